@@ -1,0 +1,156 @@
+// Package backend defines what PitCrew needs from something that runs workers,
+// such as a Docker engine. Package backendtest checks an implementation against
+// this contract.
+package backend
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// A Backend makes, follows and destroys workers. Its own options live in the
+// backend value, which must be safe for concurrent use and should be a pointer:
+// a manager tells backends apart by comparing them.
+//
+// Workers outlive the process that made them. Every method that takes a name
+// works on a worker that an earlier process made, and ending a context never
+// stops a launched worker.
+type Backend interface {
+	// Resolve fetches the spec's image if need be, and pins it.
+	Resolve(ctx context.Context, req ResolveRequest) (Resolved, error)
+	// Prepare creates and boots a worker and runs its preinstall hook. The
+	// worker holds no credential. After an error the caller calls Destroy.
+	Prepare(ctx context.Context, req Request) error
+	// Launch runs the prerun hook of a prepared worker and starts its runner,
+	// and returns once the runner has its config. It is called at most once
+	// for a worker. After an error the runner may have started all the same.
+	Launch(ctx context.Context, req Request, jit profile.Secret) error
+	// Wait returns once a launched worker has stopped using the host. It
+	// returns ErrNotFound if the worker does not exist. Any other error means
+	// that the worker's fate is unknown.
+	Wait(ctx context.Context, name string) (Exit, error)
+	// Output yields a worker's output as it appears, and ends once the worker
+	// has exited and every line has been yielded. An error is the last thing
+	// yielded. Output can be read again until Destroy.
+	Output(ctx context.Context, req OutputRequest) iter.Seq2[Line, error]
+	// List returns every worker that carries an owner's mark, exited ones too.
+	List(ctx context.Context, owner string) ([]Worker, error)
+	// Destroy stops a worker in any phase and removes all that was made for
+	// it. A worker that does not exist is no error.
+	Destroy(ctx context.Context, name string) error
+}
+
+// A Parker is a Backend that can keep prepared workers out of the way, for the
+// stopped tier.
+type Parker interface {
+	// Park stops a prepared worker from using the host's CPUs.
+	Park(ctx context.Context, name string) error
+	// Unpark makes a parked worker prepared again.
+	Unpark(ctx context.Context, name string) error
+}
+
+var (
+	// ErrNoRoom, from Prepare, Unpark or Launch, means that the backend is
+	// full. The job is withheld; the profile is not failing.
+	ErrNoRoom = errors.New("no room")
+	// ErrNotFound means that the backend answered and has no such worker.
+	ErrNotFound = errors.New("no such worker")
+	// ErrImageGone, from Prepare, means that the pinned image no longer
+	// exists. The caller resolves the spec again.
+	ErrImageGone = errors.New("the image is gone")
+)
+
+// ResolveRequest asks for a spec's image.
+type ResolveRequest struct {
+	// Owner identifies the installation.
+	Owner string
+	// Spec names the image. Its defaults are filled in.
+	Spec profile.Spec
+	// Refresh asks for the newest version of a tag. False accepts a local copy.
+	Refresh bool
+	// Progress receives a line for the operator now and then. It may be nil.
+	Progress func(line string)
+}
+
+// Resolved is a pinned image.
+type Resolved struct {
+	// Image always names the same content. It comes back in Request.Image.
+	Image string
+	// Fingerprint changes when the image, or any of the backend's options
+	// that shape a worker, changes. It is the same in every process.
+	Fingerprint string
+	// Needs is what each worker takes besides the profile's cost. It may be nil.
+	Needs profile.Quantities
+	// Limits is what the host has of those quantities, whatever the budget says. It may be nil.
+	Limits profile.Quantities
+	// Warnings are for the operator, such as that the registry failed and a local copy is in use.
+	Warnings []string
+}
+
+// Request describes one worker.
+type Request struct {
+	// Name is unique, and has at most 64 letters, digits, dots, dashes and underscores.
+	Name string
+	// Owner is the mark by which List finds the worker.
+	Owner string
+	// Scope is the URL of the GitHub scope that the worker serves.
+	Scope string
+	// Spec is the worker's shape. Its defaults are filled in.
+	Spec profile.Spec
+	// Image is from Resolved.
+	Image string
+	// Metadata comes back from List unchanged. Keys are lower-case words.
+	Metadata map[string]string
+}
+
+// Exit is how a worker ended.
+type Exit struct {
+	// Code is the runner's exit status, or 128 plus the signal that ended it.
+	Code int
+	// OutOfMemory reports that some process in the worker was killed at the
+	// memory limit, even if the runner went on.
+	OutOfMemory bool
+}
+
+// OutputRequest names a worker and a place in its output.
+type OutputRequest struct {
+	Name string
+	// After is the cursor of the last line that the caller has. Empty means the start.
+	After string
+}
+
+// Line is one line of a worker's output, or a gap in it.
+type Line struct {
+	Time time.Time
+	// Text has no line ending. A very long line may come as several.
+	Text string
+	// Cursor resumes the output after this line, in any process.
+	Cursor string
+	// Gap reports that lines are missing here for good. Text is then empty.
+	Gap bool
+}
+
+// Worker is an entry in a listing.
+type Worker struct {
+	Name    string
+	Phase   Phase
+	Created time.Time
+	// Metadata is what the worker's Request carried.
+	Metadata map[string]string
+}
+
+// Phase is how far a worker has come.
+type Phase string
+
+// The phases of a worker.
+const (
+	Preparing Phase = "preparing" // Prepare has not finished
+	Prepared  Phase = "prepared"  // waiting for Launch
+	Parked    Phase = "parked"
+	Launched  Phase = "launched"
+	Exited    Phase = "exited"
+)

@@ -1,0 +1,41 @@
+// Package profile describes service classes: what a worker looks like, what it
+// costs, and how many there should be at a given time. It does no I/O.
+package profile
+
+import "time"
+
+// A Profile is a service class. Its methods must answer at once, as a manager
+// calls them from the loop that serves every pool.
+type Profile interface {
+	// Spec describes the profile's workers. A manager reads it when it is
+	// given the profile, and not again.
+	Spec() Spec
+	// Capacity says how many workers the profile may have, and should keep
+	// warm, at a time.
+	Capacity(at time.Time) Capacity
+}
+
+// Capacity is the size of a profile for a stretch of time.
+type Capacity struct {
+	// Max limits the workers that hold a lease, across all scopes. Zero pauses the profile.
+	Max int
+	// Hot is how many registered, idle workers to keep on top of demand, at each scope.
+	Hot int
+	// Stopped is how many prepared, parked workers to keep at each scope.
+	Stopped int
+	// Window names this stretch of time in status. It may be empty.
+	Window string
+	// Until is when to ask again. Zero means never.
+	Until time.Time
+}
+
+// Fixed returns a profile whose capacity never changes.
+func Fixed(spec Spec, capacity Capacity) Profile { return fixed{spec, capacity} }
+
+type fixed struct {
+	spec     Spec
+	capacity Capacity
+}
+
+func (f fixed) Spec() Spec                  { return f.spec }
+func (f fixed) Capacity(time.Time) Capacity { return f.capacity }

@@ -1,0 +1,108 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const (
+	maxLabels      = 100
+	maxLabelLength = 255
+	maxWorkers     = 10_000 // GitHub's limit for a runner group
+	maxWeight      = 1000
+	maxScript      = 32 << 10
+)
+
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
+
+// A FieldError is a fault in one setting of a profile.
+type FieldError struct {
+	// Profile is the profile's name.
+	Profile string
+	// Field is the setting's key in a config file, such as "admission.weight".
+	// Empty means the profile as a whole.
+	Field string
+	// Problem continues a sentence whose subject is the setting.
+	Problem string
+}
+
+func (e *FieldError) Error() string {
+	return strings.TrimSuffix("profiles."+e.Profile+"."+e.Field, ".") + " " + e.Problem
+}
+
+// Validate reports every fault in a profile's spec, and in its capacity at a
+// time, as [FieldError] values joined by [errors.Join].
+func Validate(p Profile, at time.Time) error {
+	spec, capacity := p.Spec(), p.Capacity(at)
+	c := checker{profile: spec.Name}
+
+	c.require(validName.MatchString(spec.Name), "",
+		"is not a usable name: use up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit")
+	c.labels(spec.Labels)
+	c.require(inRange(spec.Resources.CPUs), "resources.cpus", "must be a number above 0")
+	c.require(inRange(float64(spec.Resources.Memory)), "resources.memory", "must be a size between 0 and 1PiB")
+	c.hook("preinstall", spec.Preinstall)
+	c.hook("prerun", spec.Prerun)
+
+	if err := spec.Admission.Cost.Validate(); err != nil {
+		c.require(false, "admission.cost", "is not usable: "+err.Error())
+	}
+	c.count("admission.reserved", spec.Admission.Reserved, maxWorkers)
+	c.count("admission.weight", spec.Admission.Weight, maxWeight)
+
+	c.duration("idle_timeout", spec.IdleTimeout)
+	c.duration("start_timeout", spec.StartTimeout)
+	c.duration("job_timeout", spec.JobTimeout)
+	c.duration("max_idle_age", spec.MaxIdleAge)
+	c.duration("image_refresh", spec.ImageRefresh)
+
+	c.count("max", capacity.Max, maxWorkers)
+	c.count("hot", capacity.Hot, maxWorkers)
+	c.count("stopped", capacity.Stopped, maxWorkers)
+	return errors.Join(c.faults...)
+}
+
+type checker struct {
+	profile string
+	faults  []error
+}
+
+func (c *checker) require(ok bool, field, problem string) {
+	if !ok {
+		c.faults = append(c.faults, &FieldError{Profile: c.profile, Field: field, Problem: problem})
+	}
+}
+
+func (c *checker) count(field string, n, limit int) {
+	c.require(n >= 0 && n <= limit, field, fmt.Sprintf("is %d, and must be between 0 and %d", n, limit))
+}
+
+func (c *checker) duration(field string, d time.Duration) {
+	c.require(d >= 0 && d <= 365*24*time.Hour, field, fmt.Sprintf("is %v, and must be between 0 and a year", d))
+}
+
+func (c *checker) hook(field string, h Hook) {
+	c.require(len(h.Script) <= maxScript, field, "is longer than 32KiB: put the script in the image and call it")
+	c.require(!strings.ContainsRune(h.Script, 0), field, "holds a NUL byte, which a shell cannot read")
+	c.duration(field+"_timeout", h.Timeout)
+}
+
+func (c *checker) labels(labels []string) {
+	c.require(len(labels) < maxLabels, "labels", fmt.Sprintf("has %d labels, and the limit is %d besides the name", len(labels), maxLabels-1))
+	for _, label := range labels {
+		switch {
+		case strings.TrimSpace(label) == "":
+			c.require(false, "labels", "has an empty label")
+		case len(label) > maxLabelLength:
+			c.require(false, "labels", fmt.Sprintf("has a label of %d bytes, and the limit is %d", len(label), maxLabelLength))
+		case strings.Contains(label, ","):
+			c.require(false, "labels", fmt.Sprintf("has %q as one label: write several as a list, such as [linux, x64]", label))
+		case strings.ContainsFunc(label, unicode.IsControl):
+			c.require(false, "labels", fmt.Sprintf("has a control character in %q", label))
+		}
+	}
+}
