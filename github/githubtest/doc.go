@@ -1,0 +1,52 @@
+// Package githubtest simulates GitHub's runner scale sets, with their
+// oddities, for tests and demos.
+//
+// A [Server] is an [http.RoundTripper], which opens no socket, starts no
+// goroutine and so works under testing/synctest, and an [http.Handler], for
+// other processes. Give the code under test [Server.Client] and
+// [Server.Token], add jobs with [Server.Queue], and hand each JIT config to
+// [RunRunner], the stand-in runner.
+//
+// # Hosts and scopes
+//
+// The REST API is at the root of api.github.com and api.SUB.ghe.com, and under
+// /api/v3 on a host of any other name. All hosts are the same GitHub, and the
+// URLs that it hands out keep the request's scheme and host. A scope is
+// written as in its web address: "acme/app", "acme" or "enterprises/big". Each
+// exists from its first use. An organization's sets take its repositories' jobs.
+//
+// # Oddities
+//
+// These need no option:
+//
+//   - A set has one message session. An abandoned one blocks the next until it lapses.
+//   - A set is assigned jobs up to the capacity of its session's last poll. A
+//     job queued while that is 0 is stranded until another has the same labels.
+//   - A message holds at most 50 events, and comes again, unchanged, until it is
+//     acknowledged. The cursor only skips.
+//   - An assignment that no runner takes ends as "canceled" and is made again.
+//   - An update ignores labels, and the default group refuses public repositories.
+//   - A runner that holds a job cannot be removed, nor can its set.
+//   - Tokens expire, and the sign-in answer starts with a byte order mark.
+//
+// [Options] selects Enterprise Server's behaviour and the time limits.
+//
+// # Faults
+//
+// [Server.Intercept] spoils calls and [Server.InterceptRunners] spoils runners.
+// Other methods change GitHub's state behind the client's back. Those that
+// take the name of a set or a runner act on that name in every scope, and
+// report whether they found one to act on.
+//
+// # Guesses
+//
+// GitHub publishes no specification of this protocol, and the simulator has
+// not been compared with the live service. Where nothing is known, it chooses:
+//
+//   - A set with no session gets no new jobs. Of several sets, the one with the
+//     most room gets the job. Offers count against the capacity.
+//   - A reassigned job keeps its id and may move to another set.
+//   - A message's statistics date from its first delivery.
+//   - A poll gets 401 once its session is gone, and 404 once its set is.
+//   - Names ignore case, and ids are never used twice.
+package githubtest

@@ -1,0 +1,242 @@
+package githubtest
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"strings"
+)
+
+// An Op is a kind of call to GitHub.
+type Op string
+
+// The calls to the REST API.
+const (
+	OpGetRepository     Op = "get-repository"
+	OpFindInstallation  Op = "find-installation"
+	OpInstallationToken Op = "installation-token"
+	OpRegistrationToken Op = "registration-token"
+	OpSignIn            Op = "sign-in" // trades a registration token for an admin token
+)
+
+// The calls to the Actions service.
+const (
+	OpFindGroup      Op = "find-group"
+	OpListScaleSets  Op = "list-scale-sets" // also by name
+	OpGetScaleSet    Op = "get-scale-set"
+	OpCreateScaleSet Op = "create-scale-set"
+	OpUpdateScaleSet Op = "update-scale-set"
+	OpDeleteScaleSet Op = "delete-scale-set"
+	OpCreateSession  Op = "create-session"
+	OpRefreshSession Op = "refresh-session"
+	OpDeleteSession  Op = "delete-session"
+	OpPoll           Op = "poll"
+	OpAcknowledge    Op = "acknowledge"
+	OpAcquireJobs    Op = "acquire-jobs"
+	OpAcquirableJobs Op = "acquirable-jobs"
+	OpRegisterRunner Op = "register-runner"
+	OpListRunners    Op = "list-runners" // also by name
+	OpGetRunner      Op = "get-runner"
+	OpRemoveRunner   Op = "remove-runner"
+)
+
+const (
+	brokerService    = "/rest"
+	brokerQueue      = "/scalesets/message"
+	pipelinesService = "/pipelines/Zq7Tenant"
+	pipelinesQuery   = "region=sim" // part of the service URL, which clients must keep
+	setsPath         = "/_apis/runtime/runnerscalesets"
+	agentsPath       = "/_apis/distributedtask/pools/0/agents"
+)
+
+// A handler runs under the server's lock.
+type handler func(*Server, *request) reply
+
+type route struct {
+	method, pattern string
+	op              Op
+	handle          handler
+}
+
+var restRoutes = []route{
+	{"GET", "/repos/{owner}/{repo}", OpGetRepository, (*Server).getRepository},
+	{"GET", "/repos/{owner}/{repo}/installation", OpFindInstallation, (*Server).findInstallation},
+	{"GET", "/orgs/{owner}/installation", OpFindInstallation, (*Server).findInstallation},
+	{"POST", "/app/installations/{installation}/access_tokens", OpInstallationToken, (*Server).issueInstallationToken},
+	{"POST", "/repos/{owner}/{repo}/actions/runners/registration-token", OpRegistrationToken, (*Server).issueRegistrationToken},
+	{"POST", "/orgs/{owner}/actions/runners/registration-token", OpRegistrationToken, (*Server).issueRegistrationToken},
+	{"POST", "/enterprises/{enterprise}/actions/runners/registration-token", OpRegistrationToken, (*Server).issueRegistrationToken},
+	{"POST", "/actions/runner-registration", OpSignIn, (*Server).signIn},
+}
+
+var serviceRoutes = []route{
+	{"GET", "/_apis/runtime/runnergroups", OpFindGroup, inScope((*Server).findGroup)},
+	{"GET", setsPath, OpListScaleSets, inScope((*Server).listSets)},
+	{"POST", setsPath, OpCreateScaleSet, inScope((*Server).createSet)},
+	{"GET", setsPath + "/{set}", OpGetScaleSet, inSet((*Server).getSet)},
+	{"PATCH", setsPath + "/{set}", OpUpdateScaleSet, inSet((*Server).updateSet)},
+	{"DELETE", setsPath + "/{set}", OpDeleteScaleSet, inSet((*Server).deleteSet)},
+	{"POST", setsPath + "/{set}/sessions", OpCreateSession, inSet((*Server).createSession)},
+	{"PATCH", setsPath + "/{set}/sessions/{session}", OpRefreshSession, inSet((*Server).refreshSession)},
+	{"DELETE", setsPath + "/{set}/sessions/{session}", OpDeleteSession, inSet((*Server).deleteSession)},
+	{"POST", setsPath + "/{set}/acquirejobs", OpAcquireJobs, pipelinesOnly(inSession((*Server).acquireJobs))},
+	{"GET", setsPath + "/{set}/acquirablejobs", OpAcquirableJobs, inSet((*Server).acquirableJobs)},
+	{"POST", setsPath + "/{set}/generatejitconfig", OpRegisterRunner, inSet((*Server).registerRunner)},
+	{"GET", agentsPath, OpListRunners, inScope((*Server).listRunners)},
+	{"GET", agentsPath + "/{runner}", OpGetRunner, inRunner((*Server).getRunner)},
+	{"DELETE", agentsPath + "/{runner}", OpRemoveRunner, inRunner((*Server).removeRunner)},
+}
+
+var brokerQueueRoutes, pipelinesQueueRoutes = queueRoutes(brokerQueue), queueRoutes(pipelinesService + setsPath + "/{set}/messages")
+
+func queueRoutes(path string) []route {
+	return []route{
+		{"GET", path, OpPoll, inSession((*Server).poll)},
+		{"DELETE", path + "/{message}", OpAcknowledge, inSession((*Server).acknowledge)},
+	}
+}
+
+// route finds the request's route and fills in its parameters.
+func (s *Server) route(r *request, host string) (route, bool) {
+	if prefix, ok := restPrefix(strings.ToLower(host)); ok {
+		if rt, ok := r.match(prefix, restRoutes); ok {
+			return rt, true
+		}
+	}
+	service, queue := brokerService, brokerQueueRoutes
+	if s.opts.Acquire {
+		service, queue = pipelinesService, pipelinesQueueRoutes
+	}
+	rt, ok := r.match("", queue)
+	if !ok {
+		if rt, ok = r.match(service, serviceRoutes); ok {
+			rt.handle = checkQuery(rt.handle)
+		}
+	}
+	if handle := rt.handle; s.opts.BOM {
+		rt.handle = func(s *Server, r *request) reply { return handle(s, r).withBOM() }
+	}
+	return rt, ok
+}
+
+// restPrefix says where a host has the REST API. GitHub's own web hosts have none.
+func restPrefix(host string) (string, bool) {
+	web, isAPI := strings.CutPrefix(host, "api.")
+	if web == "github.com" || web == "www.github.com" || web == "github.localhost" || strings.HasSuffix(web, ".ghe.com") {
+		return "", isAPI
+	}
+	return "/api/v3", true
+}
+
+func (r *request) match(prefix string, routes []route) (route, bool) {
+	path, ok := strings.CutPrefix(strings.TrimSuffix(r.URL.Path, "/"), prefix)
+	if !ok {
+		return route{}, false
+	}
+	for _, rt := range routes {
+		if rt.method == cmp.Or(r.Method, http.MethodGet) {
+			if r.params, ok = matchPath(rt.pattern, path); ok {
+				return rt, true
+			}
+		}
+	}
+	return route{}, false
+}
+
+func matchPath(pattern, path string) (map[string]string, bool) {
+	if strings.Count(pattern, "/") != strings.Count(path, "/") {
+		return nil, false
+	}
+	params := map[string]string{}
+	for want := range strings.SplitSeq(pattern, "/") {
+		var got string
+		got, path, _ = strings.Cut(path, "/")
+		if strings.HasPrefix(want, "{") && got != "" {
+			params[strings.Trim(want, "{}")] = got
+		} else if got != want {
+			return nil, false
+		}
+	}
+	return params, true
+}
+
+// id is a numeric parameter, or 0, which nothing has.
+func (r *request) id(param string) int64 {
+	id, _ := strconv.ParseInt(r.params[param], 10, 64)
+	return id
+}
+
+// scopeName is the scope in the path of a REST call, and that of the token in any other.
+func (r *request) scopeName() string {
+	switch p := r.params; {
+	case p["enterprise"] != "":
+		return strings.ToLower(enterprisePrefix + p["enterprise"])
+	case p["repo"] != "":
+		return strings.ToLower(p["owner"] + "/" + p["repo"])
+	case p["owner"] != "":
+		return strings.ToLower(p["owner"])
+	}
+	return r.claims.Scope
+}
+
+func checkQuery(h handler) handler {
+	return func(s *Server, r *request) reply {
+		if r.URL.Query().Get("api-version") != "6.0-preview" {
+			return badRequest("The query must have api-version=6.0-preview.")
+		}
+		if s.opts.Acquire && !strings.Contains(r.URL.RawQuery, pipelinesQuery) {
+			return badRequest("The service URL's own query is missing.")
+		}
+		return h(s, r)
+	}
+}
+
+func pipelinesOnly(h handler) handler {
+	return func(s *Server, r *request) reply {
+		if !s.opts.Acquire {
+			return pageNotFound()
+		}
+		return h(s, r)
+	}
+}
+
+// inScope admits a call with a good admin token.
+func inScope(h func(*Server, *request, *scope) reply) handler {
+	return func(s *Server, r *request) reply {
+		if !r.hasScheme("Bearer") || !s.valid(r.claims, adminToken) {
+			return exception(http.StatusUnauthorized, "InvalidTokenException", "The token is not valid.")
+		}
+		return h(s, r, s.scope(r.claims.Scope))
+	}
+}
+
+func inSet(h func(*Server, *request, *scaleSet) reply) handler {
+	return inScope(func(s *Server, r *request, sc *scope) reply {
+		set := s.setByID(r.id("set"))
+		if set == nil || set.scope != sc {
+			return setNotFound()
+		}
+		return h(s, r, set)
+	})
+}
+
+func inRunner(h func(*Server, *runner) reply) handler {
+	return inScope(func(s *Server, r *request, sc *scope) reply {
+		rn := s.runners[r.id("runner")]
+		if rn == nil || rn.scope != sc {
+			return exception(http.StatusNotFound, "TaskAgentNotFoundException", "No runner has that id.")
+		}
+		return h(s, rn)
+	})
+}
+
+// inSession admits a call with a good queue token.
+func inSession(h func(*Server, *request, *scaleSet) reply) handler {
+	return func(s *Server, r *request) reply {
+		set, refusal := s.sessionSet(r)
+		if set == nil {
+			return refusal
+		}
+		return h(s, r, set)
+	}
+}
