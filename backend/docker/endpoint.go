@@ -1,0 +1,83 @@
+package docker
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/docker/cli/cli/config"
+	dockercontext "github.com/docker/cli/cli/context/docker"
+	"github.com/docker/cli/cli/context/store"
+	"github.com/docker/docker/client"
+)
+
+// newClient finds the engine as the docker command does, and returns its address with the client.
+func newClient(host string) (*client.Client, string, error) {
+	var opts []client.Opt
+	endpoint := dockercontext.Endpoint{}
+	endpoint.Host = cmp.Or(host, os.Getenv(client.EnvOverrideHost))
+	if strings.HasPrefix(endpoint.Host, "tcp://") {
+		opts = append(opts, client.WithTLSClientConfigFromEnv())
+	}
+	if endpoint.Host == "" {
+		var err error
+		if endpoint, err = currentContext(); err != nil {
+			return nil, "", err
+		}
+	}
+
+	unusable := func(err error) error {
+		return fmt.Errorf("the Docker host %q is not usable: %w: set docker.host or DOCKER_HOST to an address such as unix:///var/run/docker.sock or ssh://me@host", endpoint.Host, err)
+	}
+	endpointOpts, err := endpoint.ClientOpts()
+	if err != nil {
+		return nil, "", unusable(err)
+	}
+	api, err := client.NewClientWithOpts(append(opts, endpointOpts...)...)
+	if err != nil {
+		return nil, "", unusable(err)
+	}
+	return api, endpoint.Host, nil
+}
+
+func currentContext() (endpoint dockercontext.Endpoint, err error) {
+	name := os.Getenv("DOCKER_CONTEXT")
+	if name == "" {
+		file, err := config.Load(configDir())
+		if err != nil {
+			return endpoint, fmt.Errorf("find the Docker context: %w: repair that file, or set docker.host", err)
+		}
+		name = file.CurrentContext
+	}
+	if name == "" || name == "default" {
+		endpoint.Host = client.DefaultDockerHost
+		return endpoint, nil
+	}
+	if endpoint, err = loadContext(name); err != nil {
+		return endpoint, fmt.Errorf("load the Docker context %q: %w: choose another with `docker context use`, or set docker.host", name, err)
+	}
+	return endpoint, nil
+}
+
+func loadContext(name string) (dockercontext.Endpoint, error) {
+	contexts := store.New(configDir()+"/contexts", store.NewConfig(nil,
+		store.EndpointTypeGetter(dockercontext.DockerEndpoint, func() any { return &dockercontext.EndpointMeta{} })))
+	metadata, err := contexts.GetMetadata(name)
+	if err != nil {
+		return dockercontext.Endpoint{}, err
+	}
+	meta, err := dockercontext.EndpointFromContext(metadata)
+	if err != nil {
+		return dockercontext.Endpoint{}, err
+	}
+	return dockercontext.WithTLSData(contexts, name, meta)
+}
+
+// configDir is Docker's own folder. config.Dir reads the variable only once in a process's life.
+func configDir() string {
+	if dir := os.Getenv(config.EnvOverrideConfigDir); dir != "" {
+		return dir
+	}
+	return config.Dir()
+}

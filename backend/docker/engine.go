@@ -1,0 +1,110 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+	"time"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/client"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// engine is what the backends on one connection share.
+type engine struct {
+	api     *client.Client
+	host    string
+	gate    gate
+	workers roster
+
+	abilities atomic.Pointer[abilities] // nil until the engine has answered
+	probes    flights[*abilities]
+	pulls     flights[pinned]
+	builds    flights[workerImage]
+}
+
+// abilities is what an engine has, and which limits it enforces.
+type abilities struct {
+	cpus                              int
+	limitsCPU, limitsMemory           bool
+	limitsSwap, limitsPIDs, runsLinux bool
+}
+
+func newEngine(host string) (*engine, error) {
+	api, host, err := newClient(host)
+	if err != nil {
+		return nil, err
+	}
+	return &engine{api: api, host: host}, nil
+}
+
+// probe asks the engine for its abilities, which change when the VM that it runs in is resized.
+func (e *engine) probe(ctx context.Context) (*abilities, error) {
+	return e.probes.do(ctx, "", func() (*abilities, error) {
+		info, err := e.api.Info(ctx)
+		if err != nil {
+			return nil, e.explain("query the Docker engine", err)
+		}
+		can := &abilities{
+			cpus:         max(info.NCPU, 1),
+			limitsCPU:    info.CPUCfsQuota,
+			limitsMemory: info.MemoryLimit,
+			limitsSwap:   info.SwapLimit,
+			limitsPIDs:   info.PidsLimit,
+			runsLinux:    info.OSType == "linux",
+		}
+		e.gate.resize(can.cpus)
+		e.abilities.Store(can)
+		return can, nil
+	})
+}
+
+// lastProbe is probe without the call, if there has been one.
+func (e *engine) lastProbe(ctx context.Context) (*abilities, error) {
+	if can := e.abilities.Load(); can != nil {
+		return can, nil
+	}
+	return e.probe(ctx)
+}
+
+// explain wraps an error from the client, and names the remedy if the engine was not reached.
+func (e *engine) explain(action string, err error) error {
+	switch {
+	case !client.IsErrConnectionFailed(err):
+		return fmt.Errorf("%s: %w", action, err)
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("this user may not open the Docker socket at %s: add the user to the docker group and log in again, or set docker.host to a rootless engine", e.host)
+	case errors.Unwrap(errors.Unwrap(err)) == nil: // the client's text has no cause to add
+		return fmt.Errorf("no Docker engine answers at %s: start Docker, or set docker.host or DOCKER_HOST to where it runs", e.host)
+	default:
+		return fmt.Errorf("no Docker engine answers at %s (%w): start Docker, or set docker.host or DOCKER_HOST to where it runs", e.host, err)
+	}
+}
+
+// explainWorker is explain for a call on a worker's container.
+func (e *engine) explainWorker(verb, name string, err error) error {
+	if cerrdefs.IsNotFound(err) {
+		err = backend.ErrNotFound
+	}
+	return e.explain(verb+" "+name, err)
+}
+
+// linger returns a context that ends a while after ctx. The engine finishes a
+// create whose caller has gone, so giving up at once would leave a container
+// that appears after its clean-up.
+func linger(ctx context.Context) (context.Context, context.CancelFunc) {
+	const grace = 10 * time.Second
+	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(grace):
+			cancel()
+		case <-late.Done():
+		}
+	})
+	return late, func() { stop(); cancel() }
+}

@@ -1,0 +1,103 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// Wait returns once the worker's container has exited.
+func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
+	w, err := b.engine.find(ctx, name)
+	if err != nil {
+		return backend.Exit{}, err
+	}
+	return b.engine.wait(ctx, w)
+}
+
+// Destroy removes the worker's container and its anonymous volumes. For a
+// worker that has exited, it first gives way to starts for up to five seconds.
+func (b *Backend) Destroy(ctx context.Context, name string) error {
+	e := b.engine
+	w, err := e.find(ctx, name)
+	if isGone(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// A live worker goes at once, as a job may be waiting for its room.
+	if w.exited.Load() {
+		leave, err := e.gate.removal(ctx)
+		if err != nil {
+			return err
+		}
+		defer leave()
+	}
+	if err := e.remove(ctx, w.id); err != nil {
+		return e.explain("remove "+name, err)
+	}
+	e.workers.forget(w)
+	return nil
+}
+
+func (e *engine) remove(ctx context.Context, id string) error {
+	err := e.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	if cerrdefs.IsConflict(err) { // somebody else is removing it
+		var result container.WaitResponse
+		if result, err = e.waitFor(ctx, id, container.WaitConditionRemoved); err == nil && result.Error != nil {
+			err = errors.New(result.Error.Message)
+		}
+	}
+	if cerrdefs.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
+	code, err := e.waitExit(ctx, w)
+	if err != nil || !w.memoryLimited {
+		return backend.Exit{Code: code}, err
+	}
+	// No exit status rules out a kill at the memory limit.
+	state, err := e.inspect(ctx, w)
+	if isGone(err) {
+		return backend.Exit{Code: code}, nil
+	} else if err != nil {
+		return backend.Exit{}, err
+	}
+	return backend.Exit{Code: code, OutOfMemory: state.OOMKilled}, nil
+}
+
+func (e *engine) waitExit(ctx context.Context, w *worker) (code int, err error) {
+	result, err := e.waitFor(ctx, w.id, container.WaitConditionNotRunning)
+	switch {
+	case err != nil:
+		return 0, e.explainWorker("wait for", w.name, err)
+	case result.Error != nil:
+		return 0, fmt.Errorf("wait for %s: %s", w.name, result.Error.Message)
+	}
+	w.exited.Store(true)
+	return int(result.StatusCode), nil
+}
+
+func (e *engine) waitFor(ctx context.Context, id string, condition container.WaitCondition) (container.WaitResponse, error) {
+	// The end of ctx arrives as a failure. Leaving sooner would strand the client's goroutine.
+	results, failures := e.api.ContainerWait(ctx, id, condition)
+	select {
+	case result := <-results:
+		return result, nil
+	case err := <-failures:
+		if ctx.Err() != nil {
+			err = ctx.Err()
+		}
+		return container.WaitResponse{}, err
+	}
+}
+
+func isGone(err error) bool { return errors.Is(err, backend.ErrNotFound) }

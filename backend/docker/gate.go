@@ -1,0 +1,96 @@
+package docker
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// Past these an engine finishes no more work in a second, and each piece takes longer.
+	startsPerCPU   = 4
+	removalsPerCPU = 2
+	// removalPatience is how long a removal gives way to starts.
+	removalPatience = 5 * time.Second
+)
+
+// A gate paces the calls that cost an engine the most. Starts go in order of
+// arrival. Removals, which no job waits for, go while nothing is starting, or
+// once they have waited long enough. The zero value counts on one CPU.
+type gate struct {
+	mu               sync.Mutex
+	cpus             int
+	starts, removals lane
+}
+
+type lane struct {
+	active  int
+	waiting []*ticket
+}
+
+type ticket struct {
+	admitted chan struct{}
+	due      time.Time // when it stops giving way to starts
+}
+
+func (g *gate) resize(cpus int) {
+	g.update(func() { g.cpus = cpus })
+}
+
+// start waits for a turn to create and start a container. Calling leave ends the turn.
+func (g *gate) start(ctx context.Context) (leave func(), err error) {
+	return g.enter(ctx, &g.starts, 0)
+}
+
+// removal waits for a turn to remove an exited container. Calling leave ends the turn.
+func (g *gate) removal(ctx context.Context) (leave func(), err error) {
+	return g.enter(ctx, &g.removals, removalPatience)
+}
+
+func (g *gate) enter(ctx context.Context, l *lane, patience time.Duration) (func(), error) {
+	t := &ticket{admitted: make(chan struct{}), due: time.Now().Add(patience)}
+	g.update(func() { l.waiting = append(l.waiting, t) })
+	if patience > 0 {
+		defer time.AfterFunc(patience, func() { g.update(func() {}) }).Stop()
+	}
+	leave := func() {
+		g.update(func() {
+			if i := slices.Index(l.waiting, t); i >= 0 {
+				l.waiting = slices.Delete(l.waiting, i, i+1)
+			} else {
+				l.active--
+			}
+		})
+	}
+	select {
+	case <-t.admitted:
+	case <-ctx.Done():
+	}
+	if err := ctx.Err(); err != nil {
+		leave()
+		return nil, err
+	}
+	return leave, nil
+}
+
+// update makes a change, and admits whoever may go after it.
+func (g *gate) update(change func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	change()
+	cpus := max(g.cpus, 1)
+	g.starts.admit(cpus*startsPerCPU, false)
+	g.removals.admit(cpus*removalsPerCPU, g.starts.active > 0)
+}
+
+func (l *lane) admit(limit int, onlyDue bool) {
+	for l.active < limit && len(l.waiting) > 0 {
+		if onlyDue && time.Now().Before(l.waiting[0].due) {
+			return
+		}
+		close(l.waiting[0].admitted)
+		l.waiting = l.waiting[1:]
+		l.active++
+	}
+}

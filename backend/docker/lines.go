@@ -1,0 +1,130 @@
+package docker
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/docker/docker/pkg/stdcopy"
+)
+
+const (
+	maxLine = 64 << 10
+	// frameOverhead is about what the json-file driver stores with each frame.
+	frameOverhead = 80
+)
+
+// errStopped means that a callback asked for no more.
+var errStopped = errors.New("stopped reading")
+
+// readFrames passes on each frame of standard output in an engine's stream,
+// until the stream ends or each returns false.
+func readFrames(stream io.Reader, each frameWriter) error {
+	_, err := stdcopy.StdCopy(each, io.Discard, stream)
+	return err
+}
+
+type frameWriter func(frame []byte) (more bool)
+
+func (f frameWriter) Write(frame []byte) (int, error) {
+	if !f(frame) {
+		return 0, errStopped
+	}
+	return len(frame), nil
+}
+
+// An entry is a line of a container's log, or up to maxLine bytes of one.
+type entry struct {
+	time time.Time
+	text string
+	mark string // the shell's own words, which are not in text
+}
+
+// weight is no less than the room that the entry takes in the engine's files,
+// where a byte may become a six-byte escape.
+func (e entry) weight() int64 {
+	weight := frameOverhead + len(e.text) + len(e.mark)
+	for _, c := range []byte(e.text) {
+		if c < ' ' || c >= utf8.RuneSelf || strings.IndexByte(`"\<>&`, c) >= 0 {
+			weight += 5
+		}
+	}
+	return int64(weight)
+}
+
+// readEntries joins the timestamped frames of a log into entries, until the log
+// ends or each returns false. A last line with no newline counts only if the
+// log is complete, as the rest of it may be yet to come.
+func readEntries(log io.Reader, complete bool, each func(entry) bool) error {
+	j := joiner{each: each}
+	var malformed error
+	err := readFrames(log, func(frame []byte) bool {
+		stamp, text, _ := bytes.Cut(frame, []byte(" "))
+		at, err := time.Parse(time.RFC3339Nano, string(stamp))
+		if err != nil {
+			malformed = fmt.Errorf("the engine sent a line with no timestamp: %.40q", frame)
+			return false
+		}
+		return j.add(at, text)
+	})
+	switch {
+	case malformed != nil:
+		return malformed
+	case err == nil && complete && len(j.line) > 0 && !j.flush():
+		return errStopped
+	}
+	return err
+}
+
+// A joiner undoes the engine's split of long lines into frames of 16 KiB.
+type joiner struct {
+	each    func(entry) bool
+	started time.Time
+	line    []byte
+}
+
+func (j *joiner) add(at time.Time, frame []byte) bool {
+	if len(j.line) == 0 {
+		j.started = at
+	}
+	frame, ended := bytes.CutSuffix(frame, []byte("\n"))
+	j.line = append(j.line, frame...)
+	if ended {
+		return j.flush()
+	}
+	// Enough is held back that a mark is never cut in two.
+	for len(j.line) > 2*maxLine {
+		piece := firstPiece(string(j.line))
+		j.line = j.line[len(piece):]
+		if !j.each(entry{time: j.started, text: piece}) {
+			return false
+		}
+	}
+	return true
+}
+
+func (j *joiner) flush() bool {
+	text, mark := withoutMark(strings.TrimSuffix(string(j.line), "\r"))
+	j.line = j.line[:0]
+	for len(text) > maxLine {
+		piece := firstPiece(text)
+		text = text[len(piece):]
+		if !j.each(entry{time: j.started, text: piece}) {
+			return false
+		}
+	}
+	return j.each(entry{j.started, text, mark})
+}
+
+// firstPiece returns as many whole characters of a longer text as fit in maxLine bytes.
+func firstPiece(text string) string {
+	end := maxLine
+	for end > maxLine-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end]
+}

@@ -1,0 +1,102 @@
+package docker
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// List returns an owner's workers. It takes one call, and a look at the marker
+// files of each worker that is not yet known to be launched, parked or exited.
+func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, error) {
+	e := b.engine
+	vanished := e.workers.ownedBy(owner)
+	containers, err := e.api.ContainerList(ctx, container.ListOptions{
+		All: true, Filters: filters.NewArgs(filters.Arg("label", ownerLabel+"="+owner)),
+	})
+	if err != nil {
+		return nil, e.explain("list workers", err)
+	}
+
+	var workers []backend.Worker
+	for _, c := range containers {
+		if !slices.ContainsFunc(c.Names, func(name string) bool { return marked(c.Labels, name) }) {
+			continue
+		}
+		if format := c.Labels[formatLabel]; format != labelFormat {
+			return nil, fmt.Errorf("the container %s has labels of format %q, from a newer PitCrew: upgrade, or remove the container", c.Labels[nameLabel], format)
+		}
+		w := e.workers.add(c.ID, c.Labels)
+		phase, err := e.phase(ctx, w, c.State)
+		if isGone(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		delete(vanished, w.name)
+		workers = append(workers, backend.Worker{Name: w.name, Phase: phase, Created: time.Unix(c.Created, 0), Metadata: metadataOf(c.Labels)})
+	}
+	for _, w := range vanished {
+		e.workers.forget(w)
+	}
+	return workers, nil
+}
+
+func (e *engine) phase(ctx context.Context, w *worker, state container.ContainerState) (backend.Phase, error) {
+	w.observe(state)
+	if state == container.StateCreated {
+		return backend.Preparing, nil
+	}
+	if !w.exited.Load() && !w.launched.Load() && !w.parked.Load() {
+		if err := e.readMarkers(ctx, w); err != nil {
+			// A container on its way out has no files to look at.
+			if _, inspectErr := e.inspect(ctx, w); inspectErr != nil {
+				return "", inspectErr
+			} else if !w.exited.Load() {
+				return "", e.explain("read the phase of "+w.name, err)
+			}
+		}
+	}
+	switch {
+	case w.exited.Load():
+		return backend.Exited, nil
+	case w.launched.Load(): // even if an operator has paused it
+		return backend.Launched, nil
+	case !w.preinstalled.Load():
+		return backend.Preparing, nil
+	case state == container.StatePaused:
+		w.parked.Store(true)
+		return backend.Parked, nil
+	}
+	return backend.Prepared, nil
+}
+
+func (e *engine) readMarkers(ctx context.Context, w *worker) error {
+	launched, err := e.hasFile(ctx, w.id, launchedFile)
+	if launched {
+		w.launched.Store(true)
+	}
+	if launched || err != nil || w.preinstalled.Load() {
+		return err
+	}
+	prepared, err := e.hasFile(ctx, w.id, preparedFile)
+	if prepared {
+		w.preinstalled.Store(true)
+	}
+	return err
+}
+
+func (e *engine) hasFile(ctx context.Context, id, path string) (bool, error) {
+	_, err := e.api.ContainerStatPath(ctx, id, path)
+	if cerrdefs.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}

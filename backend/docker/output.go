@@ -1,0 +1,157 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+const (
+	// logFileSize is the size at which the engine rotates a log. It keeps two files.
+	logFileSize = 64 << 20
+	// Following a log loses lines at a rotation and reports no error, so past
+	// this weight, before the first rotation, a log is polled.
+	followLimit = logFileSize * 3 / 4
+	// A poll makes the engine scan the whole log, so polls rest for
+	// pollRestFactor times as long as they took, within these bounds.
+	minPollRest, maxPollRest = 250 * time.Millisecond, 5 * time.Second
+	pollRestFactor           = 4
+)
+
+// Output yields what the worker wrote to standard output and standard error,
+// as one stream. A line comes in pieces of at most 64 KiB.
+func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Seq2[backend.Line, error] {
+	return func(yield func(backend.Line, error) bool) {
+		t := tail{engine: b.engine, yield: func(line backend.Line) bool { return yield(line, nil) }}
+		if err := t.run(ctx, req); err != nil && !t.stopped {
+			yield(backend.Line{}, err)
+		}
+	}
+}
+
+// A tail is one reading of a worker's output.
+type tail struct {
+	engine  *engine
+	worker  *worker
+	at      cursor
+	yield   func(backend.Line) bool
+	stopped bool // yield wants no more
+}
+
+func (t *tail) run(ctx context.Context, req backend.OutputRequest) (err error) {
+	if t.at, err = parseCursor(req.After); err != nil {
+		return err
+	}
+	if t.worker, err = t.engine.find(ctx, req.Name); err != nil {
+		return err
+	}
+	for {
+		if t.at.weight < followLimit && !t.worker.exited.Load() {
+			if _, err := t.read(ctx, following); err != nil || t.stopped {
+				return err
+			}
+		}
+		// Following may end before the last lines, or before the worker does.
+		if !t.worker.exited.Load() {
+			if _, err := t.engine.inspect(ctx, t.worker); err != nil {
+				return err
+			}
+		}
+		mode, began := polling, time.Now()
+		if t.worker.exited.Load() {
+			mode = finishing
+		}
+		if err := t.catchUp(ctx, mode); err != nil || t.stopped || mode == finishing {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(min(max(pollRestFactor*time.Since(began), minPollRest), maxPollRest)):
+		}
+	}
+}
+
+type readMode int
+
+const (
+	following readMode = iota // wait for more
+	polling                   // read what there is
+	finishing                 // read what there is, which is all that there will be
+)
+
+// catchUp reads to the end of the log. If the cursor's own entry has been
+// rotated away, it reports a gap and goes on with what is left.
+func (t *tail) catchUp(ctx context.Context, mode readMode) error {
+	found, err := t.read(ctx, mode)
+	if found || err != nil {
+		return err
+	}
+	if t.gap(time.Unix(0, t.at.stamp)) {
+		_, err = t.read(ctx, mode)
+	}
+	return err
+}
+
+// read yields the entries after the cursor, if it finds the cursor's own.
+func (t *tail) read(ctx context.Context, mode readMode) (found bool, err error) {
+	log, err := t.engine.api.ContainerLogs(ctx, t.worker.id, container.LogsOptions{
+		ShowStdout: true, Timestamps: true, Since: t.at.since(), Follow: mode == following,
+	})
+	if cerrdefs.IsConflict(err) { // it is being removed
+		err = backend.ErrNotFound
+	}
+	if err != nil {
+		return false, t.engine.explainWorker("read the output of", t.worker.name, err)
+	}
+	defer log.Close()
+
+	repeats := t.at.count
+	err = readEntries(log, mode == finishing, func(e entry) bool {
+		switch {
+		case repeats <= 0:
+			return t.emit(e) && (mode != following || t.at.weight < followLimit)
+		case e.time.UnixNano() == t.at.stamp:
+			repeats--
+			return true
+		}
+		// Either the cursor's entry is gone, or the engine's clock was set back
+		// before it. Only a read that comes to an end can tell which.
+		return mode != following
+	})
+	switch {
+	case err == nil || errors.Is(err, errStopped):
+		return repeats <= 0, nil
+	case ctx.Err() != nil:
+		return false, ctx.Err()
+	}
+	return false, t.engine.explain("read the output of "+t.worker.name, err)
+}
+
+func (t *tail) emit(e entry) bool {
+	if t.at.stamp == 0 && e.mark != bootedMark && !t.gap(e.time) {
+		return false
+	}
+	t.at = t.at.after(e)
+	if e.mark != "" && e.text == "" {
+		return true
+	}
+	return t.send(backend.Line{Time: e.time, Text: e.text})
+}
+
+func (t *tail) gap(at time.Time) bool {
+	t.at = cursor{stamp: at.UnixNano(), weight: followLimit}
+	return t.send(backend.Line{Time: at, Gap: true})
+}
+
+func (t *tail) send(line backend.Line) bool {
+	line.Cursor = t.at.String()
+	t.stopped = !t.yield(line)
+	return !t.stopped
+}

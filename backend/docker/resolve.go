@@ -1,0 +1,80 @@
+package docker
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Resolve pulls the spec's image if need be, and returns the id of the worker
+// image that is made from it: the same, with two folders that any user can write to.
+func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (backend.Resolved, error) {
+	can, err := b.engine.probe(ctx)
+	if err != nil {
+		return backend.Resolved{}, err
+	}
+	if err := can.refusal(req.Spec.Resources); err != nil {
+		return backend.Resolved{}, err
+	}
+	name := cmp.Or(req.Spec.Image, DefaultImage)
+	base, err := b.pin(ctx, name, req)
+	if err != nil {
+		return backend.Resolved{}, err
+	}
+	image, err := b.workerImage(ctx, name, base.id)
+	if err != nil {
+		return backend.Resolved{}, err
+	}
+	// A preinstall hook may bring the runner with it.
+	if !image.hasRunner && req.Spec.Preinstall.Script == "" {
+		return backend.Resolved{}, fmt.Errorf("the image %s has no run.sh in %s: set docker.runner_dir to the runner's folder, or use an image such as %s",
+			name, strings.Join(b.shape.runnerDirs, " or "), DefaultImage)
+	}
+	s := b.shape
+	return backend.Resolved{
+		Image:       image.id,
+		Fingerprint: digest(s.recipe(base.id), labelFormat, fmt.Sprint(s.pids, s.shmSize), s.network),
+		Warnings:    slices.Concat(base.warnings, can.ignored(req.Spec.Resources, s)),
+	}, nil
+}
+
+// refusal says why the engine could create no worker with these limits.
+func (can *abilities) refusal(limits profile.Resources) error {
+	const minCPUs, minMemory = 0.01, 6 << 20
+	switch {
+	case !can.runsLinux:
+		return fmt.Errorf("the Docker engine does not run Linux containers: switch it to them")
+	case limits.CPUs > float64(can.cpus):
+		return fmt.Errorf("resources.cpus is %v, and the Docker engine has %d: lower it, or give the engine more CPUs", limits.CPUs, can.cpus)
+	case limits.CPUs > 0 && limits.CPUs < minCPUs:
+		return fmt.Errorf("resources.cpus is %v: raise it to Docker's minimum of %v", limits.CPUs, minCPUs)
+	case limits.Memory > 0 && limits.Memory < minMemory:
+		return fmt.Errorf("resources.memory is %d bytes, below Docker's minimum of 6MiB: give it a unit, such as 4GiB", limits.Memory)
+	}
+	return nil
+}
+
+// ignored returns a warning for each limit that the engine will not enforce.
+func (can *abilities) ignored(limits profile.Resources, s shape) []string {
+	var warnings []string
+	warnIf := func(ignored bool, limit, controller string) {
+		if ignored {
+			warnings = append(warnings, fmt.Sprintf("the Docker engine ignores %s: give it the %s cgroup controller", limit, controller))
+		}
+	}
+	warnIf(limits.CPUs > 0 && !can.limitsCPU, "resources.cpus", "cpu")
+	warnIf(limits.Memory > 0 && !can.limitsMemory, "resources.memory", "memory")
+	warnIf(limits.Memory > 0 && can.limitsMemory && !can.limitsSwap, "swap when it enforces resources.memory", "swap accounting of the memory")
+	warnIf(s.pids > 0 && !can.limitsPIDs, "docker.pids", "pids")
+	return warnings
+}
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}

@@ -1,0 +1,105 @@
+package docker
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// A worker is a container that is known to carry PitCrew's mark. Calls on it go
+// by its id, so they cannot reach another container that takes its name.
+type worker struct {
+	id, name, owner string
+	memoryLimited   bool
+
+	// These never change back.
+	preinstalled, launched, exited atomic.Bool
+	// parked is set while the worker is known to have been paused before any launch.
+	parked atomic.Bool
+}
+
+// A roster remembers workers, which saves an engine call on most things that are done to them.
+type roster struct {
+	mu     sync.Mutex
+	byName map[string]*worker
+}
+
+// add returns the entry for a marked container, and makes one if need be.
+func (r *roster) add(id string, labels map[string]string) *worker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	name := labels[nameLabel]
+	if w := r.byName[name]; w != nil && w.id == id {
+		return w
+	}
+	w := &worker{id: id, name: name, owner: labels[ownerLabel], memoryLimited: labels[memoryLabel] != "0"}
+	w.preinstalled.Store(labels[preinstallLabel] == "false")
+	if r.byName == nil {
+		r.byName = map[string]*worker{}
+	}
+	r.byName[name] = w
+	return w
+}
+
+func (r *roster) get(name string) *worker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byName[name]
+}
+
+func (r *roster) ownedBy(owner string) map[string]*worker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	owned := maps.Clone(r.byName)
+	maps.DeleteFunc(owned, func(_ string, w *worker) bool { return w.owner != owner })
+	return owned
+}
+
+func (r *roster) forget(w *worker) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byName[w.name] == w {
+		delete(r.byName, w.name)
+	}
+}
+
+// find returns the worker of a name. A container without the mark is not found.
+func (e *engine) find(ctx context.Context, name string) (*worker, error) {
+	if w := e.workers.get(name); w != nil {
+		return w, nil
+	}
+	found, err := e.api.ContainerInspect(ctx, name)
+	if err != nil {
+		return nil, e.explainWorker("find", name, err)
+	}
+	// The engine also takes a name for the start of an id.
+	if found.Name != "/"+name || !marked(found.Config.Labels, found.Name) {
+		return nil, fmt.Errorf("find %s: %w", name, backend.ErrNotFound)
+	}
+	return e.workers.add(found.ID, found.Config.Labels), nil
+}
+
+func (e *engine) inspect(ctx context.Context, w *worker) (*container.State, error) {
+	found, err := e.api.ContainerInspect(ctx, w.id)
+	if err != nil {
+		return nil, e.explainWorker("inspect", w.name, err)
+	}
+	w.observe(found.State.Status)
+	return found.State, nil
+}
+
+// observe takes note of a state that the engine reported.
+func (w *worker) observe(state container.ContainerState) {
+	switch state {
+	case container.StateExited, container.StateDead, container.StateRemoving:
+		w.exited.Store(true)
+	case container.StateRunning:
+		w.parked.Store(false)
+	}
+}

@@ -1,0 +1,218 @@
+package docker
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/pkg/stdcopy"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+//go:embed worker.sh
+var workerScript string
+
+// What worker.sh prints for a live reader, and the files that it leaves for a later one.
+const (
+	bootedMark   = "::pitcrew::booted"
+	preparedMark = "::pitcrew::prepared"
+	launchedMark = "::pitcrew::launched"
+
+	markerDir    = "/.pitcrew"
+	preparedFile = markerDir + "/prepared"
+	launchedFile = markerDir + "/launched"
+)
+
+const (
+	// maxConfig leaves room under Linux's 128 KiB for one environment variable.
+	maxConfig = 120 << 10
+	// An attach to a container that has already exited stays silent for good.
+	// After this much silence the engine is asked.
+	suspiciousSilence = time.Second
+	// postMortemTime bounds the calls that describe a failure.
+	postMortemTime = 15 * time.Second
+)
+
+var errHookTimeout = errors.New("hook timed out")
+
+// frameConfig returns the line that hands a config to worker.sh. The first
+// newline ends whatever another writer left unfinished.
+func frameConfig(jit profile.Secret) (string, error) {
+	text := jit.Reveal()
+	switch {
+	case text == "":
+		return "", errors.New("the JIT config is empty")
+	case len(text) > maxConfig:
+		return "", fmt.Errorf("the JIT config has %d bytes, and the limit is %d", len(text), maxConfig)
+	case strings.ContainsAny(text, "\n\x00"):
+		return "", errors.New("the JIT config is not one line of text")
+	}
+	return "\n<" + text + ">\n", nil
+}
+
+// withoutMark removes the shell's own words from a line. They follow a hook's
+// last words if those had no newline.
+func withoutMark(line string) (text, mark string) {
+	for _, mark := range []string{bootedMark, preparedMark, launchedMark} {
+		if text, ok := strings.CutSuffix(line, mark); ok {
+			return text, mark
+		}
+	}
+	return line, ""
+}
+
+// attach connects to the output of a worker's shell, and to its input if asked.
+func (e *engine) attach(ctx context.Context, w *worker, input bool) (types.HijackedResponse, error) {
+	type outcome struct {
+		conn types.HijackedResponse
+		err  error
+	}
+	// The client ignores the context while it waits for the engine's answer.
+	done := make(chan outcome)
+	go func() {
+		conn, err := e.api.ContainerAttach(ctx, w.id, container.AttachOptions{Stream: true, Stdin: input, Stdout: true})
+		select {
+		case done <- outcome{conn, err}:
+		case <-ctx.Done():
+			if err == nil {
+				conn.Close()
+			}
+		}
+	}()
+	select {
+	case <-ctx.Done():
+		return types.HijackedResponse{}, fmt.Errorf("attach to %s: %w", w.name, ctx.Err())
+	case got := <-done:
+		if got.err == nil {
+			return got.conn, nil
+		}
+		// A refused attach comes with no cause.
+		if state, err := e.inspect(ctx, w); err != nil {
+			return got.conn, err
+		} else if state.Paused {
+			return got.conn, fmt.Errorf("attach to %s: it is parked", w.name)
+		}
+		return got.conn, e.explain("attach to "+w.name, got.err)
+	}
+}
+
+// A step is a stretch of worker.sh: what it is sent, the hook that it runs, and the mark that ends it.
+type step struct {
+	input    string
+	hookName string
+	hook     profile.Hook
+	mark     string
+}
+
+// await sees a worker's shell through a step, and closes the connection.
+func (e *engine) await(ctx context.Context, w *worker, conn types.HijackedResponse, s step) error {
+	watch, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if s.hook.Timeout > 0 {
+		var stop context.CancelFunc
+		watch, stop = context.WithTimeoutCause(watch, s.hook.Timeout, errHookTimeout)
+		defer stop()
+	}
+	context.AfterFunc(watch, conn.Close)
+	defer time.AfterFunc(suspiciousSilence, func() {
+		if _, err := e.waitExit(watch, w); err == nil || isGone(err) {
+			// The mark may still be on its way.
+			select {
+			case <-time.After(suspiciousSilence):
+				cancel()
+			case <-watch.Done():
+			}
+		}
+	}).Stop()
+
+	err := converse(conn, s.input, s.mark)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("wait for %s: %w", w.name, ctx.Err())
+	}
+
+	ctx, stop := context.WithTimeout(ctx, postMortemTime)
+	defer stop()
+	if errors.Is(context.Cause(watch), errHookTimeout) {
+		// Only the engine can stop a hook in an image that may have nothing but a shell.
+		killErr := e.api.ContainerKill(ctx, w.id, "KILL")
+		return errors.Join(fmt.Errorf("the %s hook ran for more than %v: make it quicker, or raise %[1]s_timeout%[3]s",
+			s.hookName, s.hook.Timeout, e.lastWords(ctx, w)), killErr)
+	}
+	return e.postMortem(ctx, w, s, err)
+}
+
+// postMortem says why a shell's output ended before its mark.
+func (e *engine) postMortem(ctx context.Context, w *worker, s step, cause error) error {
+	exit, err := e.wait(ctx, w)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("lost the connection to %s: %w", w.name, cause)
+	case err != nil:
+		return err
+	}
+	how := fmt.Sprintf("exited with status %d", exit.Code)
+	if exit.OutOfMemory {
+		how += ", out of memory (raise resources.memory)"
+	}
+	if s.hook.Script == "" {
+		return fmt.Errorf("%s %s before its runner started%s", w.name, how, e.lastWords(ctx, w))
+	}
+	return fmt.Errorf("%s %s at its %s hook%s", w.name, how, s.hookName, e.lastWords(ctx, w))
+}
+
+// converse sends input, and reads output until a line ends in mark.
+func converse(conn types.HijackedResponse, input, mark string) error {
+	if input != "" {
+		if _, err := io.WriteString(conn.Conn, input); err != nil {
+			return err
+		}
+	}
+	want := []byte(mark + "\n")
+	var window []byte
+	err := readFrames(conn.Reader, func(frame []byte) bool {
+		window = append(window[max(len(window)-len(want), 0):], frame...)
+		return !bytes.Contains(window, want)
+	})
+	switch {
+	case errors.Is(err, errStopped):
+		return nil
+	case err == nil:
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// lastWords returns the end of a worker's output as the end of a sentence, or nothing.
+func (e *engine) lastWords(ctx context.Context, w *worker) string {
+	const maxLineLength = 300
+	logs, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: "10"})
+	if err != nil {
+		return ""
+	}
+	defer logs.Close()
+	var output bytes.Buffer
+	_, _ = stdcopy.StdCopy(&output, &output, logs) // whatever arrived is worth showing
+
+	var lines []string
+	for line := range strings.Lines(output.String()) {
+		if text, _ := withoutMark(strings.TrimSpace(line)); text != "" {
+			lines = append(lines, fmt.Sprintf("%.*s", maxLineLength, text))
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	// Quoted, so that control characters stay text.
+	return fmt.Sprintf("; its last output was %q", strings.Join(lines, "\n"))
+}
