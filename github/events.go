@@ -1,0 +1,48 @@
+package github
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/scaleset"
+)
+
+// sortJobs splits a message's jobs into events and offers to acquire.
+func sortJobs(jobs []scaleset.JobMessage) (events []JobEvent, offers []int64) {
+	for _, m := range jobs {
+		switch m.MessageType {
+		case scaleset.JobAvailable:
+			offers = append(offers, m.RunnerRequestID)
+		case scaleset.JobAssigned:
+			events = append(events, JobEvent{JobAssigned, jobOf(m)})
+		case scaleset.JobStarted:
+			events = append(events, JobEvent{JobStarted, jobOf(m)})
+		case scaleset.JobCompleted:
+			events = append(events, JobEvent{JobCompleted, jobOf(m)})
+		}
+	}
+	return events, offers
+}
+
+func jobOf(m scaleset.JobMessage) Job {
+	// A server that numbers its requests may leave the job's id out of any message.
+	id := m.JobID
+	if m.RunnerRequestID > 0 {
+		id = strconv.FormatInt(m.RunnerRequestID, 10)
+	}
+	return Job{
+		ID:         id,
+		Name:       m.JobDisplayName,
+		Repository: strings.Trim(m.OwnerName+"/"+m.RepositoryName, "/"),
+		Workflow:   m.JobWorkflowRef,
+		RunID:      m.WorkflowRunID,
+		Trigger:    m.EventName,
+		Labels:     m.RequestLabels,
+		Runner:     m.RunnerName,
+		Result:     m.Result,
+		QueuedAt:   m.QueueTime.Time,
+		AssignedAt: m.ScaleSetAssignTime.Time,
+		StartedAt:  m.RunnerAssignTime.Time,
+		FinishedAt: m.FinishTime.Time,
+	}
+}

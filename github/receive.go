@@ -1,0 +1,180 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pitcrew/pitcrew/internal/scaleset"
+)
+
+const (
+	// staleAfter is how long a count above zero stands without a message.
+	staleAfter = 3 * time.Minute
+	// fruitlessGap keeps a server that answers at once with nothing new from being polled in a tight loop.
+	fruitlessGap = 250 * time.Millisecond
+	// After this many failed polls in a row, a refresh tells whether the session still exists.
+	failuresBeforeRefresh = 3
+)
+
+// A receiver reads one session's messages.
+type receiver struct {
+	*watch
+	session *scaleset.Session
+
+	cursor   int64
+	fresh    bool // no message has come yet
+	idle     bool // the last poll came back empty
+	doubt    bool // the statistics need a current reading
+	readAt   time.Time
+	cutAt    time.Time
+	failures int
+
+	settling  sync.WaitGroup
+	unsettled atomic.Int32
+}
+
+// receive polls until the session or ctx ends.
+func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset.Session, stats *scaleset.Statistics) error {
+	r := &receiver{watch: w, session: session, fresh: true, doubt: stats == nil, readAt: time.Now()}
+	ctx, cancel := context.WithCancel(ctx)
+	defer func() {
+		cancel()
+		r.settling.Wait()
+		w.acquireErr.Store(nil)
+	}()
+	w.updateErr = nil
+	for ctx.Err() == nil {
+		if r.failures == 0 && set.Settings != w.settings() && time.Since(w.updateTriedAt) > time.Minute {
+			set = r.applySettings(ctx, set)
+		}
+		if err := r.recount(ctx); err != nil {
+			return err
+		}
+		err := r.next(ctx)
+		if ends(err) {
+			return err
+		}
+		if err != nil {
+			r.failures++
+			r.doubt = r.doubt || r.failures%failuresBeforeRefresh == 0
+			w.retryAfter(ctx, err)
+		}
+	}
+	return ctx.Err()
+}
+
+// ends reports whether err calls for a new session. What a poll answers once its
+// session or set is gone is not documented, so any refusal does.
+func ends(err error) bool { return errors.Is(err, errReplaced) || lasting(err) }
+
+func (r *receiver) applySettings(ctx context.Context, set scaleset.Set) scaleset.Set {
+	updated := set
+	updated.Settings = r.settings()
+	r.updateTriedAt = time.Now()
+	if r.updateErr = r.scope.explain(r.scope.client.UpdateSet(ctx, updated)); r.updateErr != nil {
+		return set
+	}
+	return updated
+}
+
+// recount gets current statistics if they are in doubt. Polls go on if it
+// cannot, so it fails only when the session is gone.
+func (r *receiver) recount(ctx context.Context) error {
+	if !r.doubt && (r.demand.stats.Assigned == 0 || time.Since(r.readAt) < staleAfter) {
+		return nil
+	}
+	r.doubt, r.readAt = false, time.Now()
+	stats, err := r.session.Refresh(ctx)
+	if errors.Is(err, scaleset.ErrGone) {
+		return err
+	}
+	if stats != nil {
+		r.demand.read(*stats, time.Now())
+		r.report(nil)
+	}
+	return nil
+}
+
+// next makes one poll and handles its answer.
+func (r *receiver) next(ctx context.Context) error {
+	began := time.Now()
+	// Ids have been seen to restart, and a cursor then hides new messages. It is
+	// needed only to skip those that are not yet acknowledged.
+	if r.unsettled.Load() == 0 && r.idle {
+		r.cursor = 0
+	}
+	message, err := r.poll(ctx)
+	if errors.Is(err, errCut) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	r.err, r.failures, r.idle = nil, 0, message == nil
+	r.delays.Reset()
+	fruitless := message == nil || message.ID == r.cursor
+	if message == nil {
+		r.report(nil)
+	} else {
+		r.handle(ctx, message)
+	}
+	if fruitless {
+		sleep(ctx, fruitlessGap-time.Since(began))
+	}
+	return nil
+}
+
+func (r *receiver) handle(ctx context.Context, message *scaleset.Message) {
+	now, stats := time.Now(), message.Statistics
+	events, offers := sortJobs(message.Jobs)
+	// A message that comes again, or that waited for this session, may carry statistics as old as itself.
+	if repeated := r.demand.hear(events, now); repeated || stats == nil {
+		r.doubt = true
+	} else {
+		r.doubt = r.fresh && stats.Assigned < r.demand.stats.Assigned
+		r.demand.read(*stats, now)
+		r.readAt = now
+	}
+	r.cursor, r.fresh = message.ID, false
+	r.report(events)
+
+	r.unsettled.Add(1)
+	r.settling.Go(func() {
+		defer r.unsettled.Add(-1)
+		if r.acquire(ctx, offers) {
+			r.acknowledge(ctx, message.ID)
+		}
+	})
+}
+
+// acquire tries for as long as the session lasts. If that ends first, the
+// message stays in the queue for the next one.
+func (r *receiver) acquire(ctx context.Context, offers []int64) bool {
+	if len(offers) == 0 {
+		return true
+	}
+	for delays := newBackOff(); ; {
+		err := r.session.Acquire(ctx, offers)
+		if err == nil {
+			r.acquireErr.Store(nil)
+			nudge(r.changed)
+			return true
+		}
+		if ctx.Err() != nil {
+			return false
+		}
+		r.acquireErr.Store(new(r.scope.explain(err)))
+		nudge(r.changed)
+		sleep(ctx, retryDelay(err, delays))
+	}
+}
+
+// acknowledge may give up: the message then comes again, which does no harm.
+func (r *receiver) acknowledge(ctx context.Context, id int64) {
+	late, cancel := linger(ctx)
+	defer cancel()
+	_ = r.persist(ctx, func() error { return r.session.Acknowledge(late, id) })
+}

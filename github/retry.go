@@ -1,0 +1,91 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+
+	"github.com/pitcrew/pitcrew/internal/scaleset"
+)
+
+const (
+	// fewRetries is how often a call that someone waits for is repeated after a passing fault.
+	fewRetries = 4
+	// slowRetry is the least wait after a fault that needs the operator.
+	slowRetry = 30 * time.Second
+)
+
+// newBackOff returns waits that grow without end to between 9 and 15 s.
+func newBackOff() backoff.BackOff {
+	return backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(200*time.Millisecond), backoff.WithMultiplier(2), backoff.WithRandomizationFactor(0.25),
+		backoff.WithMaxInterval(12*time.Second), backoff.WithMaxElapsedTime(0),
+	)
+}
+
+// retryDelay returns how long to wait after err.
+func retryDelay(err error, delays backoff.BackOff) time.Duration {
+	if e, ok := errors.AsType[*scaleset.Error](err); ok && !e.RetryAt.IsZero() {
+		return time.Until(e.RetryAt) + rand.N(250*time.Millisecond)
+	}
+	if lasting(err) && !raced(err) {
+		return slowRetry + rand.N(slowRetry/4)
+	}
+	return delays.NextBackOff()
+}
+
+// raced reports that something came or went on GitHub's side, which the next attempt takes into account.
+func raced(err error) bool {
+	return errors.Is(err, scaleset.ErrGone) || errors.Is(err, scaleset.ErrTaken)
+}
+
+func throttled(err error) bool {
+	e, ok := errors.AsType[*scaleset.Error](err)
+	return ok && e.Throttled
+}
+
+// persist repeats call a few times after passing faults, and waits out rate
+// limits for as long as ctx allows. Its error is ready for the operator.
+func (l *listener) persist(ctx context.Context, call func() error) error {
+	delays := newBackOff()
+	for retries := 0; ; {
+		err := call()
+		switch {
+		case err == nil:
+			return nil
+		case throttled(err):
+		case ctx.Err() != nil, lasting(err) && !raced(err), retries == fewRetries:
+			return l.scope.explain(err)
+		default:
+			retries++
+		}
+		if !sleep(ctx, retryDelay(err, delays)) {
+			return fmt.Errorf("%w (%w)", l.scope.explain(err), ctx.Err())
+		}
+	}
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// linger returns a context that ends a second after ctx, for a call that is
+// better finished than abandoned.
+func linger(ctx context.Context) (context.Context, context.CancelFunc) {
+	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		sleep(late, time.Second)
+		cancel()
+	})
+	return late, func() { stop(); cancel() }
+}

@@ -1,0 +1,98 @@
+package github
+
+import (
+	"context"
+	"errors"
+
+	"github.com/pitcrew/pitcrew/internal/scaleset"
+)
+
+func (l *listener) Register(ctx context.Context, name string) (Registration, error) {
+	l.scope.runnerIDs.Remove(name)
+	var registration Registration
+	var waited bool
+	err := l.persist(ctx, func() (err error) {
+		if registration, err = l.register(ctx, name); throttled(err) && !waited {
+			waited = true
+			l.throttled.Add(1)
+			nudge(l.changed)
+		}
+		return err
+	})
+	if waited {
+		l.throttled.Add(-1)
+		nudge(l.changed)
+	}
+	return registration, err
+}
+
+func (l *listener) register(ctx context.Context, name string) (Registration, error) {
+	set, err := l.ensureSet(ctx)
+	if err != nil {
+		return Registration{}, err
+	}
+	id, config, err := l.scope.client.Register(ctx, set.ID, name)
+	if errors.Is(err, scaleset.ErrTaken) {
+		if err := l.freeName(ctx, set.ID, name); err != nil {
+			return Registration{}, err
+		}
+		id, config, err = l.scope.client.Register(ctx, set.ID, name)
+	}
+	if errors.Is(err, scaleset.ErrGone) {
+		l.forgetSet(set.ID)
+	}
+	if err != nil {
+		return Registration{}, err
+	}
+	l.scope.runnerIDs.Add(name, id)
+	return Registration{ScaleSetID: set.ID, JITConfig: config}, nil
+}
+
+// freeName removes the runner that an attempt left behind when its reply was
+// lost. GitHub gives out a runner's config only once.
+func (l *listener) freeName(ctx context.Context, set int64, name string) error {
+	runner, found, err := l.scope.client.FindRunner(ctx, name)
+	if !found {
+		return err
+	}
+	if runner.SetID != set {
+		return refuse("%s already has a runner named %q outside this scale set: use another name", l.scope.at, name)
+	}
+	return l.scope.client.RemoveRunner(ctx, runner.ID)
+}
+
+func (l *listener) Deregister(ctx context.Context, name string) error {
+	return l.persist(ctx, func() error {
+		id, known := l.scope.runnerIDs.Peek(name)
+		if !known {
+			runner, found, err := l.scope.client.FindRunner(ctx, name)
+			if !found {
+				return err
+			}
+			id = runner.ID
+		}
+		err := l.scope.client.RemoveRunner(ctx, id)
+		if err == nil {
+			l.scope.runnerIDs.Remove(name)
+		}
+		return err
+	})
+}
+
+func (l *listener) Runners(ctx context.Context) ([]Runner, error) {
+	var runners []Runner
+	err := l.persist(ctx, func() error {
+		set, found, err := l.findSet(ctx)
+		if !found {
+			return err
+		}
+		all, err := l.scope.client.Runners(ctx)
+		for _, runner := range all {
+			if runner.SetID == set.ID {
+				runners = append(runners, Runner{Name: runner.Name, Offline: runner.Offline()})
+			}
+		}
+		return err
+	})
+	return runners, err
+}

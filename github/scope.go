@@ -1,0 +1,130 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/scaleset/memo"
+)
+
+const (
+	rememberedRunners = 4096
+	// keepAnswer is how long a group's id and a repository's visibility are relied on.
+	keepAnswer = 15 * time.Minute
+	// keepRefusal is how long a refusal is shared with other callers.
+	keepRefusal = 15 * time.Second
+)
+
+// A scope holds all that its listeners share.
+type scope struct {
+	at          location
+	client      *scaleset.Client
+	isApp       bool
+	allowPublic bool
+
+	public     memo.Value[bool]
+	wasPrivate atomic.Bool
+	runnerIDs  *lru.Cache[string, int64]
+
+	mu     sync.Mutex
+	groups map[string]*memo.Value[int64]
+}
+
+// NewScope checks the options and returns their scope. It does no I/O. The
+// scope's listeners share one sign-in and one rate limit, and are Deleters.
+func NewScope(options Options) (Scope, error) {
+	at, err := parseLocation(options.URL)
+	if err != nil {
+		return nil, err
+	}
+	config := scaleset.Config{WebURL: at.String()}
+	config.API, config.Path = at.api()
+	if config.Token, config.App, err = options.credential(at.kind); err != nil {
+		return nil, fmt.Errorf("%s: %w", at, err)
+	}
+	if config.HTTP, err = options.httpClient(); err != nil {
+		return nil, fmt.Errorf("%s: %w", at, err)
+	}
+	runnerIDs, err := lru.New[string, int64](rememberedRunners)
+	if err != nil {
+		return nil, err
+	}
+	return &scope{
+		at: at, client: scaleset.New(config), isApp: config.App != nil, allowPublic: options.AllowPublic,
+		runnerIDs: runnerIDs, groups: map[string]*memo.Value[int64]{},
+	}, nil
+}
+
+func (s *scope) URL() string { return s.at.String() }
+
+func (s *scope) Listener(set ScaleSet) Listener {
+	if set.Labels = slices.Clone(set.Labels); len(set.Labels) == 0 {
+		set.Labels = []string{set.Name}
+	}
+	return &listener{scope: s, want: set, changed: make(chan struct{}, 1)}
+}
+
+// mayServe refuses a public repository, and signs in meanwhile.
+func (s *scope) mayServe(ctx context.Context) error {
+	if s.at.kind != repository || s.allowPublic {
+		return nil
+	}
+	var signIn sync.WaitGroup
+	var signInErr error
+	signIn.Go(func() { signInErr = s.client.SignIn(ctx) })
+	public, err := s.public.Get(ctx, s.readVisibility)
+	signIn.Wait()
+	if public {
+		return refuse("%s is public, so pull requests from forks would run on this host: "+
+			"make it private, or accept that with `allow_public: true`", s.at)
+	}
+	return cmp.Or(signInErr, err)
+}
+
+func (s *scope) readVisibility(ctx context.Context) (bool, time.Duration, error) {
+	public, err := s.client.Public(ctx)
+	switch {
+	case err != nil && s.wasPrivate.Load(): // a fault of the REST API alone need not stop jobs
+		return false, time.Minute, nil
+	case err != nil:
+		return false, scaleset.Remember(err), err
+	}
+	s.wasPrivate.Store(!public)
+	if public {
+		return true, keepRefusal, nil
+	}
+	return false, keepAnswer, nil
+}
+
+func (s *scope) groupID(ctx context.Context, name string) (int64, error) {
+	key := strings.ToLower(name)
+	if key == "" || key == "default" {
+		return scaleset.DefaultGroup, nil
+	}
+	s.mu.Lock()
+	group := cmp.Or(s.groups[key], new(memo.Value[int64]))
+	s.groups[key] = group
+	s.mu.Unlock()
+
+	return group.Get(ctx, func(ctx context.Context) (int64, time.Duration, error) {
+		id, found, err := s.client.FindGroup(ctx, name)
+		switch {
+		case err != nil:
+			return 0, scaleset.Remember(err), err
+		case found:
+			return id, keepAnswer, nil
+		case s.at.kind == repository:
+			return 0, keepRefusal, refuse("%s has no runner group %q, as a repository has only the default one: remove runner_group", s.at, name)
+		}
+		return 0, keepRefusal, refuse("%s has no runner group %q: create it under Settings > Actions > Runner groups, or correct runner_group", s.at, name)
+	})
+}

@@ -1,0 +1,174 @@
+package scaleset
+
+import (
+	"context"
+	"crypto/rsa"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"github.com/golang-jwt/jwt/v4"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// App is a GitHub App's credential.
+type App struct {
+	ClientID string
+	// InstallationID is looked up if it is zero.
+	InstallationID int64
+	Key            *rsa.PrivateKey
+}
+
+// SignIn makes sure that the client holds a token for the Actions service.
+// Every call does so itself: this lets a caller overlap it with other work.
+func (c *Client) SignIn(ctx context.Context) error {
+	_, err := c.admin.Get(ctx, c.signIn)
+	return err
+}
+
+type repository struct{ Private *bool }
+
+func (r repository) complete() bool { return r.Private != nil }
+
+// Public reports whether the scope, which must be a repository, is public.
+func (c *Client) Public(ctx context.Context) (bool, error) {
+	repo, err := decode[repository](c.rest(ctx, OpRepository, http.MethodGet, c.config.Path))
+	return err == nil && !*repo.Private, err
+}
+
+// A grant is a token as each step of the sign-in returns it.
+type grant struct {
+	Token     string
+	URL       string
+	ExpiresAt timestamp `json:"expires_at"`
+}
+
+func (g grant) complete() bool { return g.Token != "" }
+
+func (c *Client) signIn(ctx context.Context) (endpoint, time.Duration, error) {
+	// GitHub at times refuses a registration token for some seconds after issuing it.
+	delays := backoff.NewExponentialBackOff(backoff.WithMultiplier(2), backoff.WithRandomizationFactor(0.1))
+	first := true
+	a, err := backoff.RetryWithData(func() (answer, error) {
+		token, err := c.registration.Get(ctx, c.registrationToken)
+		if err != nil {
+			return answer{}, backoff.Permanent(err)
+		}
+		a, err := c.send(ctx, request{
+			op: OpSignIn, gate: &c.restGate, method: http.MethodPost, scheme: "RemoteAuth",
+			to:   endpoint{c.config.API.JoinPath("actions/runner-registration"), token},
+			body: map[string]string{"url": c.config.WebURL, "runner_event": "register"},
+		})
+		if !denied(err, OpSignIn, http.StatusUnauthorized) && !denied(err, OpSignIn, http.StatusForbidden) {
+			return a, backoff.Permanent(err)
+		}
+		if first { // it may as well be an old one that was revoked
+			first = false
+			c.registration.Forget(same(token))
+		}
+		return a, err
+	}, backoff.WithContext(backoff.WithMaxRetries(delays, 5), ctx))
+	g, err := decode[grant](a, err)
+	if err != nil {
+		return endpoint{}, Remember(err), err
+	}
+	admin, err := c.endpoint(OpSignIn, g.URL, g.Token)
+	if err != nil {
+		return endpoint{}, 0, err
+	}
+	var claims jwt.RegisteredClaims
+	var expires time.Time
+	if _, _, err := jwt.NewParser().ParseUnverified(g.Token, &claims); err == nil && claims.ExpiresAt != nil {
+		expires = claims.ExpiresAt.Time
+	}
+	return admin, usableFor(expires, a.now()), nil
+}
+
+func (c *Client) registrationToken(ctx context.Context) (profile.Secret, time.Duration, error) {
+	return granted(c.rest(ctx, OpRegistrationToken, http.MethodPost, c.config.Path+"/actions/runners/registration-token"))
+}
+
+type installation struct{ ID int64 }
+
+func (i installation) complete() bool { return i.ID > 0 }
+
+func (c *Client) installationToken(ctx context.Context) (profile.Secret, time.Duration, error) {
+	app := c.config.App
+	// GitHub refuses a token that was issued in its future or lasts over ten
+	// minutes. These times pass with a clock that is 90 s off either way.
+	now := time.Now()
+	signed, err := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
+		Issuer:    app.ClientID,
+		IssuedAt:  jwt.NewNumericDate(now.Add(-90 * time.Second)),
+		ExpiresAt: jwt.NewNumericDate(now.Add(8 * time.Minute)),
+	}).SignedString(app.Key)
+	if err != nil {
+		return profile.Secret{}, 0, fmt.Errorf("sign as the App: %w", err)
+	}
+	token, found := profile.NewSecret(signed), installation{app.InstallationID}
+	if found.ID == 0 {
+		found, err = decode[installation](c.restAs(ctx, token, OpFindInstallation, http.MethodGet, c.config.Path+"/installation"))
+		if err != nil {
+			return profile.Secret{}, Remember(err), err
+		}
+	}
+	path := "app/installations/" + strconv.FormatInt(found.ID, 10) + "/access_tokens"
+	return granted(c.restAs(ctx, token, OpInstallationToken, http.MethodPost, path))
+}
+
+func granted(a answer, err error) (profile.Secret, time.Duration, error) {
+	g, err := decode[grant](a, err)
+	if err != nil {
+		return profile.Secret{}, Remember(err), err
+	}
+	return profile.NewSecret(g.Token), usableFor(g.ExpiresAt.Time, a.now()), nil
+}
+
+// usableFor says how long to keep a token. If it is unclear when it expires,
+// a 401 will tell.
+func usableFor(expires, now time.Time) time.Duration {
+	life := expires.Sub(now)
+	if life <= 0 {
+		return 10 * time.Minute
+	}
+	return life - min(life/4, 2*time.Minute)
+}
+
+// rest calls the REST API with the operator's credential.
+func (c *Client) rest(ctx context.Context, op Op, method, path string) (answer, error) {
+	if c.config.App == nil {
+		return c.restAs(ctx, c.config.Token, op, method, path)
+	}
+	return onceMoreAfter401(op, func() (answer, error) {
+		token, err := c.installation.Get(ctx, c.installationToken)
+		if err != nil {
+			return answer{}, err
+		}
+		a, err := c.restAs(ctx, token, op, method, path)
+		if Refused(err) { // a token keeps the permissions that it was issued with
+			c.installation.Forget(same(token))
+		}
+		return a, err
+	})
+}
+
+func (c *Client) restAs(ctx context.Context, token profile.Secret, op Op, method, path string) (answer, error) {
+	return c.send(ctx, request{
+		op: op, gate: &c.restGate, method: method, to: endpoint{c.config.API.JoinPath(path), token},
+		header: http.Header{"Accept": {"application/vnd.github+json"}},
+	})
+}
+
+// onceMoreAfter401 repeats a call that discards its token when it is rejected.
+func onceMoreAfter401(op Op, call func() (answer, error)) (answer, error) {
+	a, err := call()
+	if denied(err, op, http.StatusUnauthorized) {
+		return call()
+	}
+	return a, err
+}
+
+func same[T comparable](a T) func(T) bool { return func(b T) bool { return a == b } }
