@@ -1,8 +1,8 @@
 // Package githubtest simulates GitHub's runner scale sets, with their
 // oddities, for tests and demos.
 //
-// A [Server] is an [http.RoundTripper], which opens no socket, starts no
-// goroutine and so works under testing/synctest, and an [http.Handler], for
+// A [Server] is an [http.RoundTripper], which opens no socket, leaves no
+// goroutine behind and so works under testing/synctest, and an [http.Handler], for
 // other processes. Give the code under test [Server.Client] and
 // [Server.Token], add jobs with [Server.Queue], and hand each JIT config to
 // [RunRunner], the stand-in runner.

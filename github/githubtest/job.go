@@ -68,7 +68,8 @@ const (
 	jobCompleted = "JobCompleted"
 )
 
-// Queue adds a job. It panics if spec has no OWNER/NAME or no label.
+// Queue adds a job. It panics if spec has no OWNER/NAME, no label, or a Result
+// that a job cannot have.
 func (s *Server) Queue(spec JobSpec) *Job {
 	if strings.Count(spec.Repository, "/") != 1 || len(spec.Labels) == 0 {
 		panic("githubtest: a JobSpec needs a Repository, as OWNER/NAME, and at least one label")
@@ -76,6 +77,9 @@ func (s *Server) Queue(spec JobSpec) *Job {
 	spec.Labels = slices.Clone(spec.Labels)
 	spec.Name = cmp.Or(spec.Name, "build")
 	spec.Result = cmp.Or(spec.Result, Succeeded)
+	if !slices.Contains([]Phase{Succeeded, Failed, Canceled}, spec.Result) {
+		panic("githubtest: a JobSpec's Result must be Succeeded, Failed or Canceled, not " + spec.Result)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := &Job{server: s, id: s.nextID(), spec: spec, lane: laneOf(spec), done: make(chan struct{})}
@@ -147,6 +151,9 @@ func (s *Server) start(j *Job, rn *runner) {
 func (s *Server) end(j *Job, phase Phase) {
 	if !j.state.FinishedAt.IsZero() {
 		return
+	}
+	if rn := j.runner; rn != nil && (rn.link.ctx.Err() != nil || rn.fault == CrashInJob) {
+		phase = Lost // it is dead, though it may not have hung up yet
 	}
 	j.next.stop()
 	j.state.Phase, j.state.FinishedAt = phase, time.Now()
