@@ -196,9 +196,9 @@ func (s *scaleSet) pollFrom(ctx context.Context, cursor int64, capacity int) ans
 func (s *scaleSet) poll(capacity int) answer { return s.pollFrom(s.Context(), 0, capacity) }
 
 // openPoll leaves a poll waiting.
-func (s *scaleSet) openPoll(capacity int) <-chan answer {
+func (s *scaleSet) openPoll() <-chan answer {
 	result := make(chan answer, 1)
-	go func() { result <- s.poll(capacity) }()
+	go func() { result <- s.poll(1) }()
 	synctest.Wait()
 	return result
 }

@@ -77,7 +77,7 @@ func TestLateJobStartedWaitsForTheNextPoll(t *testing.T) {
 		set := c.pool()
 		c.job()
 		set.receive(1)
-		poll := set.openPoll(1)
+		poll := set.openPoll()
 		set.start("r1")
 		c.want(202, <-poll)
 		assert.Equal(c, []string{"JobStarted"}, set.receive(1).kinds())

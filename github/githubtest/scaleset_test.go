@@ -62,7 +62,7 @@ func TestVanishedSetGivesBackItsJobsAndOrphansItsRunners(t *testing.T) {
 		set, job := c.pool(), c.job()
 		set.receive(1)
 		orphan := c.want(200, set.register("r1"))
-		poll := set.openPoll(1)
+		poll := set.openPoll()
 		assert.False(c, c.DeleteScaleSet("no-such-set"))
 		assert.True(c, c.DeleteScaleSet("pool"))
 		c.refused(404, "RunnerScaleSetNotFoundException", <-poll)

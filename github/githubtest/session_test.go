@@ -38,7 +38,7 @@ func TestRefreshReplacesAnExpiredQueueToken(t *testing.T) {
 		assert.Contains(c, set.session.raw, `"status":1`)
 		c.want(202, set.poll(1))
 
-		poll := set.openPoll(1)
+		poll := set.openPoll()
 		c.ExpireQueueTokens()
 		c.want(401, <-poll)
 	})
@@ -47,7 +47,7 @@ func TestRefreshReplacesAnExpiredQueueToken(t *testing.T) {
 func TestForgottenSessionCannotBeRefreshed(t *testing.T) {
 	simulate(t, githubtest.Options{}, func(c client) {
 		set := c.pool()
-		poll := set.openPoll(1)
+		poll := set.openPoll()
 		c.ForgetSessions()
 		c.want(401, <-poll)
 		c.refused(404, "RunnerAdminException", set.onSession("PATCH"))
