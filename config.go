@@ -1,0 +1,125 @@
+package pitcrew
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Config is all that a Manager does.
+type Config struct {
+	// Pools is what to serve. Pools whose profiles have one name share that
+	// profile's Max and its claim on the budget.
+	Pools []Pool
+	// StateDir holds the little that a listing of workers cannot tell. It is
+	// required, is made if need be, and serves one manager at a time.
+	StateDir string
+	// Instance is added to each scale set's name, so that several hosts can
+	// serve the same profiles. It may be empty.
+	Instance string
+	// Shutdown is what Run does when its context ends. Empty means Drain.
+	Shutdown Shutdown
+
+	// Admitter decides which pools may start workers. Nil means one in memory, for this manager alone.
+	Admitter admission.Admitter
+
+	// FormerBackends are searched for this installation's workers although no pool uses them.
+	FormerBackends []backend.Backend
+	// FormerScope returns a scope for a URL that no pool serves any more, so
+	// that the runners left there can be deregistered. It must not block, and
+	// may be nil or return nil: those workers are then left until they exit.
+	FormerScope func(url string) github.Scope
+
+	// Logger receives a line for each event. Nil means silence.
+	Logger *slog.Logger
+	// Observers are told of every event.
+	Observers []lifecycle.Observer
+}
+
+// A Pool is one profile served at one scope.
+type Pool struct {
+	Profile profile.Profile
+	Backend backend.Backend
+	Scope   github.Scope
+}
+
+// Shutdown is what becomes of workers when a manager stops.
+type Shutdown string
+
+// The ways to stop.
+const (
+	Drain     Shutdown = "drain"     // let jobs finish, and remove every worker
+	Detach    Shutdown = "detach"    // leave workers running, for the next manager to adopt
+	Terminate Shutdown = "terminate" // destroy every worker, and so fail its job
+)
+
+var validInstance = regexp.MustCompile(`^[A-Za-z0-9._-]{0,40}$`)
+
+// Validate reports every fault in the config, joined by [errors.Join]. A fault
+// in a profile is a [*profile.FieldError]. It does no I/O.
+func (c Config) Validate() error {
+	var faults []error
+	if c.StateDir == "" {
+		faults = append(faults, errors.New("state_dir is empty: name a folder that this manager alone uses"))
+	}
+	if !validInstance.MatchString(c.Instance) {
+		faults = append(faults, fmt.Errorf("instance %q is not usable: use up to 40 letters, digits, dots, dashes and underscores", c.Instance))
+	}
+	if !slices.Contains([]Shutdown{"", Drain, Detach, Terminate}, c.Shutdown) {
+		faults = append(faults, fmt.Errorf("shutdown %q is unknown: use drain, detach or terminate", c.Shutdown))
+	}
+	for _, b := range c.FormerBackends {
+		if !comparableValue(b) {
+			faults = append(faults, errors.New("a former backend is nil or cannot be compared: pass a pointer"))
+		}
+	}
+	return errors.Join(append(faults, c.poolFaults()...)...)
+}
+
+func (c Config) poolFaults() (faults []error) {
+	specs := map[string]profile.Spec{}
+	served := map[[2]string]bool{}
+	for i, pool := range c.Pools {
+		if pool.Profile == nil || !comparableValue(pool.Backend) || !comparableValue(pool.Scope) {
+			faults = append(faults, fmt.Errorf("pool %d needs a Profile, and a Backend and a Scope that can be compared, such as pointers", i))
+			continue
+		}
+		spec := pool.Profile.Spec()
+		fault := func(field, problem string) {
+			faults = append(faults, &profile.FieldError{Profile: spec.Name, Field: field, Problem: problem})
+		}
+		name := strings.ToLower(spec.Name)
+		if first, seen := specs[name]; !seen {
+			specs[name] = spec
+			faults = append(faults, profile.Validate(pool.Profile, time.Now()))
+			if _, parks := pool.Backend.(backend.Parker); !parks && pool.Profile.Capacity(time.Now()).Stopped > 0 {
+				fault("stopped", "is not possible on this backend, which cannot park workers")
+			}
+		} else if !reflect.DeepEqual(first, spec) {
+			fault("", "has the name of another profile, as GitHub ignores case: rename one")
+		}
+		if key := [2]string{spec.Name, pool.Scope.URL()}; served[key] {
+			fault("", "is served twice at "+pool.Scope.URL())
+		} else {
+			served[key] = true
+		}
+	}
+	return faults
+}
+
+// comparableValue reports whether v is not nil and can be the operand of ==.
+func comparableValue[T comparable](v T) bool {
+	value := reflect.ValueOf(v)
+	return value.IsValid() && value.Comparable()
+}

@@ -1,0 +1,84 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Found is a worker in a backend's listing, with what its marks say.
+type Found struct {
+	backend.Worker
+	Backend backend.Backend
+	Hash    string
+	Cost    profile.Quantities
+}
+
+// Adopt takes over a worker that the pool does not know. It reports whether
+// the worker's runner may be running, and so must be followed.
+func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
+	if known := p.Worker(f.Name); known != nil {
+		p.forget(known) // a registration that was due to be removed
+	}
+	w = &Worker{
+		Name: f.Name, Cost: f.Cost, Created: f.Created, Tier: ColdTier, adopted: true, runner: registered,
+		Backend: f.Backend, Revision: &Revision{Hash: f.Hash, Spec: p.Spec},
+	}
+	if w.Created.IsZero() {
+		w.Created = now
+	}
+	p.add(w)
+	p.rebind(w)
+
+	switch f.Phase {
+	case backend.Parked:
+		w.machine, w.runner = parked, unregistered
+		p.move(w, Stopped, now)
+	case backend.Exited:
+		w.machine, w.Cause = spent, Abandoned
+		p.move(w, Removing, now)
+	case backend.Launched:
+		// Its output will tell whether it is idle or busy.
+		w.machine, w.live, w.Charged = launched, true, true
+		p.move(w, Starting, now)
+	default:
+		// Its config is lost, or else on its way in.
+		w.machine, w.live, w.Charged, w.Cause = launched, true, true, Abandoned
+		p.move(w, Retiring, now)
+	}
+	return w, w.live
+}
+
+// rebind points an adopted worker at the newest revision if it is of that one.
+func (p *Pool) rebind(w *Worker) {
+	if current := p.Rollout.Current; current != nil && current.Hash == w.Revision.Hash {
+		w.Revision = current
+	}
+}
+
+// Parkings returns the stopped workers that live on a backend.
+func (p *Pool) Parkings(b backend.Backend) []*Worker {
+	var workers []*Worker
+	for _, w := range p.in(Stopped) {
+		if w.Backend == b {
+			workers = append(workers, w)
+		}
+	}
+	return workers
+}
+
+// Vanished takes in that a listing, begun at a time, shows a stopped worker as
+// no longer parked. Nothing else watches those.
+func (p *Pool) Vanished(w *Worker, listed, now time.Time) {
+	if w.State == Stopped && w.Since.Before(listed) {
+		p.dismiss(w, Lost, now)
+	}
+}
+
+// Leftover takes over a registration that has no worker, in order to remove it.
+func (p *Pool) Leftover(name string, now time.Time) {
+	if p.Worker(name) == nil {
+		p.add(&Worker{Name: name, Revision: &Revision{}, State: Removing, Since: now, machine: destroyed, runner: registered, leftover: true})
+	}
+}

@@ -1,0 +1,93 @@
+package plan
+
+import "time"
+
+// Apply notes that an action has begun. The worker of a Create must have been given its name.
+func (p *Pool) Apply(a Action, now time.Time) {
+	w := a.Worker
+	switch a.Verb {
+	case Create:
+		p.add(w)
+		p.charge(w)
+		w.Created = now
+		p.move(w, Preparing, now)
+	case wake:
+		p.charge(w)
+		w.Tier, w.Standby = StoppedTier, false
+		p.move(w, Starting, now)
+	case promote:
+		w.Standby = false
+	case Prepare:
+		w.machine = preparing
+	case Register:
+		w.runner = registering
+	case Park:
+		w.machine = parking
+	case Unpark:
+		w.machine = unparking
+	case Launch:
+		w.machine, w.live = launching, true
+		p.move(w, Starting, now)
+	case dismiss:
+		p.dismiss(w, a.Cause, now)
+	case kill:
+		w.Cause = a.Cause
+		p.move(w, Removing, now)
+	case Abort:
+		w.aborted = true
+	case Deregister:
+		w.runner = deregistering
+	case Destroy:
+		w.machine = destroying
+	case Forget:
+		p.forget(w)
+	case Resolve:
+		p.Rollout.resolving, p.Rollout.fresh = true, true
+	case Audit:
+		p.audit.running = true
+	case prove:
+		p.Rollout.prove(w.Revision)
+	case doubt:
+		p.Demand.Phantom = p.Waiting(now)
+	case closeDemand:
+		p.close(now)
+	case writeOff:
+		p.Demand.owed = 0
+	}
+}
+
+func (p *Pool) charge(w *Worker) {
+	p.grant.start--
+	w.Charged, w.Cost, w.attempt = true, p.grant.cost, w.Revision.Retry.Failures
+}
+
+// dismiss sends a worker away without risk to a job.
+//
+// GitHub may assign a job at any moment, and only refuses to remove a runner
+// that holds one. So deregistering is the one safe test for "idle", and comes
+// first for any worker that may have been given its config.
+func (p *Pool) dismiss(w *Worker, cause Cause, now time.Time) {
+	if w.leaving() {
+		return
+	}
+	if cause == GaveWay {
+		p.grant.retire--
+	}
+	if cause == StartTimeout {
+		p.failed(w, Failure{Cause: cause, Message: "the runner did not connect to GitHub within start_timeout (" + p.Spec.StartTimeout.String() + ")"}, now)
+	}
+	w.Cause = cause
+	if w.live && w.runner != unregistered {
+		p.move(w, Retiring, now)
+	} else {
+		p.move(w, Removing, now)
+	}
+}
+
+// Remove sends a worker away at the operator's word. Without force, a busy one stays.
+func (p *Pool) Remove(w *Worker, force bool, now time.Time) {
+	if force && w.State != Removing {
+		p.Apply(Action{Verb: kill, Worker: w, Cause: Terminated}, now)
+	}
+	p.dismiss(w, Terminated, now)
+}

@@ -1,0 +1,159 @@
+package plan
+
+import (
+	"maps"
+	"time"
+
+	"github.com/pitcrew/pitcrew/github"
+)
+
+const (
+	// countLag is how long GitHub's count is assumed to include a job that has
+	// ended here, unless GitHub says sooner that it does not.
+	countLag = 5 * time.Second
+	// lostJobLag is how long GitHub goes on counting a job whose runner died.
+	lostJobLag = 10 * time.Minute
+	// assignmentLife is how long GitHub leaves an untaken job with a scale set.
+	assignmentLife = 5 * time.Minute
+	// pickUpTime is how long a connected runner needs to be handed a job that is waiting.
+	pickUpTime = 5 * time.Second
+)
+
+// Demand is what GitHub has assigned to a pool.
+type Demand struct {
+	// Known reports that a message session has given Assigned.
+	Known bool
+	// Assigned counts waiting and running jobs.
+	Assigned int
+	// Phantom is how many waiting jobs a connected worker has left untaken.
+	Phantom int
+	// Relabelling reports that the scale set is about to be replaced.
+	Relabelling bool
+
+	scaleSet int64
+	moved    time.Time           // when a job last arrived or started
+	exited   map[string]exitedAt // workers whose jobs GitHub may still count
+	owed     int                 // jobs that were waiting when the pool closed
+	closed   time.Time
+}
+
+type exitedAt struct {
+	at   time.Time
+	lost bool
+}
+
+// Heard takes in a listener's report.
+func (p *Pool) Heard(r github.Report, now time.Time) {
+	d := &p.Demand
+	arrived := 0
+	for _, e := range r.Events {
+		w := p.Worker(e.Job.Runner)
+		switch {
+		case e.Kind == github.JobAssigned:
+			arrived++
+		case e.Kind == github.JobCompleted && w != nil:
+			w.Job, w.completed = e.Job, true
+			p.jobStarted(w, now)
+			p.jobEnded(w, now)
+		case e.Kind == github.JobStarted && w != nil && !w.completed:
+			w.Job = e.Job
+			p.jobStarted(w, now)
+		}
+		if e.Kind == github.JobCompleted {
+			delete(d.exited, e.Job.Runner)
+		}
+	}
+	if r.ScaleSetID != 0 {
+		d.scaleSet = r.ScaleSetID
+	}
+	if !r.Connected || !p.Open() {
+		return
+	}
+	if arrived > 0 || r.Assigned > d.Assigned || !d.Known {
+		d.moved = now
+	}
+	d.Known, d.Assigned, d.Relabelling, d.owed = true, r.Assigned, r.Draining, 0
+	maps.DeleteFunc(d.exited, func(_ string, e exitedAt) bool { return !e.counted(now) })
+	d.Phantom = max(0, min(d.Phantom, p.Waiting(now)-arrived))
+}
+
+func (e exitedAt) counted(now time.Time) bool {
+	return now.Sub(e.at) < countLag || e.lost && now.Sub(e.at) < lostJobLag
+}
+
+// Waiting is how many assigned jobs have no worker running them.
+func (p *Pool) Waiting(now time.Time) int { return p.waiting(&clock{now: now}) }
+
+func (p *Pool) waiting(c *clock) int {
+	d := &p.Demand
+	if !d.Known {
+		return d.owed
+	}
+	// A runner can exit before GitHub's count drops, or hang after it has.
+	n := d.Assigned
+	for _, w := range p.Workers {
+		if w.State == Busy && !w.completed && (w.jobEnded.IsZero() || !c.reached(w.jobEnded.Add(countLag))) {
+			n--
+		}
+	}
+	for _, e := range d.exited {
+		if !c.reached(e.at.Add(countLag)) {
+			n--
+		}
+	}
+	return max(0, n)
+}
+
+// close stops following GitHub's count. The jobs that were waiting are still served.
+func (p *Pool) close(now time.Time) {
+	d := &p.Demand
+	*d = Demand{scaleSet: d.scaleSet, owed: max(0, p.Waiting(now)-d.Phantom), closed: now, moved: now}
+}
+
+// doubts returns the actions that bring the pool's idea of its demand up to date.
+func (p *Pool) doubts(c *clock) []Action {
+	d := &p.Demand
+	switch {
+	case d.Known && !p.Open():
+		return []Action{{Verb: closeDemand}}
+	case d.owed > 0:
+		hopeless := p.Mode == Terminating || p.Capacity.Max == 0 || p.Failing()
+		if hopeless || c.reached(d.closed.Add(assignmentLife)) || p.untakenFor(pickUpTime, c) {
+			return []Action{{Verb: writeOff}}
+		}
+	case p.waiting(c) > d.Phantom && p.untakenFor(p.Spec.StartTimeout, c):
+		return []Action{{Verb: doubt}}
+	}
+	return nil
+}
+
+// untakenFor reports whether a connected worker has been offered no job for that long, while some were waiting.
+func (p *Pool) untakenFor(d time.Duration, c *clock) bool {
+	for _, w := range p.Workers {
+		if w.State == Idle && c.reached(w.Since.Add(d)) && c.reached(p.Demand.moved.Add(d)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Advertised adjusts the capacity that admission allows for what only the pool knows.
+func (p *Pool) Advertised(allowed int, now time.Time) int {
+	if p.Failing() || p.Hold.Failures > 0 {
+		// Leave new jobs to a host that can start them.
+		held := 0
+		for _, w := range p.Workers {
+			if w.State == Busy || w.State == Idle {
+				held++
+			}
+		}
+		allowed = min(allowed, held+1)
+	}
+	// Jobs that will never run here would otherwise take real ones' places.
+	for _, e := range p.Demand.exited {
+		if e.lost && e.counted(now) {
+			allowed++
+		}
+	}
+	return allowed + p.Demand.Phantom
+}

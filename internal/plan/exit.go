@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// outdatedCode is the runner's exit status when GitHub refuses its version.
+const outdatedCode = 7
+
+// Exited takes in a launched worker's end, and the last lines that it printed.
+// A nil exit means that the worker has vanished.
+func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.Time) {
+	if !w.live {
+		return
+	}
+	cause, message := exitCause(w, exit, now)
+	hadJob := w.HadJob()
+	failure := Failure{At: now, Worker: w.Name, Cause: cause, Message: message, Output: output}
+	switch {
+	case w.leaving():
+		if last := p.LastFailure; last != nil && last.Worker == w.Name {
+			last.Output = output
+		}
+	case message == "":
+	case hadJob || w.State == Idle && cause != Outdated && now.Sub(w.Since) >= provingTime:
+		p.LastFailure, w.Problem = &failure, message
+	default:
+		p.failed(w, failure, now)
+	}
+	if r := &p.Rollout; cause == Outdated && w.Revision == r.Current && !r.SelfUpdate {
+		r.outdated, r.refreshAt = true, now
+	}
+	if w.Cause == "" {
+		w.Cause = cause
+	}
+	if hadJob {
+		p.leftJob(w, w.jobEnded.IsZero() && message != "", now)
+	}
+	if w.machine == launched {
+		w.machine = spent
+	}
+	w.Exit, w.Charged, w.live, w.runnerRetry = exit, false, false, Backoff{}
+	p.move(w, Removing, now)
+}
+
+// leftJob notes that GitHub may go on counting the job of a worker that has gone.
+func (p *Pool) leftJob(w *Worker, lost bool, now time.Time) {
+	if w.completed || !w.HadJob() || !p.Demand.Known {
+		return
+	}
+	if p.Demand.exited == nil {
+		p.Demand.exited = map[string]exitedAt{}
+	}
+	p.Demand.exited[w.Name] = exitedAt{at: now, lost: lost}
+}
+
+// exitCause explains an exit, with a message if something went wrong. The
+// runner's script exits 0 after nearly every failure, so 0 proves nothing.
+func exitCause(w *Worker, exit *backend.Exit, now time.Time) (Cause, string) {
+	hadJob := w.HadJob()
+	switch {
+	case exit == nil:
+		return Lost, "the worker was removed by something other than PitCrew"
+	case exit.OutOfMemory:
+		return OutOfMemory, "a process in the worker was killed at the memory limit: raise resources.memory"
+	case !hadJob && (w.outdated || exit.Code == outdatedCode):
+		return Outdated, "GitHub refuses the image's runner as outdated: use a newer image"
+	case exit.Code > 128:
+		return Signal, fmt.Sprintf("the worker was ended by signal %d", exit.Code-128)
+	case exit.Code != 0:
+		return Crashed, fmt.Sprintf("the runner exited with status %d", exit.Code)
+	case hadJob:
+		return Finished, ""
+	case !w.connected.IsZero() && now.Sub(w.connected) >= provingTime:
+		return Expired, ""
+	}
+	return Crashed, "the runner exited before it took a job"
+}

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"errors"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// Failure is a worker that went wrong.
+type Failure struct {
+	At      time.Time
+	Worker  string
+	Cause   Cause
+	Message string
+	// Output is the last that the worker printed.
+	Output []string
+}
+
+// Hold delays a pool's starts because GitHub refuses to register runners, or
+// the backend is full.
+type Hold struct {
+	Backoff
+	Err error
+}
+
+// Full reports that the backend has no room, which is no failure.
+func (h Hold) Full() bool { return errors.Is(h.Err, backend.ErrNoRoom) }
+
+// Failing reports that the pool cannot start workers, through no policy.
+func (p *Pool) Failing() bool {
+	rev := p.Rollout.Serving()
+	if rev == nil {
+		return p.Rollout.Err != nil
+	}
+	return rev.Retry.Failures > 0 || p.Hold.Err != nil && !p.Hold.Full()
+}
+
+func (p *Pool) hold(err error, now time.Time) {
+	p.Hold.Err = err
+	// Workers that started together fail together, and count once.
+	if !now.Before(p.Hold.Until) {
+		p.Hold.Fail(p.Key, callCap, now)
+	}
+}
+
+// release ends the hold for a full backend, or the one for GitHub.
+func (p *Pool) release(full bool) {
+	if p.Hold.Full() == full {
+		p.Hold = Hold{}
+	}
+}
+
+// setUpFailed takes in an error from the backend on a worker's way up.
+func (p *Pool) setUpFailed(w *Worker, err error, now time.Time) {
+	if !w.coming() {
+		return
+	}
+	w.Problem = err.Error()
+	cause := StartFailed
+	switch {
+	case errors.Is(err, backend.ErrNoRoom):
+		cause = NoRoom
+		p.hold(err, now)
+	case errors.Is(err, backend.ErrImageGone):
+		p.imageGone(w)
+		p.failed(w, Failure{Cause: cause, Message: err.Error()}, now)
+	default:
+		p.failed(w, Failure{Cause: cause, Message: err.Error()}, now)
+	}
+	p.dismiss(w, cause, now)
+}
+
+func (p *Pool) imageGone(w *Worker) {
+	switch r := &p.Rollout; w.Revision {
+	case r.Current:
+		r.gone, r.fresh = true, false
+	case r.Good:
+		r.Good = nil
+	}
+}
+
+// failed notes a worker that never became useful, and makes the next one wait.
+func (p *Pool) failed(w *Worker, f Failure, now time.Time) {
+	f.At, f.Worker = now, w.Name
+	p.LastFailure, w.Problem = &f, f.Message
+
+	rev := w.Revision
+	// Workers that started together fail together, and count once.
+	if w.adopted || w.attempt < rev.Retry.Failures {
+		return
+	}
+	limit := startCap
+	if rev == p.Rollout.Current && p.Rollout.Good != nil {
+		limit = slowCap
+	}
+	rev.Retry.Fail(p.Key, limit, now)
+	rev.Problem, rev.failedUnlaunched = f.Message, !w.live
+}

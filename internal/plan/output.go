@@ -1,0 +1,111 @@
+package plan
+
+import (
+	"regexp"
+	"strings"
+	"time"
+)
+
+// exitGrace is how long a runner has to exit once its job is said to be over.
+const exitGrace = 5 * time.Minute
+
+// A Sign is what a line of a runner's output says about it.
+type Sign struct {
+	Kind SignKind
+	// Job is the job's name, for Running.
+	Job string
+}
+
+// SignKind is the meaning of a Sign.
+type SignKind int
+
+// The meanings of a line.
+const (
+	Nothing SignKind = iota
+	Listening
+	Running
+	Completed
+	Refused
+)
+
+// A workflow's author chooses the job's name, so the patterns are anchored.
+var (
+	stamped   = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ: `)
+	completed = regexp.MustCompile(`^Job .* completed with result: \w+$`)
+	refused   = regexp.MustCompile(`^An error occurred: .*Runner version v?[\d.]+ is deprecated`)
+)
+
+// ReadSign interprets one line of a runner's output.
+func ReadSign(line string) Sign {
+	stamp := stamped.FindString(line)
+	text := line[len(stamp):]
+	switch {
+	case stamp == "" && refused.MatchString(text):
+		return Sign{Kind: Refused}
+	case stamp == "":
+	case text == "Listening for Jobs":
+		return Sign{Kind: Listening}
+	case strings.HasPrefix(text, "Running job: "):
+		return Sign{Kind: Running, Job: strings.TrimPrefix(text, "Running job: ")}
+	case completed.MatchString(text):
+		return Sign{Kind: Completed}
+	}
+	return Sign{}
+}
+
+// Saw takes in a sign from a worker's output, printed at a time.
+func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
+	// The backend's clock may differ from ours, so it is trusted only for what we did not witness.
+	if !w.adopted || at.IsZero() || at.After(now) {
+		at = now
+	}
+	switch sign.Kind {
+	case Listening:
+		if w.connected.IsZero() {
+			w.connected = at
+		}
+		if w.State == Starting {
+			p.move(w, Idle, now)
+		}
+	case Running:
+		if w.Job.Name == "" {
+			w.Job.Name = sign.Job
+		}
+		first := w.ran.IsZero()
+		p.jobStarted(w, now)
+		if first {
+			w.ran = at
+		}
+	case Completed:
+		p.jobEnded(w, at)
+	case Refused:
+		w.outdated = true
+	}
+}
+
+func (p *Pool) jobStarted(w *Worker, now time.Time) {
+	if !w.ran.IsZero() {
+		return
+	}
+	w.ran, w.recheck = now, time.Time{}
+	if !w.connected.IsZero() && !w.connected.After(p.Demand.moved) || w.State == Idle && now.Sub(w.Since) > pickUpTime {
+		w.Tier = HotTier
+	}
+	d := &p.Demand
+	d.moved, d.owed = now, max(0, d.owed-1)
+	if w.attempt >= w.Revision.Retry.Failures {
+		p.Rollout.prove(w.Revision)
+	}
+	if w.State != Removing && w.live {
+		w.Cause = ""
+		p.move(w, Busy, now)
+	}
+}
+
+// jobEnded starts the grace period. The runner's own exit is the normal end:
+// GitHub has been seen to complete a job that was still running.
+func (p *Pool) jobEnded(w *Worker, at time.Time) {
+	if w.jobEnded.IsZero() {
+		w.jobEnded, w.recheck = at, at.Add(exitGrace)
+	}
+}

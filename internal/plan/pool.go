@@ -1,0 +1,118 @@
+// Package plan holds a pool's state and every decision about it. It does no
+// I/O, reads no clock and draws no random number.
+//
+// Facts enter through the methods of [Pool]. [Next] turns the state and the
+// time into actions, and changes nothing. [Pool.Apply] notes that an action has
+// begun; its result comes back as another fact.
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Mode is what the operator wants of a pool.
+type Mode int
+
+// The modes of a pool.
+const (
+	Serving     Mode = iota
+	Paused           // takes no new job until it is resumed
+	Draining         // takes no new job, and ends when its workers have
+	Terminating      // destroys its workers, busy or not
+)
+
+// Pool is the state of one profile at one scope.
+type Pool struct {
+	// Key is unique to the pool, and spreads its retries apart from other pools'.
+	Key      string
+	Spec     profile.Spec
+	Capacity profile.Capacity
+	Mode     Mode
+	// Listed reports that the backend has told which workers exist. Until
+	// then nothing starts.
+	Listed bool
+	// Unreachable reports that no credential is left for the pool's scope, so
+	// that its runners cannot be deregistered.
+	Unreachable bool
+
+	Demand  Demand
+	Rollout Rollout
+	// Hold delays starts for a cause that is not the spec's fault.
+	Hold Hold
+	// LastFailure is the latest worker that failed, if any has.
+	LastFailure *Failure
+
+	// Workers are in order of age.
+	Workers []*Worker
+
+	byName  map[string]*Worker
+	grant   grant
+	audit   audit
+	journal []Change
+}
+
+// Change is a worker as it was just after a change of state.
+type Change struct {
+	Worker Worker
+	// Ended reports that the worker has left the host, rather than changed state.
+	Ended bool
+}
+
+// Worker returns the worker of that name, or nil.
+func (p *Pool) Worker(name string) *Worker { return p.byName[name] }
+
+// Changes returns what has happened to workers since it was last called.
+func (p *Pool) Changes() []Change {
+	changes := p.journal
+	p.journal = nil
+	return changes
+}
+
+// Open reports whether the pool takes new jobs.
+func (p *Pool) Open() bool { return p.Mode == Serving && p.Capacity.Max > 0 }
+
+// Drained reports that nothing is left but what can wait for another process:
+// deregistrations that GitHub has refused, and runners beyond reach.
+func (p *Pool) Drained() bool {
+	return p.Demand.owed == 0 && !slices.ContainsFunc(p.Workers, func(w *Worker) bool {
+		if p.Unreachable && w.State == Retiring {
+			return false
+		}
+		return !w.Gone() || w.runner != unregistered && w.runnerRetry.Failures == 0 && !p.Unreachable
+	})
+}
+
+// Due lists the runners whose deregistration has failed since their workers went.
+func (p *Pool) Due() []string {
+	var names []string
+	for _, w := range p.Workers {
+		if w.State == Removing && w.runner != unregistered && (w.runnerRetry.Failures > 0 || w.leftover || p.Unreachable) {
+			names = append(names, w.Name)
+		}
+	}
+	return names
+}
+
+func (p *Pool) add(w *Worker) {
+	if p.byName == nil {
+		p.byName = map[string]*Worker{}
+	}
+	p.byName[w.Name] = w
+	p.Workers = append(p.Workers, w)
+}
+
+func (p *Pool) forget(w *Worker) {
+	delete(p.byName, w.Name)
+	p.Workers = slices.DeleteFunc(p.Workers, func(other *Worker) bool { return other == w })
+}
+
+func (p *Pool) move(w *Worker, to State, now time.Time) {
+	if w.State == to {
+		return
+	}
+	w.State, w.Since = to, now
+	p.journal = append(p.journal, Change{Worker: *w})
+}

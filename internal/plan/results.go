@@ -1,0 +1,115 @@
+package plan
+
+import (
+	"errors"
+	"time"
+
+	"github.com/pitcrew/pitcrew/github"
+)
+
+// Prepared takes in the result of a Prepare or an Unpark.
+func (p *Pool) Prepared(w *Worker, err error, now time.Time) {
+	if err != nil {
+		w.machine = spent
+		p.setUpFailed(w, err, now)
+		return
+	}
+	w.machine = prepared
+}
+
+// Parked takes in the result of a Park.
+func (p *Pool) Parked(w *Worker, err error, now time.Time) {
+	if err != nil {
+		p.Prepared(w, err, now)
+		return
+	}
+	w.machine = parked
+	if w.State != Preparing || !w.Standby {
+		return
+	}
+	w.Charged = false
+	p.move(w, Stopped, now)
+	p.release(true)
+	if w.Revision.failedUnlaunched {
+		w.Revision.Retry = Backoff{}
+	}
+}
+
+// Registered takes in the result of a Register.
+func (p *Pool) Registered(w *Worker, scaleSet int64, err error, now time.Time) {
+	w.runner, w.scaleSet = registered, scaleSet
+	switch {
+	case err == nil:
+		p.release(false)
+	case !w.leaving():
+		p.hold(err, now)
+		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: StartFailed, Message: err.Error()}
+		w.Problem = err.Error()
+		p.dismiss(w, StartFailed, now)
+	}
+}
+
+// Launched takes in the result of a Launch.
+func (p *Pool) Launched(w *Worker, err error, now time.Time) {
+	if w.machine == launching {
+		w.machine = launched
+	}
+	if err != nil {
+		p.setUpFailed(w, err, now)
+		return
+	}
+	p.release(true)
+}
+
+// Deregistered takes in the result of a Deregister.
+func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
+	w.runner, w.Trouble = registered, ""
+	switch {
+	case err == nil:
+		// A worker that turned busy meanwhile has finished its job, and is left to exit.
+		w.runner = unregistered
+		if w.State == Retiring {
+			p.move(w, Removing, now)
+		} else if w.State == Busy {
+			p.jobEnded(w, now)
+		}
+	case w.State == Removing:
+		// GitHub can hold a dead runner's job for hours.
+		w.Trouble = err.Error()
+		limit := callCap
+		if errors.Is(err, github.ErrBusy) {
+			limit = slowCap
+		}
+		w.runnerRetry.Fail(w.Name, limit, now)
+	case errors.Is(err, github.ErrBusy):
+		p.refused(w, now)
+	default:
+		w.Trouble = err.Error()
+		w.runnerRetry.Fail(w.Name, callCap, now)
+	}
+}
+
+// refused returns a worker to its job. Unless the job is seen to be running,
+// GitHub is asked again later: the job may be cancelled before it starts.
+func (p *Pool) refused(w *Worker, now time.Time) {
+	w.Cause, w.runnerRetry = "", Backoff{}
+	if w.ran.IsZero() || !w.jobEnded.IsZero() {
+		w.recheck = now.Add(exitGrace)
+	}
+	p.move(w, Busy, now)
+}
+
+// Destroyed takes in the result of a Destroy. Until it succeeds, the worker
+// may be running, and keeps its lease.
+func (p *Pool) Destroyed(w *Worker, err error, now time.Time) {
+	if err != nil {
+		w.machine, w.Trouble = spent, err.Error()
+		w.machineRetry.Fail(w.Name, callCap, now)
+		return
+	}
+	if w.live {
+		p.leftJob(w, true, now)
+	}
+	w.machine, w.Charged, w.live = destroyed, false, false
+	p.journal = append(p.journal, Change{Worker: *w, Ended: true})
+}

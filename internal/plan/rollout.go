@@ -1,0 +1,228 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+const (
+	// provingTime is how long a runner must stay connected to show that its
+	// spec works. One that GitHub refuses still says that it is listening.
+	provingTime = 5 * time.Second
+	// firstRefresh follows a start, which takes the local copy of an image so
+	// as to serve at once.
+	firstRefresh = time.Minute
+)
+
+// A Revision is a spec with its image pinned: all that it takes to make a worker.
+type Revision struct {
+	// Hash is the same for revisions whose workers are alike.
+	Hash     string
+	Spec     profile.Spec
+	Backend  backend.Backend
+	Resolved backend.Resolved
+	Cost     profile.Quantities
+
+	// Proven reports that one of its workers has taken a job or stayed connected.
+	Proven bool
+	// Retry counts its workers that have failed in a row.
+	Retry Backoff
+	// Problem is why the last of those failed.
+	Problem string
+
+	failedUnlaunched bool // the last failure came before a runner was started
+}
+
+// NewRevision joins a spec to what its backend resolved it to.
+func NewRevision(spec profile.Spec, b backend.Backend, resolved backend.Resolved) *Revision {
+	shape := fmt.Appendf(nil, "%q %v %d %q %q",
+		resolved.Fingerprint, spec.Resources.CPUs, spec.Resources.Memory, spec.Preinstall.Script, spec.Prerun.Script)
+	sum := sha256.Sum256(shape)
+	cost := maps.Clone(spec.Admission.Cost)
+	maps.Copy(cost, resolved.Needs)
+	return &Revision{Hash: fmt.Sprintf("%x", sum[:8]), Spec: spec, Backend: b, Resolved: resolved, Cost: cost}
+}
+
+// Rollout tracks which revision a pool's new workers get.
+type Rollout struct {
+	// Current is the newest revision. It is nil until the spec has been resolved once.
+	Current *Revision
+	// Good is the last proven revision, until Current is proven in its turn.
+	Good *Revision
+	// Err is why the spec could not be resolved.
+	Err   error
+	Retry Backoff
+	// SelfUpdate reports that GitHub refuses the newest image's runner, so that
+	// runners must update themselves.
+	SelfUpdate bool
+
+	resolving bool
+	fresh     bool      // the spec has not changed since the last Resolve began
+	gone      bool      // Current's image no longer exists
+	outdated  bool      // Current's runner was refused, and the tag has not been checked since
+	refreshAt time.Time // when to check the tag
+}
+
+// Respec makes the pool resolve its spec again, which has or may have changed.
+func (p *Pool) Respec(spec profile.Spec) {
+	p.Spec = spec
+	p.Rollout.fresh, p.Rollout.Retry = false, Backoff{}
+	p.Hold.Until = time.Time{}
+}
+
+func (p *Pool) resolves(c *clock) []Action {
+	r := &p.Rollout
+	switch {
+	case r.resolving || p.Mode == Draining || p.Mode == Terminating || !c.reached(r.Retry.Until):
+		return nil
+	case !r.fresh:
+		return []Action{{Verb: Resolve}}
+	case c.reached(r.refreshAt):
+		return []Action{{Verb: Resolve, Refresh: true}}
+	}
+	return nil
+}
+
+// Resolved takes in the result of a Resolve action.
+func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time) {
+	r := &p.Rollout
+	if r.resolving = false; !r.fresh {
+		return // the answer is to an old question
+	}
+	if r.Err = err; err != nil {
+		r.fresh = refreshed
+		r.Retry.Fail(p.Key, p.resolveCap(), now)
+		return
+	}
+	r.Retry, r.gone = Backoff{}, false
+	switch {
+	case refreshed:
+		r.refreshAt = now.Add(p.Spec.ImageRefresh)
+	case r.refreshAt.IsZero():
+		r.refreshAt = now.Add(min(firstRefresh, p.Spec.ImageRefresh))
+	case r.refreshAt.Sub(now) > p.Spec.ImageRefresh:
+		r.refreshAt = now.Add(p.Spec.ImageRefresh)
+	}
+	if r.Current != nil && r.Current.Hash == rev.Hash && refreshed && r.outdated {
+		r.SelfUpdate, r.outdated = true, false
+	}
+	r.install(rev)
+	for _, w := range p.Workers {
+		p.rebind(w)
+	}
+}
+
+func (p *Pool) resolveCap() time.Duration {
+	if p.Rollout.Current == nil || p.Rollout.gone {
+		return startCap
+	}
+	return slowCap
+}
+
+func (r *Rollout) install(rev *Revision) {
+	if r.Good != nil && r.Good.Hash == rev.Hash {
+		r.Current, r.Good = r.Good, nil
+	}
+	if r.Current != nil && r.Current.Hash == rev.Hash {
+		// Workers point at the revision, so it is updated in place.
+		r.Current.Spec, r.Current.Backend, r.Current.Resolved, r.Current.Cost = rev.Spec, rev.Backend, rev.Resolved, rev.Cost
+		return
+	}
+	if r.Current != nil && (r.Current.Proven || r.Good == nil && r.Current.Retry.Failures == 0) {
+		r.Good = r.Current
+	}
+	if r.Current != nil && r.Current.Resolved.Image != rev.Resolved.Image {
+		r.SelfUpdate, r.outdated = false, false
+	}
+	r.Current = rev
+}
+
+// FellBack reports that the newest revision cannot start, and the last good one serves.
+func (r *Rollout) FellBack() bool { return r.Good != nil && r.Current.Retry.Failures > 0 }
+
+// Serving is the revision for new workers, or nil if there is none.
+func (r *Rollout) Serving() *Revision {
+	switch {
+	case r.FellBack():
+		return r.Good
+	case r.gone:
+		return nil
+	}
+	return r.Current
+}
+
+func (r *Rollout) prove(rev *Revision) {
+	rev.Proven, rev.Retry = true, Backoff{}
+	if rev == r.Current {
+		r.Good = nil
+	}
+}
+
+// stale reports whether a worker is of another revision than the newest.
+func (r *Rollout) stale(w *Worker) bool { return r.Current != nil && w.Revision.Hash != r.Current.Hash }
+
+// onTrial reports whether the newest revision must be proven before anything else happens.
+func (p *Pool) onTrial() bool {
+	r := &p.Rollout
+	return r.Current != nil && !r.Current.Proven && (r.FellBack() || slices.ContainsFunc(p.Workers, func(w *Worker) bool {
+		return r.stale(w) && (w.available() || w.State == Stopped)
+	}))
+}
+
+// trying reports whether a worker of a revision is on its way to proving it.
+func (p *Pool) trying(rev *Revision) bool {
+	return slices.ContainsFunc(p.Workers, func(w *Worker) bool {
+		return w.Revision == rev && (w.coming() || w.State == Idle && w.attempt >= rev.Retry.Failures)
+	})
+}
+
+// proofs returns an action for each revision that an idle worker has now shown to work.
+func (p *Pool) proofs(c *clock) []Action {
+	for _, w := range p.Workers {
+		rev := w.Revision
+		inDoubt := !rev.Proven || rev.Retry.Failures > 0
+		if w.State == Idle && inDoubt && w.attempt >= rev.Retry.Failures && c.reached(w.Since.Add(provingTime)) {
+			return []Action{{Verb: prove, Worker: w}}
+		}
+	}
+	return nil
+}
+
+// Cost is the most that the pool's next worker can be charged.
+func (p *Pool) Cost() profile.Quantities {
+	switch r := &p.Rollout; {
+	case r.Current == nil:
+		return p.Spec.Admission.Cost
+	case r.FellBack():
+		return Larger(r.Current.Cost, r.Good.Cost)
+	default:
+		return r.Current.Cost
+	}
+}
+
+// Larger returns the larger amount of each quantity. It may return a itself.
+func Larger(a, b profile.Quantities) profile.Quantities {
+	if covers(a, b) {
+		return a
+	}
+	larger := maps.Clone(b)
+	for name, amount := range a {
+		larger[name] = max(larger[name], amount)
+	}
+	return larger
+}
+
+func covers(a, b profile.Quantities) bool {
+	for name, amount := range b {
+		if a[name] < amount {
+			return false
+		}
+	}
+	return true
+}

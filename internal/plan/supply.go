@@ -1,0 +1,233 @@
+package plan
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// grant is admission's latest answer. It lasts for one round of planning.
+type grant struct {
+	start, retire int
+	cost          profile.Quantities
+	cramped       bool // some of what the pool asked for was withheld
+}
+
+// Grant takes in admission's answer, in which each start is charged cost.
+func (p *Pool) Grant(g admission.Grant, cost profile.Quantities) {
+	p.grant = grant{start: g.Start, retire: g.Retire, cost: cost, cramped: g.Withheld.Reason != ""}
+	if !covers(cost, p.Cost()) {
+		p.grant.start = 0
+	}
+}
+
+// EndGrant gives up what planning has not used of the last grant.
+func (p *Pool) EndGrant() { p.grant = grant{} }
+
+// shortfall is how many more workers a pool wants, in order of urgency.
+type shortfall struct {
+	jobs  int // for waiting jobs
+	hot   int // to keep warm, and for phantom demand
+	trial int // to prove a new revision
+	stock int // for the stopped tier
+}
+
+// Targets returns how many hot and stopped workers the pool should keep now.
+func (p *Pool) Targets() (hot, stopped int) {
+	if !p.Open() {
+		return 0, 0
+	}
+	if rev := p.Rollout.Serving(); rev == nil || canPark(rev.Backend) {
+		stopped = p.Capacity.Stopped
+	}
+	if !p.Demand.Relabelling {
+		hot = p.Capacity.Hot
+	}
+	return hot, stopped
+}
+
+func canPark(b backend.Backend) bool {
+	_, ok := b.(backend.Parker)
+	return ok
+}
+
+// tally counts workers by what they can do for the pool.
+type tally struct {
+	available, idle, stopped, standby, coming int
+}
+
+func (p *Pool) tally() (t tally) {
+	for _, w := range p.Workers {
+		switch {
+		case w.available():
+			t.available++
+		case w.State == Preparing:
+			t.standby++
+		case w.State == Stopped:
+			t.stopped++
+		}
+		if w.State == Idle {
+			t.idle++
+		}
+		if w.coming() {
+			t.coming++
+		}
+	}
+	return t
+}
+
+// realJobs is how many of the waiting jobs are believed.
+func (p *Pool) realJobs(c *clock) int { return max(0, p.waiting(c)-p.Demand.Phantom) }
+
+func (p *Pool) shortfall(c *clock) shortfall {
+	if !p.Listed || p.Rollout.Serving() == nil || p.Mode == Terminating || !p.Demand.Known && p.Demand.owed == 0 {
+		return shortfall{}
+	}
+	t := p.tally()
+	hot, stopped := p.Targets()
+	s := shortfall{
+		jobs:  max(0, p.realJobs(c)-t.available),
+		stock: max(0, stopped-t.stopped-t.standby),
+	}
+	s.hot = max(0, p.waiting(c)+hot-t.available) - s.jobs
+
+	current := p.Rollout.Current
+	newWorkersProveIt := s.jobs+s.hot > t.stopped && !p.Rollout.FellBack()
+	if p.Open() && p.onTrial() && !newWorkersProveIt && !p.trying(current) && c.reached(current.Retry.Until) {
+		s.trial = 1
+	}
+	return s
+}
+
+// allowance is how many workers may start at once. After a failure that is
+// none for a while, and then one at a time until one works.
+func (p *Pool) allowance(c *clock) int {
+	rev := p.Rollout.Serving()
+	switch {
+	case rev == nil:
+		return 0
+	case p.Hold.Failures == 0 && rev.Retry.Failures == 0:
+		return math.MaxInt
+	case !c.reached(p.Hold.Until) || !c.reached(rev.Retry.Until):
+		return 0
+	case p.Hold.Failures > 0 && p.tally().coming > 0, rev.Retry.Failures > 0 && p.trying(rev):
+		return 0
+	}
+	return 1
+}
+
+// within cuts a shortfall down to n workers, keeping the most urgent.
+func (s shortfall) within(n int) shortfall {
+	for _, part := range []*int{&s.jobs, &s.hot, &s.trial, &s.stock} {
+		*part = min(*part, n)
+		n -= *part
+	}
+	return s
+}
+
+// starts spends the grant. A job takes a stopped worker if there is one, then
+// one that was being prepared to be stopped, and then a cold one.
+func (p *Pool) starts(c *clock) []Action {
+	short := p.shortfall(c)
+	s := short.within(min(p.grant.start, p.allowance(c)))
+	var actions []Action
+	for _, w := range p.Workers {
+		if len(actions) < s.jobs+s.hot && w.State == Stopped && p.wakeable(w) {
+			actions = append(actions, Action{Verb: wake, Worker: w})
+		}
+	}
+	if len(actions) > 0 {
+		return actions
+	}
+	if actions = p.promotions(short); len(actions) > 0 {
+		return actions
+	}
+	create := func(n int, rev *Revision, standby bool) {
+		for range n {
+			actions = append(actions, Action{Verb: Create, Worker: &Worker{Revision: rev, Backend: rev.Backend, Standby: standby, Tier: ColdTier}})
+		}
+	}
+	create(s.jobs+s.hot, p.Rollout.Serving(), false)
+	create(s.trial, p.Rollout.Current, false)
+	create(s.stock, p.Rollout.Serving(), true)
+	return actions
+}
+
+// promotions turns workers that were meant to be parked to what is more urgent.
+// They hold a lease already. While a stopped worker is ready and admission has
+// not refused it, that one is the quicker way.
+func (p *Pool) promotions(s shortfall) []Action {
+	need := s.jobs + s.hot
+	if !p.grant.cramped {
+		need -= p.tally().stopped
+	}
+	var actions []Action
+	for _, w := range p.Workers {
+		if len(actions) < need && w.State == Preparing && w.Standby {
+			actions = append(actions, Action{Verb: promote, Worker: w})
+		}
+	}
+	return actions
+}
+
+func (p *Pool) wakeable(w *Worker) bool {
+	return w.Revision == p.Rollout.Serving() || w.Revision == p.Rollout.Good
+}
+
+// Claim is the pool's demand and leases, as admission wants them.
+func (p *Pool) Claim(now time.Time) admission.Pool {
+	c := &clock{now: now}
+	s := p.shortfall(c).within(p.allowance(c))
+	claim := admission.Pool{Jobs: s.jobs, Warm: s.hot + s.trial + s.stock}
+
+	spare := p.spare(c)
+	isSpare := make(map[*Worker]bool, len(spare))
+	for _, w := range spare {
+		isSpare[w] = true
+	}
+	for _, w := range p.Workers {
+		if !w.Charged {
+			continue
+		}
+		i := slices.IndexFunc(claim.Leases, func(l admission.Leases) bool { return maps.Equal(l.Cost, w.Cost) })
+		if i < 0 {
+			i, claim.Leases = len(claim.Leases), append(claim.Leases, admission.Leases{Cost: w.Cost})
+		}
+		switch leases := &claim.Leases[i]; {
+		case p.Unreachable:
+			leases.Working++
+		case w.leaving():
+			leases.Leaving++
+		case isSpare[w]:
+			leases.Spare++
+		default:
+			leases.Working++
+		}
+	}
+	return claim
+}
+
+// spare returns the workers that hold a lease and that no job needs, in the
+// order in which they give way: the least ready first, then the longest idle.
+func (p *Pool) spare(c *clock) []*Worker {
+	var standby, coming, idle []*Worker
+	for _, w := range p.Workers {
+		switch {
+		case w.State == Idle:
+			idle = append(idle, w)
+		case w.available():
+			coming = append(coming, w)
+		case w.State == Preparing:
+			standby = append(standby, w)
+		}
+	}
+	slices.Reverse(coming)
+	slices.SortStableFunc(idle, func(a, b *Worker) int { return a.Since.Compare(b.Since) })
+	available := slices.Concat(coming, idle)
+	return slices.Concat(standby, available[:max(0, len(available)-p.realJobs(c))])
+}

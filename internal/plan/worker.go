@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// State is where a worker is in its life.
+type State string
+
+// The states of a worker.
+const (
+	Preparing State = "preparing"
+	Stopped   State = "stopped"
+	Starting  State = "starting"
+	Idle      State = "idle"
+	Busy      State = "busy"
+	Retiring  State = "retiring"
+	Removing  State = "removing"
+)
+
+// Tier is how warm a worker was when its job came.
+type Tier string
+
+// The tiers.
+const (
+	HotTier     Tier = "hot"
+	StoppedTier Tier = "stopped"
+	ColdTier    Tier = "cold"
+)
+
+// Cause is why a worker ended.
+type Cause string
+
+// The causes. Package lifecycle documents them.
+const (
+	Finished     Cause = "finished"
+	Surplus      Cause = "surplus"
+	GaveWay      Cause = "gave_way"
+	Replaced     Cause = "replaced"
+	Expired      Cause = "expired"
+	Ghost        Cause = "ghost"
+	Hung         Cause = "hung"
+	Abandoned    Cause = "abandoned"
+	NoRoom       Cause = "no_room"
+	StartFailed  Cause = "start_failed"
+	StartTimeout Cause = "start_timeout"
+	Crashed      Cause = "crashed"
+	Outdated     Cause = "outdated"
+	OutOfMemory  Cause = "out_of_memory"
+	Signal       Cause = "signal"
+	Lost         Cause = "lost"
+	JobTimeout   Cause = "job_timeout"
+	Terminated   Cause = "terminated"
+)
+
+// machine is how far a worker has come on its backend.
+type machine int
+
+const (
+	absent machine = iota
+	preparing
+	prepared
+	parking
+	parked
+	unparking
+	launching
+	launched
+	spent // exited, or left in an unknown state by a call that failed
+	destroying
+	destroyed
+)
+
+func (m machine) setUpInFlight() bool {
+	return m == preparing || m == parking || m == unparking || m == launching
+}
+
+// runner is how far a worker has come on GitHub.
+type runner int
+
+const (
+	unregistered runner = iota
+	registering
+	registered // or perhaps so, after a call that failed
+	deregistering
+)
+
+// Worker is one container or VM, and its runner. State says where it is
+// headed; its two sides get there by separate calls that run at the same time.
+type Worker struct {
+	Name     string
+	Revision *Revision
+	Backend  backend.Backend
+	Cost     profile.Quantities
+	// Charged reports that the worker holds a lease.
+	Charged bool
+
+	State   State
+	Since   time.Time // when it entered State
+	Created time.Time
+	Tier    Tier
+	// Standby marks a worker that is being prepared for the stopped tier.
+	Standby bool
+	// Job is the zero value until the worker is known to have one.
+	Job github.Job
+	// Cause is set once the worker is on its way out.
+	Cause Cause
+	// Exit is nil unless the worker was seen to exit.
+	Exit *backend.Exit
+	// Problem is what went wrong with it, if anything did.
+	Problem string
+	// Trouble is the error of a call that is being retried.
+	Trouble string
+
+	machine      machine
+	runner       runner
+	machineRetry Backoff
+	runnerRetry  Backoff
+
+	scaleSet  int64
+	attempt   int       // the failures, of its revision and of the pool, that preceded its start
+	live      bool      // its runner may be running
+	aborted   bool      // its set-up calls have been told to end
+	adopted   bool      // an earlier process started it
+	leftover  bool      // a registration with no worker
+	outdated  bool      // GitHub refused its version
+	connected time.Time // when it first listened for jobs
+	ran       time.Time // when it first showed a job
+	jobEnded  time.Time // when its output or GitHub said that the job was over
+	completed bool      // GitHub no longer counts its job
+	recheck   time.Time // when to ask GitHub again whether it is really busy
+	ghostAt   time.Time // when to replace it, once its registration is known to be dead
+}
+
+// Gone reports that nothing is left of the worker on its backend.
+func (w *Worker) Gone() bool { return w.machine == destroyed }
+
+// HadJob reports that the worker has been seen to take a job.
+func (w *Worker) HadJob() bool { return w.State == Busy || !w.ran.IsZero() }
+
+// available reports whether the worker can take a job, now or once it has started.
+func (w *Worker) available() bool {
+	return w.State == Idle || w.State == Starting || w.State == Preparing && !w.Standby
+}
+
+// coming reports whether the worker has yet to connect or be parked.
+func (w *Worker) coming() bool { return w.State == Preparing || w.State == Starting }
+
+func (w *Worker) leaving() bool { return w.State == Retiring || w.State == Removing }

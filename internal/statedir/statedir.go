@@ -1,0 +1,144 @@
+// Package statedir keeps the little that a manager must remember and a listing
+// of its workers cannot tell.
+package statedir
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+const (
+	version   = 1
+	stateFile = "state.json"
+	lockFile  = "lock"
+)
+
+// State is the content of the state file.
+type State struct {
+	Version int    `json:"version"`
+	Owner   string `json:"owner"`
+	// AllPaused pauses every profile, also ones that are added later, but for those in Resumed.
+	AllPaused bool     `json:"all_paused,omitempty"`
+	Paused    []string `json:"paused,omitempty"`
+	Resumed   []string `json:"resumed,omitempty"`
+	Pools     []Pool   `json:"pools,omitempty"`
+}
+
+// Pool is what is remembered of a pool, also once it has left the config, as its scale set remains.
+type Pool struct {
+	Profile     string `json:"profile"`
+	Scope       string `json:"scope"`
+	ScaleSet    string `json:"scale_set"`
+	RunnerGroup string `json:"runner_group,omitempty"`
+	// Listener is the listener's own note, which names its message session.
+	Listener string `json:"listener,omitempty"`
+	// Due names the runners that are still to be deregistered.
+	Due []string `json:"due,omitempty"`
+	// Charge stands for the pool's workers while its backend cannot be listed.
+	Charge []Charge `json:"charge,omitempty"`
+}
+
+// Charge is a number of workers of one cost.
+type Charge struct {
+	Cost    profile.Quantities `json:"cost"`
+	Workers int                `json:"workers"`
+}
+
+// Dir is a state directory that this process holds.
+type Dir struct {
+	// State is what the directory held when it was opened.
+	State State
+	// Warning is not empty if the state file was damaged.
+	Warning string
+
+	path string
+	lock *flock.Flock
+}
+
+// Open takes a state directory, making it if need be.
+func Open(path, instance string) (*Dir, error) {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		err = os.MkdirAll(path, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("make state directory: %w: set state_dir to a folder that this user can write", err)
+	}
+	d := &Dir{path: path, lock: flock.New(filepath.Join(path, lockFile))}
+	switch held, err := d.lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("lock state directory: %w", err)
+	case !held:
+		holder, _ := os.ReadFile(d.lock.Path()) // empty for a moment after it is taken
+		return nil, fmt.Errorf("state directory %s is in use by another manager (%s): stop that one, or give this one its own state_dir",
+			path, strings.TrimSpace(string(holder)))
+	}
+	if err := d.load(instance); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+func (d *Dir) load(instance string) error {
+	host, err := os.Hostname()
+	if err != nil {
+		return fmt.Errorf("read host name: %w", err)
+	}
+	// The holder's name is a courtesy, which a full disk may refuse.
+	_ = os.WriteFile(d.lock.Path(), fmt.Appendf(nil, "pid %d on %s\n", os.Getpid(), host), 0o600)
+
+	file := filepath.Join(d.path, stateFile)
+	data, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("read state: %w", err)
+	}
+	if err == nil {
+		err := json.Unmarshal(data, &d.State)
+		if d.State.Version > version {
+			return fmt.Errorf("%s has format %d, and this PitCrew reads up to %d: run the newer PitCrew that wrote it", file, d.State.Version, version)
+		}
+		if err == nil && d.State.Owner != "" {
+			return nil
+		}
+		if err := os.Rename(file, file+".damaged"); err != nil {
+			return fmt.Errorf("set damaged state aside: %w", err)
+		}
+		d.Warning = fmt.Sprintf("%s was damaged, and is kept as %s.damaged: workers are found again, but pauses are forgotten", file, stateFile)
+	}
+	d.State = State{Owner: owner(host, d.path, instance)}
+	return d.Save(d.State)
+}
+
+// owner derives an installation's id. Were it random, losing the state
+// directory would orphan every worker.
+func owner(host, path, instance string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", host, path, instance))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// Save replaces the state file atomically.
+func (d *Dir) Save(s State) error {
+	s.Version = version
+	data, err := json.MarshalIndent(s, "", "  ")
+	if err == nil {
+		err = renameio.WriteFile(filepath.Join(d.path, stateFile), data, 0o600, renameio.WithTempDir(d.path))
+	}
+	if err != nil {
+		return fmt.Errorf("save state: %w", err)
+	}
+	return nil
+}
+
+// Close lets another manager take the directory.
+func (d *Dir) Close() error { return d.lock.Close() }

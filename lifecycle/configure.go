@@ -1,0 +1,121 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/internal/setup"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// begin sets up the pools of the config, and those that an earlier process left unfinished.
+func (l *Loop) begin() {
+	if warning := l.store.dir.Warning; warning != "" {
+		l.emit(nil, Event{Kind: Warning, Message: warning})
+	}
+	l.configure(l.fleet)
+	for _, record := range l.store.dir.State.Pools {
+		if len(record.Due) == 0 && len(record.Charge) == 0 {
+			continue
+		}
+		p := l.pool(poolKey{record.Profile, record.Scope})
+		for _, name := range record.Due {
+			p.Leftover(name, l.now)
+		}
+	}
+	l.after(surveyPatience, func() { l.seat.impatient = true })
+}
+
+// configure makes fleet the config in force. Pools that it lacks drain.
+func (l *Loop) configure(fleet setup.Fleet) {
+	l.fleet = fleet
+	l.seat.generation++
+	l.seat.stale = true
+	for _, warning := range fleet.Warnings {
+		l.emit(nil, Event{Kind: Warning, Message: warning})
+	}
+
+	before := l.pools
+	for _, p := range before {
+		p.profile, p.backend = nil, nil
+	}
+	l.pools = make([]*pool, 0, len(fleet.Pools))
+	for _, want := range fleet.Pools {
+		key := poolKey{want.Spec.Name, want.Scope.URL()}
+		p := l.byKey[key]
+		if p == nil {
+			p = l.newPool(key)
+		}
+		p.profile, p.backend, p.Capacity, p.Unreachable = want.Profile, want.Backend, want.Profile.Capacity(l.now), false
+		if p.scope != want.Scope {
+			p.scope, p.listener = want.Scope, nil
+		}
+		p.respecified = true
+		if p.Respec(want.Spec); p.cancelResolve != nil {
+			p.cancelResolve()
+		}
+		l.pools = append(l.pools, p)
+		l.watch(want.Backend)
+	}
+	l.pools = append(l.pools, slices.DeleteFunc(slices.Clone(before), func(p *pool) bool { return !p.removed() })...)
+	for _, b := range fleet.FormerBackends {
+		l.watch(b)
+	}
+	l.touchAll()
+}
+
+func (l *Loop) newPool(key poolKey) *pool {
+	record := l.store.record(key)
+	p := &pool{
+		key: key, handles: map[*plan.Worker]*handle{}, exits: map[Cause]int{},
+		set:    github.ScaleSet{Name: record.ScaleSet, RunnerGroup: record.RunnerGroup},
+		report: github.Report{Saved: record.Listener},
+	}
+	p.Key = key.profile + " " + key.scope
+	l.byKey[key] = p
+	return p
+}
+
+// pool returns the pool of a key. One that is not in the config is made, in order to drain.
+func (l *Loop) pool(key poolKey) *pool {
+	p := l.byKey[key]
+	if p == nil {
+		p = l.newPool(key)
+		p.Spec = profile.Spec{Name: key.profile, RunnerGroup: p.set.RunnerGroup}.WithDefaults()
+		p.scope = l.scope(key.scope)
+		p.Unreachable = p.scope == nil
+		l.pools = append(l.pools, p)
+	}
+	l.touch(p)
+	return p
+}
+
+// scope finds a credential for a URL, if there still is one.
+func (l *Loop) scope(url string) github.Scope {
+	for _, want := range l.fleet.Pools {
+		if want.Scope.URL() == url {
+			return want.Scope
+		}
+	}
+	if l.fleet.FormerScope == nil {
+		return nil
+	}
+	return l.fleet.FormerScope(url)
+}
+
+// dropEmptyPools forgets the removed pools that have drained.
+func (l *Loop) dropEmptyPools() {
+	if len(l.pools) == len(l.fleet.Pools) {
+		return
+	}
+	l.pools = slices.DeleteFunc(l.pools, func(p *pool) bool {
+		lingering := slices.ContainsFunc(p.Workers, func(w *plan.Worker) bool { return !w.Gone() || !p.Unreachable })
+		if !p.removed() || !p.Listed || lingering || !p.Drained() || p.session != nil {
+			return false
+		}
+		delete(l.byKey, p.key)
+		l.seat.stale = true
+		return true
+	})
+}

@@ -1,0 +1,183 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+const (
+	// callTimeout bounds a call whose length does not depend on the profile.
+	callTimeout = time.Minute
+	// abortGrace lets a quick call finish: one that is cut short may still
+	// make its container or runner after the clean-up has looked for it.
+	abortGrace = 3 * time.Second
+)
+
+// handle is the part of a worker that its plan does not see.
+type handle struct {
+	setUp    context.Context // of the calls that bring it up
+	abort    context.CancelFunc
+	jit      profile.Secret // held between Register and Launch
+	unfollow context.CancelFunc
+}
+
+func (l *Loop) handle(p *pool, w *plan.Worker) *handle {
+	h := p.handles[w]
+	if h == nil {
+		h = &handle{unfollow: func() {}}
+		h.setUp, h.abort = context.WithCancel(l.ctx)
+		p.handles[w] = h
+	}
+	return h
+}
+
+// perform begins the I/O of an action, if it has any.
+func (l *Loop) perform(p *pool, a plan.Action) {
+	switch w := a.Worker; a.Verb {
+	case plan.Prepare, plan.Park, plan.Unpark:
+		l.prepare(p, w, a.Verb)
+	case plan.Register:
+		l.register(p, w)
+	case plan.Launch:
+		l.launch(p, w)
+	case plan.Abort:
+		l.after(abortGrace, l.handle(p, w).abort)
+	case plan.Deregister:
+		listener, name := p.listener, w.Name
+		l.call(l.ctx, p, callTimeout, "deregister runner",
+			func(ctx context.Context) error { return listener.Deregister(ctx, name) },
+			func(err error) { p.Deregistered(w, err, l.now) })
+	case plan.Destroy:
+		l.destroy(p, w)
+	case plan.Forget:
+		p.release(w)
+	case plan.Resolve:
+		l.resolve(p, a.Refresh)
+	case plan.Audit:
+		l.audit(p)
+	}
+}
+
+// call runs do under a deadline in a goroutine, and then done in the loop.
+func (l *Loop) call(ctx context.Context, p *pool, limit time.Duration, what string, do func(context.Context) error, done func(error)) {
+	l.effects.Go(func() {
+		err := within(ctx, limit, what, do)
+		l.tell(p, func() { done(err) })
+	})
+}
+
+// within runs do under a deadline, and says in its error what was being done.
+func within(ctx context.Context, limit time.Duration, what string, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	switch err := do(ctx); {
+	case err == nil:
+		return nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("%s: not done within %v: %w", what, limit, err)
+	default:
+		return fmt.Errorf("%s: %w", what, err)
+	}
+}
+
+func (l *Loop) request(p *pool, w *plan.Worker) backend.Request {
+	return backend.Request{
+		Name: w.Name, Owner: l.owner, Scope: p.key.scope,
+		Spec: w.Revision.Spec, Image: w.Revision.Resolved.Image,
+		Metadata: marks{p.key, w.Revision.Hash, w.Cost}.encode(),
+	}
+}
+
+// prepare makes one of the calls that leave a worker prepared or parked.
+func (l *Loop) prepare(p *pool, w *plan.Worker, verb plan.Verb) {
+	b, req := w.Backend, l.request(p, w)
+	done := p.Prepared
+	if verb == plan.Park {
+		done = p.Parked
+	}
+	l.call(l.handle(p, w).setUp, p, p.Spec.StartTimeout+req.Spec.Preinstall.Timeout, "prepare worker",
+		func(ctx context.Context) error {
+			parker, parks := b.(backend.Parker)
+			switch {
+			case verb == plan.Prepare:
+				return b.Prepare(ctx, req)
+			case !parks:
+				return errors.New("the backend cannot park workers")
+			case verb == plan.Park:
+				return parker.Park(ctx, req.Name)
+			default:
+				return parker.Unpark(ctx, req.Name)
+			}
+		},
+		func(err error) { done(w, err, l.now) })
+}
+
+func (l *Loop) register(p *pool, w *plan.Worker) {
+	h, listener, name := l.handle(p, w), p.listener, w.Name
+	var registration github.Registration
+	l.call(h.setUp, p, p.Spec.StartTimeout, "register runner",
+		func(ctx context.Context) (err error) {
+			registration, err = listener.Register(ctx, name)
+			return err
+		},
+		func(err error) {
+			h.jit = registration.JITConfig
+			p.Registered(w, registration.ScaleSetID, err, l.now)
+		})
+}
+
+func (l *Loop) launch(p *pool, w *plan.Worker) {
+	h, b, req := l.handle(p, w), w.Backend, l.request(p, w)
+	jit := h.jit
+	h.jit = profile.Secret{}
+	l.call(h.setUp, p, p.Spec.StartTimeout+req.Spec.Prerun.Timeout, "launch worker",
+		func(ctx context.Context) error { return b.Launch(ctx, req, jit) },
+		func(err error) {
+			p.Launched(w, err, l.now)
+			l.follow(p, w) // after an error too, as the runner may have started
+		})
+}
+
+func (l *Loop) destroy(p *pool, w *plan.Worker) {
+	b, name := w.Backend, w.Name
+	l.call(l.ctx, p, callTimeout, "destroy worker",
+		func(ctx context.Context) error { return b.Destroy(ctx, name) },
+		func(err error) {
+			p.Destroyed(w, err, l.now)
+			if err == nil {
+				l.handle(p, w).unfollow()
+				l.bury(name)
+			}
+		})
+}
+
+// release frees what is held for a worker that the plan has forgotten.
+func (p *pool) release(w *plan.Worker) {
+	if h := p.handles[w]; h != nil {
+		h.abort()
+		delete(p.handles, w)
+	}
+}
+
+func (l *Loop) audit(p *pool) {
+	listener := p.listener
+	var ours []github.Runner
+	l.call(l.ctx, p, callTimeout, "list runners",
+		func(ctx context.Context) error {
+			runners, err := listener.Runners(ctx)
+			for _, r := range runners {
+				if plan.Owns(l.owner, r.Name) {
+					ours = append(ours, r)
+				}
+			}
+			return err
+		},
+		func(err error) { p.Audited(ours, err, l.now) })
+}

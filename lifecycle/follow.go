@@ -1,0 +1,157 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/plan"
+)
+
+const (
+	// A stream can hang with no error, so each is opened again from time to time.
+	waitRenewal   = time.Minute
+	outputRenewal = 10 * time.Minute
+	// followRetryCap is short, as an exit that goes unseen holds a lease.
+	followRetryCap = 5 * time.Second
+	// outputPatience is how long an exit waits for the output that explains it.
+	outputPatience = 2 * time.Second
+
+	tailLines = 10
+	tailWidth = 400
+)
+
+// follower watches one launched worker, from goroutines of its own.
+type follower struct {
+	backend backend.Backend
+	name    string
+
+	sawJob  chan struct{} // closed at the first sign of a job
+	drained chan struct{} // closed at the end of the output
+
+	mu   sync.Mutex
+	tail []string
+}
+
+// follow reports a worker's signs of life, and its exit.
+func (l *Loop) follow(p *pool, w *plan.Worker) {
+	ctx, cancel := context.WithCancel(l.ctx)
+	l.handle(p, w).unfollow = cancel
+	f := &follower{backend: w.Backend, name: w.Name, sawJob: make(chan struct{}), drained: make(chan struct{})}
+
+	l.effects.Go(func() {
+		f.read(ctx, func(sign plan.Sign, at time.Time) { l.tell(p, func() { p.Saw(w, sign, at, l.now) }) })
+	})
+	l.effects.Go(func() {
+		exit, ended := f.wait(ctx, func(trouble string) { l.tell(p, func() { w.Trouble = trouble }) })
+		if ended {
+			output := f.explanation(ctx, exit)
+			l.tell(p, func() { p.Exited(w, exit, output, l.now) })
+		}
+	})
+}
+
+// wait returns how the worker ended, which is nil if it vanished. It gives up only with ctx.
+func (f *follower) wait(ctx context.Context, troubled func(string)) (*backend.Exit, bool) {
+	var retry plan.Backoff
+	for {
+		call, cancel := context.WithTimeout(ctx, waitRenewal)
+		exit, err := f.backend.Wait(call, f.name)
+		renewed := call.Err() != nil
+		cancel()
+		switch {
+		case err == nil:
+			return &exit, true
+		case errors.Is(err, backend.ErrNotFound):
+			return nil, true
+		case ctx.Err() != nil:
+			return nil, false
+		case !renewed:
+			troubled("wait for worker: " + err.Error())
+			f.pause(ctx, &retry)
+		case retry.Failures > 0:
+			troubled("")
+			retry = plan.Backoff{}
+		}
+	}
+}
+
+// explanation returns the last of an exited worker's output. A clean exit after
+// a job needs none, and frees its lease without waiting for it.
+func (f *follower) explanation(ctx context.Context, exit *backend.Exit) []string {
+	var routine <-chan struct{}
+	if exit != nil && *exit == (backend.Exit{}) {
+		routine = f.sawJob
+	}
+	select {
+	case <-routine:
+		return nil
+	case <-f.drained:
+	case <-time.After(outputPatience):
+	case <-ctx.Done():
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Clone(f.tail)
+}
+
+// read follows the output to its end, and passes on the first sign of each kind.
+// A job can print as many as it likes.
+func (f *follower) read(ctx context.Context, saw func(plan.Sign, time.Time)) {
+	defer close(f.drained)
+	var (
+		retry  plan.Backoff
+		cursor string
+		seen   = map[plan.SignKind]bool{plan.Nothing: true}
+	)
+	for ctx.Err() == nil {
+		call, cancel := context.WithTimeout(ctx, outputRenewal)
+		var failure error
+		for line, err := range f.backend.Output(call, backend.OutputRequest{Name: f.name, After: cursor}) {
+			if failure = err; err != nil {
+				break
+			}
+			cursor, retry = line.Cursor, plan.Backoff{}
+			f.keep(line.Text)
+			if sign := plan.ReadSign(line.Text); !seen[sign.Kind] {
+				seen[sign.Kind] = true
+				if saw(sign, line.Time); sign.Kind == plan.Running {
+					close(f.sawJob)
+				}
+			}
+		}
+		renewed := call.Err() != nil
+		cancel()
+		switch {
+		case renewed:
+		case failure == nil || errors.Is(failure, backend.ErrNotFound):
+			return
+		default:
+			f.pause(ctx, &retry)
+		}
+	}
+}
+
+func (f *follower) keep(text string) {
+	if text == "" {
+		return
+	}
+	if len(text) > tailWidth {
+		text = strings.ToValidUTF8(text[:tailWidth], "") + "…"
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.tail) == tailLines {
+		f.tail = slices.Delete(f.tail, 0, 1)
+	}
+	f.tail = append(f.tail, text)
+}
+
+func (f *follower) pause(ctx context.Context, retry *plan.Backoff) {
+	retry.Fail(f.name, followRetryCap, time.Now())
+	sleep(ctx, time.Until(retry.Until))
+}

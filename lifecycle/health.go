@@ -1,0 +1,101 @@
+package lifecycle
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/plan"
+)
+
+// health gives the first thing that stands between a pool's jobs and a runner.
+func (l *Loop) health(p *pool) Health {
+	switch {
+	case l.stopping:
+		return Health{Condition: Draining, Reason: ReasonShutdown, Detail: "the manager is stopping"}
+	case p.removed():
+		return Health{Condition: Draining, Reason: ReasonRemoved, Detail: "no longer in the config"}
+	case p.Mode == plan.Paused:
+		return Health{Condition: Paused, Reason: ReasonPaused, Detail: "by the operator"}
+	case p.Capacity.Max == 0:
+		return Health{Condition: Paused, Reason: ReasonPaused, Detail: "max is 0"}
+	}
+	if h, found := l.obstacle(p); found {
+		return h
+	}
+	switch {
+	case !p.Listed || p.Rollout.Current == nil:
+		return Health{Condition: Connecting, Reason: ReasonStarting, Detail: "waiting for the backend and the image"}
+	case !p.Demand.Known:
+		return Health{Condition: Connecting, Reason: ReasonStarting, Detail: "waiting for GitHub"}
+	case p.claim.Jobs > 0 && p.grant.Withheld.Reason != "":
+		return Health{Condition: Withheld, Reason: p.grant.Withheld.Reason, Detail: p.grant.Withheld.Detail}
+	case p.Demand.Relabelling:
+		return Health{Condition: Draining, Reason: ReasonRelabelling, Detail: "the labels have changed, so the scale set is replaced once its jobs end"}
+	}
+	return p.readiness(p.Waiting(l.now))
+}
+
+// obstacle returns what is broken, or is holding the pool back from outside admission.
+func (l *Loop) obstacle(p *pool) (Health, bool) {
+	s, serving := l.source(p.backend), p.Rollout.Serving()
+	switch {
+	case s.err != nil:
+		return Health{Failing, ReasonBackend, s.err.Error(), s.retry.Until}, true
+	case serving == nil && p.Rollout.Err != nil:
+		return Health{Failing, ReasonImage, p.Rollout.Err.Error(), p.Rollout.Retry.Until}, true
+	case errors.Is(p.report.Err, github.ErrThrottled):
+		return Health{Condition: Withheld, Reason: ReasonThrottled, Detail: p.report.Err.Error()}, true
+	case p.report.Err != nil:
+		return Health{Condition: Failing, Reason: ReasonGitHub, Detail: p.report.Err.Error()}, true
+	case l.seat.err != nil:
+		return Health{Failing, ReasonAdmitter, l.seat.err.Error(), l.seat.retry.Until}, true
+	case p.Hold.Full():
+		return Health{Withheld, ReasonNoRoom, p.Hold.Err.Error(), p.Hold.Until}, true
+	case errors.Is(p.Hold.Err, github.ErrThrottled):
+		return Health{Withheld, ReasonThrottled, p.Hold.Err.Error(), p.Hold.Until}, true
+	case p.Hold.Err != nil:
+		return Health{Failing, ReasonGitHub, p.Hold.Err.Error(), p.Hold.Until}, true
+	case serving != nil && serving.Retry.Failures > 0:
+		return Health{Failing, ReasonWorker, serving.Problem, serving.Retry.Until}, true
+	}
+	return Health{}, false
+}
+
+// readiness explains the jobs that wait in a pool with nothing in their way.
+func (p *pool) readiness(waiting int) Health {
+	idle := slices.ContainsFunc(p.Workers, func(w *plan.Worker) bool { return w.State == plan.Idle })
+	switch {
+	case waiting == 0:
+		return Health{Condition: Ready}
+	case idle || waiting <= p.Demand.Phantom:
+		return Health{Condition: Ready, Reason: ReasonUntaken, Detail: "GitHub has not handed the job to a connected worker"}
+	}
+	return Health{Condition: Ready, Reason: ReasonStarting, Detail: "workers are starting"}
+}
+
+// warnings lists the faults that a pool serves in spite of.
+func (p *pool) warnings() []string {
+	warnings := slices.Clone(p.report.Warnings)
+	r := &p.Rollout
+	if r.Current != nil {
+		warnings = append(warnings, r.Current.Resolved.Warnings...)
+	}
+	if r.Err != nil && r.Serving() != nil {
+		warnings = append(warnings, "the last good image is serving: "+r.Err.Error())
+	}
+	if r.FellBack() {
+		warnings = append(warnings, "the new spec cannot start, so the last good one is serving: "+r.Current.Problem)
+	}
+	if r.SelfUpdate {
+		warnings = append(warnings, "GitHub refuses the image's runner as outdated and there is no newer image, so each runner updates itself first: use a newer image")
+	}
+	if p.Demand.Phantom > 0 {
+		warnings = append(warnings, "GitHub counts jobs that it hands to no connected worker; they are served from spare capacity only")
+	}
+	if p.Unreachable && len(p.Workers) > 0 {
+		warnings = append(warnings, fmt.Sprintf("no credential is left for %s, so its workers stay until they exit or are removed by force", p.key.scope))
+	}
+	return warnings
+}

@@ -1,0 +1,129 @@
+package lifecycle
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"github.com/pitcrew/pitcrew/github"
+)
+
+const listenRetryCap = 30 * time.Second
+
+// session is one call of Listen.
+type session struct {
+	listener   github.Listener
+	set        github.ScaleSet
+	cancel     context.CancelFunc
+	closing    bool
+	capacity   chan int // holds the latest value only
+	advertised int
+}
+
+// keepListener gives a pool a listener for its scale set as it should be now.
+func (l *Loop) keepListener(p *pool) {
+	if p.scope == nil || p.listener != nil && p.set.SelfUpdate == p.Rollout.SelfUpdate && !p.respecified {
+		return
+	}
+	set := github.ScaleSet{Name: p.key.profile, Labels: p.Spec.AllLabels(), RunnerGroup: p.Spec.RunnerGroup, SelfUpdate: p.Rollout.SelfUpdate}
+	switch {
+	case p.removed() && p.set.Name != "":
+		set.Name = p.set.Name
+	case l.fleet.Instance != "":
+		set.Name += "-" + l.fleet.Instance
+	}
+	p.respecified = false
+	if p.listener != nil && reflect.DeepEqual(set, p.set) {
+		return
+	}
+	if set.Name != p.set.Name || set.RunnerGroup != p.set.RunnerGroup {
+		p.report = github.Report{}
+	}
+	p.listener, p.set, p.listenRetry.Until = p.scope.Listener(set), set, time.Time{}
+	if s := p.session; s != nil {
+		s.close()
+	}
+}
+
+// keepSession holds a message session while the pool takes jobs. A pool that
+// does not closes its session, as advertising 0 would strand them. It returns
+// when to call it again, if that is not at the next fact.
+func (l *Loop) keepSession(p *pool) (again time.Time) {
+	switch s := p.session; {
+	case s != nil && !p.Open():
+		s.close()
+	case s == nil && p.Open() && l.now.Before(p.listenRetry.Until):
+		return p.listenRetry.Until
+	case s == nil && p.Open():
+		l.listen(p)
+	}
+	// Signing in goes on beside the first pull, but no job is asked for until it could be started.
+	if s := p.session; s != nil && p.Listed && p.Rollout.Current != nil && p.grant.Advertise > 0 {
+		s.advertise(p.Advertised(p.grant.Advertise, l.now))
+	}
+	return time.Time{}
+}
+
+func (l *Loop) listen(p *pool) {
+	ctx, cancel := context.WithCancel(l.ctx)
+	s := &session{listener: p.listener, set: p.set, cancel: cancel, capacity: make(chan int, 1)}
+	p.session = s
+	req := github.ListenRequest{
+		Saved:    p.report.Saved,
+		Capacity: s.capacity,
+		Report:   func(r github.Report) { l.tell(p, func() { l.heard(p, s, r) }) },
+	}
+	l.effects.Go(func() {
+		defer cancel()
+		err := s.listener.Listen(ctx, req)
+		l.tell(p, func() {
+			p.session = nil
+			if p.report = (github.Report{Saved: p.report.Saved}); !s.closing {
+				p.report.Err = err
+				p.listenRetry.Fail(p.Key, listenRetryCap, l.now)
+			}
+		})
+	})
+}
+
+var jobEventKinds = map[github.JobEventKind]EventKind{
+	github.JobAssigned: JobAssigned, github.JobStarted: JobStarted, github.JobCompleted: JobCompleted,
+}
+
+func (l *Loop) heard(p *pool, s *session, r github.Report) {
+	for _, e := range r.Events {
+		if kind, known := jobEventKinds[e.Kind]; known {
+			l.emit(p, Event{Kind: kind, Job: e.Job})
+		}
+	}
+	if s.closing {
+		p.Heard(github.Report{Events: r.Events}, l.now)
+		if s.set.Name == p.set.Name && s.set.RunnerGroup == p.set.RunnerGroup {
+			p.report.Saved = r.Saved
+		}
+		return
+	}
+	p.Heard(r, l.now)
+	if r.Saved == "" {
+		r.Saved = p.report.Saved
+	}
+	r.Events = nil
+	p.report = r
+}
+
+func (s *session) close() {
+	s.closing = true
+	s.cancel()
+}
+
+func (s *session) advertise(n int) {
+	if n == s.advertised {
+		return
+	}
+	s.advertised = n
+	select {
+	case <-s.capacity:
+	default:
+	}
+	s.capacity <- n
+}

@@ -1,0 +1,226 @@
+// Package lifecycle runs pools: it takes each worker from its creation to its
+// removal, and reports on the way. Programs use it through the root package's
+// Manager, and meet here the types of its [Status] and each [Event].
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/setup"
+	"github.com/pitcrew/pitcrew/internal/statedir"
+)
+
+var errStopped = errors.New("the manager has stopped")
+
+// Loop is the engine inside a Manager, whose methods document its own.
+//
+// One goroutine owns the state of every pool. It takes in facts, asks the pure
+// plan what to do, and runs each effect in a goroutine of its own, whose result
+// comes back as a fact. It does no I/O and does not poll.
+type Loop struct {
+	admitter  admission.Admitter
+	observers []Observer
+
+	started atomic.Bool
+	facts   chan func()
+	stopped chan struct{} // closed once no more facts are taken in
+	detach  func()
+	left    <-chan struct{} // closed by detach
+
+	// Run sets these before the first effect.
+	owner   string
+	ctx     context.Context // of every effect; it outlives Run's, so that a drain can work
+	effects sync.WaitGroup
+
+	// The rest belongs to the loop's goroutine.
+	now      time.Time
+	fleet    setup.Fleet
+	stopping bool
+	pools    []*pool
+	byKey    map[poolKey]*pool
+	dirty    []*pool
+	sources  []*source
+	seat     seat
+	store    store
+	queues   []*queue
+}
+
+// NewLoop is for the root package, which alone can make its first argument.
+func NewLoop(fleet setup.Fleet, admitter admission.Admitter, observers []Observer) *Loop {
+	left := make(chan struct{})
+	return &Loop{
+		admitter: admitter, observers: observers, fleet: fleet,
+		facts: make(chan func(), 256), stopped: make(chan struct{}),
+		left: left, detach: sync.OnceFunc(func() { close(left) }),
+		byKey: map[poolKey]*pool{},
+	}
+}
+
+// Run implements Manager.Run.
+func (l *Loop) Run(ctx context.Context) (err error) {
+	if l.started.Swap(true) {
+		return errors.New("a manager runs only once")
+	}
+	stop := sync.OnceFunc(func() { close(l.stopped) })
+	defer stop()
+
+	dir, err := statedir.Open(l.fleet.StateDir, l.fleet.Instance)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, dir.Close()) }()
+	l.owner, l.store = dir.State.Owner, newStore(dir)
+
+	if l.seat.member, err = l.admitter.Join(ctx, admission.JoinRequest{Owner: l.owner}); err != nil {
+		return fmt.Errorf("join admission: %w", err)
+	}
+	var cancel context.CancelFunc
+	l.ctx, cancel = context.WithCancel(context.WithoutCancel(ctx))
+	defer l.openQueues()()
+
+	l.serve(ctx)
+
+	stop()
+	cancel()
+	l.effects.Wait()
+	for _, p := range l.pools {
+		l.wakeAt(p)
+	}
+	l.leaveAdmission(ctx)
+	l.saveLast()
+	return nil
+}
+
+// Detach implements Manager.Detach.
+func (l *Loop) Detach() { l.detach() }
+
+// serve takes in facts until the shutdown is complete.
+func (l *Loop) serve(ctx context.Context) {
+	l.now = time.Now()
+	l.begin()
+	shutdown := ctx.Done()
+	for l.settle(); !l.finished(); l.settle() {
+		select {
+		case fact := <-l.facts:
+			l.now = time.Now()
+			fact()
+			// What has queued up meanwhile is planned for in one go.
+			for range len(l.facts) {
+				(<-l.facts)()
+			}
+		case <-l.seat.member.Changed():
+			l.now, l.seat.stale = time.Now(), true
+		case <-shutdown:
+			if l.fleet.Detach {
+				return
+			}
+			l.now, l.stopping, shutdown = time.Now(), true, nil
+			l.touchAll()
+		case <-l.left:
+			return
+		}
+	}
+}
+
+// settle plans for every pool that has had news, and passes on what has changed.
+func (l *Loop) settle() {
+	for _, p := range l.dirty {
+		p.dirty = false
+		l.step(p)
+	}
+	l.dirty = l.dirty[:0]
+	l.dropEmptyPools()
+	l.admit()
+	l.save()
+}
+
+func (l *Loop) finished() bool {
+	if !l.stopping || !l.surveyed() {
+		return false
+	}
+	for _, p := range l.pools {
+		if !p.Drained() || p.session != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (l *Loop) touch(p *pool) {
+	if !p.dirty {
+		p.dirty, l.dirty = true, append(l.dirty, p)
+	}
+}
+
+func (l *Loop) touchAll() {
+	for _, p := range l.pools {
+		l.touch(p)
+	}
+}
+
+// post hands a fact to the loop's goroutine. Any other goroutine may call it.
+func (l *Loop) post(fact func()) {
+	select {
+	case l.facts <- fact:
+	case <-l.stopped:
+	}
+}
+
+// tell posts a fact about a pool.
+func (l *Loop) tell(p *pool, fact func()) {
+	l.post(func() {
+		fact()
+		l.touch(p)
+	})
+}
+
+// after posts a fact once some time has passed, unless the loop ends first.
+func (l *Loop) after(d time.Duration, fact func()) {
+	l.effects.Go(func() {
+		if sleep(l.ctx, d) {
+			l.post(fact)
+		}
+	})
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// ask runs f on the loop's goroutine and returns its result.
+func ask[T any](ctx context.Context, l *Loop, f func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	answer := make(chan result, 1)
+	facts, fact := l.facts, func() {
+		value, err := f()
+		answer <- result{value, err}
+	}
+	var zero T
+	for {
+		select {
+		case facts <- fact:
+			facts = nil
+		case r := <-answer:
+			return r.value, r.err
+		case <-l.stopped:
+			return zero, errStopped
+		case <-ctx.Done():
+			return zero, ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package lifecycle
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	queueLength = 1024
+	// flushTimeout is how long a stopping manager waits for a slow observer.
+	flushTimeout = 5 * time.Second
+	// withheldDelay keeps quiet about the moment between one job's end and the next one's start.
+	withheldDelay = 2 * time.Second
+)
+
+// queue holds the events that one observer has yet to see. They are pointers,
+// so that an empty queue costs little.
+type queue struct {
+	events chan *Event
+	done   chan struct{}
+	missed int
+}
+
+// openQueues starts the observers, and returns a function that lets them finish.
+func (l *Loop) openQueues() (flush func()) {
+	for _, observer := range l.observers {
+		q := &queue{events: make(chan *Event, queueLength), done: make(chan struct{})}
+		l.queues = append(l.queues, q)
+		go func() {
+			defer close(q.done)
+			for e := range q.events {
+				observer.Observe(*e)
+			}
+		}()
+	}
+	return func() {
+		ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
+		defer cancel()
+		for _, q := range l.queues {
+			close(q.events)
+			select {
+			case <-q.done:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+// emit tells the observers of an event in a pool, or in the manager if p is nil.
+func (l *Loop) emit(p *pool, e Event) {
+	e.Time = l.now
+	if p != nil {
+		e.Profile, e.Scope = p.key.profile, p.key.scope
+	}
+	for _, q := range l.queues {
+		own := e
+		own.Missed = q.missed
+		select {
+		case q.events <- &own:
+			q.missed = 0
+		default:
+			q.missed++
+		}
+	}
+}
+
+func (l *Loop) warn(err error) {
+	if err != nil {
+		l.emit(nil, Event{Kind: Warning, Message: err.Error()})
+	}
+}
+
+// announced is what observers last heard about a pool.
+type announced struct {
+	health        Health
+	warnings      []string
+	withheldSince time.Time
+}
+
+// announce emits what has changed in a pool. It returns when to call it again,
+// if that is not at the next fact.
+func (l *Loop) announce(p *pool) (again time.Time) {
+	for _, change := range p.Changes() {
+		e := Event{Kind: WorkerChanged, Worker: workerStatus(&change.Worker)}
+		if change.Ended {
+			e.Kind = WorkerEnded
+			p.exits[e.Worker.Cause]++
+		}
+		l.emit(p, e)
+	}
+
+	a, warnings := &p.announced, p.warnings()
+	for _, warning := range warnings {
+		if !slices.Contains(a.warnings, warning) {
+			l.emit(p, Event{Kind: Warning, Message: warning})
+		}
+	}
+	a.warnings = warnings
+
+	health := l.health(p)
+	switch {
+	case health.Condition != Withheld:
+		a.withheldSince = time.Time{}
+	case a.withheldSince.IsZero():
+		a.withheldSince = l.now
+	}
+	if due := a.withheldSince.Add(withheldDelay); l.now.Before(due) {
+		return due
+	}
+	if isNews(health, a.health) {
+		a.health = health
+		l.emit(p, Event{Kind: PoolChanged, Health: health})
+	}
+	return time.Time{}
+}
+
+func isNews(now, before Health) bool {
+	if now.Condition != before.Condition {
+		return true
+	}
+	return now.Condition != Ready && now.Reason != before.Reason || now.Condition == Failing && now.Detail != before.Detail
+}

@@ -1,0 +1,70 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/pitcrew/pitcrew/internal/plan"
+)
+
+// Status implements Manager.Status.
+func (l *Loop) Status(ctx context.Context) (Status, error) {
+	return ask(ctx, l, func() (Status, error) {
+		status := Status{
+			Time: l.now, Owner: l.owner, ShuttingDown: l.stopping,
+			Pools: make([]PoolStatus, len(l.pools)), Warnings: slices.Clone(l.fleet.Warnings),
+		}
+		for i, p := range l.pools {
+			status.Pools[i] = l.poolStatus(p)
+		}
+		if l.store.err != nil {
+			status.Warnings = append(status.Warnings, l.store.err.Error())
+		}
+		return status, nil
+	})
+}
+
+func (l *Loop) poolStatus(p *pool) PoolStatus {
+	s := PoolStatus{
+		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, Labels: p.Spec.AllLabels(),
+		Health: l.health(p), Reconnects: p.report.Reconnects,
+		Max: p.Capacity.Max, Window: p.Capacity.Window, Cost: maps.Clone(p.Cost()),
+		Exits: maps.Clone(p.exits), Warnings: p.warnings(),
+	}
+	s.Hot, s.Stopped = p.Targets()
+	if waiting := p.Waiting(l.now); p.Demand.Known || waiting > 0 {
+		s.Waiting = &waiting
+	}
+	if p.session != nil && !p.session.closing {
+		s.Advertised = p.session.advertised
+	}
+	if rev := p.Rollout.Serving(); rev != nil {
+		s.Image, s.SpecHash = rev.Resolved.Image, rev.Hash
+	}
+	if p.Listed || len(p.Workers) > 0 {
+		s.Workers = make([]WorkerStatus, len(p.Workers))
+	}
+	for i, w := range p.Workers {
+		s.Workers[i] = workerStatus(w)
+	}
+	if f := p.LastFailure; f != nil {
+		s.LastFailure = &Failure{Time: f.At, Worker: f.Worker, Cause: Cause(f.Cause), Message: f.Message, Output: slices.Clone(f.Output)}
+	}
+	return s
+}
+
+func workerStatus(w *plan.Worker) WorkerStatus {
+	s := WorkerStatus{
+		Name: w.Name, State: State(w.State), Since: w.Since, Created: w.Created, SpecHash: w.Revision.Hash,
+		Job: w.Job, Cause: Cause(w.Cause), Problem: cmp.Or(w.Problem, w.Trouble),
+	}
+	if w.HadJob() {
+		s.Tier = Tier(w.Tier)
+	}
+	if w.Exit != nil {
+		s.ExitCode = new(w.Exit.Code)
+	}
+	return s
+}

@@ -1,0 +1,91 @@
+package lifecycle
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/pitcrew/pitcrew/internal/statedir"
+)
+
+const (
+	// saveSpacing lets a busy manager's changes share one write.
+	saveSpacing = 250 * time.Millisecond
+	saveRetry   = 10 * time.Second
+)
+
+// store is the state directory's content as it should be. It is written behind
+// the loop, so that no launch waits for a disk.
+type store struct {
+	dir     *statedir.Dir
+	state   statedir.State
+	records map[poolKey]statedir.Pool
+	unsaved bool
+	saving  bool
+	err     error
+}
+
+func newStore(dir *statedir.Dir) store {
+	s := store{dir: dir, state: dir.State, records: map[poolKey]statedir.Pool{}}
+	for _, record := range dir.State.Pools {
+		s.records[poolKey{record.Profile, record.Scope}] = record
+	}
+	return s
+}
+
+func (s *store) record(key poolKey) statedir.Pool { return s.records[key] }
+
+func (s *store) paused(profile string) bool {
+	if s.state.AllPaused {
+		return !slices.Contains(s.state.Resumed, profile)
+	}
+	return slices.Contains(s.state.Paused, profile)
+}
+
+func (s *store) snapshot() statedir.State {
+	state := s.state
+	state.Pools = slices.SortedFunc(maps.Values(s.records), func(a, b statedir.Pool) int {
+		return cmp.Or(cmp.Compare(a.Profile, b.Profile), cmp.Compare(a.Scope, b.Scope))
+	})
+	return state
+}
+
+// remember notes what the next process must know of a pool.
+func (l *Loop) remember(p *pool) {
+	record := statedir.Pool{
+		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, RunnerGroup: p.set.RunnerGroup,
+		Listener: p.report.Saved, Due: p.Due(),
+	}
+	for _, leases := range p.claim.Leases {
+		record.Charge = append(record.Charge, statedir.Charge{Cost: leases.Cost, Workers: leases.Working + leases.Spare + leases.Leaving})
+	}
+	if !reflect.DeepEqual(record, l.store.records[p.key]) {
+		l.store.records[p.key], l.store.unsaved = record, true
+	}
+}
+
+func (l *Loop) save() {
+	s := &l.store
+	if !s.unsaved || s.saving {
+		return
+	}
+	s.unsaved, s.saving = false, true
+	state := s.snapshot()
+	l.effects.Go(func() {
+		err := s.dir.Save(state)
+		l.post(func() {
+			if s.err == nil {
+				l.warn(err)
+			}
+			pause := saveSpacing
+			if s.err = err; err != nil {
+				s.unsaved, pause = true, saveRetry
+			}
+			l.after(pause, func() { s.saving = false })
+		})
+	})
+}
+
+func (l *Loop) saveLast() { l.warn(l.store.dir.Save(l.store.snapshot())) }
