@@ -1,0 +1,12 @@
+// Command pitcrew serves GitHub Actions jobs on single-use runners.
+package main
+
+import (
+	"os"
+
+	"github.com/pitcrew/pitcrew/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args[1:], cli.Process{Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}))
+}

@@ -1,0 +1,117 @@
+// Package cli is the pitcrew command. It drives a manager through the public
+// API alone. Each command has a file of its own.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/pitcrew/pitcrew/internal/config"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// Process is the streams and the environment that the command runs with.
+type Process struct {
+	Stdout, Stderr io.Writer
+	Getenv         func(name string) string
+}
+
+// commands is the grammar of the command line.
+type commands struct {
+	logFlags
+
+	Run      runCommand      `cmd:"" help:"Serve jobs until stopped."`
+	Validate validateCommand `cmd:"" help:"Check a config. Needs no network, token or engine."`
+	Status   statusCommand   `cmd:"" help:"Show what a running manager is doing, and why jobs wait."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
+}
+
+const description = `Turn this machine into a pool of single-use GitHub Actions runners.
+
+Examples:
+
+	pitcrew demo
+	GITHUB_TOKEN=... pitcrew run --url https://github.com/acme/app
+	pitcrew run --config pitcrew.yml
+	pitcrew status`
+
+// An invocation is what a command has to work with.
+type invocation struct {
+	Process
+	line     *kong.Context
+	logger   *slog.Logger
+	jsonLogs bool
+}
+
+// An exitError ends the command with a status of its own. A nil cause prints nothing.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+// misuse marks a fault of the command line or the config. It returns nil for nil.
+func misuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{exitUsage, err}
+}
+
+// Main runs a command line, less the program's name, and returns the exit status.
+func Main(args []string, process Process) int {
+	var grammar commands
+	helped := false
+	parser := kong.Must(&grammar,
+		kong.Name("pitcrew"), kong.Description(description),
+		kong.Writers(process.Stdout, process.Stderr),
+		kong.Exit(func(int) { helped = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.Vars{"default_max": fmt.Sprint(config.DefaultMax)},
+	)
+	if len(args) == 0 || args[0] == "help" {
+		args = append(append([]string{}, args[min(1, len(args)):]...), "--help")
+	}
+	line, err := parser.Parse(args)
+	in := &invocation{Process: process, line: line}
+	switch {
+	case helped:
+		return 0
+	case err != nil:
+		return in.fail(misuse(fmt.Errorf("%w\nsee `pitcrew --help`", err)))
+	}
+	in.logger, in.jsonLogs = grammar.logger(process), grammar.LogFormat == "json"
+	if err := line.Run(in); err != nil {
+		return in.fail(err)
+	}
+	return 0
+}
+
+// fail reports an error, a line for each fault, and returns the exit status.
+func (in *invocation) fail(err error) int {
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{exitFailure, err}
+	}
+	if exit.cause == nil {
+		return exit.status
+	}
+	for line := range strings.Lines(config.Redact(err.Error())) {
+		if in.jsonLogs {
+			in.logger.Error("cannot continue", "detail", strings.TrimSpace(line))
+		} else {
+			fmt.Fprintln(in.Stderr, plain(strings.TrimSpace(line)))
+		}
+	}
+	return exit.status
+}

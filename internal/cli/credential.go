@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// A keyring reads the secrets and certificates that sites name, each file once:
+// a file may be a pipe, or be rotated between two profiles.
+type keyring struct {
+	getenv func(string) string
+	files  map[config.Path][]byte
+}
+
+// options returns a site's options. With an error it returns the key at fault.
+func (k keyring) options(site config.Site) (_ github.Options, key string, err error) {
+	options := github.Options{URL: string(site.URL), AllowPublic: site.AllowPublic}
+	if site.CAFile != "" {
+		if options.RootCAs, err = k.file(site.CAFile); err != nil {
+			return options, site.CAKey, err
+		}
+	}
+	var secret []byte
+	switch c := site.Credential; {
+	case c.TokenEnv != "":
+		options.Token, err = k.variable(string(c.TokenEnv))
+	case c.TokenFile != "":
+		secret, err = k.file(c.TokenFile)
+		options.Token = profile.NewSecret(string(secret))
+	default:
+		secret, err = k.file(c.App.PrivateKeyFile)
+		options.App = &github.App{ClientID: c.App.ClientID, InstallationID: c.App.InstallationID, PrivateKey: profile.NewSecret(string(secret))}
+	}
+	return options, site.Credential.Key, err
+}
+
+func (k keyring) variable(name string) (profile.Secret, error) {
+	token := strings.TrimSpace(k.getenv(name))
+	switch {
+	case token != "":
+		return profile.NewSecret(token), nil
+	case name != strings.ToUpper(name): // it may be a token of a form that is not known
+		return profile.Secret{}, errors.New("names a variable that is empty or not set: write the variable's name, such as GITHUB_TOKEN, and not its value")
+	default:
+		return profile.Secret{}, fmt.Errorf("needs a token, and %s is empty or not set: export it, with a token that may manage the scope's runners", name)
+	}
+}
+
+// file leaves the path out of its errors, as a secret may have been pasted in its place.
+func (k keyring) file(path config.Path) ([]byte, error) {
+	return remember(k.files, path, func() ([]byte, error) {
+		text, err := config.ReadText(path)
+		if err != nil {
+			return nil, fmt.Errorf("names a file that %w", err)
+		}
+		if text = bytes.TrimSpace(text); len(text) == 0 {
+			return nil, errors.New("names a file that is empty")
+		}
+		return text, nil
+	})
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/pitcrew/pitcrew/internal/config"
+)
+
+const (
+	defaultProfile = "pitcrew"
+	labelsKey      = "profiles.*.labels"
+)
+
+// profileFlags stand in for a config of one profile. Each is text for the key
+// in its tag, so that a flag and its key are read alike.
+type profileFlags struct {
+	URL         []string `key:"github.url" placeholder:"URL" help:"The repository, organization or enterprise to serve. May be repeated."`
+	Name        string   `key:"profiles.*" placeholder:"NAME" help:"The profile's name and first label. Default: pitcrew."`
+	Labels      []string `key:"profiles.*.labels" placeholder:"LABEL" help:"Labels to serve besides self-hosted, linux and the architecture."`
+	Image       string   `key:"profiles.*.image" placeholder:"IMAGE" help:"The workers' image. Default: GitHub's runner image."`
+	Max         string   `key:"profiles.*.max" placeholder:"N" help:"The most workers at once. Default: ${default_max}."`
+	Hot         string   `key:"profiles.*.hot" placeholder:"N" help:"Idle workers to keep on top of demand. Default: 0."`
+	CPUs        string   `key:"profiles.*.resources.cpus" name:"cpus" placeholder:"N" help:"Each worker's CPU limit. Default: none."`
+	Memory      string   `key:"profiles.*.resources.memory" placeholder:"SIZE" help:"Each worker's memory limit, such as 4GiB. Default: none."`
+	IdleTimeout string   `key:"profiles.*.idle_timeout" placeholder:"TIME" help:"How long a surplus worker waits for a job. Default: 2m."`
+	RunnerGroup string   `key:"profiles.*.runner_group" placeholder:"NAME" help:"The runner group. Default: GitHub's default group."`
+	TokenFile   string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token. Default: the variable GITHUB_TOKEN."`
+	AllowPublic bool     `key:"github.allow_public" help:"Serve a public repository, whose forks can then run code on this host."`
+	StateDir    string   `key:"state_dir" placeholder:"DIR" help:"Where to keep state. Default: the user's state directory."`
+	Instance    string   `key:"instance" placeholder:"NAME" help:"A suffix for scale set names, so that several hosts can serve one profile."`
+	Shutdown    string   `key:"shutdown" placeholder:"MODE" help:"What stopping does: drain (the default), detach or terminate."`
+}
+
+// keyFlags returns the command's flags that stand for keys, and the name of the
+// first that is on the command line, or "" if none is.
+func keyFlags(line *kong.Context) (flags []config.Flag, first string) {
+	given := map[*kong.Flag]bool{}
+	for _, step := range line.Path {
+		if step.Flag != nil && step.Flag.Tag.Has("key") {
+			given[step.Flag], first = true, cmp.Or(first, "--"+step.Flag.Name)
+		}
+	}
+	for _, f := range line.Flags() {
+		if !f.Tag.Has("key") {
+			continue
+		}
+		flag := config.Flag{Name: "--" + f.Name, Key: f.Tag.Get("key")}
+		if flag.Key == labelsKey {
+			flag.Values = hostLabels(runtime.GOARCH)
+		}
+		if list, ok := f.Target.Interface().([]string); ok {
+			flag.Values = append(flag.Values, list...)
+		} else if given[f] && !strings.HasSuffix(flag.Key, "*") {
+			flag.Values = []string{fmt.Sprint(f.Target.Interface())}
+		}
+		flags = append(flags, flag)
+	}
+	return flags, first
+}
+
+// hostLabels are the labels that GitHub's runner would give itself in a
+// container on this host, and that existing workflows therefore ask for.
+func hostLabels(goarch string) []string {
+	if goarch == "amd64" {
+		goarch = "x64"
+	}
+	return []string{"self-hosted", "linux", goarch}
+}

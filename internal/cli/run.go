@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/internal/control"
+)
+
+type runCommand struct {
+	configFlag
+	Flags profileFlags `embed:"" group:"Flags in place of a config:"`
+}
+
+func (runCommand) Help() string {
+	return `Each job gets a fresh container. SIGTERM or Ctrl-C lets jobs finish and then stops; a second one leaves the workers running for the next start to adopt.
+
+Examples:
+
+	GITHUB_TOKEN=... pitcrew run --url https://github.com/acme/app
+	pitcrew run --url github.com/acme --max 8 --hot 1 --cpus 2 --memory 4GiB
+	pitcrew run --config /etc/pitcrew.yml --log-format json`
+}
+
+func (c runCommand) Run(in *invocation) error {
+	// A reload that comes early, or a reader of the log that has gone, must not end the manager.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
+
+	doc, err := in.document(c.configFlag, cmp.Or(c.Flags.Name, defaultProfile))
+	if err != nil {
+		return err
+	}
+	conns := newConnections()
+	defer conns.close()
+	config, err := assembler{Process: in.Process, doc: doc, conns: conns}.assemble()
+	if err != nil {
+		return err
+	}
+	config.Logger = in.logger
+	manager, err := pitcrew.New(config)
+	if err != nil {
+		return misuse(err)
+	}
+
+	stops := make(chan os.Signal, 2)
+	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(stops)
+	in.announce(config)
+
+	// The control socket and the signals outlive serving, and last through the shutdown.
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	alive, end := context.WithCancel(context.Background())
+	defer end()
+	serving, shutDown := context.WithCancel(alive)
+	defer shutDown()
+	helpers.Go(func() {
+		if err := control.Serve(alive, config.StateDir, manager); err != nil {
+			in.logger.Error("other commands cannot reach this manager", "detail", err.Error())
+		}
+	})
+	helpers.Go(func() {
+		for {
+			select {
+			case <-alive.Done():
+				return
+			case <-hangups:
+				in.logger.Warn("SIGHUP is ignored: restart to apply a changed config")
+			case <-stops:
+				if serving.Err() == nil {
+					shutDown()
+					logShutdown(in.logger, config.Shutdown)
+				} else {
+					manager.Detach()
+					in.logger.Info("detaching: workers run on, and the next start adopts them")
+				}
+			}
+		}
+	})
+	return manager.Run(serving)
+}
+
+func (in *invocation) announce(config pitcrew.Config) {
+	if !in.jsonLogs {
+		_ = writeRunsOn(in.Stdout, config) // jobs can run without it
+		return
+	}
+	for _, spec := range specs(config) {
+		in.logger.Info("serving", "profile", spec.Name, "runs_on", spec.AllLabels())
+	}
+}
+
+func logShutdown(logger *slog.Logger, mode pitcrew.Shutdown) {
+	const hurry = "; press Ctrl-C or send SIGTERM again to exit now and leave the workers running"
+	switch mode {
+	case pitcrew.Detach:
+		logger.Info("stopping: workers run on, and the next start adopts them")
+	case pitcrew.Terminate:
+		logger.Info("stopping: destroying every worker" + hurry)
+	default:
+		logger.Info("stopping: waiting for jobs to finish" + hurry)
+	}
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/pitcrew/pitcrew/internal/config"
+)
+
+const defaultFile = "pitcrew.yml"
+
+// configFlag is taken by every command that reads a config.
+type configFlag struct {
+	Config string `short:"c" placeholder:"FILE" help:"The config file. Default: ./pitcrew.yml, if it exists."`
+}
+
+// document reads the command's config from its file, or from the flags that
+// stand in for one. It returns nil if there is neither.
+func (in *invocation) document(file configFlag, name string) (*config.Document, error) {
+	work, err := os.Getwd()
+	if err != nil {
+		return nil, fmt.Errorf("find the working directory: %w", err)
+	}
+	dirs := config.Dirs{Work: work, Home: in.Getenv("HOME")}
+	flags, first := keyFlags(in.line)
+	switch path := file.Config; {
+	case path != "" && first != "":
+		return nil, misuse(fmt.Errorf("--config and %s cannot be mixed: put the setting in the file, or use flags alone", first))
+	case first != "":
+		return config.FromFlags(name, flags, dirs), nil
+	case path == "":
+		if _, err := os.Lstat(defaultFile); errors.Is(err, os.ErrNotExist) {
+			return nil, nil
+		}
+		path = defaultFile
+		fallthrough
+	default:
+		doc, err := config.Load(path, dirs)
+		return doc, misuse(err)
+	}
+}
+
+// stateDir returns the directory that the config names, or else the user's.
+func (p Process) stateDir(named config.Path) (string, error) {
+	if named != "" {
+		return string(named), nil
+	}
+	return userStateDir(runtime.GOOS, p.Getenv("XDG_STATE_HOME"), p.Getenv("HOME"))
+}
+
+func userStateDir(goos, xdg, home string) (string, error) {
+	switch {
+	case goos != "darwin" && filepath.IsAbs(xdg): // the XDG specification says to ignore a relative one
+		return filepath.Join(xdg, "pitcrew"), nil
+	case home == "":
+		return "", errors.New("has no default, as HOME is not set: name a folder that this manager alone uses")
+	case goos == "darwin":
+		return filepath.Join(home, "Library", "Application Support", "pitcrew"), nil
+	default:
+		return filepath.Join(home, ".local", "state", "pitcrew"), nil
+	}
+}

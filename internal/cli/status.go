@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/control"
+)
+
+const callTimeout = 10 * time.Second
+
+// managerFlags are taken by every command that calls a running manager.
+type managerFlags struct {
+	configFlag
+	StateDir string `key:"state_dir" placeholder:"DIR" help:"The manager's state directory, in place of --config."`
+}
+
+// client finds the manager. A config that is being edited will do, as long as its state_dir can be read.
+func (f managerFlags) client(in *invocation) (control.Client, error) {
+	doc, err := in.document(f.configFlag, "")
+	if err != nil {
+		return control.Client{}, err
+	}
+	var named config.Path
+	if doc != nil {
+		if doc.Faulty("state_dir") {
+			return control.Client{}, misuse(doc.Err())
+		}
+		named = doc.StateDir
+	}
+	dir, err := in.stateDir(named)
+	if err != nil {
+		return control.Client{}, misuse(fmt.Errorf("--state-dir %w", err))
+	}
+	return control.Client{StateDir: dir}, nil
+}
+
+type statusCommand struct {
+	managerFlags
+	JSON bool `help:"Print everything that the manager reports, as JSON."`
+}
+
+func (statusCommand) Help() string {
+	return `A ? means unknown. The exit status is 1 if no manager is running.
+
+Examples:
+
+	pitcrew status
+	pitcrew status --config /etc/pitcrew.yml --json`
+}
+
+func (c statusCommand) Run(in *invocation) error {
+	client, err := c.client(in)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	status, err := client.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return writeJSON(in.Stdout, status)
+	}
+	_, err = io.WriteString(in.Stdout, report(status, in.colours(in.Stdout)))
+	return err
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A Flag is a key that was set on the command line.
+type Flag struct {
+	// Name is the flag as it is typed, such as --max.
+	Name string
+	// Key is the key that it sets. A * stands for the profile's name.
+	Key string
+	// Values holds one value, or several for a list.
+	Values []string
+}
+
+// FromFlags returns a config of one profile, read by the same rules as a file.
+// Its faults name the flags, and a flag with no value names its key and no more.
+func FromFlags(profile string, flags []Flag, dirs Dirs) *Document {
+	d := newDocument("")
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	for _, flag := range flags {
+		n, key := root, ""
+		for name := range strings.SplitSeq(flag.Key, ".") {
+			if name == "*" {
+				name = profile
+			}
+			n, key = child(n, name), join(key, name)
+		}
+		d.places[key] = place{flag: flag.Name}
+		switch len(flag.Values) {
+		case 0:
+		case 1:
+			*n = *text(flag.Values[0])
+		default:
+			n.Kind = yaml.SequenceNode
+			for _, value := range flag.Values {
+				n.Content = append(n.Content, text(value))
+			}
+		}
+	}
+	d.decode(root, dirs)
+	return d
+}
+
+// child returns the value of a mapping's key, and adds the key if need be.
+func child(mapping *yaml.Node, name string) *yaml.Node {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == name {
+			return mapping.Content[i+1]
+		}
+	}
+	value := &yaml.Node{Kind: yaml.MappingNode}
+	mapping.Content = append(mapping.Content, text(name), value)
+	return value
+}
+
+func text(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }

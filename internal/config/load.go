@@ -1,0 +1,94 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileSize = 1 << 20
+	maxProfiles = 1000
+)
+
+// Load reads a config file. It returns an error if nothing in the file can be
+// used. Other faults wait in [Document.Err], for the caller to add its own.
+func Load(path string, dirs Dirs) (*Document, error) {
+	var whole Path
+	if err := whole.parse(path, dirs); err != nil {
+		return nil, fmt.Errorf("the config's path %w", err)
+	}
+	data, err := ReadText(whole)
+	if err != nil {
+		return nil, fmt.Errorf("the config %s %w", path, err)
+	}
+	dirs.Work = filepath.Dir(string(whole))
+	return parse(path, data, dirs)
+}
+
+// ReadText returns a file of up to 1 MiB as UTF-8. Its error continues a
+// sentence whose subject names the file, and does not hold the path.
+func ReadText(path Path) ([]byte, error) {
+	file, err := os.Open(string(path))
+	if err != nil {
+		return nil, fmt.Errorf("cannot be read: %w", errors.Unwrap(err))
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot be read: %w", errors.Unwrap(err))
+	}
+	if len(data) > maxFileSize {
+		return nil, errors.New("is larger than the limit of 1MiB: check that it is the right file")
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return data, err
+}
+
+func parse(name string, data []byte, dirs Dirs) (*Document, error) {
+	d := newDocument(name)
+	root := d.root(data)
+	if root == nil {
+		return nil, d.Err()
+	}
+	if alias := runawayAlias(root); alias != nil {
+		d.refuseAt(placeOf(alias), "", "has an alias that holds itself, or aliases that expand past 16MiB: nest them less")
+		return nil, d.Err()
+	}
+	if !d.decode(root, dirs) {
+		return nil, d.Err()
+	}
+	return d, nil
+}
+
+// root returns the mapping of the one YAML document, or else records why there is none.
+func (d *Document) root(data []byte) (root *yaml.Node) {
+	stream := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var next yaml.Node
+		switch err := stream.Decode(&next); {
+		case errors.Is(err, io.EOF) && root == nil:
+			d.Refuse("", "is empty: it needs github.url, and a profile under profiles")
+			return nil
+		case errors.Is(err, io.EOF):
+			return root
+		case err != nil:
+			at, problem := explainSyntax(err, data)
+			d.refuseAt(at, "", problem)
+			return nil
+		case empty(next.Content[0]):
+		case root != nil:
+			d.refuseAt(placeOf(&next), "", "has a second YAML document: remove this --- line, and keep one of each key")
+			return nil
+		default:
+			root = next.Content[0]
+		}
+	}
+}

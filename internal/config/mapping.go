@@ -1,0 +1,78 @@
+package config
+
+import (
+	"fmt"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A pair is a key of a mapping, with its value.
+type pair struct {
+	name  string
+	at    place
+	value *yaml.Node
+}
+
+// pairs returns a mapping's keys in order, with those of its merge keys in their
+// place. As YAML has it, a written key beats a merged one, and an earlier merge a later.
+func (d *decoder) pairs(key string, mapping *yaml.Node) []pair {
+	written := map[string]*yaml.Node{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		name := mapping.Content[i]
+		switch first := written[follow(name).Value]; {
+		case isMerge(name):
+		case follow(name).Kind != yaml.ScalarNode:
+			d.refuseAt(placeOf(name), key, "has a key that is not plain text: check for stray brackets")
+		case secretForm.MatchString(follow(name).Value):
+			d.refuseAt(placeOf(name), key, secretProblem)
+		case first != nil:
+			d.refuseAt(placeOf(name), join(key, follow(name).Value), fmt.Sprintf("is set twice, first on line %d: keep one", first.Line))
+		default:
+			written[follow(name).Value] = name
+		}
+	}
+
+	var all []pair
+	for i := 0; i < len(mapping.Content); i += 2 {
+		name, value := mapping.Content[i], mapping.Content[i+1]
+		if written[follow(name).Value] == name {
+			all = append(all, pair{follow(name).Value, placeOf(name), value})
+		} else if isMerge(name) {
+			for _, p := range d.merged(key, value) {
+				if written[p.name] == nil {
+					written[p.name] = name
+					all = append(all, p)
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (d *decoder) merged(key string, value *yaml.Node) (all []pair) {
+	for _, source := range items(follow(value)) {
+		if follow(source).Kind != yaml.MappingNode {
+			d.refuseAt(placeOf(source), join(key, "<<"), "must be the alias of a mapping, such as *defaults, or a list of them")
+			continue
+		}
+		all = append(all, d.pairs(key, follow(source))...)
+	}
+	return all
+}
+
+func isMerge(name *yaml.Node) bool { return name.Tag == "!!merge" }
+
+// items returns the items of a sequence, or any other node as the only item.
+func items(n *yaml.Node) []*yaml.Node {
+	if n.Kind == yaml.SequenceNode {
+		return n.Content
+	}
+	return []*yaml.Node{n}
+}
+
+// empty reports whether a key was left without a value, which is the same as leaving it out.
+func empty(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && (n.Tag == "!!null" || n.Value == "")
+}
+
+func placeOf(n *yaml.Node) place { return place{line: n.Line, column: n.Column} }

@@ -1,0 +1,182 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/docker/go-units"
+
+	"github.com/pitcrew/pitcrew/github"
+)
+
+// A scalar is a type with its own way of being written. Its error continues a
+// sentence whose subject is the key.
+type scalar interface {
+	parse(text string, dirs Dirs) error
+}
+
+// Dirs are the folders that paths are relative to.
+type Dirs struct {
+	// Work is the absolute path of the folder that a relative path starts from.
+	Work string
+	// Home is what ~ stands for. Empty means that it is unknown.
+	Home string
+}
+
+// Path is an absolute path on the manager's host.
+type Path string
+
+func (p *Path) parse(text string, dirs Dirs) error {
+	switch first, rest, _ := strings.Cut(text, "/"); {
+	case first == "~" && dirs.Home == "":
+		return errors.New("starts with ~, and HOME is not set: write the whole path")
+	case first == "~":
+		text = filepath.Join(dirs.Home, rest)
+	case strings.HasPrefix(first, "~"), strings.HasPrefix(first, "$"):
+		return fmt.Errorf("starts with %s, and only ~/ is expanded: write the whole path", quote(first))
+	case !filepath.IsAbs(text):
+		text = filepath.Join(dirs.Work, text)
+	}
+	*p = Path(filepath.Clean(text))
+	return nil
+}
+
+// Size is a number of bytes. Every unit is binary, as in Docker.
+type Size int64
+
+const (
+	// No worker runs in less than Docker's minimum, so a smaller bare number lacks its unit.
+	minBareSize = 6 * units.MiB
+	maxSize     = units.PiB
+)
+
+var sizeForm = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+) *(?:([kmgt])i?)?(b?)$`)
+
+func (s *Size) parse(text string, _ Dirs) error {
+	parts := sizeForm.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
+		return fmt.Errorf("is %s, which is not a size: write one such as 512MiB or 4GiB", quote(text))
+	}
+	number, unit := parts[1], parts[2]+parts[3]
+	// The amount is checked apart, as RAMInBytes overflows without an error.
+	amount, _ := strconv.ParseFloat(number, 64)
+	scale, _ := units.RAMInBytes("1" + unit)
+	switch bytes := amount * float64(scale); {
+	case bytes > maxSize:
+		return fmt.Errorf("is %s, and the limit is 1PiB", quote(text))
+	case unit == "" && bytes > 0 && bytes < minBareSize:
+		return fmt.Errorf("is %s with no unit, which means bytes: write %[1]sMiB or %[1]sGiB", number)
+	default:
+		*s = Size(bytes)
+		return nil
+	}
+}
+
+// Duration is a length of time above zero.
+type Duration time.Duration
+
+func (d *Duration) parse(text string, _ Dirs) error {
+	if n, err := parseNumber(text); err == nil && n > 0 {
+		return fmt.Errorf("is %s with no unit: write %[1]ss for seconds or %[1]sm for minutes", text)
+	}
+	length, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
+	switch {
+	case err != nil:
+		return fmt.Errorf("is %s, which is not a duration: use h, m and s, as in 90s or 1h30m", quote(text))
+	case length <= 0:
+		return fmt.Errorf("is %s, and must be above zero: write 1s for a short one, or leave the key out for the default", quote(text))
+	}
+	*d = Duration(length)
+	return nil
+}
+
+// URL is a scope's address in its canonical form.
+type URL string
+
+func (u *URL) parse(text string, _ Dirs) error {
+	canonical, err := github.ParseURL(text)
+	if err != nil {
+		return fmt.Errorf("is not usable: %w", err)
+	}
+	*u = URL(canonical)
+	return nil
+}
+
+// Variable is the name of an environment variable.
+type Variable string
+
+var variableForm = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func (v *Variable) parse(text string, _ Dirs) error {
+	if !variableForm.MatchString(text) {
+		return errors.New("is not the name of an environment variable: write the name alone, such as GITHUB_TOKEN, with no $ and not its value")
+	}
+	*v = Variable(text)
+	return nil
+}
+
+// Address is HOST:PORT, or "off".
+type Address string
+
+func (a *Address) parse(text string, _ Dirs) error {
+	if strings.EqualFold(text, "off") {
+		*a = "off"
+		return nil
+	}
+	_, port, splitErr := net.SplitHostPort(text)
+	if _, err := strconv.ParseUint(port, 10, 16); splitErr != nil || err != nil {
+		return fmt.Errorf("is %s, which is not an address: write one such as 127.0.0.1:8484, or off", quote(text))
+	}
+	*a = Address(text)
+	return nil
+}
+
+// Backend is the name of a kind of backend.
+type Backend string
+
+func (b *Backend) parse(text string, _ Dirs) error {
+	if !strings.EqualFold(text, "docker") {
+		return fmt.Errorf("is %s, which is not a backend: use docker", quote(text))
+	}
+	*b = "docker"
+	return nil
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return true, nil
+	case "false", "no", "off":
+		return false, nil
+	}
+	return false, fmt.Errorf("is %s, and must be true or false", quote(text))
+}
+
+func parseInteger(text string) (int64, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	switch {
+	case errors.Is(err, strconv.ErrRange):
+		return 0, fmt.Errorf("is %s, which is too large", quote(text))
+	case err != nil:
+		return 0, fmt.Errorf("is %s, and must be a whole number", quote(text))
+	}
+	return n, nil
+}
+
+var numberForm = regexp.MustCompile(`^[+-]?(\d{1,18}(\.\d{0,18})?|\.\d{1,18})$`)
+
+func parseNumber(text string) (float64, error) {
+	if !numberForm.MatchString(text) {
+		return 0, fmt.Errorf("is %s, and must be a number such as 2 or 0.5", quote(text))
+	}
+	return strconv.ParseFloat(text, 64)
+}
+
+// quote returns the start of a user's text, fit for a terminal.
+func quote(text string) string { return fmt.Sprintf("%.60q", text) }

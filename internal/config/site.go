@@ -1,0 +1,218 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	defaultTokenEnv = "GITHUB_TOKEN"
+	maxPools        = 10_000
+)
+
+// A Site is one scope with all that it takes to reach it, inherited or its own.
+type Site struct {
+	URL         URL
+	Credential  Credential
+	AllowPublic bool
+	CAFile      Path
+	// CAKey is the key that names CAFile.
+	CAKey string
+}
+
+// A Credential says where one secret is. Exactly one of TokenEnv, TokenFile and App is set.
+type Credential struct {
+	// Key is the key that names the secret, whether or not it is written.
+	Key       string
+	TokenEnv  Variable
+	TokenFile Path
+	App       App
+}
+
+// Sites are the scopes of a config.
+type Sites struct {
+	// Top holds those of the top-level github key.
+	Top []Site
+	// ByProfile holds each profile's, in the order of the profiles. A profile
+	// has none only if the document has a fault.
+	ByProfile [][]Site
+}
+
+// Sites works out where each profile is served, and records the faults that it meets.
+func (d *Document) Sites() Sites {
+	var sites Sites
+	for i, entry := range d.GitHub {
+		key := item("github", i, len(d.GitHub))
+		own := d.siteOf(key, entry)
+		if len(entry.URL) == 0 && len(d.GitHub) > 1 {
+			d.require(key+".url", "is missing: each item of the list needs its own")
+		}
+		for _, url := range entry.URL {
+			own.URL = url
+			sites.Top = append(sites.Top, own)
+		}
+	}
+	parents := sites.Top
+	if len(parents) == 0 {
+		parents = d.homelessTop()
+	}
+
+	pools := 0
+	for _, p := range d.Profiles {
+		served := sites.Top
+		if len(p.Value.GitHub) > 0 {
+			served = nil
+		}
+		for i, entry := range p.Value.GitHub {
+			if pools+len(served) > maxPools {
+				break
+			}
+			key := item(ProfileKey(p.Name)+".github", i, len(p.Value.GitHub))
+			served = append(served, d.override(key, entry, sites.Top, parents)...)
+		}
+		if pools += len(served); pools > maxPools {
+			d.Refuse(ProfileKey(p.Name), fmt.Sprintf("takes the config past %d pools, which is the limit: serve fewer profiles at fewer scopes", maxPools))
+			return Sites{ByProfile: make([][]Site, len(d.Profiles))}
+		}
+		if len(served) == 0 && !d.Faulty("github") && !d.Faulty(ProfileKey(p.Name)+".github") {
+			d.Refuse("github.url", "is missing: name a repository or an organization, such as https://github.com/acme")
+		}
+		sites.ByProfile = append(sites.ByProfile, served)
+	}
+	return sites
+}
+
+// homelessTop gives a top level with no URL the first URL of a profile that
+// needs its credential, so that the credential still goes to one host alone.
+func (d *Document) homelessTop() []Site {
+	var top GitHub
+	if len(d.GitHub) > 0 {
+		top = d.GitHub[0]
+	}
+	for _, p := range d.Profiles {
+		for _, entry := range p.Value.GitHub {
+			if len(entry.URL) > 0 && entry.credentials() == 0 {
+				site := d.siteOf("github", top)
+				site.URL = entry.URL[0]
+				return []Site{site}
+			}
+		}
+	}
+	return nil
+}
+
+// override returns the sites of one of a profile's own github mappings.
+func (d *Document) override(key string, entry GitHub, top, parents []Site) (sites []Site) {
+	own := d.siteOf(key, entry)
+	urls := entry.URL
+	if len(urls) == 0 && !d.Faulty(key+".url") {
+		for _, site := range top {
+			urls = append(urls, site.URL)
+		}
+	}
+	for _, url := range urls {
+		site, inherited := Inherit(parents, url)
+		switch {
+		case entry.credentials() > 0:
+			site.Credential = own.Credential
+		case !inherited:
+			if !d.Faulty("github") {
+				d.require(key, "is on "+url.host()+", and the top-level credential is for another host: give it a token_env, token_file or app of its own")
+			}
+			continue
+		}
+		if entry.AllowPublic != nil {
+			site.AllowPublic = own.AllowPublic
+		} else if len(top) == 0 && len(d.GitHub) > 0 {
+			site.AllowPublic = d.GitHub[0].allowsPublic()
+		}
+		if entry.CAFile != "" {
+			site.CAFile, site.CAKey = own.CAFile, own.CAKey
+		}
+		sites = append(sites, site)
+	}
+	return sites
+}
+
+// Inherit returns a site for a URL from the nearest parent on its host, and
+// reports whether there is one. Leave to be public passes only to the same URL,
+// and an App's installation only to the same owner.
+func Inherit(parents []Site, url URL) (Site, bool) {
+	if i := slices.IndexFunc(parents, func(s Site) bool { return s.URL == url }); i >= 0 {
+		return parents[i], true
+	}
+	for _, prefix := range []string{url.prefix(1), url.prefix(0)} {
+		for _, site := range parents {
+			if site.URL.within(prefix) {
+				if !site.URL.within(url.prefix(1)) {
+					site.Credential.App.InstallationID = 0
+				}
+				site.URL, site.AllowPublic = url, false
+				return site, true
+			}
+		}
+	}
+	return Site{URL: url}, false
+}
+
+// siteOf checks a mapping, and returns what it says by itself, less the URL.
+func (d *Document) siteOf(key string, entry GitHub) Site {
+	site := Site{AllowPublic: entry.allowsPublic(), CAFile: entry.CAFile, CAKey: key + ".ca_file"}
+	if entry.credentials() > 1 {
+		d.Refuse(key, "has more than one credential: keep one of token_env, token_file and app")
+	}
+	switch {
+	case entry.App != nil:
+		if entry.App.ClientID == "" {
+			d.require(key+".app.client_id", "is missing: copy it from the App's settings page")
+		}
+		if entry.App.PrivateKeyFile == "" {
+			d.require(key+".app.private_key_file", "is missing: name the .pem file that GitHub generated for the App")
+		}
+		if entry.App.InstallationID < 0 {
+			d.Refuse(key+".app.installation_id", "is negative: leave it out to have it looked up")
+		}
+		site.Credential = Credential{Key: key + ".app.private_key_file", App: *entry.App}
+	case entry.TokenFile != "":
+		site.Credential = Credential{Key: key + ".token_file", TokenFile: entry.TokenFile}
+	default:
+		site.Credential = Credential{Key: key + ".token_env", TokenEnv: cmp.Or(entry.TokenEnv, defaultTokenEnv)}
+	}
+	return site
+}
+
+// require refuses a key for what it lacks, unless an earlier fault explains the lack.
+func (d *Document) require(key, problem string) {
+	if !d.Faulty(key) {
+		d.Refuse(key, problem)
+	}
+}
+
+func (g GitHub) credentials() (n int) {
+	for _, set := range []bool{g.TokenEnv != "", g.TokenFile != "", g.App != nil} {
+		if set {
+			n++
+		}
+	}
+	return n
+}
+
+func (g GitHub) allowsPublic() bool { return g.AllowPublic != nil && *g.AllowPublic }
+
+// prefix returns the URL's scheme and host, with the first n names of its path.
+func (u URL) prefix(n int) string {
+	parts := strings.Split(string(u), "/")
+	return strings.Join(parts[:min(3+n, len(parts))], "/")
+}
+
+func (u URL) within(prefix string) bool {
+	rest, ok := strings.CutPrefix(string(u), prefix)
+	return ok && (rest == "" || rest[0] == '/')
+}
+
+func (u URL) host() string {
+	_, host, _ := strings.Cut(u.prefix(0), "://")
+	return host
+}

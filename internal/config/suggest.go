@@ -1,0 +1,48 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// suggest advises on a key that a struct lacks. It also returns the struct's own
+// key that was probably meant, if there is one.
+func suggest(name string, t reflect.Type) (meant, advice string) {
+	name = strings.ToLower(fmt.Sprintf("%.40s", name))
+	keys := keysOf(t)
+	for i, key := range keys {
+		if inner := structOf(t.Field(i).Type); inner != nil && slices.Contains(keysOf(inner), name) {
+			return key, "did you mean " + key + "." + name + "?"
+		}
+	}
+	distance := func(key string) int {
+		if len(name) >= 3 && (strings.HasPrefix(key, name) || strings.HasPrefix(name, key)) {
+			return 1
+		}
+		return levenshtein.ComputeDistance(name, key)
+	}
+	nearest := slices.MinFunc(keys, func(a, b string) int { return distance(a) - distance(b) })
+	switch {
+	case strings.HasPrefix(name, nearest+":"):
+		return nearest, "put a space after the colon of " + nearest
+	case distance(nearest) <= max(2, len(nearest)/3):
+		return nearest, "did you mean " + nearest + "?"
+	default:
+		return "", "the nearest is " + nearest + ", and the keys here are " + strings.Join(keys, ", ")
+	}
+}
+
+// structOf returns the struct of keys that a field holds, or nil.
+func structOf(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct || slices.Contains(keysOf(t), "") {
+		return nil
+	}
+	return t
+}

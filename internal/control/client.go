@@ -1,0 +1,66 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"syscall"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+// ErrNoManager means that nothing answers in the state directory.
+var ErrNoManager = errors.New("no manager is running")
+
+// A Client calls the manager of one state directory.
+type Client struct {
+	StateDir string
+}
+
+// Status asks the manager for its status.
+func (c Client) Status(ctx context.Context) (lifecycle.Status, error) {
+	return call[lifecycle.Status](ctx, c.StateDir, http.MethodGet, statusPath)
+}
+
+func call[T any](ctx context.Context, dir, method, path string) (result T, err error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://pitcrew"+path, nil)
+	if err != nil {
+		return result, err
+	}
+	transport := &http.Transport{
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, dir) },
+		DisableKeepAlives: true,
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return result, explain(dir, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		text, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
+		return result, fmt.Errorf("the manager in %s answered: %s", dir, bytes.TrimSpace(text))
+	}
+	if err := json.NewDecoder(response.Body).Decode(&result); err != nil {
+		return result, explain(dir, err)
+	}
+	return result, nil
+}
+
+func explain(dir string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
+		return fmt.Errorf("%w in %s: start one with `pitcrew run`, or give the --config or --state-dir that it runs with", ErrNoManager, dir)
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("this user may not reach the manager in %s: run the command as the manager's user", dir)
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("the manager in %s does not answer: check that its process is not suspended", dir)
+	default:
+		return fmt.Errorf("call the manager in %s: %w", dir, err)
+	}
+}
