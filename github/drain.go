@@ -43,7 +43,7 @@ func (w *watch) drain(ctx context.Context, session *scaleset.Session, stats *sca
 	}
 }
 
-// deleteIfDrained returns errReplaced once the set is gone.
+// deleteIfDrained returns errReopen once the set is gone.
 func (w *watch) deleteIfDrained(ctx context.Context, stats *scaleset.Statistics) error {
 	if stats == nil {
 		return nil
@@ -64,5 +64,5 @@ func (w *watch) deleteIfDrained(ctx context.Context, stats *scaleset.Statistics)
 		return err
 	}
 	w.saved.session = ""
-	return errReplaced
+	return errReopen
 }

@@ -17,10 +17,12 @@ const (
 	closeTimeout = 3 * time.Second
 	// sessionLapse is a little over the 92 s that an abandoned session has been seen to last.
 	sessionLapse = 100 * time.Second
+	// A session that GitHub drops is opened again at once, unless it was this brief.
+	briefSession = 10 * time.Second
 )
 
-// errReplaced ends a session whose set has made way for another.
-var errReplaced = errors.New("the scale set was replaced")
+// errReopen ends a session that has to make way for another, through no fault.
+var errReopen = errors.New("a new message session is needed")
 
 // A watch is one call of Listen. Its goroutine owns all but the atomic fields.
 type watch struct {
@@ -89,7 +91,7 @@ func (w *watch) followCapacity(ctx context.Context, capacities <-chan int) {
 
 // retryAfter reports err, and waits until it is worth trying again.
 func (w *watch) retryAfter(ctx context.Context, err error) {
-	if ctx.Err() != nil || errors.Is(err, errReplaced) {
+	if ctx.Err() != nil || errors.Is(err, errReopen) {
 		return
 	}
 	w.err = w.scope.explain(err)
@@ -117,11 +119,17 @@ func (w *watch) holdSession(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	opened := time.Now()
 	// Only the session's holder may change the set: until now it could have been another manager's.
 	if w.draining {
-		return w.drain(ctx, session, stats)
+		err = w.drain(ctx, session, stats)
+	} else {
+		err = w.receive(ctx, set, session, stats)
 	}
-	return w.receive(ctx, set, session, stats)
+	if errors.Is(err, scaleset.ErrGone) && time.Since(opened) > briefSession {
+		return errReopen
+	}
+	return err
 }
 
 // prepare finds the set afresh, and meanwhile closes the last session, which would lock out the next.

@@ -1,8 +1,8 @@
 // Package github connects PitCrew to GitHub's runner scale sets.
 //
 // A [Scope] is a repository, organization or enterprise, with a credential for
-// it. A [Listener] serves one scale set there: it reports the jobs that GitHub
-// assigns, and registers the runners that take them.
+// it; [NewScope] makes one. A [Listener] serves one scale set there: it reports
+// the jobs that GitHub assigns, and registers the runners that take them.
 package github
 
 import (
@@ -99,6 +99,7 @@ type Report struct {
 	// Reconnects counts the message sessions opened after the first.
 	Reconnects int
 	// Err is what keeps the listener from working now, with the remedy if there is one.
+	// It wraps ErrThrottled also while a Register is waiting out a rate limit.
 	Err error
 	// Warnings are the faults that it works in spite of, such as labels that the server dropped.
 	Warnings []string

@@ -33,6 +33,11 @@ func (r *receiver) poll(ctx context.Context) (*scaleset.Message, error) {
 		carried int
 		done    = make(chan struct{})
 	)
+	// A poll that stays open well past the time that the last took to fail is being held as it should.
+	var recovered <-chan time.Time
+	if r.err != nil {
+		recovered = time.After(2*r.failedIn + 2*time.Second)
+	}
 	for {
 		capacity := int(r.capacity.Load())
 		if carried == 0 && capacity > 0 {
@@ -43,7 +48,7 @@ func (r *receiver) poll(ctx context.Context) (*scaleset.Message, error) {
 			}()
 		}
 		if r.current.Load() != r.setID {
-			interrupt(errReplaced)
+			interrupt(errReopen)
 		}
 		var due <-chan time.Time
 		if at, cut := cutTime(carried, capacity, r.last.Assigned, r.cutAt); cut {
@@ -53,6 +58,10 @@ func (r *receiver) poll(ctx context.Context) (*scaleset.Message, error) {
 		case <-r.capacityChanged:
 			continue
 		case <-r.changed:
+			r.report(nil)
+			continue
+		case <-recovered:
+			r.err = nil
 			r.report(nil)
 			continue
 		case <-due:

@@ -31,6 +31,8 @@ type receiver struct {
 	readAt   time.Time
 	cutAt    time.Time
 	failures int
+	// failedIn is how long the last failed poll took.
+	failedIn time.Duration
 
 	settling  sync.WaitGroup
 	unsettled atomic.Int32
@@ -68,9 +70,11 @@ func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset
 
 // ends reports whether err calls for a new session. What a poll answers once its
 // session or set is gone is not documented, so any refusal does.
-func ends(err error) bool { return errors.Is(err, errReplaced) || lasting(err) }
+func ends(err error) bool { return errors.Is(err, errReopen) || lasting(err) }
 
 func (r *receiver) applySettings(ctx context.Context, set scaleset.Set) scaleset.Set {
+	ctx, cancel := context.WithTimeout(ctx, asideTimeout)
+	defer cancel()
 	updated := set
 	updated.Settings = r.settings()
 	r.updateTriedAt = time.Now()
@@ -87,6 +91,8 @@ func (r *receiver) recount(ctx context.Context) error {
 		return nil
 	}
 	r.doubt, r.readAt = false, time.Now()
+	ctx, cancel := context.WithTimeout(ctx, asideTimeout)
+	defer cancel()
 	stats, err := r.session.Refresh(ctx)
 	if errors.Is(err, scaleset.ErrGone) {
 		return err
@@ -111,6 +117,7 @@ func (r *receiver) next(ctx context.Context) error {
 		return nil
 	}
 	if err != nil {
+		r.failedIn = time.Since(began)
 		return err
 	}
 	r.err, r.failures, r.idle = nil, 0, message == nil

@@ -27,7 +27,7 @@ func (s *scope) explain(err error) error {
 		return err
 	case e.Throttled:
 		// Which call met the limit is left out, since that changes while the limit lasts.
-		return fmt.Errorf("%s: %w: calls resume when the limit resets; if it recurs, give this scope a credential of its own", s.at, ErrThrottled)
+		return fmt.Errorf("%s: %w: calls resume when the limit resets; if it recurs, use a credential that nothing else uses, or start fewer runners", s.at, ErrThrottled)
 	case errors.Is(e, scaleset.ErrBusy):
 		return fmt.Errorf("%s: %w", e.Op, ErrBusy)
 	}

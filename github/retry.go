@@ -17,6 +17,8 @@ const (
 	fewRetries = 4
 	// slowRetry is the least wait after a fault that needs the operator.
 	slowRetry = 30 * time.Second
+	// asideTimeout bounds a call that jobs wait behind but can do without.
+	asideTimeout = 5 * time.Second
 )
 
 // newBackOff returns waits that grow without end to between 9 and 15 s.

@@ -91,6 +91,11 @@ func (s *scope) mayServe(ctx context.Context) error {
 }
 
 func (s *scope) readVisibility(ctx context.Context) (bool, time.Duration, error) {
+	if s.wasPrivate.Load() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, asideTimeout)
+		defer cancel()
+	}
 	public, err := s.client.Public(ctx)
 	switch {
 	case err != nil && s.wasPrivate.Load(): // a fault of the REST API alone need not stop jobs

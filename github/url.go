@@ -94,7 +94,8 @@ func parsePasted(text string) (*url.URL, error) {
 			text, bare = "https://"+text, true
 		}
 	}
-	u, err := url.Parse(text)
+	// No name holds an escape, and a page further down may hold a bare percent sign.
+	u, err := url.Parse(strings.ReplaceAll(text, "%", "%25"))
 	if err != nil {
 		return nil, errors.New("the URL is malformed: " + urlForms)
 	}

@@ -11,10 +11,9 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-const (
-	opRegister  Op = "register a runner"
-	runnersPath    = "_apis/distributedtask/pools/0/agents"
-)
+const opRegister Op = "register a runner"
+
+const runnersPath = "_apis/distributedtask/pools/0/agents"
 
 // Runner is a registration.
 type Runner struct {
