@@ -45,7 +45,7 @@ func (l *Loop) claim(p *pool) {
 		policy.Reserved, policy.Borrowable = p.Spec.Admission.Reserved, p.Spec.Admission.Borrowable
 	}
 	if !reflect.DeepEqual(claim, p.claim) || !reflect.DeepEqual(policy, p.policy) {
-		p.claim, p.policy, p.answered, l.seat.stale = claim, policy, false, true
+		p.claim, p.policy, p.changed, l.seat.stale = claim, policy, true, true
 	}
 }
 
@@ -80,6 +80,9 @@ func (l *Loop) admit() {
 	s.stale, s.syncing = false, true
 	state, costs := l.admissionState()
 	pools, generation := slices.Clone(l.pools), s.generation
+	for _, p := range pools {
+		p.asking, p.changed = p.asking || p.changed, false
+	}
 
 	l.effects.Go(func() {
 		var decision admission.Decision
@@ -117,12 +120,12 @@ func (l *Loop) distribute(decision admission.Decision, pools []*pool, costs map[
 	for i, p := range pools {
 		g := decision.Grants[i]
 		work := g.Start > 0 || g.Retire > 0
-		if work || !p.answered || g.Advertise != p.grant.Advertise || g.Withheld.Reason != p.grant.Withheld.Reason {
+		if work || p.asking || g.Advertise != p.grant.Advertise || g.Withheld.Reason != p.grant.Withheld.Reason {
 			p.Grant(g, costs[p.key.profile])
 			l.touch(p)
 		}
 		// A start that the pool no longer wants stays charged until the next Sync.
-		p.grant, p.answered, l.seat.stale = g, true, l.seat.stale || g.Start > 0
+		p.grant, p.asking, l.seat.stale = g, false, l.seat.stale || g.Start > 0
 	}
 }
 

@@ -39,6 +39,7 @@ func (l *Loop) configure(fleet setup.Fleet) {
 	before := l.pools
 	for _, p := range before {
 		p.profile, p.backend = nil, nil
+		p.EndGrant()
 	}
 	l.pools = make([]*pool, 0, len(fleet.Pools))
 	for _, want := range fleet.Pools {

@@ -33,10 +33,11 @@ type pool struct {
 	listenRetry plan.Backoff
 	report      github.Report // the latest, without its events
 
-	claim    admission.Pool
-	policy   admission.Policy
-	answered bool // grant has been planned for since claim changed
-	grant    admission.Grant
+	claim   admission.Pool
+	policy  admission.Policy
+	changed bool // claim or policy has changed since the last Sync began
+	asking  bool // the next grant answers such a change
+	grant   admission.Grant
 
 	handles       map[*plan.Worker]*handle
 	cancelResolve context.CancelFunc

@@ -1,0 +1,52 @@
+package pitcrew_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+func TestEveryFaultInAConfigIsReported(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(upTo("linux", 1), upTo("Linux", 1), upTo("no spaces", -1), upTo("twice", 1), upTo("twice", 1))
+		config.Pools = append(config.Pools, pitcrew.Pool{Profile: upTo("bare", 1)})
+		config.StateDir, config.Shutdown = "", "halt"
+		_, err := pitcrew.New(config)
+		for _, want := range []string{
+			"state_dir is empty", `shutdown "halt" is unknown`, "profiles.Linux has the name of another profile",
+			"profiles.no spaces is not a usable name", "profiles.no spaces.max is -1", "profiles.twice is served twice", "pool 5 needs",
+		} {
+			assert.ErrorContains(t, err, want)
+		}
+	})
+}
+
+func TestLabelsThatContainAnothersDrawAWarning(t *testing.T) {
+	labelled := func(name string, labels ...string) profile.Profile {
+		return profile.Fixed(profile.Spec{Name: name, Labels: labels}, profile.Capacity{Max: 1})
+	}
+	simulate(t, func(t *testing.T, w *world) {
+		assert.Empty(t, w.config(labelled("a", "linux", "x64"), labelled("b", "linux", "arm64"), labelled("c")).Warnings())
+
+		warnings := w.config(labelled("small", "Linux"), labelled("gpu", "linux", "cuda")).Warnings()
+		require.Len(t, warnings, 1)
+		assert.Contains(t, warnings[0], "the labels of profile gpu contain those of small")
+	})
+}
+
+func TestRootPackageImportsNoHeavyDependency(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(out), "pitcrew/lifecycle\n")
+	for dependency := range strings.Lines(string(out)) {
+		for _, heavy := range []string{"docker/docker", "docker/cli", "sqlite", "prometheus", "opentelemetry", "alecthomas/kong", "modelcontextprotocol", "github/schedules"} {
+			assert.NotContains(t, dependency, heavy)
+		}
+	}
+}

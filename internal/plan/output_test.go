@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+func TestReadSign(t *testing.T) {
+	const stamp = "2026-01-02 03:04:05Z: "
+	for line, want := range map[string]Sign{
+		stamp + "Listening for Jobs":                                                            {Kind: Listening},
+		stamp + "Running job: test (linux)":                                                     {Kind: Running, Job: "test (linux)"},
+		stamp + "Job test completed with result: Failed":                                        {Kind: Completed},
+		stamp + "Running job: Job x completed with result: X":                                   {Kind: Running, Job: "Job x completed with result: X"},
+		"An error occurred: Runner version v2.300.0 is deprecated and cannot receive messages.": {Kind: Refused},
+
+		"√ Connected to GitHub": {},
+		"Listening for Jobs":    {},
+		"[RUNNER 2026-01-02 03:04:05Z INFO Terminal] WRITE LINE: " + stamp + "Listening for Jobs": {},
+	} {
+		assert.Equal(t, want, ReadSign(line), line)
+	}
+}
+
+func TestExitCause(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	busy := Worker{State: Busy}
+	for _, c := range []struct {
+		worker Worker
+		exit   *backend.Exit
+		want   Cause
+	}{
+		{busy, &backend.Exit{}, Finished},
+		{busy, nil, Lost},
+		{busy, &backend.Exit{OutOfMemory: true}, OutOfMemory},
+		{busy, &backend.Exit{Code: 137}, Signal},
+		{Worker{}, &backend.Exit{}, Crashed},
+		{Worker{}, &backend.Exit{Code: 7}, Outdated},
+		{Worker{outdated: true, connected: now.Add(-time.Hour)}, &backend.Exit{}, Outdated},
+		{Worker{connected: now.Add(-time.Second)}, &backend.Exit{}, Crashed},
+		{Worker{connected: now.Add(-time.Minute)}, &backend.Exit{}, Expired},
+	} {
+		got, _ := exitCause(&c.worker, c.exit, now)
+		assert.Equal(t, c.want, got, "%+v", c.exit)
+	}
+}
+
+func TestBackoffDoublesUpToItsCapWithJitter(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	var a, b Backoff
+	for i := range 100 {
+		a.Fail("a", startCap, now)
+		b.Fail("b", startCap, now)
+		full := min(time.Second<<min(i, 10), startCap)
+		assert.WithinRange(t, a.Until, now.Add(full*3/4), now.Add(full))
+	}
+	assert.NotEqual(t, a.Until, b.Until)
+}
+
+func TestOnlyItsOwnerOwnsAName(t *testing.T) {
+	name := Name("me", "linux", "ABCDEFGH")
+	assert.True(t, Owns("me", name))
+	assert.False(t, Owns("you", name))
+	assert.False(t, Owns("me", name[:len(name)-1]+"z"))
+	assert.False(t, Owns("me", "linux"))
+}
