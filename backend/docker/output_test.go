@@ -1,0 +1,119 @@
+package docker
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/docker/docker/client"
+	"github.com/docker/docker/pkg/stdcopy"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// A fakeLog is an engine with one worker, which exits when it is first
+// inspected. It plays what a real one does only by chance or at great size.
+type fakeLog struct {
+	frames   []frame
+	followed int // how many frames a follower gets
+}
+
+type frame struct {
+	second int64
+	text   string
+}
+
+func (f *fakeLog) RoundTrip(req *http.Request) (*http.Response, error) {
+	var body bytes.Buffer
+	frames := f.frames
+	if req.URL.Query().Get("follow") != "" {
+		frames = frames[:f.followed]
+	}
+	var since int64
+	_, _ = fmt.Sscanf(req.URL.Query().Get("since"), "%d.", &since)
+	if first := slices.IndexFunc(frames, func(f frame) bool { return f.second >= since }); first >= 0 {
+		for _, f := range frames[first:] {
+			fmt.Fprint(stdcopy.NewStdWriter(&body, stdcopy.Stdout), time.Unix(f.second, 0).UTC().Format(time.RFC3339Nano)+" "+f.text)
+		}
+	}
+	if strings.HasSuffix(req.URL.Path, "/json") {
+		body.Reset()
+		body.WriteString(`{"State": {"Status": "exited"}}`)
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(&body)}, nil
+}
+
+func (f *fakeLog) read(t *testing.T, after string) (texts, cursors []string) {
+	t.Helper()
+	api, err := client.NewClientWithOpts(client.WithHTTPClient(&http.Client{Transport: f}))
+	require.NoError(t, err)
+	b := &Backend{engine: &engine{api: api}}
+	b.engine.workers.add("id", map[string]string{nameLabel: "w"})
+	texts = []string{}
+	for line, err := range b.Output(t.Context(), backend.OutputRequest{Name: "w", After: after}) {
+		require.NoError(t, err)
+		if line.Gap {
+			line.Text = "(gap)"
+		}
+		texts, cursors = append(texts, line.Text), append(cursors, line.Cursor)
+	}
+	return texts, cursors
+}
+
+func TestOutputIsExactWhereverFollowingStopsAndWhateverTheClockDoes(t *testing.T) {
+	log := fakeLog{frames: []frame{
+		{10, bootedMark + "\n"}, {11, "a\r\n"}, {11, "b\n"}, {12, "hook" + preparedMark[:4]}, {12, preparedMark[4:] + "\n"},
+		{5, "set back\n"}, {6, launchedMark + "\n"}, {7, "c\n"}, {20, "un"}, {20, "ended"},
+	}}
+	want := []string{"a", "b", "hook", "set back", "c", "unended"}
+	for log.followed = range len(log.frames) + 1 {
+		got, cursors := log.read(t, "")
+		require.Equal(t, want, got)
+		for i, cursor := range cursors {
+			got, _ = log.read(t, cursor)
+			require.Equal(t, want[i+1:], got)
+		}
+	}
+}
+
+func TestLinesThatRotatedAwayAreOneGap(t *testing.T) {
+	log := fakeLog{frames: []frame{{1, bootedMark + "\n"}, {2, "a\n"}, {3, "b\n"}, {4, "c\n"}, {5, "d\n"}}}
+	_, cursors := log.read(t, "")
+	log.frames = log.frames[3:]
+	for log.followed = range 3 {
+		for _, after := range []string{"", cursors[0]} {
+			got, cursors := log.read(t, after)
+			require.Equal(t, []string{"(gap)", "c", "d"}, got)
+			got, _ = log.read(t, cursors[0])
+			require.Equal(t, []string{"c", "d"}, got)
+		}
+	}
+}
+
+func TestALongLineIsCutBetweenCharacters(t *testing.T) {
+	long := strings.Repeat("€", 100_000)
+	log := fakeLog{frames: []frame{{1, bootedMark + "\n"}}}
+	for chunk := range slices.Chunk([]byte(long+"\n"), 16<<10) {
+		log.frames = append(log.frames, frame{2, string(chunk)})
+	}
+	pieces, _ := log.read(t, "")
+	assert.Equal(t, long, strings.Join(pieces, ""))
+	for _, piece := range pieces {
+		assert.True(t, len(piece) <= maxLine && utf8.ValidString(piece))
+	}
+}
+
+func TestAForeignCursorIsRefused(t *testing.T) {
+	for _, text := range []string{"7", "2:1:1:1", "1:1:1:1x", "1:-5:1:1"} {
+		_, err := parseCursor(text)
+		assert.ErrorContains(t, err, "is not a cursor")
+	}
+}

@@ -1,0 +1,96 @@
+package docker
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+func TestStartsGoInOrderAndAFewAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var g gate
+		g.resize(2)
+		began := time.Now()
+		for i := range 40 {
+			go func() {
+				leave, err := g.start(t.Context())
+				assert.NoError(t, err)
+				assert.Equal(t, time.Duration(i/8)*time.Second, time.Since(began), "start %d", i)
+				time.Sleep(time.Second)
+				leave()
+			}()
+			synctest.Wait()
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		_, err := g.start(ctx)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		time.Sleep(time.Minute)
+		assert.Zero(t, g.starts.active)
+	})
+}
+
+func TestRemovalsGiveWayToStartsButNotForLong(t *testing.T) {
+	for startTakes, want := range map[time.Duration]time.Duration{0: 0, time.Second: time.Second, time.Hour: removalPatience} {
+		synctest.Test(t, func(t *testing.T) {
+			var g gate
+			leave, err := g.start(t.Context())
+			require.NoError(t, err)
+			time.AfterFunc(startTakes, leave)
+			began := time.Now()
+			_, err = g.removal(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, want, time.Since(began))
+		})
+	}
+}
+
+func TestSharedWorkSurvivesTheCallerThatBeganIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var f flights[string]
+		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		go func() {
+			_, _ = f.do(impatient, "", func() (string, error) { <-impatient.Done(); return "", impatient.Err() })
+		}()
+		synctest.Wait()
+		got, err := f.do(t.Context(), "", func() (string, error) { return "done", nil })
+		require.NoError(t, err)
+		assert.Equal(t, "done", got)
+	})
+}
+
+func TestPullProgressIsSummedAndThrottled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		events, engine := io.Pipe()
+		go func() {
+			for second := range 12 {
+				fmt.Fprintf(engine, `{"id": "%d", "status": "Downloading", "progressDetail": {"current": %d, "total": 16384}}`, second%2, second*1024)
+				time.Sleep(time.Second)
+			}
+			fmt.Fprint(engine, `{"errorDetail": {"message": "no space left"}}`)
+		}()
+		var reports []string
+		require.EqualError(t, followPull(events, func(progress string) { reports = append(reports, progress) }), "no space left")
+		assert.Equal(t, []string{"9KiB of 32KiB downloaded", "19KiB of 32KiB downloaded"}, reports)
+	})
+}
+
+func TestLimitsThatTheEngineIgnoresAreWarnedOfAndNotSent(t *testing.T) {
+	limits, s, rootless := profile.Resources{CPUs: 1, Memory: 1 << 30}, shape{pids: defaultPIDs}, &abilities{}
+	assert.Equal(t, []string{
+		"the Docker engine ignores resources.cpus: give it the cpu cgroup controller",
+		"the Docker engine ignores resources.memory: give it the memory cgroup controller",
+		"the Docker engine ignores docker.pids: give it the pids cgroup controller",
+	}, rootless.ignored(limits, s))
+	assert.Zero(t, s.hostConfig(limits, rootless).NanoCPUs)
+	assert.Empty(t, rootless.ignored(profile.Resources{}, shape{pids: -1}))
+}

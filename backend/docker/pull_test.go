@@ -1,0 +1,200 @@
+package docker_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/image"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/backend/docker"
+	"github.com/pitcrew/pitcrew/internal/standin"
+	"github.com/pitcrew/pitcrew/internal/standin/standintest"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// A registry serves runner:latest on loopback, to a user who has logged in.
+type registry struct {
+	host     string
+	objects  sync.Map // by the last element of their paths
+	requests atomic.Int64
+	down     atomic.Bool
+}
+
+func newRegistry(t *testing.T) *registry {
+	t.Helper()
+	api := standintest.Engine(t)
+	r := &registry{}
+	server := httptest.NewServer(r)
+	t.Cleanup(server.Close)
+	r.host = server.Listener.Addr().String()
+	t.Cleanup(func() {
+		ctx := context.WithoutCancel(t.Context())
+		for range 2 { // worker images, and then those that they were made from
+			images, err := api.ImageList(ctx, image.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", "registry="+r.host))})
+			require.NoError(t, err)
+			for _, found := range images {
+				_, _ = api.ImageRemove(ctx, found.ID, image.RemoveOptions{Force: true})
+			}
+		}
+	})
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	r.push(t, "bin/sh", "home/runner/run.sh")
+	return r
+}
+
+func (r *registry) login(t *testing.T, password string) {
+	t.Helper()
+	auths := fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, r.host, base64.StdEncoding.EncodeToString([]byte("ada:"+password)))
+	require.NoError(t, os.WriteFile(filepath.Join(os.Getenv("DOCKER_CONFIG"), "config.json"), []byte(auths), 0o600))
+}
+
+// push replaces the image with one of empty files.
+func (r *registry) push(t *testing.T, files ...string) {
+	t.Helper()
+	var layer bytes.Buffer
+	w := tar.NewWriter(&layer)
+	for _, name := range append(files, uniqueName()) {
+		require.NoError(t, w.WriteHeader(&tar.Header{Name: name, Mode: 0o755}))
+	}
+	require.NoError(t, w.Close())
+	store := func(object string) string {
+		digest := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(object)))
+		r.objects.Store(digest, object)
+		return digest
+	}
+	config := fmt.Sprintf(`{"os": "linux", "architecture": %q, "config": {"Labels": {"registry": %q}}, "rootfs": {"type": "layers", "diff_ids": [%q]}, "history": [{}]}`,
+		runtime.GOARCH, r.host, store(layer.String()))
+	manifest := fmt.Sprintf(`{"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json",
+		"config": {"mediaType": "application/vnd.oci.image.config.v1+json", "digest": %q, "size": %d},
+		"layers": [{"mediaType": "application/vnd.oci.image.layer.v1.tar", "digest": %q, "size": %d}]}`,
+		store(config), len(config), store(layer.String()), layer.Len())
+	store(manifest)
+	r.objects.Store("latest", manifest)
+}
+
+func (r *registry) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	r.requests.Add(1)
+	fail := func(status int, code, message string) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		fmt.Fprintf(w, `{"errors": [{"code": %q, "message": %q}]}`, code, message)
+	}
+	_, password, _ := req.BasicAuth()
+	object, exists := r.objects.Load(path.Base(req.URL.Path))
+	switch {
+	case r.down.Load():
+		fail(http.StatusServiceUnavailable, "UNAVAILABLE", "service unavailable")
+	case password != "right-password":
+		w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+		fail(http.StatusUnauthorized, "UNAUTHORIZED", "authentication required")
+	case req.URL.Path == "/v2/":
+	case !exists:
+		fail(http.StatusNotFound, "MANIFEST_UNKNOWN", "manifest unknown")
+	default:
+		w.Header().Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
+		w.Header().Set("Docker-Content-Digest", fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(object.(string)))))
+		w.Header().Set("Content-Length", fmt.Sprint(len(object.(string))))
+		fmt.Fprint(w, object)
+	}
+}
+
+func TestPullsUseLoginsShareTheWorkAndFallBackOnTheLocalCopy(t *testing.T) {
+	r, b := newRegistry(t), open(t, docker.Options{})
+	var pulls atomic.Int64
+	resolve := func(name string, refresh bool) (backend.Resolved, error) {
+		return b.Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: r.host + "/" + name}, Refresh: refresh, Progress: func(line string) {
+			if strings.HasSuffix(line, name) {
+				pulls.Add(1)
+			}
+		}})
+	}
+
+	r.login(t, "wrong-password")
+	_, err := resolve("runner", false)
+	require.ErrorContains(t, err, "run `docker login "+r.host+"`")
+	assert.NotContains(t, err.Error(), "wrong-password")
+	r.login(t, "right-password")
+	_, err = resolve("runner:typo", false)
+	require.ErrorContains(t, err, "check the image's name and tag")
+
+	pulls.Store(0)
+	all := make([]backend.Resolved, 100)
+	var wg sync.WaitGroup
+	for i := range all {
+		wg.Go(func() {
+			var err error
+			all[i], err = resolve("runner", false)
+			assert.NoError(t, err)
+		})
+	}
+	wg.Wait()
+	require.EqualValues(t, 1, pulls.Load())
+	for _, resolved := range all {
+		require.Equal(t, all[0], resolved)
+	}
+
+	r.push(t, "bin/sh", "home/runner/run.sh")
+	local, err := resolve("runner", false)
+	require.NoError(t, err)
+	assert.Equal(t, all[0], local)
+	fresh, err := resolve("runner", true)
+	require.NoError(t, err)
+	assert.NotEqual(t, local.Fingerprint, fresh.Fingerprint)
+
+	r.down.Store(true)
+	stale, err := resolve("runner", true)
+	require.NoError(t, err)
+	assert.Equal(t, fresh.Image, stale.Image)
+	assert.Contains(t, strings.Join(stale.Warnings, "\n"), "using the local copy")
+}
+
+func TestALocalOnlyImageIsNeverPulled(t *testing.T) {
+	r := newRegistry(t)
+	f := newFixture(t, docker.Options{}, standin.Options{})
+	r.login(t, "right-password")
+	name := r.host + "/runner:latest"
+	require.NoError(t, f.api.ImageTag(t.Context(), f.image, name))
+	found, err := f.api.ImageInspect(t.Context(), name)
+	require.NoError(t, err)
+	if len(found.RepoDigests) > 0 {
+		t.Skip("skipped: this engine's image store does not tell local images from pulled ones")
+	}
+	for _, name := range []string{name, found.ID} {
+		_, err = f.Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: name}, Refresh: true})
+		require.NoError(t, err)
+	}
+	assert.Zero(t, r.requests.Load())
+}
+
+func TestUnusableImagesNameTheRemedy(t *testing.T) {
+	r := newRegistry(t)
+	r.login(t, "right-password")
+	r.push(t, "home/runner/run.sh")
+	for _, tc := range []struct{ image, platform, want string }{
+		{r.host + "/runner", "", "has no /bin/sh"},
+		{r.host + "/runner", "linux/mips64le", "docker.platform"},
+		{r.host + "/Runner Image", "", "is not an image's name"},
+		{"sha256:" + strings.Repeat("0", 64), "", "an id cannot be pulled"},
+	} {
+		_, err := open(t, docker.Options{Platform: tc.platform}).Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: tc.image}})
+		assert.ErrorContains(t, err, tc.want)
+	}
+}
