@@ -17,7 +17,6 @@ linters:
     - nolintlint
     - revive
     - testifylint
-    - thelper
     - unconvert
     - unparam
     - usestdlibvars

@@ -54,12 +54,12 @@ type Parker interface {
 }
 
 var (
-	// ErrNoRoom, from Prepare, Unpark or Launch, means that the backend is
+	// ErrNoRoom from Prepare, Unpark or Launch means that the backend is
 	// full. The job is withheld; the profile is not failing.
 	ErrNoRoom = errors.New("no room")
 	// ErrNotFound means that the backend answered and has no such worker.
 	ErrNotFound = errors.New("no such worker")
-	// ErrImageGone, from Prepare, means that the pinned image no longer
+	// ErrImageGone from Prepare means that the pinned image no longer
 	// exists. The caller resolves the spec again.
 	ErrImageGone = errors.New("the image is gone")
 )

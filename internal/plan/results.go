@@ -68,9 +68,10 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 	case err == nil:
 		// A worker that turned busy meanwhile has finished its job, and is left to exit.
 		w.runner = unregistered
-		if w.State == Retiring {
+		switch w.State {
+		case Retiring:
 			p.move(w, Removing, now)
-		} else if w.State == Busy {
+		case Busy:
 			p.jobEnded(w, now)
 		}
 	case w.State == Removing:
