@@ -1,0 +1,72 @@
+package demo
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// An act shows one thing in a few seconds. It has a manager of its own, and
+// shares GitHub, the backend and the state directory with the other acts.
+type act struct {
+	title string
+	// config needs only each pool's profile. The stage adds the backend, the
+	// scope, the state directory, the logger and its observer.
+	config pitcrew.Config
+	// script is in order of time.
+	script []cue
+}
+
+// A cue queues jobs on GitHub.
+type cue struct {
+	// at counts from when every pool is ready.
+	at     time.Duration
+	runsOn string
+	name   string
+	// matrix is how many such jobs arrive together. Zero means one.
+	matrix int
+	takes  time.Duration
+	// result is how each job ends. Empty means that it succeeds.
+	result githubtest.Phase
+}
+
+func acts() []act {
+	const ms = time.Millisecond
+	small := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "small"}, profile.Capacity{Max: 3})}
+	large := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "large"}, profile.Capacity{Max: 1})}
+	config := pitcrew.Config{Pools: []pitcrew.Pool{small, large}}
+	return []act{
+		{
+			title:  "Each job gets a fresh worker, which is destroyed whatever the result",
+			config: config,
+			script: []cue{
+				{at: 300 * ms, runsOn: "small", name: "lint", takes: 800 * ms},
+				{at: 1600 * ms, runsOn: "large", name: "build", takes: 1000 * ms},
+				{at: 3100 * ms, runsOn: "small", name: "flaky test", takes: 700 * ms, result: githubtest.Failed},
+			},
+		},
+		{
+			title:  "A burst beyond max waits its turn, and delays no other profile",
+			config: config,
+			script: []cue{
+				{at: 300 * ms, runsOn: "small", name: "test", matrix: 7, takes: 1500 * ms},
+				{at: 900 * ms, runsOn: "large", name: "release", takes: 1500 * ms},
+			},
+		},
+	}
+}
+
+// jobs returns what the cue queues.
+func (c cue) jobs() []githubtest.JobSpec {
+	specs := make([]githubtest.JobSpec, max(c.matrix, 1))
+	for i := range specs {
+		specs[i] = githubtest.JobSpec{Repository: repository, Labels: []string{c.runsOn}, Name: c.name, Duration: c.takes, Result: c.result}
+		if c.matrix > 0 {
+			specs[i].Name = fmt.Sprintf("%s (%d)", c.name, i+1)
+		}
+	}
+	return specs
+}

@@ -1,0 +1,70 @@
+package demo
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"log"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+// A narrator prints what happens. It is safe for concurrent use.
+type narrator struct {
+	out   *log.Logger
+	start time.Time
+}
+
+func newNarrator(out io.Writer) *narrator {
+	return &narrator{out: log.New(out, "", 0), start: time.Now()}
+}
+
+func (n *narrator) say(format string, args ...any) { n.out.Printf(format, args...) }
+
+// A line is one row of the story. Any field may be empty.
+type line struct {
+	profile, what, job, detail string
+}
+
+func (n *narrator) print(at time.Time, l line) {
+	row := fmt.Sprintf("%8.1fs  %-8s  %-9s  %-11s  %s", at.Sub(n.start).Seconds(), l.profile, l.what, l.job, l.detail)
+	n.out.Print(strings.TrimRight(row, " "))
+}
+
+func (n *narrator) cue(c cue) {
+	l := line{profile: c.runsOn, what: "queued", job: c.name}
+	if c.matrix > 0 {
+		l.detail = fmt.Sprintf("%d jobs at once", c.matrix)
+	}
+	n.print(time.Now(), l)
+}
+
+func (n *narrator) event(e lifecycle.Event) {
+	if e.Missed > 0 {
+		n.print(e.Time, line{what: "warning", detail: fmt.Sprintf("%d events are not shown", e.Missed)})
+	}
+	if l, ok := describe(e); ok {
+		n.print(e.Time, l)
+	}
+}
+
+// describe words an event, if it is part of the story.
+func describe(e lifecycle.Event) (_ line, ok bool) {
+	w, health := e.Worker, e.Health
+	switch {
+	case e.Kind == lifecycle.WorkerChanged && w.State == lifecycle.Busy:
+		return line{e.Profile, "running", w.Job.Name, fmt.Sprintf("on %s (%s)", w.Name, w.Tier)}, true
+	case e.Kind == lifecycle.WorkerEnded && w.Cause == lifecycle.CauseFinished:
+		return line{e.Profile, cmp.Or(w.Job.Result, "finished"), w.Job.Name, "   " + w.Name + " destroyed"}, true
+	case e.Kind == lifecycle.WorkerEnded:
+		return line{e.Profile, "removed", w.Job.Name, strings.TrimSuffix(fmt.Sprintf("   %s: %s: %s", w.Name, w.Cause, w.Problem), ": ")}, true
+	case e.Kind == lifecycle.PoolChanged && (health.Condition == lifecycle.Withheld || health.Condition == lifecycle.Failing):
+		return line{e.Profile, string(health.Condition), "", health.Detail}, true
+	case e.Kind == lifecycle.Warning:
+		return line{e.Profile, "warning", "", e.Message}, true
+	default:
+		return line{}, false
+	}
+}

@@ -1,0 +1,140 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// patience bounds each step that should take seconds, so that a broken demo ends.
+const patience = time.Minute
+
+// play starts an act's manager, follows the script until its last job ends, and drains.
+func (s *stage) play(ctx context.Context, a act) error {
+	poolChanged := make(chan struct{}, 1)
+	manager, err := pitcrew.New(s.complete(a.config, func(e lifecycle.Event) {
+		s.narrator.event(e)
+		if e.Kind == lifecycle.PoolChanged {
+			select {
+			case poolChanged <- struct{}{}:
+			default:
+			}
+		}
+	}))
+	if err != nil {
+		return err
+	}
+	for _, pool := range a.config.Pools {
+		s.narrator.say("     runs-on: %-8s max %d", pool.Profile.Spec().Name, pool.Profile.Capacity(time.Now()).Max)
+	}
+
+	playing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the act did not end within %s", patience))
+	defer stop()
+	serving, drain := context.WithCancel(context.WithoutCancel(ctx))
+	defer drain()
+	served := make(chan error, 1)
+	go func() {
+		served <- manager.Run(serving)
+		stop()
+	}()
+
+	if err = s.awaitReady(playing, manager, poolChanged); err == nil {
+		err = s.follow(playing, a.script)
+	}
+	if ctx.Err() != nil {
+		s.narrator.say("\nInterrupted: running jobs finish, and the others are canceled.")
+		err = nil
+	}
+	s.cancelWaiting()
+	drain()
+	defer time.AfterFunc(patience, manager.Detach).Stop()
+	// If the manager could not begin, that is the cause of any other error.
+	return cmp.Or(<-served, err)
+}
+
+// complete adds the stage to an act's config.
+func (s *stage) complete(c pitcrew.Config, observe lifecycle.ObserverFunc) pitcrew.Config {
+	c.StateDir, c.Logger, c.Observers = s.stateDir, s.logger, []lifecycle.Observer{observe}
+	c.Pools = slices.Clone(c.Pools)
+	for i, pool := range c.Pools {
+		c.Pools[i] = pitcrew.Pool{Profile: withImage{pool.Profile, s.workers.image}, Backend: s.workers.Backend, Scope: s.scope}
+	}
+	return c
+}
+
+// withImage is a profile with another image.
+type withImage struct {
+	profile.Profile
+	image string
+}
+
+func (p withImage) Spec() profile.Spec {
+	spec := p.Profile.Spec()
+	spec.Image = p.image
+	return spec
+}
+
+// awaitReady waits for every pool, so that no job's wait includes the manager's start.
+func (s *stage) awaitReady(ctx context.Context, manager *pitcrew.Manager, poolChanged <-chan struct{}) error {
+	for {
+		status, err := manager.Status(ctx)
+		if err != nil {
+			return err
+		}
+		s.owner = status.Owner
+		i := slices.IndexFunc(status.Pools, func(p lifecycle.PoolStatus) bool { return p.Condition != lifecycle.Ready })
+		if i < 0 {
+			return nil
+		}
+		if pool := status.Pools[i]; pool.Condition == lifecycle.Failing {
+			return fmt.Errorf("profile %s cannot start: %s", pool.Profile, pool.Detail)
+		}
+		if err := await(ctx, poolChanged); err != nil {
+			return err
+		}
+	}
+}
+
+// follow queues each cue's jobs on time, and waits for them all to end.
+func (s *stage) follow(ctx context.Context, script []cue) error {
+	start := time.Now()
+	for _, c := range script {
+		if err := await(ctx, time.After(time.Until(start.Add(c.at)))); err != nil {
+			return err
+		}
+		s.narrator.cue(c)
+		for _, spec := range c.jobs() {
+			s.jobs = append(s.jobs, s.github.Queue(spec))
+		}
+	}
+	for _, job := range s.jobs {
+		if err := await(ctx, job.Done()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stage) cancelWaiting() {
+	for _, job := range s.jobs {
+		if job.State().Phase != githubtest.Running {
+			job.Cancel()
+		}
+	}
+}
+
+func await[T any](ctx context.Context, c <-chan T) error {
+	select {
+	case <-c:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,114 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/github/githubtest"
+)
+
+// A summary is the outcome as GitHub and the backend have it, not as the manager told it.
+type summary struct {
+	jobs                           []githubtest.JobState
+	workersLeft, registrationsLeft int
+}
+
+func (s *stage) summarize(ctx context.Context) (summary, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	left, err := s.leftovers(ctx)
+	sum := summary{workersLeft: len(left), registrationsLeft: len(s.github.Runners())}
+	for _, job := range s.jobs {
+		sum.jobs = append(sum.jobs, job.State())
+	}
+	return sum, err
+}
+
+func (s summary) String() string {
+	return fmt.Sprintf(`Summary
+     jobs       %s
+     workers    %d distinct, for %s that ran
+     wait       %s
+     left over  %s, %s`,
+		s.results(), s.workers(), count(len(s.waits()), "job"), describeWaits(s.waits()),
+		count(s.workersLeft, "worker"), count(s.registrationsLeft, "registration"))
+}
+
+// faults reports every promise that was broken.
+func (s summary) faults() error {
+	var faults []error
+	if lost := len(s.jobs) - s.in(githubtest.Succeeded) - s.in(githubtest.Failed) - s.in(githubtest.Canceled); lost > 0 {
+		faults = append(faults, fmt.Errorf("the demo lost %s", count(lost, "job")))
+	}
+	if ran := len(s.waits()); s.workers() != ran {
+		faults = append(faults, fmt.Errorf("the demo ran %s on %s", count(ran, "job"), count(s.workers(), "worker")))
+	}
+	if s.workersLeft > 0 {
+		faults = append(faults, fmt.Errorf("the manager left %s behind", count(s.workersLeft, "worker")))
+	}
+	if s.registrationsLeft > 0 {
+		faults = append(faults, fmt.Errorf("the manager left %s behind", count(s.registrationsLeft, "registration")))
+	}
+	return errors.Join(faults...)
+}
+
+func (s summary) in(phase githubtest.Phase) (n int) {
+	for _, job := range s.jobs {
+		if job.Phase == phase {
+			n++
+		}
+	}
+	return n
+}
+
+func (s summary) results() string {
+	var results []string
+	for _, phase := range []githubtest.Phase{githubtest.Succeeded, githubtest.Failed, githubtest.Canceled, githubtest.Lost, githubtest.Running} {
+		if n := s.in(phase); n > 0 {
+			results = append(results, fmt.Sprintf("%d %s", n, phase))
+		}
+	}
+	return cmp.Or(strings.Join(results, ", "), "none")
+}
+
+func (s summary) workers() int {
+	names := map[string]bool{}
+	for _, job := range s.jobs {
+		if !job.StartedAt.IsZero() {
+			names[job.Runner] = true
+		}
+	}
+	return len(names)
+}
+
+// waits returns how long each job that ran had waited, shortest first.
+func (s summary) waits() (waits []time.Duration) {
+	for _, job := range s.jobs {
+		if !job.StartedAt.IsZero() {
+			waits = append(waits, job.StartedAt.Sub(job.QueuedAt))
+		}
+	}
+	slices.Sort(waits)
+	return waits
+}
+
+func describeWaits(sorted []time.Duration) string {
+	n := len(sorted)
+	if n == 0 {
+		return "none measured"
+	}
+	median := (sorted[(n-1)/2] + sorted[n/2]) / 2
+	return fmt.Sprintf("median %.2fs, worst %.2fs, from queued to running", median.Seconds(), sorted[n-1].Seconds())
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
