@@ -9,7 +9,6 @@ import (
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/profile"
 )
 
 // An assembler turns one document into a manager's config. Where a part is at
@@ -79,7 +78,7 @@ func (a assembler) backend(name string, p config.Profile) backend.Backend {
 	}
 	key := config.ProfileKey(name)
 	if _, err := a.conns.engine(options.Host); err != nil {
-		a.doc.Blame(key+".docker.host", err)
+		a.doc.Refuse(key+".docker.host", "leads to no engine: "+err.Error())
 		options.Host = anyHost
 	}
 	b, err := a.conns.backend(options)
@@ -101,7 +100,9 @@ func (a assembler) scope(site config.Site, keys keyring) github.Scope {
 	}
 	scope, err := a.conns.scope(options)
 	if err != nil {
-		if _, err := github.NewScope(github.Options{URL: options.URL, Token: profile.NewSecret("any"), RootCAs: options.RootCAs}); err != nil {
+		// The error does not say which option is at fault.
+		options.RootCAs = nil
+		if _, withoutCA := github.NewScope(options); withoutCA == nil {
 			key = site.CAKey
 		}
 		a.doc.Blame(key, err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -32,7 +33,10 @@ type commands struct {
 	Run      runCommand      `cmd:"" help:"Serve jobs until stopped."`
 	Validate validateCommand `cmd:"" help:"Check a config. Needs no network, token or engine."`
 	Status   statusCommand   `cmd:"" help:"Show what a running manager is doing, and why jobs wait."`
+	Demo     demoCommand     `cmd:"" help:"See it work, with no account, network or Docker."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
+
+	DemoRunner demoRunnerCommand `cmd:"" hidden:""`
 }
 
 const description = `Turn this machine into a pool of single-use GitHub Actions runners.
@@ -79,8 +83,10 @@ func Main(args []string, process Process) int {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 		kong.Vars{"default_max": fmt.Sprint(config.DefaultMax)},
 	)
-	if len(args) == 0 || args[0] == "help" {
-		args = append(append([]string{}, args[min(1, len(args)):]...), "--help")
+	if len(args) == 0 {
+		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = slices.Concat(args[1:], []string{"--help"})
 	}
 	line, err := parser.Parse(args)
 	in := &invocation{Process: process, line: line}

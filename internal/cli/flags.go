@@ -13,6 +13,7 @@ import (
 
 const (
 	defaultProfile = "pitcrew"
+	urlKey         = "github.url"
 	labelsKey      = "profiles.*.labels"
 )
 
@@ -59,6 +60,9 @@ func keyFlags(line *kong.Context) (flags []config.Flag, first string) {
 			flag.Values = []string{fmt.Sprint(f.Target.Interface())}
 		}
 		flags = append(flags, flag)
+		if flag.Key == urlKey { // so that a missing token is not blamed on a key that nobody wrote
+			flags = append(flags, config.Flag{Name: flag.Name, Key: "github.token_env"})
+		}
 	}
 	return flags, first
 }

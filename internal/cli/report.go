@@ -9,15 +9,15 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 const unknown = "?"
 
-var conditionColours = map[lifecycle.Condition]ansi.BasicColor{
-	lifecycle.Ready: ansi.Green, lifecycle.Withheld: ansi.Yellow, lifecycle.Failing: ansi.Red,
+var conditionColours = map[lifecycle.Condition]string{
+	lifecycle.Ready:    "\x1b[32m", // green
+	lifecycle.Withheld: "\x1b[33m", // yellow
+	lifecycle.Failing:  "\x1b[31m", // red
 }
 
 // report words a status for a terminal: a table, then warnings, then failures.
@@ -77,7 +77,7 @@ func waiting(p lifecycle.PoolStatus) string {
 func state(h lifecycle.Health, now time.Time, colour bool) string {
 	text := plain(string(h.Condition))
 	if shade, ok := conditionColours[h.Condition]; ok && colour {
-		text = ansi.Style{}.ForegroundColor(shade).Styled(text)
+		text = shade + text + "\x1b[0m"
 	}
 	if h.Detail != "" {
 		text += ": " + plain(h.Detail)

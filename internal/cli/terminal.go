@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 )
 
@@ -18,6 +17,9 @@ func (p Process) colours(stream io.Writer) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) && p.Getenv("NO_COLOR") == "" && p.Getenv("TERM") != "dumb"
 }
+
+// escapeSequence matches ECMA-48's control sequences, control strings and short escapes.
+var escapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])`)
 
 // plain returns a stranger's text as one line that cannot steer a terminal.
 func plain(text string) string {
@@ -29,7 +31,7 @@ func plain(text string) string {
 			return -1
 		}
 		return r
-	}, ansi.Strip(strings.ToValidUTF8(text, "\ufffd")))
+	}, escapeSequence.ReplaceAllString(text, ""))
 }
 
 // rawInJSON matches the controls that encoding/json does not escape.

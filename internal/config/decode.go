@@ -23,13 +23,7 @@ type decoder struct {
 func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 	dec := decoder{Document: d, dirs: dirs}
 	dec.value("", root, reflect.ValueOf(&d.File).Elem())
-	if dec.tooLarge || root.Kind != yaml.MappingNode {
-		return false
-	}
-	if len(d.Profiles) == 0 && !d.Faulty("profiles") {
-		d.Refuse("profiles", "is missing or empty: name at least one, as in profiles: {linux: {labels: [self-hosted]}}")
-	}
-	return true
+	return !dec.tooLarge && root.Kind == yaml.MappingNode
 }
 
 func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {

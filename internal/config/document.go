@@ -50,6 +50,13 @@ func (d *Document) Refuse(key, problem string) {
 	}
 }
 
+// require refuses a key for what it lacks, unless an earlier fault explains the lack.
+func (d *Document) require(key, problem string) {
+	if !d.Faulty(key) {
+		d.Refuse(key, problem)
+	}
+}
+
 // Blame records the faults that an error joins. Each is a [*profile.FieldError],
 // or starts with its key below the one given, or else is a fault of that key itself.
 func (d *Document) Blame(key string, err error) {

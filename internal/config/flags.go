@@ -20,7 +20,7 @@ type Flag struct {
 // Its faults name the flags, and a flag with no value names its key and no more.
 func FromFlags(profile string, flags []Flag, dirs Dirs) *Document {
 	d := newDocument("")
-	root := &yaml.Node{Kind: yaml.MappingNode}
+	root := text("")
 	for _, flag := range flags {
 		n, key := root, ""
 		for name := range strings.SplitSeq(flag.Key, ".") {
@@ -52,8 +52,8 @@ func child(mapping *yaml.Node, name string) *yaml.Node {
 			return mapping.Content[i+1]
 		}
 	}
-	value := &yaml.Node{Kind: yaml.MappingNode}
-	mapping.Content = append(mapping.Content, text(name), value)
+	value := text("")
+	mapping.Kind, mapping.Content = yaml.MappingNode, append(mapping.Content, text(name), value)
 	return value
 }
 

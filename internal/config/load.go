@@ -65,6 +65,9 @@ func parse(name string, data []byte, dirs Dirs) (*Document, error) {
 	if !d.decode(root, dirs) {
 		return nil, d.Err()
 	}
+	if len(d.Profiles) == 0 {
+		d.require("profiles", "is missing or empty: name at least one, as in profiles: {linux: {labels: [self-hosted]}}")
+	}
 	return d, nil
 }
 

@@ -183,13 +183,6 @@ func (d *Document) siteOf(key string, entry GitHub) Site {
 	return site
 }
 
-// require refuses a key for what it lacks, unless an earlier fault explains the lack.
-func (d *Document) require(key, problem string) {
-	if !d.Faulty(key) {
-		d.Refuse(key, problem)
-	}
-}
-
 func (g GitHub) credentials() (n int) {
 	for _, set := range []bool{g.TokenEnv != "", g.TokenFile != "", g.App != nil} {
 		if set {

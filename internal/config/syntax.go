@@ -13,6 +13,8 @@ var (
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '([\w-]+)'`)
 	indentingTab  = regexp.MustCompile(`(?m)^ *(\t)`)
 	controlChar   = regexp.MustCompile(`([\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\x{fffe}\x{ffff}])`)
+	oddSpace      = regexp.MustCompile(`^[^#"']*?([\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}])`)
+	codeFence     = regexp.MustCompile("^(```)")
 	firstWord     = regexp.MustCompile(`(\S)`)
 )
 
@@ -35,6 +37,12 @@ func explainSyntax(err error, data []byte) (place, string) {
 	tab, found := search(data, line, indentingTab)
 	if found && (tab.line == line || strings.Contains(cause, "tab character")) {
 		return tab, "is indented with a tab, which YAML forbids: use spaces"
+	}
+	if at, found := search(data, line, codeFence); found {
+		return at, "has a Markdown code fence: remove the lines that start with ```"
+	}
+	if at, found := search(data, 1, oddSpace); found {
+		return at, "has a no-break or other special space, as in text copied from a page: type a plain space"
 	}
 	at, _ := search(data, line, firstWord)
 	return at, "is not valid YAML at or just after this line: " + cause + ": check the indentation, quotes and brackets"

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+func TestReportSaysWhatIsKnownAndWhatFails(t *testing.T) {
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	failure := &lifecycle.Failure{
+		Time: now.Add(-5 * time.Second), Worker: "w1", Cause: lifecycle.CauseCrashed, Message: "exit 1",
+		Output: []string{"\x1b[31mno\x1b[0m\trunner\x1b]0;title\x07\r"},
+	}
+	status := lifecycle.Status{Time: now, Warnings: []string{"labels overlap"}, Pools: []lifecycle.PoolStatus{
+		{
+			Profile: "small", Scope: "https://git.test/a", Health: lifecycle.Health{Condition: lifecycle.Ready}, Waiting: new(0), LastFailure: failure,
+			Workers: []lifecycle.WorkerStatus{{State: lifecycle.Busy}, {State: lifecycle.Busy}, {State: lifecycle.Idle}},
+		},
+		{
+			Profile: "large", Scope: "https://git.test/a", LastFailure: failure, Warnings: []string{"labels\ndropped"},
+			Health: lifecycle.Health{Condition: lifecycle.Failing, Detail: "workers fail", RetryAt: now.Add(40 * time.Second)},
+		},
+	}}
+	assert.Equal(t, `PROFILE  BUSY  IDLE  STOPPED  WAITING  STATE
+small    2     1     0        0        ready
+large    ?     ?     ?        ?        failing: workers fail (retry in 40s)
+
+warning: labels overlap
+warning: large: labels dropped
+
+large: worker w1 failed 5s ago (crashed): exit 1
+  | no runner `+"\n", report(status, false))
+	assert.Contains(t, report(status, true), "\x1b[32mready\x1b[0m\n")
+
+	status.Pools[1].Scope = "https://git.test/b"
+	assert.Contains(t, report(status, false), "PROFILE  SCOPE       BUSY  IDLE  STOPPED  WAITING  STATE\nsmall    git.test/a  2 ")
+}
+
+func TestStrangersCannotSteerTheTerminal(t *testing.T) {
+	const hostile = "a\x1b[2J\u009b\u202e\x1bc\bb\x1b"
+	assert.Equal(t, "ab", plain(hostile))
+
+	for _, format := range []string{"text", "json"} {
+		var log strings.Builder
+		logFlags{LogFormat: format}.logger(Process{Stderr: &log}).Info("job started", "job", hostile)
+		assert.Regexp(t, `job(=|":")ab\b`, log.String())
+	}
+
+	var out strings.Builder
+	require.NoError(t, writeJSON(&out, hostile))
+	assert.Regexp(t, `^[ -~]+\n$`, out.String())
+	var back string
+	require.NoError(t, json.Unmarshal([]byte(out.String()), &back))
+	assert.Equal(t, hostile, back)
+}

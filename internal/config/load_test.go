@@ -1,0 +1,195 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// saved returns folders in which the text is f.yml.
+func saved(t *testing.T, text string) Dirs {
+	t.Helper()
+	dirs := Dirs{Work: t.TempDir(), Home: "/home/ada"}
+	require.NoError(t, os.WriteFile(filepath.Join(dirs.Work, "f.yml"), []byte(text), 0o600))
+	return dirs
+}
+
+const clean = `github:
+  url: https://github.com/acme
+state_dir: /home/ada/state
+shutdown: detach
+profiles:
+  small:
+    labels: [linux]
+    resources: {cpus: 2, memory: 4GiB}
+    max: 6
+    idle_timeout: 1h30m
+  large: {}
+`
+
+// faultsOf returns the message for a file, which is empty if it is sound.
+func faultsOf(t *testing.T, text string) string {
+	t.Helper()
+	d, err := Load("f.yml", saved(t, text))
+	if err == nil {
+		d.Sites()
+		err = d.Err()
+	}
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+func load(t *testing.T, text string) (*Document, string) {
+	t.Helper()
+	dirs := saved(t, text)
+	dir := dirs.Work
+	d, err := Load(filepath.Join(dir, "f.yml"), Dirs{Work: "/elsewhere", Home: dirs.Home})
+	require.NoError(t, err)
+	require.NoError(t, d.Err())
+	return d, dir
+}
+
+func TestFilesAsPeopleTypeThemReadAlike(t *testing.T) {
+	want := File{
+		GitHub: List[GitHub]{{URL: List[URL]{"https://github.com/acme"}}}, StateDir: "/home/ada/state", Shutdown: "detach",
+		Profiles: Named[Profile]{
+			{"small", Profile{Labels: List[string]{"linux"}, Resources: Resources{2, 4 << 30}, Max: new(6), IdleTimeout: Duration(90 * time.Minute)}},
+			{"large", Profile{}},
+		},
+	}
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	require.NoError(t, err)
+	variants := map[string]string{
+		"clean": clean, "BOM": "\ufeff" + clean, "UTF-16": utf16, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"),
+		"document markers": "---\n" + clean + "---\n", "Latin-1 comment": "# caf\xe9\n" + clean,
+		"merges": "x-a: &a {max: 6, labels: other}\nx-b: &b {max: 1, idle_timeout: 90m}\n" +
+			strings.Replace(clean, "max: 6\n    idle_timeout: 1h30m", "<<: [*a, *b]", 1),
+	}
+	for old, spellings := range map[string][]string{
+		"4GiB":                    {"4g", "4GB", "4Gi", "4 GiB", "4096m", "4294967296", `"4G"`},
+		"1h30m":                   {"5400s", "1.5h", "1h 30m", "90M"},
+		"max: 6":                  {`max: "6"`, "max: 06"},
+		"cpus: 2":                 {"cpus: '2'", "cpus: 2.0"},
+		"[linux]":                 {"linux", "\n    - linux"},
+		" {}":                     {"", " ~", "\n    max:"},
+		"detach":                  {"Detach"},
+		"/home/ada/state":         {"~/state", "/home/ada/state/"},
+		"https://github.com/acme": {"github.com/Acme/", "[https://github.com/acme]"},
+		"  url:":                  {"- url:"},
+	} {
+		for _, spelling := range spellings {
+			variants[old+" as "+spelling] = strings.Replace(clean, old, spelling, 1)
+		}
+	}
+	for name, text := range variants {
+		d, _ := load(t, text)
+		assert.Equal(t, want, d.File, name)
+	}
+}
+
+func TestPathsAreRelativeToTheFile(t *testing.T) {
+	d, dir := load(t, strings.Replace(clean, "/home/ada/state", "./state", 1))
+	assert.Equal(t, Path(filepath.Join(dir, "state")), d.StateDir)
+}
+
+func TestMaxDefaultsAndZeroPauses(t *testing.T) {
+	d, _ := load(t, strings.Replace(clean, "max: 6", "max: 0", 1))
+	assert.Zero(t, d.Profiles[0].Value.Build("small").Capacity(time.Time{}).Max)
+	assert.Equal(t, 4, d.Profiles[1].Value.Build("large").Capacity(time.Time{}).Max)
+}
+
+func TestAMistakeGetsOneMessageThatNamesIt(t *testing.T) {
+	for _, c := range []struct{ old, typed, want string }{
+		{"    max", "\tmax", "f.yml:9:1: the file is indented with a tab"},
+		{"  url", "\turl", "f.yml:2:1: the file is indented with a tab"},
+		{"github:", "github:\u00a0", "f.yml:1:8: the file has a no-break"},
+		{"github:", "```yaml\ngithub:", "f.yml:1:1: the file has a Markdown code fence"},
+		{"max: 6", "max: 6\x00", "f.yml:9:11: the file holds a control character"},
+		{"max: 6", "max: *six", "f.yml:9:10: the file uses an alias before any anchor"},
+		{"max: 6", "max: 6\n    max: 7", "f.yml:10:5: profiles.small.max is set twice, first on line 9"},
+		{"large", "small", "f.yml:11:3: profiles.small is set twice, first on line 6"},
+		{"profiles:", "---\nprofiles:", "f.yml:5:1: the file has a second YAML document"},
+		{"1h30m", "90", "f.yml:10:5: profiles.small.idle_timeout is 90 with no unit"},
+		{"1h30m", "0", `profiles.small.idle_timeout is "0", and must be above zero`},
+		{"1h30m", "2d", "not a duration: use h, m and s"},
+		{"4GiB", "4096", "f.yml:8:26: profiles.small.resources.memory is 4096 with no unit"},
+		{"4GiB", "99999999999t", "the limit is 1PiB"},
+		{"cpus: 2", "cpus: .nan", "must be a number"},
+		{"max: 6", "max: 1.5", "must be a whole number"},
+		{"max: 6", "max: [6]", "must be one value"},
+		{"labels", "lables", "f.yml:7:5: profiles.small.lables is not a key: did you mean labels?"},
+		{"idle_timeout", "idleTimeout", "did you mean idle_timeout?"},
+		{"max: 6", "memory: 4g", "did you mean resources.memory?"},
+		{"max: 6", "x-max: 6", "is not a key"},
+		{"max: 6", "zzzzzzzzzzzz: 6", "the keys here are labels, runner_group"},
+		{"cpus: 2", "cpus:2", "put a space after the colon of cpus"},
+		{"  url", "  ulr", "did you mean url?"},
+		{"profiles", "profile", "did you mean profiles?"},
+		{"[linux]", "[caf\xe9]", "save the file as UTF-8"},
+		{"[linux]", `[linux, ""]`, "f.yml:7:21: profiles.small.labels[1] is an empty item"},
+		{"/home/ada/state", "$HOME/state", "only ~/ is expanded"},
+		{"shutdown: detach", "listen: 8484", "not an address"},
+		{"max: 6", `"\e[2J": 1`, `profiles.small.\x1b[2J is not a key`},
+		{"  large: {}", "  a: &a {hot: x}\n  b: *a", "f.yml:11:10: profiles.a.hot"},
+		{clean, "# nothing\n", "the file is empty"},
+		{clean, "- a\n", "the file must be a mapping"},
+	} {
+		got := faultsOf(t, strings.Replace(clean, c.old, c.typed, 1))
+		assert.Contains(t, got, c.want)
+		assert.NotContains(t, got, "\n")
+	}
+}
+
+func TestSecretsInTheWrongPlaceAreNotRepeated(t *testing.T) {
+	for _, line := range []string{
+		"token_env: ghp_SECRETSECRET", "token_env: SECRET-1", "token_file: github_pat_SECRETSECRET", "token: SECRET",
+		"ghp_SECRETSECRET: 1", "allow_public: ghs_SECRETSECRET", "app: SECRET", "token_env: *ghp_SECRETSECRET",
+		"url: https://ada:SECRET@github.com/acme", "url: ftp://SECRET@github.com/",
+		`app: {private_key_file: "-----BEGIN RSA PRIVATE KEY-----\nSECRET"}`,
+	} {
+		got := faultsOf(t, "github:\n  "+line+"\nprofiles: {a: }\n")
+		assert.Contains(t, got, "f.yml:2:", line)
+		assert.NotContains(t, strings.ToUpper(got), "SECRETS", line)
+		assert.NotContains(t, got, "SECRET", line)
+	}
+}
+
+func TestInputPastALimitIsRefused(t *testing.T) {
+	numbered := func(n int, format string) string {
+		var lines strings.Builder
+		for i := range n {
+			fmt.Fprintf(&lines, format, i+1, i)
+		}
+		return lines.String()
+	}
+	assert.Contains(t, faultsOf(t, "x-0: &a0 {}\n"+numbered(60, "x-%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n")+clean), "aliases that expand past")
+	assert.Contains(t, faultsOf(t, "profiles: &p {<<: *p}"), "alias that holds itself")
+	assert.Empty(t, faultsOf(t, clean+numbered(998, "  p%d-%d:\n")))
+	assert.Equal(t, "f.yml:5:1: profiles has 1001 entries, and the limit is 1000", faultsOf(t, clean+numbered(999, "  p%d-%d:\n")))
+	assert.Contains(t, faultsOf(t, "github:\n  url:\n"+numbered(101, "  - github.com/o%d-%d\n")+"profiles:\n"+numbered(100, "  p%d-%d:\n")), "past 10000 pools")
+	assert.Contains(t, faultsOf(t, clean+strings.Repeat("#", maxFileSize)), "limit of 1MiB")
+}
+
+func FuzzEveryFaultHasAPlace(f *testing.F) {
+	for _, seed := range []string{
+		clean, "", "[", "\t", "a: &a [*a]", "? [a]\n: b", "<<: 1", "profiles: {'': , a.b: {github: [{}, ~]}}",
+		"github: [{url: [a.test/b, ~], app: {installation_id: -1}}, {}]\nprofiles: {a: {github: {url: c.test/d}}}",
+		"x-a: &a {docker: {shm_size: 1g, pids: -1}}\nlisten: off\nprofiles: {a: {<<: [*a]}, *a : b}",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for line := range strings.Lines(faultsOf(t, text)) {
+			assert.Regexp(t, `^f\.yml:[1-9]\d*:[1-9]\d*: [^\x00-\x1f]+\n?$`, line)
+		}
+	})
+}
