@@ -1,0 +1,28 @@
+package demo
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAChildGetsItsConfigInTheEnvironmentAndNoToken(t *testing.T) {
+	t.Setenv("GITHUB_TOKEN", "the operator's")
+	program := filepath.Join(t.TempDir(), "program")
+	script := "#!/bin/sh\n" + `echo "$*|$ACTIONS_RUNNER_INPUT_JITCONFIG|$GITHUB_TOKEN"; kill -9 $$`
+	require.NoError(t, os.WriteFile(program, []byte(script), 0o700))
+
+	var out strings.Builder
+	assert.Equal(t, 137, runChild(t.Context(), program, "config", &out))
+	assert.Equal(t, "demo-runner|config|\n", out.String())
+}
+
+func TestAChildThatCannotStartSaysWhy(t *testing.T) {
+	var out strings.Builder
+	assert.Equal(t, 127, runChild(t.Context(), filepath.Join(t.TempDir(), "absent"), "config", &out))
+	assert.Contains(t, out.String(), "absent: no such file")
+}
