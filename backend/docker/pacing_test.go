@@ -34,6 +34,7 @@ func TestStartsGoInOrderAndAFewAtATime(t *testing.T) {
 		_, err := g.start(ctx)
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 		time.Sleep(time.Minute)
+		synctest.Wait()
 		assert.Zero(t, g.starts.active)
 	})
 }
