@@ -111,6 +111,7 @@ func TestDrainFinishesJobsAndLeavesOnlyTheScaleSet(t *testing.T) {
 		pass(moment)
 		assert.True(t, m.exited())
 		busy.succeed(t, moment)
+		assert.Equal(t, "succeeded", w.seen(lifecycle.WorkerEnded)[1].Worker.Job.Result, "with no session, from the runner's output")
 		assert.Len(t, late.in(githubtest.Queued), 1)
 		w.clean()
 		require.Len(t, w.github.ScaleSets(), 1)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"time"
@@ -14,6 +15,8 @@ type Sign struct {
 	Kind SignKind
 	// Job is the job's name, for Running.
 	Job string
+	// Result is the job's result in GitHub's words, for Completed.
+	Result string
 }
 
 // SignKind is the meaning of a Sign.
@@ -31,7 +34,7 @@ const (
 // A workflow's author chooses the job's name, so the patterns are anchored.
 var (
 	stamped   = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ: `)
-	completed = regexp.MustCompile(`^Job .* completed with result: \w+$`)
+	completed = regexp.MustCompile(`^Job .* completed with result: (\w+)$`)
 	refused   = regexp.MustCompile(`^An error occurred: .*Runner version v?[\d.]+ is deprecated`)
 )
 
@@ -48,7 +51,7 @@ func ReadSign(line string) Sign {
 	case strings.HasPrefix(text, "Running job: "):
 		return Sign{Kind: Running, Job: strings.TrimPrefix(text, "Running job: ")}
 	case completed.MatchString(text):
-		return Sign{Kind: Completed}
+		return Sign{Kind: Completed, Result: strings.ToLower(completed.FindStringSubmatch(text)[1])}
 	}
 	return Sign{}
 }
@@ -77,6 +80,7 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 			w.ran = at
 		}
 	case Completed:
+		w.Job.Result = cmp.Or(w.Job.Result, sign.Result)
 		p.jobEnded(w, at)
 	case Refused:
 		w.outdated = true

@@ -14,7 +14,7 @@ func TestReadSign(t *testing.T) {
 	for line, want := range map[string]Sign{
 		stamp + "Listening for Jobs":                                                            {Kind: Listening},
 		stamp + "Running job: test (linux)":                                                     {Kind: Running, Job: "test (linux)"},
-		stamp + "Job test completed with result: Failed":                                        {Kind: Completed},
+		stamp + "Job test completed with result: Failed":                                        {Kind: Completed, Result: "failed"},
 		stamp + "Running job: Job x completed with result: X":                                   {Kind: Running, Job: "Job x completed with result: X"},
 		"An error occurred: Runner version v2.300.0 is deprecated and cannot receive messages.": {Kind: Refused},
 
