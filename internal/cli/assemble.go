@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/backend"
@@ -37,7 +38,7 @@ func (a assembler) assemble() (pitcrew.Config, error) {
 	if err != nil && !a.offline && !a.doc.Faulty("state_dir") {
 		a.doc.Refuse("state_dir", err.Error())
 	}
-	result := pitcrew.Config{StateDir: cmp.Or(stateDir, "."), Instance: a.doc.Instance, Shutdown: pitcrew.Shutdown(a.doc.Shutdown)}
+	result := pitcrew.Config{StateDir: cmp.Or(stateDir, "."), Instance: a.doc.Instance, Shutdown: pitcrew.Shutdown(strings.ToLower(a.doc.Shutdown))}
 
 	sites := a.doc.Sites()
 	keys := keyring{a.Getenv, map[config.Path][]byte{}}

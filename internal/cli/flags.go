@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"runtime"
 	"strings"
 
@@ -54,7 +55,7 @@ func keyFlags(line *kong.Context) (flags []config.Flag, first string) {
 		if flag.Key == labelsKey {
 			flag.Values = hostLabels(runtime.GOARCH)
 		}
-		if list, ok := f.Target.Interface().([]string); ok {
+		if list, ok := reflect.TypeAssert[[]string](f.Target); ok {
 			flag.Values = append(flag.Values, list...)
 		} else if given[f] && !strings.HasSuffix(flag.Key, "*") {
 			flag.Values = []string{fmt.Sprint(f.Target.Interface())}

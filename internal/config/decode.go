@@ -28,7 +28,7 @@ func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 
 func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {
 	n = follow(n)
-	_, named := out.Interface().(interface{ named() })
+	_, named := reflect.TypeAssert[interface{ named() }](out)
 	switch kind := out.Kind(); {
 	case empty(n):
 	case kind == reflect.Pointer:
@@ -120,7 +120,7 @@ func (d *decoder) scalar(text string, out reflect.Value) error {
 	if strings.ContainsRune(text, utf8.RuneError) {
 		return errors.New("holds bytes that are not UTF-8: save the file as UTF-8")
 	}
-	if s, ok := out.Addr().Interface().(scalar); ok {
+	if s, ok := reflect.TypeAssert[scalar](out.Addr()); ok {
 		return s.parse(text, d.dirs)
 	}
 	switch out.Kind() {

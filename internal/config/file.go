@@ -11,7 +11,7 @@ type File struct {
 	StateDir Path           `yaml:"state_dir"`
 	Listen   Address        `yaml:"listen"`
 	Instance string         `yaml:"instance"`
-	Shutdown Word           `yaml:"shutdown"`
+	Shutdown string         `yaml:"shutdown"`
 	Profiles Named[Profile] `yaml:"profiles"`
 }
 

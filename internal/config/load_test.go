@@ -81,7 +81,6 @@ func TestFilesAsPeopleTypeThemReadAlike(t *testing.T) {
 		"cpus: 2":                 {"cpus: '2'", "cpus: 2.0"},
 		"[linux]":                 {"linux", "\n    - linux"},
 		" {}":                     {"", " ~", "\n    max:"},
-		"detach":                  {"Detach"},
 		"/home/ada/state":         {"~/state", "/home/ada/state/"},
 		"https://github.com/acme": {"github.com/Acme/", "[https://github.com/acme]"},
 		"  url:":                  {"- url:"},

@@ -137,14 +137,6 @@ func (a *Address) parse(text string, _ Dirs) error {
 	return nil
 }
 
-// Word is one of a fixed set of words, which may be written in any case.
-type Word string
-
-func (w *Word) parse(text string, _ Dirs) error {
-	*w = Word(strings.ToLower(text))
-	return nil
-}
-
 // Backend is the name of a kind of backend.
 type Backend string
 
