@@ -1,6 +1,7 @@
 package pitcrew_test
 
 import (
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
@@ -37,6 +38,12 @@ func TestLabelsThatContainAnothersDrawAWarning(t *testing.T) {
 		warnings := w.config(labelled("small", "Linux"), labelled("gpu", "linux", "cuda")).Warnings()
 		require.Len(t, warnings, 1)
 		assert.Contains(t, warnings[0], "the labels of profile gpu contain those of small")
+
+		var alike []profile.Profile
+		for i := range 1000 {
+			alike = append(alike, labelled(fmt.Sprint("p", i), "self-hosted"))
+		}
+		assert.Len(t, w.config(alike...).Warnings(), 1, "profiles with the same labels draw one between them")
 	})
 }
 

@@ -56,6 +56,8 @@ func describeWorker(e lifecycle.Event) (slog.Level, string, []slog.Attr) {
 	w := e.Worker
 	attrs := []slog.Attr{text("worker", w.Name), text("job", w.Job.Name)}
 	switch {
+	case e.Kind == lifecycle.WorkerChanged && w.State == lifecycle.Busy && w.Tier == "":
+		return slog.LevelInfo, "job adopted", attrs
 	case e.Kind == lifecycle.WorkerChanged && w.State == lifecycle.Busy:
 		return slog.LevelInfo, "job started", append(attrs, text("tier", string(w.Tier)))
 	case e.Kind == lifecycle.WorkerChanged:

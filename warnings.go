@@ -10,42 +10,54 @@ import (
 
 // Warnings lists what is valid in the config and may not be meant. The config must be valid.
 func (c Config) Warnings() []string {
-	byScope := map[string][]profile.Spec{}
-	var warnings []string
+	servers := map[scopedLabel][]profile.Spec{}
 	for _, pool := range c.Pools {
-		spec, url := pool.Profile.Spec(), pool.Scope.URL()
-		for _, other := range byScope[url] {
-			if w := overlap(other, spec); w != "" && !slices.Contains(warnings, w) {
-				warnings = append(warnings, w)
-			}
+		spec := pool.Profile.Spec()
+		for _, label := range spec.AllLabels() {
+			key := scopedLabel{pool.Scope.URL(), strings.ToLower(label)}
+			servers[key] = append(servers[key], spec)
 		}
-		byScope[url] = append(byScope[url], spec)
+	}
+	var warnings []string
+	warned := map[string]bool{}
+	for _, pool := range c.Pools {
+		if topic, warning := overlap(pool.Profile.Spec(), pool.Scope.URL(), servers); warning != "" && !warned[topic] {
+			warned[topic], warnings = true, append(warnings, warning)
+		}
 	}
 	return warnings
 }
 
-// overlap warns if one profile's labels contain the other's. GitHub then
-// chooses freely between them for a job that names no profile.
-func overlap(a, b profile.Spec) string {
-	for _, pair := range [][2]profile.Spec{{a, b}, {b, a}} {
-		inner, outer := pair[0], pair[1]
-		if serves(outer, []string{inner.Name}) {
-			return fmt.Sprintf("profile %s has the label %s, so it can take the jobs of profile %[2]s: remove the label unless that is meant", outer.Name, inner.Name)
+type scopedLabel struct{ scope, label string }
+
+// overlap warns if another profile's labels contain a profile's, as GitHub then
+// chooses freely between them. Warnings about the same labels share a topic.
+func overlap(inner profile.Spec, scope string, servers map[scopedLabel][]profile.Spec) (topic, warning string) {
+	rival := func(labels ...string) string {
+		for _, outer := range servers[scopedLabel{scope, strings.ToLower(labels[0])}] {
+			if outer.Name != inner.Name && serves(outer, labels) {
+				return outer.Name
+			}
 		}
-		if labels := inner.AllLabels()[1:]; len(labels) > 0 && serves(outer, labels) {
-			return fmt.Sprintf("the labels of profile %s contain those of %s, so a job that asks for [%s] may run on either: put the profile's name in runs-on to choose",
-				outer.Name, inner.Name, strings.Join(labels, ", "))
-		}
+		return ""
 	}
-	return ""
+	if outer := rival(inner.Name); outer != "" {
+		return "name " + inner.Name, fmt.Sprintf(
+			"profile %s has the label %s, so it can take the jobs of profile %[2]s: remove the label unless that is meant", outer, inner.Name)
+	}
+	labels := inner.AllLabels()[1:]
+	if len(labels) == 0 || rival(labels...) == "" {
+		return "", ""
+	}
+	list := strings.Join(labels, ", ")
+	return strings.ToLower(list), fmt.Sprintf(
+		"the labels of profile %s contain those of %s, so a job that asks for [%s] may run on either: put the profile's name in runs-on to choose",
+		rival(labels...), inner.Name, list)
 }
 
 func serves(spec profile.Spec, labels []string) bool {
-	for _, label := range labels {
-		same := func(have string) bool { return strings.EqualFold(have, label) }
-		if !same(spec.Name) && !slices.ContainsFunc(spec.Labels, same) {
-			return false
-		}
-	}
-	return true
+	all := spec.AllLabels()
+	return !slices.ContainsFunc(labels, func(label string) bool {
+		return !slices.ContainsFunc(all, func(have string) bool { return strings.EqualFold(have, label) })
+	})
 }

@@ -117,7 +117,8 @@ type WorkerStatus struct {
 	Created time.Time `json:"created"`
 	// SpecHash differs from its pool's during a rollout.
 	SpecHash string `json:"spec_hash"`
-	// Job is the zero value until the worker is known to have one, and Tier is empty until then.
+	// Job is the zero value until the worker is known to have one, and Tier is empty
+	// until then, or if an earlier process saw the job start.
 	Job  github.Job `json:"job,omitzero"`
 	Tier Tier       `json:"tier,omitempty"`
 	// Cause is set once the worker is on its way out.

@@ -63,7 +63,8 @@ func (e *engine) probe(ctx context.Context) (*abilities, error) {
 	})
 }
 
-// lastProbe is probe without the call, if there has been one.
+// lastProbe is probe without the call, if there has been one. It precedes every
+// other call, as the client reads its API version unlocked while it negotiates it.
 func (e *engine) lastProbe(ctx context.Context) (*abilities, error) {
 	if can := e.abilities.Load(); can != nil {
 		return can, nil

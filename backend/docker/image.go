@@ -93,7 +93,7 @@ func (b *Backend) buildImage(ctx context.Context, baseID, recipe string) (built 
 	if err := e.furnish(ctx, scratch.ID); err != nil {
 		return built, err
 	}
-	committed, err := e.api.ContainerCommit(ctx, scratch.ID, container.CommitOptions{
+	committed, err := e.api.ContainerCommit(late, scratch.ID, container.CommitOptions{
 		Comment: "PitCrew worker image",
 		Config: &container.Config{Labels: map[string]string{
 			recipeLabel: recipe, runnerLabel: strconv.FormatBool(built.hasRunner), nameLabel: "",

@@ -17,6 +17,9 @@ import (
 // files of each worker that is not yet known to be launched, parked or exited.
 func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, error) {
 	e := b.engine
+	if _, err := e.lastProbe(ctx); err != nil {
+		return nil, err
+	}
 	vanished := e.workers.ownedBy(owner)
 	containers, err := e.api.ContainerList(ctx, container.ListOptions{
 		All: true, Filters: filters.NewArgs(filters.Arg("label", ownerLabel+"="+owner)),

@@ -74,6 +74,9 @@ func (e *engine) find(ctx context.Context, name string) (*worker, error) {
 	if w := e.workers.get(name); w != nil {
 		return w, nil
 	}
+	if _, err := e.lastProbe(ctx); err != nil {
+		return nil, err
+	}
 	found, err := e.api.ContainerInspect(ctx, name)
 	if err != nil {
 		return nil, e.explainWorker("find", name, err)

@@ -22,7 +22,7 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 		p.forget(known) // a registration that was due to be removed
 	}
 	w = &Worker{
-		Name: f.Name, Cost: f.Cost, Created: f.Created, Tier: ColdTier, adopted: true, runner: registered,
+		Name: f.Name, Cost: f.Cost, Created: f.Created, adopted: true, runner: registered,
 		Backend: f.Backend, Revision: &Revision{Hash: f.Hash, Spec: p.Spec},
 	}
 	if w.Created.IsZero() {

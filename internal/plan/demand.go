@@ -45,6 +45,11 @@ type exitedAt struct {
 // Heard takes in a listener's report.
 func (p *Pool) Heard(r github.Report, now time.Time) {
 	d := &p.Demand
+	if d.Known && p.Waiting(now) == 0 {
+		for _, w := range p.in(Idle) {
+			w.Tier = HotTier // it was ready before any job in this report
+		}
+	}
 	arrived := 0
 	for _, e := range r.Events {
 		w := p.Worker(e.Job.Runner)

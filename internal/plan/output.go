@@ -92,8 +92,8 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 		return
 	}
 	w.ran, w.recheck = now, time.Time{}
-	if !w.connected.IsZero() && !w.connected.After(p.Demand.moved) || w.State == Idle && now.Sub(w.Since) > pickUpTime {
-		w.Tier = HotTier
+	if !w.adopted && w.State == Idle && now.Sub(w.Since) > time.Second && p.Waiting(now) == 0 {
+		w.Tier = HotTier // the job has come ahead of GitHub's news of it
 	}
 	d := &p.Demand
 	d.moved, d.owed = now, max(0, d.owed-1)
