@@ -31,6 +31,12 @@ type Config struct {
 	// Shutdown is what Run does when its context ends. Empty means Drain.
 	Shutdown Shutdown
 
+	// Budget is what all workers together may cost. Empty means none: each
+	// profile is then held to its Max alone, and has no share of the host.
+	Budget profile.Quantities
+	// AutoBudget takes CPUs and memory, where Budget does not name them, from
+	// the largest backend that is a [backend.Sizer], less a tenth for the host.
+	AutoBudget bool
 	// Admitter decides which pools may start workers. Nil means one in memory, for this manager alone.
 	Admitter admission.Admitter
 
@@ -84,7 +90,7 @@ func (c Config) Validate() error {
 			faults = append(faults, errors.New("a former backend is nil or cannot be compared: pass a pointer"))
 		}
 	}
-	return errors.Join(append(faults, c.poolFaults()...)...)
+	return errors.Join(slices.Concat(faults, c.poolFaults(), c.budgetFaults())...)
 }
 
 func (c Config) poolFaults() (faults []error) {

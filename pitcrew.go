@@ -2,6 +2,7 @@ package pitcrew
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/pitcrew/pitcrew/admission"
@@ -45,6 +46,7 @@ func (m *Manager) Status(ctx context.Context) (lifecycle.Status, error) { return
 func (c Config) fleet() setup.Fleet {
 	fleet := setup.Fleet{
 		StateDir: c.StateDir, Instance: c.Instance, Warnings: c.Warnings(),
+		Budget: maps.Clone(c.Budget), AutoBudget: c.AutoBudget,
 		Detach: c.Shutdown == Detach, Terminate: c.Shutdown == Terminate,
 		FormerBackends: slices.Clone(c.FormerBackends), FormerScope: c.FormerScope,
 	}

@@ -25,7 +25,7 @@ func (c Config) Warnings() []string {
 			warned[topic], warnings = true, append(warnings, warning)
 		}
 	}
-	return warnings
+	return append(warnings, c.budgetWarnings()...)
 }
 
 type scopedLabel struct{ scope, label string }

@@ -1,4 +1,9 @@
-// Package admission decides which pools may start workers on a host.
+// Package admission decides which pools may start workers on a host, so that
+// profiles share one budget and no grant exceeds it.
+//
+// [InMemory] serves the managers of one process, and [FileLock] those of
+// several. Both run one pure planner. Package admissiontest holds any
+// [Admitter] to their contract.
 package admission
 
 import (
@@ -15,7 +20,8 @@ type Admitter interface {
 
 // JoinRequest identifies a manager.
 type JoinRequest struct {
-	// Owner is the installation's id, which stays the same across restarts.
+	// Owner is the installation's id, which stays the same across restarts: up
+	// to 64 letters, digits, dashes and underscores. One member has it at a time.
 	Owner string
 }
 
@@ -39,82 +45,49 @@ type Member interface {
 // State is all that a member holds and wants.
 type State struct {
 	// Budget is what the host has. Empty means no limit but each policy's Max.
-	Budget profile.Quantities
+	Budget profile.Quantities `json:"budget,omitempty"`
+	// Limits are what backends impose. They bind as the budget does.
+	Limits profile.Quantities `json:"limits,omitempty"`
 	// Policies has an entry for each profile.
-	Policies []Policy
+	Policies []Policy `json:"policies,omitempty"`
 	// Pools includes those of removed profiles that still hold leases. They
 	// have no policy, and are granted nothing.
-	Pools []Pool
+	Pools []Pool `json:"pools,omitempty"`
 }
 
 // Policy is one profile's claim on the host.
 type Policy struct {
-	Profile string
+	Profile string `json:"profile"`
 	// Cost is the charge for each new worker. Only quantities in the budget count.
-	Cost profile.Quantities
+	Cost profile.Quantities `json:"cost,omitempty"`
 	// Max limits the leases of all the profile's pools together.
-	Max int
-	// Reserved is how many workers' cost is kept for the profile.
-	Reserved int
+	Max int `json:"max"`
+	// Reserved is how many workers' cost is kept for the profile, up to Max.
+	Reserved int `json:"reserved,omitempty"`
 	// Borrowable lends the reservation while it is unused.
-	Borrowable bool
+	Borrowable bool `json:"borrowable,omitempty"`
 	// Weight is the profile's part of a contested budget. Zero means 1.
-	Weight int
+	Weight int `json:"weight,omitempty"`
 }
 
 // Pool is one profile's demand and leases at one scope.
 type Pool struct {
-	Profile string
-	Scope   string
+	Profile string `json:"profile"`
+	Scope   string `json:"scope,omitempty"`
 	// Jobs is how many more workers the pool wants for waiting jobs.
-	Jobs int
+	Jobs int `json:"jobs,omitempty"`
 	// Warm is how many more it wants beyond those.
-	Warm   int
-	Leases []Leases
+	Warm   int      `json:"warm,omitempty"`
+	Leases []Leases `json:"leases,omitempty"`
 }
 
 // Leases counts a pool's workers of one cost by what they are doing.
 type Leases struct {
-	Cost profile.Quantities
+	Cost profile.Quantities `json:"cost,omitempty"`
 	// Working workers run a job, or are meant for one that is waiting.
-	Working int
+	Working int `json:"working,omitempty"`
 	// Spare workers are warm, or becoming so, beyond the pool's jobs. They can give way.
-	Spare int
+	Spare int `json:"spare,omitempty"`
 	// Leaving workers are on their way out, and will soon free their lease.
-	Leaving int
+	Leaving int `json:"leaving,omitempty"`
 }
-
-// Decision is the answer to a State.
-type Decision struct {
-	// Grants has an entry for each of State.Pools, in the same order.
-	Grants []Grant
-}
-
-// Grant is what one pool may and must do.
-type Grant struct {
-	// Start is how many workers the pool may start, for its jobs first.
-	Start int
-	// Retire is how many of its spare workers must give way.
-	Retire int
-	// Advertise is the number of jobs that GitHub may assign to the pool,
-	// running ones included. It is at least 1, as 0 strands jobs.
-	Advertise int
-	// Withheld says why the rest of the pool's demand waits. It is the zero
-	// value if nothing does.
-	Withheld Withheld
-}
-
-// Withheld explains demand that has not been granted.
-type Withheld struct {
-	Reason Reason `json:"reason"`
-	// Detail says the same in words.
-	Detail string `json:"detail"`
-}
-
-// Reason is a stable code for why demand waits.
-type Reason string
-
-// The reasons that admission gives.
-const (
-	AtMax Reason = "at_max" // the profile has as many workers as it may
-)

@@ -2,38 +2,88 @@ package admission
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
+	"sync"
 )
 
-// InMemory returns an admitter that holds each profile to its Max.
-func InMemory() Admitter { return memory{} }
+var errClosed = errors.New("the member has been closed")
 
-type memory struct{}
+// InMemory returns an admitter for the managers of one process.
+func InMemory() Admitter { return &memory{members: map[string]*memoryMember{}} }
 
-func (m memory) Join(context.Context, JoinRequest) (Member, error) { return m, nil }
-func (memory) Changed() <-chan struct{}                            { return nil }
-func (memory) Close() error                                        { return nil }
+type memory struct {
+	mu      sync.Mutex
+	ledger  ledger
+	members map[string]*memoryMember
+}
 
-func (memory) Sync(_ context.Context, s State) (Decision, error) {
-	room, limit := map[string]int{}, map[string]int{}
-	for _, policy := range s.Policies {
-		room[policy.Profile], limit[policy.Profile] = policy.Max, policy.Max
+type memoryMember struct {
+	*memory
+	owner   string
+	changed signal
+}
+
+// signal holds one notice, however many are sent.
+type signal chan struct{}
+
+func (s signal) send() {
+	select {
+	case s <- struct{}{}:
+	default:
 	}
-	grants := make([]Grant, len(s.Pools))
-	for i, pool := range s.Pools {
-		for _, l := range pool.Leases {
-			grants[i].Advertise += l.Working + l.Spare + l.Leaving
+}
+
+func (m *memory) Join(_ context.Context, req JoinRequest) (Member, error) {
+	if err := checkOwner(req.Owner); err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.members[req.Owner] != nil {
+		return nil, fmt.Errorf("owner %s has already joined", req.Owner)
+	}
+	member := &memoryMember{memory: m, owner: req.Owner, changed: make(signal, 1)}
+	m.members[req.Owner] = member
+	return member, nil
+}
+
+func (m *memoryMember) Sync(ctx context.Context, s State) (Decision, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.members[m.owner] != m {
+		return Decision{}, errClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return Decision{}, err
+	}
+	e := m.ledger.entry(m.owner)
+	before := *e
+	decision := m.ledger.sync(m.owner, s)
+	if len(m.members) > 1 && !reflect.DeepEqual(before, *e) {
+		m.tellOthers()
+	}
+	return decision, nil
+}
+
+func (m *memoryMember) Changed() <-chan struct{} { return m.changed }
+
+func (m *memoryMember) Close() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.members[m.owner] == m {
+		delete(m.members, m.owner)
+		m.ledger.leave(m.owner)
+		m.tellOthers()
+	}
+	return nil
+}
+
+func (m *memoryMember) tellOthers() {
+	for _, other := range m.members {
+		if other != m {
+			other.changed.send()
 		}
-		room[pool.Profile] -= grants[i].Advertise
 	}
-	for i, pool := range s.Pools {
-		g := &grants[i]
-		g.Start = max(0, min(pool.Jobs+pool.Warm, room[pool.Profile]))
-		g.Advertise = max(1, g.Advertise+room[pool.Profile])
-		room[pool.Profile] -= g.Start
-		if g.Start < pool.Jobs+pool.Warm {
-			g.Withheld = Withheld{Reason: AtMax, Detail: fmt.Sprintf("at its max of %d", limit[pool.Profile])}
-		}
-	}
-	return Decision{Grants: grants}, nil
 }

@@ -53,6 +53,12 @@ type Parker interface {
 	Unpark(ctx context.Context, name string) error
 }
 
+// A Sizer is a Backend that knows how much it runs on, for an automatic budget.
+type Sizer interface {
+	// Size returns the CPUs and memory that workers can be placed on now.
+	Size(ctx context.Context) (profile.Quantities, error)
+}
+
 var (
 	// ErrNoRoom from Prepare, Unpark or Launch means that the backend is
 	// full. The job is withheld; the profile is not failing.

@@ -51,7 +51,7 @@ func (l *Loop) claim(p *pool) {
 
 // admissionState gathers every pool's claim, and each profile's cost.
 func (l *Loop) admissionState() (admission.State, map[string]profile.Quantities) {
-	state := admission.State{Budget: l.fleet.Budget, Pools: make([]admission.Pool, len(l.pools))}
+	state := admission.State{Budget: l.budget(), Limits: l.limits(), Pools: make([]admission.Pool, len(l.pools))}
 	costs := make(map[string]profile.Quantities, len(l.pools))
 	for i, p := range l.pools {
 		state.Pools[i] = p.claim
@@ -74,7 +74,7 @@ func (l *Loop) admissionState() (admission.State, map[string]profile.Quantities)
 // found is charged before anything new is admitted.
 func (l *Loop) admit() {
 	s := &l.seat
-	if !s.stale || s.syncing || !s.impatient && !l.surveyed() {
+	if !s.stale || s.syncing || !s.impatient && !l.surveyed() || l.fleet.AutoBudget && l.hostSize() == nil {
 		return
 	}
 	s.stale, s.syncing = false, true
@@ -116,6 +116,11 @@ func (l *Loop) synced(err error) bool {
 }
 
 func (l *Loop) distribute(decision admission.Decision, pools []*pool, costs map[string]profile.Quantities) {
+	for _, warning := range decision.Warnings {
+		if !slices.Contains(l.seat.decision.Warnings, warning) {
+			l.emit(nil, Event{Kind: Warning, Message: warning})
+		}
+	}
 	l.seat.decision = decision
 	for i, p := range pools {
 		g := decision.Grants[i]

@@ -2,12 +2,14 @@ package lifecycle
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/internal/setup"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 const (
@@ -24,6 +26,7 @@ const (
 type source struct {
 	backend backend.Backend
 	listed  bool
+	size    profile.Quantities // nil unless the budget is automatic and the backend has told
 	err     error
 	retry   plan.Backoff
 	// buried names the workers destroyed since the listing in flight began. It
@@ -72,13 +75,24 @@ func (l *Loop) bury(name string) {
 func (l *Loop) list(s *source) {
 	s.buried = map[string]bool{}
 	began := l.now
+	sizer, sized := s.backend.(backend.Sizer)
+	sized = sized && l.fleet.AutoBudget
 	l.effects.Go(func() {
 		var workers []backend.Worker
+		var size profile.Quantities
 		err := within(l.ctx, listTimeout, "list workers", func(ctx context.Context) (err error) {
 			workers, err = s.backend.List(ctx, l.owner)
+			if err == nil && sized {
+				size, err = sizer.Size(ctx)
+			}
 			return err
 		})
-		l.post(func() { l.takeListing(s, workers, err, began) })
+		l.post(func() {
+			if size != nil && !maps.Equal(size, s.size) {
+				s.size, l.seat.stale = size, true
+			}
+			l.takeListing(s, workers, err, began)
+		})
 	})
 }
 

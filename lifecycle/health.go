@@ -27,14 +27,24 @@ func (l *Loop) health(p *pool) Health {
 	switch {
 	case !p.Listed || p.Rollout.Current == nil:
 		return Health{Condition: Connecting, Reason: ReasonStarting, Detail: "waiting for the backend and the image"}
+	case l.fleet.AutoBudget && l.hostSize() == nil:
+		return Health{Condition: Connecting, Reason: ReasonStarting, Detail: "waiting for a backend to give the host's size"}
 	case !p.Demand.Known:
 		return Health{Condition: Connecting, Reason: ReasonStarting, Detail: "waiting for GitHub"}
 	case p.claim.Jobs > 0 && p.grant.Withheld.Reason != "":
-		return Health{Condition: Withheld, Reason: p.grant.Withheld.Reason, Detail: p.grant.Withheld.Detail}
+		return Health{Condition: Withheld, Reason: p.grant.Withheld.Reason}
 	case p.Demand.Relabelling:
 		return Health{Condition: Draining, Reason: ReasonRelabelling, Detail: "the labels have changed, so the scale set is replaced once its jobs end"}
 	}
 	return p.readiness(p.Waiting(l.now))
+}
+
+// described fills in admission's words, which are too dear to write at every step.
+func (l *Loop) described(p *pool, h Health) Health {
+	if h.Condition == Withheld && h.Detail == "" {
+		h.Detail = p.grant.Withheld.Describe(l.seat.decision.Budget)
+	}
+	return h
 }
 
 // obstacle returns what is broken, or is holding the pool back from outside admission.

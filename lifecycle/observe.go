@@ -110,7 +110,7 @@ func (l *Loop) announce(p *pool) (again time.Time) {
 	}
 	if isNews(health, a.health) {
 		a.health = health
-		l.emit(p, Event{Kind: PoolChanged, Health: health})
+		l.emit(p, Event{Kind: PoolChanged, Health: l.described(p, health)})
 	}
 	return time.Time{}
 }

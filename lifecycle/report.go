@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/internal/plan"
 )
 
@@ -19,6 +20,11 @@ func (l *Loop) Status(ctx context.Context) (Status, error) {
 		for i, p := range l.pools {
 			status.Pools[i] = l.poolStatus(p)
 		}
+		if l.seat.err == nil && l.seat.decision.Grants != nil {
+			// A decision is never changed, so it can be shared.
+			status.Budget = append([]admission.Usage{}, l.seat.decision.Budget...)
+			status.Warnings = append(status.Warnings, l.seat.decision.Warnings...)
+		}
 		if l.store.err != nil {
 			status.Warnings = append(status.Warnings, l.store.err.Error())
 		}
@@ -29,8 +35,9 @@ func (l *Loop) Status(ctx context.Context) (Status, error) {
 func (l *Loop) poolStatus(p *pool) PoolStatus {
 	s := PoolStatus{
 		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, Labels: p.Spec.AllLabels(),
-		Health: l.health(p), Reconnects: p.report.Reconnects,
+		Health: l.described(p, l.health(p)), Reconnects: p.report.Reconnects,
 		Max: p.Capacity.Max, Window: p.Capacity.Window, Cost: maps.Clone(p.Cost()),
+		Guarantee: p.grant.Guarantee, Reserved: min(p.policy.Reserved, p.policy.Max), Withheld: p.grant.Withheld,
 		Exits: maps.Clone(p.exits), Warnings: p.warnings(),
 	}
 	s.Hot, s.Stopped = p.Targets()

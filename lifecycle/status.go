@@ -16,6 +16,9 @@ type Status struct {
 	Owner string `json:"owner"`
 	// ShuttingDown reports that the manager takes no new job, and will stop.
 	ShuttingDown bool `json:"shutting_down"`
+	// Budget accounts for each quantity, across every process that shares it. It
+	// is empty if there is no budget, and nil while that is unknown.
+	Budget []admission.Usage `json:"budget"`
 	// Pools are in the order of the config, followed by removed ones that still have workers.
 	Pools    []PoolStatus `json:"pools"`
 	Warnings []string     `json:"warnings,omitempty"`
@@ -46,6 +49,12 @@ type PoolStatus struct {
 	Image    string             `json:"image,omitempty"`
 	SpecHash string             `json:"spec_hash,omitempty"`
 	Cost     profile.Quantities `json:"cost"`
+
+	// Guarantee is what the profile can count on, for Reserved workers if it has a reservation. Empty means unknown.
+	Guarantee admission.Guarantee `json:"guarantee,omitempty"`
+	Reserved  int                 `json:"reserved,omitempty"`
+	// Withheld is why admission grants less than the pool wants, be it for jobs or for warmth.
+	Withheld admission.Withheld `json:"withheld,omitzero"`
 
 	// Workers is nil while the backend has not been listed, and so is unknown.
 	Workers []WorkerStatus `json:"workers"`

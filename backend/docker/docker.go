@@ -8,6 +8,7 @@ package docker
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 
@@ -15,6 +16,7 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 // DefaultImage is the image of a profile that names none.
@@ -50,6 +52,7 @@ type Backend struct {
 var (
 	_ backend.Backend = (*Backend)(nil)
 	_ backend.Parker  = (*Backend)(nil)
+	_ backend.Sizer   = (*Backend)(nil)
 )
 
 // New returns a backend. It does not contact the engine.
@@ -73,6 +76,15 @@ func (b *Backend) With(opts Options) (*Backend, error) {
 		return nil, err
 	}
 	return &Backend{b.engine, shape}, nil
+}
+
+// Size returns the engine's CPUs and memory. On Docker Desktop and Colima those are its VM's.
+func (b *Backend) Size(ctx context.Context) (profile.Quantities, error) {
+	can, err := b.engine.probe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return profile.Quantities{profile.CPUs: float64(can.cpus), profile.Memory: float64(can.memory)}, nil
 }
 
 // Close drops the idle connections to the engine. Workers run on, and backends

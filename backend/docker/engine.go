@@ -30,6 +30,7 @@ type engine struct {
 // abilities is what an engine has, and which limits it enforces.
 type abilities struct {
 	cpus                              int
+	memory                            int64
 	limitsCPU, limitsMemory           bool
 	limitsSwap, limitsPIDs, runsLinux bool
 }
@@ -51,6 +52,7 @@ func (e *engine) probe(ctx context.Context) (*abilities, error) {
 		}
 		can := &abilities{
 			cpus:         max(info.NCPU, 1),
+			memory:       info.MemTotal,
 			limitsCPU:    info.CPUCfsQuota,
 			limitsMemory: info.MemoryLimit,
 			limitsSwap:   info.SwapLimit,

@@ -1,0 +1,48 @@
+package admission
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Check refuses policies that a budget could never honour. Its error joins a
+// [*profile.FieldError] for each fault, with the arithmetic.
+func Check(budget profile.Quantities, policies []Policy) error {
+	d := dimensions{names: slices.Sorted(maps.Keys(budget))}
+	total, reserved, firmly := d.of(budget), d.zero(), d.zero()
+	for _, p := range policies {
+		if reserved.add(d.of(p.Cost), p.Reserved); !p.Borrowable {
+			firmly.add(d.of(p.Cost), p.Reserved)
+		}
+	}
+	say := func(i int, amount float64) string { return profile.Quantities{d.names[i]: d.plain(i, amount)}.String() }
+
+	var faults []error
+	for _, p := range policies {
+		fault := func(field, problem string) {
+			faults = append(faults, &profile.FieldError{Profile: p.Profile, Field: field, Problem: problem})
+		}
+		for i, cost := range d.of(p.Cost) {
+			name := d.names[i]
+			_, charged := p.Cost[name]
+			switch {
+			case !charged && (name == profile.CPUs || name == profile.Memory):
+				fault("", fmt.Sprintf("would be charged no %s, which the budget limits: set resources.%[1]s or admission.cost.%[1]s", name))
+			case cost == 0:
+			case p.Reserved > 0 && reserved[i] > total[i]:
+				fault("admission.reserved", fmt.Sprintf("does not fit: it keeps %s, all reservations come to %s, and the budget has %s",
+					say(i, cost*float64(p.Reserved)), say(i, reserved[i]), say(i, total[i])))
+			case p.Reserved == 0 && cost > total[i]:
+				fault("", fmt.Sprintf("can never start: it needs %s, and the budget has %s", say(i, cost), say(i, total[i])))
+			case p.Reserved == 0 && cost > total[i]-firmly[i]:
+				fault("", fmt.Sprintf("can never start: it needs %s, and the budget has %s, less %s firmly reserved by others",
+					say(i, cost), say(i, total[i]), say(i, firmly[i])))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
