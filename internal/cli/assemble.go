@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 // An assembler turns one document into a manager's config. Where a part is at
@@ -40,6 +42,8 @@ func (a assembler) assemble() (pitcrew.Config, error) {
 	}
 	result := pitcrew.Config{StateDir: cmp.Or(stateDir, "."), Instance: a.doc.Instance, Shutdown: pitcrew.Shutdown(strings.ToLower(a.doc.Shutdown))}
 
+	a.share(&result)
+
 	sites := a.doc.Sites()
 	keys := keyring{a.Getenv, map[config.Path][]byte{}}
 	scopes := map[config.Site]github.Scope{}
@@ -64,6 +68,22 @@ func (a assembler) assemble() (pitcrew.Config, error) {
 		result.FormerScope = formerScope(sites.Top, keys)
 	}
 	return result, nil
+}
+
+// share sets the budget and the admitter.
+func (a assembler) share(result *pitcrew.Config) {
+	if dir := a.doc.Admission.LockDir; dir != "" {
+		result.Admitter = admission.FileLock(string(dir))
+	}
+	// Sums over amounts that were refused would report faults that are not there.
+	unsound := a.doc.Faulty("admission.budget")
+	for _, p := range a.doc.Profiles {
+		key := config.ProfileKey(p.Name)
+		unsound = unsound || a.doc.Faulty(key+".resources") || a.doc.Faulty(key+".admission")
+	}
+	if budget := a.doc.Admission.Budget; !unsound {
+		result.Budget, result.AutoBudget = profile.Quantities(budget.Quantities), budget.Auto
+	}
 }
 
 func (a assembler) backend(name string, p config.Profile) backend.Backend {

@@ -11,6 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+const oneValueProblem = "must be one value, not a list or a mapping"
+
 // A decoder fills a document's structs from YAML nodes, by their types. A value
 // that it refuses leaves its field zero.
 type decoder struct {
@@ -29,8 +31,11 @@ func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {
 	n = follow(n)
 	_, named := reflect.TypeAssert[interface{ named() }](out)
+	shaped, ownShape := reflect.TypeAssert[shape](out.Addr())
 	switch kind := out.Kind(); {
 	case empty(n):
+	case ownShape:
+		shaped.read(d, key, n)
 	case kind == reflect.Pointer:
 		out.Set(reflect.New(out.Type().Elem()))
 		d.value(key, n, out.Elem())
@@ -45,7 +50,7 @@ func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {
 	case kind == reflect.Struct:
 		d.fields(key, n, out)
 	case n.Kind != yaml.ScalarNode:
-		d.Refuse(key, "must be one value, not a list or a mapping")
+		d.Refuse(key, oneValueProblem)
 	default:
 		if err := d.scalar(strings.TrimSpace(n.Value), out); err != nil {
 			d.Refuse(key, err.Error())

@@ -7,12 +7,19 @@ package config
 
 // File is the top level of a config. An absent or empty key leaves its field zero.
 type File struct {
-	GitHub   List[GitHub]   `yaml:"github"`
-	StateDir Path           `yaml:"state_dir"`
-	Listen   Address        `yaml:"listen"`
-	Instance string         `yaml:"instance"`
-	Shutdown string         `yaml:"shutdown"`
-	Profiles Named[Profile] `yaml:"profiles"`
+	GitHub    List[GitHub]   `yaml:"github"`
+	StateDir  Path           `yaml:"state_dir"`
+	Listen    Address        `yaml:"listen"`
+	Instance  string         `yaml:"instance"`
+	Shutdown  string         `yaml:"shutdown"`
+	Admission Admission      `yaml:"admission"`
+	Profiles  Named[Profile] `yaml:"profiles"`
+}
+
+// Admission is what the host's profiles share.
+type Admission struct {
+	Budget  Budget `yaml:"budget"`
+	LockDir Path   `yaml:"lock_dir"`
 }
 
 // GitHub is some scopes, and the way to reach them.
@@ -44,6 +51,7 @@ type Profile struct {
 	Hot          int          `yaml:"hot"`
 	IdleTimeout  Duration     `yaml:"idle_timeout"`
 	StartTimeout Duration     `yaml:"start_timeout"`
+	Admission    Claim        `yaml:"admission"`
 	Docker       Docker       `yaml:"docker"`
 }
 
@@ -51,6 +59,14 @@ type Profile struct {
 type Resources struct {
 	CPUs   float64 `yaml:"cpus"`
 	Memory Size    `yaml:"memory"`
+}
+
+// Claim is a profile's claim on the budget.
+type Claim struct {
+	Cost       Quantities `yaml:"cost"`
+	Reserved   int        `yaml:"reserved"`
+	Borrowable bool       `yaml:"borrowable"`
+	Weight     Weight     `yaml:"weight"`
 }
 
 // Docker is the options of the Docker backend.

@@ -148,6 +148,21 @@ func (b *Backend) parse(text string, _ Dirs) error {
 	return nil
 }
 
+// Weight is a whole number above zero.
+type Weight int
+
+func (w *Weight) parse(text string, _ Dirs) error {
+	n, err := parseInteger(text)
+	if err != nil {
+		return err
+	}
+	if n < 1 {
+		return fmt.Errorf("is %d, and must be at least 1: to pause a profile, set its max to 0", n)
+	}
+	*w = Weight(n)
+	return nil
+}
+
 func parseBool(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on":
