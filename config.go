@@ -109,7 +109,7 @@ func (c Config) poolFaults() (faults []error) {
 		if first, seen := specs[name]; !seen {
 			specs[name] = spec
 			faults = append(faults, profile.Validate(pool.Profile, time.Now()))
-			if _, parks := pool.Backend.(backend.Parker); !parks && pool.Profile.Capacity(time.Now()).Stopped > 0 {
+			if _, parks := pool.Backend.(backend.Parker); !parks && peak(pool.Profile).Stopped > 0 {
 				fault("stopped", "is not possible on this backend, which cannot park workers")
 			}
 		} else if !reflect.DeepEqual(first, spec) {
@@ -122,6 +122,22 @@ func (c Config) poolFaults() (faults []error) {
 		}
 	}
 	return faults
+}
+
+// peak is the most of each tier that a profile asks for in the coming week.
+func peak(p profile.Profile) (most profile.Capacity) {
+	const week, maxChanges = 7 * 24 * time.Hour, 2000
+	at := time.Now()
+	end := at.Add(week)
+	for range maxChanges {
+		c := p.Capacity(at)
+		most.Max, most.Hot, most.Stopped = max(most.Max, c.Max), max(most.Hot, c.Hot), max(most.Stopped, c.Stopped)
+		if !c.Until.After(at) || c.Until.After(end) {
+			break
+		}
+		at = c.Until
+	}
+	return most
 }
 
 // comparableValue reports whether v is not nil and can be the operand of ==.

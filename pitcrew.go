@@ -40,6 +40,49 @@ func (m *Manager) Run(ctx context.Context) error { return m.loop.Run(ctx) }
 // on, for the next manager to adopt.
 func (m *Manager) Detach() { m.loop.Detach() }
 
+// Apply makes a valid config the one in force, or else changes nothing. It
+// costs no job: busy workers finish on their old spec, and pools that the
+// config lacks drain.
+//
+// A pool whose Scope is another value than before signs in afresh, which is how
+// a credential is rotated. StateDir cannot change, and Admitter, Logger and
+// Observers stay those given to New.
+func (m *Manager) Apply(ctx context.Context, config Config) error {
+	if err := config.Validate(); err != nil {
+		return err
+	}
+	return m.loop.Apply(ctx, config.fleet())
+}
+
+// Pause makes a profile take no new job and keep no warm worker, until Resume,
+// also across restarts. Jobs that it has been assigned still run. An empty name
+// means every profile, also those added later.
+func (m *Manager) Pause(ctx context.Context, profile string) error {
+	return m.loop.SetPaused(ctx, profile, true)
+}
+
+// Resume undoes Pause for a profile, or for all if the name is empty.
+func (m *Manager) Resume(ctx context.Context, profile string) error {
+	return m.loop.SetPaused(ctx, profile, false)
+}
+
+// Remove removes a worker and waits until it is gone. If the worker has a job,
+// it stays, and the error wraps [github.ErrBusy].
+func (m *Manager) Remove(ctx context.Context, worker string) error {
+	return m.loop.Remove(ctx, worker, false)
+}
+
+// ForceRemove is Remove for any worker, and fails the job that it may have.
+func (m *Manager) ForceRemove(ctx context.Context, worker string) error {
+	return m.loop.Remove(ctx, worker, true)
+}
+
+// Teardown is called in place of Run. It removes this installation's workers,
+// then every scale set that it has served, and the images that it fetched. It
+// waits for jobs to finish unless the config's Shutdown is Terminate, and gives
+// up when ctx ends.
+func (m *Manager) Teardown(ctx context.Context) error { return m.loop.Teardown(ctx) }
+
 // Status reports on every pool and worker.
 func (m *Manager) Status(ctx context.Context) (lifecycle.Status, error) { return m.loop.Status(ctx) }
 

@@ -24,6 +24,12 @@ func (c Config) Warnings() []string {
 		if topic, warning := overlap(pool.Profile.Spec(), pool.Scope.URL(), servers); warning != "" && !warned[topic] {
 			warned[topic], warnings = true, append(warnings, warning)
 		}
+		if name := pool.Profile.Spec().Name; !warned["hot "+name] {
+			warned["hot "+name] = true
+			if most := peak(pool.Profile); most.Max > 0 && most.Hot > most.Max {
+				warnings = append(warnings, fmt.Sprintf("profile %s asks for %d hot workers, and its max is %d", name, most.Hot, most.Max))
+			}
+		}
 	}
 	return append(warnings, c.budgetWarnings()...)
 }

@@ -53,6 +53,22 @@ type Parker interface {
 	Unpark(ctx context.Context, name string) error
 }
 
+// A Pruner is a Backend that can remove the images that Resolve has fetched or built.
+type Pruner interface {
+	// Prune removes those that are no longer needed. It leaves any that were
+	// there before, or that another profile or owner, or a worker, still uses.
+	Prune(ctx context.Context, req PruneRequest) error
+}
+
+// PruneRequest says which images are no longer needed.
+type PruneRequest struct {
+	Owner string
+	// Profile is the one that they were resolved for. Empty means all of the owner's.
+	Profile string
+	// Keep holds the Resolved.Image of those that stay.
+	Keep []string
+}
+
 // A Sizer is a Backend that knows how much it runs on, for an automatic budget.
 type Sizer interface {
 	// Size returns the CPUs and memory that workers can be placed on now.

@@ -110,13 +110,17 @@ func (l *Loop) dropEmptyPools() {
 	if len(l.pools) == len(l.fleet.Pools) {
 		return
 	}
+	var dropped []string
 	l.pools = slices.DeleteFunc(l.pools, func(p *pool) bool {
 		lingering := slices.ContainsFunc(p.Workers, func(w *plan.Worker) bool { return !w.Gone() || !p.Unreachable })
 		if !p.removed() || !p.Listed || lingering || !p.Drained() || p.session != nil {
 			return false
 		}
 		delete(l.byKey, p.key)
-		l.seat.stale = true
+		l.seat.stale, dropped = true, append(dropped, p.key.profile)
 		return true
 	})
+	for _, profile := range dropped {
+		l.pruneProfile(profile)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/statedir"
 )
 
 const listenRetryCap = 30 * time.Second
@@ -40,6 +41,7 @@ func (l *Loop) keepListener(p *pool) {
 		p.report = github.Report{}
 	}
 	p.listener, p.set, p.listenRetry.Until = p.scope.Listener(set), set, time.Time{}
+	l.store.serve(statedir.ScaleSet{Scope: p.key.scope, Name: set.Name, RunnerGroup: set.RunnerGroup})
 	if s := p.session; s != nil {
 		s.close()
 	}

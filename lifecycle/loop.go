@@ -63,7 +63,10 @@ func NewLoop(fleet setup.Fleet, admitter admission.Admitter, observers []Observe
 }
 
 // Run implements Manager.Run.
-func (l *Loop) Run(ctx context.Context) (err error) {
+func (l *Loop) Run(ctx context.Context) error { return l.run(ctx, false, func() error { return nil }) }
+
+// run serves, or only drains if it begins stopping, and calls last once every effect has ended.
+func (l *Loop) run(ctx context.Context, stopping bool, last func() error) (err error) {
 	if l.started.Swap(true) {
 		return errors.New("a manager runs only once")
 	}
@@ -75,7 +78,7 @@ func (l *Loop) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, dir.Close()) }()
-	l.owner, l.store = dir.State.Owner, newStore(dir)
+	l.owner, l.store, l.stopping = dir.State.Owner, newStore(dir), stopping
 
 	if l.seat.member, err = l.admitter.Join(ctx, admission.JoinRequest{Owner: l.owner}); err != nil {
 		return fmt.Errorf("join admission: %w", err)
@@ -93,8 +96,8 @@ func (l *Loop) Run(ctx context.Context) (err error) {
 		l.wakeAt(p)
 	}
 	l.leaveAdmission(ctx)
-	l.saveLast()
-	return nil
+	defer l.saveLast()
+	return last()
 }
 
 // Detach implements Manager.Detach.

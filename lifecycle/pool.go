@@ -41,6 +41,7 @@ type pool struct {
 
 	handles       map[*plan.Worker]*handle
 	cancelResolve context.CancelFunc
+	images        []string // what it needed when images were last pruned
 	exits         map[Cause]int
 	announced     announced
 	timer         *time.Timer
@@ -64,6 +65,7 @@ func (l *Loop) step(p *pool) {
 	}
 	p.EndGrant()
 
+	l.tidyImages(p)
 	l.claim(p)
 	l.remember(p)
 	l.wakeAt(p, wake, l.keepSession(p), l.announce(p), nextLook(p.Capacity, l.now))

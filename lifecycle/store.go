@@ -25,6 +25,7 @@ type store struct {
 	unsaved bool
 	saving  bool
 	err     error
+	waiting []chan error // for the next write
 }
 
 func newStore(dir *statedir.Dir) store {
@@ -42,6 +43,31 @@ func (s *store) paused(profile string) bool {
 		return !slices.Contains(s.state.Resumed, profile)
 	}
 	return slices.Contains(s.state.Paused, profile)
+}
+
+// setPaused pauses or resumes a profile, or all if none is named. The channel gets the result of saving that.
+func (s *store) setPaused(profile string, paused bool) <-chan error {
+	state := &s.state
+	exceptions := &state.Paused
+	if state.AllPaused {
+		exceptions = &state.Resumed
+	}
+	*exceptions = slices.DeleteFunc(slices.Clone(*exceptions), func(name string) bool { return name == profile })
+	switch {
+	case profile == "":
+		state.AllPaused, state.Paused, state.Resumed = paused, nil, nil
+	case paused != state.AllPaused:
+		*exceptions = append(*exceptions, profile)
+	}
+	saved := make(chan error, 1)
+	s.unsaved, s.waiting = true, append(s.waiting, saved)
+	return saved
+}
+
+func (s *store) serve(set statedir.ScaleSet) {
+	if !slices.Contains(s.state.ScaleSets, set) {
+		s.state.ScaleSets, s.unsaved = append(slices.Clip(s.state.ScaleSets), set), true
+	}
 }
 
 func (s *store) snapshot() statedir.State {
@@ -72,9 +98,13 @@ func (l *Loop) save() {
 		return
 	}
 	s.unsaved, s.saving = false, true
-	state := s.snapshot()
+	state, waiting := s.snapshot(), s.waiting
+	s.waiting = nil
 	l.effects.Go(func() {
 		err := s.dir.Save(state)
+		for _, saved := range waiting {
+			saved <- err
+		}
 		l.post(func() {
 			if s.err == nil {
 				l.warn(err)

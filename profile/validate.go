@@ -34,10 +34,10 @@ func (e *FieldError) Error() string {
 	return strings.TrimSuffix("profiles."+e.Profile+"."+e.Field, ".") + " " + e.Problem
 }
 
-// Validate reports every fault in a profile's spec, and in its capacity at a
-// time, as [FieldError] values joined by [errors.Join].
+// Validate reports every fault in a profile's spec, and in its schedule or
+// else its capacity at a time, as [FieldError] values joined by [errors.Join].
 func Validate(p Profile, at time.Time) error {
-	spec, capacity := p.Spec(), p.Capacity(at)
+	spec := p.Spec()
 	c := checker{profile: spec.Name}
 
 	c.require(validName.MatchString(spec.Name), "",
@@ -60,9 +60,11 @@ func Validate(p Profile, at time.Time) error {
 	c.duration("max_idle_age", spec.MaxIdleAge)
 	c.duration("image_refresh", spec.ImageRefresh)
 
-	c.count("max", capacity.Max, maxWorkers)
-	c.count("hot", capacity.Hot, maxWorkers)
-	c.count("stopped", capacity.Stopped, maxWorkers)
+	if s, ok := p.(scheduled); ok {
+		c.schedule(s)
+	} else {
+		c.capacity("", p.Capacity(at))
+	}
 	return errors.Join(c.faults...)
 }
 
@@ -79,6 +81,12 @@ func (c *checker) require(ok bool, field, problem string) {
 
 func (c *checker) count(field string, n, limit int) {
 	c.require(n >= 0 && n <= limit, field, fmt.Sprintf("is %d, and must be between 0 and %d", n, limit))
+}
+
+func (c *checker) capacity(prefix string, capacity Capacity) {
+	c.count(prefix+"max", capacity.Max, maxWorkers)
+	c.count(prefix+"hot", capacity.Hot, maxWorkers)
+	c.count(prefix+"stopped", capacity.Stopped, maxWorkers)
 }
 
 func (c *checker) duration(field string, d time.Duration) {

@@ -236,9 +236,9 @@ func (m *Memory) Retag(tag string) {
 	m.versions[tag]++
 }
 
-// Prune removes a tag's current content, so that Prepare returns ErrImageGone
+// RemoveImage removes a tag's current content, so that Prepare returns ErrImageGone
 // until the tag is resolved again.
-func (m *Memory) Prune(tag string) {
+func (m *Memory) RemoveImage(tag string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.pruned[tag+"@"+strconv.Itoa(m.versions[tag])] = true

@@ -93,7 +93,7 @@ func TestImagesCanBeRetaggedAndPruned(t *testing.T) {
 		current := resolve()
 		assert.NotEqual(t, old.Fingerprint, current.Fingerprint)
 
-		memory.Prune("runner")
+		memory.RemoveImage("runner")
 		require.ErrorIs(t, memory.Prepare(t.Context(), backend.Request{Name: "a", Image: current.Image}), backend.ErrImageGone)
 		require.NoError(t, memory.Prepare(t.Context(), backend.Request{Name: "a", Image: resolve().Image}))
 	})

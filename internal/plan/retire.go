@@ -62,8 +62,7 @@ func (p *Pool) replacements(c *clock) []Action {
 		return nil
 	}
 	warm := slices.Concat(p.spare(c), p.in(Stopped))
-	freeing := func(w *Worker) bool { return w.Charged && w.leaving() }
-	if p.grant.cramped && p.shortfall(c).trial > 0 && !slices.ContainsFunc(p.Workers, freeing) {
+	if p.grant.cramped && p.shortfall(c).trial > 0 && p.tally().freeing == 0 {
 		// There is no room to try the new revision beside the old one.
 		if i := slices.IndexFunc(warm, func(w *Worker) bool { return w.Charged && r.stale(w) }); i >= 0 {
 			return dismissals(warm[i:i+1], Replaced)

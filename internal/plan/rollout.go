@@ -226,3 +226,31 @@ func covers(a, b profile.Quantities) bool {
 	}
 	return true
 }
+
+// Resolving reports that the pool's spec is yet to be resolved, or is being so.
+func (p *Pool) Resolving() bool {
+	return p.Rollout.resolving || p.Rollout.Current == nil && p.Mode != Draining
+}
+
+// Images returns the pinned images that the pool needs, in order. They are
+// settled unless the last good one may be missing from them, as it is after a
+// start, until a worker has proven the newest.
+func (p *Pool) Images() (images []string, settled bool) {
+	r := &p.Rollout
+	need := func(rev *Revision) {
+		if rev != nil && rev.Resolved.Image != "" && !slices.Contains(images, rev.Resolved.Image) {
+			images = append(images, rev.Resolved.Image)
+		}
+	}
+	need(r.Current)
+	need(r.Good)
+	settled = r.Current != nil && !r.resolving && (r.Current.Proven || r.Good != nil)
+	for _, w := range p.Workers {
+		if !w.Gone() {
+			need(w.Revision)
+			settled = settled && w.Revision.Resolved.Image != "" // an adopted worker's is not known
+		}
+	}
+	slices.Sort(images)
+	return images, settled
+}

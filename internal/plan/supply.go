@@ -58,7 +58,8 @@ func canPark(b backend.Backend) bool {
 
 // tally counts workers by what they can do for the pool.
 type tally struct {
-	available, idle, stopped, standby, coming int
+	available, stopped, standby, coming int
+	freeing                             int // leaving, and yet to free their lease
 }
 
 func (p *Pool) tally() (t tally) {
@@ -70,9 +71,8 @@ func (p *Pool) tally() (t tally) {
 			t.standby++
 		case w.State == Stopped:
 			t.stopped++
-		}
-		if w.State == Idle {
-			t.idle++
+		case w.leaving() && w.Charged:
+			t.freeing++
 		}
 		if w.coming() {
 			t.coming++
@@ -158,18 +158,22 @@ func (p *Pool) starts(c *clock) []Action {
 	return actions
 }
 
-// promotions turns workers that were meant to be parked to what is more urgent.
-// They hold a lease already. While a stopped worker is ready and admission has
-// not refused it, that one is the quicker way.
+// promotions puts the workers that were meant to be parked to more urgent use.
+// If a stopped one is ready and only lacks a lease, they give up theirs instead.
 func (p *Pool) promotions(s shortfall) []Action {
-	need := s.jobs + s.hot
-	if !p.grant.cramped {
-		need -= p.tally().stopped
+	t := p.tally()
+	promoted, yielded := s.jobs+s.hot-t.stopped, 0
+	if p.grant.cramped {
+		yielded = min(s.jobs, t.stopped) - t.freeing
 	}
 	var actions []Action
 	for _, w := range p.Workers {
-		if len(actions) < need && w.State == Preparing && w.Standby {
-			actions = append(actions, Action{Verb: promote, Worker: w})
+		switch {
+		case w.State != Preparing || !w.Standby:
+		case promoted > 0:
+			promoted, actions = promoted-1, append(actions, Action{Verb: promote, Worker: w})
+		case yielded > 0:
+			yielded, actions = yielded-1, append(actions, Action{Verb: dismiss, Worker: w, Cause: GaveWay})
 		}
 	}
 	return actions

@@ -33,9 +33,18 @@ type State struct {
 	Paused    []string `json:"paused,omitempty"`
 	Resumed   []string `json:"resumed,omitempty"`
 	Pools     []Pool   `json:"pools,omitempty"`
+	// ScaleSets lists every set that has been served, as they outlive their pools.
+	ScaleSets []ScaleSet `json:"scale_sets,omitempty"`
 }
 
-// Pool is what is remembered of a pool, also once it has left the config, as its scale set remains.
+// ScaleSet identifies a scale set.
+type ScaleSet struct {
+	Scope       string `json:"scope"`
+	Name        string `json:"name"`
+	RunnerGroup string `json:"runner_group,omitempty"`
+}
+
+// Pool is what is remembered of a pool.
 type Pool struct {
 	Profile     string `json:"profile"`
 	Scope       string `json:"scope"`
