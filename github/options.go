@@ -104,11 +104,12 @@ func defaultClient(roots []byte) *http.Client {
 		config.RootCAs.AppendCertsFromPEM(roots)
 	}
 	return &http.Client{Transport: &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		TLSClientConfig:     &config,
-		TLSHandshakeTimeout: 10 * time.Second,
-		ForceAttemptHTTP2:   true,
+		Proxy:                  http.ProxyFromEnvironment,
+		OnProxyConnectResponse: checkTunnel,
+		DialContext:            (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		TLSClientConfig:        &config,
+		TLSHandshakeTimeout:    10 * time.Second,
+		ForceAttemptHTTP2:      true,
 		// Without HTTP/2, each call of a burst has a connection of its own.
 		MaxIdleConnsPerHost: 128,
 		IdleConnTimeout:     90 * time.Second,

@@ -42,6 +42,10 @@ func (s *scope) remedy(e *scaleset.Error) string {
 	switch {
 	case errors.Is(e, scaleset.ErrUntrusted):
 		return "if a private authority signs for this server or a proxy, set ca_file to its PEM certificate; otherwise check the host's name and this machine's clock"
+	case errors.Is(e, scaleset.ErrNoProxy):
+		return "check the address in HTTPS_PROXY, or list this host in NO_PROXY"
+	case errors.Is(e, scaleset.ErrNoAddress):
+		return "check the url and this machine's DNS; if it needs a proxy, set HTTPS_PROXY"
 	case e.Status == http.StatusUnauthorized && asApp:
 		return "the App's key was rejected: check client_id, private_key_file and this machine's clock"
 	case e.Status == http.StatusUnauthorized && !s.isApp && e.SigningIn() && e.Op != scaleset.OpSignIn:
@@ -50,6 +54,9 @@ func (s *scope) remedy(e *scaleset.Error) string {
 		return "the App has no such installation: correct installation_id, or leave it out to have it looked up"
 	case e.Status == http.StatusNotFound && asApp:
 		return fmt.Sprintf("the App is not installed on %s: install it there, or correct the url", s.at)
+	case e.Status == http.StatusNotFound && e.SigningIn() && s.at.kind == organization:
+		return fmt.Sprintf("the organization %s does not exist, or the credential cannot see it: check the url, "+
+			"which for a personal account must name one repository; %s", s.at, s.needs())
 	case e.Status == http.StatusNotFound && e.SigningIn():
 		return fmt.Sprintf("the %s %s does not exist, or the credential cannot see it: check the url; %s", s.at.kind, s.at, s.needs())
 	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:

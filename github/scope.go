@@ -85,7 +85,7 @@ func (s *scope) mayServe(ctx context.Context) error {
 	signIn.Wait()
 	if public {
 		return refuse("%s is public, so pull requests from forks would run on this host: "+
-			"make it private, or accept that with `allow_public: true`", s.at)
+			"make it private, or accept that with `allow_public: true` or --allow-public", s.at)
 	}
 	return cmp.Or(signInErr, err)
 }

@@ -142,6 +142,7 @@ func TestFaultsOfTheOperatorsNameTheRemedyAndAreRetriedSlowly(t *testing.T) {
 		{token("github.com/acme", readOnly), "", `admin:org scope, and a fine-grained one the organization permission "Self-hosted runners"`},
 		{token("github.com/enterprises/big", readOnly), "", "manage_runners:enterprise"},
 		{token(repoURL, elsewhere), "", "the repository https://github.com/acme/app does not exist"},
+		{token("github.com/someone", elsewhere), "", "for a personal account must name one repository"},
 		{token("github.com/acme", sim.Grant{}), "gpus", `no runner group "gpus": create it`},
 		{token(repoURL, sim.Grant{}), "gpus", "remove runner_group"},
 		{app(readOnly, "42", 7), "", `the App needs the repository permission "Administration"`},

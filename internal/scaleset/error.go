@@ -33,6 +33,8 @@ var (
 	ErrTaken     = errors.New("already exists")
 	ErrBusy      = errors.New("a job is still running")
 	ErrUntrusted = errors.New("its certificate is not trusted")
+	ErrNoProxy   = errors.New("the proxy is out of reach")
+	ErrNoAddress = errors.New("its name does not resolve")
 )
 
 var errNoAnswer = errors.New("no answer in time")
@@ -115,12 +117,25 @@ func unreachable(r request, err error) *Error {
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		err = ErrUntrusted
-	} else if _, ok := errors.AsType[*net.DNSError](err); ok {
-		err = errors.New("its name, or the proxy's, does not resolve")
-	} else if e, ok := errors.AsType[*net.OpError](err); ok {
-		err = fmt.Errorf("%s: %w", e.Op, e.Err)
+	} else {
+		err = steady(err)
 	}
 	return &Error{Op: r.op, cause: fmt.Errorf("reach %s: %w", r.to.url.Host, err)}
+}
+
+// steady returns a network error without its addresses.
+func steady(err error) error {
+	e, onSocket := errors.AsType[*net.OpError](err)
+	if onSocket && e.Op == "proxyconnect" {
+		return fmt.Errorf("%w (%s)", ErrNoProxy, steady(e.Err).Error())
+	}
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return ErrNoAddress
+	}
+	if onSocket {
+		return fmt.Errorf("%s: %w", e.Op, e.Err)
+	}
+	return err
 }
 
 // The name is looked for in the raw body, which is not always JSON.
