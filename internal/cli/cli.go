@@ -30,11 +30,13 @@ type Process struct {
 type commands struct {
 	logFlags
 
-	Run      runCommand      `cmd:"" help:"Serve jobs until stopped."`
-	Validate validateCommand `cmd:"" help:"Check a config. Needs no network, token or engine."`
-	Status   statusCommand   `cmd:"" help:"Show what a running manager is doing, and why jobs wait."`
-	Demo     demoCommand     `cmd:"" help:"See it work, with no account, network or Docker."`
-	Version  versionCommand  `cmd:"" help:"Print the version."`
+	Run       runCommand       `cmd:"" help:"Serve jobs until stopped."`
+	Validate  validateCommand  `cmd:"" help:"Check a config. Needs no network, token or engine."`
+	Status    statusCommand    `cmd:"" help:"Show what a running manager is doing, and why jobs wait."`
+	Explain   explainCommand   `cmd:"" help:"Say what waiting jobs need, who holds it, and what will free it."`
+	Admission admissionCommand `cmd:"" help:"Look after a budget that processes share."`
+	Demo      demoCommand      `cmd:"" help:"See it work, with no account, network or Docker."`
+	Version   versionCommand   `cmd:"" help:"Print the version."`
 
 	DemoRunner demoRunnerCommand `cmd:"" hidden:""`
 }

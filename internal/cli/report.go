@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
@@ -20,11 +19,11 @@ var conditionColours = map[lifecycle.Condition]string{
 	lifecycle.Failing:  "\x1b[31m", // red
 }
 
-// report words a status for a terminal: a table, then warnings, then failures.
+// report words a status for a terminal: the pools, the budget, warnings, and then failures.
 func report(status lifecycle.Status, colour bool) string {
 	scopes := slices.ContainsFunc(status.Pools, func(p lifecycle.PoolStatus) bool { return p.Scope != status.Pools[0].Scope })
 	var out, warnings, failures strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	table := newTable(&out)
 	row := func(profile, scope string, rest ...string) {
 		if scopes {
 			profile += "\t" + scope
@@ -53,6 +52,11 @@ func report(status lifecycle.Status, colour bool) string {
 		}
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
+
+	out.WriteString("\n" + budgetReport(status.Budget))
+	if len(status.Budget) > 0 {
+		out.WriteString("\n" + guaranteeReport(status.Pools))
+	}
 
 	if warnings.Len() > 0 {
 		out.WriteString("\n")

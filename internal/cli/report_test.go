@@ -32,6 +32,8 @@ func TestReportSaysWhatIsKnownAndWhatFails(t *testing.T) {
 small    2     1     0        0        ready
 large    ?     ?     ?        ?        failing: workers fail (retry in 40s)
 
+Budget: ?
+
 warning: labels overlap
 warning: large: labels dropped
 

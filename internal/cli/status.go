@@ -8,6 +8,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 const callTimeout = 10 * time.Second
@@ -38,6 +39,16 @@ func (f managerFlags) client(in *invocation) (control.Client, error) {
 	return control.Client{StateDir: dir}, nil
 }
 
+func (f managerFlags) status(in *invocation) (lifecycle.Status, error) {
+	client, err := f.client(in)
+	if err != nil {
+		return lifecycle.Status{}, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	return client.Status(ctx)
+}
+
 type statusCommand struct {
 	managerFlags
 	JSON bool `help:"Print everything that the manager reports, as JSON."`
@@ -53,13 +64,7 @@ Examples:
 }
 
 func (c statusCommand) Run(in *invocation) error {
-	client, err := c.client(in)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
-	defer cancel()
-	status, err := client.Status(ctx)
+	status, err := c.status(in)
 	if err != nil {
 		return err
 	}

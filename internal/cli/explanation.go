@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// An explanation is the answer of pitcrew explain, and its JSON form.
+type explanation struct {
+	Time     time.Time         `json:"time"`
+	Budget   []admission.Usage `json:"budget"`
+	Pools    []poolExplanation `json:"pools"`
+	Warnings []string          `json:"warnings,omitempty"`
+}
+
+type poolExplanation struct {
+	Profile string `json:"profile"`
+	Scope   string `json:"scope"`
+	Waiting *int   `json:"waiting"`
+	lifecycle.Health
+	// The obstacle is that of the pool's jobs.
+	obstacle
+	// Warmth is nil unless warm workers alone are withheld.
+	Warmth *warmth `json:"warmth,omitempty"`
+
+	Cost            profile.Quantities  `json:"cost"`
+	Guarantee       admission.Guarantee `json:"guarantee,omitempty"`
+	Reserved        int                 `json:"reserved,omitempty"`
+	GuaranteeDetail string              `json:"guarantee_detail"`
+}
+
+type warmth struct {
+	Reason admission.Reason `json:"reason"`
+	Detail string           `json:"detail"`
+	obstacle
+}
+
+// An obstacle is what the next worker lacks, who has it, and what will free it.
+type obstacle struct {
+	Needs   profile.Quantities `json:"needs,omitempty"`
+	Behind  string             `json:"behind,omitempty"`
+	Holders []holding          `json:"holders,omitempty"`
+	Until   string             `json:"until,omitempty"`
+}
+
+type holding struct {
+	Quantity string `json:"quantity"`
+	admission.Holder
+}
+
+// explain accounts for the pools of one profile, or of all if name is empty.
+func explain(status lifecycle.Status, name string) explanation {
+	e := explanation{Time: status.Time, Budget: status.Budget, Pools: []poolExplanation{}, Warnings: status.Warnings}
+	for _, p := range status.Pools {
+		if name == "" || strings.EqualFold(p.Profile, name) {
+			e.Pools = append(e.Pools, explainPool(p, status.Budget))
+		}
+	}
+	return e
+}
+
+func explainPool(p lifecycle.PoolStatus, budget []admission.Usage) poolExplanation {
+	promise, terms := guarantee(p)
+	e := poolExplanation{
+		Profile: p.Profile, Scope: p.Scope, Waiting: p.Waiting, Health: p.Health, Cost: charged(p.Cost, budget),
+		Guarantee: p.Guarantee, Reserved: p.Reserved, GuaranteeDetail: strings.TrimSuffix(promise+": "+terms, ": "),
+	}
+	e.Until = until(p.Reason, p)
+	switch reason := p.Withheld.Reason; {
+	case reason == "":
+	case reason == p.Reason:
+		e.obstacle = withheldBy(p, budget)
+	case p.Condition == lifecycle.Ready: // it would be withheld if a job lacked a grant
+		e.Warmth = &warmth{reason, p.Withheld.Describe(nil), withheldBy(p, budget)}
+	}
+	return e
+}
+
+// charged returns the part of a cost that the budget limits, or nil if that is unknown.
+func charged(cost profile.Quantities, budget []admission.Usage) profile.Quantities {
+	if budget == nil {
+		return nil
+	}
+	part := profile.Quantities{}
+	for _, u := range budget {
+		if n := cost[u.Quantity]; n > 0 {
+			part[u.Quantity] = n
+		}
+	}
+	return part
+}
+
+func withheldBy(p lifecycle.PoolStatus, budget []admission.Usage) obstacle {
+	w := p.Withheld
+	o := obstacle{Needs: w.Needs, Behind: w.Behind, Until: until(w.Reason, p)}
+	if w.Reason == admission.TooLarge {
+		return o // no release would help
+	}
+	var absent []string
+	for _, u := range budget {
+		if w.Needs[u.Quantity] == 0 {
+			continue
+		}
+		largestFirst := func(a, b admission.Holder) int { return cmp.Compare(b.Amount, a.Amount) }
+		for _, h := range slices.SortedStableFunc(slices.Values(u.Holders), largestFirst) {
+			o.Holders = append(o.Holders, holding{u.Quantity, h})
+			if h.Absent && h.Owner != "" && !slices.Contains(absent, h.Owner) {
+				absent = append(absent, h.Owner)
+				o.Until += fmt.Sprintf("; owner %s frees nothing until it returns, or until `pitcrew admission forget %[1]s`", h.Owner)
+			}
+		}
+	}
+	return o
+}
+
+// until says what ends a wait. It is empty for no reason, and for one of a newer manager.
+func until(reason admission.Reason, p lifecycle.PoolStatus) string {
+	return map[admission.Reason]string{
+		admission.AtMax:       fmt.Sprintf("one of the profile's own workers ends, or its max of %d is raised", p.Max),
+		admission.MakingRoom:  "the workers that are leaving have exited",
+		admission.NextInLine:  "enough running jobs end; what they free is set aside for it",
+		admission.Queued:      "running jobs end, and " + p.Withheld.Behind + " has been served",
+		admission.Reserved:    "a job outside the firm reservations ends, or a reservation is lowered",
+		admission.NoSpare:     "others leave enough unused; nothing is set aside for it",
+		admission.OverBudget:  "enough running jobs end to bring the host within its budget",
+		admission.TooLarge:    "the budget is raised, or its cost or the firm reservations are lowered",
+		admission.Unaccounted: "every running process that shares the budget has written its leases again",
+
+		lifecycle.ReasonStarting:    "what is starting has connected",
+		lifecycle.ReasonUntaken:     "GitHub hands the job over, or stops counting it",
+		lifecycle.ReasonNoRoom:      "the backend has room again",
+		lifecycle.ReasonThrottled:   "GitHub's rate limit allows more requests",
+		lifecycle.ReasonGitHub:      "GitHub answers, and accepts the credential and the request",
+		lifecycle.ReasonBackend:     "the backend answers",
+		lifecycle.ReasonImage:       "the image can be pulled or found",
+		lifecycle.ReasonWorker:      "a worker starts; `pitcrew status` shows the last failure's output",
+		lifecycle.ReasonAdmitter:    "the admitter works again; running jobs go on",
+		lifecycle.ReasonPaused:      "the profile is resumed, with a max above 0",
+		lifecycle.ReasonRemoved:     "the profile is back in the config, or another host takes the jobs",
+		lifecycle.ReasonRelabelling: "the old scale set's jobs have ended",
+		lifecycle.ReasonShutdown:    "a manager is started again, or another host takes the jobs",
+	}[reason]
+}
+
+// text words an explanation for a terminal: a paragraph for each pool, then the budget.
+func (e explanation) text(colour bool) string {
+	var out strings.Builder
+	field := func(name, text string) {
+		if text != "" {
+			fmt.Fprintf(&out, "  %-11s%s\n", name, plain(text))
+		}
+	}
+	describe := func(o obstacle) {
+		if len(o.Needs) > 0 {
+			field("needs", o.Needs.String()+" more")
+		}
+		for _, h := range o.Holders {
+			field("held by", h.String())
+		}
+		field("until", o.Until)
+	}
+	for _, p := range e.Pools {
+		fmt.Fprintf(&out, "%s at %s: %s\n", plain(p.Profile), plain(strings.TrimPrefix(p.Scope, "https://")), jobsWaiting(p.Waiting))
+		fmt.Fprintf(&out, "  %-11s%s\n", "state", state(p.Health, e.Time, colour))
+		field("reason", string(p.Reason))
+		describe(p.obstacle)
+		if w := p.Warmth; w != nil {
+			field("warmth", fmt.Sprintf("warm workers are withheld, not jobs (%s): %s", w.Reason, w.Detail))
+			describe(w.obstacle)
+		}
+		field("cost", p.Cost.String())
+		field("guarantee", p.GuaranteeDetail)
+		out.WriteString("\n")
+	}
+	out.WriteString(budgetReport(e.Budget))
+	for _, warning := range e.Warnings {
+		fmt.Fprintln(&out, "warning:", plain(warning))
+	}
+	return out.String()
+}
+
+func (h holding) String() string {
+	who := h.Profile
+	switch {
+	case h.Absent:
+		who += " of owner " + h.Owner + ", which is stopped or stuck"
+	case h.Owner != "":
+		who += " of owner " + h.Owner + ", another process"
+	}
+	return fmt.Sprintf("%s: %s", who, profile.Quantities{h.Quantity: h.Amount})
+}
+
+func jobsWaiting(n *int) string {
+	switch {
+	case n == nil:
+		return "it is unknown whether jobs wait"
+	case *n == 0:
+		return "no assigned job waits"
+	case *n == 1:
+		return "1 job waits"
+	}
+	return fmt.Sprintf("%d jobs wait", *n)
+}
