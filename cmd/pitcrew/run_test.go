@@ -80,6 +80,14 @@ func (h host) awaitStatus(pattern string) {
 	}, patience, 50*time.Millisecond)
 }
 
+// runnerImage returns an image whose runner is this program.
+func runnerImage(t *testing.T) string {
+	t.Helper()
+	self, err := os.Executable()
+	require.NoError(t, err)
+	return standintest.Image(t, standin.Options{RunScript: "#!/bin/sh\nexec /bin/runner\n", Programs: map[string]string{"/bin/runner": self}})
+}
+
 const noSignal = syscall.Signal(0)
 
 func TestFlagsAloneServeTheUsualLabelsAndNameAnAbsentEngine(t *testing.T) {
@@ -106,9 +114,7 @@ func TestFlagsAloneServeTheUsualLabelsAndNameAnAbsentEngine(t *testing.T) {
 }
 
 func TestAJobOutlivesADetachAndIsDrainedByTheNextManager(t *testing.T) {
-	self, err := os.Executable()
-	require.NoError(t, err)
-	image := standintest.Image(t, standin.Options{RunScript: "#!/bin/sh\nexec /bin/runner\n", Programs: map[string]string{"/bin/runner": self}})
+	image := runnerImage(t)
 	h := newHost(t, standintest.Engine(t).DaemonHost())
 	require.NoError(t, os.WriteFile(filepath.Join(h.dir, "pitcrew.yml"), fmt.Appendf(nil,
 		"github: {url: %q}\nprofiles:\n  small: {image: %q, docker: {network: host}}\n", h.url, image), 0o600))

@@ -24,6 +24,8 @@ type poolExplanation struct {
 	Profile string `json:"profile"`
 	Scope   string `json:"scope"`
 	Waiting *int   `json:"waiting"`
+	// Full reports that GitHub assigns the pool no more jobs, and so may hold some that Waiting does not count.
+	Full bool `json:"full"`
 	lifecycle.Health
 	// The obstacle is that of the pool's jobs.
 	obstacle
@@ -72,6 +74,7 @@ func explainPool(p lifecycle.PoolStatus, budget []admission.Usage) poolExplanati
 		Profile: p.Profile, Scope: p.Scope, Waiting: p.Waiting, Health: p.Health, Cost: charged(p.Cost, budget),
 		Guarantee: p.Guarantee, Reserved: p.Reserved, GuaranteeDetail: strings.TrimSuffix(promise+": "+terms, ": "),
 	}
+	e.Full = p.Waiting != nil && p.Advertised > 0 && p.Count(lifecycle.Busy)+*p.Waiting >= p.Advertised
 	e.Until = until(p.Reason, p)
 	switch reason := p.Withheld.Reason; {
 	case reason == "":
@@ -174,6 +177,9 @@ func (e explanation) text(colour bool) string {
 		if w := p.Warmth; w != nil {
 			field("warmth", fmt.Sprintf("warm workers are withheld, not jobs (%s): %s", w.Reason, w.Detail))
 			describe(w.obstacle)
+		}
+		if p.Full {
+			field("on GitHub", "the pool takes no more jobs for now, so any others stay queued there until room is freed")
 		}
 		field("cost", p.Cost.String())
 		field("guarantee", p.GuaranteeDetail)

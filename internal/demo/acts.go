@@ -18,6 +18,8 @@ type act struct {
 	config pitcrew.Config
 	// script is in order of time.
 	script []cue
+	// compare ends the act with each profile's waits, side by side.
+	compare bool
 }
 
 // A cue queues jobs on GitHub.
@@ -38,23 +40,34 @@ func acts() []act {
 	small := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "small"}, profile.Capacity{Max: 3})}
 	large := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "large"}, profile.Capacity{Max: 1})}
 	config := pitcrew.Config{Pools: []pitcrew.Pool{small, large}}
+	lint := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "lint", Admission: profile.Admission{Reserved: 1}}, profile.Capacity{Max: 4})}
+	build := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "build"}, profile.Capacity{Max: 9})}
 	return []act{
 		{
 			title:  "Each job gets a fresh worker, which is destroyed whatever the result",
 			config: config,
 			script: []cue{
 				{at: 300 * ms, runsOn: "small", name: "lint", takes: 800 * ms},
-				{at: 1600 * ms, runsOn: "large", name: "build", takes: 1000 * ms},
-				{at: 3100 * ms, runsOn: "small", name: "flaky test", takes: 700 * ms, result: githubtest.Failed},
+				{at: 1300 * ms, runsOn: "large", name: "build", takes: 800 * ms},
+				{at: 2300 * ms, runsOn: "small", name: "flaky test", takes: 700 * ms, result: githubtest.Failed},
 			},
 		},
 		{
 			title:  "A burst beyond max waits its turn, and delays no other profile",
 			config: config,
 			script: []cue{
-				{at: 300 * ms, runsOn: "small", name: "test", matrix: 7, takes: 1500 * ms},
+				{at: 300 * ms, runsOn: "small", name: "test", matrix: 7, takes: 1100 * ms},
 				{at: 900 * ms, runsOn: "large", name: "release", takes: 1500 * ms},
 			},
+		},
+		{
+			title:  "Under one budget, a reserved profile starts at once in a flood",
+			config: pitcrew.Config{Pools: []pitcrew.Pool{build, lint}, Budget: profile.Quantities{profile.Units: 4}},
+			script: []cue{
+				{at: 300 * ms, runsOn: "build", name: "compile", matrix: 9, takes: 1400 * ms},
+				{at: 1000 * ms, runsOn: "lint", name: "vet", takes: 500 * ms},
+			},
+			compare: true,
 		},
 	}
 }

@@ -76,9 +76,11 @@ func TestEveryJobRunsOnAWorkerOfItsOwn(t *testing.T) {
 			require.NoError(t, err)
 
 			assert.Contains(t, story, noun)
-			assert.Contains(t, story, "10 succeeded, 1 failed\n")
-			assert.Contains(t, story, "11 distinct, for 11 jobs that ran\n")
+			assert.Contains(t, story, "20 succeeded, 1 failed\n")
+			assert.Contains(t, story, "21 distinct, for 21 jobs that ran\n")
 			assert.Contains(t, story, "0 workers, 0 registrations\n")
+			assert.Regexp(t, `wait of build +9 jobs +median .*\n +wait of lint +1 job +median `, story)
+			assert.NotRegexp(t, `lint +withheld`, story)
 			assert.NotRegexp(t, "warning|failing", story)
 			for _, a := range acts() {
 				assert.Contains(t, story, a.title)

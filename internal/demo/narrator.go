@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -31,6 +32,20 @@ type line struct {
 func (n *narrator) print(at time.Time, l line) {
 	row := fmt.Sprintf("%8.1fs  %-8s  %-9s  %-11s  %s", at.Sub(n.start).Seconds(), l.profile, l.what, l.job, l.detail)
 	n.out.Print(strings.TrimRight(row, " "))
+}
+
+// setting introduces an act's profiles and budget.
+func (n *narrator) setting(c pitcrew.Config) {
+	if len(c.Budget) > 0 {
+		n.say("     budget:  %s", c.Budget)
+	}
+	for _, pool := range c.Pools {
+		spec, reserved := pool.Profile.Spec(), ""
+		if spec.Admission.Reserved > 0 {
+			reserved = fmt.Sprintf(", reserved %d", spec.Admission.Reserved)
+		}
+		n.say("     runs-on: %-8s max %d%s", spec.Name, pool.Profile.Capacity(time.Now()).Max, reserved)
+	}
 }
 
 func (n *narrator) cue(c cue) {

@@ -31,9 +31,8 @@ func (s *stage) play(ctx context.Context, a act) error {
 	if err != nil {
 		return err
 	}
-	for _, pool := range a.config.Pools {
-		s.narrator.say("     runs-on: %-8s max %d", pool.Profile.Spec().Name, pool.Profile.Capacity(time.Now()).Max)
-	}
+	s.narrator.setting(a.config)
+	earlier := len(s.jobs)
 
 	playing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the act did not end within %s", patience))
 	defer stop()
@@ -56,7 +55,10 @@ func (s *stage) play(ctx context.Context, a act) error {
 	drain()
 	defer time.AfterFunc(patience, manager.Detach).Stop()
 	// If the manager could not begin, that is the cause of any other error.
-	return cmp.Or(<-served, err)
+	if err = cmp.Or(<-served, err); err == nil && a.compare && ctx.Err() == nil {
+		s.narrator.say("\n%s", compareWaits(a.config.Pools, states(s.jobs[earlier:])))
+	}
+	return err
 }
 
 // complete adds the stage to an act's config.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 )
 
@@ -22,11 +23,25 @@ func (s *stage) summarize(ctx context.Context) (summary, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	left, err := s.leftovers(ctx)
-	sum := summary{workersLeft: len(left), registrationsLeft: len(s.github.Runners())}
-	for _, job := range s.jobs {
-		sum.jobs = append(sum.jobs, job.State())
+	return summary{jobs: states(s.jobs), workersLeft: len(left), registrationsLeft: len(s.github.Runners())}, err
+}
+
+func states(jobs []*githubtest.Job) (all []githubtest.JobState) {
+	for _, job := range jobs {
+		all = append(all, job.State())
 	}
-	return sum, err
+	return all
+}
+
+// compareWaits has a line for the jobs of each pool.
+func compareWaits(pools []pitcrew.Pool, jobs []githubtest.JobState) string {
+	lines := make([]string, len(pools))
+	for i, pool := range pools {
+		name := pool.Profile.Spec().Name
+		own := summary{jobs: slices.DeleteFunc(slices.Clone(jobs), func(job githubtest.JobState) bool { return job.ScaleSet != name })}
+		lines[i] = fmt.Sprintf("     wait of %-6s %-7s %s", name, count(len(own.jobs), "job"), describeWaits(own.waits()))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (s summary) String() string {
