@@ -171,6 +171,8 @@ func TestUnknownIsNotShownAsZero(t *testing.T) {
 		assert.Nil(t, pool.Workers)
 		assert.Equal(t, lifecycle.Failing, pool.Condition)
 		assert.Contains(t, pool.Detail, "the engine is not running")
+		require.Len(t, pool.Warnings, 1, "one fault does not hide the other")
+		assert.Contains(t, pool.Warnings[0], "500")
 	})
 }
 

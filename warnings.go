@@ -52,13 +52,18 @@ func overlap(inner profile.Spec, scope string, servers map[scopedLabel][]profile
 			"profile %s has the label %s, so it can take the jobs of profile %[2]s: remove the label unless that is meant", outer, inner.Name)
 	}
 	labels := inner.AllLabels()[1:]
-	if len(labels) == 0 || rival(labels...) == "" {
+	if len(labels) == 0 {
+		return "", ""
+	}
+	// If it has the other's name as a label, that has been warned of.
+	outer := rival(labels...)
+	if outer == "" || serves(inner, []string{outer}) {
 		return "", ""
 	}
 	list := strings.Join(labels, ", ")
 	return strings.ToLower(list), fmt.Sprintf(
 		"the labels of profile %s contain those of %s, so a job that asks for [%s] may run on either: put the profile's name in runs-on to choose",
-		rival(labels...), inner.Name, list)
+		outer, inner.Name, list)
 }
 
 func serves(spec profile.Spec, labels []string) bool {

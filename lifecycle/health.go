@@ -86,8 +86,11 @@ func (p *pool) readiness(waiting int) Health {
 }
 
 // warnings lists the faults that a pool serves in spite of.
-func (p *pool) warnings() []string {
+func (p *pool) warnings(h Health) []string {
 	warnings := slices.Clone(p.report.Warnings)
+	if err := p.report.Err; err != nil && err.Error() != h.Detail {
+		warnings = append(warnings, err.Error()) // a second fault, behind the one that health gives
+	}
 	r := &p.Rollout
 	if r.Current != nil {
 		warnings = append(warnings, r.Current.Resolved.Warnings...)

@@ -90,7 +90,8 @@ func (l *Loop) announce(p *pool) (again time.Time) {
 		l.emit(p, e)
 	}
 
-	a, warnings := &p.announced, p.warnings()
+	a, health := &p.announced, l.health(p)
+	warnings := p.warnings(health)
 	for _, warning := range warnings {
 		if !slices.Contains(a.warnings, warning) {
 			l.emit(p, Event{Kind: Warning, Message: warning})
@@ -98,7 +99,6 @@ func (l *Loop) announce(p *pool) (again time.Time) {
 	}
 	a.warnings = warnings
 
-	health := l.health(p)
 	switch {
 	case health.Condition != Withheld:
 		a.withheldSince = time.Time{}

@@ -38,8 +38,9 @@ func (l *Loop) poolStatus(p *pool) PoolStatus {
 		Health: l.described(p, l.health(p)), Reconnects: p.report.Reconnects,
 		Max: p.Capacity.Max, Window: p.Capacity.Window, Cost: maps.Clone(p.Cost()),
 		Guarantee: p.grant.Guarantee, Reserved: min(p.policy.Reserved, p.policy.Max), Withheld: p.grant.Withheld,
-		Exits: maps.Clone(p.exits), Warnings: p.warnings(),
+		Exits: maps.Clone(p.exits),
 	}
+	s.Warnings = p.warnings(s.Health)
 	s.Hot, s.Stopped = p.Targets()
 	if waiting := p.Waiting(l.now); p.Demand.Known || waiting > 0 {
 		s.Waiting = &waiting

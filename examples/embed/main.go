@@ -58,5 +58,6 @@ func serve(url, image, token string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends a drain
 	return manager.Run(ctx)
 }
