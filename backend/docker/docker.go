@@ -9,8 +9,10 @@ package docker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 
 	"github.com/containerd/platforms"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -41,6 +43,18 @@ type Options struct {
 	RunnerDir string
 	// Network is the Docker network that workers join. Empty means the engine's default bridge.
 	Network string
+	// Build makes the image from a Dockerfile, for specs that name no image.
+	// The zero value builds nothing.
+	Build Build
+}
+
+// Build says what an image is built from.
+type Build struct {
+	// Dockerfile is an absolute path on this host. Empty means none.
+	Dockerfile string
+	// Context is the absolute path of the folder that COPY and ADD read. Empty
+	// means the Dockerfile's folder.
+	Context string
 }
 
 // Backend runs workers on one engine. It is safe for concurrent use.
@@ -55,7 +69,8 @@ var (
 	_ backend.Sizer   = (*Backend)(nil)
 )
 
-// New returns a backend. It does not contact the engine.
+// New returns a backend. It does not contact the engine. Its error joins one
+// for each bad option, which starts with the option's key, such as docker.pids.
 func New(opts Options) (*Backend, error) {
 	shape, err := shapeOf(opts)
 	if err != nil {
@@ -98,6 +113,7 @@ type shape struct {
 	shmSize    int64
 	runnerDirs []string
 	network    string
+	build      Build
 }
 
 func shapeOf(opts Options) (shape, error) {
@@ -107,24 +123,29 @@ func shapeOf(opts Options) (shape, error) {
 		runnerDirs: []string{"/home/runner", "/actions-runner"},
 		network:    opts.Network,
 	}
-	switch {
-	case opts.PIDs < -1:
-		return shape{}, fmt.Errorf("docker.pids is %d: use a number above 0, or -1 for no limit", opts.PIDs)
-	case opts.ShmSize < 0:
-		return shape{}, fmt.Errorf("docker.shm_size is %d: use a size such as 1GiB", opts.ShmSize)
-	case opts.RunnerDir != "" && !path.IsAbs(opts.RunnerDir):
-		return shape{}, fmt.Errorf("docker.runner_dir is %q: use an absolute path in the image, such as /home/runner", opts.RunnerDir)
-	case opts.RunnerDir != "":
-		s.runnerDirs = []string{path.Clean(opts.RunnerDir)}
+	var problems []error
+	refuseIf := func(bad bool, key string, value any, remedy string) {
+		if bad {
+			problems = append(problems, fmt.Errorf("%s is %#v: %s", key, value, remedy))
+		}
+	}
+	refuseIf(opts.PIDs < -1, "docker.pids", opts.PIDs, "use a number above 0, or -1 for no limit")
+	refuseIf(opts.ShmSize < 0, "docker.shm_size", opts.ShmSize, "use a size such as 1GiB")
+	if dir := opts.RunnerDir; dir != "" {
+		refuseIf(!path.IsAbs(dir), "docker.runner_dir", dir, "use an absolute path in the image, such as /home/runner")
+		s.runnerDirs = []string{path.Clean(dir)}
 	}
 	if opts.Platform != "" {
 		platform, err := platforms.Parse(opts.Platform)
-		if err != nil || platform.OS != "linux" {
-			return shape{}, fmt.Errorf("docker.platform is %q: use a Linux platform, such as linux/amd64 or linux/arm64", opts.Platform)
-		}
+		refuseIf(err != nil || platform.OS != "linux", "docker.platform", opts.Platform, "use a Linux platform, such as linux/amd64 or linux/arm64")
 		s.platform = &platform
 	}
-	return s, nil
+	if build := opts.Build; build != (Build{}) {
+		refuseIf(!filepath.IsAbs(build.Dockerfile), "build.dockerfile", build.Dockerfile, "use the absolute path of a Dockerfile")
+		refuseIf(build.Context != "" && !filepath.IsAbs(build.Context), "build.context", build.Context, "use the absolute path of a folder")
+		s.build = Build{build.Dockerfile, cmp.Or(build.Context, filepath.Dir(build.Dockerfile))}
+	}
+	return s, errors.Join(problems...)
 }
 
 func (s shape) platformName() string {
