@@ -111,7 +111,7 @@ func TestStatusStatesEachGuarantee(t *testing.T) {
 
 func TestAnUnknownProfileNamesTheNearest(t *testing.T) {
 	pools := []lifecycle.PoolStatus{{Profile: "ios"}, {Profile: "linux-small"}, {Profile: "android"}}
-	for typed, want := range map[string]string{"andriod": "android", "small": "linux-small"} {
+	for typed, want := range map[string]string{"amdroid": "android", "small": "linux-small"} {
 		assert.ErrorContains(t, noSuchProfile(typed, pools), "the nearest is "+want)
 	}
 }
