@@ -10,6 +10,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/scaleset/access"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -61,7 +62,7 @@ var (
 	// ErrBusy means that GitHub refused to remove a runner because it holds a job.
 	ErrBusy = errors.New("the runner holds a job")
 	// ErrThrottled means that GitHub's rate limit is delaying calls. The credential is good.
-	ErrThrottled = errors.New("rate limited by GitHub")
+	ErrThrottled = access.ErrThrottled
 )
 
 // ListenRequest is what Listen needs from a pool.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/scaleset/access"
 )
 
 const (
@@ -70,7 +71,7 @@ func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset
 
 // ends reports whether err calls for a new session. What a poll answers once its
 // session or set is gone is not documented, so any refusal does.
-func ends(err error) bool { return errors.Is(err, errReopen) || lasting(err) }
+func ends(err error) bool { return errors.Is(err, errReopen) || access.Lasting(err) }
 
 func (r *receiver) applySettings(ctx context.Context, set scaleset.Set) scaleset.Set {
 	ctx, cancel := context.WithTimeout(ctx, asideTimeout)

@@ -10,6 +10,7 @@ import (
 	"github.com/cenkalti/backoff/v4"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/scaleset/access"
 )
 
 const (
@@ -34,7 +35,7 @@ func retryDelay(err error, delays backoff.BackOff) time.Duration {
 	if e, ok := errors.AsType[*scaleset.Error](err); ok && !e.RetryAt.IsZero() {
 		return time.Until(e.RetryAt) + rand.N(250*time.Millisecond)
 	}
-	if lasting(err) && !raced(err) {
+	if access.Lasting(err) && !raced(err) {
 		return slowRetry + rand.N(slowRetry/4)
 	}
 	return delays.NextBackOff()
@@ -60,7 +61,7 @@ func (l *listener) persist(ctx context.Context, call func() error) error {
 		case err == nil:
 			return nil
 		case throttled(err):
-		case ctx.Err() != nil, lasting(err) && !raced(err), retries == fewRetries:
+		case ctx.Err() != nil, access.Lasting(err) && !raced(err), retries == fewRetries:
 			return l.scope.explain(err)
 		default:
 			retries++

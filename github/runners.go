@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/scaleset/access"
 )
 
 func (l *listener) Register(ctx context.Context, name string) (Registration, error) {
@@ -56,7 +57,7 @@ func (l *listener) freeName(ctx context.Context, set int64, name string) error {
 		return err
 	}
 	if runner.SetID != set {
-		return refuse("%s already has a runner named %q outside this scale set: use another name", l.scope.at, name)
+		return access.Refuse("%s already has a runner named %q outside this scale set: use another name", l.scope.at, name)
 	}
 	return l.scope.client.RemoveRunner(ctx, runner.ID)
 }

@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/scaleset/access"
 	"github.com/pitcrew/pitcrew/internal/scaleset/memo"
 )
 
@@ -26,9 +28,8 @@ const (
 
 // A scope holds all that its listeners share.
 type scope struct {
-	at          location
-	client      *scaleset.Client
-	isApp       bool
+	at          access.Location
+	client      *access.Client
 	allowPublic bool
 
 	public     memo.Value[bool]
@@ -42,24 +43,22 @@ type scope struct {
 // NewScope checks the options and returns their scope. It does no I/O. The
 // scope's listeners share one sign-in and one rate limit, and are Deleters.
 func NewScope(options Options) (Scope, error) {
-	at, err := parseLocation(options.URL)
+	at, err := access.ParseLocation(options.URL)
 	if err != nil {
 		return nil, err
 	}
-	config := scaleset.Config{WebURL: at.String()}
-	config.API, config.Path = at.api()
-	if config.Token, config.App, err = options.credential(at.kind); err != nil {
-		return nil, fmt.Errorf("%s: %w", at, err)
-	}
-	if config.HTTP, err = options.httpClient(); err != nil {
-		return nil, fmt.Errorf("%s: %w", at, err)
+	client, err := access.NewClient(at, access.Options{
+		Token: options.Token, App: (*access.App)(options.App), HTTPClient: options.HTTPClient, RootCAs: options.RootCAs,
+	})
+	if err != nil {
+		return nil, err
 	}
 	runnerIDs, err := lru.New[string, int64](rememberedRunners)
 	if err != nil {
 		return nil, err
 	}
 	return &scope{
-		at: at, client: scaleset.New(config), isApp: config.App != nil, allowPublic: options.AllowPublic,
+		at: at, client: client, allowPublic: options.AllowPublic,
 		runnerIDs: runnerIDs, groups: map[string]*memo.Value[int64]{},
 	}, nil
 }
@@ -73,9 +72,17 @@ func (s *scope) Listener(set ScaleSet) Listener {
 	return &listener{scope: s, want: set, changed: make(chan struct{}, 1)}
 }
 
+// explain adds the way out to an error from the wire.
+func (s *scope) explain(err error) error {
+	if e, ok := errors.AsType[*scaleset.Error](err); ok && !e.Throttled && errors.Is(e, scaleset.ErrBusy) {
+		return fmt.Errorf("%s: %w", e.Op, ErrBusy)
+	}
+	return s.client.Explain(err, access.ManageRunners(s.at.Kind))
+}
+
 // mayServe refuses a public repository, and signs in meanwhile.
 func (s *scope) mayServe(ctx context.Context) error {
-	if s.at.kind != repository || s.allowPublic {
+	if s.at.Kind != access.Repository || s.allowPublic {
 		return nil
 	}
 	var signIn sync.WaitGroup
@@ -84,7 +91,7 @@ func (s *scope) mayServe(ctx context.Context) error {
 	public, err := s.public.Get(ctx, s.readVisibility)
 	signIn.Wait()
 	if public {
-		return refuse("%s is public, so pull requests from forks would run on this host: "+
+		return access.Refuse("%s is public, so pull requests from forks would run on this host: "+
 			"make it private, or accept that with `allow_public: true` or --allow-public", s.at)
 	}
 	return cmp.Or(signInErr, err)
@@ -127,9 +134,9 @@ func (s *scope) groupID(ctx context.Context, name string) (int64, error) {
 			return 0, scaleset.Remember(err), err
 		case found:
 			return id, keepAnswer, nil
-		case s.at.kind == repository:
-			return 0, keepRefusal, refuse("%s has no runner group %q, as a repository has only the default one: remove runner_group", s.at, name)
+		case s.at.Kind == access.Repository:
+			return 0, keepRefusal, access.Refuse("%s has no runner group %q, as a repository has only the default one: remove runner_group", s.at, name)
 		}
-		return 0, keepRefusal, refuse("%s has no runner group %q: create it under Settings > Actions > Runner groups, or correct runner_group", s.at, name)
+		return 0, keepRefusal, access.Refuse("%s has no runner group %q: create it under Settings > Actions > Runner groups, or correct runner_group", s.at, name)
 	})
 }

@@ -49,8 +49,9 @@ type Config struct {
 type Client struct {
 	config Config
 
-	installation, registration memo.Value[profile.Secret]
-	admin                      memo.Value[endpoint]
+	installation memo.Value[appToken]
+	registration memo.Value[profile.Secret]
+	admin        memo.Value[endpoint]
 
 	restGate, serviceGate, registerGate, queueGate gate
 }
@@ -84,14 +85,15 @@ type answer struct {
 	body   []byte
 }
 
-// send makes one attempt. An answer other than 2xx is an *Error.
+// send makes one attempt. An answer other than 2xx, or 304 to a conditional
+// request, is an *Error.
 func (c *Client) send(ctx context.Context, r request) (answer, error) {
 	if err := r.gate.admit(time.Now()); err != nil {
 		return answer{}, err
 	}
 	a, err := c.roundTrip(ctx, r)
 	switch {
-	case err == nil && a.status/100 == 2:
+	case err == nil && (a.status/100 == 2 || a.status == http.StatusNotModified && r.header.Get("If-None-Match") != ""):
 		return a, nil
 	case ctx.Err() != nil:
 		return answer{}, ctx.Err()

@@ -22,6 +22,8 @@ const (
 	OpFindInstallation  Op = "find the App's installation"
 	OpInstallationToken Op = "get an installation token"
 	OpRepository        Op = "read the repository"
+	OpReadFile          Op = "read the file"
+	OpListRepositories  Op = "list the repositories"
 	OpRegistrationToken Op = "get a registration token"
 	OpSignIn            Op = "sign in to the Actions service"
 )
@@ -29,12 +31,13 @@ const (
 // An *Error matches these through errors.Is. A failed sign-in matches none of
 // the first three, as it says nothing about the thing that the call was for.
 var (
-	ErrGone      = errors.New("no such thing")
-	ErrTaken     = errors.New("already exists")
-	ErrBusy      = errors.New("a job is still running")
-	ErrUntrusted = errors.New("its certificate is not trusted")
-	ErrNoProxy   = errors.New("the proxy is out of reach")
-	ErrNoAddress = errors.New("its name does not resolve")
+	ErrGone       = errors.New("no such thing")
+	ErrTaken      = errors.New("already exists")
+	ErrBusy       = errors.New("a job is still running")
+	ErrUntrusted  = errors.New("its certificate is not trusted")
+	ErrNoProxy    = errors.New("the proxy is out of reach")
+	ErrNotGranted = errors.New("the credential lacks a permission")
+	ErrNoAddress  = errors.New("its name does not resolve")
 )
 
 var errNoAnswer = errors.New("no answer in time")
@@ -48,6 +51,8 @@ type Error struct {
 	Throttled bool
 	// RetryAt is the time before which no such call is sent. It may be zero.
 	RetryAt time.Time
+	// Message is what GitHub said of a refusal, fit to print. It may be empty.
+	Message string
 
 	exception string
 	cause     error
@@ -78,7 +83,7 @@ func (e *Error) Is(target error) bool {
 // SigningIn reports whether the failed call was one of the named Ops.
 func (e *Error) SigningIn() bool {
 	switch e.Op {
-	case OpFindInstallation, OpInstallationToken, OpRepository, OpRegistrationToken, OpSignIn:
+	case OpFindInstallation, OpInstallationToken, OpRepository, OpReadFile, OpListRepositories, OpRegistrationToken, OpSignIn:
 		return true
 	}
 	return false
@@ -87,7 +92,7 @@ func (e *Error) SigningIn() bool {
 // Refused reports whether err is one that asking again at once will not cure.
 func Refused(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && (errors.Is(e, ErrUntrusted) || e.Status/100 == 4 && !e.Throttled && e.Status != http.StatusRequestTimeout)
+	return ok && (errors.Is(e, ErrUntrusted) || errors.Is(e, ErrNotGranted) || e.Status/100 == 4 && !e.Throttled && e.Status != http.StatusRequestTimeout)
 }
 
 // Remember says how long to share err with other callers, so that many of them
@@ -154,7 +159,8 @@ func refused(r request, a answer) *Error {
 	text := strings.TrimSpace(fmt.Sprintf("GitHub answered %d %s", a.status, http.StatusText(a.status)))
 	// Other messages carry request ids and times.
 	if a.status/100 == 4 && !e.Throttled && body.Message != "" {
-		text += fmt.Sprintf(" (%s)", printable(body.Message, r.to))
+		e.Message = printable(body.Message, r.to)
+		text += " (" + e.Message + ")"
 	}
 	e.cause = errors.New(text)
 	return e

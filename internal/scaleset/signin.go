@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -35,7 +36,7 @@ func (r repository) complete() bool { return r.Private != nil }
 
 // Public reports whether the scope, which must be a repository, is public.
 func (c *Client) Public(ctx context.Context) (bool, error) {
-	repo, err := decode[repository](c.rest(ctx, OpRepository, http.MethodGet, c.config.Path))
+	repo, err := decode[repository](c.rest(ctx, restCall{op: OpRepository, path: c.config.Path}))
 	return err == nil && !*repo.Private, err
 }
 
@@ -44,6 +45,8 @@ type grant struct {
 	Token     string
 	URL       string
 	ExpiresAt timestamp `json:"expires_at"`
+	// Permissions are those of an installation token.
+	Permissions map[string]string
 }
 
 func (g grant) complete() bool { return g.Token != "" }
@@ -88,14 +91,34 @@ func (c *Client) signIn(ctx context.Context) (endpoint, time.Duration, error) {
 }
 
 func (c *Client) registrationToken(ctx context.Context) (profile.Secret, time.Duration, error) {
-	return granted(c.rest(ctx, OpRegistrationToken, http.MethodPost, c.config.Path+"/actions/runners/registration-token"))
+	g, keep, err := granted(c.rest(ctx, restCall{
+		op: OpRegistrationToken, method: http.MethodPost, path: c.config.Path + "/actions/runners/registration-token",
+	}))
+	return profile.NewSecret(g.Token), keep, err
 }
 
 type installation struct{ ID int64 }
 
 func (i installation) complete() bool { return i.ID > 0 }
 
-func (c *Client) installationToken(ctx context.Context) (profile.Secret, time.Duration, error) {
+// findInstallation asks where the App is installed. An owner's name may be an
+// organization's or a personal account's, and each has its own call.
+func (c *Client) findInstallation(ctx context.Context, token profile.Secret) (installation, error) {
+	a, err := c.restAs(ctx, token, restCall{op: OpFindInstallation, path: c.config.Path + "/installation"})
+	if owner, ok := strings.CutPrefix(c.config.Path, "orgs/"); ok && denied(err, OpFindInstallation, http.StatusNotFound) {
+		a, err = c.restAs(ctx, token, restCall{op: OpFindInstallation, path: "users/" + owner + "/installation"})
+	}
+	return decode[installation](a, err)
+}
+
+// An appToken is an installation token.
+type appToken struct {
+	secret profile.Secret
+	// noAdmin is set if GitHub listed its permissions, without that to administer repositories.
+	noAdmin bool
+}
+
+func (c *Client) installationToken(ctx context.Context) (appToken, time.Duration, error) {
 	app := c.config.App
 	// GitHub refuses a token that was issued in its future or lasts over ten
 	// minutes. These times pass with a clock that is 90 s off either way.
@@ -106,25 +129,26 @@ func (c *Client) installationToken(ctx context.Context) (profile.Secret, time.Du
 		ExpiresAt: jwt.NewNumericDate(now.Add(8 * time.Minute)),
 	}).SignedString(app.Key)
 	if err != nil {
-		return profile.Secret{}, 0, fmt.Errorf("sign as the App: %w", err)
+		return appToken{}, 0, fmt.Errorf("sign as the App: %w", err)
 	}
 	token, found := profile.NewSecret(signed), installation{app.InstallationID}
 	if found.ID == 0 {
-		found, err = decode[installation](c.restAs(ctx, token, OpFindInstallation, http.MethodGet, c.config.Path+"/installation"))
+		found, err = c.findInstallation(ctx, token)
 		if err != nil {
-			return profile.Secret{}, Remember(err), err
+			return appToken{}, Remember(err), err
 		}
 	}
 	path := "app/installations/" + strconv.FormatInt(found.ID, 10) + "/access_tokens"
-	return granted(c.restAs(ctx, token, OpInstallationToken, http.MethodPost, path))
+	g, keep, err := granted(c.restAs(ctx, token, restCall{op: OpInstallationToken, method: http.MethodPost, path: path}))
+	return appToken{profile.NewSecret(g.Token), g.Permissions != nil && g.Permissions["administration"] != "write"}, keep, err
 }
 
-func granted(a answer, err error) (profile.Secret, time.Duration, error) {
+func granted(a answer, err error) (grant, time.Duration, error) {
 	g, err := decode[grant](a, err)
 	if err != nil {
-		return profile.Secret{}, Remember(err), err
+		return grant{}, Remember(err), err
 	}
-	return profile.NewSecret(g.Token), usableFor(g.ExpiresAt.Time, a.now()), nil
+	return g, usableFor(g.ExpiresAt.Time, a.now()), nil
 }
 
 // usableFor says how long to keep a token. If it is unclear when it expires,
@@ -135,31 +159,6 @@ func usableFor(expires, now time.Time) time.Duration {
 		return 10 * time.Minute
 	}
 	return life - min(life/4, 2*time.Minute)
-}
-
-// rest calls the REST API with the operator's credential.
-func (c *Client) rest(ctx context.Context, op Op, method, path string) (answer, error) {
-	if c.config.App == nil {
-		return c.restAs(ctx, c.config.Token, op, method, path)
-	}
-	return onceMoreAfter401(op, func() (answer, error) {
-		token, err := c.installation.Get(ctx, c.installationToken)
-		if err != nil {
-			return answer{}, err
-		}
-		a, err := c.restAs(ctx, token, op, method, path)
-		if Refused(err) { // a token keeps the permissions that it was issued with
-			c.installation.Forget(same(token))
-		}
-		return a, err
-	})
-}
-
-func (c *Client) restAs(ctx context.Context, token profile.Secret, op Op, method, path string) (answer, error) {
-	return c.send(ctx, request{
-		op: op, gate: &c.restGate, method: method, to: endpoint{c.config.API.JoinPath(path), token},
-		header: http.Header{"Accept": {"application/vnd.github+json"}},
-	})
 }
 
 // onceMoreAfter401 repeats a call that discards its token when it is rejected.

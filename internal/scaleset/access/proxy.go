@@ -1,4 +1,4 @@
-package github
+package access
 
 import (
 	"context"
@@ -16,9 +16,9 @@ func checkTunnel(_ context.Context, proxy *url.URL, _ *http.Request, answer *htt
 	said := fmt.Sprintf("the proxy %s answered %d %s", proxy.Host, answer.StatusCode, http.StatusText(answer.StatusCode))
 	switch answer.StatusCode {
 	case http.StatusProxyAuthRequired:
-		return refuse("%s: put a valid user and password in HTTPS_PROXY, as in http://USER:PASSWORD@%s", said, proxy.Host)
+		return Refuse("%s: put a valid user and password in HTTPS_PROXY, as in http://USER:PASSWORD@%s", said, proxy.Host)
 	case http.StatusForbidden:
-		return refuse("%s: have it allow this host, or list the host in NO_PROXY", said)
+		return Refuse("%s: have it allow this host, or list the host in NO_PROXY", said)
 	}
 	return fmt.Errorf("%s: check that it can reach this host", said)
 }

@@ -1,0 +1,164 @@
+package access
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Kind is a kind of scope, in words for a message.
+type Kind string
+
+// The kinds. An address does not tell a personal account from an Organization.
+const (
+	Repository   Kind = "repository"
+	Organization Kind = "organization"
+	Enterprise   Kind = "enterprise"
+)
+
+// A Location is a scope's address, in lower case.
+type Location struct {
+	scheme, host string
+	Kind         Kind
+	Name         string // OWNER/REPO for a Repository
+}
+
+func (l Location) String() string {
+	if l.Kind == Enterprise {
+		return l.scheme + "://" + l.host + "/enterprises/" + l.Name
+	}
+	return l.scheme + "://" + l.host + "/" + l.Name
+}
+
+// Repository returns the address of the repository OWNER/REPO on the same server.
+func (l Location) Repository(fullName string) (Location, error) {
+	var err error
+	l.Kind, l.Name = Repository, strings.ToLower(fullName)
+	if owner, name, _ := strings.Cut(l.Name, "/"); !pathName.MatchString(owner) || !pathName.MatchString(name) {
+		err = fmt.Errorf("%.150q is not a repository's name", fullName)
+	}
+	return l, err
+}
+
+// api returns the root of the server's REST API, and the scope's path under it.
+func (l Location) api() (root *url.URL, path string) {
+	root = &url.URL{Scheme: l.scheme, Host: l.host, Path: "/api/v3"}
+	if l.host == "github.com" || l.host == "github.localhost" || strings.HasSuffix(l.host, ".ghe.com") {
+		root.Host, root.Path = "api."+l.host, "/"
+	}
+	return root, map[Kind]string{Repository: "repos/", Organization: "orgs/", Enterprise: "enterprises/"}[l.Kind] + l.Name
+}
+
+const urlForms = "write https://github.com/OWNER/REPO, https://github.com/ORG or https://github.com/enterprises/NAME"
+
+var (
+	// scpForm is git's [USER@]HOST:PATH. Without a user, digits after the colon are a port.
+	scpForm  = regexp.MustCompile(`^(?:[^@/:]+@([^@/:\[]+):([^@]*)|([^@/:\[]+):([^@\d][^@]*))$`)
+	pathName = regexp.MustCompile(`^[a-z0-9_.-]*[a-z0-9_-][a-z0-9_.-]*$`)
+)
+
+// ParseLocation reads the forms that github.ParseURL documents.
+func ParseLocation(text string) (Location, error) {
+	u, err := parsePasted(strings.ToLower(trimPasted(text)))
+	if err != nil {
+		return Location{}, err
+	}
+	var at Location
+	if at.scheme, at.host, err = webOrigin(u); err != nil {
+		return Location{}, err
+	}
+	at.Kind, at.Name, err = scopeOf(strings.FieldsFunc(u.Path, func(r rune) bool { return r == '/' }))
+	return at, err
+}
+
+// trimPasted removes what editors, shells and chat programs put around a value.
+func trimPasted(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(`"'<>`, r)
+	})
+}
+
+func parsePasted(text string) (*url.URL, error) {
+	if text == "" {
+		return nil, errors.New("the URL is empty: " + urlForms)
+	}
+	text, _, _ = strings.Cut(text, "#")
+	text, _, _ = strings.Cut(text, "?")
+	bare := false
+	if !strings.Contains(text, "://") {
+		if m := scpForm.FindStringSubmatch(text); m != nil {
+			text, bare = "ssh://"+m[1]+m[3]+"/"+m[2]+m[4], m[3] != ""
+		} else {
+			text, bare = "https://"+text, true
+		}
+	}
+	// No name holds an escape, and a page further down may hold a bare percent sign.
+	u, err := url.Parse(strings.ReplaceAll(text, "%", "%25"))
+	if err != nil {
+		return nil, errors.New("the URL is malformed: " + urlForms)
+	}
+	// OWNER/REPO must not send the credential to a host named OWNER.
+	if u.Hostname() == "" || bare && !strings.ContainsAny(u.Host, ".:") && u.Host != "localhost" {
+		return nil, errors.New("the URL has no host: " + urlForms)
+	}
+	return u, nil
+}
+
+// webOrigin returns where the server behind u has its pages.
+func webOrigin(u *url.URL) (scheme, host string, err error) {
+	scheme, host, port := u.Scheme, strings.TrimSuffix(u.Hostname(), "."), u.Port()
+	switch scheme {
+	case "https":
+	case "ssh", "git", "git+ssh":
+		scheme, port = "https", ""
+	case "http":
+		ip, _ := netip.ParseAddr(host)
+		if !ip.IsLoopback() && host != "localhost" && !strings.HasSuffix(host, ".localhost") {
+			return "", "", errors.New("the URL uses http, which would send the credential in the clear: write https://")
+		}
+	default:
+		return "", "", errors.New("the URL does not start with https://: " + urlForms)
+	}
+	switch {
+	case host == "www.github.com", host == "ssh.github.com":
+		host = "github.com"
+	case host == "api.github.com", strings.HasPrefix(u.Path, "/api/v3/"):
+		return "", "", errors.New("the URL is that of the API, not of a page: " + urlForms)
+	case strings.HasSuffix(host, ".ghe.com") && strings.Count(host, ".") > 2:
+		host = strings.TrimPrefix(host, "www.")
+	case strings.Contains(host, ":"):
+		host = "[" + host + "]"
+	}
+	if port != "" && port != map[string]string{"https": "443", "http": "80"}[scheme] {
+		host += ":" + port
+	}
+	return scheme, host, nil
+}
+
+func scopeOf(path []string) (Kind, string, error) {
+	var kind Kind
+	var names []string
+	switch {
+	case len(path) == 0, path[0] == "settings", path[0] == "users":
+	case path[0] == "enterprises":
+		kind, names = Enterprise, path[1:min(2, len(path))]
+	case path[0] == "orgs", path[0] == "organizations":
+		kind, names = Organization, path[1:min(2, len(path))]
+	case len(path) == 1:
+		kind, names = Organization, path
+	default:
+		kind, names = Repository, []string{path[0], strings.TrimSuffix(path[1], ".git")}
+	}
+	if len(names) == 0 {
+		return "", "", errors.New("the URL names no repository, organization or enterprise: " + urlForms)
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return !pathName.MatchString(name) }) {
+		return "", "", errors.New(`the URL has a name that GitHub does not allow: use only letters, digits, ".", "_" and "-"`)
+	}
+	return kind, strings.Join(names, "/"), nil
+}
