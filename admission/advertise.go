@@ -12,12 +12,8 @@ func (h *host) advertise() {
 			weights += c.Weight
 		}
 	}
-	own := h.zero()
 	for _, c := range h.claimants {
-		// Its own spare workers are counted one for one, not by their cost.
-		clear(own)
-		c.addYieldable(own, 1)
-		room, contending := h.room(c, own), 0
+		room, contending := h.room(c), 0
 		for _, d := range c.pools {
 			contending += min(1, d.staying)
 		}
@@ -43,12 +39,12 @@ func (d *demand) spare() (n int) {
 }
 
 // room is how many more jobs of a claimant would be granted, or have room made for them.
-func (h *host) room(c *claimant, ownYieldable amounts) int {
+func (h *host) room(c *claimant) int {
 	room := float64(c.Max - c.working - c.spare)
 	for i, cost := range c.cost {
 		if cost > 0 {
-			shared := max(0, h.free[i]+h.soon[i]+h.yieldable[i]-ownYieldable[i])
-			room = min(room, math.Floor((shared+c.headroom[i]+c.returning[i])/cost))
+			// Its own spare workers are counted one for one, not by their cost.
+			room = min(room, math.Floor(h.coming(c, i, h.yieldable[i]-c.yieldable[i], 0)/cost))
 		}
 	}
 	return max(0, int(room))

@@ -21,14 +21,15 @@ type claimant struct {
 	// headroom is the unused part of its firm reservation, and returning the
 	// part that its own leaving workers hold.
 	headroom, returning amounts
+	// Its spare workers hold yieldable, which others can have, and sheltered,
+	// which lies inside its firm reservation.
+	yieldable, sheltered amounts
 	// protected is the part of its reservation that others cannot count on.
 	protected amounts
 
 	// These count workers, with this plan's. A job that room is being made for counts as working.
 	working, spare, leaving int
-	// vacated counts the leaving workers whose place within Max a waiting job has taken.
-	vacated int
-	share   float64
+	share                   float64
 	// withheld is why its first job that cannot start waits.
 	withheld Withheld
 	blocked  bool // that job has no room coming
@@ -56,15 +57,7 @@ type spares struct {
 func (c *claimant) firm() bool { return c.Reserved > 0 && !c.Borrowable }
 
 // slots is how many more workers Max allows now.
-func (c *claimant) slots() int { return c.Max - c.working - c.spare - c.leaving + c.vacated }
-
-// yielding is how many of its spare workers give way to other profiles.
-func (c *claimant) yielding() int {
-	if c.firm() {
-		return max(0, min(c.spare, c.working+c.spare-c.Reserved))
-	}
-	return c.spare
-}
+func (c *claimant) slots() int { return c.Max - c.working - c.spare - c.leaving }
 
 // next returns the pool to serve among those that want something: the one with
 // the fewest workers, and then the one that was served longest ago.

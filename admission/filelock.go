@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ const (
 	keenLook = 20 * time.Millisecond
 	// Any other has only its advertised capacity to correct.
 	idleLook = 500 * time.Millisecond
-	// renewEvery is how often a keen member is asked to Sync, to show that it is not stuck.
+	// renewEvery is how often a member is asked to Sync, to show that it is not stuck.
 	renewEvery = stuckAfter / 3
 	// joinPatience outlasts another member's glance at the owner's lock.
 	joinPatience = 500 * time.Millisecond
@@ -38,6 +39,9 @@ type fileMember struct {
 	owner   string
 	life    *flock.Flock
 	changed signal
+	// awaited are the owners that were running when the folder was emptied, each
+	// with the time until which it may come back. Only Sync uses it.
+	awaited map[string]time.Time
 
 	seen    atomic.Pointer[view]
 	synced  signal
@@ -61,9 +65,15 @@ func (d lockDir) Join(ctx context.Context, req JoinRequest) (Member, error) {
 	if err := d.create(); err != nil {
 		return nil, err
 	}
-	m := &fileMember{dir: d, owner: req.Owner, changed: make(signal, 1), synced: make(signal, 1), stopped: make(chan struct{})}
+	m := &fileMember{
+		dir: d, owner: req.Owner, awaited: map[string]time.Time{},
+		changed: make(signal, 1), synced: make(signal, 1), stopped: make(chan struct{}),
+	}
 	if err := m.lockForLife(ctx); err != nil {
 		return nil, err
+	}
+	if err := os.Truncate(m.life.Path(), 0); err != nil {
+		return nil, errors.Join(err, m.life.Close())
 	}
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	m.stop = stop
@@ -88,11 +98,36 @@ func (m *fileMember) lockForLife(ctx context.Context) error {
 
 // renew shows that the owner is answering. If the folder has been emptied, it takes its lock again.
 func (m *fileMember) renew(ctx context.Context) error {
-	err := os.Chtimes(m.life.Path(), time.Now(), time.Now())
-	if errors.Is(err, fs.ErrNotExist) {
-		return errors.Join(m.life.Close(), m.lockForLife(ctx), os.Chtimes(m.life.Path(), time.Now(), time.Now()))
+	path := m.life.Path()
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || !m.life.Locked() {
+		m.awaitOthers()
+		if err := errors.Join(m.life.Close(), m.lockForLife(ctx)); err != nil {
+			return err
+		}
 	}
-	return err
+	return errors.Join(os.Truncate(path, 1), os.Chtimes(path, time.Now(), time.Now()))
+}
+
+// awaitOthers remembers who was running, as an emptied folder no longer tells.
+func (m *fileMember) awaitOthers() {
+	seen := m.seen.Load()
+	if seen == nil {
+		return
+	}
+	for owner, was := range seen.others {
+		if was != gone {
+			m.awaited[owner] = time.Now().Add(stuckAfter)
+		}
+	}
+}
+
+// unaccounted names the owners that may hold leases which a ledger lacks.
+func (m *fileMember) unaccounted(l *ledger) ([]string, error) {
+	maps.DeleteFunc(m.awaited, func(owner string, until time.Time) bool { return l.has(owner) || time.Now().After(until) })
+	owners, err := m.dir.unaccounted(l)
+	owners = slices.AppendSeq(owners, maps.Keys(m.awaited))
+	slices.Sort(owners)
+	return slices.Compact(owners), err
 }
 
 func (m *fileMember) Sync(ctx context.Context, s State) (Decision, error) {
@@ -105,11 +140,14 @@ func (m *fileMember) Sync(ctx context.Context, s State) (Decision, error) {
 	var decision Decision
 	seen := &view{at: time.Now(), others: map[string]presence{}}
 	content, err := m.dir.update(ctx, func(l *ledger) error {
+		if m.closed.Load() {
+			return errClosed
+		}
 		if err := m.renew(ctx); err != nil {
 			return err
 		}
 		l.entry(m.owner)
-		unaccounted, err := m.dir.unaccounted(l)
+		unaccounted, err := m.unaccounted(l)
 		if err != nil {
 			return err
 		}
@@ -184,7 +222,7 @@ func (m *fileMember) watch(ctx context.Context) {
 
 func (m *fileMember) outdated(seen *view) bool {
 	content, _ := os.ReadFile(m.dir.path(ledgerFile)) // Sync reports what is wrong with it
-	if !slices.Equal(content, seen.ledger) || time.Since(seen.at) > renewEvery && (seen.keen || len(seen.others) > 0) {
+	if !slices.Equal(content, seen.ledger) || time.Since(seen.at) > renewEvery {
 		return true
 	}
 	for owner, was := range seen.others {

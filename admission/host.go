@@ -15,6 +15,8 @@ type host struct {
 	clock     uint64 // counts grants
 
 	total, held amounts
+	// staying is held by workers that are not leaving, before this plan's starts.
+	staying amounts
 	// unheld is what no lease holds, less what firm reservations are waiting for.
 	unheld amounts
 	// free is what anyone may take. A waiting job sets its cost aside by
@@ -25,8 +27,8 @@ type host struct {
 	// protected is what the reservations that are firm, in use or wanted come
 	// to, with the leases of absent owners.
 	protected amounts
-	// reserved and firmly add up all reservations, and the firm ones.
-	reserved, firmly amounts
+	// spokenFor adds up all reservations and the leases of absent owners, and firmly the firm reservations.
+	spokenFor, firmly amounts
 
 	victims []*claimant // those with spare workers, in the order in which they give way
 	head    *claimant   // the first whose job waits for room
@@ -36,7 +38,8 @@ type host struct {
 func newHost(budget profile.Quantities, members []*entry, clock uint64) (*host, [][]demand) {
 	h := &host{dimensions: dimensions{names: slices.Sorted(maps.Keys(budget))}, clock: clock}
 	h.total, h.unheld, h.free = h.of(budget), h.of(budget), h.of(budget)
-	h.held, h.soon, h.yieldable, h.protected, h.reserved, h.firmly = h.zero(), h.zero(), h.zero(), h.zero(), h.zero(), h.zero()
+	h.held, h.staying, h.soon, h.yieldable = h.zero(), h.zero(), h.zero(), h.zero()
+	h.protected, h.spokenFor, h.firmly = h.zero(), h.zero(), h.zero()
 
 	pools := make([][]demand, len(members))
 	for i, m := range members {
@@ -58,6 +61,7 @@ func (h *host) enter(m *entry) []demand {
 		block = append(block, claimant{
 			Policy: policy, owner: m.Owner, absent: m.presence != present, order: len(h.claimants), cost: h.of(policy.Cost),
 			reserve: h.zero(), held: h.zero(), claimed: h.zero(), headroom: h.zero(), returning: h.zero(), protected: h.zero(),
+			yieldable: h.zero(), sheltered: h.zero(),
 		})
 		c := &block[len(block)-1]
 		h.claimants, byProfile[policy.Profile] = append(h.claimants, c), c
@@ -99,6 +103,7 @@ func (h *host) hold(d *demand, l Leases) {
 	}
 	c.held.add(cost, l.Working+l.Spare+l.Leaving)
 	c.returning.add(cost, l.Leaving)
+	c.sheltered.add(cost, l.Spare)
 	c.working, c.spare, c.leaving = c.working+l.Working, c.spare+l.Spare, c.leaving+l.Leaving
 	d.staying += l.Working + l.Spare
 	if l.Spare > 0 {
@@ -115,28 +120,35 @@ func (h *host) account(c *claimant) {
 		jobs += d.jobs
 	}
 	for i := range h.names {
-		shared := c.returning[i]
 		c.protected[i] = min(c.reserve[i], c.held[i]+c.cost[i]*float64(jobs))
+		var firm float64
 		if c.firm() {
-			shared = min(shared, max(0, c.held[i]-c.reserve[i]))
-			c.headroom[i], c.protected[i] = max(0, c.reserve[i]-c.held[i]), c.reserve[i]
-			h.firmly[i] += c.reserve[i]
+			firm, c.protected[i] = c.reserve[i], c.reserve[i]
 		}
 		if c.absent {
 			c.protected[i] = max(c.protected[i], c.held[i])
 		}
-		c.returning[i] -= shared
-		h.soon[i] += shared
+		// Only what it holds beyond a firm reservation can pass to others.
+		staying := c.held[i] - c.returning[i]
+		soon := min(c.returning[i], max(0, c.held[i]-firm))
+		c.yieldable[i] = min(c.sheltered[i], max(0, staying-firm))
+		c.headroom[i] = max(0, firm-c.held[i])
+		c.returning[i] -= soon
+		c.sheltered[i] -= c.yieldable[i]
+
+		h.held[i] += c.held[i]
+		h.staying[i] += staying
 		h.unheld[i] -= c.held[i]
 		h.free[i] -= c.held[i] + c.headroom[i]
+		h.soon[i] += soon
+		h.yieldable[i] += c.yieldable[i]
+		h.protected[i] += c.protected[i]
+		h.spokenFor[i] += max(c.reserve[i], c.protected[i])
+		h.firmly[i] += firm
 	}
-	h.held.add(c.held, 1)
-	h.protected.add(c.protected, 1)
-	h.reserved.add(c.reserve, 1)
 	h.weigh(c)
 	if c.spare > 0 {
 		h.victims = append(h.victims, c)
-		c.addYieldable(h.yieldable, 1)
 	}
 }
 

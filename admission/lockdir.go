@@ -21,7 +21,7 @@ const (
 	ledgerFile    = "ledger.json"
 	// lockFile guards the ledger. It is never replaced, or two processes could each lock one.
 	lockFile = "ledger.lock"
-	// An owner locks its own file for life, and touches it at each Sync.
+	// An owner locks its own file for life, and touches it at each Sync. It is empty until the first.
 	ownerSuffix = ".owner"
 
 	lockRetry = 2 * time.Millisecond
@@ -117,15 +117,23 @@ func (l *ledger) sound() bool {
 	return true
 }
 
-// presence tells whether an owner's process is alive, and answering.
-func (d lockDir) presence(owner string) presence {
-	path := d.path(owner + ownerSuffix)
-	probe := flock.New(path, flock.SetFlag(os.O_RDONLY))
+// alive reports whether a process holds an owner's lock.
+func (d lockDir) alive(owner string) bool {
+	probe := flock.New(d.path(owner+ownerSuffix), flock.SetFlag(os.O_RDONLY))
 	defer probe.Close()
-	if free, err := probe.TryRLock(); free || errors.Is(err, fs.ErrNotExist) {
+	free, err := probe.TryRLock()
+	return !free && !errors.Is(err, fs.ErrNotExist)
+}
+
+// presence tells whether an owner's process is alive, and answering. One that
+// has joined and has yet to Sync counts as gone: what the ledger has of it, if
+// anything, is from an earlier process.
+func (d lockDir) presence(owner string) presence {
+	info, err := os.Stat(d.path(owner + ownerSuffix))
+	switch {
+	case !d.alive(owner) || err == nil && info.Size() == 0:
 		return gone
-	}
-	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > stuckAfter {
+	case err == nil && time.Since(info.ModTime()) > stuckAfter:
 		return stuck
 	}
 	return present
@@ -156,7 +164,7 @@ func Forget(ctx context.Context, dir, owner string) error {
 	d := lockDir(dir)
 	_, err := d.update(ctx, func(l *ledger) error {
 		switch {
-		case d.presence(owner) != gone:
+		case d.alive(owner):
 			return fmt.Errorf("owner %s is running: stop it, and it releases its own leases", owner)
 		case !l.has(owner):
 			return fmt.Errorf("the ledger in %s has no owner %s: `pitcrew status` names the ones to forget", dir, owner)

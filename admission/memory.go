@@ -50,6 +50,9 @@ func (m *memory) Join(_ context.Context, req JoinRequest) (Member, error) {
 }
 
 func (m *memoryMember) Sync(ctx context.Context, s State) (Decision, error) {
+	if err := s.checkCounts(); err != nil {
+		return Decision{}, err
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.members[m.owner] != m {

@@ -75,11 +75,8 @@ func (c *claimant) withhold(w Withheld) {
 
 // available is how much of the ith quantity a claimant may take now.
 func (h *host) available(c *claimant, i int) float64 {
-	if c.headroom[i] >= c.cost[i] {
-		// Others may hold a firm reservation that is new, or that a smaller budget has squeezed.
-		return h.unheld[i]
-	}
-	return h.free[i] + c.headroom[i]
+	// Others may hold a firm reservation that is new, or that a smaller budget has squeezed.
+	return min(h.unheld[i], max(0, h.free[i])+c.headroom[i])
 }
 
 func (h *host) fits(c *claimant) bool {
@@ -132,9 +129,6 @@ func (h *host) setAside(d *demand) {
 		c.returning[i] -= back
 		h.unheld[i] -= own
 		h.free[i] -= cost - own - back
-	}
-	if c.slots() <= 0 {
-		c.vacated++
 	}
 	d.jobs, c.working = d.jobs-1, c.working+1
 	if h.head == nil {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 )
 
 // maxCount bounds the work of a plan, and is far above what GitHub allows.
@@ -21,22 +20,34 @@ func checkOwner(owner string) error {
 
 // validate keeps a state that no plan could use out of a ledger that others read.
 func (s State) validate() error {
-	faults := []error{s.Budget.Validate(), s.Limits.Validate()}
-	counts := func(name string, counts ...int) {
-		if slices.Min(counts) < 0 || slices.Max(counts) > maxCount {
-			faults = append(faults, fmt.Errorf("profile %s has a count below 0 or above %d", name, maxCount))
-		}
-	}
+	faults := []error{s.checkCounts(), s.Budget.Validate(), s.Limits.Validate()}
 	for _, p := range s.Policies {
-		counts(p.Profile, p.Max, p.Reserved, p.Weight)
 		faults = append(faults, p.Cost.Validate())
 	}
 	for _, p := range s.Pools {
-		counts(p.Profile, p.Jobs, p.Warm)
 		for _, l := range p.Leases {
-			counts(p.Profile, l.Working, l.Spare, l.Leaving)
 			faults = append(faults, l.Cost.Validate())
 		}
 	}
 	return errors.Join(faults...)
+}
+
+func (s State) checkCounts() (err error) {
+	check := func(name string, counts ...int) {
+		for _, n := range counts {
+			if n < 0 || n > maxCount {
+				err = fmt.Errorf("profile %s has a count of %d, which must be between 0 and %d", name, n, maxCount)
+			}
+		}
+	}
+	for _, p := range s.Policies {
+		check(p.Profile, p.Max, p.Reserved, p.Weight)
+	}
+	for _, p := range s.Pools {
+		check(p.Profile, p.Jobs, p.Warm)
+		for _, l := range p.Leases {
+			check(p.Profile, l.Working, l.Spare, l.Leaving)
+		}
+	}
+	return err
 }

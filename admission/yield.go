@@ -2,58 +2,66 @@ package admission
 
 import "slices"
 
-// addYieldable adds to sum, some times over, what a claimant's spare workers could free for other profiles.
-func (c *claimant) addYieldable(sum amounts, times int) {
-	left := c.yielding()
+// retire makes a spare worker of a claimant give way, from a pool that has one
+// whose cost includes a wanted quantity. It reports whether there was one.
+func (h *host) retire(c *claimant, wanted func(i int) bool) bool {
 	for _, d := range c.pools {
 		for _, s := range d.spares {
-			n := min(s.n, left)
-			sum.add(s.cost, n*times)
-			left -= n
+			for i, cost := range s.cost {
+				if cost > 0 && wanted(i) {
+					h.retireFrom(d)
+					return true
+				}
+			}
 		}
-	}
-}
-
-// retire makes the first of a claimant's spare workers give way, and reports whether it had one.
-func (h *host) retire(c *claimant) bool {
-	for _, d := range c.pools {
-		i := slices.IndexFunc(d.spares, func(s spares) bool { return s.n > 0 })
-		if i < 0 {
-			continue
-		}
-		freed := c.returning
-		if c.yielding() > 0 {
-			freed = h.soon
-			h.yieldable.add(d.spares[i].cost, -1)
-		}
-		freed.add(d.spares[i].cost, 1)
-		d.spares[i].n--
-		d.staying--
-		d.grant.Retire++
-		c.spare, c.leaving = c.spare-1, c.leaving+1
-		return true
 	}
 	return false
 }
 
+// vacate makes a spare worker give up its place within Max, and reports whether there was one.
+func (h *host) vacate(c *claimant) bool {
+	i := slices.IndexFunc(c.pools, func(d *demand) bool { return len(d.spares) > 0 })
+	if i >= 0 {
+		h.retireFrom(c.pools[i])
+	}
+	return i >= 0
+}
+
+// retireFrom retires a pool's first spare worker. If the pool picks one of
+// another cost, the next plan makes up the difference.
+func (h *host) retireFrom(d *demand) {
+	c, first := d.of, &d.spares[0]
+	for i, cost := range first.cost {
+		shared := min(cost, c.yieldable[i])
+		c.yieldable[i] -= shared
+		h.yieldable[i] -= shared
+		h.soon[i] += shared
+		c.sheltered[i] -= cost - shared
+		c.returning[i] += cost - shared
+		h.staying[i] -= cost
+	}
+	if first.n--; first.n == 0 {
+		d.spares = d.spares[1:]
+	}
+	d.staying--
+	d.grant.Retire++
+	c.spare, c.leaving = c.spare-1, c.leaving+1
+}
+
 // yieldUntil retires spare workers until no quantity is short, or none is left that would help.
 func (h *host) yieldUntil(short func(i int) bool) {
-	theirs := h.zero()
-	for _, victim := range h.victims {
-		for victim.yielding() > 0 {
-			clear(theirs)
-			victim.addYieldable(theirs, 1)
-			lacking, helps := false, false
-			for i := range theirs {
-				lacking, helps = lacking || short(i), helps || short(i) && theirs[i] > 0
-			}
-			if !lacking {
-				return
-			}
-			if !helps || !h.retire(victim) {
+	for i := range h.names {
+		for _, victim := range h.victims {
+			if !short(i) {
 				break
 			}
+			for victim.yieldable[i] > 0 && short(i) && h.retire(victim, func(j int) bool { return j == i }) {
+				continue
+			}
 		}
+	}
+	for len(h.victims) > 0 && h.victims[0].spare == 0 {
+		h.victims = h.victims[1:]
 	}
 }
 
@@ -61,33 +69,42 @@ func (h *host) yieldUntil(short func(i int) bool) {
 // firm reservation has left no room for.
 func (h *host) shed() {
 	for _, c := range h.victims {
-		for c.working+c.spare > c.Max && h.retire(c) {
+		for c.working+c.spare > c.Max && h.vacate(c) {
 			continue
 		}
 	}
 	h.yieldUntil(func(i int) bool { return h.free[i]+h.soon[i] < 0 })
+	// A reservation shelters nothing above the budget itself.
+	for _, c := range h.victims {
+		for h.retire(c, func(i int) bool { return h.staying[i] > h.total[i] }) {
+			continue
+		}
+	}
+}
+
+// coming is how much of the ith quantity a claimant may take once leaving
+// workers have left, if more were freed for anyone, and more for it alone.
+func (h *host) coming(c *claimant, i int, shared, own float64) float64 {
+	shared, own = shared+h.soon[i], own+c.returning[i]
+	return min(h.unheld[i]+shared, max(0, h.free[i]+shared)+c.headroom[i]) + own
 }
 
 // makeRoom reports whether a claimant's next job will fit once leaving workers
 // have left. Spare workers are retired only if that makes it so.
 func (h *host) makeRoom(c *claimant) bool {
-	coming := func(i int) float64 { return h.available(c, i) + h.soon[i] + c.returning[i] }
-	short := func(i int) bool { return c.cost[i] > 0 && c.cost[i] > coming(i) }
-
-	// Those in its own firm reservation give way to its jobs at another scope.
-	sheltered := float64(c.spare - c.yielding())
-	lacking := false
 	for i, cost := range c.cost {
-		if short(i) && cost > coming(i)+h.yieldable[i]+sheltered*cost {
+		if cost > 0 && cost > h.coming(c, i, h.yieldable[i], c.sheltered[i]) {
 			return false
 		}
-		lacking = lacking || short(i)
 	}
-	if c.working+c.spare >= c.Max || lacking && sheltered > 0 {
-		h.retire(c)
+	if c.working+c.spare >= c.Max {
+		h.vacate(c)
 	}
-	if lacking {
-		h.yieldUntil(short)
+	short := func(i int) bool { return c.cost[i] > 0 && c.cost[i] > h.coming(c, i, 0, 0) }
+	// Those in its own firm reservation give way to its jobs at another scope.
+	for h.retire(c, func(i int) bool { return c.sheltered[i] > 0 && short(i) }) {
+		continue
 	}
+	h.yieldUntil(short)
 	return true
 }
