@@ -1,7 +1,9 @@
 package admission
 
 import (
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -19,17 +21,26 @@ func (a amounts) add(b amounts, times int) {
 // dimensions are the names of a budget's quantities, in order.
 type dimensions struct {
 	names []string
-	block amounts // allocated ahead, as a plan needs many
+	// A plan needs many amounts, so they are cut from a block that the next plan uses again.
+	block amounts
+	used  int
+}
+
+// reset takes a budget's names, and takes back every amounts.
+func (d *dimensions) reset(budget profile.Quantities) {
+	d.names = slices.AppendSeq(d.names[:0], maps.Keys(budget))
+	slices.Sort(d.names)
+	clear(d.block[:d.used])
+	d.used = 0
 }
 
 func (d *dimensions) zero() amounts {
 	n := len(d.names)
-	if len(d.block) < n {
-		d.block = make(amounts, 128*n)
+	if d.used+n > len(d.block) {
+		d.block, d.used = make(amounts, max(2*len(d.block), 128*n)), 0
 	}
-	a := d.block[:n:n]
-	d.block = d.block[n:]
-	return a
+	d.used += n
+	return d.block[d.used-n : d.used : d.used]
 }
 
 func (d *dimensions) of(q profile.Quantities) amounts {

@@ -3,8 +3,6 @@ package admission
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -12,7 +10,8 @@ import (
 // Check refuses policies that a budget could never honour. Its error joins a
 // [*profile.FieldError] for each fault, with the arithmetic.
 func Check(budget profile.Quantities, policies []Policy) error {
-	d := dimensions{names: slices.Sorted(maps.Keys(budget))}
+	var d dimensions
+	d.reset(budget)
 	total, reserved, firmly := d.of(budget), d.zero(), d.zero()
 	for _, p := range policies {
 		if reserved.add(d.of(p.Cost), p.Reserved); !p.Borrowable {

@@ -12,7 +12,7 @@ type claimant struct {
 	absent bool
 	pools  []*demand
 	turn   uint64 // when it was last granted a worker
-	order  int    // settles the ties that are left
+	order  int    // its index among the claimants, which settles the ties that are left
 
 	cost    amounts
 	reserve amounts
@@ -83,16 +83,23 @@ func precedence(a, b *claimant) int {
 }
 
 // inTurn serves claimants one worker at a time, by precedence, each until serve returns false.
-func inTurn(all []*claimant, wants func(*claimant) bool, serve func(*claimant) bool) {
-	line := slices.DeleteFunc(slices.Clone(all), func(c *claimant) bool { return !wants(c) })
-	slices.SortFunc(line, precedence)
+func (h *host) inTurn(wants func(*claimant) bool, serve func(*claimant) bool) {
+	line := h.line[:0]
+	for i, c := range h.claimants {
+		if wants(c) {
+			line = append(line, i)
+		}
+	}
+	h.line = line
+	byPrecedence := func(a, b int) int { return precedence(h.claimants[a], h.claimants[b]) }
+	slices.SortFunc(line, byPrecedence)
 	for len(line) > 0 {
 		head, rest := line[0], line[1:]
-		if !serve(head) || !wants(head) {
+		if c := h.claimants[head]; !serve(c) || !wants(c) {
 			line = rest
 			continue
 		}
-		place, _ := slices.BinarySearchFunc(rest, head, precedence)
+		place, _ := slices.BinarySearchFunc(rest, head, byPrecedence)
 		copy(line, rest[:place])
 		line[place] = head
 	}

@@ -2,17 +2,40 @@ package admission
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/pitcrew/pitcrew/profile"
 )
 
+// scratch is the memory that one plan leaves to the next. Nothing in a Decision points into it.
+type scratch struct {
+	dimensions
+	claimants     []*claimant
+	byProfile     map[string]*claimant
+	claimantBlock []claimant
+	demandBlock   []demand
+	line          []int
+}
+
+func (s *scratch) reset(budget profile.Quantities, members []*entry) {
+	var policies, pools int
+	for _, m := range members {
+		policies, pools = policies+len(m.Policies), pools+len(m.Pools)
+	}
+	s.dimensions.reset(budget)
+	s.claimants = s.claimants[:0]
+	// The blocks are pointed into, so they must not grow during a plan.
+	s.claimantBlock = slices.Grow(s.claimantBlock[:0], policies+pools)
+	s.demandBlock = slices.Grow(s.demandBlock[:0], pools)
+	if s.byProfile == nil {
+		s.byProfile = map[string]*claimant{}
+	}
+}
+
 // host is the working of one plan.
 type host struct {
-	dimensions
-	claimants []*claimant
-	clock     uint64 // counts grants
+	*scratch
+	clock uint64 // counts grants
 
 	total, held amounts
 	// staying is held by workers that are not leaving, before this plan's starts.
@@ -35,8 +58,9 @@ type host struct {
 }
 
 // newHost adds up the members' states. It returns each member's pools, in order.
-func newHost(budget profile.Quantities, members []*entry, clock uint64) (*host, [][]demand) {
-	h := &host{dimensions: dimensions{names: slices.Sorted(maps.Keys(budget))}, clock: clock}
+func newHost(budget profile.Quantities, members []*entry, clock uint64, s *scratch) (*host, [][]demand) {
+	s.reset(budget, members)
+	h := &host{scratch: s, clock: clock}
 	h.total, h.unheld, h.free = h.of(budget), h.of(budget), h.of(budget)
 	h.held, h.staying, h.soon, h.yieldable = h.zero(), h.zero(), h.zero(), h.zero()
 	h.protected, h.spokenFor, h.firmly = h.zero(), h.zero(), h.zero()
@@ -54,33 +78,23 @@ func newHost(budget profile.Quantities, members []*entry, clock uint64) (*host, 
 
 // enter makes a member's claimants. Of an absent member only the leases count.
 func (h *host) enter(m *entry) []demand {
-	byProfile := make(map[string]*claimant, len(m.Policies))
-	block := make([]claimant, 0, len(m.Policies))
-	add := func(policy Policy) *claimant {
-		policy.Reserved, policy.Weight = min(policy.Reserved, policy.Max), cmp.Or(policy.Weight, 1)
-		block = append(block, claimant{
-			Policy: policy, owner: m.Owner, absent: m.presence != present, order: len(h.claimants), cost: h.of(policy.Cost),
-			reserve: h.zero(), held: h.zero(), claimed: h.zero(), headroom: h.zero(), returning: h.zero(), protected: h.zero(),
-			yieldable: h.zero(), sheltered: h.zero(),
-		})
-		c := &block[len(block)-1]
-		h.claimants, byProfile[policy.Profile] = append(h.claimants, c), c
-		return c
-	}
+	clear(h.byProfile)
 	if m.presence != gone {
 		for _, policy := range m.Policies {
-			add(policy)
+			h.addClaimant(m, policy)
 		}
 	}
 
-	pools := make([]demand, len(m.Pools))
+	first := len(h.demandBlock)
+	h.demandBlock = h.demandBlock[:first+len(m.Pools)]
+	pools := h.demandBlock[first:]
 	for i, pool := range m.Pools {
-		c := byProfile[pool.Profile]
+		c := h.byProfile[pool.Profile]
 		if c == nil {
-			c = add(Policy{Profile: pool.Profile})
+			c = h.addClaimant(m, Policy{Profile: pool.Profile})
 		}
 		d := &pools[i]
-		d.of, d.turn = c, m.Turns[i]
+		*d = demand{of: c, turn: m.Turns[i]}
 		c.pools, c.turn = append(c.pools, d), max(c.turn, d.turn)
 		if !c.absent {
 			d.jobs, d.warm, d.asked = pool.Jobs, pool.Warm, pool.Jobs+pool.Warm
@@ -90,6 +104,20 @@ func (h *host) enter(m *entry) []demand {
 		}
 	}
 	return pools
+}
+
+func (h *host) addClaimant(m *entry, policy Policy) *claimant {
+	policy.Reserved, policy.Weight = min(policy.Reserved, policy.Max), cmp.Or(policy.Weight, 1)
+	order := len(h.claimants)
+	h.claimantBlock = h.claimantBlock[:order+1]
+	c := &h.claimantBlock[order]
+	*c = claimant{
+		Policy: policy, owner: m.Owner, absent: m.presence != present, order: order, pools: c.pools[:0], cost: h.of(policy.Cost),
+		reserve: h.zero(), held: h.zero(), claimed: h.zero(), headroom: h.zero(), returning: h.zero(), protected: h.zero(),
+		yieldable: h.zero(), sheltered: h.zero(),
+	}
+	h.claimants, h.byProfile[policy.Profile] = append(h.claimants, c), c
+	return c
 }
 
 func (h *host) hold(d *demand, l Leases) {

@@ -14,6 +14,8 @@ type ledger struct {
 	Version int `json:"version"`
 	// Members are in order of owner.
 	Members []*entry `json:"members"`
+
+	scratch scratch
 }
 
 type entry struct {
@@ -106,7 +108,7 @@ func (l *ledger) sync(owner string, s State) Decision {
 		}
 	}
 	budget, warnings := l.budget(me)
-	h, pools := newHost(budget, l.Members, clock)
+	h, pools := newHost(budget, l.Members, clock, &l.scratch)
 	h.plan()
 
 	mine := pools[slices.Index(l.Members, me)]

@@ -8,13 +8,13 @@ func (h *host) plan() {
 	hasJob := func(c *claimant) bool { return c.next(jobsOf) != nil }
 
 	// Every job inside a reservation sets its cost aside, so that nothing more is lent.
-	inTurn(h.claimants, func(c *claimant) bool { return c.working < c.Reserved && hasJob(c) },
+	h.inTurn(func(c *claimant) bool { return c.working < c.Reserved && hasJob(c) },
 		func(c *claimant) bool { return h.serveJob(c, true) })
-	inTurn(h.claimants, func(c *claimant) bool { return !c.blocked && hasJob(c) },
+	h.inTurn(func(c *claimant) bool { return !c.blocked && hasJob(c) },
 		func(c *claimant) bool { return h.serveJob(c, false) })
 	// Warmth gives way to jobs, so it takes nothing from what is advertised.
 	h.advertise()
-	inTurn(h.claimants, func(c *claimant) bool { return c.next(warmOf) != nil }, h.serveWarmth)
+	h.inTurn(func(c *claimant) bool { return c.next(warmOf) != nil }, h.serveWarmth)
 }
 
 // serveJob sees to a claimant's next job, and reports whether to go on to the one after.
@@ -31,7 +31,10 @@ func (h *host) serveJob(c *claimant, reserved bool) bool {
 		c.blocked = true
 		return false
 	}
-	needs := h.needs(c)
+	var needs profile.Quantities
+	if c.withheld.Reason == "" {
+		needs = h.needs(c)
+	}
 	if h.makeRoom(c) {
 		c.withhold(Withheld{Reason: MakingRoom, Needs: needs})
 		d.staying++
