@@ -15,6 +15,9 @@
 // written as in its web address: "acme/app", "acme" or "enterprises/big". Each
 // exists from its first use. An organization's sets take its repositories' jobs.
 //
+// Only repositories given to [Server.AddRepository] appear in listings, and
+// they hold only the files given to [Server.PutFile]. Both have ETags.
+//
 // # Oddities
 //
 // These need no option:

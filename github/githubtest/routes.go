@@ -13,6 +13,8 @@ type Op string
 // The calls to the REST API.
 const (
 	OpGetRepository     Op = "get-repository"
+	OpGetContents       Op = "get-contents"
+	OpListRepositories  Op = "list-repositories" // a user's or an installation's
 	OpFindInstallation  Op = "find-installation"
 	OpInstallationToken Op = "installation-token"
 	OpRegistrationToken Op = "registration-token"
@@ -60,6 +62,10 @@ type route struct {
 
 var restRoutes = []route{
 	{"GET", "/repos/{owner}/{repo}", OpGetRepository, (*Server).getRepository},
+	{"GET", "/repos/{owner}/{repo}/contents/{path...}", OpGetContents, (*Server).getContents},
+	{"GET", "/user/repos", OpListRepositories, (*Server).listUserRepositories},
+	{"GET", "/installation/repositories", OpListRepositories, (*Server).listInstallationRepositories},
+	{"GET", "/users/{user}/installation", OpFindInstallation, (*Server).findInstallation},
 	{"GET", "/repos/{owner}/{repo}/installation", OpFindInstallation, (*Server).findInstallation},
 	{"GET", "/orgs/{owner}/installation", OpFindInstallation, (*Server).findInstallation},
 	{"POST", "/app/installations/{installation}/access_tokens", OpInstallationToken, (*Server).issueInstallationToken},
@@ -144,11 +150,15 @@ func (r *request) match(prefix string, routes []route) (route, bool) {
 }
 
 func matchPath(pattern, path string) (map[string]string, bool) {
-	if strings.Count(pattern, "/") != strings.Count(path, "/") {
+	if extra := strings.Count(path, "/") - strings.Count(pattern, "/"); extra < 0 || extra > 0 && !strings.HasSuffix(pattern, "...}") {
 		return nil, false
 	}
 	params := map[string]string{}
 	for want := range strings.SplitSeq(pattern, "/") {
+		if name, ok := strings.CutSuffix(want, "...}"); ok {
+			params[name[1:]] = path
+			break
+		}
 		var got string
 		got, path, _ = strings.Cut(path, "/")
 		if strings.HasPrefix(want, "{") && got != "" {
@@ -173,8 +183,8 @@ func (r *request) scopeName() string {
 		return strings.ToLower(enterprisePrefix + p["enterprise"])
 	case p["repo"] != "":
 		return strings.ToLower(p["owner"] + "/" + p["repo"])
-	case p["owner"] != "":
-		return strings.ToLower(p["owner"])
+	case p["owner"] != "", p["user"] != "":
+		return strings.ToLower(p["owner"] + p["user"])
 	}
 	return r.claims.Scope
 }

@@ -28,6 +28,8 @@ type Options struct {
 	// Enterprises lists each enterprise's organizations. An enterprise that
 	// is absent holds them all.
 	Enterprises map[string][]string
+	// Users lists the owners that are personal accounts. Any other is an organization.
+	Users []string
 	// RunnerURL is where [RunRunner] finds the server. Empty means the scheme
 	// and host at which the runner was registered.
 	RunnerURL string
@@ -62,6 +64,8 @@ type Server struct {
 	grants       map[string]Grant // by personal access token
 	apps         []App
 	repositories map[string]Visibility
+	listed       []Repository // oldest first
+	files        map[branch]map[string][]byte
 	scopes       map[string]*scope
 	sets         []*scaleSet // by rising id
 	runners      map[int64]*runner
@@ -87,6 +91,7 @@ func New(opts Options) *Server {
 		secret:       []byte(rand.Text()),
 		grants:       map[string]Grant{},
 		repositories: map[string]Visibility{},
+		files:        map[branch]map[string][]byte{},
 		scopes:       map[string]*scope{},
 		runners:      map[int64]*runner{},
 		lanes:        map[laneKey]*jobQueue{},

@@ -22,6 +22,8 @@ type Grant struct {
 	Scopes []string
 	// ReadOnly withholds the permission to manage runners, which answers 403.
 	ReadOnly bool
+	// NoContents withholds the permission to read files, which answers 403.
+	NoContents bool
 }
 
 func (g Grant) sees(scope string) bool {
@@ -64,6 +66,18 @@ func (s *Server) AddApp(app App) {
 
 func badCredentials() reply { return restError(http.StatusUnauthorized, "Bad credentials") }
 func restNotFound() reply   { return restError(http.StatusNotFound, "Not Found") }
+
+func notAccessible(r *request) reply {
+	if r.claims.Kind == installationToken {
+		return restError(http.StatusForbidden, "Resource not accessible by integration")
+	}
+	return restError(http.StatusForbidden, "Resource not accessible by personal access token")
+}
+
+// isUser reports whether a scope's name is that of a personal account.
+func (s *Server) isUser(name string) bool {
+	return slices.ContainsFunc(s.opts.Users, func(user string) bool { return strings.EqualFold(user, name) })
+}
 
 func (s *Server) grantOf(r *request) (Grant, bool) {
 	if !r.hasScheme("Bearer") && !r.hasScheme("token") {
@@ -113,16 +127,18 @@ func (s *Server) findInstallation(r *request) reply {
 	if err != nil {
 		return badJWT(err)
 	}
+	name := r.scopeName()
 	var found []int64
 	for id, grant := range app.Installations {
-		if grant.sees(r.scopeName()) {
+		// An installation on a few repositories still belongs to their owner.
+		if grant.sees(name) || slices.ContainsFunc(grant.Scopes, func(inner string) bool { return covers(name, inner) }) {
 			found = append(found, id)
 		}
 	}
-	if len(found) == 0 || s.repositories[r.scopeName()] == Missing {
+	if len(found) == 0 || s.repositories[name] == Missing || s.isUser(name) != (r.params["user"] != "") {
 		return restNotFound()
 	}
-	return jsonReply(http.StatusOK, object{"id": slices.Min(found), "app_id": app.ID, "account": object{"login": r.params["owner"]}})
+	return jsonReply(http.StatusOK, object{"id": slices.Min(found), "app_id": app.ID, "account": object{"login": r.params["owner"] + r.params["user"]}})
 }
 
 func (s *Server) issueInstallationToken(r *request) reply {
@@ -134,7 +150,16 @@ func (s *Server) issueInstallationToken(r *request) reply {
 	if !ok {
 		return restNotFound()
 	}
-	return s.hourToken(claims{Kind: installationToken, Grant: grant})
+	permissions := object{"metadata": "read"}
+	if !grant.ReadOnly {
+		permissions["administration"], permissions["organization_self_hosted_runners"] = "write", "write"
+	}
+	if !grant.NoContents {
+		permissions["contents"] = "read"
+	}
+	token := s.hourToken(claims{Kind: installationToken, Grant: grant})
+	token["permissions"] = permissions
+	return jsonReply(http.StatusCreated, token)
 }
 
 func (s *Server) issueRegistrationToken(r *request) reply {
@@ -143,19 +168,17 @@ func (s *Server) issueRegistrationToken(r *request) reply {
 	switch {
 	case !known:
 		return badCredentials()
-	case !grant.sees(name) || s.repositories[name] == Missing:
+	case !grant.sees(name) || s.repositories[name] == Missing || s.isUser(name):
 		return restNotFound()
-	case isApp && (grant.ReadOnly || strings.HasPrefix(name, enterprisePrefix)):
-		return restError(http.StatusForbidden, "Resource not accessible by integration")
-	case grant.ReadOnly:
-		return restError(http.StatusForbidden, "Resource not accessible by personal access token")
+	case grant.ReadOnly, isApp && strings.HasPrefix(name, enterprisePrefix):
+		return notAccessible(r)
 	}
-	return s.hourToken(claims{Kind: registrationToken, Scope: name})
+	return jsonReply(http.StatusCreated, s.hourToken(claims{Kind: registrationToken, Scope: name}))
 }
 
-func (s *Server) hourToken(c claims) reply {
+func (s *Server) hourToken(c claims) object {
 	expiry := time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
-	return jsonReply(http.StatusCreated, object{"token": s.sign(c, time.Hour), "expires_at": expiry})
+	return object{"token": s.sign(c, time.Hour), "expires_at": expiry}
 }
 
 func (s *Server) signIn(r *request) reply {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -156,6 +157,18 @@ func encode[T any](v T) []byte {
 
 func jsonReply[T any](status int, v T) reply {
 	return reply{status: status, header: http.Header{"Content-Type": {jsonType}}, body: encode(v)}
+}
+
+// conditionalReply answers 304, with no other header than its ETag, if the client has v already.
+func conditionalReply[T any](r *request, v T, header http.Header) reply {
+	rep := jsonReply(http.StatusOK, v)
+	maps.Copy(rep.header, header)
+	etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(rep.body))
+	if r.Header.Get("If-None-Match") == etag {
+		rep = reply{status: http.StatusNotModified, header: http.Header{}}
+	}
+	rep.header.Set("ETag", etag)
+	return rep
 }
 
 func listReply[T any](items []T) reply {

@@ -64,7 +64,7 @@ func unusable(entry scaleset.Entry) error {
 		return errors.New("it is a folder: add the file's name to path")
 	case entry.Type != "file":
 		return errors.New("it is a submodule, or a link that leads to no file of this repository: set repo and path to the file itself")
-	case entry.Size > maxFile || entry.Encoding == "none":
+	case len(entry.Content) > maxFile || entry.Encoding == "none":
 		return errTooLarge
 	}
 	return nil

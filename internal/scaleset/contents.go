@@ -20,7 +20,7 @@ type Entry struct {
 }
 
 func (e Entry) complete() bool {
-	return e.Type != "" && (e.Type != "file" || e.Encoding == "none" || e.Encoding == "base64" && len(e.Content) == e.Size)
+	return e.Type != "" && (e.Type != "file" || e.Encoding == "none" || e.Encoding == "base64" && (len(e.Content) > 0 || e.Size == 0))
 }
 
 // Entry reads a path of the scope, which must be a repository. An empty ref
