@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // so that timezone works on a host with no zone files
 
 	"github.com/pitcrew/pitcrew/internal/cli"
 )

@@ -100,7 +100,7 @@ func TestFlagsAloneServeTheUsualLabelsAndNameAnAbsentEngine(t *testing.T) {
 	second := h.command("run", "--url", h.url)
 	out, _ := second.CombinedOutput()
 	assert.Equal(t, 1, second.ProcessState.ExitCode(), "%s", out)
-	expect(syscall.SIGHUP, "SIGHUP is ignored")
+	expect(syscall.SIGHUP, "reloaded")
 
 	out, err := h.command("status", "--json").Output()
 	require.NoError(t, err)

@@ -48,7 +48,7 @@ func (a assembler) assemble() (pitcrew.Config, error) {
 	keys := keyring{a.Getenv, map[config.Path][]byte{}}
 	scopes := map[config.Site]github.Scope{}
 	for i, p := range a.doc.Profiles {
-		pool := pitcrew.Pool{Profile: p.Value.Build(p.Name), Backend: a.backend(p.Name, p.Value), Scope: namedScope("")}
+		pool := pitcrew.Pool{Profile: p.Value.Profile(p.Name), Backend: a.backend(p.Name, p.Value), Scope: namedScope("")}
 		if len(sites.ByProfile[i]) == 0 {
 			result.Pools = append(result.Pools, pool)
 		}

@@ -7,8 +7,13 @@ import (
 
 // connections makes backends and scopes, and returns the same value for the
 // same options. A manager tells them apart by identity, so configs that are
-// built from one connections differ only where their options do.
+// built from a connections and its successors differ only where their options do.
 type connections struct {
+	connectionSet
+	inherited connectionSet
+}
+
+type connectionSet struct {
 	engines  map[string]*docker.Backend // by host
 	backends map[docker.Options]*docker.Backend
 	scopes   map[scopeKey]github.Scope
@@ -22,16 +27,23 @@ type scopeKey struct {
 }
 
 func newConnections() *connections {
-	return &connections{
+	return &connections{connectionSet: connectionSet{
 		engines:  map[string]*docker.Backend{},
 		backends: map[docker.Options]*docker.Backend{},
 		scopes:   map[scopeKey]github.Scope{},
-	}
+	}}
+}
+
+// successor returns connections that take over those of c that they are asked for.
+func (c *connections) successor() *connections {
+	next := newConnections()
+	next.inherited = c.connectionSet
+	return next
 }
 
 // engine returns the connection to a Docker host.
 func (c *connections) engine(host string) (*docker.Backend, error) {
-	return remember(c.engines, host, func() (*docker.Backend, error) { return docker.New(docker.Options{Host: host}) })
+	return remember(c.engines, c.inherited.engines, host, func() (*docker.Backend, error) { return docker.New(docker.Options{Host: host}) })
 }
 
 func (c *connections) backend(options docker.Options) (*docker.Backend, error) {
@@ -39,7 +51,7 @@ func (c *connections) backend(options docker.Options) (*docker.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return remember(c.backends, options, func() (*docker.Backend, error) { return engine.With(options) })
+	return remember(c.backends, c.inherited.backends, options, func() (*docker.Backend, error) { return engine.With(options) })
 }
 
 func (c *connections) scope(options github.Options) (github.Scope, error) {
@@ -47,18 +59,26 @@ func (c *connections) scope(options github.Options) (github.Scope, error) {
 	if app := options.App; app != nil {
 		key.clientID, key.installationID, key.privateKey = app.ClientID, app.InstallationID, app.PrivateKey.Reveal()
 	}
-	return remember(c.scopes, key, func() (github.Scope, error) { return github.NewScope(options) })
+	return remember(c.scopes, c.inherited.scopes, key, func() (github.Scope, error) { return github.NewScope(options) })
 }
 
-func (c *connections) close() {
-	for _, engine := range c.engines {
-		_ = engine.Close() // it only drops idle connections
+func (c *connections) close() { c.closeExcept(newConnections()) }
+
+func (c *connections) closeExcept(kept *connections) {
+	for host, engine := range c.engines {
+		if kept.engines[host] != engine {
+			_ = engine.Close() // it only drops idle connections, so a pool can still drain
+		}
 	}
 }
 
-// remember returns the key's value, and makes it if there is none. It keeps no failure.
-func remember[K comparable, V any](known map[K]V, key K, create func() (V, error)) (V, error) {
+// remember returns the key's value, or else the inherited one, or else makes it. It keeps no failure.
+func remember[K comparable, V any](known, inherited map[K]V, key K, create func() (V, error)) (V, error) {
 	if value, ok := known[key]; ok {
+		return value, nil
+	}
+	if value, ok := inherited[key]; ok {
+		known[key] = value
 		return value, nil
 	}
 	value, err := create()

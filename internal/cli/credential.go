@@ -54,7 +54,7 @@ func (k keyring) variable(name string) (profile.Secret, error) {
 
 // file leaves the path out of its errors, as a secret may have been pasted in its place.
 func (k keyring) file(path config.Path) ([]byte, error) {
-	return remember(k.files, path, func() ([]byte, error) {
+	return remember(k.files, nil, path, func() ([]byte, error) {
 		text, err := config.ReadText(path)
 		if err != nil {
 			return nil, fmt.Errorf("names a file that %w", err)

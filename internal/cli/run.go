@@ -10,7 +10,9 @@ import (
 	"syscall"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 type runCommand struct {
@@ -37,7 +39,10 @@ func (c runCommand) Run(in *invocation) error {
 	signal.Notify(brokenPipes, syscall.SIGPIPE)
 	defer signal.Stop(brokenPipes)
 
-	doc, err := in.document(c.configFlag, cmp.Or(c.Flags.Name, defaultProfile))
+	read := func() (*config.Document, error) {
+		return in.document(c.configFlag, cmp.Or(c.Flags.Name, defaultProfile))
+	}
+	doc, err := read()
 	if err != nil {
 		return err
 	}
@@ -56,7 +61,8 @@ func (c runCommand) Run(in *invocation) error {
 	stops := make(chan os.Signal, 2)
 	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(stops)
-	in.announce(config)
+	in.announce(specs(config))
+	reloads := reloader{in, read, manager, doc, config, conns}
 
 	// The control socket and the signals outlive serving, and last through the shutdown.
 	var helpers sync.WaitGroup
@@ -76,11 +82,11 @@ func (c runCommand) Run(in *invocation) error {
 			case <-alive.Done():
 				return
 			case <-hangups:
-				in.logger.Warn("SIGHUP is ignored: restart to apply a changed config")
+				reloads.reload(alive)
 			case <-stops:
 				if serving.Err() == nil {
 					shutDown()
-					logShutdown(in.logger, config.Shutdown)
+					logShutdown(in.logger, reloads.config.Shutdown)
 				} else {
 					manager.Detach()
 					in.logger.Info("detaching: workers run on, and the next start adopts them")
@@ -91,12 +97,12 @@ func (c runCommand) Run(in *invocation) error {
 	return manager.Run(serving)
 }
 
-func (in *invocation) announce(config pitcrew.Config) {
+func (in *invocation) announce(all []profile.Spec) {
 	if !in.jsonLogs {
-		_ = writeRunsOn(in.Stdout, config) // jobs can run without it
+		_ = writeRunsOn(in.Stdout, all) // jobs can run without it
 		return
 	}
-	for _, spec := range specs(config) {
+	for _, spec := range all {
 		in.logger.Info("serving", "profile", spec.Name, "runs_on", spec.AllLabels())
 	}
 }

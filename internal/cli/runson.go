@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -39,10 +40,19 @@ func runsOn(spec profile.Spec) string {
 	return "[" + strings.Join(labels, ", ") + "]"
 }
 
+// newRunsOn returns the profiles whose runs-on line is not in the earlier config.
+func newRunsOn(before, after pitcrew.Config) []profile.Spec {
+	known := map[string]bool{}
+	for _, spec := range specs(before) {
+		known[runsOn(spec)] = true
+	}
+	return slices.DeleteFunc(specs(after), func(spec profile.Spec) bool { return known[runsOn(spec)] })
+}
+
 // writeRunsOn prints each profile's line, ready to paste into a workflow.
-func writeRunsOn(w io.Writer, c pitcrew.Config) error {
+func writeRunsOn(w io.Writer, all []profile.Spec) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, spec := range specs(c) {
+	for _, spec := range all {
 		fmt.Fprintf(table, "%s\truns-on: %s\n", spec.Name, runsOn(spec))
 	}
 	return table.Flush()

@@ -39,7 +39,7 @@ func (c validateCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if err := writeRunsOn(in.Stdout, config); err != nil {
+	if err := writeRunsOn(in.Stdout, specs(config)); err != nil {
 		return err
 	}
 	for _, warning := range config.Warnings() {

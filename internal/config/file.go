@@ -41,18 +41,43 @@ type App struct {
 
 // Profile is one service class.
 type Profile struct {
-	Labels       List[string] `yaml:"labels"`
-	RunnerGroup  string       `yaml:"runner_group"`
-	GitHub       List[GitHub] `yaml:"github"`
-	Backend      Backend      `yaml:"backend"`
-	Image        string       `yaml:"image"`
-	Resources    Resources    `yaml:"resources"`
-	Max          *int         `yaml:"max"`
-	Hot          int          `yaml:"hot"`
-	IdleTimeout  Duration     `yaml:"idle_timeout"`
-	StartTimeout Duration     `yaml:"start_timeout"`
-	Admission    Claim        `yaml:"admission"`
-	Docker       Docker       `yaml:"docker"`
+	Labels            List[string] `yaml:"labels"`
+	RunnerGroup       string       `yaml:"runner_group"`
+	GitHub            List[GitHub] `yaml:"github"`
+	Backend           Backend      `yaml:"backend"`
+	Image             string       `yaml:"image"`
+	Resources         Resources    `yaml:"resources"`
+	Max               *int         `yaml:"max"`
+	Hot               int          `yaml:"hot"`
+	Stopped           int          `yaml:"stopped"`
+	Timezone          Zone         `yaml:"timezone"`
+	Schedule          List[Window] `yaml:"schedule"`
+	Preinstall        string       `yaml:"preinstall"`
+	PreinstallTimeout Duration     `yaml:"preinstall_timeout"`
+	Prerun            string       `yaml:"prerun"`
+	PrerunTimeout     Duration     `yaml:"prerun_timeout"`
+	IdleTimeout       Duration     `yaml:"idle_timeout"`
+	StartTimeout      Duration     `yaml:"start_timeout"`
+	JobTimeout        Duration     `yaml:"job_timeout"`
+	MaxIdleAge        Duration     `yaml:"max_idle_age"`
+	ImageRefresh      Duration     `yaml:"image_refresh"`
+	Admission         Claim        `yaml:"admission"`
+	Docker            Docker       `yaml:"docker"`
+}
+
+// Window is a weekly stretch of time, and the capacity that holds during it.
+type Window struct {
+	Name    string `yaml:"name"`
+	Match   Match  `yaml:"match"`
+	Max     *int   `yaml:"max"`
+	Hot     *int   `yaml:"hot"`
+	Stopped *int   `yaml:"stopped"`
+}
+
+// Match says when a window applies.
+type Match struct {
+	Day  List[Days] `yaml:"day"`
+	Time Hours      `yaml:"time"`
 }
 
 // Resources are the limits of one worker.

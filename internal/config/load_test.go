@@ -102,8 +102,8 @@ func TestPathsAreRelativeToTheFile(t *testing.T) {
 
 func TestMaxDefaultsAndZeroPauses(t *testing.T) {
 	d, _ := load(t, strings.Replace(clean, "max: 6", "max: 0", 1))
-	assert.Zero(t, d.Profiles[0].Value.Build("small").Capacity(time.Time{}).Max)
-	assert.Equal(t, 4, d.Profiles[1].Value.Build("large").Capacity(time.Time{}).Max)
+	assert.Zero(t, d.Profiles[0].Value.Profile("small").Capacity(time.Time{}).Max)
+	assert.Equal(t, 4, d.Profiles[1].Value.Profile("large").Capacity(time.Time{}).Max)
 }
 
 func TestAMistakeGetsOneMessageThatNamesIt(t *testing.T) {

@@ -1,0 +1,109 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+const wholeDay = 24 * time.Hour
+
+func (w Window) window() profile.Window {
+	return profile.Window{
+		Name: w.Name, Days: slices.Concat(w.Match.Day...), From: w.Match.Time.From, To: w.Match.Time.To,
+		Max: w.Max, Hot: w.Hot, Stopped: w.Stopped,
+	}
+}
+
+// Days is written as a day, a range such as mon-fri, or several of those with commas between.
+type Days []time.Weekday
+
+// rangeMark is what stands between the ends of a range.
+var rangeMark = regexp.MustCompile(`\s*(?:[-–—]|\.\.)\s*|\s+to\s+`)
+
+func (d *Days) parse(text string, _ Dirs) error {
+	var days Days
+	for part := range strings.SplitSeq(strings.ToLower(text), ",") {
+		switch part = strings.TrimSpace(part); strings.TrimSuffix(part, "s") {
+		case "weekday":
+			part = "mon-fri"
+		case "weekend":
+			part = "sat-sun"
+		}
+		ends := rangeMark.Split(part, 2)
+		first, firstOK := weekday(ends[0])
+		last, lastOK := weekday(ends[len(ends)-1])
+		if !firstOK || !lastOK {
+			return fmt.Errorf("is %s, which is not a day: write one in English, such as monday or mon, or a range such as mon-fri", quote(text))
+		}
+		for day := first; day != last; day = (day + 1) % 7 {
+			days = append(days, day)
+		}
+		days = append(days, last)
+	}
+	*d = days
+	return nil
+}
+
+// weekday returns the day whose name starts with two or more letters.
+func weekday(name string) (time.Weekday, bool) {
+	name = strings.TrimSuffix(name, ".")
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if len(name) >= 2 && strings.HasPrefix(strings.ToLower(day.String())+"s", name) {
+			return day, true
+		}
+	}
+	return 0, false
+}
+
+// Hours is written as ["8:00", "19:00"] or as 8:00-19:00.
+type Hours struct{ From, To time.Duration }
+
+const hoursForms = `write a start and an end on a 24-hour clock, as in 8:00-19:00 or ["8:00", "19:00"]`
+
+func (h *Hours) read(d *decoder, key string, n *yaml.Node) {
+	var ends []string
+	for _, each := range items(n) {
+		ends = append(ends, rangeMark.Split(strings.TrimSpace(follow(each).Value), 3)...)
+	}
+	if len(ends) != 2 {
+		d.Refuse(key, "is not one range of times: "+hoursForms+", and give a second range a window of its own")
+		return
+	}
+	var times [2]time.Duration
+	for i, end := range ends {
+		var ok bool
+		if times[i], ok = timeOfDay(end); !ok {
+			d.Refuse(key, fmt.Sprintf("has %s, which is not a time from 0:00 to 24:00: %s", quote(end), hoursForms))
+			return
+		}
+	}
+	switch from, to := times[0], times[1]; {
+	case from == wholeDay:
+		d.Refuse(key, "starts at 24:00, which is the next day: write 0:00, and name that day")
+	case from == to:
+		d.Refuse(key, "starts and ends at the same time: write 0:00-24:00 for a whole day")
+	default:
+		*h = Hours{from, to}
+	}
+}
+
+var timeForm = regexp.MustCompile(`^(\d{1,2}):([0-5]\d)(?::00)?$`)
+
+func timeOfDay(text string) (time.Duration, bool) {
+	parts := timeForm.FindStringSubmatch(text)
+	if parts == nil {
+		return 0, false
+	}
+	hour, _ := strconv.Atoi(parts[1])
+	minute, _ := strconv.Atoi(parts[2])
+	since := time.Duration(hour*60+minute) * time.Minute
+	return since, since <= wholeDay
+}
