@@ -66,6 +66,7 @@ type Backend struct {
 var (
 	_ backend.Backend = (*Backend)(nil)
 	_ backend.Parker  = (*Backend)(nil)
+	_ backend.Pruner  = (*Backend)(nil)
 	_ backend.Sizer   = (*Backend)(nil)
 )
 

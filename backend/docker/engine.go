@@ -2,14 +2,19 @@ package docker
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/client"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/pitcrew/pitcrew/backend"
 )
@@ -24,7 +29,16 @@ type engine struct {
 	abilities atomic.Pointer[abilities] // nil until the engine has answered
 	probes    flights[*abilities]
 	pulls     flights[pinned]
-	builds    flights[workerImage]
+	reads     flights[buildInputs]
+	builds    flights[string]
+	commits   flights[workerImage]
+	taggings  flights[struct{}]
+	listings  flights[[]image.Summary]
+
+	id      string   // tells this process's scratch containers from those of a crashed one
+	swept   sync.Map // the owners who have none of the latter
+	claims  sync.Map // the set of each *claim that is not yet in a tag
+	pruning *semaphore.Weighted
 }
 
 // abilities is what an engine has, and which limits it enforces.
@@ -40,8 +54,10 @@ func newEngine(host string) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &engine{api: api, host: host}, nil
+	return &engine{api: api, host: host, id: randomName(), pruning: semaphore.NewWeighted(1)}, nil
 }
+
+func randomName() string { return strings.ToLower(rand.Text()[:12]) }
 
 // probe asks the engine for its abilities, which change when the VM that it runs in is resized.
 func (e *engine) probe(ctx context.Context) (*abilities, error) {

@@ -3,16 +3,13 @@ package docker
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -30,11 +27,10 @@ const (
 // A workerImage is a profile's image with a tool cache and a marker folder that
 // any user can write to. Volumes would belong to root, a tmpfs would hide the
 // image's tools, and a copy into each container would slow every launch.
-//
-// It has no tag, so `docker image prune` clears away those that are out of use.
 type workerImage struct {
 	id        string
 	hasRunner bool
+	tags      []string
 }
 
 // recipe identifies the worker image that is made from a base image.
@@ -43,22 +39,20 @@ func (s shape) recipe(baseID string) string {
 }
 
 // workerImage finds the worker image for a base image, or makes it.
-func (b *Backend) workerImage(ctx context.Context, name, baseID string) (workerImage, error) {
+func (b *Backend) workerImage(ctx context.Context, owner, name, baseID string) (workerImage, error) {
 	e, recipe := b.engine, b.shape.recipe(baseID)
-	return e.builds.do(ctx, recipe, func() (workerImage, error) {
-		images, err := e.api.ImageList(ctx, image.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", recipeLabel+"="+recipe))})
+	return e.commits.do(ctx, recipe, func() (workerImage, error) {
+		images, err := e.images(ctx, image.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", recipeLabel+"="+recipe))})
 		if err != nil {
-			return workerImage{}, e.explain("list images", err)
+			return workerImage{}, err
 		}
 		// An image committed from a worker has the label too.
 		images = slices.DeleteFunc(images, func(i image.Summary) bool { return i.Labels[nameLabel] != "" })
 		if len(images) > 0 {
-			oldest := slices.MinFunc(images, func(a, b image.Summary) int {
-				return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.ID, b.ID))
-			})
-			return workerImage{oldest.ID, oldest.Labels[runnerLabel] == "true"}, nil
+			found := oldest(images)
+			return workerImage{found.ID, found.Labels[runnerLabel] == "true", found.RepoTags}, nil
 		}
-		built, err := b.buildImage(ctx, baseID, recipe)
+		built, err := b.commitImage(ctx, owner, baseID, recipe)
 		if err != nil {
 			return workerImage{}, e.explain("adapt the image "+name, err)
 		}
@@ -66,13 +60,13 @@ func (b *Backend) workerImage(ctx context.Context, name, baseID string) (workerI
 	})
 }
 
-// buildImage commits a container that is never started.
-func (b *Backend) buildImage(ctx context.Context, baseID, recipe string) (built workerImage, err error) {
+// commitImage commits a container that is never started.
+func (b *Backend) commitImage(ctx context.Context, owner, baseID, recipe string) (built workerImage, err error) {
 	e := b.engine
 	late, cancel := linger(ctx)
 	defer cancel()
 	scratch, err := e.api.ContainerCreate(late, &container.Config{Image: baseID, Entrypoint: []string{"/bin/sh"}},
-		&container.HostConfig{NetworkMode: "none"}, nil, b.shape.platform, "pitcrew-image-"+strings.ToLower(rand.Text()))
+		&container.HostConfig{NetworkMode: "none"}, nil, b.shape.platform, scratchPrefix(owner)+e.id+randomName())
 	if err != nil {
 		return built, err
 	}

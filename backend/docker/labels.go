@@ -7,7 +7,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 )
 
-// labelFormat is the version of the labels, the marker files and the shell's protocol.
+// labelFormat is the version of the labels, the tags, the marker files and the shell's protocol.
 const labelFormat = "1"
 
 const (
@@ -23,6 +23,8 @@ const (
 	// On worker images.
 	recipeLabel = "pitcrew.image.recipe"
 	runnerLabel = "pitcrew.image.runner"
+	// On built images: the ids of those that the Dockerfile named.
+	basesLabel = "pitcrew.image.bases"
 )
 
 func labelsOf(req backend.Request) map[string]string {

@@ -30,6 +30,7 @@ const progressInterval = 5 * time.Second
 // pinned is the content that an image's name stood for.
 type pinned struct {
 	id       string
+	inputs   string // for a built image, the digest of all that it was built from
 	warnings []string
 }
 
@@ -70,7 +71,7 @@ func (b *Backend) pin(ctx context.Context, name string, req backend.ResolveReque
 		case !pullable:
 			return pinned{}, fmt.Errorf("the Docker engine has no image %s, and an id cannot be pulled: build or load it, or name a tag", name)
 		}
-		return b.fetch(ctx, named, local, report)
+		return b.fetch(ctx, req, named, local, report)
 	})
 }
 
@@ -88,7 +89,7 @@ func mayHaveMoved(ref reference.Named, repoDigests []string) bool {
 }
 
 // fetch pulls an image, and falls back on the local copy, which may be nil.
-func (b *Backend) fetch(ctx context.Context, ref reference.Named, local *image.InspectResponse, report func(string)) (pinned, error) {
+func (b *Backend) fetch(ctx context.Context, req backend.ResolveRequest, ref reference.Named, local *image.InspectResponse, report func(string)) (pinned, error) {
 	name := reference.FamiliarString(ref)
 	var warnings []string
 	login, loginErr := loginFor(reference.Domain(ref))
@@ -96,6 +97,10 @@ func (b *Backend) fetch(ctx context.Context, ref reference.Named, local *image.I
 		// A public image needs no login, and a service often cannot reach the user's keychain.
 		loginErr = fmt.Errorf("read the Docker login for %s: %w", reference.Domain(ref), loginErr)
 		warnings = []string{loginErr.Error() + "; pulled without it"}
+	}
+	before, err := b.engine.images(ctx, image.ListOptions{All: true})
+	if err != nil {
+		return pinned{}, err
 	}
 	if err := b.pull(ctx, name, login, report); err != nil {
 		if ctx.Err() != nil || client.IsErrConnectionFailed(err) {
@@ -105,15 +110,27 @@ func (b *Backend) fetch(ctx context.Context, ref reference.Named, local *image.I
 		if local == nil {
 			return pinned{}, err
 		}
-		return pinned{local.ID, []string{"using the local copy of the image: " + err.Error()}}, nil
+		return pinned{id: local.ID, warnings: []string{"using the local copy of the image: " + err.Error()}}, nil
 	}
+	// An image that is left without its tag would never be removed.
+	ctx, cancel := linger(ctx)
+	defer cancel()
 	pulled, err := b.localImage(ctx, name)
 	if err != nil {
 		return pinned{}, err
 	} else if pulled == nil {
 		return pinned{}, fmt.Errorf("pulled %s, but the engine has no copy of it for the platform %q: check docker.platform", name, b.shape.platformName())
 	}
-	return pinned{pulled.ID, warnings}, nil
+	if !slices.ContainsFunc(before, func(i image.Summary) bool { return i.ID == pulled.ID }) {
+		tag := tagFor(pulledRepo, req, shortDigest(pulled.ID)).String()
+		if local == nil || ownsName(local.RepoTags, name) {
+			tag += nameSuffix(name)
+		}
+		if err := b.engine.api.ImageTag(ctx, pulled.ID, tag); err != nil {
+			return pinned{}, b.engine.explain("tag "+name, err)
+		}
+	}
+	return pinned{id: pulled.ID, warnings: warnings}, nil
 }
 
 // localImage returns nil if the engine has no such image for the backend's platform.

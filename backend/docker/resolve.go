@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	cerrdefs "github.com/containerd/errdefs"
+
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Resolve pulls the spec's image if need be, and returns the id of the worker
+// Resolve pulls or builds the spec's image if need be, and returns the id of the worker
 // image that is made from it: the same, with two folders that any user can write to.
 func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (backend.Resolved, error) {
 	can, err := b.engine.probe(ctx)
@@ -22,12 +24,14 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if err := can.refusal(req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
-	name := cmp.Or(req.Spec.Image, DefaultImage)
-	base, err := b.pin(ctx, name, req)
-	if err != nil {
-		return backend.Resolved{}, err
+	if req.Spec.Image != "" && b.shape.build.Dockerfile != "" {
+		return backend.Resolved{}, fmt.Errorf("both image (%s) and build (%s) are set: remove one, as the Dockerfile's FROM line names its base", req.Spec.Image, b.shape.build.Dockerfile)
 	}
-	image, err := b.workerImage(ctx, name, base.id)
+	name := cmp.Or(req.Spec.Image, b.shape.build.Dockerfile, DefaultImage)
+	base, image, err := b.obtain(ctx, name, req)
+	if cerrdefs.IsNotFound(err) && base.id != "" { // another profile's Prune came between two steps
+		base, image, err = b.obtain(ctx, name, req)
+	}
 	if err != nil {
 		return backend.Resolved{}, err
 	}
@@ -39,9 +43,28 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	s := b.shape
 	return backend.Resolved{
 		Image:       image.id,
-		Fingerprint: digest(s.recipe(base.id), labelFormat, fmt.Sprint(s.pids, s.shmSize), s.network),
+		Fingerprint: digest(s.recipe(cmp.Or(base.inputs, base.id)), labelFormat, fmt.Sprint(s.pids, s.shmSize), s.network),
 		Warnings:    slices.Concat(base.warnings, can.ignored(req.Spec.Resources, s)),
 	}, nil
+}
+
+// obtain pulls or builds an image, makes its worker image, and tags that as the profile's.
+func (b *Backend) obtain(ctx context.Context, name string, req backend.ResolveRequest) (base pinned, image workerImage, err error) {
+	if b.shape.build.Dockerfile == "" {
+		base, err = b.pin(ctx, name, req)
+	} else if base, err = b.build(ctx, req); err != nil {
+		err = b.engine.explain("build "+name, err)
+	}
+	if err != nil {
+		return base, image, err
+	}
+	if image, err = b.workerImage(ctx, req.Owner, name, base.id); err != nil {
+		return base, image, err
+	}
+	if err := b.engine.claim(ctx, req, image); err != nil {
+		return base, image, b.engine.explain("tag the worker image of "+name, err)
+	}
+	return base, image, nil
 }
 
 // refusal says why the engine could create no worker with these limits.

@@ -1,0 +1,181 @@
+package docker
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/docker/go-units"
+	"github.com/moby/patternmatcher"
+	"github.com/moby/patternmatcher/ignorefile"
+)
+
+const (
+	maxContextBytes = 512 << 20
+	maxContextFiles = 50_000
+	maxLinkDepth    = 40
+
+	ignoreFile = ".dockerignore"
+	// packedDockerfile is the Dockerfile's name in the archive, wherever it lies on the host.
+	packedDockerfile = ".pitcrew.Dockerfile"
+)
+
+// A buildContext is the files that a Dockerfile copies, and no others: its
+// folder may well hold the config and its credentials.
+type buildContext struct {
+	dir     fs.FS
+	ignored *patternmatcher.PatternMatcher
+	files   map[string]fs.FileInfo
+	size    int64
+}
+
+func gatherContext(dir fs.FS, sources []string) (*buildContext, error) {
+	c := &buildContext{dir: dir, files: map[string]fs.FileInfo{}}
+	if len(sources) == 0 {
+		return c, nil
+	}
+	if _, err := fs.Stat(dir, "."); err != nil {
+		return nil, fmt.Errorf("%w: set build.context to a folder", errors.Unwrap(err))
+	}
+	text, err := fs.ReadFile(dir, ignoreFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	patterns, err := ignorefile.ReadAll(bytes.NewReader(text))
+	if err == nil {
+		c.ignored, err = patternmatcher.New(append(patterns, ignoreFile, packedDockerfile))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", ignoreFile, err)
+	}
+	for _, source := range sources {
+		matches, err := fs.Glob(dir, source)
+		if err != nil {
+			return nil, fmt.Errorf("match %q: %w", source, err)
+		}
+		for _, match := range matches {
+			if err := c.follow(match, maxLinkDepth); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return c, nil
+}
+
+// follow adds a source and the links that lead to it. As for the builder, no link leaves the context.
+func (c *buildContext) follow(source string, depth int) error {
+	parts := strings.Split(source, "/")
+	for i := range parts {
+		name := path.Join(parts[:i+1]...)
+		target, err := fs.ReadLink(c.dir, name)
+		if err != nil || name == "." { // not a link
+			continue
+		}
+		if depth == 0 {
+			return fmt.Errorf("%s is in a loop of links: remove it, or list it in %s", name, ignoreFile)
+		}
+		info, err := fs.Lstat(c.dir, name)
+		if err != nil {
+			return err
+		}
+		if err := c.visit(name, fs.FileInfoToDirEntry(info), nil); err != nil || c.files[name] == nil {
+			return err
+		}
+		if !path.IsAbs(target) {
+			target = path.Join(path.Dir(name), target)
+		}
+		return c.follow(inContext(path.Join(target, path.Join(parts[i+1:]...))), depth-1)
+	}
+	return fs.WalkDir(c.dir, source, c.visit)
+}
+
+func (c *buildContext) visit(name string, entry fs.DirEntry, err error) error {
+	if errors.Is(err, fs.ErrNotExist) { // the builder says which source is missing
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%w: let this user read it, or list it in %s", err, ignoreFile)
+	}
+	if name == "." || c.files[name] != nil {
+		return nil
+	}
+	switch ignored, err := c.ignored.MatchesOrParentMatches(name); {
+	case err != nil:
+		return fmt.Errorf("read %s: %w", ignoreFile, err)
+	case ignored && entry.IsDir() && !c.hasExceptionIn(name):
+		return fs.SkipDir
+	case ignored || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0: // such as a socket
+		return nil
+	}
+	info, err := entry.Info()
+	if err != nil {
+		return err
+	}
+	c.files[name] = info
+	if info.Mode().IsRegular() {
+		c.size += info.Size()
+	}
+	if c.size > maxContextBytes || len(c.files) > maxContextFiles {
+		return fmt.Errorf("the Dockerfile copies more than %s or %d files, reached at %s: list what the image does not need in %s",
+			units.BytesSize(maxContextBytes), maxContextFiles, name, ignoreFile)
+	}
+	return nil
+}
+
+// hasExceptionIn reports whether a line that starts with "!" names something in an ignored folder.
+func (c *buildContext) hasExceptionIn(dir string) bool {
+	return slices.ContainsFunc(c.ignored.Patterns(), func(p *patternmatcher.Pattern) bool {
+		return p.Exclusion() && strings.HasPrefix(p.String(), dir+"/")
+	})
+}
+
+// pack writes an archive that depends only on the files' names, modes and contents.
+func (c *buildContext) pack(ctx context.Context, to io.Writer, dockerfile []byte) error {
+	w := tar.NewWriter(to)
+	// The builder hides these two from COPY if they are ignored.
+	for _, file := range [][2]string{{packedDockerfile, string(dockerfile)}, {ignoreFile, packedDockerfile + "\n" + ignoreFile}} {
+		if err := w.WriteHeader(&tar.Header{Name: file[0], Mode: 0o644, Size: int64(len(file[1]))}); err != nil {
+			return err
+		}
+		if _, err := io.WriteString(w, file[1]); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.files)) {
+		if err := errors.Join(ctx.Err(), c.packFile(w, name)); err != nil {
+			return fmt.Errorf("pack %s: %w", name, err)
+		}
+	}
+	return w.Close()
+}
+
+func (c *buildContext) packFile(w *tar.Writer, name string) error {
+	info := c.files[name]
+	header := &tar.Header{Typeflag: tar.TypeDir, Name: name, Mode: int64(info.Mode().Perm())}
+	if info.IsDir() {
+		return w.WriteHeader(header)
+	}
+	if !info.Mode().IsRegular() {
+		target, err := fs.ReadLink(c.dir, name)
+		header.Typeflag, header.Linkname = tar.TypeSymlink, target
+		return errors.Join(err, w.WriteHeader(header))
+	}
+	file, err := c.dir.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	header.Typeflag, header.Size = tar.TypeReg, info.Size()
+	if err := w.WriteHeader(header); err != nil {
+		return err
+	}
+	_, err = io.Copy(w, file)
+	return err
+}
