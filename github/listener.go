@@ -48,7 +48,8 @@ type Listener interface {
 	// holds it. It returns ErrBusy if the runner holds a job, and nil if there
 	// is no such runner.
 	Deregister(ctx context.Context, name string) error
-	// Runners lists the scale set's runners, which are none if there is no such set.
+	// Runners lists the scope's runners that were registered in any scale set,
+	// as one that is deleted can leave its runners behind.
 	Runners(ctx context.Context) ([]Runner, error)
 }
 
@@ -158,4 +159,6 @@ type Runner struct {
 	Name string
 	// Offline is true only if GitHub says that the runner is not connected.
 	Offline bool
+	// Elsewhere reports that it is not in this listener's scale set.
+	Elsewhere bool
 }

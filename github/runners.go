@@ -84,13 +84,13 @@ func (l *listener) Runners(ctx context.Context) ([]Runner, error) {
 	var runners []Runner
 	err := l.persist(ctx, func() error {
 		set, found, err := l.findSet(ctx)
-		if !found {
+		if err != nil {
 			return err
 		}
 		all, err := l.scope.client.Runners(ctx)
 		for _, runner := range all {
-			if runner.SetID == set.ID {
-				runners = append(runners, Runner{Name: runner.Name, Offline: runner.Offline()})
+			if runner.SetID != 0 {
+				runners = append(runners, Runner{Name: runner.Name, Offline: runner.Offline(), Elsewhere: !found || runner.SetID != set.ID})
 			}
 		}
 		return err

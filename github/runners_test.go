@@ -192,7 +192,7 @@ func TestFailedSignInIsNotTakenForARunnerThatIsGone(t *testing.T) {
 	})
 }
 
-func TestRunnersListsOnlyTheSetsOwn(t *testing.T) {
+func TestRunnersTellsTheSetsOwnFromOtherSets(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := simulate(t, sim.Options{})
 		l := w.listener(linux)
@@ -202,7 +202,7 @@ func TestRunnersListsOnlyTheSetsOwn(t *testing.T) {
 		w.registerMany(l, "pc-", 1)
 		runners, err := l.Runners(t.Context())
 		require.NoError(t, err)
-		assert.ElementsMatch(t, []github.Runner{{Name: "connected"}, {Name: "pc-0", Offline: true}}, runners)
+		assert.ElementsMatch(t, []github.Runner{{Name: "connected"}, {Name: "pc-0", Offline: true}, {Name: "other-0", Offline: true, Elsewhere: true}}, runners)
 
 		w.spoil(sim.OpListRunners, always, sim.Fault{Status: http.StatusOK, Body: "{}"})
 		_, err = l.Runners(t.Context())

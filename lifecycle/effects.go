@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -179,5 +180,10 @@ func (l *Loop) audit(p *pool) {
 			}
 			return err
 		},
-		func(err error) { p.Audited(ours, err, l.now) })
+		func(err error) {
+			p.Audited(slices.DeleteFunc(ours, func(r github.Runner) bool {
+				named := l.byKey[poolKey{plan.ProfileOf(r.Name), p.key.scope}]
+				return named != nil && named != p
+			}), err, l.now)
+		})
 }

@@ -63,10 +63,11 @@ func (l *Loop) deleteScaleSet(ctx context.Context, set statedir.ScaleSet) error 
 	err := within(ctx, callTimeout, "delete "+what, func(ctx context.Context) error {
 		runners, err := listener.Runners(ctx)
 		for _, r := range runners {
-			if !plan.Owns(l.owner, r.Name) {
+			if plan.Owns(l.owner, r.Name) {
+				err = errors.Join(err, listener.Deregister(ctx, r.Name))
+			} else if !r.Elsewhere {
 				return fmt.Errorf("it holds another installation's runner, %s: tear that one down too", r.Name)
 			}
-			err = errors.Join(err, listener.Deregister(ctx, r.Name))
 		}
 		if err != nil {
 			return err

@@ -147,7 +147,10 @@ func (s *Server) await(r *request, changed <-chan struct{}, timeout <-chan time.
 
 func (s *Server) acknowledge(r *request, set *scaleSet) reply {
 	id := r.id("message")
-	set.mail.delivered = slices.DeleteFunc(set.mail.delivered, func(e envelope) bool { return e.ID == id })
+	// Two messages can share an id once ids have restarted.
+	if i := slices.IndexFunc(set.mail.delivered, func(e envelope) bool { return e.ID == id }); i >= 0 {
+		set.mail.delivered = slices.Delete(set.mail.delivered, i, i+1)
+	}
 	return reply{status: http.StatusNoContent}
 }
 

@@ -47,8 +47,8 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.audit.running = true
 	case prove:
 		p.Rollout.prove(w.Revision)
-	case doubt:
-		p.Demand.Phantom = p.Waiting(now)
+	case lift:
+		p.Hold = Hold{}
 	case closeDemand:
 		p.close(now)
 	case writeOff:

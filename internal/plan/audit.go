@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
@@ -18,29 +19,34 @@ const (
 // listing can miss a live runner, so it acts only on what two in a row show.
 type audit struct {
 	running  bool
-	at       time.Time
+	last, at time.Time
 	suspects map[string]bool
 }
 
 func (p *Pool) audits(c *clock) []Action {
-	if p.Listed && p.Demand.Known && !p.audit.running && c.reached(p.audit.at) {
+	a := &p.audit
+	if !p.Listed || !p.Demand.Known || a.running {
+		return nil
+	}
+	// Either the demand is phantom or the workers are ghosts, and only GitHub's list tells which.
+	if c.reached(a.at) || len(p.passedOver(p.Spec.StartTimeout, c)) > 0 && c.reached(a.last.Add(confirmAfter)) {
 		return []Action{{Verb: Audit}}
 	}
 	return nil
 }
 
-// Audited takes in the result of an Audit: those of the scale set's runners
-// that this installation named.
+// Audited takes in the result of an Audit: the runners that this installation
+// named, and that no other pool answers for.
 func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 	a := &p.audit
-	a.running, a.at = false, now.Add(confirmAfter)
+	a.running, a.last, a.at = false, now, now.Add(confirmAfter)
 	if err != nil {
 		return
 	}
 	suspects := map[string]bool{}
 	online := make(map[string]bool, len(runners))
 	for _, r := range runners {
-		online[r.Name] = !r.Offline
+		online[r.Name] = !r.Offline && !r.Elsewhere
 		switch {
 		case p.Worker(r.Name) != nil:
 		case a.suspects[r.Name]:
@@ -48,6 +54,9 @@ func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 		default:
 			suspects[r.Name] = true
 		}
+	}
+	if slices.ContainsFunc(p.passedOver(p.Spec.StartTimeout, &clock{now: now}), func(w *Worker) bool { return online[w.Name] }) {
+		p.Demand.Phantom, p.Demand.believed = p.Waiting(now), 0
 	}
 	var delay time.Duration
 	for _, w := range p.in(Idle) {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
@@ -33,6 +34,7 @@ type Demand struct {
 	scaleSet int64
 	moved    time.Time           // when a job last arrived or started
 	exited   map[string]exitedAt // workers whose jobs GitHub may still count
+	believed int                 // jobs assigned since the phantom ones, and still waiting
 	owed     int                 // jobs that were waiting when the pool closed
 	closed   time.Time
 }
@@ -55,7 +57,9 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 		w := p.Worker(e.Job.Runner)
 		switch {
 		case e.Kind == github.JobAssigned:
-			arrived++
+			arrived, d.believed = arrived+1, d.believed+1
+		case e.Kind == github.JobCompleted && e.Job.Runner == "":
+			d.believed = max(0, d.believed-1)
 		case e.Kind == github.JobCompleted && w != nil:
 			w.Job, w.completed = e.Job, true
 			p.jobStarted(w, now)
@@ -79,7 +83,8 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 	}
 	d.Known, d.Assigned, d.Relabelling, d.owed = true, r.Assigned, r.Draining, 0
 	maps.DeleteFunc(d.exited, func(_ string, e exitedAt) bool { return !e.counted(now) })
-	d.Phantom = max(0, min(d.Phantom, p.Waiting(now)-arrived))
+	// When the count falls, it is the phantoms that are taken to have gone.
+	d.Phantom = max(0, min(d.Phantom, p.Waiting(now)-d.believed))
 }
 
 func (e exitedAt) counted(now time.Time) bool {
@@ -123,23 +128,22 @@ func (p *Pool) doubts(c *clock) []Action {
 		return []Action{{Verb: closeDemand}}
 	case d.owed > 0:
 		hopeless := p.Mode == Terminating || p.Capacity.Max == 0 || p.Failing()
-		if hopeless || c.reached(d.closed.Add(assignmentLife)) || p.untakenFor(pickUpTime, c) {
+		if hopeless || c.reached(d.closed.Add(assignmentLife)) || len(p.passedOver(pickUpTime, c)) > 0 {
 			return []Action{{Verb: writeOff}}
 		}
-	case p.waiting(c) > d.Phantom && p.untakenFor(p.Spec.StartTimeout, c):
-		return []Action{{Verb: doubt}}
 	}
 	return nil
 }
 
-// untakenFor reports whether a connected worker has been offered no job for that long, while some were waiting.
-func (p *Pool) untakenFor(d time.Duration, c *clock) bool {
-	for _, w := range p.Workers {
-		if w.State == Idle && c.reached(w.Since.Add(d)) && c.reached(p.Demand.moved.Add(d)) {
-			return true
-		}
+// passedOver returns the idle workers that have been offered no job for that
+// long, while some that are believed were waiting.
+func (p *Pool) passedOver(d time.Duration, c *clock) []*Worker {
+	if p.realJobs(c) == 0 {
+		return nil
 	}
-	return false
+	return slices.DeleteFunc(p.in(Idle), func(w *Worker) bool {
+		return !c.reached(w.Since.Add(d)) || !c.reached(p.Demand.moved.Add(d))
+	})
 }
 
 // Advertised adjusts the capacity that admission allows for what only the pool knows.

@@ -20,6 +20,9 @@ func Owns(owner, name string) bool {
 	return cut > 0 && name[cut:] == check(owner, name[:cut])
 }
 
+// ProfileOf returns the profile in a name that Name made.
+func ProfileOf(name string) string { return name[:max(0, strings.LastIndexByte(name, '-'))] }
+
 const checkLength = 8
 
 func check(owner, stem string) string {

@@ -26,7 +26,7 @@ const (
 	dismiss
 	kill
 	prove
-	doubt
+	lift
 	closeDemand
 	writeOff
 )

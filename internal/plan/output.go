@@ -96,7 +96,7 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 		w.Tier = HotTier // the job has come ahead of GitHub's news of it
 	}
 	d := &p.Demand
-	d.moved, d.owed = now, max(0, d.owed-1)
+	d.moved, d.owed, d.believed = now, max(0, d.owed-1), max(0, d.believed-1)
 	if w.attempt >= w.Revision.Retry.Failures {
 		p.Rollout.prove(w.Revision)
 	}

@@ -72,7 +72,7 @@ func (p *Pool) replacements(c *clock) []Action {
 		// Workers made together are spread over the last tenth of their time.
 		age := p.Spec.MaxIdleAge - jitter(w.Name, p.Spec.MaxIdleAge/10)
 		superseded := r.stale(w) && r.Current.Proven
-		unusable := w.State == Stopped && w.Revision != r.Current && w.Revision != r.Good
+		unusable := w.State == Stopped && (w.Revision != r.Current && w.Revision != r.Good || !w.marked())
 		return !superseded && !unusable && (w.coming() || !c.reached(w.Created.Add(age)))
 	}), Replaced)
 }

@@ -18,6 +18,8 @@ const (
 	// firstRefresh follows a start, which takes the local copy of an image so
 	// as to serve at once.
 	firstRefresh = time.Minute
+	// probeAfter is how long a fault stands untried when no job asks for a try.
+	probeAfter = 5 * time.Minute
 )
 
 // A Revision is a spec with its image pinned: all that it takes to make a worker.
@@ -175,6 +177,19 @@ func (p *Pool) onTrial() bool {
 	}))
 }
 
+// wantsTrial reports whether to start a worker just to see if the newest revision works.
+func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
+	current := p.Rollout.Current
+	switch {
+	case !p.Open() || p.Demand.Relabelling || p.Rollout.gone || startingCold && !p.Rollout.FellBack() || p.trying(current):
+		return false
+	case p.onTrial():
+		return c.reached(current.Retry.Until)
+	}
+	// With no job to try it, a profile would show as failing long after its fault had gone.
+	return current.Retry.Failures > 0 && c.reached(current.Retry.Until.Add(probeAfter))
+}
+
 // trying reports whether a worker of a revision is on its way to proving it.
 func (p *Pool) trying(rev *Revision) bool {
 	return slices.ContainsFunc(p.Workers, func(w *Worker) bool {
@@ -182,8 +197,12 @@ func (p *Pool) trying(rev *Revision) bool {
 	})
 }
 
-// proofs returns an action for each revision that an idle worker has now shown to work.
+// proofs ends the doubt about a revision that an idle worker has shown to work,
+// and a hold that nothing has met for a while.
 func (p *Pool) proofs(c *clock) []Action {
+	if p.Hold.Failures > 0 && p.tally().coming == 0 && p.realJobs(c) == 0 && c.reached(p.Hold.Until.Add(probeAfter)) {
+		return []Action{{Verb: lift}}
+	}
 	for _, w := range p.Workers {
 		rev := w.Revision
 		inDoubt := !rev.Proven || rev.Retry.Failures > 0

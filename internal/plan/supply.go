@@ -32,8 +32,8 @@ func (p *Pool) EndGrant() { p.grant = grant{} }
 // shortfall is how many more workers a pool wants, in order of urgency.
 type shortfall struct {
 	jobs  int // for waiting jobs
+	trial int // to prove a new revision; before hot, which would take back the room made for it
 	hot   int // to keep warm, and for phantom demand
-	trial int // to prove a new revision
 	stock int // for the stopped tier
 }
 
@@ -94,12 +94,12 @@ func (p *Pool) shortfall(c *clock) shortfall {
 		jobs:  max(0, p.realJobs(c)-t.available),
 		stock: max(0, stopped-t.stopped-t.standby),
 	}
-	s.hot = max(0, p.waiting(c)+hot-t.available) - s.jobs
+	if !p.Demand.Relabelling {
+		s.hot = max(0, p.waiting(c)+hot-t.available) - s.jobs
+	}
 
-	current := p.Rollout.Current
-	newWorkersProveIt := s.jobs+s.hot > t.stopped && !p.Rollout.FellBack()
-	if p.Open() && p.onTrial() && !newWorkersProveIt && !p.trying(current) && c.reached(current.Retry.Until) {
-		s.trial = 1
+	if p.wantsTrial(s.jobs+s.hot > t.stopped, c) {
+		s.trial, s.hot = 1, max(0, s.hot-1)
 	}
 	return s
 }
@@ -123,7 +123,7 @@ func (p *Pool) allowance(c *clock) int {
 
 // within cuts a shortfall down to n workers, keeping the most urgent.
 func (s shortfall) within(n int) shortfall {
-	for _, part := range []*int{&s.jobs, &s.hot, &s.trial, &s.stock} {
+	for _, part := range []*int{&s.jobs, &s.trial, &s.hot, &s.stock} {
 		*part = min(*part, n)
 		n -= *part
 	}
@@ -180,8 +180,11 @@ func (p *Pool) promotions(s shortfall) []Action {
 }
 
 func (p *Pool) wakeable(w *Worker) bool {
-	return w.Revision == p.Rollout.Serving() || w.Revision == p.Rollout.Good
+	return (w.Revision == p.Rollout.Serving() || w.Revision == p.Rollout.Good) && w.marked()
 }
+
+// marked reports whether the cost that a worker carries, at which a later process would adopt it, is enough.
+func (w *Worker) marked() bool { return covers(w.Cost, w.Revision.Cost) }
 
 // Claim is the pool's demand and leases, as admission wants them.
 func (p *Pool) Claim(now time.Time) admission.Pool {

@@ -1,0 +1,172 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/pitcrew/pitcrew/github/githubtest"
+)
+
+var (
+	seeds = flag.Int("seeds", 200, "how many seeds to simulate")
+	first = flag.Int("first", 1, "the first seed")
+)
+
+// kept are seeds that have found a fault.
+var kept = []int{4, 6, 78, 176, 205, 292, 334}
+
+const steps = 60
+
+func TestPromises(t *testing.T) {
+	all := slices.Clone(kept)
+	for seed := range *seeds {
+		all = append(all, *first+seed)
+	}
+	slices.Sort(all)
+	for _, seed := range slices.Compact(all) {
+		t.Run(strconv.Itoa(seed), func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) { newWorld(t, seed).play() })
+		})
+	}
+}
+
+// world is one run. Its script draws from random on the test's goroutine only.
+type world struct {
+	t      *testing.T
+	seed   int
+	random *rand.Rand
+	trace  trace
+
+	github   *githubtest.Server
+	host     *host
+	stateDir string
+	fleet    fleet
+	manager  *manager // nil while it is down
+	jobs     []*githubtest.Job
+	// doomed names the runners that a fault has killed, whose jobs may be lost.
+	doomed sync.Map
+}
+
+func newWorld(t *testing.T, seed int) *world {
+	w := &world{t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 0)), stateDir: t.TempDir()}
+	options := githubtest.Options{
+		Acquire: w.chance(4), LateJobStarted: w.chance(3), BOM: w.chance(2),
+		Latency:      oneOf(w, 0, 50*time.Millisecond, 400*time.Millisecond),
+		LostJobDelay: oneOf(w, 0, 10*time.Minute),
+		// GitHub's fourth lapse cancels a job, which a long outage would bring about whatever PitCrew did.
+		AssignmentLapse: 12 * time.Hour,
+	}
+	w.note("GitHub is %+v", options)
+	w.github = githubtest.New(options)
+	w.host = newHost(w)
+	w.setFleet(w.drawFleet())
+	return w
+}
+
+func (w *world) play() {
+	defer func() {
+		if w.t.Failed() {
+			w.t.Logf("seed %d:\n%s", w.seed, w.trace.String())
+		}
+	}()
+	defer w.host.Close()
+	defer w.kill()
+
+	w.start()
+	for range steps {
+		w.act()
+		w.pass(oneOf(w, 0, 30*time.Millisecond, 300*time.Millisecond, time.Second, 3*time.Second, 20*time.Second, 2*time.Minute))
+		if w.checkPromises(); w.t.Failed() {
+			return
+		}
+	}
+	w.recover()
+}
+
+// recover ends every fault, and checks that all jobs run and nothing is left.
+func (w *world) recover() {
+	w.note("faults end")
+	w.heal()
+	w.setFleet(w.fleet.servingAll())
+	if w.manager == nil {
+		w.start()
+	}
+	w.reload()
+	w.must(w.manager.Resume(w.t.Context(), ""))
+
+	unfinished := func(j *githubtest.Job) bool { return j.State().FinishedAt.IsZero() }
+	for deadline := time.Now().Add(3 * time.Hour); slices.ContainsFunc(w.jobs, unfinished); w.pass(time.Minute) {
+		if w.checkPromises(); time.Now().After(deadline) {
+			w.failf("a job never ran: %+v\nstatus: %s", w.jobs[slices.IndexFunc(w.jobs, unfinished)].State(), w.manager.statusJSON(w))
+		}
+		if w.t.Failed() {
+			return
+		}
+	}
+	w.pass(25 * time.Minute) // for lost jobs to end on GitHub, and two looks at its runners
+	w.checkPromises()
+	w.checkAtRest()
+
+	w.note("drain")
+	w.manager.stop()
+	w.pass(time.Minute)
+	if !w.manager.exited() {
+		w.failf("the drain has not ended: %s", w.manager.statusJSON(w))
+	}
+	if workers, runners := w.host.Workers(), w.github.Runners(); len(workers)+len(runners) > 0 {
+		w.failf("left over: workers %+v, runners %+v", workers, runners)
+	}
+	w.checkSecrets()
+}
+
+func (w *world) pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func (w *world) chance(oneIn int) bool { return w.random.IntN(oneIn) == 0 }
+
+func oneOf[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
+
+func (w *world) note(format string, args ...any) {
+	fmt.Fprintf(&w.trace, "%s >>> %s\n", time.Now().UTC().Format("15:04:05.000"), fmt.Sprintf(format, args...))
+}
+
+// failf may be called from any goroutine.
+func (w *world) failf(format string, args ...any) {
+	w.note("FAILED: "+format, args...)
+	w.t.Errorf(format, args...)
+}
+
+func (w *world) must(err error) {
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+// trace is the script's steps among the managers' logs.
+type trace struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (t *trace) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(p)
+}
+
+func (t *trace) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
+}
