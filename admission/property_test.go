@@ -34,7 +34,8 @@ func TestRulesHoldAndSteadyDemandCausesNoChurn(t *testing.T) {
 func TestGuaranteesAreKept(t *testing.T) {
 	eachSeed(t, *seeds, func(_ *testing.T, w *world) {
 		w.populate()
-		since := map[string]int{}
+		// When each profile's wait began, and when its job came within its reservation.
+		since, entitled := map[string]int{}, map[string]int{}
 		for range 80 {
 			// A job that takes an idle worker needs no grant, so no bound covers it.
 			if w.tick() {
@@ -45,20 +46,23 @@ func TestGuaranteesAreKept(t *testing.T) {
 				if _, waiting := since[a.Profile]; !waiting || !a.waits() || a.of.granted[a.Profile] == w.now {
 					since[a.Profile] = w.now
 				}
-				w.require(judgeGuarantee(a, w.now-since[a.Profile], len(b.accounts)))
+				if entitled[a.Profile] = max(entitled[a.Profile], since[a.Profile]); !a.inReservation() {
+					entitled[a.Profile] = w.now
+				}
+				w.require(judgeGuarantee(a, w.now-since[a.Profile], w.now-entitled[a.Profile], len(b.accounts)))
 			}
 		}
 	})
 }
 
-func judgeGuarantee(a *account, waited, profiles int) error {
+func judgeGuarantee(a *account, waited, waitedInReservation, profiles int) error {
 	const longest = longestJob + 1 // with the time that a worker takes to leave
 	var broken bool
 	switch a.guarantee {
 	case admission.StartAtOnce:
 		broken = a.inReservation() && (a.workers() < a.Reserved || a.reason != admission.MakingRoom)
 	case admission.NextFreed:
-		broken = a.inReservation() && waited > longest
+		broken = waitedInReservation > longest
 	case admission.IsolationOnly:
 		broken = a.workers() < a.Max && a.leaving == 0
 	}
