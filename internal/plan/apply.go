@@ -58,7 +58,7 @@ func (p *Pool) Apply(a Action, now time.Time) {
 
 func (p *Pool) charge(w *Worker) {
 	p.grant.start--
-	w.Charged, w.Cost, w.attempt = true, p.grant.cost, w.Revision.Retry.Failures
+	w.Charged, w.Cost, w.attempt = true, p.grant.cost, w.Revision.setbacks
 }
 
 // dismiss sends a worker away without risk to a job.

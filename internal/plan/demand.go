@@ -60,7 +60,12 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 			arrived, d.believed = arrived+1, d.believed+1
 		case e.Kind == github.JobCompleted && e.Job.Runner == "":
 			d.believed = max(0, d.believed-1)
-		case e.Kind == github.JobCompleted && w != nil:
+		case e.Kind == github.JobCompleted && w == nil:
+			// GitHub counts a dead runner's job for minutes, so that may have been a phantom.
+			if exited, known := d.exited[e.Job.Runner]; !known || exited.lost {
+				d.Phantom = max(0, d.Phantom-1)
+			}
+		case e.Kind == github.JobCompleted:
 			w.Job, w.completed = e.Job, true
 			p.jobStarted(w, now)
 			p.jobEnded(w, now)

@@ -87,13 +87,14 @@ func (p *Pool) failed(w *Worker, f Failure, now time.Time) {
 
 	rev := w.Revision
 	// Workers that started together fail together, and count once.
-	if w.adopted || w.attempt < rev.Retry.Failures {
+	if w.adopted || !w.vouches() {
 		return
 	}
 	limit := startCap
 	if rev == p.Rollout.Current && p.Rollout.Good != nil {
 		limit = slowCap
 	}
+	rev.setbacks++
 	rev.Retry.Fail(p.Key, limit, now)
 	rev.Problem, rev.failedUnlaunched = f.Message, !w.live
 }

@@ -97,7 +97,7 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 	}
 	d := &p.Demand
 	d.moved, d.owed, d.believed = now, max(0, d.owed-1), max(0, d.believed-1)
-	if w.attempt >= w.Revision.Retry.Failures {
+	if w.vouches() {
 		p.Rollout.prove(w.Revision)
 	}
 	if w.State != Removing && w.live {

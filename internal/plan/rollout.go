@@ -38,6 +38,7 @@ type Revision struct {
 	// Problem is why the last of those failed.
 	Problem string
 
+	setbacks         int  // its failures that have counted, in all
 	failedUnlaunched bool // the last failure came before a runner was started
 }
 
@@ -193,7 +194,7 @@ func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
 // trying reports whether a worker of a revision is on its way to proving it.
 func (p *Pool) trying(rev *Revision) bool {
 	return slices.ContainsFunc(p.Workers, func(w *Worker) bool {
-		return w.Revision == rev && (w.coming() || w.State == Idle && w.attempt >= rev.Retry.Failures)
+		return w.Revision == rev && (w.coming() || w.State == Idle && w.vouches())
 	})
 }
 
@@ -206,7 +207,7 @@ func (p *Pool) proofs(c *clock) []Action {
 	for _, w := range p.Workers {
 		rev := w.Revision
 		inDoubt := !rev.Proven || rev.Retry.Failures > 0
-		if w.State == Idle && inDoubt && w.attempt >= rev.Retry.Failures && c.reached(w.Since.Add(provingTime)) {
+		if w.State == Idle && inDoubt && w.vouches() && c.reached(w.Since.Add(provingTime)) {
 			return []Action{{Verb: prove, Worker: w}}
 		}
 	}

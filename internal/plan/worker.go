@@ -121,7 +121,7 @@ type Worker struct {
 	runnerRetry  Backoff
 
 	scaleSet  int64
-	attempt   int       // the failures, of its revision and of the pool, that preceded its start
+	attempt   int       // its revision's setbacks when it was started
 	live      bool      // its runner may be running
 	aborted   bool      // its set-up calls have been told to end
 	adopted   bool      // an earlier process started it
@@ -145,6 +145,10 @@ func (w *Worker) HadJob() bool { return w.State == Busy || !w.ran.IsZero() }
 func (w *Worker) available() bool {
 	return w.State == Idle || w.State == Starting || w.State == Preparing && !w.Standby
 }
+
+// vouches reports whether the worker's fate says anything new about its
+// revision, as it does unless another has failed since it was started.
+func (w *Worker) vouches() bool { return w.attempt == w.Revision.setbacks }
 
 // coming reports whether the worker has yet to connect or be parked.
 func (w *Worker) coming() bool { return w.State == Preparing || w.State == Starting }
