@@ -52,30 +52,10 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 			w.Tier = HotTier // it was ready before any job in this report
 		}
 	}
-	arrived := 0
+	arrived := false
 	for _, e := range r.Events {
-		w := p.Worker(e.Job.Runner)
-		switch {
-		case e.Kind == github.JobAssigned:
-			arrived, d.believed = arrived+1, d.believed+1
-		case e.Kind == github.JobCompleted && e.Job.Runner == "":
-			d.believed = max(0, d.believed-1)
-		case e.Kind == github.JobCompleted && w == nil:
-			// GitHub counts a dead runner's job for minutes, so that may have been a phantom.
-			if exited, known := d.exited[e.Job.Runner]; !known || exited.lost {
-				d.Phantom = max(0, d.Phantom-1)
-			}
-		case e.Kind == github.JobCompleted:
-			w.Job, w.completed = e.Job, true
-			p.jobStarted(w, now)
-			p.jobEnded(w, now)
-		case e.Kind == github.JobStarted && w != nil && !w.completed:
-			w.Job = e.Job
-			p.jobStarted(w, now)
-		}
-		if e.Kind == github.JobCompleted {
-			delete(d.exited, e.Job.Runner)
-		}
+		p.hear(e, now)
+		arrived = arrived || e.Kind == github.JobAssigned
 	}
 	if r.ScaleSetID != 0 {
 		d.scaleSet = r.ScaleSetID
@@ -83,13 +63,34 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 	if !r.Connected || !p.Open() {
 		return
 	}
-	if arrived > 0 || r.Assigned > d.Assigned || !d.Known {
+	if arrived || r.Assigned > d.Assigned || !d.Known {
 		d.moved = now
 	}
 	d.Known, d.Assigned, d.Relabelling, d.owed = true, r.Assigned, r.Draining, 0
 	maps.DeleteFunc(d.exited, func(_ string, e exitedAt) bool { return !e.counted(now) })
 	// When the count falls, it is the phantoms that are taken to have gone.
 	d.Phantom = max(0, min(d.Phantom, p.Waiting(now)-d.believed))
+}
+
+func (p *Pool) hear(e github.JobEvent, now time.Time) {
+	d, w := &p.Demand, p.Worker(e.Job.Runner)
+	switch {
+	case e.Kind == github.JobAssigned:
+		d.believed++
+	case e.Kind == github.JobStarted && w != nil && !w.completed:
+		w.Job = e.Job
+		p.jobStarted(w, now)
+	case e.Kind != github.JobCompleted:
+	case e.Job.Runner == "":
+		d.believed = max(0, d.believed-1)
+	case w != nil:
+		w.Job, w.completed = e.Job, true
+		p.jobStarted(w, now)
+		p.jobEnded(w, now)
+	}
+	if e.Kind == github.JobCompleted {
+		delete(d.exited, e.Job.Runner)
+	}
 }
 
 func (e exitedAt) counted(now time.Time) bool {

@@ -91,7 +91,9 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 	if !w.ran.IsZero() {
 		return
 	}
-	w.ran, w.recheck = now, time.Time{}
+	if w.ran, w.recheck = now, (time.Time{}); !w.live {
+		return // late news of a worker that has gone
+	}
 	if !w.adopted && w.State == Idle && now.Sub(w.Since) > time.Second && p.Waiting(now) == 0 {
 		w.Tier = HotTier // the job has come ahead of GitHub's news of it
 	}
@@ -100,7 +102,7 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 	if w.vouches() {
 		p.Rollout.prove(w.Revision)
 	}
-	if w.State != Removing && w.live {
+	if w.State != Removing {
 		w.Cause = ""
 		p.move(w, Busy, now)
 	}
