@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/pitcrew/pitcrew"
@@ -14,10 +15,10 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// An assembler turns one document into a manager's config. Where a part is at
-// fault it records that and uses a stand-in, so that the rest is still checked.
+// An assembler turns a config into a manager's. Where a part is at fault it
+// records that and uses a stand-in, so that the rest is still checked.
 type assembler struct {
-	Process
+	keyring
 	doc   *config.Document
 	conns *connections
 	// offline reads no credential and no Docker context. The result cannot be run.
@@ -32,42 +33,82 @@ type namedScope string
 func (s namedScope) URL() string                            { return string(s) }
 func (namedScope) Listener(github.ScaleSet) github.Listener { return nil }
 
-func (a assembler) assemble() (pitcrew.Config, error) {
+// A setup is a manager's config, with all that it was made from.
+type setup struct {
+	pitcrew.Config
+	// local is the host's own document, and doc has the profiles of profiles_from too.
+	local, doc *config.Document
+	copies     copies
+	keys       keyring
+	conns      *connections
+}
+
+// assemble joins a local document, which it leaves as it is, and copies of its feeds.
+// If it fails, the caller still closes a.conns.
+func (a assembler) assemble(fetched copies) (setup, error) {
 	if a.doc == nil {
-		return pitcrew.Config{}, errNoConfig
+		return setup{}, errNoConfig
 	}
+	local := a.doc
+	a.doc, a.keyring = local.Clone(), a.clone()
+	found := map[config.URL][]config.URL{}
+	for _, f := range a.feeds() {
+		if text, ok := fetched[f.id]; ok && f.wildcard == "" {
+			a.doc.AddRemote(f.name, text)
+		} else {
+			for url := range strings.FieldsSeq(text) {
+				found[f.wildcard] = append(found[f.wildcard], config.URL(url))
+			}
+		}
+	}
+
 	stateDir, err := a.stateDir(a.doc.StateDir)
 	if err != nil && !a.offline && !a.doc.Faulty("state_dir") {
 		a.doc.Refuse("state_dir", err.Error())
 	}
 	result := pitcrew.Config{StateDir: cmp.Or(stateDir, "."), Instance: a.doc.Instance, Shutdown: pitcrew.Shutdown(strings.ToLower(a.doc.Shutdown))}
-
 	a.share(&result)
-
 	sites := a.doc.Sites()
-	keys := keyring{a.Getenv, map[config.Path][]byte{}}
+	result.Pools = a.pools(a.doc.Expand(sites, found))
+	a.doc.Blame("", result.Validate())
+	if !a.offline {
+		a.dropStandIns(&result)
+		result.FormerScope = formerScope(sites.Top, a.keyring)
+	}
+	return setup{result, local, a.doc, fetched, a.keyring, a.conns}, misuse(a.doc.Err())
+}
+
+func (a assembler) pools(sites [][]config.Site) (pools []pitcrew.Pool) {
 	scopes := map[config.Site]github.Scope{}
 	for i, p := range a.doc.Profiles {
 		pool := pitcrew.Pool{Profile: p.Value.Profile(p.Name), Backend: a.backend(p.Name, p.Value), Scope: namedScope("")}
-		if len(sites.ByProfile[i]) == 0 {
-			result.Pools = append(result.Pools, pool)
+		if len(sites[i]) == 0 {
+			pools = append(pools, pool)
 		}
-		for _, site := range sites.ByProfile[i] {
+		for _, site := range sites[i] {
 			if scopes[site] == nil {
-				scopes[site] = a.scope(site, keys)
+				scopes[site] = a.scope(site)
 			}
 			pool.Scope = scopes[site]
-			result.Pools = append(result.Pools, pool)
+			pools = append(pools, pool)
 		}
 	}
-	a.doc.Blame("", result.Validate())
-	if err := a.doc.Err(); err != nil {
-		return pitcrew.Config{}, misuse(err)
+	return pools
+}
+
+// dropStandIns removes the pools of an OWNER/* with no repository. Workers may
+// be left from when it, or profiles_from, had more, so their engines are still searched.
+func (a assembler) dropStandIns(result *pitcrew.Config) {
+	if len(result.Pools) == 0 {
+		result.FormerBackends = []backend.Backend{a.backend("", config.Profile{})}
 	}
-	if !a.offline {
-		result.FormerScope = formerScope(sites.Top, keys)
-	}
-	return result, nil
+	result.Pools = slices.DeleteFunc(result.Pools, func(p pitcrew.Pool) bool {
+		_, standIn := p.Scope.(namedScope)
+		if standIn {
+			result.FormerBackends = append(result.FormerBackends, p.Backend)
+		}
+		return standIn
+	})
 }
 
 // share sets the budget and the admitter.
@@ -90,6 +131,7 @@ func (a assembler) backend(name string, p config.Profile) backend.Backend {
 	options := docker.Options{
 		Host: p.Docker.Host, Platform: p.Docker.Platform, PIDs: p.Docker.PIDs,
 		ShmSize: int64(p.Docker.ShmSize), RunnerDir: p.Docker.RunnerDir, Network: p.Docker.Network,
+		Build: docker.Build{Dockerfile: string(p.Build.Dockerfile), Context: string(p.Build.Context)},
 	}
 	const anyHost = "unix:///var/run/docker.sock"
 	if a.offline {
@@ -98,6 +140,9 @@ func (a assembler) backend(name string, p config.Profile) backend.Backend {
 		options.Host = cmp.Or(options.Host, a.Getenv("DOCKER_HOST"))
 	}
 	key := config.ProfileKey(name)
+	if err := docker.CheckImage(cmp.Or(p.Image, docker.DefaultImage)); err != nil {
+		a.doc.Blame(key+".image", err)
+	}
 	if _, err := a.conns.engine(options.Host); err != nil {
 		a.doc.Refuse(key+".docker.host", "leads to no engine: "+err.Error())
 		options.Host = anyHost
@@ -110,11 +155,11 @@ func (a assembler) backend(name string, p config.Profile) backend.Backend {
 	return b
 }
 
-func (a assembler) scope(site config.Site, keys keyring) github.Scope {
-	if a.offline || a.doc.Faulty(site.Credential.Key) {
+func (a assembler) scope(site config.Site) github.Scope {
+	if _, wildcard := site.URL.Owner(); wildcard || a.offline || a.doc.Faulty(site.Credential.Key) {
 		return namedScope(site.URL)
 	}
-	options, key, err := keys.options(site)
+	options, key, err := a.options(site)
 	if err != nil {
 		a.doc.Refuse(key, err.Error())
 		return namedScope(site.URL)

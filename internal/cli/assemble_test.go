@@ -12,7 +12,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/config"
 )
 
-const fleet = `
+const threeProfiles = `
 github: {url: [git.test/a, git.test/b]}
 state_dir: state
 profiles:
@@ -24,14 +24,14 @@ profiles:
 func assembleFleet(t *testing.T, conns *connections, token string) pitcrew.Config {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "f.yml")
-	require.NoError(t, os.WriteFile(path, []byte(fleet), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte(threeProfiles), 0o600))
 	doc, err := config.Load(path, config.Dirs{})
 	require.NoError(t, err)
 	env := map[string]string{"GITHUB_TOKEN": token, "OTHER": "other", "DOCKER_HOST": "unix:///absent.sock"}
-	result, err := assembler{Process: Process{Getenv: func(name string) string { return env[name] }}, doc: doc, conns: conns}.assemble()
+	result, err := assembler{keyring: newKeyring(Process{Getenv: func(name string) string { return env[name] }}), doc: doc, conns: conns}.assemble(nil)
 	require.NoError(t, err)
 	require.Len(t, result.Pools, 4)
-	return result
+	return result.Config
 }
 
 func TestEqualOptionsKeepTheirIdentity(t *testing.T) {

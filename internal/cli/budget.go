@@ -68,10 +68,7 @@ func guarantee(p lifecycle.PoolStatus) (promise, terms string) {
 	case p.Withheld.Reason == admission.TooLarge:
 		return "none", "it cannot start under this budget"
 	}
-	reserved := fmt.Sprintf(", for %d workers", p.Reserved)
-	if p.Reserved == 1 {
-		reserved = ", for 1 worker"
-	}
+	reserved := ", for " + counted(p.Reserved, "worker")
 	switch p.Guarantee {
 	case admission.StartAtOnce:
 		if p.Condition == lifecycle.Withheld && p.Withheld.Reason == admission.OverBudget {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -22,8 +23,11 @@ const (
 
 // Process is the streams and the environment that the command runs with.
 type Process struct {
+	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(name string) string
+	// HTTPClient carries the calls to GitHub. Nil means the library's own.
+	HTTPClient *http.Client
 }
 
 // commands is the grammar of the command line.
@@ -34,6 +38,13 @@ type commands struct {
 	Validate  validateCommand  `cmd:"" help:"Check a config. Needs no network, token or engine."`
 	Status    statusCommand    `cmd:"" help:"Show what a running manager is doing, and why jobs wait."`
 	Explain   explainCommand   `cmd:"" help:"Say what waiting jobs need, who holds it, and what will free it."`
+	Schedule  scheduleCommand  `cmd:"" help:"Draw the coming week of warm workers, and what they cost."`
+	Reload    reloadCommand    `cmd:"" help:"Have a running manager apply its changed config."`
+	Pause     pauseCommand     `cmd:"" help:"Take no new jobs, also after a restart."`
+	Resume    resumeCommand    `cmd:"" help:"Take jobs again."`
+	Drain     drainCommand     `cmd:"" help:"Pause everything, to empty the host."`
+	Remove    removeCommand    `cmd:"" help:"Remove one worker."`
+	Teardown  teardownCommand  `cmd:"" help:"Remove this installation's workers, scale sets and images."`
 	Admission admissionCommand `cmd:"" help:"Look after a budget that processes share."`
 	Demo      demoCommand      `cmd:"" help:"See it work, with no account, network or Docker."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
@@ -105,6 +116,11 @@ func Main(args []string, process Process) int {
 	return 0
 }
 
+// lines returns an error's message a line at a time, with no secret.
+func lines(err error) []string {
+	return strings.Split(strings.TrimSpace(config.Redact(err.Error())), "\n")
+}
+
 // fail reports an error, a line for each fault, and returns the exit status.
 func (in *invocation) fail(err error) int {
 	exit, ok := errors.AsType[exitError](err)
@@ -114,11 +130,11 @@ func (in *invocation) fail(err error) int {
 	if exit.cause == nil {
 		return exit.status
 	}
-	for line := range strings.Lines(config.Redact(err.Error())) {
+	for _, line := range lines(err) {
 		if in.jsonLogs {
-			in.logger.Error("cannot continue", "detail", strings.TrimSpace(line))
+			in.logger.Error("cannot continue", "detail", line)
 		} else {
-			fmt.Fprintln(in.Stderr, plain(strings.TrimSpace(line)))
+			fmt.Fprintln(in.Stderr, plain(line))
 		}
 	}
 	return exit.status

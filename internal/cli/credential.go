@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/github"
@@ -14,13 +15,18 @@ import (
 // A keyring reads the secrets and certificates that sites name, each file once:
 // a file may be a pipe, or be rotated between two profiles.
 type keyring struct {
-	getenv func(string) string
-	files  map[config.Path][]byte
+	Process
+	files map[config.Path][]byte
 }
+
+func newKeyring(p Process) keyring { return keyring{p, map[config.Path][]byte{}} }
+
+// clone returns a keyring with what this one has read, for another goroutine.
+func (k keyring) clone() keyring { return keyring{k.Process, maps.Clone(k.files)} }
 
 // options returns a site's options. With an error it returns the key at fault.
 func (k keyring) options(site config.Site) (_ github.Options, key string, err error) {
-	options := github.Options{URL: string(site.URL), AllowPublic: site.AllowPublic}
+	options := github.Options{URL: string(site.URL), AllowPublic: site.AllowPublic, HTTPClient: k.HTTPClient}
 	if site.CAFile != "" {
 		if options.RootCAs, err = k.file(site.CAFile); err != nil {
 			return options, site.CAKey, err
@@ -41,7 +47,7 @@ func (k keyring) options(site config.Site) (_ github.Options, key string, err er
 }
 
 func (k keyring) variable(name string) (profile.Secret, error) {
-	token := strings.TrimSpace(k.getenv(name))
+	token := strings.TrimSpace(k.Getenv(name))
 	switch {
 	case token != "":
 		return profile.NewSecret(token), nil

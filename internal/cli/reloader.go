@@ -1,57 +1,277 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// A reloader gives a manager its changed config.
+// A reloader is the one way in which a manager's config changes: by a signal, a
+// command or a feed. One goroutine, in serve, owns all of it but view.
 type reloader struct {
-	in      *invocation
-	read    func() (*config.Document, error)
-	manager *pitcrew.Manager
+	in       *invocation
+	read     func() (*config.Document, error)
+	requests chan reloadRequest
+	stopped  chan struct{}
+	view     atomic.Pointer[view]
 
-	doc    *config.Document
-	config pitcrew.Config
-	conns  *connections
+	manager  reloadable
+	current  setup
+	feeds    []feed
+	setbacks map[string]setback
+	// saved is what the state directory holds. Nil means unknown.
+	saved copies
 }
 
-func (r *reloader) reload(ctx context.Context) {
-	if err := r.apply(ctx); err != nil {
-		for line := range strings.Lines(config.Redact(err.Error())) {
-			r.in.logger.Error("reload refused, and nothing changed", "detail", strings.TrimSpace(line))
+// reloadable is what a reloader needs of a manager.
+type reloadable interface {
+	Status(ctx context.Context) (lifecycle.Status, error)
+	Apply(ctx context.Context, config pitcrew.Config) error
+}
+
+// A view is what other goroutines may know of a reloader.
+type view struct {
+	shutdown pitcrew.Shutdown
+	warnings []string
+}
+
+type reloadRequest struct {
+	dryRun bool
+	reply  chan<- control.Reload
+}
+
+func newReloader(in *invocation, read func() (*config.Document, error)) *reloader {
+	return &reloader{in: in, read: read, requests: make(chan reloadRequest), stopped: make(chan struct{}), setbacks: map[string]setback{}}
+}
+
+// load returns the config to start with. It waits for GitHub only if the saved copies will not do.
+func (r *reloader) load(ctx context.Context) (pitcrew.Config, error) {
+	local, err := r.read()
+	if err != nil {
+		return pitcrew.Config{}, err
+	}
+	d, err := newDraft(r.in.Process, local, newConnections())
+	if err != nil {
+		return pitcrew.Config{}, err
+	}
+	dir, _ := r.in.stateDir(local.StateDir) // the draft has checked it
+	saved, unreadable := readCopies(dir)
+	good := saved.of(d.feeds)
+	if r.current, err = d.assemble(good); err != nil || len(good) < len(d.feeds) {
+		if r.current, r.setbacks, err = d.refresh(ctx, good); err != nil {
+			return pitcrew.Config{}, err
 		}
+	}
+	// Starting would make the profiles of the lost copies look removed.
+	if lack := lacking(d.feeds, r.current.copies, r.setbacks); unreadable != nil && lack != nil {
+		return pitcrew.Config{}, fmt.Errorf("%w: start once the cause below is mended, or remove that file to start without what it held\n%w", unreadable, lack)
+	}
+	r.feeds, r.saved = d.feeds, saved
+	r.view.Store(&view{shutdown: r.current.Shutdown})
+	return r.current.Config, nil
+}
+
+// serve keeps a manager's config up to date until ctx ends.
+func (r *reloader) serve(ctx context.Context, manager reloadable, hangups <-chan os.Signal) {
+	defer close(r.stopped)
+	defer func() { r.current.conns.close() }()
+	// The state directory may be another manager's until this one answers.
+	if _, err := manager.Status(ctx); err != nil {
 		return
 	}
-	r.in.logger.Info("reloaded")
+	r.manager = manager
+	r.publish(nil)
+	readings, stop := r.poll(ctx, true)
+	defer func() { stop() }()
+	for {
+		before := maps.Clone(r.setbacks)
+		request := reloadRequest{reply: make(chan control.Reload, 1)}
+		select {
+		case <-ctx.Done():
+			return
+		case reading := <-readings:
+			if r.take(ctx, reading); ctx.Err() == nil {
+				r.publish(before)
+			}
+			continue
+		case <-hangups:
+		case request = <-r.requests:
+		}
+		result := r.reload(ctx, request.dryRun)
+		if !request.dryRun && len(result.Faults) == 0 {
+			// A fetch that is under way may be older than the reload's own.
+			stop()
+			readings, stop = r.poll(ctx, false)
+			r.publish(before)
+		}
+		request.reply <- result
+	}
 }
 
-func (r *reloader) apply(ctx context.Context) error {
-	doc, err := r.read()
-	if err != nil {
-		return err
+func (r *reloader) poll(ctx context.Context, eager bool) (_ <-chan reading, stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	readings := make(chan reading)
+	var polls sync.WaitGroup
+	for _, f := range r.feeds {
+		polls.Go(func() { f.poll(ctx, eager, readings) })
 	}
-	if doc != nil && doc.Admission.LockDir != r.doc.Admission.LockDir {
-		doc.Refuse("admission.lock_dir", "cannot change while the manager runs: put it back, or restart")
+	return readings, func() {
+		cancel()
+		polls.Wait()
 	}
-	if doc != nil && doc.StateDir != r.doc.StateDir {
-		doc.Refuse("state_dir", "cannot change while the manager runs: put it back, or restart")
+}
+
+// Reload implements [control.Manager].
+func (r *reloader) Reload(ctx context.Context, dryRun bool) (control.Reload, error) {
+	reply := make(chan control.Reload, 1)
+	select {
+	case r.requests <- reloadRequest{dryRun, reply}:
+	case <-r.stopped:
+		return control.Reload{}, errors.New("the manager is shutting down")
+	case <-ctx.Done():
+		return control.Reload{}, ctx.Err()
 	}
-	conns := r.conns.successor()
-	next, err := assembler{Process: r.in.Process, doc: doc, conns: conns}.assemble()
+	select {
+	case result := <-reply:
+		return result, nil
+	case <-ctx.Done():
+		return control.Reload{}, ctx.Err()
+	}
+}
+
+// reload reads the local config, its credentials and its feeds again.
+func (r *reloader) reload(ctx context.Context, dryRun bool) control.Reload {
+	result := control.Reload{Config: cmp.Or(r.current.local.Name(), "the manager's flags")}
+	next, feeds, setbacks, err := r.reread(ctx)
 	if err == nil {
-		err = r.manager.Apply(ctx, next)
+		result.Changes = changes(r.current, next)
+		result.Warnings = slices.Concat(next.Warnings(), warnings(feeds, next.copies, setbacks))
+		if dryRun {
+			next.conns.closeExcept(r.current.conns)
+		} else if err = r.apply(ctx, next, result.Config); err == nil {
+			r.feeds, r.setbacks = feeds, setbacks
+		}
 	}
+	if err == nil {
+		return result
+	}
+	for _, fault := range lines(err) {
+		if !dryRun {
+			r.in.logger.Error("reload refused, and nothing changed", "detail", fault)
+		}
+	}
+	return control.Reload{Config: result.Config, Faults: lines(err)}
+}
+
+func (r *reloader) reread(ctx context.Context) (setup, []feed, map[string]setback, error) {
+	const needsRestart = "cannot change while the manager runs: put it back, or restart"
+	local, err := r.read()
 	if err != nil {
-		conns.closeExcept(r.conns)
+		return setup{}, nil, nil, err
+	}
+	if local != nil {
+		if dir, _ := r.in.stateDir(local.StateDir); dir != r.current.StateDir && !local.Faulty("state_dir") {
+			local.Refuse("state_dir", needsRestart)
+		}
+		if local.Admission.LockDir != r.current.local.Admission.LockDir && !local.Faulty("admission.lock_dir") {
+			local.Refuse("admission.lock_dir", needsRestart)
+		}
+	}
+	d, err := newDraft(r.in.Process, local, r.current.conns)
+	if err != nil {
+		return setup{}, nil, nil, err
+	}
+	next, setbacks, err := d.refresh(ctx, r.current.copies.of(d.feeds))
+	if err != nil {
+		return setup{}, nil, nil, err
+	}
+	// A slip in a new feed's name must not drain what the old one gave.
+	added := slices.DeleteFunc(slices.Clone(d.feeds), func(f feed) bool {
+		return slices.ContainsFunc(r.feeds, func(old feed) bool { return old.id == f.id })
+	})
+	if err := lacking(added, next.copies, setbacks); err != nil {
+		next.conns.closeExcept(r.current.conns)
+		return setup{}, nil, nil, err
+	}
+	return next, d.feeds, setbacks, nil
+}
+
+// take joins a feed's new text to the local config in force. The file on disk may be half edited.
+func (r *reloader) take(ctx context.Context, news reading) {
+	if news.err != nil {
+		r.setbacks[news.id] = setback{news.err, r.setbacks[news.id].refused}
+		return
+	}
+	var err error
+	if fetched := r.current.copies.with(news); !maps.Equal(fetched, r.current.copies) {
+		var next setup
+		if next, err = (draft{local: r.current.local, keys: r.current.keys, base: r.current.conns}).assemble(fetched); err == nil {
+			err = r.apply(ctx, next, news.name)
+		}
+	}
+	r.setbacks[news.id] = setback{refused: err}
+}
+
+func (r *reloader) apply(ctx context.Context, next setup, source string) error {
+	if err := r.manager.Apply(ctx, next.Config); err != nil {
+		next.conns.closeExcept(r.current.conns)
 		return err
 	}
-	r.conns.closeExcept(conns)
-	conns.inherited = connectionSet{}
-	r.in.announce(newRunsOn(r.config, next))
-	r.doc, r.config, r.conns = doc, next, conns
+	for _, change := range changes(r.current, next) {
+		r.in.logger.Info("config changed", "detail", change)
+	}
+	r.in.announce(newRunsOn(r.current.Config, next.Config))
+	r.in.logger.Info("reloaded", "from", source)
+	r.current.conns.closeExcept(next.conns)
+	r.current = next
 	return nil
+}
+
+// publish saves the copies, shows the setbacks in status, and logs those that are news.
+func (r *reloader) publish(before map[string]setback) {
+	news := map[string]setback{}
+	for _, f := range r.feeds {
+		was, is := before[f.id], r.setbacks[f.id]
+		if was.unread != nil && is.unread == nil {
+			r.in.logger.Info(f.name + " can be fetched again")
+		}
+		// One outage is logged once, however its errors differ.
+		if was.unread != nil {
+			is.unread = nil
+		}
+		if fmt.Sprint(was.refused) == fmt.Sprint(is.refused) {
+			is.refused = nil
+		}
+		news[f.id] = is
+	}
+	logged := warnings(r.feeds, r.current.copies, news)
+	shown := warnings(r.feeds, r.current.copies, r.setbacks)
+
+	if r.saved == nil || !maps.Equal(r.saved, r.current.copies) {
+		if err := r.current.copies.save(r.current.StateDir); err != nil {
+			const unsaved = "what was fetched cannot be saved, so a restart during an outage would lose it: "
+			if !slices.ContainsFunc(r.view.Load().warnings, func(w string) bool { return strings.HasPrefix(w, unsaved) }) {
+				logged = append(logged, unsaved+err.Error())
+			}
+			shown = append(shown, unsaved+err.Error())
+		} else {
+			r.saved = r.current.copies
+		}
+	}
+	for _, warning := range logged {
+		r.in.logger.Warn("the config is not up to date", "detail", warning)
+	}
+	r.view.Store(&view{r.current.Shutdown, shown})
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -39,7 +40,7 @@ func report(status lifecycle.Status, colour bool) string {
 	}
 	row("PROFILE", "SCOPE", "BUSY", "IDLE", "STOPPED", "WAITING", "STATE")
 	for _, p := range status.Pools {
-		name, scope := plain(p.Profile), plain(strings.TrimPrefix(p.Scope, "https://"))
+		name, scope := plain(p.Profile), plain(shortURL(p.Scope))
 		row(name, scope, count(p, lifecycle.Busy), count(p, lifecycle.Idle), count(p, lifecycle.Stopped), waiting(p), state(p.Health, status.Time, colour))
 		if scopes {
 			name += " at " + scope
@@ -53,6 +54,7 @@ func report(status lifecycle.Status, colour bool) string {
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 
+	out.WriteString(windowReport(status.Pools))
 	out.WriteString("\n" + budgetReport(status.Budget))
 	if len(status.Budget) > 0 {
 		out.WriteString("\n" + guaranteeReport(status.Pools))
@@ -63,6 +65,49 @@ func report(status lifecycle.Status, colour bool) string {
 	}
 	return out.String() + warnings.String() + failures.String()
 }
+
+// windowReport has a line for each profile that is in a window of its schedule.
+func windowReport(pools []lifecycle.PoolStatus) string {
+	pools = slices.DeleteFunc(slices.Clone(pools), func(p lifecycle.PoolStatus) bool { return p.Window == "" })
+	if len(pools) == 0 {
+		return ""
+	}
+	var out strings.Builder
+	table := newTable(&out)
+	fmt.Fprintln(table, "\nPROFILE\tWINDOW\tMAX\tHOT\tSTOPPED")
+	for _, p := range slices.CompactFunc(pools, func(a, b lifecycle.PoolStatus) bool { return a.Profile == b.Profile }) {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\n", plain(p.Profile), plain(p.Window), p.Max, p.Hot, p.Stopped)
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
+	return out.String()
+}
+
+// workerReport has a line for each worker, and for each pool whose workers are unknown.
+func workerReport(status lifecycle.Status) string {
+	var out strings.Builder
+	table := newTable(&out)
+	fmt.Fprintln(table, "WORKER\tPROFILE\tSCOPE\tSTATE\tFOR\tSPEC\tJOB")
+	for _, p := range status.Pools {
+		pool := plain(p.Profile) + "\t" + plain(shortURL(p.Scope))
+		if p.Workers == nil {
+			fmt.Fprintf(table, "%[1]s\t%[2]s\t%[1]s\t%[1]s\t%[1]s\t%[1]s\n", unknown, pool)
+		}
+		for _, w := range p.Workers {
+			spec := "current"
+			if p.SpecHash == "" {
+				spec = unknown
+			} else if w.SpecHash != p.SpecHash {
+				spec = "other"
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%v\t%s\t%s\n",
+				plain(w.Name), pool, plain(string(w.State)), status.Time.Sub(w.Since).Round(time.Second), spec, cmp.Or(plain(w.Job.Name), "-"))
+		}
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
+	return out.String()
+}
+
+func shortURL(url string) string { return strings.TrimPrefix(url, "https://") }
 
 func count(p lifecycle.PoolStatus, state lifecycle.State) string {
 	if p.Workers == nil {

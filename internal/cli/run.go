@@ -12,16 +12,24 @@ import (
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-type runCommand struct {
+type runCommand struct{ fleetFlags }
+
+// fleetFlags are taken by the commands that make a manager.
+type fleetFlags struct {
 	configFlag
 	Flags profileFlags `embed:"" group:"Flags in place of a config:"`
 }
 
+func (f fleetFlags) document(in *invocation) (*config.Document, error) {
+	return in.document(f.configFlag, cmp.Or(f.Flags.Name, defaultProfile))
+}
+
 func (runCommand) Help() string {
-	return `Each job gets a fresh container. SIGTERM or Ctrl-C lets jobs finish and then stops; a second one leaves the workers running for the next start to adopt.
+	return `Each job gets a fresh container. SIGTERM or Ctrl-C lets jobs finish and then stops; a second one leaves the workers running for the next start to adopt. SIGHUP reloads the config.
 
 Examples:
 
@@ -39,21 +47,13 @@ func (c runCommand) Run(in *invocation) error {
 	signal.Notify(brokenPipes, syscall.SIGPIPE)
 	defer signal.Stop(brokenPipes)
 
-	read := func() (*config.Document, error) {
-		return in.document(c.configFlag, cmp.Or(c.Flags.Name, defaultProfile))
-	}
-	doc, err := read()
+	r := newReloader(in, func() (*config.Document, error) { return c.document(in) })
+	first, err := r.load(context.Background())
 	if err != nil {
 		return err
 	}
-	conns := newConnections()
-	defer conns.close()
-	config, err := assembler{Process: in.Process, doc: doc, conns: conns}.assemble()
-	if err != nil {
-		return err
-	}
-	config.Logger = in.logger
-	manager, err := pitcrew.New(config)
+	first.Logger = in.logger
+	manager, err := pitcrew.New(first)
 	if err != nil {
 		return misuse(err)
 	}
@@ -61,8 +61,7 @@ func (c runCommand) Run(in *invocation) error {
 	stops := make(chan os.Signal, 2)
 	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(stops)
-	in.announce(specs(config))
-	reloads := reloader{in, read, manager, doc, config, conns}
+	in.announce(specs(first))
 
 	// The control socket and the signals outlive serving, and last through the shutdown.
 	var helpers sync.WaitGroup
@@ -71,8 +70,10 @@ func (c runCommand) Run(in *invocation) error {
 	defer end()
 	serving, shutDown := context.WithCancel(alive)
 	defer shutDown()
+	// It is not waited for, as a reload may be stuck on a file that is a pipe.
+	go r.serve(serving, manager, hangups)
 	helpers.Go(func() {
-		if err := control.Serve(alive, config.StateDir, manager); err != nil {
+		if err := control.Serve(alive, first.StateDir, controlled{manager, r}); err != nil {
 			in.logger.Error("other commands cannot reach this manager", "detail", err.Error())
 		}
 	})
@@ -81,12 +82,10 @@ func (c runCommand) Run(in *invocation) error {
 			select {
 			case <-alive.Done():
 				return
-			case <-hangups:
-				reloads.reload(alive)
 			case <-stops:
 				if serving.Err() == nil {
 					shutDown()
-					logShutdown(in.logger, reloads.config.Shutdown)
+					logShutdown(in.logger, r.view.Load().shutdown)
 				} else {
 					manager.Detach()
 					in.logger.Info("detaching: workers run on, and the next start adopts them")
@@ -95,6 +94,19 @@ func (c runCommand) Run(in *invocation) error {
 		}
 	})
 	return manager.Run(serving)
+}
+
+// controlled is a manager as the control socket shows it.
+type controlled struct {
+	*pitcrew.Manager
+	*reloader
+}
+
+// Status adds what is wrong with the feeds, of which the manager knows nothing.
+func (c controlled) Status(ctx context.Context) (lifecycle.Status, error) {
+	status, err := c.Manager.Status(ctx)
+	status.Warnings = append(status.Warnings, c.view.Load().warnings...)
+	return status, err
 }
 
 func (in *invocation) announce(all []profile.Spec) {

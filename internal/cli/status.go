@@ -44,6 +44,10 @@ func (f managerFlags) status(in *invocation) (lifecycle.Status, error) {
 	if err != nil {
 		return lifecycle.Status{}, err
 	}
+	return statusOf(client)
+}
+
+func statusOf(client control.Client) (lifecycle.Status, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	return client.Status(ctx)
@@ -51,7 +55,8 @@ func (f managerFlags) status(in *invocation) (lifecycle.Status, error) {
 
 type statusCommand struct {
 	managerFlags
-	JSON bool `help:"Print everything that the manager reports, as JSON."`
+	Workers bool `help:"List each worker, in place of the pools."`
+	JSON    bool `help:"Print everything that the manager reports, as JSON."`
 }
 
 func (statusCommand) Help() string {
@@ -60,6 +65,7 @@ func (statusCommand) Help() string {
 Examples:
 
 	pitcrew status
+	pitcrew status --workers
 	pitcrew status --config /etc/pitcrew.yml --json`
 }
 
@@ -70,6 +76,10 @@ func (c statusCommand) Run(in *invocation) error {
 	}
 	if c.JSON {
 		return writeJSON(in.Stdout, status)
+	}
+	if c.Workers {
+		_, err = io.WriteString(in.Stdout, workerReport(status))
+		return err
 	}
 	_, err = io.WriteString(in.Stdout, report(status, in.colours(in.Stdout)))
 	return err

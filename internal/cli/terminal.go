@@ -34,6 +34,21 @@ func plain(text string) string {
 	}, escapeSequence.ReplaceAllString(text, ""))
 }
 
+// writeLines prints each line as plain text, after a prefix.
+func writeLines(w io.Writer, prefix string, lines []string) {
+	for _, line := range lines {
+		fmt.Fprintln(w, prefix+plain(line))
+	}
+}
+
+// counted returns a number with its noun.
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
 // rawInJSON matches the controls that encoding/json does not escape.
 var rawInJSON = regexp.MustCompile(`[\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 type validateCommand struct {
@@ -11,7 +12,7 @@ type validateCommand struct {
 }
 
 func (validateCommand) Help() string {
-	return `Reports every fault with its line. For a valid config, prints each profile's runs-on line and any warnings. Credentials are not read.
+	return `Reports every fault with its line. For a valid config, prints each profile's runs-on line, the totals that it implies, and any warnings. Credentials are not read.
 
 Examples:
 
@@ -26,25 +27,46 @@ func (c validateCommand) Run(in *invocation) error {
 		}
 		c.Config = c.File
 	}
-	doc, err := in.document(c.configFlag, "")
+	checked, notes, err := in.check(c.configFlag)
 	if err != nil {
 		return err
 	}
-	if doc == nil {
-		return misuse(errors.New("there is no ./" + defaultFile + ": name a config with --config"))
-	}
-	conns := newConnections()
-	defer conns.close()
-	config, err := assembler{Process: in.Process, doc: doc, conns: conns, offline: true}.assemble()
-	if err != nil {
+	if err := writeRunsOn(in.Stdout, specs(checked.Config)); err != nil {
 		return err
 	}
-	if err := writeRunsOn(in.Stdout, specs(config)); err != nil {
-		return err
-	}
-	for _, warning := range config.Warnings() {
-		fmt.Fprintln(in.Stdout, "warning:", plain(warning))
-	}
+	fmt.Fprintf(in.Stdout, "\n%s\n", totals(checked.Config, time.Now()))
+	writeLines(in.Stdout, "note: ", notes)
+	writeLines(in.Stdout, "warning: ", checked.Warnings())
 	_, err = fmt.Fprintln(in.Stdout, "The config is valid.")
 	return err
+}
+
+// check assembles a config with no network, credential or engine. Its feeds are
+// as a manager last saved them, and the notes say so.
+func (in *invocation) check(file configFlag) (_ setup, notes []string, err error) {
+	doc, err := in.document(file, "")
+	if err != nil {
+		return setup{}, nil, err
+	}
+	if doc == nil {
+		return setup{}, nil, misuse(errors.New("there is no ./" + defaultFile + ": name a config with --config"))
+	}
+	a := assembler{keyring: newKeyring(in.Process), doc: doc, conns: newConnections(), offline: true}
+	defer a.conns.close()
+	var saved copies
+	if dir, err := in.stateDir(doc.StateDir); err == nil {
+		saved, _ = readCopies(dir) // the notes say what is not counted
+	}
+	for _, f := range a.feeds() {
+		switch text, ok := saved[f.id]; {
+		case ok && text != "":
+			notes = append(notes, f.name+" is counted as the manager last fetched it")
+		case f.wildcard != "":
+			notes = append(notes, f.name+" is counted as one repository, as none has been found yet")
+		default:
+			notes = append(notes, f.name+" is not counted, as it has not been fetched yet")
+		}
+	}
+	checked, err := a.assemble(saved)
+	return checked, notes, err
 }

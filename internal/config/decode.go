@@ -25,6 +25,9 @@ type decoder struct {
 func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 	dec := decoder{Document: d, dirs: dirs}
 	dec.value("", root, reflect.ValueOf(&d.File).Elem())
+	for _, p := range d.Profiles {
+		d.checkProfile(ProfileKey(p.Name), p.Value)
+	}
 	return !dec.tooLarge && root.Kind == yaml.MappingNode
 }
 
@@ -63,6 +66,8 @@ func (d *decoder) fields(key string, n *yaml.Node, out reflect.Value) {
 	for _, p := range d.pairs(key, n) {
 		inner := join(key, p.name)
 		switch i := slices.Index(keys, p.name); {
+		case i >= 0 && d.remote && out.Type().Field(i).Tag.Get("remote") != "ok":
+			d.refuseAt(p.at, inner, localOnlyProblem)
 		case i >= 0:
 			d.mark(inner, p.at)
 			d.value(inner, p.value, out.Field(i))

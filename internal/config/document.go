@@ -17,6 +17,7 @@ type Document struct {
 	File
 
 	name    string // empty if it was made from flags
+	remote  bool   // it comes from a repository
 	places  map[string]place
 	faults  []fault
 	refused map[string]bool
@@ -24,6 +25,7 @@ type Document struct {
 
 // place is where a key stands: in a file, or on the command line.
 type place struct {
+	file         string // empty for the document's own
 	line, column int
 	flag         string
 }
@@ -36,6 +38,9 @@ type fault struct {
 func newDocument(name string) *Document {
 	return &Document{name: name, places: map[string]place{"": {line: 1, column: 1}}, refused: map[string]bool{}}
 }
+
+// Name returns the file's path as it was given, or "" for a config made from flags.
+func (d *Document) Name() string { return d.name }
 
 // Refuse records a fault. The problem continues a sentence whose subject is the
 // key. A key that is not written is placed at the nearest one that holds it.
@@ -70,7 +75,11 @@ func (d *Document) Blame(key string, err error) {
 		return
 	}
 	if field, ok := errors.AsType[*profile.FieldError](err); ok {
-		d.Refuse(join(ProfileKey(field.Profile), field.Field), field.Problem)
+		key := join(ProfileKey(field.Profile), field.Field)
+		if list, inner, ok := strings.Cut(key, "[0]"); ok && d.places[list+"[0]"] == (place{}) {
+			key = list + inner // a list's only item has no index
+		}
+		d.Refuse(key, field.Problem)
 		return
 	}
 	first, problem, _ := strings.Cut(err.Error(), " ")
@@ -96,7 +105,7 @@ func (d *Document) Faulty(key string) bool { return d.refused[key] }
 func (d *Document) Err() error {
 	faults := slices.Clone(d.faults)
 	slices.SortStableFunc(faults, func(a, b fault) int {
-		return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.column, b.column))
+		return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line), cmp.Compare(a.column, b.column))
 	})
 	var errs []error
 	seen := map[fault]bool{}
@@ -114,11 +123,11 @@ func (d *Document) describe(f fault) string {
 	switch {
 	case f.flag != "":
 		return f.flag + " " + f.problem
-	case d.name == "":
+	case d.name == "" && f.file == "":
 		return cmp.Or(f.key, "the command line") + " " + f.problem
 	}
 	key := strconv.Quote(cmp.Or(f.key, "the file"))
-	return fmt.Sprintf("%s:%d:%d: %.200s %s", d.name, f.line, f.column, key[1:len(key)-1], f.problem)
+	return fmt.Sprintf("%s:%d:%d: %.200s %s", cmp.Or(f.file, d.name), f.line, f.column, key[1:len(key)-1], f.problem)
 }
 
 // ProfileKey returns the key of a profile.

@@ -2,18 +2,27 @@
 //
 // The structs in this file are the schema: a field with a yaml tag is a key, and
 // its type decides how the value is read. Reading goes on past a fault, so that
-// one run reports them all.
+// one run reports them all. A file from a repository may hold only the keys that
+// are tagged remote, at every level, so a new key is refused there until it is.
 package config
 
 // File is the top level of a config. An absent or empty key leaves its field zero.
 type File struct {
-	GitHub    List[GitHub]   `yaml:"github"`
-	StateDir  Path           `yaml:"state_dir"`
-	Listen    Address        `yaml:"listen"`
-	Instance  string         `yaml:"instance"`
-	Shutdown  string         `yaml:"shutdown"`
-	Admission Admission      `yaml:"admission"`
-	Profiles  Named[Profile] `yaml:"profiles"`
+	GitHub       List[GitHub]   `yaml:"github"`
+	StateDir     Path           `yaml:"state_dir"`
+	Listen       Address        `yaml:"listen"`
+	Instance     string         `yaml:"instance"`
+	Shutdown     string         `yaml:"shutdown"`
+	Admission    Admission      `yaml:"admission"`
+	Profiles     Named[Profile] `yaml:"profiles" remote:"ok"`
+	ProfilesFrom *Remote        `yaml:"profiles_from"`
+}
+
+// Remote is a file in a repository that holds more profiles.
+type Remote struct {
+	Repo string `yaml:"repo"`
+	Path string `yaml:"path"`
+	Ref  Ref    `yaml:"ref"`
 }
 
 // Admission is what the host's profiles share.
@@ -41,66 +50,74 @@ type App struct {
 
 // Profile is one service class.
 type Profile struct {
-	Labels            List[string] `yaml:"labels"`
-	RunnerGroup       string       `yaml:"runner_group"`
+	Labels            List[string] `yaml:"labels" remote:"ok"`
+	RunnerGroup       string       `yaml:"runner_group" remote:"ok"`
 	GitHub            List[GitHub] `yaml:"github"`
-	Backend           Backend      `yaml:"backend"`
-	Image             string       `yaml:"image"`
-	Resources         Resources    `yaml:"resources"`
-	Max               *int         `yaml:"max"`
-	Hot               int          `yaml:"hot"`
-	Stopped           int          `yaml:"stopped"`
-	Timezone          Zone         `yaml:"timezone"`
-	Schedule          List[Window] `yaml:"schedule"`
-	Preinstall        string       `yaml:"preinstall"`
-	PreinstallTimeout Duration     `yaml:"preinstall_timeout"`
-	Prerun            string       `yaml:"prerun"`
-	PrerunTimeout     Duration     `yaml:"prerun_timeout"`
-	IdleTimeout       Duration     `yaml:"idle_timeout"`
-	StartTimeout      Duration     `yaml:"start_timeout"`
-	JobTimeout        Duration     `yaml:"job_timeout"`
-	MaxIdleAge        Duration     `yaml:"max_idle_age"`
-	ImageRefresh      Duration     `yaml:"image_refresh"`
-	Admission         Claim        `yaml:"admission"`
-	Docker            Docker       `yaml:"docker"`
+	Backend           Backend      `yaml:"backend" remote:"ok"`
+	Image             string       `yaml:"image" remote:"ok"`
+	Build             Build        `yaml:"build"`
+	Resources         Resources    `yaml:"resources" remote:"ok"`
+	Max               *int         `yaml:"max" remote:"ok"`
+	Hot               int          `yaml:"hot" remote:"ok"`
+	Stopped           int          `yaml:"stopped" remote:"ok"`
+	Timezone          Zone         `yaml:"timezone" remote:"ok"`
+	Schedule          List[Window] `yaml:"schedule" remote:"ok"`
+	HourlyCost        Price        `yaml:"hourly_cost" remote:"ok"`
+	Preinstall        string       `yaml:"preinstall" remote:"ok"`
+	PreinstallTimeout Duration     `yaml:"preinstall_timeout" remote:"ok"`
+	Prerun            string       `yaml:"prerun" remote:"ok"`
+	PrerunTimeout     Duration     `yaml:"prerun_timeout" remote:"ok"`
+	IdleTimeout       Duration     `yaml:"idle_timeout" remote:"ok"`
+	StartTimeout      Duration     `yaml:"start_timeout" remote:"ok"`
+	JobTimeout        Duration     `yaml:"job_timeout" remote:"ok"`
+	MaxIdleAge        Duration     `yaml:"max_idle_age" remote:"ok"`
+	ImageRefresh      Duration     `yaml:"image_refresh" remote:"ok"`
+	Admission         Claim        `yaml:"admission" remote:"ok"`
+	Docker            Docker       `yaml:"docker" remote:"ok"`
+}
+
+// Build is what an image is built from. Once it is read, Dockerfile is a file.
+type Build struct {
+	Dockerfile Path `yaml:"dockerfile"`
+	Context    Path `yaml:"context"`
 }
 
 // Window is a weekly stretch of time, and the capacity that holds during it.
 type Window struct {
-	Name    string `yaml:"name"`
-	Match   Match  `yaml:"match"`
-	Max     *int   `yaml:"max"`
-	Hot     *int   `yaml:"hot"`
-	Stopped *int   `yaml:"stopped"`
+	Name    string `yaml:"name" remote:"ok"`
+	Match   Match  `yaml:"match" remote:"ok"`
+	Max     *int   `yaml:"max" remote:"ok"`
+	Hot     *int   `yaml:"hot" remote:"ok"`
+	Stopped *int   `yaml:"stopped" remote:"ok"`
 }
 
 // Match says when a window applies.
 type Match struct {
-	Day  List[Days] `yaml:"day"`
-	Time Hours      `yaml:"time"`
+	Day  List[Days] `yaml:"day" remote:"ok"`
+	Time Hours      `yaml:"time" remote:"ok"`
 }
 
 // Resources are the limits of one worker.
 type Resources struct {
-	CPUs   float64 `yaml:"cpus"`
-	Memory Size    `yaml:"memory"`
+	CPUs   float64 `yaml:"cpus" remote:"ok"`
+	Memory Size    `yaml:"memory" remote:"ok"`
 }
 
 // Claim is a profile's claim on the budget.
 type Claim struct {
-	Cost       Quantities `yaml:"cost"`
-	Reserved   int        `yaml:"reserved"`
-	Borrowable bool       `yaml:"borrowable"`
-	Weight     Weight     `yaml:"weight"`
+	Cost       Quantities `yaml:"cost" remote:"ok"`
+	Reserved   int        `yaml:"reserved" remote:"ok"`
+	Borrowable bool       `yaml:"borrowable" remote:"ok"`
+	Weight     Weight     `yaml:"weight" remote:"ok"`
 }
 
 // Docker is the options of the Docker backend.
 type Docker struct {
 	Host      string `yaml:"host"`
-	Platform  string `yaml:"platform"`
+	Platform  string `yaml:"platform" remote:"ok"`
 	PIDs      int64  `yaml:"pids"`
-	ShmSize   Size   `yaml:"shm_size"`
-	RunnerDir string `yaml:"runner_dir"`
+	ShmSize   Size   `yaml:"shm_size" remote:"ok"`
+	RunnerDir string `yaml:"runner_dir" remote:"ok"`
 	Network   string `yaml:"network"`
 }
 

@@ -48,27 +48,37 @@ func ReadText(path Path) ([]byte, error) {
 	if len(data) > maxFileSize {
 		return nil, errors.New("is larger than the limit of 1MiB: check that it is the right file")
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return UTF8(data)
+}
+
+// UTF8 returns a file's text as valid UTF-8 with no byte order mark.
+func UTF8(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	return data, err
 }
 
 func parse(name string, data []byte, dirs Dirs) (*Document, error) {
 	d := newDocument(name)
-	root := d.root(data)
-	if root == nil {
+	if !d.read(data, dirs) {
 		return nil, d.Err()
 	}
-	if alias := runawayAlias(root); alias != nil {
-		d.refuseAt(placeOf(alias), "", "has an alias that holds itself, or aliases that expand past 16MiB: nest them less")
-		return nil, d.Err()
-	}
-	if !d.decode(root, dirs) {
-		return nil, d.Err()
-	}
-	if len(d.Profiles) == 0 {
+	if len(d.Profiles) == 0 && d.ProfilesFrom == nil {
 		d.require("profiles", "is missing or empty: name at least one, as in profiles: {linux: {labels: [self-hosted]}}")
 	}
 	return d, nil
+}
+
+// read fills the document, and reports whether it is fit for further checks.
+func (d *Document) read(data []byte, dirs Dirs) bool {
+	root := d.root(data)
+	if root == nil {
+		return false
+	}
+	if alias := runawayAlias(root); alias != nil {
+		d.refuseAt(placeOf(alias), "", "has an alias that holds itself, or aliases that expand past 16MiB: nest them less")
+		return false
+	}
+	return d.decode(root, dirs)
 }
 
 // root returns the mapping of the one YAML document, or else records why there is none.
@@ -77,6 +87,9 @@ func (d *Document) root(data []byte) (root *yaml.Node) {
 	for {
 		var next yaml.Node
 		switch err := stream.Decode(&next); {
+		case errors.Is(err, io.EOF) && root == nil && d.remote:
+			d.Refuse("", "is empty: to remove every profile, write profiles: {}")
+			return nil
 		case errors.Is(err, io.EOF) && root == nil:
 			d.Refuse("", "is empty: it needs github.url, and a profile under profiles")
 			return nil

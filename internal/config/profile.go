@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/pitcrew/pitcrew/profile"
@@ -8,6 +10,19 @@ import (
 
 // DefaultMax is the max of a profile that sets none.
 const DefaultMax = 4
+
+// checkProfile records the faults that lie between a profile's keys.
+func (d *Document) checkProfile(key string, p Profile) {
+	if p.Image != "" && p.Build != (Build{}) {
+		d.Refuse(key+".build", "is set beside image: remove one, as the Dockerfile's FROM line names its base")
+	}
+	// A window whose match was refused must not pass for the one with no match.
+	for i := range p.Schedule {
+		if d.Faulty(item(key+".schedule", i, len(p.Schedule))) {
+			p.Schedule[i].Match.Day = List[Days]{{time.Monday}}
+		}
+	}
+}
 
 // Profile returns the profile that the keys describe.
 func (p Profile) Profile(name string) profile.Profile {
@@ -37,7 +52,8 @@ func (p Profile) Profile(name string) profile.Profile {
 		return profile.Fixed(spec, capacity)
 	}
 	schedule := profile.Schedule{Location: p.Timezone.Location()}
-	for _, w := range p.Schedule {
+	for i, w := range p.Schedule {
+		w.Name = cmp.Or(w.Name, fmt.Sprint("window ", i+1))
 		schedule.Windows = append(schedule.Windows, w.window())
 	}
 	return profile.Scheduled(spec, capacity, schedule)

@@ -25,7 +25,7 @@ func TestABudgetIsUnitsQuantitiesOrAuto(t *testing.T) {
 func TestAClaimReachesItsProfile(t *testing.T) {
 	d, _ := load(t, clean+"  lint: {admission: {cost: {memory: 1g}, reserved: 2, borrowable: yes, weight: 3}}")
 	assert.Equal(t, profile.Admission{Cost: profile.Quantities{"memory": 1 << 30}, Reserved: 2, Borrowable: true, Weight: 3},
-		d.Profiles[2].Value.Build("lint").Spec().Admission)
+		d.Profiles[2].Value.Profile("lint").Spec().Admission)
 }
 
 func TestABadAmountGetsOneMessageThatNamesIt(t *testing.T) {

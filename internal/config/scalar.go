@@ -96,13 +96,19 @@ func (d *Duration) parse(text string, _ Dirs) error {
 	return nil
 }
 
-// URL is a scope's address in its canonical form.
+// URL is a scope's address in its canonical form, or an owner's with /* after it.
 type URL string
 
 func (u *URL) parse(text string, _ Dirs) error {
+	text, all := strings.CutSuffix(strings.TrimRight(text, "/"), wildcard)
 	canonical, err := github.ParseURL(text)
-	if err != nil {
+	switch {
+	case strings.Contains(text, "*") && err != nil, all && err == nil && URL(canonical).prefix(1) != canonical:
+		return errors.New("has a * that does not stand for all of one owner's repositories: write https://github.com/OWNER/*")
+	case err != nil:
 		return fmt.Errorf("is not usable: %w", err)
+	case all:
+		canonical += wildcard
 	}
 	*u = URL(canonical)
 	return nil
@@ -145,6 +151,18 @@ func (b *Backend) parse(text string, _ Dirs) error {
 		return fmt.Errorf("is %s, which is not a backend: use docker", quote(text))
 	}
 	*b = "docker"
+	return nil
+}
+
+// Price is an amount of money, in no particular currency.
+type Price float64
+
+func (p *Price) parse(text string, _ Dirs) error {
+	n, err := parseNumber(text)
+	if err != nil || n < 0 {
+		return fmt.Errorf("is %s, and must be a number such as 0.12, with a point and no currency sign", quote(text))
+	}
+	*p = Price(n)
 	return nil
 }
 

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -38,6 +37,8 @@ type Sites struct {
 	// ByProfile holds each profile's, in the order of the profiles. A profile
 	// has none only if the document has a fault.
 	ByProfile [][]Site
+	// Remote is the repository of profiles_from. It is nil if there is none, or it has a fault.
+	Remote *Site
 }
 
 // Sites works out where each profile is served, and records the faults that it meets.
@@ -53,6 +54,9 @@ func (d *Document) Sites() Sites {
 			own.URL = url
 			sites.Top = append(sites.Top, own)
 		}
+	}
+	if d.ProfilesFrom != nil {
+		sites.Remote = d.remoteSite(sites.Top)
 	}
 	parents := sites.Top
 	if len(parents) == 0 {
@@ -73,7 +77,7 @@ func (d *Document) Sites() Sites {
 			served = append(served, d.override(key, entry, sites.Top, parents)...)
 		}
 		if pools += len(served); pools > maxPools {
-			d.Refuse(ProfileKey(p.Name), fmt.Sprintf("takes the config past %d pools, which is the limit: serve fewer profiles at fewer scopes", maxPools))
+			d.refusePools(p.Name)
 			return Sites{ByProfile: make([][]Site, len(d.Profiles))}
 		}
 		if len(served) == 0 && !d.Faulty("github") && !d.Faulty(ProfileKey(p.Name)+".github") {

@@ -25,11 +25,40 @@ type Client struct {
 
 // Status asks the manager for its status.
 func (c Client) Status(ctx context.Context) (lifecycle.Status, error) {
-	return call[lifecycle.Status](ctx, c.StateDir, http.MethodGet, statusPath)
+	return call[lifecycle.Status](ctx, c.StateDir, http.MethodGet, statusPath, arguments{})
 }
 
-func call[T any](ctx context.Context, dir, method, path string) (result T, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://pitcrew"+path, nil)
+// Reload has the manager read its config again. Faults in it are no error.
+func (c Client) Reload(ctx context.Context, dryRun bool) (Reload, error) {
+	return call[Reload](ctx, c.StateDir, http.MethodPost, reloadPath, arguments{DryRun: dryRun})
+}
+
+// Pause pauses a profile, or all if the name is empty.
+func (c Client) Pause(ctx context.Context, profile string) error {
+	return c.post(ctx, pausePath, arguments{Name: profile})
+}
+
+// Resume undoes Pause.
+func (c Client) Resume(ctx context.Context, profile string) error {
+	return c.post(ctx, resumePath, arguments{Name: profile})
+}
+
+// Remove returns once a worker is gone. Without force, one that has a job stays.
+func (c Client) Remove(ctx context.Context, worker string, force bool) error {
+	return c.post(ctx, removePath, arguments{Name: worker, Force: force})
+}
+
+func (c Client) post(ctx context.Context, path string, args arguments) error {
+	_, err := call[done](ctx, c.StateDir, http.MethodPost, path, args)
+	return err
+}
+
+func call[T any](ctx context.Context, dir, method, path string, args arguments) (result T, err error) {
+	body, err := json.Marshal(args)
+	if err != nil {
+		return result, err
+	}
+	request, err := http.NewRequestWithContext(ctx, method, "http://pitcrew"+path, bytes.NewReader(body))
 	if err != nil {
 		return result, err
 	}
@@ -44,6 +73,9 @@ func call[T any](ctx context.Context, dir, method, path string) (result T, err e
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
+		if response.StatusCode == http.StatusConflict {
+			return result, errors.New(string(bytes.TrimSpace(text)))
+		}
 		return result, fmt.Errorf("the manager in %s answered: %s", dir, bytes.TrimSpace(text))
 	}
 	if err := json.NewDecoder(response.Body).Decode(&result); err != nil {

@@ -16,13 +16,16 @@ import (
 )
 
 // owner is a manager that holds its directory, unless it has no name.
-type owner string
+type owner struct {
+	Manager
+	name string
+}
 
 func (o owner) Status(context.Context) (lifecycle.Status, error) {
-	if o == "" {
+	if o.name == "" {
 		return lifecycle.Status{}, errors.New("the directory is taken")
 	}
-	return lifecycle.Status{Owner: string(o)}, nil
+	return lifecycle.Status{Owner: o.name}, nil
 }
 
 // serve returns once the manager answers.
@@ -33,7 +36,7 @@ func serve(t *testing.T, dir string, manager owner) (stop func()) {
 	go func() { done <- Serve(ctx, dir, manager) }()
 	require.Eventually(t, func() bool {
 		status, err := Client{dir}.Status(ctx)
-		return err == nil && status.Owner == string(manager)
+		return err == nil && status.Owner == manager.name
 	}, 10*time.Second, time.Millisecond)
 	return func() {
 		cancel()
@@ -45,7 +48,7 @@ func TestEachManagerInTurnAnswersOnAPrivateSocket(t *testing.T) {
 	for _, name := range []string{"s", strings.Repeat("long", 50)} {
 		dir := filepath.Join(t.TempDir(), name)
 		require.NoError(t, os.Mkdir(dir, 0o755))
-		for _, manager := range []owner{"first", "second"} {
+		for _, manager := range []owner{{name: "first"}, {name: "second"}} {
 			_, err := Client{dir}.Status(t.Context())
 			require.ErrorIs(t, err, ErrNoManager)
 
@@ -60,8 +63,8 @@ func TestEachManagerInTurnAnswersOnAPrivateSocket(t *testing.T) {
 
 func TestAManagerWithoutTheDirectoryLeavesTheSocketAlone(t *testing.T) {
 	dir := t.TempDir()
-	defer serve(t, dir, "first")()
-	require.NoError(t, Serve(t.Context(), dir, owner("")))
+	defer serve(t, dir, owner{name: "first"})()
+	require.NoError(t, Serve(t.Context(), dir, owner{}))
 
 	status, err := Client{dir}.Status(t.Context())
 	require.NoError(t, err)

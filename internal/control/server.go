@@ -12,13 +12,44 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-const statusPath = "/v1/status"
+const (
+	statusPath = "/v1/status"
+	reloadPath = "/v1/reload"
+	pausePath  = "/v1/pause"
+	resumePath = "/v1/resume"
+	removePath = "/v1/remove"
+)
 
 // A Manager is what the socket gives access to.
 type Manager interface {
 	// Status succeeds only while the manager holds its state directory.
 	Status(ctx context.Context) (lifecycle.Status, error)
+	Reload(ctx context.Context, dryRun bool) (Reload, error)
+	Pause(ctx context.Context, profile string) error
+	Resume(ctx context.Context, profile string) error
+	Remove(ctx context.Context, worker string) error
+	ForceRemove(ctx context.Context, worker string) error
 }
+
+// Reload is what came of reading the config again, in lines for a person.
+type Reload struct {
+	// Config names the file that the manager read.
+	Config string `json:"config"`
+	// Faults is not empty if the config was refused.
+	Faults   []string `json:"faults,omitempty"`
+	Changes  []string `json:"changes,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// arguments is the body of every call.
+type arguments struct {
+	Name   string `json:"name,omitempty"`
+	Force  bool   `json:"force,omitempty"`
+	DryRun bool   `json:"dry_run,omitempty"`
+}
+
+// done is the result of a call that has no other.
+type done struct{}
 
 // Serve answers for a manager until ctx ends. It leaves the directory alone
 // until the manager holds it, and returns nil if the manager never does.
@@ -31,14 +62,27 @@ func Serve(ctx context.Context, stateDir string, manager Manager) error {
 		return fmt.Errorf("open the control socket in %s: %w", stateDir, err)
 	}
 
-	routes := http.NewServeMux()
-	routes.Handle("GET "+statusPath, answer(manager.Status))
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: routes(manager), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); ctx.Err() == nil {
 		return fmt.Errorf("serve the control socket: %w", err)
 	}
 	return nil
+}
+
+func routes(m Manager) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET "+statusPath, answer(func(ctx context.Context, _ arguments) (lifecycle.Status, error) { return m.Status(ctx) }))
+	mux.Handle("POST "+reloadPath, answer(func(ctx context.Context, a arguments) (Reload, error) { return m.Reload(ctx, a.DryRun) }))
+	mux.Handle("POST "+pausePath, answer(func(ctx context.Context, a arguments) (done, error) { return done{}, m.Pause(ctx, a.Name) }))
+	mux.Handle("POST "+resumePath, answer(func(ctx context.Context, a arguments) (done, error) { return done{}, m.Resume(ctx, a.Name) }))
+	mux.Handle("POST "+removePath, answer(func(ctx context.Context, a arguments) (done, error) {
+		if a.Force {
+			return done{}, m.ForceRemove(ctx, a.Name)
+		}
+		return done{}, m.Remove(ctx, a.Name)
+	}))
+	return mux
 }
 
 func holdsDirectory(ctx context.Context, manager Manager) bool {
@@ -47,11 +91,16 @@ func holdsDirectory(ctx context.Context, manager Manager) bool {
 }
 
 // answer serves a call's result as JSON, or its error as text.
-func answer[T any](call func(context.Context) (T, error)) http.HandlerFunc {
+func answer[T any](call func(context.Context, arguments) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		result, err := call(r.Context())
+		var args arguments
+		if err := json.NewDecoder(r.Body).Decode(&args); err != nil && r.Method != http.MethodGet {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		result, err := call(r.Context(), args)
 		if err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			http.Error(w, err.Error(), http.StatusConflict)
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")

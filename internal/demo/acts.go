@@ -24,7 +24,7 @@ type act struct {
 
 // A cue queues jobs on GitHub.
 type cue struct {
-	// at counts from when every pool is ready.
+	// at counts from when every pool is ready and warm.
 	at     time.Duration
 	runsOn string
 	name   string
@@ -42,6 +42,9 @@ func acts() []act {
 	config := pitcrew.Config{Pools: []pitcrew.Pool{small, large}}
 	lint := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "lint", Admission: profile.Admission{Reserved: 1}}, profile.Capacity{Max: 4})}
 	build := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "build"}, profile.Capacity{Max: 9})}
+	tier := func(name string, capacity profile.Capacity) pitcrew.Pool {
+		return pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: name, Preinstall: profile.Hook{Script: "sleep 1"}}, capacity)}
+	}
 	return []act{
 		{
 			title:  "Each job gets a fresh worker, which is destroyed whatever the result",
@@ -66,6 +69,20 @@ func acts() []act {
 			script: []cue{
 				{at: 300 * ms, runsOn: "build", name: "compile", matrix: 9, takes: 1400 * ms},
 				{at: 1000 * ms, runsOn: "lint", name: "vet", takes: 500 * ms},
+			},
+			compare: true,
+		},
+		{
+			title: "A warm worker has run its slow preinstall before its job comes",
+			config: pitcrew.Config{Pools: []pitcrew.Pool{
+				tier("hot", profile.Capacity{Max: 1, Hot: 1}),
+				tier("stopped", profile.Capacity{Max: 1, Stopped: 1}),
+				tier("cold", profile.Capacity{Max: 1}),
+			}},
+			script: []cue{
+				{runsOn: "hot", name: "test", takes: 300 * ms},
+				{runsOn: "stopped", name: "test", takes: 300 * ms},
+				{runsOn: "cold", name: "test", takes: 300 * ms},
 			},
 			compare: true,
 		},

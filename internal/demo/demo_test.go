@@ -76,10 +76,13 @@ func TestEveryJobRunsOnAWorkerOfItsOwn(t *testing.T) {
 			require.NoError(t, err)
 
 			assert.Contains(t, story, noun)
-			assert.Contains(t, story, "20 succeeded, 1 failed\n")
-			assert.Contains(t, story, "21 distinct, for 21 jobs that ran\n")
+			assert.Contains(t, story, "23 succeeded, 1 failed\n")
+			assert.Contains(t, story, "24 distinct, for 24 jobs that ran\n")
 			assert.Contains(t, story, "0 workers, 0 registrations\n")
 			assert.Regexp(t, `wait of build +9 jobs +median .*\n +wait of lint +1 job +median `, story)
+			for _, tier := range []string{"hot", "stopped", "cold"} {
+				assert.Regexp(t, tier+` +running +test +on \S+ \(`+tier+`\)\n(?s:.*)wait of `+tier+` +1 job `, story)
+			}
 			assert.NotRegexp(t, `lint +withheld`, story)
 			assert.NotRegexp(t, "warning|failing", story)
 			for _, a := range acts() {

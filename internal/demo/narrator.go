@@ -40,11 +40,20 @@ func (n *narrator) setting(c pitcrew.Config) {
 		n.say("     budget:  %s", c.Budget)
 	}
 	for _, pool := range c.Pools {
-		spec, reserved := pool.Profile.Spec(), ""
-		if spec.Admission.Reserved > 0 {
-			reserved = fmt.Sprintf(", reserved %d", spec.Admission.Reserved)
+		spec, capacity := pool.Profile.Spec(), pool.Profile.Capacity(time.Now())
+		keys := []string{fmt.Sprint("max ", capacity.Max)}
+		add := func(key string, n int) {
+			if n > 0 {
+				keys = append(keys, fmt.Sprint(key, " ", n))
+			}
 		}
-		n.say("     runs-on: %-8s max %d%s", spec.Name, pool.Profile.Capacity(time.Now()).Max, reserved)
+		add("reserved", spec.Admission.Reserved)
+		add("hot", capacity.Hot)
+		add("stopped", capacity.Stopped)
+		if script := spec.Preinstall.Script; script != "" {
+			keys = append(keys, fmt.Sprintf("preinstall %q", script))
+		}
+		n.say("     runs-on: %-8s %s", spec.Name, strings.Join(keys, ", "))
 	}
 }
 

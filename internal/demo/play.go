@@ -21,7 +21,7 @@ func (s *stage) play(ctx context.Context, a act) error {
 	poolChanged := make(chan struct{}, 1)
 	manager, err := pitcrew.New(s.complete(a.config, func(e lifecycle.Event) {
 		s.narrator.event(e)
-		if e.Kind == lifecycle.PoolChanged {
+		if e.Kind == lifecycle.PoolChanged || e.Kind == lifecycle.WorkerChanged {
 			select {
 			case poolChanged <- struct{}{}:
 			default:
@@ -83,7 +83,7 @@ func (p withImage) Spec() profile.Spec {
 	return spec
 }
 
-// awaitReady waits for every pool, so that no job's wait includes the manager's start.
+// awaitReady waits for every pool and its warm workers, so that no job's wait includes the manager's start.
 func (s *stage) awaitReady(ctx context.Context, manager *pitcrew.Manager, poolChanged <-chan struct{}) error {
 	for {
 		status, err := manager.Status(ctx)
@@ -91,7 +91,9 @@ func (s *stage) awaitReady(ctx context.Context, manager *pitcrew.Manager, poolCh
 			return err
 		}
 		s.owner = status.Owner
-		i := slices.IndexFunc(status.Pools, func(p lifecycle.PoolStatus) bool { return p.Condition != lifecycle.Ready })
+		i := slices.IndexFunc(status.Pools, func(p lifecycle.PoolStatus) bool {
+			return p.Condition != lifecycle.Ready || p.Count(lifecycle.Idle) < p.Hot || p.Count(lifecycle.Stopped) < p.Stopped
+		})
 		if i < 0 {
 			return nil
 		}

@@ -39,7 +39,7 @@ func compareWaits(pools []pitcrew.Pool, jobs []githubtest.JobState) string {
 	for i, pool := range pools {
 		name := pool.Profile.Spec().Name
 		own := summary{jobs: slices.DeleteFunc(slices.Clone(jobs), func(job githubtest.JobState) bool { return job.ScaleSet != name })}
-		lines[i] = fmt.Sprintf("     wait of %-6s %-7s %s", name, count(len(own.jobs), "job"), describeWaits(own.waits()))
+		lines[i] = fmt.Sprintf("     wait of %-7s %-7s %s", name, count(len(own.jobs), "job"), describeWaits(own.waits()))
 	}
 	return strings.Join(lines, "\n")
 }

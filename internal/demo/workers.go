@@ -45,6 +45,7 @@ func newWorkers(ctx context.Context, kind string) (workers, error) {
 
 func processes(program string) workers {
 	memory := backendtest.NewMemory(backendtest.MemoryOptions{
+		Hook: backendtest.Interpret,
 		Runner: func(ctx context.Context, jitConfig string, out io.Writer) int {
 			return runChild(ctx, program, jitConfig, out)
 		},

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+const drainLook = 250 * time.Millisecond
+
+type drainCommand struct {
+	managerFlags
+	Wait bool `help:"Return only once no worker is left."`
+}
+
+func (drainCommand) Help() string {
+	return `The manager runs on, and stays paused until pitcrew resume, also after a restart. Ctrl-C ends the wait and not the drain.
+
+Examples:
+
+	pitcrew drain --wait && sudo reboot`
+}
+
+func (c drainCommand) Run(in *invocation) error {
+	if err := (pauseCommand{pauseFlags{managerFlags: c.managerFlags}}).Run(in); err != nil || !c.Wait {
+		return err
+	}
+	client, err := c.client(in)
+	if err != nil {
+		return err
+	}
+	for said := ""; ; time.Sleep(drainLook) {
+		status, err := statusOf(client)
+		if err != nil {
+			return fmt.Errorf("workers may be left: %w", err)
+		}
+		left, err := undrained(status)
+		if err != nil {
+			return err
+		}
+		if left == "" {
+			_, err = fmt.Fprintln(in.Stdout, "No worker is left.")
+			return err
+		}
+		if left != said {
+			said = left
+			fmt.Fprintf(in.Stdout, "Waiting for %s.\n", left)
+		}
+	}
+}
+
+// undrained words what stands between a paused manager and an empty host, or returns "".
+func undrained(status lifecycle.Status) (string, error) {
+	var workers, jobs, unlisted, listening int
+	for _, p := range status.Pools {
+		if p.Condition != lifecycle.Paused && p.Condition != lifecycle.Draining {
+			return "", errors.New("profile " + p.Profile + " has been resumed, so the drain is over")
+		}
+		workers += len(p.Workers)
+		if p.Waiting != nil {
+			jobs += *p.Waiting
+		}
+		if p.Workers == nil {
+			unlisted++
+		}
+		if p.Advertised > 0 {
+			listening++
+		}
+	}
+	var left []string
+	add := func(n int, noun, rest string) {
+		if n > 0 {
+			left = append(left, counted(n, noun)+rest)
+		}
+	}
+	add(workers, "worker", "")
+	add(jobs, "assigned job", "")
+	add(unlisted, "pool", " whose backend cannot be listed")
+	add(listening, "pool", " to stop asking for jobs")
+	return strings.Join(left, ", "), nil
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+type reloadCommand struct {
+	managerFlags
+	DryRun bool `help:"Say what would change, and change nothing."`
+}
+
+func (reloadCommand) Help() string {
+	return `The manager reads the file that it was started with, its credentials and profiles_from again. No job is lost. A config with a fault changes nothing, and the exit status is 2.
+
+Examples:
+
+	pitcrew reload --dry-run
+	pitcrew reload --config /etc/pitcrew.yml`
+}
+
+func (c reloadCommand) Run(in *invocation) error {
+	client, err := c.client(in)
+	if err != nil {
+		return err
+	}
+	// Another reload may be ahead of this one.
+	ctx, cancel := context.WithTimeout(context.Background(), 2*fetchTimeout+callTimeout)
+	defer cancel()
+	result, err := client.Reload(ctx, c.DryRun)
+	if err != nil {
+		return err
+	}
+	if len(result.Faults) > 0 {
+		return misuse(errors.New(strings.Join(append(result.Faults, "Nothing has changed."), "\n")))
+	}
+	writeLines(in.Stdout, "", result.Changes)
+	writeLines(in.Stdout, "warning: ", result.Warnings)
+	verdict := "Reloaded from %s, with %s.\n"
+	if c.DryRun {
+		verdict = "A reload from %s would make %s.\n"
+	}
+	_, err = fmt.Fprintf(in.Stdout, verdict, plain(result.Config), counted(len(result.Changes), "change"))
+	return err
+}
