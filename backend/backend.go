@@ -69,6 +69,12 @@ type PruneRequest struct {
 	Keep []string
 }
 
+// A DiskMeter is a Backend that can tell how full the disk under its workers is.
+type DiskMeter interface {
+	// FreeDisk returns the bytes that are free. An error means that this is unknown.
+	FreeDisk(ctx context.Context) (int64, error)
+}
+
 // A Sizer is a Backend that knows how much it runs on, for an automatic budget.
 type Sizer interface {
 	// Size returns the CPUs and memory that workers can be placed on now.
