@@ -35,6 +35,7 @@ func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {
 	n = follow(n)
 	_, named := reflect.TypeAssert[interface{ named() }](out)
 	shaped, ownShape := reflect.TypeAssert[shape](out.Addr())
+	_, isScalar := reflect.TypeAssert[scalar](out.Addr())
 	switch kind := out.Kind(); {
 	case empty(n):
 	case ownShape:
@@ -46,7 +47,7 @@ func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {
 		d.Refuse(key, "must be a mapping: write each name with a colon after it and no dash before it")
 	case named:
 		d.names(key, n, out)
-	case kind == reflect.Slice:
+	case kind == reflect.Slice && !isScalar:
 		d.list(key, n, out)
 	case kind == reflect.Struct && n.Kind != yaml.MappingNode:
 		d.Refuse(key, "must be a mapping, with a space after each colon: its keys are "+strings.Join(keysOf(out.Type()), ", "))

@@ -15,8 +15,10 @@ func suggest(name string, t reflect.Type) (meant, advice string) {
 	name = strings.ToLower(fmt.Sprintf("%.40s", name))
 	keys := keysOf(t)
 	for i, key := range keys {
-		if inner := structOf(t.Field(i).Type); inner != nil && slices.Contains(keysOf(inner), name) {
-			return key, "did you mean " + key + "." + name + "?"
+		for _, spelling := range []string{name, strings.TrimSuffix(name, "s")} {
+			if inner := structOf(t.Field(i).Type); inner != nil && slices.Contains(keysOf(inner), spelling) && !slices.Contains(keys, spelling) {
+				return key, "did you mean " + key + "." + spelling + "?"
+			}
 		}
 	}
 	distance := func(key string) int {
