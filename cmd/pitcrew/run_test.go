@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -116,8 +115,7 @@ func TestFlagsAloneServeTheUsualLabelsAndNameAnAbsentEngine(t *testing.T) {
 func TestAJobOutlivesADetachAndIsDrainedByTheNextManager(t *testing.T) {
 	image := runnerImage(t)
 	h := newHost(t, standintest.Engine(t).DaemonHost())
-	require.NoError(t, os.WriteFile(filepath.Join(h.dir, "pitcrew.yml"), fmt.Appendf(nil,
-		"github: {url: %q}\nprofiles:\n  small: {image: %q, docker: {network: host}}\n", h.url, image), 0o600))
+	h.configure(image, "", "")
 
 	manager, expect := h.start("--log-format", "json")
 	expect(noSignal, `"profile":"small","runs_on":["small"]`)

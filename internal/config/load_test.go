@@ -184,6 +184,7 @@ func FuzzEveryFaultHasAPlace(f *testing.F) {
 		"github: [{url: [a.test/b, ~], app: {installation_id: -1}}, {}]\nprofiles: {a: {github: {url: c.test/d}}}",
 		"x-a: &a {docker: {shm_size: 1g, pids: -1}}\nlisten: off\nprofiles: {a: {<<: [*a]}, *a : b}",
 		"admission: {budget: {cpu: 1, memory: 4g, '': 1, a.b: [1], <<: {gpus: -1}}, lock_dir: ~x}\nprofiles: {a: }",
+		"profiles_from: {repo: a/b, path: p, ref: [x]}\ngithub: {url: a.test/b/*}\nprofiles: {a: {timezone: é, build: [], schedule: [{match: {day: '-', time: [[], {}]}}, ~]}}",
 		"admission: {budget: &b auto}\nprofiles: {a: {admission: {cost: *b, reserved: 1, borrowable: on, weight: 0}}, b: {admission: {cost: 2}}}",
 	} {
 		f.Add(seed)

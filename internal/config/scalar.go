@@ -105,6 +105,8 @@ func (u *URL) parse(text string, _ Dirs) error {
 	switch {
 	case strings.Contains(text, "*") && err != nil, all && err == nil && URL(canonical).prefix(1) != canonical:
 		return errors.New("has a * that does not stand for all of one owner's repositories: write https://github.com/OWNER/*")
+	case err != nil && all:
+		return fmt.Errorf("is not usable: write https://github.com/OWNER/*; before the *, %w", err)
 	case err != nil:
 		return fmt.Errorf("is not usable: %w", err)
 	case all:

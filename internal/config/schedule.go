@@ -54,9 +54,9 @@ func (d *Days) parse(text string, _ Dirs) error {
 
 // weekday returns the day whose name starts with two or more letters.
 func weekday(name string) (time.Weekday, bool) {
-	name = strings.TrimSuffix(name, ".")
+	name = strings.TrimSuffix(strings.TrimSuffix(name, "."), "s")
 	for day := time.Sunday; day <= time.Saturday; day++ {
-		if len(name) >= 2 && strings.HasPrefix(strings.ToLower(day.String())+"s", name) {
+		if len(name) >= 2 && strings.HasPrefix(strings.ToLower(day.String()), name) {
 			return day, true
 		}
 	}

@@ -2,11 +2,14 @@ package config
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // Zone is the name of a time zone that can be loaded.
@@ -31,7 +34,19 @@ var (
 	}
 )
 
-func (z *Zone) parse(text string, _ Dirs) error {
+func (z *Zone) read(d *decoder, key string, n *yaml.Node) {
+	// A guess tries hundreds of names, which a file full of faults would make slow.
+	const maxGuesses = 20
+	var text string
+	if d.value(key, n, reflect.ValueOf(&text).Elem()); text == "" {
+		return
+	}
+	if err := z.set(text, len(d.faults) < maxGuesses); err != nil {
+		d.Refuse(key, err.Error())
+	}
+}
+
+func (z *Zone) set(text string, guess bool) error {
 	if place, ok := abbreviations[strings.ToUpper(text)]; ok {
 		return fmt.Errorf("is %s, an abbreviation, which does not say when the clocks change: name a place, such as %s", quote(text), place)
 	}
@@ -42,8 +57,10 @@ func (z *Zone) parse(text string, _ Dirs) error {
 		*z = Zone(text)
 		return nil
 	}
-	if meant := nearZone(fmt.Sprintf("%.40s", text)); meant != "" {
-		return fmt.Errorf("is %s, which is not a time zone: did you mean %s?", quote(text), meant)
+	if guess {
+		if meant := nearZone(fmt.Sprintf("%.40s", text)); meant != "" {
+			return fmt.Errorf("is %s, which is not a time zone: did you mean %s?", quote(text), meant)
+		}
 	}
 	return fmt.Errorf("is %s, which is not a time zone: write UTC, or an IANA name such as Europe/Paris or America/New_York", quote(text))
 }
