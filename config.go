@@ -37,6 +37,10 @@ type Config struct {
 	// AutoBudget takes CPUs and memory, where Budget does not name them, from
 	// the largest backend that is a [backend.Sizer], less a tenth for the host.
 	AutoBudget bool
+	// MinFreeDisk is the free space, in bytes, below which a backend that is a
+	// [backend.DiskMeter] starts no worker. Zero means 2 GiB, and a negative
+	// number no floor.
+	MinFreeDisk int64
 	// Admitter decides which pools may start workers. Nil means one in memory, for this manager alone.
 	Admitter admission.Admitter
 

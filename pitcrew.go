@@ -1,6 +1,7 @@
 package pitcrew
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,6 +10,8 @@ import (
 	"github.com/pitcrew/pitcrew/internal/setup"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
+
+const defaultMinFreeDisk = 2 << 30
 
 // A Manager serves pools of runners. Its methods are safe for concurrent use.
 // Those that take a context wait for Run to begin, and fail once it has returned.
@@ -89,7 +92,7 @@ func (m *Manager) Status(ctx context.Context) (lifecycle.Status, error) { return
 func (c Config) fleet() setup.Fleet {
 	fleet := setup.Fleet{
 		StateDir: c.StateDir, Instance: c.Instance, Warnings: c.Warnings(),
-		Budget: maps.Clone(c.Budget), AutoBudget: c.AutoBudget,
+		Budget: maps.Clone(c.Budget), AutoBudget: c.AutoBudget, MinFreeDisk: cmp.Or(c.MinFreeDisk, defaultMinFreeDisk),
 		Detach: c.Shutdown == Detach, Terminate: c.Shutdown == Terminate,
 		FormerBackends: slices.Clone(c.FormerBackends), FormerScope: c.FormerScope,
 	}

@@ -62,17 +62,21 @@ func simulateWith(t *testing.T, opts githubtest.Options, test func(*testing.T, *
 }
 
 func (w *world) newHost() *backendtest.Memory {
+	return w.newHostWith(func(ctx context.Context, call backendtest.Call) error {
+		if f := w.intercept.Load(); f != nil && *f != nil {
+			return (*f)(ctx, call)
+		}
+		return nil
+	})
+}
+
+func (w *world) newHostWith(intercept func(context.Context, backendtest.Call) error) *backendtest.Memory {
 	host := backendtest.NewMemory(backendtest.MemoryOptions{
 		PrepareTime: bootTime,
 		Hook:        backendtest.Interpret,
+		Intercept:   intercept,
 		Runner: func(ctx context.Context, jit string, out io.Writer) int {
 			return githubtest.RunRunner(ctx, w.github.Client(), jit, out)
-		},
-		Intercept: func(ctx context.Context, call backendtest.Call) error {
-			if f := w.intercept.Load(); f != nil && *f != nil {
-				return (*f)(ctx, call)
-			}
-			return nil
 		},
 	})
 	w.t.Cleanup(host.Close)

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 const (
 	// assignmentLife is how long GitHub leaves an assignment that no runner takes.
 	assignmentLife = 5 * time.Minute
-	// jobMemory is how long after its last event a job's repeats are recognized.
+	// jobMemory is how long, at least, after its last event a job's repeats are recognized.
 	jobMemory = 15 * time.Minute
 )
 
@@ -18,15 +19,22 @@ const (
 // assignments beside a count of zero, so recent ones are a floor under it.
 type demand struct {
 	stats scaleset.Statistics
-	jobs  map[string]sighting
+	// floor holds the assignments that count, by job.
+	floor map[string]assignment
+	// Sightings are forgotten a generation at a time, which also gives a burst's memory back.
+	recent, older map[string]sighting
+	recentSince   time.Time
+}
+
+type assignment struct {
+	until   time.Time
+	started bool
 }
 
 // A sighting is what has been heard of one job.
 type sighting struct {
 	step       int       // the furthest, by JobEventKind.step
 	assignedAt time.Time // by GitHub's clock; it tells a job's assignments apart
-	heardAt    time.Time
-	floorUntil time.Time // zero if it is no part of the floor
 }
 
 func (k JobEventKind) step() int {
@@ -41,20 +49,41 @@ func (k JobEventKind) step() int {
 
 // hear takes in a message's events, and reports whether all were heard before.
 func (d *demand) hear(events []JobEvent, now time.Time) (repeated bool) {
-	if d.jobs == nil {
-		d.jobs = map[string]sighting{}
-	}
-	maps.DeleteFunc(d.jobs, func(_ string, s sighting) bool { return now.Sub(s.heardAt) > jobMemory })
+	d.age(now)
 	repeated = len(events) > 0
 	for _, event := range events {
-		if s, news := d.jobs[event.Job.ID].after(event, now); news {
-			d.jobs[event.Job.ID], repeated = s, false
+		id := event.Job.ID
+		s, news := cmp.Or(d.recent[id], d.older[id]).after(event)
+		if !news {
+			continue
+		}
+		d.recent[id], repeated = s, false
+		switch a, counts := d.floor[id]; {
+		case event.Kind == JobAssigned:
+			d.floor[id] = assignment{until: now.Add(assignmentLife)}
+		case event.Kind == JobStarted && counts:
+			d.floor[id] = assignment{until: a.until, started: true}
+		default:
+			delete(d.floor, id)
 		}
 	}
 	return repeated
 }
 
-func (s sighting) after(event JobEvent, now time.Time) (_ sighting, news bool) {
+func (d *demand) age(now time.Time) {
+	if d.floor == nil {
+		d.floor = map[string]assignment{}
+	}
+	maps.DeleteFunc(d.floor, func(_ string, a assignment) bool { return !now.Before(a.until) })
+	if age := now.Sub(d.recentSince); age > jobMemory {
+		if d.older = d.recent; age > 2*jobMemory {
+			d.older = nil
+		}
+		d.recent, d.recentSince = map[string]sighting{}, now
+	}
+}
+
+func (s sighting) after(event JobEvent) (_ sighting, news bool) {
 	at := event.Job.AssignedAt
 	if !at.IsZero() && !s.assignedAt.IsZero() && event.Kind == JobAssigned && at.After(s.assignedAt) {
 		s = sighting{} // a lapsed assignment is made again under the same id
@@ -62,15 +91,9 @@ func (s sighting) after(event JobEvent, now time.Time) (_ sighting, news bool) {
 	if event.Kind.step() <= s.step || !at.IsZero() && at.Before(s.assignedAt) && event.Job.Runner == "" {
 		return s, false
 	}
-	s.step, s.heardAt = event.Kind.step(), now
+	s.step = event.Kind.step()
 	if at.After(s.assignedAt) {
 		s.assignedAt = at
-	}
-	switch event.Kind {
-	case JobAssigned:
-		s.floorUntil = now.Add(assignmentLife)
-	case JobCompleted:
-		s.floorUntil = time.Time{}
 	}
 	return s, true
 }
@@ -79,21 +102,15 @@ func (s sighting) after(event JobEvent, now time.Time) (_ sighting, news bool) {
 // because the message about its end may come late or never.
 func (d *demand) read(stats scaleset.Statistics, now time.Time) {
 	d.stats = stats
-	if d.disputed(now) {
-		return
-	}
-	for id, s := range d.jobs {
-		if s.step == JobStarted.step() {
-			s.floorUntil = time.Time{}
-			d.jobs[id] = s
-		}
+	if !d.disputed(now) {
+		maps.DeleteFunc(d.floor, func(_ string, a assignment) bool { return a.started })
 	}
 }
 
 func (d *demand) assigned(now time.Time) int {
 	floor := 0
-	for _, s := range d.jobs {
-		if now.Before(s.floorUntil) {
+	for _, a := range d.floor {
+		if now.Before(a.until) {
 			floor++
 		}
 	}

@@ -26,6 +26,7 @@ const (
 type source struct {
 	backend backend.Backend
 	listed  bool
+	disk    disk
 	size    profile.Quantities // nil unless the budget is automatic and the backend has told
 	err     error
 	retry   plan.Backoff
@@ -48,6 +49,7 @@ func (l *Loop) watch(b backend.Backend) {
 		s := &source{backend: b}
 		l.sources = append(l.sources, s)
 		l.list(s)
+		l.measure(s)
 	}
 }
 
@@ -109,6 +111,7 @@ func (l *Loop) takeListing(s *source, workers []backend.Worker, err error, began
 		l.reconcile(s, workers, began)
 	}
 	s.buried = nil
+	l.measure(s)
 
 	inUse := slices.Contains(l.fleet.FormerBackends, s.backend) ||
 		slices.ContainsFunc(l.fleet.Pools, func(p setup.Pool) bool { return p.Backend == s.backend })

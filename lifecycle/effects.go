@@ -26,7 +26,7 @@ type handle struct {
 	setUp    context.Context // of the calls that bring it up
 	abort    context.CancelFunc
 	jit      profile.Secret // held between Register and Launch
-	unfollow context.CancelFunc
+	unfollow func()
 }
 
 func (l *Loop) handle(p *pool, w *plan.Worker) *handle {
@@ -155,6 +155,7 @@ func (l *Loop) destroy(p *pool, w *plan.Worker) {
 			if err == nil {
 				l.handle(p, w).unfollow()
 				l.bury(name)
+				l.measure(l.source(b))
 			}
 		})
 }

@@ -40,8 +40,11 @@ type follower struct {
 // follow reports a worker's signs of life, and its exit.
 func (l *Loop) follow(p *pool, w *plan.Worker) {
 	ctx, cancel := context.WithCancel(l.ctx)
-	l.handle(p, w).unfollow = cancel
 	f := &follower{backend: w.Backend, name: w.Name, sawJob: make(chan struct{}), drained: make(chan struct{})}
+	l.handle(p, w).unfollow = func() {
+		cancel()
+		p.LastWords(w, f.lastLines())
+	}
 
 	l.effects.Go(func() {
 		f.read(ctx, func(sign plan.Sign, at time.Time) { l.tell(p, func() { p.Saw(w, sign, at, l.now) }) })
@@ -94,6 +97,10 @@ func (f *follower) explanation(ctx context.Context, exit *backend.Exit) []string
 	case <-time.After(outputPatience):
 	case <-ctx.Done():
 	}
+	return f.lastLines()
+}
+
+func (f *follower) lastLines() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.tail)

@@ -61,6 +61,8 @@ func (l *Loop) obstacle(p *pool) (Health, bool) {
 		return Health{Condition: Failing, Reason: ReasonGitHub, Detail: p.report.Err.Error()}, true
 	case l.seat.err != nil:
 		return Health{Failing, ReasonAdmitter, l.seat.err.Error(), l.seat.retry.Until}, true
+	case p.Disk == plan.Low:
+		return Health{Condition: Withheld, Reason: ReasonLowDisk, Detail: s.disk.complaint(l.fleet.MinFreeDisk)}, true
 	case p.grant.Withheld.Reason != "" && p.claim.Jobs+p.claim.Warm > 0:
 		// It would try again, and only admission is in the way.
 	case p.Hold.Full():

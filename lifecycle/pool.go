@@ -84,6 +84,9 @@ func (l *Loop) refresh(p *pool) {
 		p.Mode = plan.Serving
 	}
 	p.Listed = p.Listed || l.listed(p)
+	if !p.removed() {
+		p.Disk = l.source(p.backend).disk.room
+	}
 	if until := p.Capacity.Until; !p.removed() && !until.IsZero() && !l.now.Before(until) {
 		p.Capacity = p.profile.Capacity(l.now)
 	}

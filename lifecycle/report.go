@@ -37,10 +37,16 @@ func (l *Loop) poolStatus(p *pool) PoolStatus {
 		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, Labels: p.Spec.AllLabels(),
 		Health: l.described(p, l.health(p)), Reconnects: p.report.Reconnects,
 		Max: p.Capacity.Max, Window: p.Capacity.Window, Cost: maps.Clone(p.Cost()),
-		Guarantee: p.grant.Guarantee, Reserved: min(p.policy.Reserved, p.policy.Max), Withheld: p.grant.Withheld,
+		Reserved: min(p.policy.Reserved, p.policy.Max), Withheld: p.grant.Withheld,
 		Exits: maps.Clone(p.exits),
 	}
 	s.Warnings = p.warnings(s.Health)
+	if p.Open() && p.grant.Withheld.Reason != admission.TooLarge {
+		s.Guarantee = p.grant.Guarantee
+	}
+	if !p.removed() {
+		s.FreeDisk = l.source(p.backend).disk.free
+	}
 	s.Hot, s.Stopped = p.Targets()
 	if waiting := p.Waiting(l.now); p.Demand.Known || waiting > 0 {
 		s.Waiting = &waiting

@@ -50,11 +50,15 @@ type PoolStatus struct {
 	SpecHash string             `json:"spec_hash,omitempty"`
 	Cost     profile.Quantities `json:"cost"`
 
-	// Guarantee is what the profile can count on, for Reserved workers if it has a reservation. Empty means unknown.
+	// Guarantee is what the profile can count on, for Reserved workers if it has a reservation. It is
+	// empty if that is unknown, or if the pool takes no jobs.
 	Guarantee admission.Guarantee `json:"guarantee,omitempty"`
 	Reserved  int                 `json:"reserved,omitempty"`
 	// Withheld is why admission grants less than the pool wants, be it for jobs or for warmth.
 	Withheld admission.Withheld `json:"withheld,omitzero"`
+
+	// FreeDisk is the bytes free on the backend's disk. Nil means unknown.
+	FreeDisk *int64 `json:"free_disk"`
 
 	// Workers is nil while the backend has not been listed, and so is unknown.
 	Workers []WorkerStatus `json:"workers"`
@@ -106,6 +110,7 @@ const (
 	ReasonStarting    admission.Reason = "starting"    // workers, or the pool itself, are on their way
 	ReasonUntaken     admission.Reason = "untaken"     // GitHub has not handed the job to a connected worker
 	ReasonNoRoom      admission.Reason = "no_room"     // the backend is full
+	ReasonLowDisk     admission.Reason = "low_disk"    // the backend's disk is below its floor
 	ReasonThrottled   admission.Reason = "throttled"   // GitHub's rate limit
 	ReasonGitHub      admission.Reason = "github"      // GitHub cannot be reached, or refuses
 	ReasonBackend     admission.Reason = "backend"     // the backend cannot be listed

@@ -133,7 +133,7 @@ func (p *Pool) doubts(c *clock) []Action {
 	case d.Known && !p.Open():
 		return []Action{{Verb: closeDemand}}
 	case d.owed > 0:
-		hopeless := p.Mode == Terminating || p.Capacity.Max == 0 || p.Failing()
+		hopeless := p.Mode == Terminating || p.Capacity.Max == 0 || p.Failing() || p.Disk == Low
 		if hopeless || c.reached(d.closed.Add(assignmentLife)) || len(p.passedOver(pickUpTime, c)) > 0 {
 			return []Action{{Verb: writeOff}}
 		}
@@ -154,7 +154,7 @@ func (p *Pool) passedOver(d time.Duration, c *clock) []*Worker {
 
 // Advertised adjusts the capacity that admission allows for what only the pool knows.
 func (p *Pool) Advertised(allowed int, now time.Time) int {
-	if p.Failing() || p.Hold.Failures > 0 {
+	if p.Failing() || p.Hold.Failures > 0 || p.Disk == Low {
 		// Leave new jobs to a host that can start them.
 		held := 0
 		for _, w := range p.Workers {

@@ -21,9 +21,7 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	failure := Failure{At: now, Worker: w.Name, Cause: cause, Message: message, Output: output}
 	switch {
 	case w.leaving():
-		if last := p.LastFailure; last != nil && last.Worker == w.Name {
-			last.Output = output
-		}
+		p.LastWords(w, output)
 	case message == "":
 	case hadJob || w.State == Idle && cause != Outdated && now.Sub(w.Since) >= provingTime:
 		p.LastFailure, w.Problem = &failure, message

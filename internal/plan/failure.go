@@ -36,6 +36,13 @@ func (p *Pool) Failing() bool {
 	return rev.Retry.Failures > 0 || p.Hold.Err != nil && !p.Hold.Full()
 }
 
+// LastWords takes in the end of a worker's output, in case that is the one that failed last.
+func (p *Pool) LastWords(w *Worker, output []string) {
+	if last := p.LastFailure; last != nil && last.Worker == w.Name && len(output) > 0 {
+		last.Output = output
+	}
+}
+
 func (p *Pool) hold(err error, now time.Time) {
 	p.Hold.Err = err
 	// Workers that started together fail together, and count once.

@@ -38,6 +38,9 @@ type Pool struct {
 	// that its runners cannot be deregistered.
 	Unreachable bool
 
+	// Disk is how much room the backend's disk has.
+	Disk Disk
+
 	Demand  Demand
 	Rollout Rollout
 	// Hold delays starts for a cause that is not the spec's fault.

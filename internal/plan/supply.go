@@ -42,7 +42,7 @@ func (p *Pool) Targets() (hot, stopped int) {
 	if !p.Open() {
 		return 0, 0
 	}
-	if rev := p.Rollout.Serving(); rev == nil || canPark(rev.Backend) {
+	if rev := p.Rollout.Serving(); p.Disk == Roomy && (rev == nil || canPark(rev.Backend)) {
 		stopped = p.Capacity.Stopped
 	}
 	if !p.Demand.Relabelling {
@@ -109,7 +109,7 @@ func (p *Pool) shortfall(c *clock) shortfall {
 func (p *Pool) allowance(c *clock) int {
 	rev := p.Rollout.Serving()
 	switch {
-	case rev == nil:
+	case rev == nil || p.Disk == Low:
 		return 0
 	case p.Hold.Failures == 0 && rev.Retry.Failures == 0:
 		return math.MaxInt

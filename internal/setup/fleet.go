@@ -9,11 +9,12 @@ import (
 
 // Fleet is what a loop serves. The root package's Config documents the fields.
 type Fleet struct {
-	Pools      []Pool
-	StateDir   string
-	Instance   string
-	Budget     profile.Quantities
-	AutoBudget bool
+	Pools       []Pool
+	StateDir    string
+	Instance    string
+	Budget      profile.Quantities
+	AutoBudget  bool
+	MinFreeDisk int64
 	// Detach and Terminate are the shutdown mode. Neither means drain.
 	Detach, Terminate bool
 	FormerBackends    []backend.Backend
