@@ -75,6 +75,25 @@ type DiskMeter interface {
 	FreeDisk(ctx context.Context) (int64, error)
 }
 
+// A Sampler is a Backend that can tell what a worker uses.
+type Sampler interface {
+	// Sample measures a launched worker. It is called every few seconds.
+	Sample(ctx context.Context, name string) (Sample, error)
+}
+
+// Sample is a worker's use of the host.
+type Sample struct {
+	// Memory is the bytes in use now, without caches that the system can drop.
+	Memory int64
+	// Span is the time that the other fields cover, which ends now. Zero means
+	// that they are unknown, as they may be in a worker's first sample.
+	Span time.Duration
+	// CPUs is how many were busy, on average.
+	CPUs float64
+	// Throttled is the fraction of Span in which the worker was held to its CPU limit.
+	Throttled float64
+}
+
 // A Sizer is a Backend that knows how much it runs on, for an automatic budget.
 type Sizer interface {
 	// Size returns the CPUs and memory that workers can be placed on now.
