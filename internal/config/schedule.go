@@ -85,10 +85,10 @@ func (h *Hours) read(d *decoder, key string, n *yaml.Node) {
 			return
 		}
 	}
-	switch from, to := times[0], times[1]; {
-	case from == wholeDay:
+	switch from, to := times[0], times[1]; from {
+	case wholeDay:
 		d.Refuse(key, "starts at 24:00, which is the next day: write 0:00, and name that day")
-	case from == to:
+	case to:
 		d.Refuse(key, "starts and ends at the same time: write 0:00-24:00 for a whole day")
 	default:
 		*h = Hours{from, to}

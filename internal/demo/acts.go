@@ -51,8 +51,8 @@ func acts() []act {
 			config: config,
 			script: []cue{
 				{at: 300 * ms, runsOn: "small", name: "lint", takes: 800 * ms},
-				{at: 1300 * ms, runsOn: "large", name: "build", takes: 800 * ms},
-				{at: 2300 * ms, runsOn: "small", name: "flaky test", takes: 700 * ms, result: githubtest.Failed},
+				{at: 1150 * ms, runsOn: "large", name: "build", takes: 800 * ms},
+				{at: 2000 * ms, runsOn: "small", name: "flaky test", takes: 700 * ms, result: githubtest.Failed},
 			},
 		},
 		{
@@ -67,7 +67,7 @@ func acts() []act {
 			title:  "Under one budget, a reserved profile starts at once in a flood",
 			config: pitcrew.Config{Pools: []pitcrew.Pool{build, lint}, Budget: profile.Quantities{profile.Units: 4}},
 			script: []cue{
-				{at: 300 * ms, runsOn: "build", name: "compile", matrix: 9, takes: 1400 * ms},
+				{at: 300 * ms, runsOn: "build", name: "compile", matrix: 9, takes: 1200 * ms},
 				{at: 1000 * ms, runsOn: "lint", name: "vet", takes: 500 * ms},
 			},
 			compare: true,
@@ -80,9 +80,10 @@ func acts() []act {
 				tier("cold", profile.Capacity{Max: 1}),
 			}},
 			script: []cue{
-				{runsOn: "hot", name: "test", takes: 300 * ms},
-				{runsOn: "stopped", name: "test", takes: 300 * ms},
-				{runsOn: "cold", name: "test", takes: 300 * ms},
+				// A worker that has only just connected may be counted as cold.
+				{at: 1200 * ms, runsOn: "hot", name: "test", takes: 300 * ms},
+				{at: 1200 * ms, runsOn: "stopped", name: "test", takes: 300 * ms},
+				{at: 1200 * ms, runsOn: "cold", name: "test", takes: 300 * ms},
 			},
 			compare: true,
 		},
