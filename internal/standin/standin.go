@@ -41,6 +41,8 @@ type Options struct {
 	Links map[string]string
 	// Changes are Dockerfile instructions, such as `ENTRYPOINT ["/bin/false"]`.
 	Changes []string
+	// Host is the address of the engine to load it into. Empty means that of NewClient.
+	Host string
 }
 
 // An Image exists on an engine until it is removed.
@@ -55,7 +57,12 @@ type Image struct {
 
 // NewClient returns a client of the engine that holds stand-in images: the one
 // at DOCKER_HOST, or else at the default socket.
-func NewClient() (*client.Client, error) {
+func NewClient() (*client.Client, error) { return clientOf("") }
+
+func clientOf(host string) (*client.Client, error) {
+	if host != "" {
+		return client.NewClientWithOpts(client.WithHost(host), client.WithAPIVersionNegotiation())
+	}
 	return client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
 }
 
@@ -69,7 +76,7 @@ func Build(ctx context.Context, opts Options) (*Image, error) {
 	if err != nil {
 		return nil, fmt.Errorf("assemble the stand-in image: %w", err)
 	}
-	api, err := NewClient()
+	api, err := clientOf(opts.Host)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +106,9 @@ func (i *Image) load(ctx context.Context, root []byte, changes []string) error {
 	}
 	return nil
 }
+
+// Close leaves the image on its engine, and drops the connection. Remove does not need it.
+func (i *Image) Close() error { return i.api.Close() }
 
 // Remove removes the image under all its tags, and the images that were made
 // from it. Their containers must be gone.
