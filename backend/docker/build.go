@@ -40,12 +40,14 @@ func (b *Backend) build(ctx context.Context, req backend.ResolveRequest) (pinned
 		return pinned{}, err
 	}
 	var baseIDs, warnings []string
+	var origins []origin
 	for _, name := range in.bases {
 		base, err := b.pin(ctx, name, req)
 		if err != nil {
 			return pinned{}, err
 		}
 		baseIDs, warnings = append(baseIDs, base.id), append(warnings, base.warnings...)
+		origins = append(origins, base.origin)
 	}
 	key := digest(append([]string{in.sum, b.shape.platformName()}, baseIDs...)...)
 
@@ -64,7 +66,11 @@ func (b *Backend) build(ctx context.Context, req backend.ResolveRequest) (pinned
 		}
 		return b.runBuild(ctx, in, tagFor(builtRepo, req, key).String(), baseIDs, log)
 	})
-	return pinned{id: id, inputs: key, warnings: warnings}, err
+	if err != nil {
+		return pinned{}, err
+	}
+	built, err := e.api.ImageInspect(ctx, id)
+	return pinned{id: id, inputs: key, origin: originOf(from.Dockerfile, &built).beneath(origins), warnings: warnings}, err
 }
 
 func readInputs(ctx context.Context, from Build) (in buildInputs, err error) {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// quietInterval is the time between progress lines while one step runs.
+	// quietInterval is the time between progress lines while one step runs, or another caller's pull.
 	quietInterval = time.Minute
 	buildTailSize = 2048
 	buildTailRows = 10

@@ -64,10 +64,11 @@ type Backend struct {
 }
 
 var (
-	_ backend.Backend = (*Backend)(nil)
-	_ backend.Parker  = (*Backend)(nil)
-	_ backend.Pruner  = (*Backend)(nil)
-	_ backend.Sizer   = (*Backend)(nil)
+	_ backend.Backend   = (*Backend)(nil)
+	_ backend.DiskMeter = (*Backend)(nil)
+	_ backend.Parker    = (*Backend)(nil)
+	_ backend.Pruner    = (*Backend)(nil)
+	_ backend.Sizer     = (*Backend)(nil)
 )
 
 // New returns a backend. It does not contact the engine. Its error joins one

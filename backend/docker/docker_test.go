@@ -150,7 +150,7 @@ func TestAMissingRunnerNamesTheRemedyUnlessAHookInstallsIt(t *testing.T) {
 	assert.Equal(t, []string{"/tmp"}, f.run(req, "pwd"))
 }
 
-func TestTheConfigReachesOnlyTheRunnerAndOnlyOnce(t *testing.T) {
+func TestF35TheConfigReachesOnlyTheRunnerAndOnlyOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, docker.Options{}, standin.Options{})
 	snoop := profile.Hook{Script: "cat; env\nprintf '%s' 'it'\\''s \"$data\"'"}
@@ -197,7 +197,7 @@ func TestATimedOutPrerunNeverStartsTheRunner(t *testing.T) {
 	assert.Equal(t, 137, exit.Code)
 }
 
-func TestLimitsApplyAndAKillAtTheMemoryLimitIsReported(t *testing.T) {
+func TestF24LimitsApplyAndAKillAtTheMemoryLimitIsReported(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, docker.Options{PIDs: 64, ShmSize: 8 << 20}, standin.Options{})
 	spec := profile.Spec{Resources: profile.Resources{CPUs: 0.75, Memory: 24 << 20}}
@@ -218,7 +218,7 @@ func TestLimitsApplyAndAKillAtTheMemoryLimitIsReported(t *testing.T) {
 	require.ErrorContains(t, err, "lower it, or give the engine more CPUs")
 }
 
-func TestDestroyRemovesAnonymousVolumes(t *testing.T) {
+func TestF33DestroyRemovesAnonymousVolumes(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, docker.Options{}, standin.Options{Changes: []string{"VOLUME /data"}})
 	req := f.prepare(profile.Spec{})
@@ -229,7 +229,7 @@ func TestDestroyRemovesAnonymousVolumes(t *testing.T) {
 	assert.True(t, cerrdefs.IsNotFound(err), "%v", err)
 }
 
-func TestContainersWithoutTheMarkAreLeftAlone(t *testing.T) {
+func TestF29ContainersWithoutTheMarkAreLeftAlone(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, docker.Options{}, standin.Options{})
 	worker, req := f.inspect(f.prepare(profile.Spec{}).Name), f.request(profile.Spec{})
@@ -258,7 +258,7 @@ func TestABusyWorkerThatAnOperatorPausedIsNotParked(t *testing.T) {
 	assert.Equal(t, backend.Launched, workers[0].Phase)
 }
 
-func TestAPrunedImageIsMadeAgainWithTheSameFingerprint(t *testing.T) {
+func TestF32APrunedImageIsMadeAgainWithTheSameFingerprint(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, docker.Options{}, standin.Options{})
 	before, err := f.resolve(profile.Spec{})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,12 +20,16 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 )
 
+// queryTimeout bounds a short call whose caller may have no deadline.
+const queryTimeout = 30 * time.Second
+
 // engine is what the backends on one connection share.
 type engine struct {
 	api     *client.Client
 	host    string
 	gate    gate
 	workers roster
+	meter   meter
 
 	abilities atomic.Pointer[abilities] // nil until the engine has answered
 	probes    flights[*abilities]
@@ -47,6 +52,8 @@ type abilities struct {
 	memory                            int64
 	limitsCPU, limitsMemory           bool
 	limitsSwap, limitsPIDs, runsLinux bool
+	hostname                          string
+	rootDir                           string // where its containers' files are. Empty if it does not tell
 }
 
 func newEngine(host string) (*engine, error) {
@@ -62,6 +69,9 @@ func randomName() string { return strings.ToLower(rand.Text()[:12]) }
 // probe asks the engine for its abilities, which change when the VM that it runs in is resized.
 func (e *engine) probe(ctx context.Context) (*abilities, error) {
 	return e.probes.do(ctx, "", func() (*abilities, error) {
+		// Callers with less patience than this one share the call.
+		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+		defer cancel()
 		info, err := e.api.Info(ctx)
 		if err != nil {
 			return nil, e.explain("query the Docker engine", err)
@@ -74,6 +84,11 @@ func (e *engine) probe(ctx context.Context) (*abilities, error) {
 			limitsSwap:   info.SwapLimit,
 			limitsPIDs:   info.PidsLimit,
 			runsLinux:    info.OSType == "linux",
+			hostname:     info.Name,
+		}
+		// The containerd image store keeps them in containerd's folder, which may be on another disk.
+		if !slices.Contains(info.DriverStatus, [2]string{"driver-type", "io.containerd.snapshotter.v1"}) {
+			can.rootDir = info.DockerRootDir
 		}
 		e.gate.resize(can.cpus)
 		e.abilities.Store(can)
@@ -118,12 +133,15 @@ func (e *engine) explainWorker(verb, name string, err error) error {
 func linger(ctx context.Context) (context.Context, context.CancelFunc) {
 	const grace = 10 * time.Second
 	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(grace):
-			cancel()
-		case <-late.Done():
-		}
-	})
+	stop := context.AfterFunc(ctx, func() { cancelAfter(late, cancel, grace) })
 	return late, func() { stop(); cancel() }
+}
+
+// cancelAfter ends a context after a time, and returns once it has ended.
+func cancelAfter(ctx context.Context, cancel context.CancelFunc, d time.Duration) {
+	select {
+	case <-time.After(d):
+		cancel()
+	case <-ctx.Done():
+	}
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 )
 
-// Wait returns once the worker's container has exited.
+// Wait returns once the worker's container has exited. If the engine's answer
+// never comes, the next List that sees the exit ends the wait.
 func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 	w, err := b.engine.find(ctx, name)
 	if err != nil {
@@ -42,6 +43,7 @@ func (b *Backend) Destroy(ctx context.Context, name string) error {
 		return e.explain("remove "+name, err)
 	}
 	e.workers.forget(w)
+	e.meter.stirred.Store(true)
 	return nil
 }
 
@@ -75,15 +77,31 @@ func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
 }
 
 func (e *engine) waitExit(ctx context.Context, w *worker) (code int, err error) {
-	result, err := e.waitFor(ctx, w.id, container.WaitConditionNotRunning)
+	alive, cancel := w.whileAlive(ctx)
+	defer cancel()
+	result, err := e.waitFor(alive, w.id, container.WaitConditionNotRunning)
 	switch {
+	case err != nil && alive.Err() != nil && ctx.Err() == nil:
+		return e.exitOnRecord(ctx, w)
 	case err != nil:
 		return 0, e.explainWorker("wait for", w.name, err)
 	case result.Error != nil:
 		return 0, fmt.Errorf("wait for %s: %s", w.name, result.Error.Message)
 	}
-	w.exited.Store(true)
+	w.observe(container.StateExited)
 	return int(result.StatusCode), nil
+}
+
+// exitOnRecord stands in for a wait that has hung.
+func (e *engine) exitOnRecord(ctx context.Context, w *worker) (code int, err error) {
+	state, err := e.inspect(ctx, w)
+	if err != nil {
+		return 0, err
+	} else if state.Running {
+		e.workers.forget(w) // all that is known of it is out of date
+		return 0, fmt.Errorf("wait for %s: it had ended, and is running again", w.name)
+	}
+	return state.ExitCode, nil
 }
 
 func (e *engine) waitFor(ctx context.Context, id string, condition container.WaitCondition) (container.WaitResponse, error) {

@@ -3,6 +3,8 @@ package docker
 import (
 	"context"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // flights lets callers that want the same thing at the same time share the
@@ -18,29 +20,51 @@ type flight[T any] struct {
 	value     T
 	err       error
 	abandoned bool
+	advances  atomic.Int64
 }
 
 // do runs work, which must obey ctx, or waits for another caller's work under
 // the same key. If that caller gives up, one that remains starts again.
 func (f *flights[T]) do(ctx context.Context, key string, work func() (T, error)) (T, error) {
+	return f.doLong(ctx, key, func() {}, func(func()) (T, error) { return work() })
+}
+
+// doLong is do for work that calls advance as it gets on. A caller that waits
+// has heartbeat called after each quietInterval in which the work did so, and
+// so can tell slow work from stalled work as well as the one who runs it.
+func (f *flights[T]) doLong(ctx context.Context, key string, heartbeat func(), work func(advance func()) (T, error)) (T, error) {
 	for ctx.Err() == nil {
 		shared, leads := f.join(key)
 		if leads {
 			defer f.land(key, shared)
-			shared.value, shared.err = work()
+			shared.value, shared.err = work(func() { shared.advances.Add(1) })
 			shared.abandoned = shared.err != nil && ctx.Err() != nil
 			return shared.value, shared.err
 		}
-		select {
-		case <-ctx.Done():
-		case <-shared.done:
-			if !shared.abandoned {
-				return shared.value, shared.err
-			}
+		if shared.await(ctx, heartbeat) {
+			return shared.value, shared.err
 		}
 	}
 	var none T
 	return none, ctx.Err()
+}
+
+// await reports whether the flight has landed with a result.
+func (f *flight[T]) await(ctx context.Context, heartbeat func()) bool {
+	var seen int64
+	for ticks := time.Tick(quietInterval); ; {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-f.done:
+			return !f.abandoned
+		case <-ticks:
+			if advances := f.advances.Load(); advances > seen {
+				seen = advances
+				heartbeat()
+			}
+		}
+	}
 }
 
 func (f *flights[T]) join(key string) (shared *flight[T], leads bool) {

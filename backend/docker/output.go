@@ -53,7 +53,7 @@ func (t *tail) run(ctx context.Context, req backend.OutputRequest) (err error) {
 	}
 	for {
 		if t.at.weight < followLimit && !t.worker.exited.Load() {
-			if _, err := t.read(ctx, following); err != nil || t.stopped {
+			if err := t.follow(ctx); err != nil || t.stopped {
 				return err
 			}
 		}
@@ -85,6 +85,17 @@ const (
 	polling                   // read what there is
 	finishing                 // read what there is, which is all that there will be
 )
+
+// follow reads the log as it grows. A stream that outlasts its worker is cut off, which is no error.
+func (t *tail) follow(ctx context.Context) error {
+	alive, cancel := t.worker.whileAlive(ctx)
+	defer cancel()
+	_, err := t.read(alive, following)
+	if alive.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
 
 // catchUp reads to the end of the log. If the cursor's own entry has been
 // rotated away, it reports a gap and goes on with what is left.

@@ -95,3 +95,45 @@ func TestLimitsThatTheEngineIgnoresAreWarnedOfAndNotSent(t *testing.T) {
 	assert.Zero(t, s.hostConfig(limits, rootless).NanoCPUs)
 	assert.Empty(t, rootless.ignored(profile.Resources{}, shape{pids: -1}))
 }
+
+func TestAWaiterHearsOnceAMinuteWhileSharedWorkAdvances(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var f flights[string]
+		go func() {
+			_, _ = f.doLong(t.Context(), "", nil, func(advance func()) (string, error) {
+				time.Sleep(time.Second)
+				for range 30 * time.Minute / progressInterval {
+					advance()
+					time.Sleep(progressInterval)
+				}
+				time.Sleep(time.Hour) // stalled
+				return "done", nil
+			})
+		}()
+		synctest.Wait()
+		heard := 0
+		got, err := f.doLong(t.Context(), "", func() { heard++ }, nil)
+		require.NoError(t, err)
+		assert.Equal(t, "done", got)
+		assert.Equal(t, 30, heard)
+	})
+}
+
+func TestADiskReadingStandsLongerWhileNothingHappens(t *testing.T) {
+	now, used, failed := time.Now(), gauge{image: "a"}, io.EOF
+	for name, tc := range map[string]struct {
+		last    reading
+		stirred bool
+		want    time.Duration
+	}{
+		"at rest":                 {reading{gauge: used, free: tightDisk}, false, longDiskRest},
+		"in use":                  {reading{gauge: used, free: tightDisk}, true, shortDiskRest},
+		"tight":                   {reading{gauge: used, free: tightDisk - 1}, false, shortDiskRest},
+		"failed":                  {reading{gauge: used, err: failed}, true, longDiskRest},
+		"failed in another image": {reading{gauge: gauge{image: "b"}, err: failed}, true, shortDiskRest},
+	} {
+		tc.last.at = now
+		assert.True(t, tc.last.stands(used, tc.stirred, now.Add(tc.want-1)), name)
+		assert.False(t, tc.last.stands(used, tc.stirred, now.Add(tc.want)), name)
+	}
+}

@@ -174,7 +174,7 @@ func (e *engine) release(ctx context.Context, s stock, id string) error {
 	return errors.Join(faults...)
 }
 
-// scratchPrefix starts the names of the containers that an owner's worker images are committed from.
+// scratchPrefix starts the names of the containers that an owner's worker images are committed from, or that measure the disk.
 func scratchPrefix(owner string) string { return "pitcrew-image-" + shortDigest(owner) + "-" }
 
 // sweep removes the scratch containers of an owner's earlier processes, once.

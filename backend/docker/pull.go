@@ -31,6 +31,7 @@ const progressInterval = 5 * time.Second
 type pinned struct {
 	id       string
 	inputs   string // for a built image, the digest of all that it was built from
+	origin   origin
 	warnings []string
 }
 
@@ -59,7 +60,8 @@ func (b *Backend) pin(ctx context.Context, name string, req backend.ResolveReque
 		}
 	}
 	key := digest(ref.String(), b.shape.platformName(), strconv.FormatBool(req.Refresh))
-	return b.engine.pulls.do(ctx, key, func() (pinned, error) {
+	heartbeat := func() { report("waiting for another profile's pull of " + name) }
+	return b.engine.pulls.doLong(ctx, key, heartbeat, func(advance func()) (pinned, error) {
 		local, err := b.localImage(ctx, name)
 		if err != nil {
 			return pinned{}, err
@@ -67,11 +69,11 @@ func (b *Backend) pin(ctx context.Context, name string, req backend.ResolveReque
 		named, pullable := ref.(reference.Named)
 		switch {
 		case local != nil && (!pullable || !req.Refresh || !mayHaveMoved(named, local.RepoDigests)):
-			return pinned{id: local.ID}, nil
+			return pinned{id: local.ID, origin: originOf(name, local)}, nil
 		case !pullable:
 			return pinned{}, fmt.Errorf("the Docker engine has no image %s, and an id cannot be pulled: build or load it, or name a tag", name)
 		}
-		return b.fetch(ctx, req, named, local, report)
+		return b.fetch(ctx, req, named, local, func(line string) { advance(); report(line) })
 	})
 }
 
@@ -110,7 +112,7 @@ func (b *Backend) fetch(ctx context.Context, req backend.ResolveRequest, ref ref
 		if local == nil {
 			return pinned{}, err
 		}
-		return pinned{id: local.ID, warnings: []string{"using the local copy of the image: " + err.Error()}}, nil
+		return pinned{id: local.ID, origin: originOf(name, local), warnings: []string{"using the local copy of the image: " + err.Error()}}, nil
 	}
 	// An image that is left without its tag would never be removed.
 	ctx, cancel := linger(ctx)
@@ -130,7 +132,7 @@ func (b *Backend) fetch(ctx context.Context, req backend.ResolveRequest, ref ref
 			return pinned{}, b.engine.explain("tag "+name, err)
 		}
 	}
-	return pinned{id: pulled.ID, warnings: warnings}, nil
+	return pinned{id: pulled.ID, origin: originOf(name, pulled), warnings: warnings}, nil
 }
 
 // localImage returns nil if the engine has no such image for the backend's platform.

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/image"
@@ -32,10 +33,12 @@ import (
 
 // A registry serves runner:latest on loopback, to a user who has logged in.
 type registry struct {
-	host     string
-	objects  sync.Map // by the last element of their paths
-	requests atomic.Int64
-	down     atomic.Bool
+	host      string
+	objects   sync.Map // by the last element of their paths
+	requests  atomic.Int64
+	down      atomic.Bool
+	throttles atomic.Bool
+	created   time.Time // of the next push
 }
 
 func newRegistry(t *testing.T) *registry {
@@ -80,8 +83,8 @@ func (r *registry) push(t *testing.T, files ...string) {
 		r.objects.Store(digest, object)
 		return digest
 	}
-	config := fmt.Sprintf(`{"os": "linux", "architecture": %q, "config": {"Labels": {"registry": %q}}, "rootfs": {"type": "layers", "diff_ids": [%q]}, "history": [{}]}`,
-		runtime.GOARCH, r.host, store(layer.String()))
+	config := fmt.Sprintf(`{"created": %q, "os": "linux", "architecture": %q, "config": {"Labels": {"registry": %q}}, "rootfs": {"type": "layers", "diff_ids": [%q]}, "history": [{}]}`,
+		r.created.Format(time.RFC3339), runtime.GOARCH, r.host, store(layer.String()))
 	manifest := fmt.Sprintf(`{"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json",
 		"config": {"mediaType": "application/vnd.oci.image.config.v1+json", "digest": %q, "size": %d},
 		"layers": [{"mediaType": "application/vnd.oci.image.layer.v1.tar", "digest": %q, "size": %d}]}`,
@@ -102,6 +105,8 @@ func (r *registry) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	switch {
 	case r.down.Load():
 		fail(http.StatusServiceUnavailable, "UNAVAILABLE", "service unavailable")
+	case r.throttles.Load() && req.URL.Path != "/v2/":
+		fail(http.StatusTooManyRequests, "TOOMANYREQUESTS", "pull rate limit reached")
 	case password != "right-password":
 		w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
 		fail(http.StatusUnauthorized, "UNAUTHORIZED", "authentication required")
@@ -164,6 +169,59 @@ func TestPullsUseLoginsShareTheWorkAndFallBackOnTheLocalCopy(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, fresh.Image, stale.Image)
 	assert.Contains(t, strings.Join(stale.Warnings, "\n"), "using the local copy")
+}
+
+func TestF32AMissingTagAThrottlingRegistryAndAPrunedCopy(t *testing.T) {
+	r, b, api := newRegistry(t), open(t, docker.Options{}), standintest.Engine(t)
+	r.login(t, "right-password")
+	resolve := func(tag string) (backend.Resolved, error) {
+		return b.Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: r.host + "/runner:" + tag}, Refresh: true})
+	}
+	_, err := resolve("typo")
+	require.ErrorContains(t, err, "manifest unknown")
+	first, err := resolve("latest")
+	require.NoError(t, err)
+
+	r.throttles.Store(true)
+	local, err := resolve("latest")
+	require.NoError(t, err)
+	assert.Equal(t, first.Image, local.Image)
+	assert.Contains(t, strings.Join(local.Warnings, "\n"), "pull rate limit reached: wait, or raise")
+
+	base, err := api.ImageInspect(t.Context(), r.host+"/runner")
+	require.NoError(t, err)
+	for _, id := range []string{first.Image, base.ID} {
+		_, err = api.ImageRemove(t.Context(), id, image.RemoveOptions{Force: true})
+		require.NoError(t, err)
+	}
+	require.ErrorIs(t, b.Prepare(t.Context(), backend.Request{Name: uniqueName(), Image: first.Image}), backend.ErrImageGone)
+	_, err = resolve("latest")
+	require.ErrorContains(t, err, "pull rate limit reached")
+	r.throttles.Store(false)
+	again, err := resolve("latest")
+	require.NoError(t, err)
+	assert.Equal(t, first.Fingerprint, again.Fingerprint)
+}
+
+func TestF27AnImageOlderThanTheUpdateWindowIsWarnedOfAlsoAsABuildsBase(t *testing.T) {
+	const day = 24 * time.Hour
+	r, dockerfile := newRegistry(t), filepath.Join(t.TempDir(), "Dockerfile")
+	r.login(t, "right-password")
+	name, now := r.host+"/runner", time.Now().UTC()
+	require.NoError(t, os.WriteFile(dockerfile, []byte("FROM "+name+"\n"), 0o600))
+	pulls, builds := open(t, docker.Options{}), open(t, docker.Options{Build: docker.Build{Dockerfile: dockerfile}})
+	owner := uniqueName()
+	for created, warns := range map[time.Time]bool{now.Add(-31 * day): true, now.Add(-29 * day): false, time.Unix(0, 0): false} {
+		r.created = created
+		r.push(t, "bin/sh", "home/runner/run.sh")
+		for b, spec := range map[*docker.Backend]profile.Spec{pulls: {Image: name}, builds: {}} {
+			resolved, err := b.Resolve(t.Context(), backend.ResolveRequest{Owner: owner, Spec: spec, Refresh: true})
+			require.NoError(t, err)
+			said := strings.Join(resolved.Warnings, "\n")
+			assert.Equal(t, warns, strings.Contains(said, name+" was created on "+created.Format(time.DateOnly)), "%v: %s", created, said)
+		}
+		require.NoError(t, pulls.Prune(t.Context(), backend.PruneRequest{Owner: owner}))
+	}
 }
 
 func TestALocalOnlyImageIsNeverPulled(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
 
@@ -40,11 +41,13 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 		return backend.Resolved{}, fmt.Errorf("the image %s has no run.sh in %s: set docker.runner_dir to the runner's folder, or use an image such as %s",
 			name, strings.Join(b.shape.runnerDirs, " or "), DefaultImage)
 	}
+	b.engine.meter.gauge.Store(&gauge{req.Owner, image.id})
+	b.engine.meter.stirred.Store(true)
 	s := b.shape
 	return backend.Resolved{
 		Image:       image.id,
 		Fingerprint: digest(s.recipe(cmp.Or(base.inputs, base.id)), labelFormat, fmt.Sprint(s.pids, s.shmSize), s.network),
-		Warnings:    slices.Concat(base.warnings, can.ignored(req.Spec.Resources, s)),
+		Warnings:    slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s)),
 	}, nil
 }
 

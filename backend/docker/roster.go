@@ -6,6 +6,7 @@ import (
 	"maps"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/docker/docker/api/types/container"
 
@@ -22,6 +23,22 @@ type worker struct {
 	preinstalled, launched, exited atomic.Bool
 	// parked is set while the worker is known to have been paused before any launch.
 	parked atomic.Bool
+
+	// life ends when the container is known to have exited or gone.
+	life context.Context
+	end  context.CancelFunc
+}
+
+// streamGrace is how long a stream may stay open after its container is known to have ended.
+const streamGrace = 2 * time.Second
+
+// whileAlive returns the context for a call that lasts as long as the
+// container. Such a call can have no deadline, and one that hangs looks like a
+// quiet job, so it is cut off once another call has seen the container end.
+func (w *worker) whileAlive(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(w.life, func() { cancelAfter(ctx, cancel, streamGrace) })
+	return ctx, func() { stop(); cancel() }
 }
 
 // A roster remembers workers, which saves an engine call on most things that are done to them.
@@ -39,6 +56,7 @@ func (r *roster) add(id string, labels map[string]string) *worker {
 		return w
 	}
 	w := &worker{id: id, name: name, owner: labels[ownerLabel], memoryLimited: labels[memoryLabel] != "0"}
+	w.life, w.end = context.WithCancel(context.Background())
 	w.preinstalled.Store(labels[preinstallLabel] == "false")
 	if r.byName == nil {
 		r.byName = map[string]*worker{}
@@ -62,6 +80,7 @@ func (r *roster) ownedBy(owner string) map[string]*worker {
 }
 
 func (r *roster) forget(w *worker) {
+	w.end()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.byName[w.name] == w {
@@ -77,6 +96,8 @@ func (e *engine) find(ctx context.Context, name string) (*worker, error) {
 	if _, err := e.lastProbe(ctx); err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
 	found, err := e.api.ContainerInspect(ctx, name)
 	if err != nil {
 		return nil, e.explainWorker("find", name, err)
@@ -89,6 +110,8 @@ func (e *engine) find(ctx context.Context, name string) (*worker, error) {
 }
 
 func (e *engine) inspect(ctx context.Context, w *worker) (*container.State, error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
 	found, err := e.api.ContainerInspect(ctx, w.id)
 	if err != nil {
 		return nil, e.explainWorker("inspect", w.name, err)
@@ -102,6 +125,7 @@ func (w *worker) observe(state container.ContainerState) {
 	switch state {
 	case container.StateExited, container.StateDead, container.StateRemoving:
 		w.exited.Store(true)
+		w.end()
 	case container.StateRunning:
 		w.parked.Store(false)
 	}

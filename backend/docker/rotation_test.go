@@ -13,7 +13,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-func TestAStalledReaderLosesNothingSilentlyWhenTheLogRotates(t *testing.T) {
+func TestF33AStalledReaderLosesNothingSilentlyWhenTheLogRotates(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, docker.Options{}, standin.Options{})
 	// The engine stores each < as six bytes, so a line takes 48 kB and a file holds about 1,400.

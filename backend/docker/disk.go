@@ -1,0 +1,154 @@
+package docker
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/pkg/stdcopy"
+)
+
+const (
+	// A measurement from inside a container stands for the shorter time if
+	// the disk is in use or tight, and otherwise for the longer.
+	shortDiskRest, longDiskRest = time.Minute, 10 * time.Minute
+	tightDisk                   = 10 << 30
+	measureTimeout              = 20 * time.Second
+)
+
+// A meter is what is known of an engine's disk.
+type meter struct {
+	looks   flights[int64]
+	local   atomic.Pointer[localRoot] // nil unless the engine was found on this machine
+	gauge   atomic.Pointer[gauge]     // nil until an image has been resolved
+	last    atomic.Pointer[reading]
+	stirred atomic.Bool // an image or a worker has come or gone since the last reading
+}
+
+// A localRoot is the root folder of a dockerd that sees the same files as this process.
+type localRoot struct {
+	pid int
+	dir string
+}
+
+// A gauge is an image to measure in, and the owner who resolved it.
+type gauge struct{ owner, image string }
+
+// A reading is one measurement from inside a container.
+type reading struct {
+	gauge gauge
+	at    time.Time
+	free  int64
+	err   error
+}
+
+// stands reports whether a reading is still good enough.
+func (r *reading) stands(g gauge, stirred bool, now time.Time) bool {
+	switch {
+	case r == nil, r.err != nil && r.gauge.image == "" && g.image != "":
+		return false
+	case r.err == nil && (stirred || r.free < tightDisk), r.err != nil && r.gauge != g:
+		return now.Sub(r.at) < shortDiskRest
+	}
+	return now.Sub(r.at) < longDiskRest
+}
+
+// FreeDisk returns the free bytes on the engine's disk. For an engine on this
+// machine it asks the kernel. For any other it runs df in a container of the
+// image that was resolved last, and repeats that answer for one to ten minutes.
+func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
+	e, m := b.engine, &b.engine.meter
+	return m.looks.do(ctx, "", func() (int64, error) {
+		if root := m.local.Load(); root != nil && sharesMounts(root.pid) {
+			return root.free()
+		}
+		var g gauge
+		if resolved := m.gauge.Load(); resolved != nil {
+			g = *resolved
+		}
+		if last := m.last.Load(); last.stands(g, m.stirred.Load(), time.Now()) {
+			return last.free, last.err
+		}
+		can, err := e.probe(ctx)
+		if err != nil {
+			return 0, err
+		}
+		root := findLocalRoot(ctx, e.host, can)
+		if m.local.Store(root); root != nil {
+			m.last.Store(nil)
+			return root.free()
+		}
+		m.stirred.Store(false)
+		free, err := e.measureInside(ctx, g)
+		if err != nil {
+			err = e.explain("measure the engine's disk", err)
+		}
+		if ctx.Err() == nil {
+			m.last.Store(&reading{g, time.Now(), free, err})
+		}
+		return free, err
+	})
+}
+
+// measureInside runs df in a container that can do nothing else. Should this
+// process die, the engine removes one that has started, and sweep one that has not.
+func (e *engine) measureInside(ctx context.Context, g gauge) (free int64, err error) {
+	if g.image == "" {
+		return 0, errors.New("the engine is not on this machine, and no image has been resolved to run df in")
+	}
+	// The container would keep Prune from removing its image.
+	if err := e.pruning.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer e.pruning.Release(1)
+	ctx, cancel := context.WithTimeout(ctx, measureTimeout)
+	defer cancel()
+	late, cancelLate := linger(ctx)
+	defer cancelLate()
+
+	name := scratchPrefix(g.owner) + e.id + randomName()
+	// By name, as a create whose answer is lost may have succeeded.
+	defer func() { err = errors.Join(err, e.remove(late, name)) }()
+	created, err := e.api.ContainerCreate(late, &container.Config{
+		Image: g.image, Entrypoint: []string{"df", "-Pk", "/"}, User: "65534:65534", WorkingDir: "/",
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+	}, &container.HostConfig{
+		AutoRemove: true, NetworkMode: "none", CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges"},
+		LogConfig: container.LogConfig{Type: "none"},
+		Resources: container.Resources{Memory: 64 << 20, PidsLimit: new(int64(32))},
+	}, nil, nil, name)
+	if err != nil {
+		return 0, err
+	}
+	conn, err := e.attach(ctx, &worker{id: created.ID, name: name}, false)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, conn.Close)()
+	if err := e.api.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
+		return 0, err
+	}
+	var table bytes.Buffer
+	if _, err := stdcopy.StdCopy(&table, io.Discard, io.LimitReader(conn.Reader, 4096)); err != nil {
+		return 0, err
+	}
+	return parseFree(table.String())
+}
+
+// parseFree reads the output of df -Pk /, which ends in the free KiB, a percentage and the slash.
+func parseFree(table string) (int64, error) {
+	if fields := strings.Fields(table); len(fields) >= 3 && fields[len(fields)-1] == "/" {
+		if kib, err := strconv.ParseUint(fields[len(fields)-3], 10, 53); err == nil {
+			return int64(kib) << 10, nil
+		}
+	}
+	return 0, fmt.Errorf("the image's df printed %.200q", table)
+}

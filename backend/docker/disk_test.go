@@ -1,0 +1,59 @@
+package docker_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/backend/docker"
+	"github.com/pitcrew/pitcrew/internal/enginetest"
+	"github.com/pitcrew/pitcrew/internal/standin"
+	"github.com/pitcrew/pitcrew/internal/standin/standintest"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+func TestF33TheDiskOfAnEngineOnThisMachineIsMeasuredWithoutAnImage(t *testing.T) {
+	t.Parallel()
+	info, err := standintest.Engine(t).Info(t.Context())
+	require.NoError(t, err)
+	pid, _ := os.ReadFile("/run/docker.pid")
+	theirs, err := os.Readlink("/proc/" + strings.TrimSpace(string(pid)) + "/ns/mnt")
+	ours, _ := os.Readlink("/proc/self/ns/mnt")
+	if err != nil || theirs != ours || os.Getenv("DOCKER_HOST") != "" || info.Driver == "overlayfs" {
+		t.Skip("skipped: the engine is not known to keep its containers in its root folder on this machine")
+	}
+	free, err := open(t, docker.Options{}).FreeDisk(t.Context())
+	require.NoError(t, err)
+	assert.Positive(t, free)
+}
+
+func TestF33AnotherEnginesDiskIsUnknownOrItsOwnAndIsRarelyMeasured(t *testing.T) {
+	t.Parallel()
+	engine := enginetest.New(t, enginetest.Options{})
+	proxy := enginetest.NewProxy(t, engine.Host)
+	// Its root folder exists here too, on this machine's disk.
+	for _, host := range []string{engine.Host, proxy.Host} {
+		f := fixtureOn(t, engine, host, standin.Options{})
+		_, err := f.FreeDisk(t.Context())
+		require.ErrorContains(t, err, "no image has been resolved")
+
+		f.request(profile.Spec{})
+		free, err := f.FreeDisk(t.Context())
+		require.NoError(t, err)
+		assert.InEpsilon(t, enginetest.DiskSize, free, 0.1)
+		calls := proxy.Calls()
+		again, err := f.FreeDisk(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, free, again)
+		assert.Equal(t, calls, proxy.Calls())
+	}
+
+	f := fixtureOn(t, engine, engine.Host, standin.Options{ShellOnly: true})
+	f.request(profile.Spec{})
+	_, err := f.FreeDisk(t.Context())
+	require.ErrorContains(t, err, `"df"`)
+	assert.Empty(t, f.containers())
+}
