@@ -181,6 +181,7 @@ func TestLaunchingADeadWorkerFails(t *testing.T) {
 	_, err := f.Wait(t.Context(), req.Name)
 	require.NoError(t, err)
 	require.ErrorContains(t, f.Launch(t.Context(), req, profile.NewSecret("exit 0")), "exited with status 137 before its runner started")
+	require.ErrorContains(t, f.Unpark(t.Context(), req.Name), "it has exited with status 137")
 
 	req = f.prepare(profile.Spec{})
 	require.NoError(t, f.api.ContainerRemove(t.Context(), req.Name, container.RemoveOptions{Force: true}))

@@ -102,8 +102,9 @@ func TestF31AHungWaitObeysItsCallerAndEndsOnceAListingSeesTheEnd(t *testing.T) {
 	defer waits.Wait()
 	waits.Go(func() {
 		got, err := f.Wait(ctx, exits)
-		assert.NoError(t, err)
-		assert.Equal(t, backend.Exit{Code: 3}, got)
+		if assert.NoError(t, err) {
+			assert.Equal(t, backend.Exit{Code: 3}, got)
+		}
 	})
 	waits.Go(func() {
 		_, err := f.Wait(ctx, vanishes)
@@ -184,7 +185,9 @@ func TestF31ACreateThatTimesOutAndSucceedsLeavesNothing(t *testing.T) {
 	held := make(chan func(), 1)
 	proxy.Spoil("/containers/create", func(w http.ResponseWriter, r *http.Request, engine http.Handler) {
 		body, err := io.ReadAll(r.Body)
-		assert.NoError(t, err)
+		if !assert.NoError(t, err) {
+			return
+		}
 		late := r.Clone(t.Context())
 		late.Body = io.NopCloser(bytes.NewReader(body))
 		held <- func() { engine.ServeHTTP(httptest.NewRecorder(), late) }

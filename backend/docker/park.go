@@ -1,6 +1,9 @@
 package docker
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // Park pauses the worker's container, which keeps its memory.
 func (b *Backend) Park(ctx context.Context, name string) error {
@@ -23,7 +26,10 @@ func (e *engine) setPaused(ctx context.Context, name string, paused bool) error 
 	}
 	if err := call(ctx, w.id); err != nil {
 		// The engine refuses a change that has been made, as by a call whose answer was lost.
-		if state, inspectErr := e.inspect(ctx, w); inspectErr != nil || !state.Running || state.Paused != paused {
+		switch state, inspectErr := e.inspect(ctx, w); {
+		case inspectErr == nil && !state.Running:
+			return fmt.Errorf("%s %s: it has exited with status %d, as workers do when the engine restarts without live-restore", verb, name, state.ExitCode)
+		case inspectErr != nil || state.Paused != paused:
 			return e.explainWorker(verb, name, err)
 		}
 	}

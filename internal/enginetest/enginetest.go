@@ -213,7 +213,7 @@ func (e *Engine) clear() {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	containers, err := e.API.ContainerList(ctx, container.ListOptions{All: true})
-	assert.NoError(e.tb, err)
+	require.NoError(e.tb, err)
 	for _, c := range containers {
 		_ = e.API.ContainerRemove(ctx, c.ID, container.RemoveOptions{Force: true}) // it may be on its way out
 	}
