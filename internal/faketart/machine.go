@@ -35,16 +35,9 @@ func (c *call) machine(plan string) error {
 	if err := errors.Join(adoptOrphans(), os.Chdir(string(m.VM))); err != nil {
 		return err
 	}
-	plug, err := c.host.plugIn()
-	if err != nil {
-		return err
-	}
-	defer plug.Close()
-	disk, err := lockFolder(diskFolder)
-	if err != nil {
-		return err
-	}
-	defer disk.Close()
+	// These are locks from run, which last as long as this process.
+	syscall.CloseOnExec(3)
+	syscall.CloseOnExec(4)
 
 	a := newAgent(c, m)
 	defer a.killAll()

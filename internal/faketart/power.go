@@ -1,6 +1,7 @@
 package faketart
 
 import (
+	"errors"
 	"os"
 	"strconv"
 	"syscall"
@@ -9,22 +10,36 @@ import (
 
 // PowerOff ends every VM on the host, in whatever home, and waits until their processes have gone.
 func (h Host) PowerOff() error {
+	mains, err := os.Open(h.path("alive"))
+	if err != nil {
+		return err
+	}
+	defer mains.Close()
 	for {
-		marks, err := os.ReadDir(h.path("alive"))
-		alive := false
-		for _, mark := range marks {
-			// SIGTERM ends a run at once, and has a machine kill its guest first.
-			if pid := holder(h.path("alive", mark.Name())); pid != 0 {
-				alive = true
-				_ = syscall.Kill(pid, syscall.SIGTERM) // it may just have ended
-			}
-		}
-		if !alive {
+		if err := syscall.Flock(int(mains.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
 			return err
+		}
+		marks, err := os.ReadDir(mains.Name())
+		if err != nil {
+			return err
+		}
+		for _, mark := range marks {
+			if pid := holder(h.path("alive", mark.Name())); pid != 0 {
+				_ = syscall.Kill(pid, syscall.SIGKILL) // it may just have ended
+			}
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
 }
 
-// plugIn lets PowerOff find this process, even if its VM's folder is replaced, until the file is closed.
-func (h Host) plugIn() (*os.File, error) { return hold(h.path("alive", strconv.Itoa(os.Getpid()))) }
+// plugIn has PowerOff kill this process while mark is open, even if its VM's folder is replaced, and wait for every
+// process that has mains open.
+func (h Host) plugIn() (mark, mains *os.File, err error) {
+	if mark, err = hold(h.path("alive", strconv.Itoa(os.Getpid()))); err != nil {
+		return nil, nil, err
+	}
+	if mains, err = os.Open(h.path("alive")); err != nil {
+		return nil, nil, errors.Join(err, mark.Close())
+	}
+	return mark, mains, syscall.Flock(int(mains.Fd()), syscall.LOCK_SH)
+}

@@ -28,11 +28,12 @@ func (c *call) run() error {
 	if err != nil {
 		return err
 	}
-	plug, err := c.host.plugIn()
+	plug, mains, err := c.host.plugIn()
 	if err != nil {
 		return err
 	}
 	defer plug.Close()
+	defer mains.Close()
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGUSR1, syscall.SIGUSR2)
 	lock, err := b.lock()
@@ -58,7 +59,7 @@ func (c *call) run() error {
 		time.Sleep(c.BootTime)
 		return err
 	}
-	return b.live(resumed, signals)
+	return b.live(resumed, mains, signals)
 }
 
 func (c *call) parseRun() (*boot, error) {
@@ -166,7 +167,7 @@ func (b *boot) start() (resumed bool, err error) {
 }
 
 // live runs the machine until the guest or a signal ends it.
-func (b *boot) live(resumed bool, signals <-chan os.Signal) error {
+func (b *boot) live(resumed bool, mains *os.File, signals <-chan os.Signal) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -175,7 +176,13 @@ func (b *boot) live(resumed bool, signals <-chan os.Signal) error {
 	if err != nil {
 		return err
 	}
+	disk, err := lockFolder(b.vm.path(diskFolder))
+	if err != nil {
+		return err
+	}
+	defer disk.Close()
 	cmd := exec.Command(self, machineCommand, string(plan))
+	cmd.ExtraFiles = []*os.File{mains, disk}
 	cmd.Stderr = os.Stderr
 	// In a session of its own, the machine survives a signal to this process's group for long enough to clean up.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
