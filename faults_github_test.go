@@ -239,7 +239,7 @@ func TestF14PausedProfileLeavesJobsToAPeer(t *testing.T) {
 }
 
 func TestF26LostRegistrationReplyLeavesNoRunnerBehind(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
+	simulate(t, func(_ *testing.T, w *world) {
 		w.serve(upTo("linux", 1))
 		var dropped atomic.Bool
 		w.github.Intercept(func(call githubtest.Call) githubtest.Fault {

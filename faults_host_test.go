@@ -175,7 +175,7 @@ func TestF31BackendThatCannotBeListedKeepsItsCharge(t *testing.T) {
 }
 
 func TestF31HungWaitIsOpenedAgain(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
+	simulate(t, func(_ *testing.T, w *world) {
 		w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
 			if call.Method == "Wait" || call.Method == "Output" {
 				<-ctx.Done()
@@ -221,7 +221,7 @@ func TestF31WorkerThatAppearsLateIsRemoved(t *testing.T) {
 }
 
 func TestF32PrunedImageIsFetchedAgain(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
+	simulate(t, func(_ *testing.T, w *world) {
 		w.serve(linux(profile.Spec{Image: "runner"}, profile.Capacity{Max: 1}))
 		w.host.RemoveImage("runner")
 		w.serves("linux", 2*moment)
@@ -314,5 +314,32 @@ func TestF35NoSecretIsInMetadataStatusEventsOrState(t *testing.T) {
 			assert.NotContains(t, text, w.github.Token())
 			assert.NotContains(t, text, host.jit)
 		}
+	})
+}
+
+func TestStopBeforeTheFirstListingStillDrains(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(linux(profile.Spec{}, profile.Capacity{Max: 3, Hot: 1, Stopped: 1}))
+		m := w.start(config)
+		busy := w.busy("linux", 1)
+		pass(moment)
+		m.detach()
+
+		w.interceptHost(func(_ context.Context, call backendtest.Call) error {
+			if call.Method == "List" {
+				time.Sleep(2 * moment)
+			}
+			return nil
+		})
+		m = w.start(config)
+		m.stop()
+		pass(3 * moment)
+		assert.False(t, m.exited())
+		assert.Len(t, w.host.Workers(), 1)
+		busy.finish()
+		busy.succeed(t, moment)
+		pass(moment)
+		assert.True(t, m.exited())
+		w.clean()
 	})
 }

@@ -1,6 +1,7 @@
 package pitcrew_test
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"testing"
@@ -40,7 +41,7 @@ func TestF15BurstsOfTwoProfilesKeepToTheBudget(t *testing.T) {
 }
 
 func TestF16LargeJobOutranksWarmthAndAFloodOfSmallOnes(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
+	simulate(t, func(_ *testing.T, w *world) {
 		w.start(w.budgeted(4, claiming("small", 4, profile.Admission{}), claiming("large", 0, profile.Admission{Cost: units(4)})))
 		w.serves("large", moment)
 		for i := range 100 {
@@ -260,5 +261,21 @@ func TestF30RolloutResumesAfterGitHubIsDown(t *testing.T) {
 		assert.Equal(t, []lifecycle.State{lifecycle.Busy}, stale(m.pool("linux")))
 		assert.Equal(t, 2, m.pool("linux").Count(lifecycle.Idle))
 		assert.Len(t, busy.in(githubtest.Running), 1)
+	})
+}
+
+func TestJobTimeoutEndsAnAdoptedJobWhoseOutputIsLost(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(linux(profile.Spec{JobTimeout: 20 * time.Minute}, profile.Capacity{Max: 1}))
+		m := w.start(config)
+		job := w.busy("linux", 1)
+		m.detach()
+		w.failHost(errors.New("this logging driver cannot be read"), "Output")
+		m = w.start(config)
+		pass(19 * time.Minute)
+		assert.Len(t, job.in(githubtest.Running), 1)
+		assert.Nil(t, m.pool("linux").LastFailure, "a busy worker has not failed to connect")
+		pass(7 * time.Minute)
+		assert.Equal(t, 1, w.causes()[lifecycle.CauseJobTimeout])
 	})
 }

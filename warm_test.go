@@ -86,7 +86,7 @@ func TestPreparingAStoppedWorkerGivesWayToAJob(t *testing.T) {
 		})
 	})
 	t.Run("of its own, which takes it over if none is ready", func(t *testing.T) {
-		simulate(t, func(t *testing.T, w *world) {
+		simulate(t, func(_ *testing.T, w *world) {
 			w.start(w.budgeted(1, slow))
 			pass(290 * time.Second)
 			w.serves("linux", 15*time.Second)

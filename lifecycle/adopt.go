@@ -2,14 +2,12 @@ package lifecycle
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/internal/setup"
-	"github.com/pitcrew/pitcrew/profile"
 )
 
 const (
@@ -27,7 +25,7 @@ type source struct {
 	backend backend.Backend
 	listed  bool
 	disk    disk
-	size    profile.Quantities // nil unless the budget is automatic and the backend has told
+	size    size
 	err     error
 	retry   plan.Backoff
 	// buried names the workers destroyed since the listing in flight began. It
@@ -77,24 +75,13 @@ func (l *Loop) bury(name string) {
 func (l *Loop) list(s *source) {
 	s.buried = map[string]bool{}
 	began := l.now
-	sizer, sized := s.backend.(backend.Sizer)
-	sized = sized && l.fleet.AutoBudget
 	l.effects.Go(func() {
 		var workers []backend.Worker
-		var size profile.Quantities
 		err := within(l.ctx, listTimeout, "list workers", func(ctx context.Context) (err error) {
 			workers, err = s.backend.List(ctx, l.owner)
-			if err == nil && sized {
-				size, err = sizer.Size(ctx)
-			}
 			return err
 		})
-		l.post(func() {
-			if size != nil && !maps.Equal(size, s.size) {
-				s.size, l.seat.stale = size, true
-			}
-			l.takeListing(s, workers, err, began)
-		})
+		l.post(func() { l.takeListing(s, workers, err, began) })
 	})
 }
 
@@ -112,20 +99,15 @@ func (l *Loop) takeListing(s *source, workers []backend.Worker, err error, began
 	}
 	s.buried = nil
 	l.measure(s)
+	l.gauge(s)
 
 	inUse := slices.Contains(l.fleet.FormerBackends, s.backend) ||
 		slices.ContainsFunc(l.fleet.Pools, func(p setup.Pool) bool { return p.Backend == s.backend })
-	if !inUse && !l.holdsWorkers(s.backend) {
+	if !inUse && !slices.ContainsFunc(l.pools, func(p *pool) bool { return p.Uses(s.backend) }) {
 		l.sources = slices.DeleteFunc(l.sources, func(other *source) bool { return other == s })
 		return
 	}
 	l.after(wait, func() { l.list(s) })
-}
-
-func (l *Loop) holdsWorkers(b backend.Backend) bool {
-	return slices.ContainsFunc(l.pools, func(p *pool) bool {
-		return slices.ContainsFunc(p.Workers, func(w *plan.Worker) bool { return w.Backend == b })
-	})
 }
 
 // reconcile adopts the workers that no pool knows, and notices stopped ones that have gone.

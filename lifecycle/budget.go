@@ -1,24 +1,55 @@
 package lifecycle
 
 import (
+	"context"
 	"maps"
 	"math"
 
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
+// size is what is known of the host under a source's workers.
+type size struct {
+	amounts profile.Quantities // nil until the backend has told
+	gauging bool
+	err     error
+}
+
+// gauge asks a source for its size if the budget is automatic: at each config and each listing.
+func (l *Loop) gauge(s *source) {
+	sizer, sized := s.backend.(backend.Sizer)
+	if !sized || !l.fleet.AutoBudget || s.size.gauging {
+		return
+	}
+	s.size.gauging = true
+	l.effects.Go(func() {
+		var amounts profile.Quantities
+		err := within(l.ctx, listTimeout, "read the host's size", func(ctx context.Context) (err error) {
+			amounts, err = sizer.Size(ctx)
+			return err
+		})
+		l.post(func() {
+			if s.size.gauging, s.size.err = false, err; err == nil && !maps.Equal(amounts, s.size.amounts) {
+				s.size.amounts, l.seat.stale = amounts, true
+			}
+			l.touchAll()
+		})
+	})
+}
+
 // budget is the operator's, with the host's size filled in if it is automatic.
 func (l *Loop) budget() profile.Quantities {
-	size := l.hostSize()
-	if !l.fleet.AutoBudget || size == nil {
+	host := l.hostSize()
+	if !l.fleet.AutoBudget || host == nil {
 		return l.fleet.Budget
 	}
 	// A tenth is left for the engine, the manager and the system.
 	const mib = 1 << 20
 	budget := profile.Quantities{
-		profile.CPUs:   math.Round(size[profile.CPUs]*900) / 1000,
-		profile.Memory: math.Floor(size[profile.Memory]*0.9/mib) * mib,
+		profile.CPUs:   math.Round(host[profile.CPUs]*900) / 1000,
+		profile.Memory: math.Floor(host[profile.Memory]*0.9/mib) * mib,
 	}
 	maps.Copy(budget, l.fleet.Budget)
 	return budget
@@ -26,11 +57,11 @@ func (l *Loop) budget() profile.Quantities {
 
 // hostSize is the largest that a backend reports, or nil if none has. Sizes are
 // not added up: an engine's VM lives inside the Mac that another backend sees.
-func (l *Loop) hostSize() (size profile.Quantities) {
+func (l *Loop) hostSize() (largest profile.Quantities) {
 	for _, s := range l.sources {
-		size = plan.Larger(size, s.size)
+		largest = plan.Larger(largest, s.size.amounts)
 	}
-	return size
+	return largest
 }
 
 // limits is the least that any pool's backend says the host has of each quantity.

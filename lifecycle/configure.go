@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"time"
 
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/plan"
@@ -38,7 +39,7 @@ func (l *Loop) configure(fleet setup.Fleet) {
 
 	before := l.pools
 	for _, p := range before {
-		p.profile, p.backend = nil, nil
+		p.profile, p.backend, p.Capacity.Until = nil, nil, time.Time{}
 		p.EndGrant()
 	}
 	l.pools = make([]*pool, 0, len(fleet.Pools))
@@ -48,10 +49,8 @@ func (l *Loop) configure(fleet setup.Fleet) {
 		if p == nil {
 			p = l.newPool(key)
 		}
-		p.profile, p.backend, p.Capacity, p.Unreachable = want.Profile, want.Backend, want.Profile.Capacity(l.now), false
-		if p.scope != want.Scope {
-			p.scope, p.listener = want.Scope, nil
-		}
+		p.profile, p.backend, p.Capacity = want.Profile, want.Backend, want.Profile.Capacity(l.now)
+		p.signIn(want.Scope)
 		p.respecified = true
 		if p.Respec(want.Spec); p.cancelResolve != nil {
 			p.cancelResolve()
@@ -59,9 +58,17 @@ func (l *Loop) configure(fleet setup.Fleet) {
 		l.pools = append(l.pools, p)
 		l.watch(want.Backend)
 	}
-	l.pools = append(l.pools, slices.DeleteFunc(slices.Clone(before), func(p *pool) bool { return !p.removed() })...)
+	for _, p := range before {
+		if p.removed() {
+			p.signIn(l.scope(p.key.scope, p.scope))
+			l.pools = append(l.pools, p)
+		}
+	}
 	for _, b := range fleet.FormerBackends {
 		l.watch(b)
+	}
+	for _, s := range l.sources {
+		l.gauge(s)
 	}
 	l.touchAll()
 }
@@ -84,23 +91,30 @@ func (l *Loop) pool(key poolKey) *pool {
 	if p == nil {
 		p = l.newPool(key)
 		p.Spec = profile.Spec{Name: key.profile, RunnerGroup: p.set.RunnerGroup}.WithDefaults()
-		p.scope = l.scope(key.scope)
-		p.Unreachable = p.scope == nil
+		p.signIn(l.scope(key.scope, nil))
 		l.pools = append(l.pools, p)
 	}
 	l.touch(p)
 	return p
 }
 
-// scope finds a credential for a URL, if there still is one.
-func (l *Loop) scope(url string) github.Scope {
+// signIn gives a pool a credential, or none.
+func (p *pool) signIn(scope github.Scope) {
+	if p.Unreachable = scope == nil; p.scope != scope {
+		p.scope, p.listener = scope, nil
+	}
+}
+
+// scope finds a credential for a URL, if there still is one. The config's comes
+// before the one held, which may have been revoked since.
+func (l *Loop) scope(url string, held github.Scope) github.Scope {
 	for _, want := range l.fleet.Pools {
 		if want.Scope.URL() == url {
 			return want.Scope
 		}
 	}
-	if l.fleet.FormerScope == nil {
-		return nil
+	if held != nil || l.fleet.FormerScope == nil {
+		return held
 	}
 	return l.fleet.FormerScope(url)
 }
@@ -117,6 +131,9 @@ func (l *Loop) dropEmptyPools() {
 			return false
 		}
 		delete(l.byKey, p.key)
+		if l.wakeAt(p); p.cancelResolve != nil {
+			p.cancelResolve()
+		}
 		l.seat.stale, dropped = true, append(dropped, p.key.profile)
 		return true
 	})

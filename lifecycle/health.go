@@ -53,6 +53,8 @@ func (l *Loop) obstacle(p *pool) (Health, bool) {
 	switch {
 	case s.err != nil:
 		return Health{Failing, ReasonBackend, s.err.Error(), s.retry.Until}, true
+	case s.size.err != nil && l.fleet.AutoBudget && l.hostSize() == nil:
+		return Health{Condition: Failing, Reason: ReasonBackend, Detail: s.size.err.Error()}, true
 	case serving == nil && p.Rollout.Err != nil:
 		return Health{Failing, ReasonImage, p.Rollout.Err.Error(), p.Rollout.Retry.Until}, true
 	case errors.Is(p.report.Err, github.ErrThrottled):
@@ -61,7 +63,7 @@ func (l *Loop) obstacle(p *pool) (Health, bool) {
 		return Health{Condition: Failing, Reason: ReasonGitHub, Detail: p.report.Err.Error()}, true
 	case l.seat.err != nil:
 		return Health{Failing, ReasonAdmitter, l.seat.err.Error(), l.seat.retry.Until}, true
-	case p.Disk == plan.Low:
+	case s.disk.room == plan.Low:
 		return Health{Condition: Withheld, Reason: ReasonLowDisk, Detail: s.disk.complaint(l.fleet.MinFreeDisk)}, true
 	case p.grant.Withheld.Reason != "" && p.claim.Jobs+p.claim.Warm > 0:
 		// It would try again, and only admission is in the way.

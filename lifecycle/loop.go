@@ -155,8 +155,9 @@ func (l *Loop) finished() bool {
 	return true
 }
 
+// touch has a pool stepped, unless it has been dropped and its news comes late.
 func (l *Loop) touch(p *pool) {
-	if !p.dirty {
+	if !p.dirty && l.byKey[p.key] == p {
 		p.dirty, l.dirty = true, append(l.dirty, p)
 	}
 }
@@ -202,7 +203,7 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// ask runs f on the loop's goroutine and returns its result.
+// ask runs f on the loop's goroutine, unless ctx ends first, and returns its result.
 func ask[T any](ctx context.Context, l *Loop, f func() (T, error)) (T, error) {
 	type result struct {
 		value T
@@ -210,8 +211,10 @@ func ask[T any](ctx context.Context, l *Loop, f func() (T, error)) (T, error) {
 	}
 	answer := make(chan result, 1)
 	facts, fact := l.facts, func() {
-		value, err := f()
-		answer <- result{value, err}
+		if ctx.Err() == nil {
+			value, err := f()
+			answer <- result{value, err}
+		}
 	}
 	var zero T
 	for {

@@ -55,7 +55,7 @@ func (l *Loop) dismantle(ctx context.Context) error {
 
 func (l *Loop) deleteScaleSet(ctx context.Context, set statedir.ScaleSet) error {
 	what := fmt.Sprintf("scale set %s at %s", set.Name, set.Scope)
-	scope := l.scope(set.Scope)
+	scope := l.scope(set.Scope, nil)
 	if scope == nil {
 		return fmt.Errorf("%s stays, as no credential is left for it: add that URL to the config", what)
 	}

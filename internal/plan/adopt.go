@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -55,6 +56,12 @@ func (p *Pool) rebind(w *Worker) {
 	if current := p.Rollout.Current; current != nil && current.Hash == w.Revision.Hash {
 		w.Revision = current
 	}
+}
+
+// Uses reports whether the pool has workers on a backend, or may yet start some there.
+func (p *Pool) Uses(b backend.Backend) bool {
+	on := func(rev *Revision) bool { return rev != nil && rev.Backend == b }
+	return on(p.Rollout.Current) || on(p.Rollout.Good) || slices.ContainsFunc(p.Workers, func(w *Worker) bool { return w.Backend == b })
 }
 
 // Parkings returns the stopped workers that live on a backend.

@@ -73,7 +73,8 @@ func (p *Pool) dismiss(w *Worker, cause Cause, now time.Time) {
 	if cause == GaveWay {
 		p.grant.retire--
 	}
-	if cause == StartTimeout {
+	// An adopted worker may have connected long ago, in output that is lost.
+	if cause == StartTimeout && !w.adopted {
 		p.failed(w, Failure{Cause: cause, Message: "the runner did not connect to GitHub within start_timeout (" + p.Spec.StartTimeout.String() + ")"}, now)
 	}
 	w.Cause = cause

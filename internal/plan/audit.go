@@ -47,8 +47,11 @@ func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 	online := make(map[string]bool, len(runners))
 	for _, r := range runners {
 		online[r.Name] = !r.Offline && !r.Elsewhere
-		switch {
-		case p.Worker(r.Name) != nil:
+		switch w := p.Worker(r.Name); {
+		case w != nil:
+			if w.adopted {
+				w.elsewhere = r.Elsewhere
+			}
 		case a.suspects[r.Name]:
 			p.Leftover(r.Name, now)
 		default:

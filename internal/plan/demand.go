@@ -57,8 +57,8 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 		p.hear(e, now)
 		arrived = arrived || e.Kind == github.JobAssigned
 	}
-	if r.ScaleSetID != 0 {
-		d.scaleSet = r.ScaleSetID
+	if r.ScaleSetID != 0 && r.ScaleSetID != d.scaleSet {
+		p.moveTo(r.ScaleSetID)
 	}
 	if !r.Connected || !p.Open() {
 		return
@@ -70,6 +70,24 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 	maps.DeleteFunc(d.exited, func(_ string, e exitedAt) bool { return !e.counted(now) })
 	// When the count falls, it is the phantoms that are taken to have gone.
 	d.Phantom = max(0, min(d.Phantom, p.Waiting(now)-d.believed))
+}
+
+// moveTo notes the id of the pool's scale set, which changes if that is renamed or made again.
+func (p *Pool) moveTo(scaleSet int64) {
+	for _, w := range p.Workers {
+		if w.scaleSet != 0 {
+			w.elsewhere = w.scaleSet != scaleSet
+		}
+	}
+	// Only GitHub's list tells where an adopted worker is.
+	p.Demand.scaleSet, p.Demand.exited, p.audit.at = scaleSet, nil, time.Time{}
+}
+
+// outside reports that a worker's runner is in a former scale set, so that it
+// gets none of the pool's jobs, and its own is not in the count. Ids rise, and
+// a runner can be registered in a new set before the listener has reported that.
+func (p *Pool) outside(w *Worker) bool {
+	return w.elsewhere || w.scaleSet != 0 && w.scaleSet < p.Demand.scaleSet
 }
 
 func (p *Pool) hear(e github.JobEvent, now time.Time) {
@@ -108,7 +126,7 @@ func (p *Pool) waiting(c *clock) int {
 	// A runner can exit before GitHub's count drops, or hang after it has.
 	n := d.Assigned
 	for _, w := range p.Workers {
-		if w.State == Busy && !w.completed && (w.jobEnded.IsZero() || !c.reached(w.jobEnded.Add(countLag))) {
+		if w.State == Busy && !w.completed && !p.outside(w) && (w.jobEnded.IsZero() || !c.reached(w.jobEnded.Add(countLag))) {
 			n--
 		}
 	}

@@ -46,7 +46,7 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 
 // leftJob notes that GitHub may go on counting the job of a worker that has gone.
 func (p *Pool) leftJob(w *Worker, lost bool, now time.Time) {
-	if w.completed || !w.HadJob() || !p.Demand.Known {
+	if w.completed || !w.HadJob() || p.outside(w) || !p.Demand.Known {
 		return
 	}
 	if p.Demand.exited == nil {

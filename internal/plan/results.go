@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -93,7 +94,7 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 // refused returns a worker to its job. Unless the job is seen to be running,
 // GitHub is asked again later: the job may be cancelled before it starts.
 func (p *Pool) refused(w *Worker, now time.Time) {
-	w.Cause, w.runnerRetry = "", Backoff{}
+	w.Cause, w.runnerRetry, w.refused = "", Backoff{}, cmp.Or(w.refused, now)
 	if w.ran.IsZero() || !w.jobEnded.IsZero() {
 		w.recheck = now.Add(exitGrace)
 	}

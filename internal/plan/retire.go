@@ -1,8 +1,8 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
-	"time"
 )
 
 // deadlines ends the workers that have had their time.
@@ -13,7 +13,7 @@ func (p *Pool) deadlines(c *clock) []Action {
 		case w.State == Removing:
 		case p.Mode == Terminating:
 			actions = append(actions, Action{Verb: kill, Worker: w, Cause: Terminated})
-		case p.Spec.JobTimeout > 0 && w.State == Busy && c.reached(w.busySince().Add(p.Spec.JobTimeout)):
+		case p.Spec.JobTimeout > 0 && w.State == Busy && c.reached(cmp.Or(w.ran, w.refused).Add(p.Spec.JobTimeout)):
 			actions = append(actions, Action{Verb: kill, Worker: w, Cause: JobTimeout})
 		default:
 			if cause := p.overdue(w, c); cause != "" {
@@ -24,13 +24,6 @@ func (p *Pool) deadlines(c *clock) []Action {
 	return actions
 }
 
-func (w *Worker) busySince() time.Time {
-	if w.ran.IsZero() {
-		return w.Since
-	}
-	return w.ran
-}
-
 // overdue returns why a worker is of no more use, if that is so.
 func (p *Pool) overdue(w *Worker, c *clock) Cause {
 	switch {
@@ -38,7 +31,7 @@ func (p *Pool) overdue(w *Worker, c *clock) Cause {
 		return Hung
 	case w.State == Starting && w.machine == launched && c.reached(w.Since.Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
 		return StartTimeout
-	case w.available() && w.scaleSet != 0 && p.Demand.scaleSet > w.scaleSet:
+	case w.available() && w.scaleSet != 0 && p.outside(w):
 		return Ghost
 	case w.State == Idle && !w.ghostAt.IsZero() && (c.reached(w.ghostAt) || p.realJobs(c) > 0):
 		return Ghost

@@ -126,9 +126,11 @@ type Worker struct {
 	aborted   bool      // its set-up calls have been told to end
 	adopted   bool      // an earlier process started it
 	leftover  bool      // a registration with no worker
+	elsewhere bool      // its runner is known to be in a scale set that the pool has left
 	outdated  bool      // GitHub refused its version
 	connected time.Time // when it first listened for jobs
 	ran       time.Time // when it first showed a job
+	refused   time.Time // when GitHub first refused to deregister it
 	jobEnded  time.Time // when its output or GitHub said that the job was over
 	completed bool      // GitHub no longer counts its job
 	recheck   time.Time // when to ask GitHub again whether it is really busy

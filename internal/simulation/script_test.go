@@ -72,6 +72,12 @@ func (w *world) restart() {
 	w.note("%s", how)
 	switch how {
 	case "detach":
+		// Its length is no draw, so that the seeds that are kept play the same script.
+		if drain := time.Duration(w.seed%4) * 20 * time.Second; drain > 0 {
+			w.note("after draining for %v", drain)
+			w.manager.stop()
+			w.pass(drain)
+		}
 		w.detach()
 	case "kill":
 		w.kill()
