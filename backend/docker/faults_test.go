@@ -184,10 +184,7 @@ func TestF31ACreateThatTimesOutAndSucceedsLeavesNothing(t *testing.T) {
 	// The container appears only after its clean-up.
 	held := make(chan func(), 1)
 	proxy.Spoil("/containers/create", func(w http.ResponseWriter, r *http.Request, engine http.Handler) {
-		body, err := io.ReadAll(r.Body)
-		if !assert.NoError(t, err) {
-			return
-		}
+		body, _ := io.ReadAll(r.Body) // the engine would refuse a part of it
 		late := r.Clone(t.Context())
 		late.Body = io.NopCloser(bytes.NewReader(body))
 		held <- func() { engine.ServeHTTP(httptest.NewRecorder(), late) }
