@@ -1,0 +1,185 @@
+package tart
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// A stage is a step on a VM's way up.
+type stage struct {
+	name string
+	// fifths is how much of the profile's start timeout it may take.
+	fifths time.Duration
+	// cause is the likely one, if it takes longer.
+	cause string
+}
+
+const keychainRemedy = "turn on automatic login for this user, or run `security unlock-keychain login.keychain`"
+
+var (
+	cloneStage = stage{"clone", 2, "another tart process may be holding the Tart home, or its disk may be unable to clone files, as APFS does"}
+	startStage = stage{"start", 1, "another tart process may be holding the Tart home, or the login keychain may be locked: " + keychainRemedy}
+	agentStage = stage{"guest agent", 3, "the image may lack the Tart guest agent, as vanilla images do, or may not log in by itself; " +
+		"if it only boots slowly, raise start_timeout"}
+	addressStage = stage{"address", 1, "the host's DHCP leases may be used up, as about 253 VMs in a day will do: " +
+		"set tart.softnet, or shorten bootpd's DHCPLeaseTimeSecs"}
+)
+
+// run holds a step to the stage's deadline, and names the stage in its error.
+func (s stage) run(ctx context.Context, startTimeout time.Duration, step func(context.Context) error) error {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, startTimeout*s.fifths/5)
+	defer cancel()
+	switch err := step(ctx); {
+	case err == nil:
+		return nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("boot stage %q was not done after %v: %s (%w)", s.name, time.Since(began).Round(100*time.Millisecond), s.cause, err)
+	case ctx.Err() != nil:
+		return fmt.Errorf("boot stage %q: %w", s.name, context.Cause(ctx))
+	default:
+		return fmt.Errorf("boot stage %q: %w", s.name, err)
+	}
+}
+
+// boot starts or resumes a worker's VM, and waits until it is usable.
+func (b *Backend) boot(ctx context.Context, r record) error {
+	ctx, ended := context.WithCancelCause(ctx)
+	defer ended(nil)
+	err := b.workers.locked(ctx, r.Name, func(r record) error { return b.tart.start(ctx, r, ended) })
+	if err != nil {
+		return err
+	}
+	for _, step := range []struct {
+		stage
+		check func(context.Context, string) error
+	}{{startStage, b.tart.checkRunning}, {agentStage, b.tart.checkAgent}, {addressStage, b.tart.checkAddress}} {
+		err := step.run(ctx, r.StartTimeout, func(ctx context.Context) error {
+			return retry(ctx, func() error { return step.check(ctx, r.VM) })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retry calls check until it passes, or else returns its last answer before ctx ended.
+func retry(ctx context.Context, check func() error) error {
+	var last error
+	err := until(ctx, func() (bool, error) {
+		err := check()
+		if ctx.Err() == nil {
+			last = err
+		}
+		return err == nil, nil
+	})
+	return cmp.Or(last, err)
+}
+
+// suspendable reports whether a worker's memory can be saved. With a shared folder that fails.
+func (r record) suspendable() bool { return r.Hardware.macOS() && len(r.Shape.Shares) == 0 }
+
+func (r record) runArguments() []string {
+	args := []string{"run", r.VM, "--no-graphics", "--no-audio", "--no-clipboard"}
+	if r.suspendable() {
+		args = append(args, "--suspendable")
+	}
+	if r.Shape.Softnet {
+		args = append(args, "--net-softnet")
+	}
+	for _, share := range r.Shape.Shares {
+		args = append(args, "--dir="+share)
+	}
+	return args
+}
+
+// start begins the process that is the VM, and calls ended when it is over. The
+// process shares no context and no pipe with this one. It needs the record's lock.
+func (p program) start(ctx context.Context, r record, ended func(error)) error {
+	cmd, err := p.command(context.WithoutCancel(ctx), r.runArguments()...)
+	if err != nil {
+		return err
+	}
+	busy, err := hold(ctx, r.folder.file(busyFile))
+	if err != nil {
+		return err
+	}
+	defer busy.Close()
+	log, err := os.OpenFile(r.folder.file(logFile), os.O_WRONLY|os.O_TRUNC|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	// The socket of an earlier boot can keep exec from reaching the guest.
+	if err := os.Remove(p.file(r.VM, "control.sock")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = busy, log, log
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("tart run: %w", err)
+	}
+	go func() {
+		_ = cmd.Wait() // a crashed VM exits 0 too
+		ended(diagnose(r.lastWords()))
+	}()
+	return nil
+}
+
+// lastWords is the end of what `tart run` printed.
+func (r record) lastWords() string {
+	log, _ := os.ReadFile(r.folder.file(logFile))
+	return cmp.Or(lastLines(log), "it ended without a word")
+}
+
+// diagnose explains a `tart run` that ended while its VM was booting.
+func diagnose(lastWords string) error {
+	err := &refusal{"run", lastWords}
+	switch {
+	case says(err, "exceeds the system limit", "maximum supported number of active virtual machines"):
+		return fmt.Errorf("%w: a Mac runs two macOS VMs at most, counting those of other users and programs; "+
+			"if fewer are running, it has lost a slot until it is rebooted (%w)", backend.ErrNoRoom, err)
+	case says(err, "SecKeyCreateRandomKey", "Failed to generate keypair", "Interaction is not allowed"):
+		return fmt.Errorf("the login keychain is locked or missing: %s (%w)", keychainRemedy, err)
+	default:
+		return fmt.Errorf("the VM stopped: %w", err)
+	}
+}
+
+func (p program) checkRunning(ctx context.Context, vm string) error {
+	states, err := p.states(ctx)
+	if err == nil && states[vm] != running {
+		return errors.New("the VM is not running")
+	}
+	return err
+}
+
+func (p program) checkAgent(ctx context.Context, vm string) error {
+	_, err := p.run(ctx, "exec", vm, "true")
+	return err
+}
+
+// checkAddress makes sure that the runner will have a network. Nothing dials
+// the address, so PitCrew needs no Local Network permission.
+func (p program) checkAddress(ctx context.Context, vm string) error {
+	out, err := p.run(ctx, "ip", vm)
+	if err != nil {
+		// The host's leases do not show a guest that names itself by other than its MAC.
+		if out, _ = p.run(ctx, "ip", vm, "--resolver", "agent"); len(out) == 0 {
+			return err
+		}
+	}
+	if address, err := netip.ParseAddr(strings.TrimSpace(string(out))); err != nil || !address.IsGlobalUnicast() {
+		return fmt.Errorf("the guest's address is %.40q", strings.TrimSpace(string(out)))
+	}
+	return nil
+}

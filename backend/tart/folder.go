@@ -1,0 +1,92 @@
+package tart
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// A folder holds what PitCrew keeps about one thing, and is its lock too.
+type folder string
+
+func (f folder) file(name string) string { return filepath.Join(string(f), name) }
+
+// lock takes the folder's lock. If the folder is gone, or goes meanwhile, the error is [fs.ErrNotExist].
+func (f folder) lock(ctx context.Context) (unlock func(), err error) {
+	dir, err := hold(ctx, string(f))
+	if err != nil {
+		return nil, err
+	}
+	if !f.is(dir) {
+		release(dir)
+		return nil, fs.ErrNotExist
+	}
+	return func() { release(dir) }, nil
+}
+
+// is reports whether an open folder is still the one at f.
+func (f folder) is(dir *os.File) bool {
+	opened, err := dir.Stat()
+	if err != nil {
+		return false
+	}
+	current, err := os.Stat(string(f))
+	return err == nil && os.SameFile(opened, current)
+}
+
+// claim is lock, but makes the folder if need be.
+func (f folder) claim(ctx context.Context) (unlock func(), err error) {
+	for {
+		if err := os.MkdirAll(string(f), 0o700); err != nil {
+			return nil, err
+		}
+		if unlock, err := f.lock(ctx); !errors.Is(err, fs.ErrNotExist) {
+			return unlock, err
+		}
+	}
+}
+
+// hold opens a file and waits for its lock, which lasts until release, or until
+// the file is closed here and in every child that was given it.
+func hold(ctx context.Context, path string) (*os.File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := until(ctx, func() (bool, error) { return tryLock(file, syscall.LOCK_EX) }); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// held reports whether anyone holds a file's lock.
+func held(path string) (bool, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer release(file)
+	free, err := tryLock(file, syscall.LOCK_SH)
+	return !free, err
+}
+
+func tryLock(file *os.File, kind int) (bool, error) {
+	switch err := syscall.Flock(int(file.Fd()), kind|syscall.LOCK_NB); {
+	case err == nil:
+		return true, nil
+	case errors.Is(err, syscall.EWOULDBLOCK):
+		return false, nil
+	default:
+		return false, &fs.PathError{Op: "lock", Path: file.Name(), Err: err}
+	}
+}
+
+// release unlocks before it closes, as a child that is being forked shares the file for a moment.
+func release(file *os.File) {
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	file.Close()
+}

@@ -1,0 +1,12 @@
+# Clears what a worker may have left in the image, and tells whether there is a runner.
+rm -rf "$state" && mkdir -m 700 "$state" && : >"$state/output" || exit
+
+# Hooks and the runner start through this. The macOS images set their tools' paths in .zprofile.
+cat >"$state/enter" <<'END' || exit
+if [ -f "$HOME/.zprofile" ] && command -v zsh >/dev/null; then
+	exec zsh -lc 'cd "$1" && shift && exec "$@"' zsh "$@"
+fi
+cd "$1" && shift && exec "$@"
+END
+
+if [ -x "$runner/run.sh" ]; then echo present; else echo absent; fi

@@ -1,0 +1,129 @@
+package tart
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// An origin is what a pinned image is cloned from.
+type origin struct {
+	name string // for `tart clone`
+	// content changes when what is under the name does.
+	content string
+}
+
+// pin returns the profile's own clone of its image. Unlike a local VM that cannot
+// change, and unlike a cached image Tart never evicts it and tells its OS.
+func (b *Backend) pin(ctx context.Context, req backend.ResolveRequest) (image record, warnings []string, err error) {
+	name := req.Spec.Image
+	states, err := b.tart.states(ctx)
+	if err != nil {
+		return image, nil, err
+	}
+	last, err := b.lastPinned(req, states)
+	if err != nil {
+		return image, nil, err
+	}
+	var from origin
+	switch remote := strings.Contains(name, "/"); {
+	case !remote:
+		from, err = b.tart.localOrigin(name, states[name])
+	case last != nil && (!req.Refresh || byDigest(name)):
+		return *last, nil, nil
+	default:
+		from, warnings, err = b.tart.remoteOrigin(ctx, req, states)
+	}
+	switch {
+	case err == nil:
+		image, err = b.keep(ctx, req, from)
+		return image, warnings, err
+	case last != nil && ctx.Err() == nil:
+		return *last, []string{fmt.Sprintf("using the last copy of %s: %v", name, err)}, nil
+	default:
+		return image, nil, err
+	}
+}
+
+// lastPinned returns the newest clone that the profile has of its image, or nil.
+func (b *Backend) lastPinned(req backend.ResolveRequest, states map[string]state) (*record, error) {
+	images, err := b.images.all(req.Owner)
+	var last *record
+	for _, r := range images {
+		usable := r.Profile == req.Spec.Name && r.Source == req.Spec.Image && r.Phase == backend.Prepared && states[r.VM] == stopped
+		if usable && (last == nil || r.Created.After(last.Created)) {
+			last = &r
+		}
+	}
+	return last, err
+}
+
+func (p program) localOrigin(name string, s state) (origin, error) {
+	switch s {
+	case absent:
+		return origin{}, fmt.Errorf("there is no VM named %s in %s: see `tart list`, or name an image with its registry, such as %s", name, p.home, exampleImage)
+	case running, suspended:
+		// The clones of a suspended VM would share its memory and its MAC.
+		return origin{}, fmt.Errorf("the VM %s is %s, and only a stopped one can be an image: shut it down", name, s)
+	}
+	config, err := os.ReadFile(p.file(name, "config.json"))
+	if err != nil {
+		return origin{}, err
+	}
+	disk, err := os.Stat(p.file(name, "disk.img"))
+	if err != nil {
+		return origin{}, err
+	}
+	return origin{name, digest(name, string(config), fmt.Sprint(disk.Size(), disk.ModTime().UnixNano()))}, nil
+}
+
+// keep returns the profile's clone of an origin, which it makes if need be.
+func (b *Backend) keep(ctx context.Context, req backend.ResolveRequest, from origin) (record, error) {
+	name := "image-" + digest(req.Owner, req.Spec.Name, req.Spec.Image, from.content)[:16]
+	f := b.images.folder(name)
+	unlock, err := f.claim(ctx)
+	if err != nil {
+		return record{}, err
+	}
+	defer unlock()
+
+	r, err := b.images.read(name)
+	if errors.Is(err, backend.ErrNotFound) {
+		r = record{Name: name, Owner: req.Owner, Profile: req.Spec.Name, Source: req.Spec.Image, Content: from.content}
+		err = r.begin(f)
+	}
+	if err != nil {
+		return r, err
+	}
+	if r.Phase == backend.Prepared {
+		if _, err := b.tart.hardware(ctx, r.VM); !says(err, saysMissing, saysBroken) {
+			return r, err
+		}
+	}
+	if err := b.tart.clone(ctx, from.name, r); err != nil {
+		return r, err
+	}
+	if r.Hardware, err = b.tart.hardware(ctx, r.VM); err != nil {
+		return r, err
+	}
+	r.Phase = backend.Prepared
+	return r, r.save()
+}
+
+// Prune deletes the clones that Resolve made. Workers do not depend on them. It
+// leaves Tart's cache of pulled images, which is shared with whatever else uses
+// the home, and which Tart trims itself when it needs room.
+func (b *Backend) Prune(ctx context.Context, req backend.PruneRequest) error {
+	images, err := b.images.all(req.Owner)
+	for _, r := range images {
+		if (req.Profile == "" || req.Profile == r.Profile) && !slices.Contains(req.Keep, r.Name) {
+			err = errors.Join(err, b.tart.discard(ctx, b.images, r.Name))
+		}
+	}
+	return err
+}

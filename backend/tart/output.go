@@ -1,0 +1,143 @@
+package tart
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// errStopped means that the reader of the output wants no more.
+var errStopped = errors.New("stopped reading")
+
+// Output yields what the hooks and the runner wrote, from the host's copy, which
+// it keeps up with the guest's. A line's time is when it reached the host.
+func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Seq2[backend.Line, error] {
+	return func(yield func(backend.Line, error) bool) {
+		err := b.output(ctx, req, func(line backend.Line) bool { return yield(line, nil) })
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(backend.Line{}, err)
+		}
+	}
+}
+
+func (b *Backend) output(ctx context.Context, req backend.OutputRequest, yield func(backend.Line) bool) error {
+	offset, err := strconv.ParseUint(cmp.Or(req.After, "0"), 10, 63)
+	if err != nil {
+		return fmt.Errorf("%q is not a cursor of this backend", req.After)
+	}
+	rd := reader{offset: int64(offset), yield: yield}
+	for {
+		r, err := b.workers.read(req.Name)
+		if err != nil {
+			return err
+		}
+		size, err := rd.catchUp(r)
+		switch {
+		case err != nil:
+			return r.orNotFound(err)
+		case r.End != nil:
+			return rd.explainLoss(*r.End)
+		}
+		// While the lines were being read, another follower may have stored more.
+		if now, err := r.outputSize(); err == nil && now > size {
+			continue
+		}
+		if err := b.follow(ctx, r); err != nil {
+			return err
+		}
+	}
+}
+
+// A reader yields the host's copy of the output. A cursor is the offset of the next line.
+type reader struct {
+	offset int64
+	yield  func(backend.Line) bool
+
+	at      time.Time // when the line before offset was copied
+	through int64     // how far the copy went then
+	stamped int64     // how much of the file of times has been read
+}
+
+// catchUp yields the whole lines that the host has, and returns how many bytes it had.
+func (rd *reader) catchUp(r record) (size int64, err error) {
+	if r.End != nil {
+		size = r.End.Size
+	} else if size, err = r.outputSize(); err != nil {
+		return 0, err
+	}
+	output, err := os.Open(r.folder.file(outputFile))
+	if err != nil {
+		return 0, err
+	}
+	defer output.Close()
+	times, err := os.Open(r.folder.file(timesFile))
+	if err != nil {
+		return 0, err
+	}
+	defer times.Close()
+	stamps := bufio.NewReader(io.NewSectionReader(times, rd.stamped, maxOutput))
+
+	lines := bufio.NewScanner(io.NewSectionReader(output, rd.offset, max(0, size-rd.offset)))
+	lines.Buffer(nil, 2*maxLine)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		n, line := cutLine(data, atEOF && r.End != nil)
+		rd.offset += int64(n)
+		return n, line, nil
+	})
+	for lines.Scan() {
+		rd.date(stamps)
+		if err := rd.emit(backend.Line{Text: lines.Text()}); err != nil {
+			return 0, err
+		}
+	}
+	return size, lines.Err()
+}
+
+// date reads on in the file of times, to the chunk that reached the reader's offset.
+func (rd *reader) date(stamps *bufio.Reader) {
+	for rd.through < rd.offset {
+		stamp, err := stamps.ReadString('\n')
+		if err != nil {
+			return
+		}
+		rd.stamped += int64(len(stamp))
+		var through, nanos int64
+		if _, err := fmt.Sscan(stamp, &through, &nanos); err == nil {
+			rd.through, rd.at = through, time.Unix(0, nanos)
+		}
+	}
+}
+
+func (rd *reader) emit(line backend.Line) error {
+	line.Time, line.Cursor = cmp.Or(rd.at, time.Now()), strconv.FormatInt(rd.offset, 10)
+	if !rd.yield(line) {
+		return errStopped
+	}
+	return nil
+}
+
+// explainLoss ends an output that was cut short with a gap and its reason. Their cursors follow the last byte's.
+func (rd *reader) explainLoss(end ending) error {
+	if end.Loss == "" {
+		return nil
+	}
+	rd.at = time.Time{}
+	for i, line := range []backend.Line{{Gap: true}, {Text: "pitcrew: " + end.Loss}} {
+		if place := end.Size + int64(i); rd.offset <= place {
+			rd.offset = place + 1
+			if err := rd.emit(line); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

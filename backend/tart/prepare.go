@@ -1,0 +1,113 @@
+package tart
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Prepare clones and boots a VM, gives it a runner if it has none, and runs the preinstall hook.
+func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
+	r, err := b.create(ctx, req)
+	if err != nil {
+		return err
+	}
+	if err := b.boot(ctx, r); err != nil {
+		return err
+	}
+	if err := b.furnish(ctx, r); err != nil {
+		return err
+	}
+	if err := b.runHook(ctx, r, "preinstall", req.Spec.Preinstall); err != nil {
+		return err
+	}
+	return b.workers.move(ctx, r.Name, backend.Preparing, backend.Prepared)
+}
+
+// create makes a worker's record, and then its VM.
+func (b *Backend) create(ctx context.Context, req backend.Request) (r record, err error) {
+	if !validName.MatchString(req.Name) {
+		return r, fmt.Errorf("%q is not a worker's name: use up to 64 letters, digits, dots, dashes and underscores, with no dot first", req.Name)
+	}
+	if err := checkResources(req.Spec.Resources); err != nil {
+		return r, err
+	}
+	image, err := b.images.read(req.Image)
+	if errors.Is(err, backend.ErrNotFound) {
+		return r, fmt.Errorf("%s: %w", req.Spec.Image, backend.ErrImageGone)
+	} else if err != nil {
+		return r, err
+	}
+
+	f := b.workers.folder(req.Name)
+	unlock, err := f.claim(ctx)
+	if err != nil {
+		return r, err
+	}
+	defer unlock()
+	if f.hasRecord() {
+		return r, fmt.Errorf("there is a worker named %s already", req.Name)
+	}
+	r = record{
+		Name: req.Name, Owner: req.Owner, Profile: req.Spec.Name, Metadata: req.Metadata,
+		Hardware: image.Hardware, Shape: b.shape, StartTimeout: req.Spec.StartTimeout,
+	}
+	settings := r.resize(req.Spec.Resources)
+	if err := r.begin(f); err != nil {
+		return r, err
+	}
+	return r, cloneStage.run(ctx, r.StartTimeout, func(ctx context.Context) error {
+		if err := b.tart.clone(ctx, image.VM, r); says(err, saysMissing, saysBroken) {
+			return fmt.Errorf("%w: %w", backend.ErrImageGone, err)
+		} else if err != nil {
+			return err
+		}
+		// Two VMs with one MAC cannot both run, and a new one later would void a saved state.
+		_, err := b.tart.run(ctx, append([]string{"set", r.VM, "--random-mac"}, settings...)...)
+		if says(err, "at minimum") {
+			return fmt.Errorf("resources is less than the image needs: raise it (%w)", err)
+		}
+		return err
+	})
+}
+
+// resize changes a new record's hardware from its image's, and returns the flags of `tart set` that do the same.
+func (r *record) resize(resources profile.Resources) (flags []string) {
+	if resources.CPUs > 0 {
+		r.Hardware.CPUs = int(resources.CPUs)
+		flags = append(flags, "--cpu", strconv.Itoa(r.Hardware.CPUs))
+	}
+	if resources.Memory > 0 {
+		flags = append(flags, "--memory", strconv.FormatInt(resources.Memory/mebibyte, 10))
+	}
+	if r.Shape.DiskGB > r.Hardware.DiskGB {
+		r.Hardware.DiskGB = r.Shape.DiskGB
+		flags = append(flags, "--disk-size", strconv.FormatInt(r.Shape.DiskGB, 10))
+	}
+	return flags
+}
+
+// furnish readies a booted guest for its hooks and its runner.
+func (b *Backend) furnish(ctx context.Context, r record) error {
+	runner, err := b.tart.inGuest(ctx, r, nil, resetScript)
+	if err != nil {
+		return fmt.Errorf("set up the guest: %w", err)
+	}
+	if strings.TrimSpace(string(runner)) == "present" {
+		return nil
+	}
+	archive, err := b.releases.open(ctx, r.Hardware.platform())
+	if err != nil {
+		return fmt.Errorf("the image has no run.sh in %s, and fetching a runner failed; if it has one elsewhere, set tart.runner_dir: %w", r.Shape.RunnerDir, err)
+	}
+	defer archive.Close()
+	if _, err := b.tart.inGuest(ctx, r, archive, `mkdir -p "$runner" && tar -xzf - -C "$runner"`); err != nil {
+		return fmt.Errorf("unpack the runner into %s: %w", r.Shape.RunnerDir, err)
+	}
+	return nil
+}

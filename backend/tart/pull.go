@@ -1,0 +1,84 @@
+package tart
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// progressSpacing is the least time between two reports of a percentage.
+const progressSpacing = 15 * time.Second
+
+func byDigest(name string) bool { return strings.Contains(name, "@") }
+
+// remoteOrigin returns an image's digest in Tart's cache. It pulls by itself, as
+// `tart clone` neither refreshes a tag nor tells which digest it took.
+func (p program) remoteOrigin(ctx context.Context, req backend.ResolveRequest, states map[string]state) (origin, []string, error) {
+	name := req.Spec.Image
+	if !strings.Contains(path.Base(name), ":") {
+		name += ":latest"
+	}
+	var warnings []string
+	if cached := states[name] != absent; !cached || req.Refresh && !byDigest(name) {
+		if err := p.pull(ctx, name, req.Progress); err != nil && (!cached || ctx.Err() != nil) {
+			return origin{}, nil, err
+		} else if err != nil {
+			warnings = append(warnings, fmt.Sprintf("using the cached copy of %s: %v", name, err))
+		}
+	}
+	out, err := p.run(ctx, "fqn", name)
+	pinned := strings.TrimSpace(string(out))
+	return origin{pinned, pinned}, warnings, err
+}
+
+func (p program) pull(ctx context.Context, name string, report func(string)) error {
+	err := p.stream(ctx, nil, &progress{image: name, report: report}, "pull", name)
+	switch {
+	case err == nil:
+		return nil
+	case says(err, "-25308", "User interaction is not allowed"):
+		return fmt.Errorf("pull %s: the keychain is locked: unlock it, or set TART_REGISTRY_USERNAME and TART_REGISTRY_PASSWORD (%w)", name, err)
+	case says(err, "AuthFailed", "code: 401", "code: 403", "code: 404"):
+		return fmt.Errorf("pull %s: check the name, and sign in with `tart login` if the image is private (%w)", name, err)
+	default:
+		return fmt.Errorf("pull %s: %w", name, err)
+	}
+}
+
+// progress passes on the lines of a pull that show it to be downloading.
+type progress struct {
+	image  string
+	report func(string) // may be nil
+
+	rest     []byte
+	last     string
+	reported time.Time
+}
+
+func (p *progress) Write(data []byte) (int, error) {
+	p.rest = append(p.rest, data...)
+	for {
+		n, line := cutLine(p.rest, false)
+		if n == 0 {
+			return len(data), nil
+		}
+		p.take(string(bytes.TrimSpace(line)))
+		p.rest = p.rest[n:]
+	}
+}
+
+func (p *progress) take(line string) {
+	percent := strings.HasSuffix(line, "%")
+	news := strings.HasPrefix(line, "pulling disk") || strings.HasPrefix(line, "waiting for lock") ||
+		percent && (line == "100%" || time.Since(p.reported) >= progressSpacing)
+	// A percentage that stands still is not progress, and lets the caller notice a stall.
+	if p.report != nil && news && line != p.last {
+		p.last, p.reported = line, time.Now()
+		p.report(p.image + ": " + line)
+	}
+}

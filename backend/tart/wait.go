@@ -1,0 +1,139 @@
+package tart
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+const (
+	// maxOutput is how much of a worker's output the host keeps. A job's own log is not part of it.
+	maxOutput = 256 << 20
+	maxChunk  = maxAnswer / 2
+	// followTimeout ends a call to a guest that hangs. The script gives up sooner.
+	followTimeout = 45 * time.Second
+	// killed is the exit status of a runner that left none.
+	killed = 137
+)
+
+// Wait follows a worker until its runner has ended, copies the last of its
+// output to the host, and stops its VM. Nothing else stops a VM whose runner
+// has ended, so one that ended while no process waited is finished here too.
+func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
+	for {
+		r, err := b.workers.read(name)
+		if err != nil {
+			return backend.Exit{}, err
+		}
+		if r.End != nil {
+			return backend.Exit{Code: r.End.Code}, b.tart.stop(ctx, r)
+		}
+		if err := b.follow(ctx, r); err != nil {
+			return backend.Exit{}, err
+		}
+	}
+}
+
+// follow waits a while for news of a worker, and stores it: more output, or its
+// end. Any number of callers may follow at once, as each writes the same bytes
+// to the same place.
+func (b *Backend) follow(ctx context.Context, r record) error {
+	if r.Phase == backend.Parked {
+		return fmt.Errorf("%s is parked, not launched", r.Name)
+	}
+	have, err := r.outputSize()
+	if err != nil {
+		return err
+	}
+	want := min(maxChunk, maxOutput-have)
+	call, cancel := context.WithTimeout(ctx, followTimeout)
+	defer cancel()
+	answer, err := b.tart.inGuest(call, r, nil, followScript, strconv.FormatInt(have, 10), strconv.FormatInt(want, 10))
+	if err != nil {
+		return b.lost(ctx, r, err)
+	}
+	status, chunk, _ := bytes.Cut(answer, []byte("\n"))
+	chunk = chunk[:min(int64(len(chunk)), want)]
+	if err := r.store(have, chunk); err != nil {
+		return r.orNotFound(err)
+	}
+	if string(status) == "-" || want > 0 && int64(len(chunk)) == want {
+		return nil
+	}
+	end := ending{Code: killed}
+	if code, err := strconv.ParseUint(string(status), 10, 8); err == nil {
+		end.Code = int(code)
+	}
+	if want == 0 {
+		end.Loss = fmt.Sprintf("only the first %d MiB of output are kept", maxOutput>>20)
+	}
+	return b.end(ctx, r.Name, end)
+}
+
+// lost takes in that a guest did not answer, which ends the worker only if its VM has stopped.
+func (b *Backend) lost(ctx context.Context, r record, cause error) error {
+	// A VM that is going down drops its calls a moment before its process ends.
+	for range 20 {
+		if err := pause(ctx); err != nil {
+			return err
+		}
+		if active, err := b.tart.active(ctx, r); err != nil {
+			return err
+		} else if !active {
+			return b.end(ctx, r.Name, ending{Code: killed, Loss: "the VM stopped before its runner was seen to end: " + r.lastWords()})
+		}
+	}
+	if now, err := b.workers.read(r.Name); err != nil || now.End != nil {
+		return err
+	}
+	return fmt.Errorf("the VM %s is running, and its guest does not answer: %w", r.VM, cause)
+}
+
+// end records how a worker ended, unless that is known.
+func (b *Backend) end(ctx context.Context, name string, end ending) error {
+	return b.workers.locked(ctx, name, func(r record) (err error) {
+		if r.End != nil {
+			return nil
+		}
+		if end.Size, err = r.outputSize(); err != nil {
+			return err
+		}
+		r.End = &end
+		return r.save()
+	})
+}
+
+func (r record) outputSize() (int64, error) {
+	info, err := os.Stat(r.folder.file(outputFile))
+	if err != nil {
+		return 0, r.orNotFound(err)
+	}
+	return info.Size(), nil
+}
+
+// store puts a chunk of the guest's output at its place in the host's copy.
+func (r record) store(offset int64, chunk []byte) error {
+	if len(chunk) == 0 {
+		return nil
+	}
+	times, err := os.OpenFile(r.folder.file(timesFile), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer times.Close()
+	if _, err := fmt.Fprintln(times, offset+int64(len(chunk)), time.Now().UnixNano()); err != nil {
+		return err
+	}
+	output, err := os.OpenFile(r.folder.file(outputFile), os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	_, err = output.WriteAt(chunk, offset)
+	return err
+}
