@@ -208,3 +208,21 @@ func TestPoolMovesToAnotherRunnerGroupUnderARunningJob(t *testing.T) {
 		busy.succeed(t, moment)
 	})
 }
+
+func TestReloadLeavesAnUnchangedProfilesPullAlone(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
+			if call.Method == "Resolve" && call.Name == "linux" {
+				select {
+				case <-time.After(5 * time.Minute):
+				case <-ctx.Done():
+				}
+			}
+			return ctx.Err()
+		})
+		m := w.serve(upTo("linux", 1))
+		pass(4 * time.Minute)
+		m.apply(w.config(upTo("linux", 2), upTo("other", 1)))
+		w.serves("linux", time.Minute)
+	})
+}

@@ -34,6 +34,9 @@ func TestHotPickUpNeedsNoCall(t *testing.T) {
 		w.failGitHub(githubtest.Fault{Hang: true})
 		w.interceptHost(func(ctx context.Context, _ backendtest.Call) error { <-ctx.Done(); return ctx.Err() })
 		assert.Zero(t, wait(w.serves("linux", moment)))
+		changes := w.seen(lifecycle.WorkerChanged)
+		started := slices.IndexFunc(changes, func(e lifecycle.Event) bool { return e.Worker.State == lifecycle.Busy })
+		assert.Equal(t, lifecycle.TierHot, changes[started].Worker.Tier, "though GitHub has not told of the job")
 	})
 }
 

@@ -52,9 +52,7 @@ func (l *Loop) configure(fleet setup.Fleet) {
 		p.profile, p.backend, p.Capacity = want.Profile, want.Backend, want.Profile.Capacity(l.now)
 		p.signIn(want.Scope)
 		p.respecified = true
-		if p.Respec(want.Spec); p.cancelResolve != nil {
-			p.cancelResolve()
-		}
+		p.respec(want.Spec)
 		l.pools = append(l.pools, p)
 		l.watch(want.Backend)
 	}

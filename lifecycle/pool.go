@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"context"
 	"crypto/rand"
 	"time"
 
@@ -39,13 +38,13 @@ type pool struct {
 	asking  bool // the next grant answers such a change
 	grant   admission.Grant
 
-	handles       map[*plan.Worker]*handle
-	cancelResolve context.CancelFunc
-	images        []string // what it needed when images were last pruned
-	exits         map[Cause]int
-	announced     announced
-	timer         *time.Timer
-	dirty         bool
+	handles   map[*plan.Worker]*handle
+	resolving *resolution // nil unless a Resolve is in flight
+	images    []string    // what it needed when images were last pruned
+	exits     map[Cause]int
+	announced announced
+	timer     *time.Timer
+	dirty     bool
 }
 
 func (p *pool) removed() bool { return p.profile == nil }

@@ -94,7 +94,7 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 	if w.ran, w.recheck = now, (time.Time{}); !w.live {
 		return // late news of a worker that has gone
 	}
-	if !w.adopted && w.State == Idle && now.Sub(w.Since) > time.Second && p.Waiting(now) == 0 {
+	if !w.adopted && w.State == Idle && p.Waiting(now) == 0 {
 		w.Tier = HotTier // the job has come ahead of GitHub's news of it
 	}
 	d := &p.Demand

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	seeds = flag.Int("seeds", 200, "how many seeds to simulate")
+	seeds = flag.Int("seeds", defaultSeeds, "how many seeds to simulate")
 	first = flag.Int("first", 1, "the first seed")
 )
 
