@@ -129,8 +129,8 @@ func (l *Loop) dropEmptyPools() {
 			return false
 		}
 		delete(l.byKey, p.key)
-		if l.wakeAt(p); p.cancelResolve != nil {
-			p.cancelResolve()
+		if l.wakeAt(p); p.resolving != nil {
+			p.resolving.cancel(nil)
 		}
 		l.seat.stale, dropped = true, append(dropped, p.key.profile)
 		return true
