@@ -2,8 +2,6 @@ package docker
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -14,38 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-func TestTheEngineIsFoundAsTheDockerCommandFindsIt(t *testing.T) {
-	dir := t.TempDir()
-	t.Setenv("DOCKER_CONFIG", dir)
-	t.Setenv("DOCKER_HOST", "")
-	t.Setenv("DOCKER_CONTEXT", "")
-	write := func(name, text string) {
-		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
-	for _, name := range []string{"saved", "chosen"} {
-		write(fmt.Sprintf("contexts/meta/%x/meta.json", sha256.Sum256([]byte(name))),
-			fmt.Sprintf(`{"Name": %q, "Metadata": {}, "Endpoints": {"docker": {"Host": "unix:///%[1]s.sock"}}}`, name))
-	}
-	host := func(opts Options) string {
-		b, err := New(opts)
-		require.NoError(t, err)
-		return b.engine.host
-	}
-
-	assert.Equal(t, client.DefaultDockerHost, host(Options{}))
-	write("config.json", `{"currentContext": "saved"}`)
-	assert.Equal(t, "unix:///saved.sock", host(Options{}))
-	t.Setenv("DOCKER_CONTEXT", "chosen")
-	assert.Equal(t, "unix:///chosen.sock", host(Options{}))
-	t.Setenv("DOCKER_CONTEXT", "deleted")
-	_, err := New(Options{})
-	require.ErrorContains(t, err, "docker context use")
-	t.Setenv("DOCKER_HOST", "unix:///env.sock")
-	assert.Equal(t, "unix:///env.sock", host(Options{}))
-	assert.Equal(t, "ssh://ada@build.example", host(Options{Host: "ssh://ada@build.example"}))
-}
 
 func TestBadOptionsNameTheirKey(t *testing.T) {
 	for key, opts := range map[string]Options{

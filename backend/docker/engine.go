@@ -3,9 +3,6 @@ package docker
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -18,10 +15,14 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // queryTimeout bounds a short call whose caller may have no deadline.
 const queryTimeout = 30 * time.Second
+
+// hostKey is the setting that says where the engine is.
+const hostKey = "docker.host"
 
 // engine is what the backends on one connection share.
 type engine struct {
@@ -57,7 +58,7 @@ type abilities struct {
 }
 
 func newEngine(host string) (*engine, error) {
-	api, host, err := newClient(host)
+	api, host, err := dockerhost.NewClient(host, hostKey)
 	if err != nil {
 		return nil, err
 	}
@@ -107,16 +108,7 @@ func (e *engine) lastProbe(ctx context.Context) (*abilities, error) {
 
 // explain wraps an error from the client, and names the remedy if the engine was not reached.
 func (e *engine) explain(action string, err error) error {
-	switch {
-	case !client.IsErrConnectionFailed(err):
-		return fmt.Errorf("%s: %w", action, err)
-	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("this user may not open the Docker socket at %s: add the user to the docker group and log in again, or set docker.host to a rootless engine", e.host)
-	case errors.Unwrap(errors.Unwrap(err)) == nil: // the client's text has no cause to add
-		return fmt.Errorf("no Docker engine answers at %s: start Docker, or set docker.host or DOCKER_HOST to where it runs", e.host)
-	default:
-		return fmt.Errorf("no Docker engine answers at %s (%w): start Docker, or set docker.host or DOCKER_HOST to where it runs", e.host, err)
-	}
+	return dockerhost.Explain(e.host, hostKey, action, err)
 }
 
 // explainWorker is explain for a call on a worker's container.

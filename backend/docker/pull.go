@@ -14,15 +14,14 @@ import (
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/containerd/platforms"
 	"github.com/distribution/reference"
-	"github.com/docker/cli/cli/config"
 	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/api/types/registry"
 	"github.com/docker/docker/api/types/versions"
 	"github.com/docker/docker/client"
 	"github.com/docker/go-units"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 const progressInterval = 5 * time.Second
@@ -94,7 +93,7 @@ func mayHaveMoved(ref reference.Named, repoDigests []string) bool {
 func (b *Backend) fetch(ctx context.Context, req backend.ResolveRequest, ref reference.Named, local *image.InspectResponse, report func(string)) (pinned, error) {
 	name := reference.FamiliarString(ref)
 	var warnings []string
-	login, loginErr := loginFor(reference.Domain(ref))
+	login, loginErr := dockerhost.Login(reference.Domain(ref))
 	if loginErr != nil {
 		// A public image needs no login, and a service often cannot reach the user's keychain.
 		loginErr = fmt.Errorf("read the Docker login for %s: %w", reference.Domain(ref), loginErr)
@@ -153,23 +152,6 @@ func (b *Backend) localImage(ctx context.Context, name string) (*image.InspectRe
 		return nil, nil
 	}
 	return &found, nil
-}
-
-// loginFor returns what `docker login` saved for a registry, as the engine wants it.
-// It reads the file each time, so that a renewed login needs no restart.
-func loginFor(domain string) (string, error) {
-	if domain == "docker.io" {
-		domain = "https://index.docker.io/v1/"
-	}
-	file, err := config.Load(configDir())
-	if err != nil {
-		return "", err
-	}
-	login, err := file.GetAuthConfig(domain)
-	if err != nil {
-		return "", err
-	}
-	return registry.EncodeAuthConfig(registry.AuthConfig(login))
 }
 
 func (b *Backend) pull(ctx context.Context, name, login string, report func(string)) error {

@@ -1,4 +1,6 @@
-package docker
+// Package dockerhost finds a Docker engine, and the logins for its registries,
+// as the docker command does.
+package dockerhost
 
 import (
 	"cmp"
@@ -12,8 +14,10 @@ import (
 	"github.com/docker/docker/client"
 )
 
-// newClient finds the engine as the docker command does, and returns its address with the client.
-func newClient(host string) (*client.Client, string, error) {
+// NewClient returns a client for an engine that it has not yet contacted, and the
+// engine's address. An empty host means DOCKER_HOST, then the current context, then
+// the default socket. Errors name key as the setting that chooses the host.
+func NewClient(host, key string) (*client.Client, string, error) {
 	var opts []client.Opt
 	endpoint := dockercontext.Endpoint{}
 	endpoint.Host = cmp.Or(host, os.Getenv(client.EnvOverrideHost))
@@ -22,13 +26,13 @@ func newClient(host string) (*client.Client, string, error) {
 	}
 	if endpoint.Host == "" {
 		var err error
-		if endpoint, err = currentContext(); err != nil {
+		if endpoint, err = currentContext(key); err != nil {
 			return nil, "", err
 		}
 	}
 
 	unusable := func(err error) error {
-		return fmt.Errorf("the Docker host %q is not usable: %w: set docker.host or DOCKER_HOST to an address such as unix:///var/run/docker.sock or ssh://me@host", endpoint.Host, err)
+		return fmt.Errorf("the Docker host %q is not usable: %w: set %s or DOCKER_HOST to an address such as unix:///var/run/docker.sock or ssh://me@host", endpoint.Host, err, key)
 	}
 	endpointOpts, err := endpoint.ClientOpts()
 	if err != nil {
@@ -41,12 +45,12 @@ func newClient(host string) (*client.Client, string, error) {
 	return api, endpoint.Host, nil
 }
 
-func currentContext() (endpoint dockercontext.Endpoint, err error) {
+func currentContext(key string) (endpoint dockercontext.Endpoint, err error) {
 	name := os.Getenv("DOCKER_CONTEXT")
 	if name == "" {
 		file, err := config.Load(configDir())
 		if err != nil {
-			return endpoint, fmt.Errorf("find the Docker context: %w: repair that file, or set docker.host", err)
+			return endpoint, fmt.Errorf("find the Docker context: %w: repair that file, or set %s", err, key)
 		}
 		name = file.CurrentContext
 	}
@@ -55,7 +59,7 @@ func currentContext() (endpoint dockercontext.Endpoint, err error) {
 		return endpoint, nil
 	}
 	if endpoint, err = loadContext(name); err != nil {
-		return endpoint, fmt.Errorf("load the Docker context %q: %w: choose another with `docker context use`, or set docker.host", name, err)
+		return endpoint, fmt.Errorf("load the Docker context %q: %w: choose another with `docker context use`, or set %s", name, err, key)
 	}
 	return endpoint, nil
 }
