@@ -26,37 +26,6 @@ const DefaultImage = "ghcr.io/actions/actions-runner:latest"
 
 const defaultPIDs = 8192
 
-// Options says where the engine is, and shapes the workers. The zero value is usable.
-type Options struct {
-	// Host is the engine's address, such as unix:///run/docker.sock or
-	// ssh://me@host. Empty means DOCKER_HOST, then the current Docker context,
-	// then the default socket.
-	Host string
-	// Platform selects an image's variant, such as linux/amd64. Empty means the engine's own.
-	Platform string
-	// PIDs limits a worker's processes and threads. Zero means 8192, and -1 no limit.
-	PIDs int64
-	// ShmSize is the size of /dev/shm in bytes. Zero means the engine's default, usually 64 MiB.
-	ShmSize int64
-	// RunnerDir is the folder in the image that holds run.sh. Empty means
-	// /home/runner, or else /actions-runner.
-	RunnerDir string
-	// Network is the Docker network that workers join. Empty means the engine's default bridge.
-	Network string
-	// Build makes the image from a Dockerfile, for specs that name no image.
-	// The zero value builds nothing.
-	Build Build
-}
-
-// Build says what an image is built from.
-type Build struct {
-	// Dockerfile is an absolute path on this host. Empty means none.
-	Dockerfile string
-	// Context is the absolute path of the folder that COPY and ADD read. Empty
-	// means the Dockerfile's folder.
-	Context string
-}
-
 // Backend runs workers on one engine. It is safe for concurrent use.
 type Backend struct {
 	engine *engine

@@ -15,7 +15,7 @@ type connections struct {
 
 type connectionSet struct {
 	engines  map[string]*docker.Backend // by host
-	backends map[docker.Options]*docker.Backend
+	backends map[string]*docker.Backend // by the key of their options
 	scopes   map[scopeKey]github.Scope
 }
 
@@ -29,7 +29,7 @@ type scopeKey struct {
 func newConnections() *connections {
 	return &connections{connectionSet: connectionSet{
 		engines:  map[string]*docker.Backend{},
-		backends: map[docker.Options]*docker.Backend{},
+		backends: map[string]*docker.Backend{},
 		scopes:   map[scopeKey]github.Scope{},
 	}}
 }
@@ -51,7 +51,7 @@ func (c *connections) backend(options docker.Options) (*docker.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return remember(c.backends, c.inherited.backends, options, func() (*docker.Backend, error) { return engine.With(options) })
+	return remember(c.backends, c.inherited.backends, options.Key(), func() (*docker.Backend, error) { return engine.With(options) })
 }
 
 func (c *connections) scope(options github.Options) (github.Scope, error) {

@@ -1,0 +1,160 @@
+package docker
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Options says where the engine is, and shapes the workers. The zero value is usable.
+type Options struct {
+	// Host is the engine's address, such as unix:///run/docker.sock or
+	// ssh://me@host. Empty means DOCKER_HOST, then the current Docker context,
+	// then the default socket.
+	Host string
+	// Platform selects an image's variant, such as linux/amd64. Empty means the engine's own.
+	Platform string
+	// PIDs limits a worker's processes and threads. Zero means 8192, and -1 no limit.
+	PIDs int64
+	// ShmSize is the size of /dev/shm in bytes. Zero means the engine's default, usually 64 MiB.
+	ShmSize int64
+	// RunnerDir is the folder in the image that holds run.sh. Empty means
+	// /home/runner, or else /actions-runner.
+	RunnerDir string
+	// Network is the Docker network that workers join. Empty means the engine's default bridge.
+	Network string
+	// Build makes the image from a Dockerfile, for specs that name no image.
+	// The zero value builds nothing.
+	Build Build
+
+	// Env holds variables for the hooks and the runner. A value may hold any
+	// byte but NUL, and appears in no container metadata, command line or log.
+	Env map[string]profile.Secret
+	// Proxy sets the usual proxy variables, in the same way.
+	Proxy Proxy
+	// CA holds PEM certificates that the runner trusts besides the image's own.
+	CA string
+	// Verify holds shell commands that must pass in an image before Resolve returns it.
+	Verify []string
+	// Caches are folders that outlive a worker.
+	Caches []Cache
+
+	// Mounts are files and folders of the engine's host that workers can read.
+	Mounts []Mount
+	// Private lists the paths on this host that no mount may expose, such as
+	// credentials and the state directory. It does not shape workers.
+	Private []string
+	// Tmpfs are folders in memory, which count towards a worker's limit.
+	Tmpfs []Tmpfs
+
+	// Devices are given to every worker. Each is HOST[:WORKER][:rwm], such as /dev/kvm.
+	Devices []string
+	// DevicePool gives each worker one entry that no other worker on the engine
+	// has. An entry is a device as in Devices, or several joined by commas.
+	DevicePool []string
+	// GPUs is such a pool of NVIDIA GPUs, by index or UUID.
+	GPUs []string
+
+	// GroupAdd holds more groups for the runner's user, by name or id.
+	GroupAdd []string
+	// CapAdd holds Linux capabilities, such as SYS_PTRACE.
+	CapAdd []string
+	// SecurityOpt holds options such as no-new-privileges or apparmor=PROFILE. A
+	// seccomp profile is given as its JSON text, not as a path.
+	SecurityOpt []string
+	// Ulimits maps a limit's name, such as nofile, to SOFT or SOFT:HARD. -1 means unlimited.
+	Ulimits map[string]string
+	// DNS holds the addresses of name servers. Empty means the engine's.
+	DNS []string
+	// ExtraHosts maps host names to addresses, or to host-gateway.
+	ExtraHosts map[string]string
+	// Runtime is one that the engine knows, such as sysbox-runc or runsc. Empty means its default.
+	Runtime string
+
+	// DockerInJobs gives each worker a Docker daemon of its own, in a sidecar.
+	// Unless Runtime is set the sidecar is privileged, so a job can take over the engine's host.
+	DockerInJobs bool
+	// Sidecar shapes that daemon.
+	Sidecar Sidecar
+}
+
+// Key is the same for options that are, so that a caller can keep one backend
+// for each. It is a digest, and shows no secret.
+func (o Options) Key() string {
+	parts := []string{o.Proxy.HTTP.Reveal(), o.Proxy.HTTPS.Reveal()}
+	for _, name := range slices.Sorted(maps.Keys(o.Env)) {
+		parts = append(parts, o.Env[name].Reveal())
+	}
+	// Empty fields are left out, so that a new option changes no key.
+	for field, value := range reflect.ValueOf(o).Fields() {
+		text, _ := json.Marshal(value.Interface()) // every field is plain data
+		if !value.IsZero() && string(text) != "[]" && string(text) != "{}" {
+			parts = append(parts, field.Name, string(text))
+		}
+	}
+	return digest(parts...)
+}
+
+// Proxy says how workers reach the network. The zero value sets no variable.
+type Proxy struct {
+	// HTTP and HTTPS are the URLs of the proxies for each scheme. They may hold a password.
+	HTTP, HTTPS profile.Secret
+	// NoProxy lists the hosts that are reached directly, besides localhost.
+	NoProxy []string
+}
+
+// ToolCache is the name of the cache that needs no path: it holds what the setup actions download.
+const ToolCache = "tools"
+
+// A Cache is a set of copies of a folder, private to an owner, a profile and a
+// scope. A worker has one copy to itself, and leaves it to a later worker.
+type Cache struct {
+	// Name has up to 40 letters, digits, dots, dashes and underscores.
+	Name string
+	// Path is the folder in the worker: absolute, or under ~/ for the home of the
+	// runner's user. It may be empty for [ToolCache].
+	Path string
+	// MaxSize caps the bytes of all copies together. Zero means 10 GiB.
+	MaxSize int64
+}
+
+// A Mount is read-only.
+type Mount struct {
+	// Source is an absolute path on the engine's host.
+	Source string
+	// Target is an absolute path in the worker. Empty means Source.
+	Target string
+}
+
+// Tmpfs is a folder in memory.
+type Tmpfs struct {
+	// Path is an absolute path in the worker.
+	Path string
+	// Size is in bytes. Zero means half of the host's memory.
+	Size int64
+}
+
+// DefaultSidecarImage is the image of a [Sidecar] that names none.
+const DefaultSidecarImage = "docker.io/library/docker:dind"
+
+// Sidecar shapes the Docker daemon that a worker's jobs use.
+type Sidecar struct {
+	// Image has sh, dockerd and docker. Empty means [DefaultSidecarImage].
+	Image string
+	// DaemonJSON is the text of the daemon's daemon.json. Empty means none.
+	DaemonJSON string
+	// Cache keeps the daemon's images and layers in a cache of this many bytes. Zero means that they go with the worker.
+	Cache int64
+}
+
+// Build says what an image is built from.
+type Build struct {
+	// Dockerfile is an absolute path on this host. Empty means none.
+	Dockerfile string
+	// Context is the absolute path of the folder that COPY and ADD read. Empty
+	// means the Dockerfile's folder.
+	Context string
+}
