@@ -12,9 +12,11 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/faketart/faketarttest"
 )
 
 func TestMain(m *testing.M) {
+	faketarttest.RunIfTart()
 	testscript.Main(m, map[string]func(){
 		"pitcrew": main,
 		"runner": func() {

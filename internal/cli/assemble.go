@@ -8,8 +8,6 @@ import (
 
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/admission"
-	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/profile"
@@ -41,6 +39,8 @@ type setup struct {
 	copies     copies
 	keys       keyring
 	conns      *connections
+	// places are where its profiles run.
+	places []place
 }
 
 // assemble joins a local document, which it leaves as it is, and copies of its feeds.
@@ -61,21 +61,29 @@ func (a assembler) assemble(fetched copies) (setup, error) {
 			}
 		}
 	}
+	a.guardRegistryLogin(a.doc.Profiles[len(local.Profiles):])
 
 	stateDir, err := a.stateDir(a.doc.StateDir)
 	if err != nil && !a.offline && !a.doc.Faulty("state_dir") {
 		a.doc.Refuse("state_dir", err.Error())
 	}
-	result := pitcrew.Config{StateDir: cmp.Or(stateDir, "."), Instance: a.doc.Instance, Shutdown: pitcrew.Shutdown(strings.ToLower(a.doc.Shutdown))}
+	result := pitcrew.Config{
+		StateDir: cmp.Or(stateDir, "."), Instance: a.doc.Instance,
+		Shutdown: pitcrew.Shutdown(strings.ToLower(a.doc.Shutdown)), MinFreeDisk: int64(a.doc.MinFreeDisk),
+	}
 	a.share(&result)
 	sites := a.doc.Sites()
 	result.Pools = a.pools(a.doc.Expand(sites, found))
 	a.doc.Blame("", result.Validate())
 	if !a.offline {
-		a.dropStandIns(&result)
+		dropStandIns(&result)
 		result.FormerScope = formerScope(sites.Top, a.keyring)
 	}
-	return setup{result, local, a.doc, fetched, a.keyring, a.conns}, misuse(a.doc.Err())
+	var places []place
+	for _, p := range a.doc.Profiles {
+		places = union(places, []place{a.placeOf(p.Value).public()})
+	}
+	return setup{result, local, a.doc, fetched, a.keyring, a.conns, places}, misuse(a.doc.Err())
 }
 
 func (a assembler) pools(sites [][]config.Site) (pools []pitcrew.Pool) {
@@ -97,11 +105,8 @@ func (a assembler) pools(sites [][]config.Site) (pools []pitcrew.Pool) {
 }
 
 // dropStandIns removes the pools of an OWNER/* with no repository. Workers may
-// be left from when it, or profiles_from, had more, so their engines are still searched.
-func (a assembler) dropStandIns(result *pitcrew.Config) {
-	if len(result.Pools) == 0 {
-		result.FormerBackends = []backend.Backend{a.backend("", config.Profile{})}
-	}
+// be left from when it had more, so their backends are still searched.
+func dropStandIns(result *pitcrew.Config) {
 	result.Pools = slices.DeleteFunc(result.Pools, func(p pitcrew.Pool) bool {
 		_, standIn := p.Scope.(namedScope)
 		if standIn {
@@ -125,34 +130,6 @@ func (a assembler) share(result *pitcrew.Config) {
 	if budget := a.doc.Admission.Budget; !unsound {
 		result.Budget, result.AutoBudget = profile.Quantities(budget.Quantities), budget.Auto
 	}
-}
-
-func (a assembler) backend(name string, p config.Profile) backend.Backend {
-	options := docker.Options{
-		Host: p.Docker.Host, Platform: p.Docker.Platform, PIDs: p.Docker.PIDs,
-		ShmSize: int64(p.Docker.ShmSize), RunnerDir: p.Docker.RunnerDir, Network: p.Docker.Network,
-		Build: docker.Build{Dockerfile: string(p.Build.Dockerfile), Context: string(p.Build.Context)},
-	}
-	const anyHost = "unix:///var/run/docker.sock"
-	if a.offline {
-		options.Host = cmp.Or(options.Host, anyHost)
-	} else {
-		options.Host = cmp.Or(options.Host, a.Getenv("DOCKER_HOST"))
-	}
-	key := config.ProfileKey(name)
-	if err := docker.CheckImage(cmp.Or(p.Image, docker.DefaultImage)); err != nil {
-		a.doc.Blame(key+".image", err)
-	}
-	if _, err := a.conns.engine(options.Host); err != nil {
-		a.doc.Refuse(key+".docker.host", "leads to no engine: "+err.Error())
-		options.Host = anyHost
-	}
-	b, err := a.conns.backend(options)
-	if err != nil {
-		a.doc.Blame(key, err)
-		return new(docker.Backend)
-	}
-	return b
 }
 
 func (a assembler) scope(site config.Site) github.Scope {

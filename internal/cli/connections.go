@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/pitcrew/pitcrew/backend/docker"
+	"github.com/pitcrew/pitcrew/backend/tart"
 	"github.com/pitcrew/pitcrew/github"
 )
 
@@ -16,6 +17,7 @@ type connections struct {
 type connectionSet struct {
 	engines  map[string]*docker.Backend // by host
 	backends map[string]*docker.Backend // by the key of their options
+	tarts    map[string]*tart.Backend   // by the key of their options
 	scopes   map[scopeKey]github.Scope
 }
 
@@ -30,6 +32,7 @@ func newConnections() *connections {
 	return &connections{connectionSet: connectionSet{
 		engines:  map[string]*docker.Backend{},
 		backends: map[string]*docker.Backend{},
+		tarts:    map[string]*tart.Backend{},
 		scopes:   map[scopeKey]github.Scope{},
 	}}
 }
@@ -52,6 +55,10 @@ func (c *connections) backend(options docker.Options) (*docker.Backend, error) {
 		return nil, err
 	}
 	return remember(c.backends, c.inherited.backends, options.Key(), func() (*docker.Backend, error) { return engine.With(options) })
+}
+
+func (c *connections) tart(options tart.Options) (*tart.Backend, error) {
+	return remember(c.tarts, c.inherited.tarts, options.Key(), func() (*tart.Backend, error) { return tart.New(options) })
 }
 
 func (c *connections) scope(options github.Options) (github.Scope, error) {

@@ -1,15 +1,9 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2"
 )
 
 const (
@@ -21,27 +15,14 @@ const (
 type copies map[string]string
 
 type storedCopies struct {
-	Version int    `json:"version"`
-	Copies  copies `json:"copies"`
+	format
+	Copies copies `json:"copies"`
 }
 
 // readCopies returns what a state directory holds, which may be nothing.
 func readCopies(stateDir string) (copies, error) {
-	path := filepath.Join(stateDir, copiesFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("read the last good copies: %w", err)
-	}
-	var stored storedCopies
-	switch err := json.Unmarshal(data, &stored); {
-	case stored.Version > copiesVersion:
-		return nil, fmt.Errorf("%s has format %d, and this PitCrew reads up to %d", path, stored.Version, copiesVersion)
-	case err != nil || stored.Version < 1:
-		return nil, fmt.Errorf("%s is damaged", path)
-	}
-	return stored.Copies, nil
+	stored, err := readStored[storedCopies](filepath.Join(stateDir, copiesFile), copiesVersion)
+	return stored.Copies, err
 }
 
 // save replaces the state directory's copies atomically.
@@ -50,11 +31,18 @@ func (c copies) save(stateDir string) error {
 	if len(c) == 0 {
 		return os.RemoveAll(path)
 	}
-	data, err := json.MarshalIndent(storedCopies{copiesVersion, c}, "", "  ")
-	if err != nil {
-		return err
+	return writeStored(path, storedCopies{format{copiesVersion}, c})
+}
+
+// worthSaving returns the copies, with the earlier ones too for as long as a feed
+// has none: its name may be a slip, which is put right during an outage.
+func (c copies) worthSaving(feeds []feed, earlier copies) copies {
+	all := copies{}
+	if len(c) < len(feeds) {
+		maps.Copy(all, earlier)
 	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(stateDir))
+	maps.Copy(all, c)
+	return all
 }
 
 // of returns the copies of these feeds alone.

@@ -139,6 +139,7 @@ func until(reason admission.Reason, p lifecycle.PoolStatus) string {
 		lifecycle.ReasonStarting:    "what is starting has connected",
 		lifecycle.ReasonUntaken:     "GitHub hands the job over, or stops counting it",
 		lifecycle.ReasonNoRoom:      "the backend has room again",
+		lifecycle.ReasonLowDisk:     "space is freed on the backend's disk, or min_free_disk is lowered; running jobs go on",
 		lifecycle.ReasonThrottled:   "GitHub's rate limit allows more requests",
 		lifecycle.ReasonGitHub:      "GitHub answers, and accepts the credential and the request",
 		lifecycle.ReasonBackend:     "the backend answers",

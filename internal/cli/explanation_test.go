@@ -68,6 +68,10 @@ func TestEachKindOfWaitIsToldApart(t *testing.T) {
 		"at max":    {withheld(admission.Withheld{Reason: admission.AtMax}), `1 job waits.*max of 5`, "held by"},
 		"queued":    {withheld(admission.Withheld{Reason: admission.Queued, Behind: "ios", Needs: needs}), `held by.*ios has been served`, "warmth"},
 		"too large": {withheld(admission.Withheld{Reason: admission.TooLarge, Needs: needs}), `budget is raised.*guarantee  none`, "held by"},
+		"low disk": {
+			pool{Waiting: new(1), Health: lifecycle.Health{Condition: lifecycle.Withheld, Reason: lifecycle.ReasonLowDisk}},
+			`withheld.*low_disk.*until .*min_free_disk is lowered`, "held by",
+		},
 		"full": {
 			pool{Waiting: new(0), Health: ready, Advertised: 1, Workers: []lifecycle.WorkerStatus{{State: lifecycle.Busy}}},
 			`no assigned job waits.*others stay queued there`, "needs",

@@ -32,7 +32,8 @@ type reloader struct {
 	feeds    []feed
 	setbacks map[string]setback
 	// saved is what the state directory holds. Nil means unknown.
-	saved copies
+	saved  copies
+	places whereabouts
 }
 
 // reloadable is what a reloader needs of a manager.
@@ -79,20 +80,37 @@ func (r *reloader) load(ctx context.Context) (pitcrew.Config, error) {
 		return pitcrew.Config{}, fmt.Errorf("%w: start once the cause below is mended, or remove that file to start without what it held\n%w", unreadable, lack)
 	}
 	r.feeds, r.saved = d.feeds, saved
+	var problems []error
+	r.places, problems = recall(r.in.Process, r.current)
+	for _, problem := range problems {
+		r.in.logger.Warn("workers on a backend that no profile uses any more may be missed", "detail", config.Redact(problem.Error()))
+	}
 	r.view.Store(&view{shutdown: r.current.Shutdown})
-	return r.current.Config, nil
+	return r.places.complete(r.current), nil
+}
+
+func (r *reloader) close() {
+	r.current.conns.close()
+	r.places.conns.close()
 }
 
 // serve keeps a manager's config up to date until ctx ends.
 func (r *reloader) serve(ctx context.Context, manager reloadable, hangups <-chan os.Signal) {
 	defer close(r.stopped)
-	defer func() { r.current.conns.close() }()
+	defer r.close()
 	// The state directory may be another manager's until this one answers.
-	if _, err := manager.Status(ctx); err != nil {
+	status, err := manager.Status(ctx)
+	if err != nil {
 		return
 	}
 	r.manager = manager
 	r.publish(nil)
+	sightings := make(chan sighting)
+	var watches sync.WaitGroup
+	defer watches.Wait()
+	for _, f := range r.places.formers {
+		watches.Go(func() { f.watch(ctx, status.Owner, sightings) })
+	}
 	readings, stop := r.poll(ctx, true)
 	defer func() { stop() }()
 	for {
@@ -105,6 +123,9 @@ func (r *reloader) serve(ctx context.Context, manager reloadable, hangups <-chan
 			if r.take(ctx, reading); ctx.Err() == nil {
 				r.publish(before)
 			}
+			continue
+		case s := <-sightings:
+			r.see(ctx, s)
 			continue
 		case <-hangups:
 		case request = <-r.requests:
@@ -225,7 +246,8 @@ func (r *reloader) take(ctx context.Context, news reading) {
 }
 
 func (r *reloader) apply(ctx context.Context, next setup, source string) error {
-	if err := r.manager.Apply(ctx, next.Config); err != nil {
+	r.places.save(next.StateDir, next.places...) // before a worker can be made there
+	if err := r.manager.Apply(ctx, r.places.complete(next)); err != nil {
 		next.conns.closeExcept(r.current.conns)
 		return err
 	}
@@ -236,10 +258,11 @@ func (r *reloader) apply(ctx context.Context, next setup, source string) error {
 	r.in.logger.Info("reloaded", "from", source)
 	r.current.conns.closeExcept(next.conns)
 	r.current = next
+	r.places.use(next.places)
 	return nil
 }
 
-// publish saves the copies, shows the setbacks in status, and logs those that are news.
+// publish saves the copies and the places, shows the setbacks in status, and logs those that are news.
 func (r *reloader) publish(before map[string]setback) {
 	news := map[string]setback{}
 	for _, f := range r.feeds {
@@ -259,15 +282,17 @@ func (r *reloader) publish(before map[string]setback) {
 	logged := warnings(r.feeds, r.current.copies, news)
 	shown := warnings(r.feeds, r.current.copies, r.setbacks)
 
-	if r.saved == nil || !maps.Equal(r.saved, r.current.copies) {
-		if err := r.current.copies.save(r.current.StateDir); err != nil {
+	r.places.save(r.current.StateDir)
+	shown = append(shown, r.places.warnings()...)
+	if due := r.current.copies.worthSaving(r.feeds, r.saved); r.saved == nil || !maps.Equal(r.saved, due) {
+		if err := due.save(r.current.StateDir); err != nil {
 			const unsaved = "what was fetched cannot be saved, so a restart during an outage would lose it: "
 			if !slices.ContainsFunc(r.view.Load().warnings, func(w string) bool { return strings.HasPrefix(w, unsaved) }) {
 				logged = append(logged, unsaved+err.Error())
 			}
 			shown = append(shown, unsaved+err.Error())
 		} else {
-			r.saved = r.current.copies
+			r.saved = due
 		}
 	}
 	for _, warning := range logged {

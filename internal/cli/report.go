@@ -20,7 +20,7 @@ var conditionColours = map[lifecycle.Condition]string{
 	lifecycle.Failing:  "\x1b[31m", // red
 }
 
-// report words a status for a terminal: the pools, the budget, warnings, and then failures.
+// report words a status for a terminal: the pools, bad exits, the disk, the budget, warnings, and then failures.
 func report(status lifecycle.Status, colour bool) string {
 	scopes := slices.ContainsFunc(status.Pools, func(p lifecycle.PoolStatus) bool { return p.Scope != status.Pools[0].Scope })
 	var out, warnings, failures strings.Builder
@@ -55,6 +55,8 @@ func report(status lifecycle.Status, colour bool) string {
 	_ = table.Flush() // a strings.Builder cannot fail
 
 	out.WriteString(windowReport(status.Pools))
+	out.WriteString(exitReport(status.Pools))
+	out.WriteString("\n" + diskReport(status.Pools))
 	out.WriteString("\n" + budgetReport(status.Budget))
 	if len(status.Budget) > 0 {
 		out.WriteString("\n" + guaranteeReport(status.Pools))

@@ -32,6 +32,8 @@ func TestReportSaysWhatIsKnownAndWhatFails(t *testing.T) {
 small    2     1     0        0        ready
 large    ?     ?     ?        ?        failing: workers fail (retry in 40s)
 
+Free disk: ?
+
 Budget: ?
 
 warning: labels overlap
@@ -43,6 +45,24 @@ large: worker w1 failed 5s ago (crashed): exit 1
 
 	status.Pools[1].Scope = "https://git.test/b"
 	assert.Contains(t, report(status, false), "PROFILE  SCOPE       BUSY  IDLE  STOPPED  WAITING  STATE\nsmall    git.test/a  2 ")
+}
+
+func TestReportShowsFreeDiskAndBadExits(t *testing.T) {
+	type exits = map[lifecycle.Cause]int
+	status := lifecycle.Status{Pools: []lifecycle.PoolStatus{
+		{Profile: "a", FreeDisk: new(int64(3 << 30)), Exits: exits{lifecycle.CauseFinished: 9, lifecycle.CauseOutOfMemory: 1}},
+		{Profile: "a", FreeDisk: new(int64(3 << 30)), Exits: exits{lifecycle.CauseOutOfMemory: 2, lifecycle.CauseJobTimeout: 1}},
+		{Profile: "b", FreeDisk: new(int64(0)), Exits: exits{lifecycle.CauseSurplus: 1}},
+		{Profile: "c", Exits: exits{lifecycle.CauseSignal: 1, lifecycle.CauseOutdated: 2, lifecycle.CauseLost: 3, lifecycle.CauseStartTimeout: 4}},
+	}}
+	assert.Contains(t, report(status, false), `
+PROFILE  BAD EXITS SINCE THE MANAGER STARTED
+a        3 out of memory, 1 at job_timeout
+c        1 by a signal, 2 with an outdated runner, 3 lost, 4 at start_timeout
+
+Free disk: 3GiB for a; 0B for b; ? for c
+`)
+	assert.Equal(t, "Free disk: 3GiB\n", diskReport(status.Pools[:2]))
 }
 
 func TestStrangersCannotSteerTheTerminal(t *testing.T) {

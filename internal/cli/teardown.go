@@ -40,7 +40,7 @@ func (c teardownCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	defer r.current.conns.close()
+	defer r.close()
 	if _, err := statusOf(control.Client{StateDir: fleet.StateDir}); err == nil {
 		return fmt.Errorf("a manager is running in %s: stop it first", fleet.StateDir)
 	}
@@ -52,6 +52,16 @@ func (c teardownCommand) Run(in *invocation) error {
 		return err
 	}
 
+	// An engine that has gone for good must not hold teardown up. GitHub refuses
+	// to deregister a busy runner, so a job there would still keep its scale set.
+	var silent []string
+	for _, f := range slices.Clone(r.places.formers) {
+		if _, err := f.workers(context.Background(), dir.State.Owner); err != nil {
+			r.places.forget(f.place)
+			silent = append(silent, config.Redact(fmt.Sprintf("%v, which no profile uses any more, is left as it is: %v", f.place, err)))
+		}
+	}
+	fleet = r.places.complete(r.current)
 	fleet.Logger, fleet.Shutdown = in.logger, pitcrew.Drain
 	workers := "its workers, once their jobs have finished"
 	if c.Force {
@@ -59,6 +69,7 @@ func (c teardownCommand) Run(in *invocation) error {
 	}
 	fmt.Fprintf(in.Stdout, "Teardown of the installation in %s removes:\n", plain(fleet.StateDir))
 	writeLines(in.Stdout, "  ", slices.Concat([]string{workers}, scaleSets(fleet, dir.State), []string{"the images that it pulled or built"}))
+	writeLines(in.Stdout, "warning: ", silent)
 	if !c.Yes {
 		if err := in.confirm(); err != nil {
 			return err
@@ -73,6 +84,9 @@ func (c teardownCommand) Run(in *invocation) error {
 	defer stop()
 	if err := manager.Teardown(ctx); err != nil {
 		return err
+	}
+	if err := savePlaces(fleet.StateDir, nil); err != nil {
+		return fmt.Errorf("forget the backends: %w", err)
 	}
 	_, err = fmt.Fprintln(in.Stdout, "Done. The state directory may now be deleted.")
 	return err

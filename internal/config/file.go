@@ -13,6 +13,7 @@ type File struct {
 	Listen       Address        `yaml:"listen"`
 	Instance     string         `yaml:"instance"`
 	Shutdown     string         `yaml:"shutdown"`
+	MinFreeDisk  Floor          `yaml:"min_free_disk"`
 	Admission    Admission      `yaml:"admission"`
 	Profiles     Named[Profile] `yaml:"profiles" remote:"ok"`
 	ProfilesFrom *Remote        `yaml:"profiles_from"`
@@ -74,6 +75,7 @@ type Profile struct {
 	ImageRefresh      Duration     `yaml:"image_refresh" remote:"ok"`
 	Admission         Claim        `yaml:"admission" remote:"ok"`
 	Docker            Docker       `yaml:"docker" remote:"ok"`
+	Tart              Tart         `yaml:"tart" remote:"ok"`
 }
 
 // Build is what an image is built from. Once it is read, Dockerfile is a file.
@@ -119,6 +121,16 @@ type Docker struct {
 	ShmSize   Size   `yaml:"shm_size" remote:"ok"`
 	RunnerDir string `yaml:"runner_dir" remote:"ok"`
 	Network   string `yaml:"network"`
+}
+
+// Tart is the options of the Tart backend.
+type Tart struct {
+	Path      Path        `yaml:"path"`
+	Home      Path        `yaml:"home"`
+	Disk      Size        `yaml:"disk" remote:"ok"`
+	RunnerDir string      `yaml:"runner_dir" remote:"ok"`
+	Shares    List[Share] `yaml:"shares"`
+	Softnet   bool        `yaml:"softnet" remote:"ok"`
 }
 
 // A List is written as a sequence, or as its one item alone.

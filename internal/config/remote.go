@@ -97,6 +97,10 @@ func (d *Document) AddRemote(name, text string) {
 			continue
 		}
 		r.checkCharge(ProfileKey(p.Name), p.Value, d.Admission.Budget)
+		// To Tart a name with no slash is a VM of the host's, which may hold its owner's logins.
+		if image := p.Value.Image; p.Value.Backend == OnTart && image != "" && !strings.Contains(image, "/") {
+			r.Refuse(ProfileKey(p.Name)+".image", "names a VM of the host, which a repository cannot use: name an image with its registry, or move the profile to the host's own config")
+		}
 		d.Profiles = append(d.Profiles, p)
 	}
 

@@ -19,21 +19,26 @@ func TestAFileFromARepositoryHasNoSayOverTheHost(t *testing.T) {
 	local, _ := load(t, host)
 	sized := func(keys string) string { return "profiles: {a: {resources: {cpus: 2}, " + keys + "}}" }
 	for text, want := range map[string]string{
-		sized("github: {token_env: HOME}"):                      "p.yml:1:38: profiles.a.github cannot be set from a repository",
-		sized("docker: {host: 'unix:///absent'}"):               "profiles.a.docker.host cannot be set",
-		sized("docker: {network: host}"):                        "profiles.a.docker.network cannot be set",
-		sized("docker: {pids: -1}"):                             "profiles.a.docker.pids cannot be set",
-		sized("build: ."):                                       "profiles.a.build cannot be set",
-		"x-a: &a {docker: {network: host}}\n" + sized("<<: *a"): "p.yml:1:19: profiles.a.docker.network cannot be set",
-		"admission: {budget: 99}\nprofiles: {}":                 "admission cannot be set",
-		"profiles_from: {repo: a/b}\nprofiles: {}":              "profiles_from cannot be set",
-		sized("admission: {cost: {cpus: 1.5}}"):                 "cannot be below the 2 cpus",
-		sized("admission: {cost: 0}"):                           "cannot be below the 1 unit",
-		"profiles: {a: }":                                       "has no resources.cpus, which the host's budget limits",
-		"profiles: {LOCAL: {max: 9}}":                           "p.yml:1:12: profiles.LOCAL is also in the host's own config",
-		"":                                                      "write profiles: {}",
-		"profiles:":                                             "write profiles: {}",
-		"profiles: [":                                           "p.yml:1:1: the file is not valid YAML",
+		sized("github: {token_env: HOME}"):                             "p.yml:1:38: profiles.a.github cannot be set from a repository",
+		sized("docker: {host: 'unix:///absent'}"):                      "profiles.a.docker.host cannot be set",
+		sized("docker: {network: host}"):                               "profiles.a.docker.network cannot be set",
+		sized("docker: {pids: -1}"):                                    "profiles.a.docker.pids cannot be set",
+		sized("backend: tart, image: r.test/m, tart: {path: /bin/sh}"): "profiles.a.tart.path cannot be set",
+		sized("backend: tart, image: r.test/m, tart: {home: /srv}"):    "profiles.a.tart.home cannot be set",
+		sized("backend: tart, image: r.test/m, tart: {shares: /}"):     "profiles.a.tart.shares cannot be set",
+		sized("backend: tart, image: my-own-mac"):                      "profiles.a.image names a VM of the host",
+		"min_free_disk: off\nprofiles: {}":                             "min_free_disk cannot be set",
+		sized("build: ."):                                              "profiles.a.build cannot be set",
+		"x-a: &a {docker: {network: host}}\n" + sized("<<: *a"):        "p.yml:1:19: profiles.a.docker.network cannot be set",
+		"admission: {budget: 99}\nprofiles: {}":                        "admission cannot be set",
+		"profiles_from: {repo: a/b}\nprofiles: {}":                     "profiles_from cannot be set",
+		sized("admission: {cost: {cpus: 1.5}}"):                        "cannot be below the 2 cpus",
+		sized("admission: {cost: 0}"):                                  "cannot be below the 1 unit",
+		"profiles: {a: }":                                              "has no resources.cpus, which the host's budget limits",
+		"profiles: {LOCAL: {max: 9}}":                                  "p.yml:1:12: profiles.LOCAL is also in the host's own config",
+		"":                                                             "write profiles: {}",
+		"profiles:":                                                    "write profiles: {}",
+		"profiles: [":                                                  "p.yml:1:1: the file is not valid YAML",
 	} {
 		d := local.Clone()
 		d.AddRemote("p.yml", text)
@@ -67,7 +72,8 @@ func TestTheKeysThatARepositoryMaySet(t *testing.T) {
 	assert.ElementsMatch(t, strings.Fields(`labels runner_group backend image resources.cpus resources.memory max hot stopped
 		timezone schedule.name schedule.match.day schedule.match.time schedule.max schedule.hot schedule.stopped hourly_cost
 		preinstall preinstall_timeout prerun prerun_timeout idle_timeout start_timeout job_timeout max_idle_age image_refresh
-		admission.cost admission.reserved admission.borrowable admission.weight docker.platform docker.shm_size docker.runner_dir`),
+		admission.cost admission.reserved admission.borrowable admission.weight docker.platform docker.shm_size docker.runner_dir
+		tart.disk tart.runner_dir tart.softnet`),
 		allowed("", reflect.TypeFor[Profile]()))
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -78,6 +79,20 @@ func (s *Size) parse(text string, _ Dirs) error {
 	}
 }
 
+// Floor is a least size, or -1 for none, which is written as off or 0.
+type Floor int64
+
+func (f *Floor) parse(text string, dirs Dirs) error {
+	var size Size
+	if on, err := parseBool(text); err != nil || on {
+		if err := size.parse(text, dirs); err != nil {
+			return fmt.Errorf("%w, or off", err)
+		}
+	}
+	*f = Floor(cmp.Or(size, -1))
+	return nil
+}
+
 // Duration is a length of time above zero.
 type Duration time.Duration
 
@@ -142,17 +157,6 @@ func (a *Address) parse(text string, _ Dirs) error {
 		return fmt.Errorf("is %s, which is not an address: write one such as 127.0.0.1:8484, or off", quote(text))
 	}
 	*a = Address(text)
-	return nil
-}
-
-// Backend is the name of a kind of backend.
-type Backend string
-
-func (b *Backend) parse(text string, _ Dirs) error {
-	if !strings.EqualFold(text, "docker") {
-		return fmt.Errorf("is %s, which is not a backend: use docker", quote(text))
-	}
-	*b = "docker"
 	return nil
 }
 

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/internal/config"
+)
+
+func (i *installation) recorded() (hosts []string) {
+	places, err := readPlaces(filepath.Join(i.dir, "state"))
+	require.NoError(i, err)
+	for _, p := range places {
+		hosts = append(hosts, filepath.Base(p.DockerHost))
+	}
+	return hosts
+}
+
+func (i *installation) onEngine(name string) {
+	i.configure("acme", "profiles: {a: {docker: {host: 'unix://"+filepath.Join(i.dir, name)+"'}}}")
+}
+
+func TestAnEngineThatHasGoneForGoodIsForgotten(t *testing.T) {
+	install(t, func(i *installation) {
+		i.onEngine("old.sock")
+		require.NoError(i, i.restart())
+		i.onEngine("new.sock")
+		i.reloaded(true)
+		assert.Equal(i, []string{"old.sock"}, i.recorded())
+		i.reloaded(false)
+		assert.Equal(i, []string{"new.sock", "old.sock"}, i.recorded())
+
+		require.NoError(i, i.restart())
+		time.Sleep(formerPatience / 2)
+		i.expect("old.sock, which no profile uses any more, cannot be searched", "a acme")
+		assert.Len(i, i.recorded(), 2)
+		time.Sleep(formerPatience)
+		i.expect("", "a acme")
+		assert.Equal(i, []string{"new.sock"}, i.recorded())
+		assert.Equal(i, 1, i.log.count("is forgotten"))
+	})
+}
+
+func TestAnEngineThatIsBackInUseIsNotForgotten(t *testing.T) {
+	install(t, func(i *installation) {
+		for _, name := range []string{"old.sock", "new.sock"} {
+			i.onEngine(name)
+			require.NoError(i, i.restart())
+		}
+		i.onEngine("old.sock")
+		i.reloaded(false)
+		time.Sleep(2 * formerPatience)
+		i.expect("", "a acme")
+		assert.Equal(i, []string{"old.sock", "new.sock"}, i.recorded())
+	})
+}
+
+func TestADamagedRecordOfBackendsIsReportedAndReplaced(t *testing.T) {
+	install(t, func(i *installation) {
+		i.onEngine("a.sock")
+		require.NoError(i, os.Mkdir(filepath.Join(i.dir, "state"), 0o700))
+		i.write("state/"+placesFile, `{"vers`)
+		require.NoError(i, i.restart())
+		assert.Equal(i, 1, i.log.count("is damaged"))
+		assert.Equal(i, []string{"a.sock"}, i.recorded())
+	})
+}
+
+func TestAPlaceHoldsNoPassword(t *testing.T) {
+	assert.Equal(t, "ssh://ada@host.test", place{DockerHost: "ssh://ada:hunter2@host.test"}.public().DockerHost)
+}
+
+func TestASlipInTheFilesNameDoesNotCostItsLastGoodCopy(t *testing.T) {
+	install(t, func(i *installation) {
+		i.push("profiles: {a: }")
+		i.configure("acme", fromRepository)
+		require.NoError(i, i.restart())
+		i.outage(true)
+		i.configure("acme", strings.Replace(fromRepository, "p.yml", "typo.yml", 1))
+		require.NoError(i, i.restart())
+		i.configure("acme", fromRepository)
+		require.NoError(i, i.restart())
+		i.expect("its last good copy is serving", "local acme", "a acme")
+	})
+}
+
+func TestARepositoryCannotChooseWhereTheRegistryLoginGoes(t *testing.T) {
+	dirs := config.Dirs{Work: t.TempDir()}
+	text := "github: {url: git.test/acme}\nmin_free_disk: 5g\n" + fromRepository
+	require.NoError(t, os.WriteFile(filepath.Join(dirs.Work, "f.yml"), []byte(text), 0o600))
+	doc, err := config.Load("f.yml", dirs)
+	require.NoError(t, err)
+	env := map[string]string{"TART_REGISTRY_PASSWORD": "hunter2"}
+	a := assembler{keyring: newKeyring(Process{Getenv: func(name string) string { return env[name] }}), doc: doc, conns: newConnections(), offline: true}
+	defer a.conns.close()
+	fetched := copies{a.feeds()[0].id: "profiles: {mac: {backend: tart, image: other.test/m}}"}
+
+	_, err = a.assemble(fetched)
+	require.ErrorContains(t, err, "set TART_REGISTRY_HOSTNAME")
+	env["TART_REGISTRY_HOSTNAME"] = "registry.test"
+	s, err := a.assemble(fetched)
+	require.NoError(t, err)
+	assert.EqualValues(t, 5<<30, s.MinFreeDisk)
+}
