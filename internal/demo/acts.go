@@ -33,6 +33,8 @@ type cue struct {
 	takes  time.Duration
 	// result is how each job ends. Empty means that it succeeds.
 	result githubtest.Phase
+	// unattended stops the manager before the jobs come, and starts another after.
+	unattended bool
 }
 
 func acts() []act {
@@ -86,6 +88,14 @@ func acts() []act {
 				{at: 1200 * ms, runsOn: "cold", name: "test", takes: 300 * ms},
 			},
 			compare: true,
+		},
+		{
+			title:  "Jobs outlive their manager: the next one adopts them, and serves the queue",
+			config: pitcrew.Config{Pools: []pitcrew.Pool{small}},
+			script: []cue{
+				{at: 100 * ms, runsOn: "small", name: "deploy", matrix: 2, takes: 1600 * ms},
+				{at: 500 * ms, runsOn: "small", name: "docs", takes: 400 * ms, unattended: true},
+			},
 		},
 	}
 }

@@ -76,13 +76,14 @@ func TestEveryJobRunsOnAWorkerOfItsOwn(t *testing.T) {
 			require.NoError(t, err)
 
 			assert.Contains(t, story, noun)
-			assert.Contains(t, story, "23 succeeded, 1 failed\n")
-			assert.Contains(t, story, "24 distinct, for 24 jobs that ran\n")
+			assert.Contains(t, story, "26 succeeded, 1 failed\n")
+			assert.Contains(t, story, "27 distinct, for 27 jobs that ran\n")
 			assert.Contains(t, story, "0 workers, 0 registrations\n")
 			assert.Regexp(t, `wait of build +9 jobs +median .*\n +wait of lint +1 job +median `, story)
 			for _, tier := range []string{"hot", "stopped", "cold"} {
 				assert.Regexp(t, tier+` +running +test +on \S+ \(`+tier+`\)\n(?s:.*)wait of `+tier+` +1 job `, story)
 			}
+			assert.Regexp(t, `(?s)manager is gone.*queued +docs.*a new manager.*running +docs`, story)
 			assert.NotRegexp(t, `lint +withheld`, story)
 			assert.NotRegexp(t, "warning|failing", story)
 			for _, a := range acts() {
@@ -148,6 +149,14 @@ func TestStoppingAtAnyPointLeavesNothing(t *testing.T) {
 			assert.Regexp(t, `(?s)jobs +(none|[^\n]*canceled)\n.*0 workers, 0 registrations`, out.String())
 		})
 	}
+}
+
+func TestStoppingWhileThereIsNoManagerLeavesNothing(t *testing.T) {
+	ctx, cut := context.WithCancel(t.Context())
+	defer cut()
+	out := &cutter{at: "the manager is gone", cut: cut}
+	require.NoError(t, perform(ctx, Options{Out: out}, acts()[4:]), out)
+	assert.Regexp(t, `(?s)Interrupted.*jobs +2 succeeded.*0 workers, 0 registrations`, out.String())
 }
 
 func TestALostJobAndAStrayRegistrationAreFaults(t *testing.T) {

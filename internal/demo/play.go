@@ -18,44 +18,33 @@ const patience = time.Minute
 
 // play starts an act's manager, follows the script until its last job ends, and drains.
 func (s *stage) play(ctx context.Context, a act) error {
-	poolChanged := make(chan struct{}, 1)
-	manager, err := pitcrew.New(s.complete(a.config, func(e lifecycle.Event) {
-		s.narrator.event(e)
-		if e.Kind == lifecycle.PoolChanged || e.Kind == lifecycle.WorkerChanged {
-			select {
-			case poolChanged <- struct{}{}:
-			default:
-			}
-		}
-	}))
+	timed, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the act did not end within %s", patience))
+	defer stop()
+	playing, fail := context.WithCancelCause(timed)
+	defer fail(nil)
+	s.narrator.setting(a.config)
+	earlier := len(s.jobs)
+	manager, err := s.begin(ctx, a.config, fail)
 	if err != nil {
 		return err
 	}
-	s.narrator.setting(a.config)
-	earlier := len(s.jobs)
 
-	playing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the act did not end within %s", patience))
-	defer stop()
-	serving, drain := context.WithCancel(context.WithoutCancel(ctx))
-	defer drain()
-	served := make(chan error, 1)
-	go func() {
-		served <- manager.Run(serving)
-		stop()
-	}()
-
-	if err = s.awaitReady(playing, manager, poolChanged); err == nil {
-		err = s.follow(playing, a.script)
+	if err = s.awaitReady(playing, manager.Manager, manager.changed); err == nil {
+		err = s.follow(playing, a.script, func(c cue) (err error) {
+			manager, err = s.handOver(ctx, manager, a, c, fail)
+			return err
+		})
+	}
+	if manager == nil {
+		return err
 	}
 	if ctx.Err() != nil {
 		s.narrator.say("\nInterrupted: running jobs finish, and the others are canceled.")
 		err = nil
 	}
 	s.cancelWaiting()
-	drain()
-	defer time.AfterFunc(patience, manager.Detach).Stop()
 	// If the manager could not begin, that is the cause of any other error.
-	if err = cmp.Or(<-served, err); err == nil && a.compare && ctx.Err() == nil {
+	if err = cmp.Or(manager.end(), err); err == nil && a.compare && ctx.Err() == nil {
 		s.narrator.say("\n%s", compareWaits(a.config.Pools, states(s.jobs[earlier:])))
 	}
 	return err
@@ -107,19 +96,42 @@ func (s *stage) awaitReady(ctx context.Context, manager *pitcrew.Manager, poolCh
 }
 
 // follow queues each cue's jobs on time, and waits for them all to end.
-func (s *stage) follow(ctx context.Context, script []cue) error {
+func (s *stage) follow(ctx context.Context, script []cue, handOver func(cue) error) error {
 	start := time.Now()
 	for _, c := range script {
 		if err := await(ctx, time.After(time.Until(start.Add(c.at)))); err != nil {
 			return err
 		}
-		s.narrator.cue(c)
-		for _, spec := range c.jobs() {
-			s.jobs = append(s.jobs, s.github.Queue(spec))
+		if !c.unattended {
+			s.queue(c)
+			continue
+		}
+		if err := s.awaitStarts(ctx); err != nil {
+			return err
+		}
+		if err := handOver(c); err != nil {
+			return err
 		}
 	}
 	for _, job := range s.jobs {
 		if err := await(ctx, job.Done()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stage) queue(c cue) {
+	s.narrator.cue(c)
+	for _, spec := range c.jobs() {
+		s.jobs = append(s.jobs, s.github.Queue(spec))
+	}
+}
+
+// awaitStarts waits until every job so far has started, which on a slow host is later than the script has it.
+func (s *stage) awaitStarts(ctx context.Context) error {
+	for slices.ContainsFunc(states(s.jobs), func(job githubtest.JobState) bool { return job.StartedAt.IsZero() }) {
+		if err := await(ctx, time.After(20*time.Millisecond)); err != nil {
 			return err
 		}
 	}
