@@ -106,6 +106,10 @@ var (
 	ErrNoRoom = errors.New("no room")
 	// ErrNotFound means that the backend answered and has no such worker.
 	ErrNotFound = errors.New("no such worker")
+	// ErrUnreachable from Wait means that the machine under the worker has been
+	// lost, while its runner may still be working for GitHub. The caller frees
+	// its lease, and destroys it only once GitHub says that it holds no job.
+	ErrUnreachable = errors.New("the worker's machine cannot be reached")
 	// ErrImageGone from Prepare means that the pinned image no longer
 	// exists. The caller resolves the spec again.
 	ErrImageGone = errors.New("the image is gone")

@@ -50,7 +50,7 @@ func (l *Loop) follow(p *pool, w *plan.Worker) {
 		f.read(ctx, func(sign plan.Sign, at time.Time) { l.tell(p, func() { p.Saw(w, sign, at, l.now) }) })
 	})
 	l.effects.Go(func() {
-		exit, ended := f.wait(ctx, func(trouble string) { l.tell(p, func() { w.Trouble = trouble }) })
+		exit, ended := f.wait(ctx, func(err error) { l.tell(p, func() { p.Watched(w, err, l.now) }) })
 		if ended {
 			output := f.explanation(ctx, exit)
 			l.tell(p, func() { p.Exited(w, exit, output, l.now) })
@@ -59,7 +59,7 @@ func (l *Loop) follow(p *pool, w *plan.Worker) {
 }
 
 // wait returns how the worker ended, which is nil if it vanished. It gives up only with ctx.
-func (f *follower) wait(ctx context.Context, troubled func(string)) (*backend.Exit, bool) {
+func (f *follower) wait(ctx context.Context, troubled func(error)) (*backend.Exit, bool) {
 	var retry plan.Backoff
 	for {
 		call, cancel := context.WithTimeout(ctx, waitRenewal)
@@ -74,10 +74,10 @@ func (f *follower) wait(ctx context.Context, troubled func(string)) (*backend.Ex
 		case ctx.Err() != nil:
 			return nil, false
 		case !renewed:
-			troubled("wait for worker: " + err.Error())
+			troubled(err)
 			f.pause(ctx, &retry)
 		case retry.Failures > 0:
-			troubled("")
+			troubled(nil)
 			retry = plan.Backoff{}
 		}
 	}

@@ -183,6 +183,11 @@ func (p *Pool) Advertised(allowed int, now time.Time) int {
 		allowed = min(allowed, held+1)
 	}
 	// Jobs that will never run here would otherwise take real ones' places.
+	for _, w := range p.Workers {
+		if w.cutOff && w.State == Busy {
+			allowed++
+		}
+	}
 	for _, e := range p.Demand.exited {
 		if e.lost && e.counted(now) {
 			allowed++

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -42,6 +43,29 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	}
 	w.Exit, w.Charged, w.live, w.runnerRetry = exit, false, false, Backoff{}
 	p.move(w, Removing, now)
+}
+
+// cutOffRecheck is how often GitHub is asked whether a runner on a lost machine still holds its job.
+const cutOffRecheck = time.Minute
+
+// Watched takes in why a launched worker cannot be waited for, or nil once it can again.
+func (p *Pool) Watched(w *Worker, err error, now time.Time) {
+	if w.Trouble = ""; err != nil {
+		w.Trouble = "wait for worker: " + err.Error()
+	}
+	switch {
+	case !w.live:
+	case err == nil && w.cutOff:
+		w.cutOff, w.Charged, w.Problem = false, true, ""
+	case errors.Is(err, backend.ErrUnreachable) && !w.cutOff:
+		w.cutOff, w.Charged, w.Problem = true, false, err.Error()
+		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: Lost, Message: w.Problem}
+		if w.State == Busy {
+			w.recheck = now
+		} else {
+			p.dismiss(w, Lost, now)
+		}
+	}
 }
 
 // leftJob notes that GitHub may go on counting the job of a worker that has gone.

@@ -95,8 +95,13 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 // GitHub is asked again later: the job may be cancelled before it starts.
 func (p *Pool) refused(w *Worker, now time.Time) {
 	w.Cause, w.runnerRetry, w.refused = "", Backoff{}, cmp.Or(w.refused, now)
-	if w.ran.IsZero() || !w.jobEnded.IsZero() {
+	switch {
+	case w.cutOff:
+		w.recheck = now.Add(cutOffRecheck)
+	case w.ran.IsZero() || !w.jobEnded.IsZero():
 		w.recheck = now.Add(exitGrace)
+	default:
+		w.recheck = time.Time{}
 	}
 	p.move(w, Busy, now)
 }

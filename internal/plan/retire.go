@@ -28,6 +28,9 @@ func (p *Pool) deadlines(c *clock) []Action {
 func (p *Pool) overdue(w *Worker, c *clock) Cause {
 	switch {
 	case w.State == Busy && !w.recheck.IsZero() && c.reached(w.recheck):
+		if w.cutOff {
+			return Lost
+		}
 		return Hung
 	case w.State == Starting && w.machine == launched && c.reached(w.Since.Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
 		return StartTimeout

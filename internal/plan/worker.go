@@ -127,6 +127,7 @@ type Worker struct {
 	adopted   bool      // an earlier process started it
 	leftover  bool      // a registration with no worker
 	elsewhere bool      // its runner is known to be in a scale set that the pool has left
+	cutOff    bool      // its machine cannot be reached
 	outdated  bool      // GitHub refused its version
 	connected time.Time // when it first listened for jobs
 	ran       time.Time // when it first showed a job
