@@ -178,7 +178,7 @@ func (p program) checkAddress(ctx context.Context, vm string) error {
 			return err
 		}
 	}
-	if address, err := netip.ParseAddr(strings.TrimSpace(string(out))); err != nil || !address.IsGlobalUnicast() {
+	if address, err := netip.ParseAddr(strings.TrimSpace(string(out))); err != nil || address.IsLinkLocalUnicast() {
 		return fmt.Errorf("the guest's address is %.40q", strings.TrimSpace(string(out)))
 	}
 	return nil

@@ -47,11 +47,7 @@ func (b *Backend) output(ctx context.Context, req backend.OutputRequest, yield f
 		case r.End != nil:
 			return rd.explainLoss(*r.End)
 		}
-		// While the lines were being read, another follower may have stored more.
-		if now, err := r.outputSize(); err == nil && now > size {
-			continue
-		}
-		if err := b.follow(ctx, r); err != nil {
+		if err := b.follow(ctx, r, size); err != nil {
 			return err
 		}
 	}

@@ -33,22 +33,22 @@ func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 		if r.End != nil {
 			return backend.Exit{Code: r.End.Code}, b.tart.stop(ctx, r)
 		}
-		if err := b.follow(ctx, r); err != nil {
+		have, err := r.outputSize()
+		if err != nil {
+			return backend.Exit{}, err
+		}
+		if err := b.follow(ctx, r, have); err != nil {
 			return backend.Exit{}, err
 		}
 	}
 }
 
-// follow waits a while for news of a worker, and stores it: more output, or its
-// end. Any number of callers may follow at once, as each writes the same bytes
-// to the same place.
-func (b *Backend) follow(ctx context.Context, r record) error {
+// follow waits a while for news of a worker, and stores it: output beyond the
+// bytes that the caller has, or its end. Any number of callers may follow at
+// once, as each writes the same bytes to the same place.
+func (b *Backend) follow(ctx context.Context, r record, have int64) error {
 	if r.Phase == backend.Parked {
 		return fmt.Errorf("%s is parked, not launched", r.Name)
-	}
-	have, err := r.outputSize()
-	if err != nil {
-		return err
 	}
 	want := min(maxChunk, maxOutput-have)
 	call, cancel := context.WithTimeout(ctx, followTimeout)
@@ -65,10 +65,11 @@ func (b *Backend) follow(ctx context.Context, r record) error {
 	if string(status) == "-" || want > 0 && int64(len(chunk)) == want {
 		return nil
 	}
-	end := ending{Code: killed}
-	if code, err := strconv.ParseUint(string(status), 10, 8); err == nil {
-		end.Code = int(code)
+	code, err := strconv.ParseUint(string(status), 10, 8)
+	if err != nil {
+		return b.lost(ctx, r, fmt.Errorf("it gave the status %.20q", status))
 	}
+	end := ending{Code: int(code)}
 	if want == 0 {
 		end.Loss = fmt.Sprintf("only the first %d MiB of output are kept", maxOutput>>20)
 	}
@@ -78,7 +79,7 @@ func (b *Backend) follow(ctx context.Context, r record) error {
 // lost takes in that a guest did not answer, which ends the worker only if its VM has stopped.
 func (b *Backend) lost(ctx context.Context, r record, cause error) error {
 	// A VM that is going down drops its calls a moment before its process ends.
-	for range 20 {
+	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); {
 		if err := pause(ctx); err != nil {
 			return err
 		}
