@@ -55,6 +55,8 @@ type Config struct {
 	Logger *slog.Logger
 	// Observers are told of every event.
 	Observers []lifecycle.Observer
+	// Recorder is given every worker's output. Nil means that none is kept.
+	Recorder lifecycle.Recorder
 }
 
 // A Pool is one profile served at one scope.

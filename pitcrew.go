@@ -31,7 +31,7 @@ func New(config Config) (*Manager, error) {
 	if config.Logger != nil {
 		observers = append(observers, logObserver{config.Logger})
 	}
-	return &Manager{lifecycle.NewLoop(config.fleet(), config.Admitter, observers)}, nil
+	return &Manager{lifecycle.NewLoop(config.fleet(), config.Admitter, observers, config.Recorder)}, nil
 }
 
 // Run serves until ctx ends, and then shuts down as the config says, which may
@@ -48,8 +48,8 @@ func (m *Manager) Detach() { m.loop.Detach() }
 // config lacks drain.
 //
 // A pool whose Scope is another value than before signs in afresh, which is how
-// a credential is rotated. StateDir cannot change, and Admitter, Logger and
-// Observers stay those given to New.
+// a credential is rotated. StateDir cannot change, and Admitter, Logger,
+// Observers and Recorder stay those given to New.
 func (m *Manager) Apply(ctx context.Context, config Config) error {
 	if err := config.Validate(); err != nil {
 		return err

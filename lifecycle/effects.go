@@ -27,6 +27,7 @@ type handle struct {
 	abort    context.CancelFunc
 	jit      profile.Secret // held between Register and Launch
 	unfollow func()
+	tape     *tape // nil unless its output is being recorded
 }
 
 func (l *Loop) handle(p *pool, w *plan.Worker) *handle {
@@ -147,9 +148,13 @@ func (l *Loop) launch(p *pool, w *plan.Worker) {
 }
 
 func (l *Loop) destroy(p *pool, w *plan.Worker) {
-	b, name := w.Backend, w.Name
-	l.call(l.ctx, p, callTimeout, "destroy worker",
-		func(ctx context.Context) error { return b.Destroy(ctx, name) },
+	l.recordRemains(p, w)
+	b, name, tape, exited := w.Backend, w.Name, l.handle(p, w).tape, w.Exited()
+	l.call(l.ctx, p, recordPatience+callTimeout, "destroy worker",
+		func(ctx context.Context) error {
+			tape.await(ctx, exited)
+			return b.Destroy(ctx, name)
+		},
 		func(err error) {
 			p.Destroyed(w, err, l.now)
 			if err == nil {

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +31,11 @@ type follower struct {
 	backend backend.Backend
 	name    string
 
+	// These belong to whoever is reading through watch.
+	saw    func(plan.Sign, time.Time)
+	seen   map[plan.SignKind]bool
+	cursor string
+
 	sawJob  chan struct{} // closed at the first sign of a job
 	drained chan struct{} // closed at the end of the output
 
@@ -40,14 +46,36 @@ type follower struct {
 // follow reports a worker's signs of life, and its exit.
 func (l *Loop) follow(p *pool, w *plan.Worker) {
 	ctx, cancel := context.WithCancel(l.ctx)
-	f := &follower{backend: w.Backend, name: w.Name, sawJob: make(chan struct{}), drained: make(chan struct{})}
+	f := &follower{
+		backend: w.Backend, name: w.Name, sawJob: make(chan struct{}), drained: make(chan struct{}), seen: map[plan.SignKind]bool{},
+		saw: func(sign plan.Sign, at time.Time) { l.tell(p, func() { p.Saw(w, sign, at, l.now) }) },
+	}
 	l.handle(p, w).unfollow = func() {
 		cancel()
 		p.LastWords(w, f.lastLines())
 	}
 
+	// A new worker's output is read once, for both. An adopted one's is read
+	// from its start for the signs, and from the recorder's cursor for the record.
+	shared := l.recorder != nil && !w.Adopted()
+	var taped *tape
+	if shared {
+		taped = l.record(ctx, p, w, func(after string) iter.Seq[backend.Line] {
+			if after != "" {
+				return f.lines(ctx, after)
+			}
+			return f.watch(ctx)
+		})
+	} else {
+		l.record(ctx, p, w, func(after string) iter.Seq[backend.Line] { return f.lines(ctx, after) })
+	}
 	l.effects.Go(func() {
-		f.read(ctx, func(sign plan.Sign, at time.Time) { l.tell(p, func() { p.Saw(w, sign, at, l.now) }) })
+		if shared {
+			<-taped.done
+		}
+		for range f.watch(ctx) {
+			continue
+		}
 	})
 	l.effects.Go(func() {
 		exit, ended := f.wait(ctx, func(err error) { l.tell(p, func() { p.Watched(w, err, l.now) }) })
@@ -106,40 +134,65 @@ func (f *follower) lastLines() []string {
 	return slices.Clone(f.tail)
 }
 
-// read follows the output to its end, and passes on the first sign of each kind.
-// A job can print as many as it likes.
-func (f *follower) read(ctx context.Context, saw func(plan.Sign, time.Time)) {
-	defer close(f.drained)
-	var (
-		retry  plan.Backoff
-		cursor string
-		seen   = map[plan.SignKind]bool{plan.Nothing: true}
-	)
-	for ctx.Err() == nil {
-		call, cancel := context.WithTimeout(ctx, outputRenewal)
-		var failure error
-		for line, err := range f.backend.Output(call, backend.OutputRequest{Name: f.name, After: cursor}) {
-			if failure = err; err != nil {
-				break
+// lines yields the output after a cursor, to its end, through any outage.
+func (f *follower) lines(ctx context.Context, cursor string) iter.Seq[backend.Line] {
+	return func(yield func(backend.Line) bool) {
+		var retry plan.Backoff
+		for ctx.Err() == nil {
+			call, cancel := context.WithTimeout(ctx, outputRenewal)
+			var failure error
+			for line, err := range f.backend.Output(call, backend.OutputRequest{Name: f.name, After: cursor}) {
+				if failure = err; err != nil {
+					break
+				}
+				if cursor, retry = line.Cursor, (plan.Backoff{}); !yield(line) {
+					cancel()
+					return
+				}
 			}
-			cursor, retry = line.Cursor, plan.Backoff{}
+			renewed := call.Err() != nil
+			cancel()
+			switch {
+			case renewed:
+			case failure == nil || errors.Is(failure, backend.ErrNotFound):
+				return
+			default:
+				f.pause(ctx, &retry)
+			}
+		}
+	}
+}
+
+// watch yields the output after what it has read before, and passes on the
+// first sign of each kind. A job can print as many as it likes.
+func (f *follower) watch(ctx context.Context) iter.Seq[backend.Line] {
+	return func(yield func(backend.Line) bool) {
+		if isClosed(f.drained) {
+			return
+		}
+		for line := range f.lines(ctx, f.cursor) {
+			f.cursor = line.Cursor
 			f.keep(line.Text)
-			if sign := plan.ReadSign(line.Text); !seen[sign.Kind] {
-				seen[sign.Kind] = true
-				if saw(sign, line.Time); sign.Kind == plan.Running {
+			if sign := plan.ReadSign(line.Text); sign.Kind != plan.Nothing && !f.seen[sign.Kind] {
+				f.seen[sign.Kind] = true
+				if f.saw(sign, line.Time); sign.Kind == plan.Running {
 					close(f.sawJob)
 				}
 			}
+			if !yield(line) {
+				return
+			}
 		}
-		renewed := call.Err() != nil
-		cancel()
-		switch {
-		case renewed:
-		case failure == nil || errors.Is(failure, backend.ErrNotFound):
-			return
-		default:
-			f.pause(ctx, &retry)
-		}
+		close(f.drained)
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }
 

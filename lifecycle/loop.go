@@ -26,6 +26,7 @@ var errStopped = errors.New("the manager has stopped")
 type Loop struct {
 	admitter  admission.Admitter
 	observers []Observer
+	recorder  Recorder // may be nil
 
 	started atomic.Bool
 	facts   chan func()
@@ -52,10 +53,10 @@ type Loop struct {
 }
 
 // NewLoop is for the root package, which alone can make its first argument.
-func NewLoop(fleet setup.Fleet, admitter admission.Admitter, observers []Observer) *Loop {
+func NewLoop(fleet setup.Fleet, admitter admission.Admitter, observers []Observer, recorder Recorder) *Loop {
 	left := make(chan struct{})
 	return &Loop{
-		admitter: admitter, observers: observers, fleet: fleet,
+		admitter: admitter, observers: observers, recorder: recorder, fleet: fleet,
 		facts: make(chan func(), 256), stopped: make(chan struct{}),
 		left: left, detach: sync.OnceFunc(func() { close(left) }),
 		byKey: map[poolKey]*pool{},

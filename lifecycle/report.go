@@ -72,6 +72,7 @@ func (l *Loop) poolStatus(p *pool) PoolStatus {
 func workerStatus(w *plan.Worker) WorkerStatus {
 	s := WorkerStatus{
 		Name: w.Name, State: State(w.State), Since: w.Since, Created: w.Created, SpecHash: w.Revision.Hash,
+		Leased: w.Leased, Launched: w.Launched, JobStarted: w.JobStarted(), Exited: w.Ended, Cost: w.Cost,
 		Job: w.Job, Cause: Cause(w.Cause), Problem: cmp.Or(w.Problem, w.Trouble),
 	}
 	if w.HadJob() {

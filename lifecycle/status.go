@@ -129,6 +129,15 @@ type WorkerStatus struct {
 	State   State     `json:"state"`
 	Since   time.Time `json:"since"`
 	Created time.Time `json:"created"`
+	// Leased, Launched, JobStarted and Exited are when it last got its lease, was
+	// handed its config, showed a job and was seen to exit, by this host's clock.
+	// Each is zero unless this process knows it.
+	Leased     time.Time `json:"leased,omitzero"`
+	Launched   time.Time `json:"launched,omitzero"`
+	JobStarted time.Time `json:"job_started,omitzero"`
+	Exited     time.Time `json:"exited,omitzero"`
+	// Cost is what its lease is charged.
+	Cost profile.Quantities `json:"cost,omitempty"`
 	// SpecHash differs from its pool's during a rollout.
 	SpecHash string `json:"spec_hash"`
 	// Job is the zero value until the worker is known to have one, and Tier is empty

@@ -8,11 +8,11 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	switch a.Verb {
 	case Create:
 		p.add(w)
-		p.charge(w)
+		p.charge(w, now)
 		w.Created = now
 		p.move(w, Preparing, now)
 	case wake:
-		p.charge(w)
+		p.charge(w, now)
 		w.Tier, w.Standby = StoppedTier, false
 		p.move(w, Starting, now)
 	case promote:
@@ -26,7 +26,7 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	case Unpark:
 		w.machine = unparking
 	case Launch:
-		w.machine, w.live = launching, true
+		w.machine, w.live, w.Launched = launching, true, now
 		p.move(w, Starting, now)
 	case dismiss:
 		p.dismiss(w, a.Cause, now)
@@ -56,7 +56,8 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	}
 }
 
-func (p *Pool) charge(w *Worker) {
+func (p *Pool) charge(w *Worker, now time.Time) {
+	w.Leased = now
 	p.grant.start--
 	w.Charged, w.Cost, w.attempt = true, p.grant.cost, w.Revision.setbacks
 }

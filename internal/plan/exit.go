@@ -41,7 +41,7 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	if w.machine == launched {
 		w.machine = spent
 	}
-	w.Exit, w.Charged, w.live, w.runnerRetry = exit, false, false, Backoff{}
+	w.Exit, w.Ended, w.Charged, w.live, w.runnerRetry = exit, now, false, false, Backoff{}
 	p.move(w, Removing, now)
 }
 

@@ -101,7 +101,12 @@ type Worker struct {
 	State   State
 	Since   time.Time // when it entered State
 	Created time.Time
-	Tier    Tier
+	// Leased and Launched are when it last got a lease, and when it was handed
+	// its config. They are zero unless this process saw that.
+	Leased, Launched time.Time
+	// Ended is when it was seen to exit.
+	Ended time.Time
+	Tier  Tier
 	// Standby marks a worker that is being prepared for the stopped tier.
 	Standby bool
 	// Job is the zero value until the worker is known to have one.
@@ -140,6 +145,18 @@ type Worker struct {
 
 // Gone reports that nothing is left of the worker on its backend.
 func (w *Worker) Gone() bool { return w.machine == destroyed }
+
+// Adopted reports that an earlier process started the worker.
+func (w *Worker) Adopted() bool { return w.adopted }
+
+// Running reports that the worker's runner may be running.
+func (w *Worker) Running() bool { return w.live }
+
+// Exited reports that the worker is known to have ended by itself.
+func (w *Worker) Exited() bool { return w.Exit != nil || w.Cause == Abandoned && !w.Charged }
+
+// JobStarted is when the worker first showed a job. It is zero until then.
+func (w *Worker) JobStarted() time.Time { return w.ran }
 
 // HadJob reports that the worker has been seen to take a job.
 func (w *Worker) HadJob() bool { return w.State == Busy || !w.ran.IsZero() }
