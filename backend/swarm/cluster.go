@@ -1,0 +1,76 @@
+package swarm
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/docker/docker/api/types/swarm"
+	"github.com/docker/docker/api/types/versions"
+	"github.com/docker/docker/client"
+
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
+)
+
+// hostKey is the setting that says where the manager node is.
+const hostKey = "swarm.host"
+
+// cluster is what the backends on one connection share.
+type cluster struct {
+	api  *client.Client
+	host string
+
+	greeting  chan struct{} // holds a token while the API version is negotiated
+	connected atomic.Bool
+}
+
+func newCluster(host string) (*cluster, error) {
+	api, host, err := dockerhost.NewClient(host, hostKey)
+	if err != nil {
+		return nil, err
+	}
+	return &cluster{api: api, host: host, greeting: make(chan struct{}, 1)}, nil
+}
+
+// connect precedes every other call, as the client reads its API version unlocked while it negotiates it.
+func (c *cluster) connect(ctx context.Context) error {
+	if c.connected.Load() {
+		return nil
+	}
+	select {
+	case c.greeting <- struct{}{}:
+		defer func() { <-c.greeting }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	engine, err := c.api.ServerVersion(ctx)
+	switch {
+	case err != nil:
+		return c.explain("query the Docker engine", err)
+	case versions.LessThan(engine.APIVersion, "1.41"):
+		return fmt.Errorf("the Docker engine at %s is version %s, which has no Swarm jobs: upgrade it to 20.10 or later", c.host, engine.Version)
+	}
+	c.connected.Store(true)
+	return nil
+}
+
+func (c *cluster) nodes(ctx context.Context) ([]swarm.Node, error) {
+	if err := c.connect(ctx); err != nil {
+		return nil, err
+	}
+	nodes, err := c.api.NodeList(ctx, swarm.NodeListOptions{})
+	if err != nil {
+		return nil, c.explain("list the swarm's nodes", err)
+	}
+	return nodes, nil
+}
+
+// explain wraps an error from the client, and names the remedy if no manager node was reached.
+func (c *cluster) explain(action string, err error) error {
+	// Its type is that of any passing outage.
+	if strings.Contains(err.Error(), "not a swarm manager") {
+		return fmt.Errorf("the Docker engine at %s is not a swarm's manager node: set %s to one, or run `docker swarm init` there", c.host, hostKey)
+	}
+	return dockerhost.Explain(c.host, hostKey, action, err)
+}

@@ -1,0 +1,109 @@
+// Package swarm runs workers as one-shot jobs on a Docker swarm, through one of its manager nodes.
+//
+// A worker is a service and a secret. The secret is a shell script that holds the JIT
+// config, the environment and the hooks, and the service runs it. A service needs its
+// secret from the start, so nothing exists before Launch, and both hooks run there.
+package swarm
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Options says where the swarm is, and shapes the workers. The zero value is usable.
+type Options struct {
+	// Host is the address of a manager node's engine, such as ssh://me@host. Empty
+	// means DOCKER_HOST, then the current Docker context, then the default socket.
+	Host string
+	// Constraints choose the nodes, as in node.labels.pool==ci. A node must meet
+	// them all. Empty means every Linux node.
+	Constraints []string
+	// RunnerDir is the folder in the image that holds run.sh. Empty means
+	// /home/runner, or else /actions-runner.
+	RunnerDir string
+	// Network is the swarm's network that workers join. Empty means each node's default bridge.
+	Network string
+	// Env is set for the hooks and the runner. It appears in no service's spec.
+	Env map[string]profile.Secret
+}
+
+// Backend runs workers on one swarm. It is safe for concurrent use.
+type Backend struct {
+	cluster *cluster
+	shape   shape
+}
+
+// New returns a backend. It does not contact the swarm. Its error joins one for
+// each bad option, which starts with the option's key, such as swarm.constraints.
+func New(opts Options) (*Backend, error) {
+	shape, err := shapeOf(opts)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := newCluster(opts.Host)
+	if err != nil {
+		return nil, err
+	}
+	return &Backend{cluster, shape}, nil
+}
+
+// With returns a backend with other worker options. It shares b's connection,
+// and its polling of the swarm. Host is ignored.
+func (b *Backend) With(opts Options) (*Backend, error) {
+	shape, err := shapeOf(opts)
+	if err != nil {
+		return nil, err
+	}
+	return &Backend{b.cluster, shape}, nil
+}
+
+// Close drops the idle connections to the manager node. Workers run on, and
+// backends that share the connection stay usable.
+func (b *Backend) Close() error { return b.cluster.api.Close() }
+
+// shape is the options that make a worker what it is, checked and with their defaults.
+type shape struct {
+	placement  placement
+	runnerDirs []string
+	network    string
+	exports    profile.Secret // shell text
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func shapeOf(opts Options) (shape, error) {
+	placement, err := parsePlacement(opts.Constraints)
+	problems := []error{err}
+	s := shape{placement: placement, runnerDirs: []string{"/home/runner", "/actions-runner"}, network: opts.Network}
+	if opts.RunnerDir != "" {
+		s.runnerDirs = []string{path.Clean(opts.RunnerDir)}
+	}
+	if !path.IsAbs(s.runnerDirs[0]) {
+		problems = append(problems, fmt.Errorf("swarm.runner_dir is %q: use an absolute path in the image, such as /home/runner", opts.RunnerDir))
+	}
+	var exports strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(opts.Env)) {
+		value := opts.Env[name].Reveal()
+		switch {
+		case !variableName.MatchString(name):
+			problems = append(problems, fmt.Errorf("env has the name %q: use letters, digits and underscores, with no digit first", name))
+		case len(name)+len(value) > maxVariable:
+			problems = append(problems, fmt.Errorf("env.%s has %d bytes: keep it under %d", name, len(value), maxVariable))
+		case strings.ContainsRune(value, 0):
+			problems = append(problems, fmt.Errorf("env.%s holds a NUL byte, which no variable can: save it as UTF-8 text, or encode it", name))
+		}
+		fmt.Fprintf(&exports, "export %s=%s\n", name, quote(value))
+	}
+	if exports.Len() > maxExports {
+		problems = append(problems, fmt.Errorf("env has %d bytes in all: keep it under %d, to fit in a Swarm secret", exports.Len(), maxExports))
+	}
+	s.exports = profile.NewSecret(exports.String())
+	return s, errors.Join(problems...)
+}
