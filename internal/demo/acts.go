@@ -61,7 +61,7 @@ func acts() []act {
 			title:  "A burst beyond max waits its turn, and delays no other profile",
 			config: config,
 			script: []cue{
-				{at: 300 * ms, runsOn: "small", name: "test", matrix: 7, takes: 1100 * ms},
+				{at: 300 * ms, runsOn: "small", name: "test", matrix: 7, takes: 900 * ms},
 				{at: 900 * ms, runsOn: "large", name: "release", takes: 1500 * ms},
 			},
 		},
@@ -69,7 +69,7 @@ func acts() []act {
 			title:  "Under one budget, a reserved profile starts at once in a flood",
 			config: pitcrew.Config{Pools: []pitcrew.Pool{build, lint}, Budget: profile.Quantities{profile.Units: 4}},
 			script: []cue{
-				{at: 300 * ms, runsOn: "build", name: "compile", matrix: 9, takes: 1200 * ms},
+				{at: 300 * ms, runsOn: "build", name: "compile", matrix: 9, takes: 1000 * ms},
 				{at: 1000 * ms, runsOn: "lint", name: "vet", takes: 500 * ms},
 			},
 			compare: true,

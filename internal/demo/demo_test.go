@@ -84,6 +84,7 @@ func TestEveryJobRunsOnAWorkerOfItsOwn(t *testing.T) {
 				assert.Regexp(t, tier+` +running +test +on \S+ \(`+tier+`\)\n(?s:.*)wait of `+tier+` +1 job `, story)
 			}
 			assert.Regexp(t, `(?s)manager is gone.*queued +docs.*a new manager.*running +docs`, story)
+			assert.Regexp(t, `small +adopted `, story)
 			assert.NotRegexp(t, `lint +withheld`, story)
 			assert.NotRegexp(t, "warning|failing", story)
 			for _, a := range acts() {

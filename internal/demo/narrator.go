@@ -78,6 +78,8 @@ func (n *narrator) event(e lifecycle.Event) {
 func describe(e lifecycle.Event) (_ line, ok bool) {
 	w, health := e.Worker, e.Health
 	switch {
+	case e.Kind == lifecycle.WorkerChanged && w.State == lifecycle.Busy && w.Tier == "": // an earlier manager saw the job start
+		return line{e.Profile, "adopted", w.Job.Name, "on " + w.Name}, true
 	case e.Kind == lifecycle.WorkerChanged && w.State == lifecycle.Busy:
 		return line{e.Profile, "running", w.Job.Name, fmt.Sprintf("on %s (%s)", w.Name, w.Tier)}, true
 	case e.Kind == lifecycle.WorkerEnded && w.Cause == lifecycle.CauseFinished:
