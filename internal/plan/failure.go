@@ -22,6 +22,8 @@ type Failure struct {
 type Hold struct {
 	Backoff
 	Err error
+
+	whilePreparing bool
 }
 
 // Full reports that the backend has no room, which is no failure.
@@ -69,6 +71,7 @@ func (p *Pool) setUpFailed(w *Worker, err error, now time.Time) {
 	case errors.Is(err, backend.ErrNoRoom):
 		cause = NoRoom
 		p.hold(err, now)
+		p.Hold.whilePreparing = w.State == Preparing
 	case errors.Is(err, backend.ErrImageGone):
 		p.imageGone(w)
 		p.failed(w, Failure{Cause: cause, Message: err.Error()}, now)
@@ -103,5 +106,5 @@ func (p *Pool) failed(w *Worker, f Failure, now time.Time) {
 	}
 	rev.setbacks++
 	rev.Retry.Fail(p.Key, limit, now)
-	rev.Problem, rev.failedUnlaunched = f.Message, !w.live
+	rev.Problem, rev.whilePreparing = f.Message, w.State == Preparing
 }

@@ -30,8 +30,11 @@ func (p *Pool) Parked(w *Worker, err error, now time.Time) {
 	}
 	w.Charged = false
 	p.move(w, Stopped, now)
-	p.release(true)
-	if w.Revision.failedUnlaunched {
+	// It has shown only that preparing works.
+	if p.Hold.whilePreparing {
+		p.release(true)
+	}
+	if w.Revision.whilePreparing {
 		w.Revision.Retry = Backoff{}
 	}
 }

@@ -38,8 +38,8 @@ type Revision struct {
 	// Problem is why the last of those failed.
 	Problem string
 
-	setbacks         int  // its failures that have counted, in all
-	failedUnlaunched bool // the last failure came before a runner was started
+	setbacks       int  // its failures that have counted, in all
+	whilePreparing bool // the last of them came before a worker was woken or launched
 }
 
 // NewRevision joins a spec to what its backend resolved it to.
