@@ -23,7 +23,7 @@ type disk struct {
 }
 
 func (d disk) complaint(floor int64) string {
-	return fmt.Sprintf("the backend's disk has %s free, and min_free_disk is %s: free some, as with `docker system prune`",
+	return fmt.Sprintf("the backend's disk has %s free, and min_free_disk is %s: free some, such as old images",
 		units.BytesSize(float64(*d.free)), units.BytesSize(float64(floor)))
 }
 
