@@ -49,7 +49,7 @@ func (m *mac) killManagerAt(pattern string) {
 	m.t.Helper()
 	self, err := os.Executable()
 	require.NoError(m.t, err)
-	m.before(`case $* in ` + pattern + `) kill -KILL $PPID; sleep 0.5 ;; esac`)
+	m.before(`case $* in ` + pattern + `) kill -KILL $PPID; sleep 0.5; '` + m.Path + `' "$@"; exec mkdir "$TART_HOME/orphan-ended" ;; esac`)
 	manager := exec.CommandContext(m.t.Context(), self, m.options.Path, m.Home)
 	manager.Env = []string{roleVariable + "=manager", "PATH=" + os.Getenv("PATH")}
 	out, err := manager.CombinedOutput()
@@ -67,10 +67,15 @@ func TestACrashAtAnyStepLeavesNothingBehind(t *testing.T) {
 			t.Parallel()
 			m := newMac(t, guest(faketart.MacOS))
 			m.killManagerAt(pattern)
-			m.clear()
+			if step == "pin" {
+				m.clear()
+			}
+			require.NoError(t, m.open().Destroy(t.Context(), "w"))
 			require.Eventually(t, func() bool {
-				return step != "clone" || len(m.calls("clone")) == 2
-			}, time.Minute, 20*time.Millisecond, "the orphaned command has run")
+				_, err := os.Stat(filepath.Join(m.Home, "orphan-ended"))
+				return err == nil
+			}, time.Minute, 20*time.Millisecond)
+			m.clear()
 			assert.Empty(t, m.vms())
 		})
 	}
@@ -87,9 +92,9 @@ func TestAVMOutlivesItsManagerAndTheNextWaitFinishesIt(t *testing.T) {
 	assert.Equal(t, backend.Launched, workers[0].Phase, "it holds a slot until its VM stops")
 	assert.Equal(t, map[string]string{"pool": "builds"}, workers[0].Metadata)
 
-	assert.Equal(t, 4, m.wait("w"))
+	assert.Equal(t, 4, m.wait())
 	assert.Equal(t, "stopped", m.state("w"))
-	assert.Equal(t, []string{"working", "done"}, m.output("w"))
+	assert.Equal(t, []string{"working", "done"}, m.output())
 	assert.Equal(t, []backend.Phase{backend.Exited}, m.phases())
 }
 
@@ -114,15 +119,15 @@ func TestARebootEndsAWorkerWithTheOutputSoFarAndAGap(t *testing.T) {
 	}
 	m.PowerOff()
 	assert.Equal(t, []backend.Phase{backend.Exited}, m.phases())
-	assert.Equal(t, 137, m.wait("w"))
+	assert.Equal(t, 137, m.wait())
 
-	lines := m.lines("w", "")
+	lines := m.lines("")
 	require.Len(t, lines, 3)
 	assert.Equal(t, "working", lines[0].Text)
 	assert.True(t, lines[1].Gap)
 	assert.Contains(t, lines[2].Text, "the VM stopped before its runner was seen to end")
 	for i, line := range lines {
-		assert.Len(t, m.lines("w", line.Cursor), 2-i)
+		assert.Len(t, m.lines(line.Cursor), 2-i)
 	}
 }
 

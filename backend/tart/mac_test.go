@@ -143,25 +143,26 @@ func (m *mac) launch(req backend.Request, script string) {
 	require.NoError(m.t, m.open().Launch(m.t.Context(), req, profile.NewSecret(script)))
 }
 
-func (m *mac) wait(name string) int {
+// wait, lines and output are of the worker named w.
+func (m *mac) wait() int {
 	m.t.Helper()
-	exit, err := m.open().Wait(m.t.Context(), name)
+	exit, err := m.open().Wait(m.t.Context(), "w")
 	require.NoError(m.t, err)
 	return exit.Code
 }
 
-func (m *mac) lines(name, after string) (lines []backend.Line) {
+func (m *mac) lines(after string) (lines []backend.Line) {
 	m.t.Helper()
-	for line, err := range m.open().Output(m.t.Context(), backend.OutputRequest{Name: name, After: after}) {
+	for line, err := range m.open().Output(m.t.Context(), backend.OutputRequest{Name: "w", After: after}) {
 		require.NoError(m.t, err)
 		lines = append(lines, line)
 	}
 	return lines
 }
 
-func (m *mac) output(name string) (texts []string) {
+func (m *mac) output() (texts []string) {
 	m.t.Helper()
-	for _, line := range m.lines(name, "") {
+	for _, line := range m.lines("") {
 		texts = append(texts, line.Text)
 	}
 	return texts

@@ -65,7 +65,7 @@ func TestAnImageWithNoRunnerGetsTheCurrentRelease(t *testing.T) {
 	version := func() []string {
 		m.launch(m.prepared("w", profile.Spec{}), "config")
 		defer func() { require.NoError(t, m.open().Destroy(t.Context(), "w")) }()
-		return m.output("w")
+		return m.output()
 	}
 	age := func() {
 		require.NoError(t, os.Chtimes(filepath.Join(m.Home, "pitcrew", "runners", "osx-arm64.tar.gz"), time.Time{}, time.Now().Add(-2*time.Hour)))

@@ -38,7 +38,7 @@ func TestATagMovesOnlyAtARefreshAndAPinnedImageNever(t *testing.T) {
 	require.NoError(t, os.RemoveAll(filepath.Join(m.Home, "cache")), "as when Tart evicts it")
 	require.NoError(t, m.open().Prepare(t.Context(), req))
 	m.launch(req, "config")
-	assert.Equal(t, []string{"old"}, m.output("w"))
+	assert.Equal(t, []string{"old"}, m.output())
 }
 
 func TestAnImageIsFoundByDigestAndWithNoTag(t *testing.T) {
@@ -78,7 +78,7 @@ func TestALocalVMIsPinnedAndNeverChanged(t *testing.T) {
 	vm, _ := m.vm("w")
 	_, err := m.resolve(profile.Spec{Image: vm}, false)
 	require.ErrorContains(t, err, "is running, and only a stopped one can be an image")
-	assert.Equal(t, []string{"old"}, m.output("w"))
+	assert.Equal(t, []string{"old"}, m.output())
 	m.clear()
 	assert.Equal(t, map[string]string{"golden": "stopped"}, m.vms())
 }

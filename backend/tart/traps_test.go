@@ -87,7 +87,7 @@ func TestAWorkerWithNoUsableSavedStateBootsCold(t *testing.T) {
 			assert.Equal(t, c.parked, m.state("w"))
 			require.NoError(t, m.open().Unpark(t.Context(), "w"))
 			m.launch(req, "cat tool")
-			assert.Equal(t, []string{"kept"}, m.output("w"))
+			assert.Equal(t, []string{"kept"}, m.output())
 		})
 	}
 }
@@ -141,8 +141,8 @@ func TestBackgroundProcessesHoldUpNoExec(t *testing.T) {
 	m := newMac(t, guest(faketart.MacOS))
 	daemon := profile.Hook{Script: "sleep 3600 &\nprintf started"}
 	m.launch(m.prepared("w", profile.Spec{Preinstall: daemon, Prerun: daemon}), "sleep 3600 & echo ran; exit 2")
-	assert.Equal(t, 2, m.wait("w"))
-	assert.Equal(t, []string{"started", "started", "ran"}, m.output("w"))
+	assert.Equal(t, 2, m.wait())
+	assert.Equal(t, []string{"started", "started", "ran"}, m.output())
 }
 
 func TestSecretsReachNoArgumentFileOrOtherProcess(t *testing.T) {
@@ -155,7 +155,7 @@ func TestSecretsReachNoArgumentFileOrOtherProcess(t *testing.T) {
 	seen := t.TempDir()
 	m.before(`env >>'` + seen + `'/"$1"`)
 	m.launch(m.prepared("w", profile.Spec{Prerun: profile.Hook{Script: ": " + secret}}), ": "+secret)
-	m.wait("w")
+	m.wait()
 
 	assert.NotContains(t, fmt.Sprint(m.Calls()), secret)
 	holders := func(root, text string) (names []string) {

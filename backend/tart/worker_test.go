@@ -43,15 +43,15 @@ func TestTheRunnerHasItsLoginProfileAndCanBeInterrupted(t *testing.T) {
 	m := newMac(t, content)
 	m.launch(m.prepared("w", profile.Spec{Prerun: profile.Hook{Script: `echo "hook $TOOL"`}}),
 		`echo "runner $TOOL ${PWD##*/}"; /bin/sh -c 'trap "echo interrupted" INT; kill -INT $$'`)
-	assert.Equal(t, []string{"hook found", "runner found actions-runner", "interrupted"}, m.output("w"))
-	assert.Zero(t, m.wait("w"))
+	assert.Equal(t, []string{"hook found", "runner found actions-runner", "interrupted"}, m.output())
+	assert.Zero(t, m.wait())
 }
 
 func TestARunnerKilledWithItsShellStillEnds(t *testing.T) {
 	t.Parallel()
 	m := newMac(t, guest(faketart.Linux))
 	m.launch(m.prepared("w", profile.Spec{}), "kill -KILL $PPID")
-	assert.Equal(t, 137, m.wait("w"))
+	assert.Equal(t, 137, m.wait())
 	assert.Equal(t, "stopped", m.state("w"))
 }
 
@@ -61,8 +61,8 @@ func TestOutputOfSeveralChunksIsCopiedBeforeThePowerCut(t *testing.T) {
 	req := m.prepared("w", profile.Spec{})
 	m.launch(req, `yes `+strings.Repeat("é", 500)+` | head -n 9000; printf 'dos\r\n'`)
 	require.ErrorContains(t, m.open().Launch(t.Context(), req, profile.NewSecret("echo again")), "is launched, not prepared")
-	m.wait("w")
-	output := m.output("w")
+	m.wait()
+	output := m.output()
 	require.Len(t, output, 9001)
 	assert.Equal(t, []string{strings.Repeat("é", 500), "dos"}, output[8999:])
 }
