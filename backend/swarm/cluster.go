@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 
+	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/swarm"
 	"github.com/docker/docker/api/types/versions"
 	"github.com/docker/docker/client"
 
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
@@ -23,6 +26,7 @@ type cluster struct {
 
 	greeting  chan struct{} // holds a token while the API version is negotiated
 	connected atomic.Bool
+	nodesSeen sync.Map // when each node was last found not to be down, by id
 }
 
 func newCluster(host string) (*cluster, error) {
@@ -73,4 +77,15 @@ func (c *cluster) explain(action string, err error) error {
 		return fmt.Errorf("the Docker engine at %s is not a swarm's manager node: set %s to one, or run `docker swarm init` there", c.host, hostKey)
 	}
 	return dockerhost.Explain(c.host, hostKey, action, err)
+}
+
+// explainWorker is explain for a call on one of a worker's objects. The error may be nil.
+func (c *cluster) explainWorker(verb, name string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case cerrdefs.IsNotFound(err):
+		err = backend.ErrNotFound
+	}
+	return c.explain(verb+" "+name, err)
 }

@@ -1,6 +1,17 @@
 package swarm
 
-import "strings"
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+//go:embed worker.sh
+var workerScript string
 
 const (
 	// maxVariable leaves room under Linux's 128 KiB for one environment variable.
@@ -9,5 +20,50 @@ const (
 	maxExports = 256 << 10
 )
 
+// script returns the content of a worker's secret. The hooks are in it too, as
+// Swarm would read {{ in a service's environment as a template.
+func (s shape) script(spec profile.Spec, jit profile.Secret) ([]byte, error) {
+	script := []byte(s.exports.Reveal())
+	for _, v := range []struct{ name, what, value string }{
+		{"config", "JIT config", jit.Reveal()},
+		{"preinstall", "preinstall hook", spec.Preinstall.Script},
+		{"prerun", "prerun hook", spec.Prerun.Script},
+	} {
+		if len(v.value) > maxVariable || strings.ContainsRune(v.value, 0) {
+			return nil, fmt.Errorf("the %s must be text of at most %d bytes, with no NUL", v.what, maxVariable)
+		}
+		script = fmt.Appendf(script, "unset pitcrew_%s; pitcrew_%[1]s=%s\n", v.name, quote(v.value))
+	}
+	return append(script, workerScript...), nil
+}
+
 // quote returns text as one word of shell.
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// A mark is what worker.sh says of its progress. It ends a line, which may
+// begin with output that had no newline. A job can forge one.
+type mark string
+
+const (
+	booted       mark = "booted" // also after each hook
+	inPreinstall mark = "preinstall"
+	inPrerun     mark = "prerun"
+	launched     mark = "launched"
+)
+
+var markSyntax = regexp.MustCompile(`::pitcrew::(booted|preinstall|prerun|launched|exited \d+ \d+)$`)
+
+func cutMark(line string) (string, mark) {
+	at := markSyntax.FindStringSubmatchIndex(line)
+	if at == nil {
+		return line, ""
+	}
+	return line[:at[0]], mark(line[at[2]:])
+}
+
+// exit reads the script's last mark.
+func (m mark) exit() (backend.Exit, bool) {
+	var code, kills int
+	_, err := fmt.Sscanf(string(m), "exited %d %d", &code, &kills)
+	return backend.Exit{Code: code, OutOfMemory: kills > 0}, err == nil
+}

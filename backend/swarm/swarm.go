@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -39,6 +40,11 @@ type Backend struct {
 	cluster *cluster
 	shape   shape
 }
+
+var (
+	_ backend.Backend = (*Backend)(nil)
+	_ backend.Sizer   = (*Backend)(nil)
+)
 
 // New returns a backend. It does not contact the swarm. Its error joins one for
 // each bad option, which starts with the option's key, such as swarm.constraints.

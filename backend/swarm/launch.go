@@ -1,0 +1,164 @@
+package swarm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/distribution/reference"
+	"github.com/docker/docker/api/types/swarm"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// createTimeout bounds the calls that make a worker. They outlive their caller's
+// context, as the swarm would finish one after the clean-up had looked for its object.
+const createTimeout = 20 * time.Second
+
+// Prepare makes nothing. It checks that an image pinned by id is still on the manager node.
+func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
+	if !isImageID(req.Image) {
+		return nil
+	}
+	local, err := b.cluster.localImage(ctx, req.Image)
+	if err == nil && local == nil {
+		err = fmt.Errorf("%w: %s", backend.ErrImageGone, req.Image)
+	}
+	return err
+}
+
+// Launch creates a worker's secret and job, and waits while a node pulls the
+// image and runs both hooks. After ErrNoRoom, neither is left.
+func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.Secret) error {
+	c := b.cluster
+	if err := b.create(ctx, req, jit); err != nil {
+		return err
+	}
+	task, err := c.await(ctx, req.Name, func(task swarm.Task) bool { return started(task) || unplaceable(task) })
+	switch {
+	case err != nil:
+		return err
+	case unplaceable(task):
+		// It would start by itself when room appears.
+		if err := b.Destroy(ctx, req.Name); err != nil {
+			return fmt.Errorf("withdraw a job that no node has room for: %w", err)
+		}
+		return fmt.Errorf("%w in the swarm: %s", backend.ErrNoRoom, task.Status.Err)
+	case task.Status.State == swarm.TaskStateRejected:
+		return fmt.Errorf("the node %s refused %s: %q: check that every node can pull the image, or holds it", task.NodeID, req.Name, task.Status.Err)
+	}
+	return b.awaitRunner(ctx, req)
+}
+
+func unplaceable(task swarm.Task) bool {
+	return task.Status.State == swarm.TaskStatePending && strings.HasPrefix(task.Status.Err, "no suitable node")
+}
+
+func (b *Backend) create(ctx context.Context, req backend.Request, jit profile.Secret) error {
+	c := b.cluster
+	script, err := b.shape.script(req.Spec, jit)
+	if err != nil {
+		return fmt.Errorf("launch %s: %w", req.Name, err)
+	}
+	if err := errors.Join(c.connect(ctx), ctx.Err()); err != nil {
+		return err
+	}
+	var options swarm.ServiceCreateOptions
+	if ref, err := reference.ParseNormalizedNamed(req.Image); err == nil && !isImageID(req.Image) {
+		options.EncodedRegistryAuth, _ = dockerhost.Login(reference.Domain(ref)) // Resolve warns of one that cannot be read
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), createTimeout)
+	defer cancel()
+	secret, err := c.api.SecretCreate(ctx, swarm.SecretSpec{Annotations: annotationsOf(req), Data: script})
+	if err != nil {
+		return c.explain("create the secret of "+req.Name, err)
+	}
+	_, err = c.api.ServiceCreate(ctx, b.shape.service(req, secret.ID), options)
+	if cerrdefs.IsNotFound(err) && b.shape.network != "" {
+		err = fmt.Errorf("%w: create it with `docker network create --driver overlay`, or change swarm.network", err)
+	}
+	if err != nil {
+		return c.explain("create the service of "+req.Name, err)
+	}
+	return nil
+}
+
+// awaitRunner follows a worker's script to the start of its runner, and times its hooks.
+func (b *Backend) awaitRunner(ctx context.Context, req backend.Request) error {
+	hooks := map[mark]profile.Hook{inPreinstall: req.Spec.Preinstall, inPrerun: req.Spec.Prerun}
+	reading, overrun := context.WithCancel(ctx)
+	defer overrun()
+	var (
+		stage = booted
+		said  lastWords
+		timer = time.AfterFunc(never, overrun)
+	)
+	defer timer.Stop()
+	err := b.cluster.read(reading, req.Name, cursor{}, func(e entry) bool {
+		said.add(e.Text)
+		if _, exited := e.mark.exit(); e.mark != "" && !exited {
+			stage = e.mark
+			timer.Stop()
+			if limit := hooks[stage].Timeout; limit > 0 {
+				timer.Reset(limit)
+			}
+		}
+		return stage != launched
+	})
+	switch {
+	case stage == launched:
+		return nil
+	case reading.Err() != nil && ctx.Err() == nil:
+		// Nothing else stops the hook, and the runner that would follow it.
+		return errors.Join(fmt.Errorf("the %s hook ran for more than %v: make it quicker, or raise %[1]s_timeout%[3]s", stage, hooks[stage].Timeout, said),
+			b.Destroy(ctx, req.Name))
+	case err != nil:
+		return err
+	}
+	return b.cluster.postMortem(ctx, req.Name, stage, said)
+}
+
+// postMortem says why a worker ended before its runner started.
+func (c *cluster) postMortem(ctx context.Context, name string, stage mark, said lastWords) error {
+	task, exit, err := c.wait(ctx, name)
+	if err != nil {
+		return err
+	}
+	story := fmt.Sprintf("%s exited with status %d", name, exit.Code)
+	if exit.OutOfMemory {
+		story += ", out of memory (raise resources.memory)"
+	}
+	if stage == booted {
+		story += " before its runner started"
+	} else {
+		story += fmt.Sprintf(" at its %s hook", stage)
+	}
+	if task.Status.Err != "" {
+		story += fmt.Sprintf("; its node says %q", task.Status.Err)
+	}
+	return errors.New(story + said.String())
+}
+
+// lastWords is the end of a worker's output.
+type lastWords []string
+
+func (w *lastWords) add(line string) {
+	const lines, width = 10, 300
+	if line != "" {
+		*w = append((*w)[max(len(*w)-lines+1, 0):], fmt.Sprintf("%.*s", width, line))
+	}
+}
+
+// String ends a sentence. It quotes the output, so that control characters stay text.
+func (w lastWords) String() string {
+	if len(w) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; its last output was %q", strings.Join(w, "\n"))
+}

@@ -1,0 +1,82 @@
+package swarm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/swarm"
+	"github.com/docker/docker/pkg/stdcopy"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// errNoLog means that the manager node answered, and could not get a log from the task's node.
+var errNoLog = errors.New("its node did not send the log")
+
+// Output yields a worker's output, which the manager node fetches from the
+// worker's. It ends with [backend.ErrUnreachable] if that node is lost.
+func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Seq2[backend.Line, error] {
+	return func(yield func(backend.Line, error) bool) {
+		from, err := parseCursor(req.After)
+		if err == nil {
+			err = b.cluster.read(ctx, req.Name, from, func(e entry) bool { return e.mark != "" && e.Text == "" || yield(e.Line, nil) })
+		}
+		if err != nil {
+			yield(backend.Line{}, err)
+		}
+	}
+}
+
+// read passes on a worker's log from a cursor to its end, or until each returns false.
+func (c *cluster) read(ctx context.Context, name string, from cursor, each func(entry) bool) error {
+	stopped := false
+	pass := func(e entry) bool {
+		from, stopped = e.end, !each(e)
+		return !stopped
+	}
+	err := poll(ctx, func() (bool, error) {
+		task, err := c.await(ctx, name, started)
+		if err != nil || ended(task) && (task.Status.ContainerStatus == nil || task.Status.ContainerStatus.ContainerID == "") {
+			return true, err
+		}
+		// Following has no end, so a plain read takes what is left once the task has ended.
+		last, until := ended(task), ended
+		if last {
+			until = forever
+		}
+		d := &decoder{each: pass, taken: from, findsGaps: true}
+		err = c.during(ctx, name, until, func(ctx context.Context) error {
+			return c.logs(ctx, task, container.LogsOptions{Follow: !last, Since: from.since()}, d)
+		})
+		if last && err == nil && !stopped && len(d.line) > 0 {
+			d.flush()
+		}
+		return last || stopped, err
+	})
+	if stopped {
+		return nil
+	}
+	return err
+}
+
+// logs feeds a task's log to a decoder, until either ends.
+func (c *cluster) logs(ctx context.Context, task swarm.Task, options container.LogsOptions, d *decoder) error {
+	options.ShowStdout, options.Timestamps = true, true
+	stream, err := c.api.TaskLogs(ctx, task.ID, options)
+	if err == nil {
+		defer stream.Close()
+		_, err = stdcopy.StdCopy(d, io.Discard, stream)
+	}
+	switch {
+	case err == nil || errors.Is(err, errEnough):
+		return nil
+	case strings.Contains(err.Error(), "error from daemon in stream"):
+		err = fmt.Errorf("%w: %q", errNoLog, err)
+	}
+	return c.explainWorker("read the log of task", task.ID, err)
+}

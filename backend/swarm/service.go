@@ -1,0 +1,115 @@
+package swarm
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/swarm"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// format is the version of the labels, the objects' names and the script's marks.
+const format = "1"
+
+const (
+	formatLabel    = "pitcrew.format"
+	ownerLabel     = "pitcrew.owner"
+	nameLabel      = "pitcrew.worker"
+	scopeLabel     = "pitcrew.scope"
+	profileLabel   = "pitcrew.profile"
+	metadataPrefix = "pitcrew.meta."
+)
+
+const (
+	secretFile = "/run/secrets/pitcrew" //nolint:gosec // a path
+	maxPIDs    = 8192
+	stopGrace  = 5 * time.Second
+	// never is the delay before a failed task's replacement starts. If restarts
+	// were off, each new leader would find the job one task short, and run it
+	// again with the same secret. A replacement that waits fills that place.
+	never = 100 * 365 * 24 * time.Hour
+)
+
+var notInNames = regexp.MustCompile(`[^A-Za-z0-9]+`)
+
+// objectName is the name of a worker's service and of its secret. Swarm allows
+// fewer names than a worker may have, so a hash keeps them apart.
+func objectName(worker string) string {
+	readable := fmt.Sprintf("pitcrew-%.42s", notInNames.ReplaceAllString(worker, "-"))
+	return fmt.Sprintf("%s-%.6x", strings.TrimRight(readable, "-"), sha256.Sum256([]byte(worker)))
+}
+
+func annotationsOf(req backend.Request) swarm.Annotations {
+	labels := map[string]string{formatLabel: format, ownerLabel: req.Owner, nameLabel: req.Name, scopeLabel: req.Scope, profileLabel: req.Spec.Name}
+	for key, value := range req.Metadata {
+		labels[metadataPrefix+key] = value
+	}
+	return swarm.Annotations{Name: objectName(req.Name), Labels: labels}
+}
+
+// workerOf reads a service's or a secret's annotations, and reports whether they are a worker's.
+func workerOf(a swarm.Annotations, created time.Time, phase backend.Phase) (backend.Worker, bool) {
+	w := backend.Worker{Name: a.Labels[nameLabel], Phase: phase, Created: created, Metadata: map[string]string{}}
+	for label, value := range a.Labels {
+		if strings.HasPrefix(label, metadataPrefix) {
+			w.Metadata[label[len(metadataPrefix):]] = value
+		}
+	}
+	return w, a.Name == objectName(w.Name)
+}
+
+// service describes a worker's job.
+func (s shape) service(req backend.Request, secretID string) swarm.ServiceSpec {
+	nanoCPUs, memory := int64(math.Round(req.Spec.Resources.CPUs*1e9)), req.Spec.Resources.Memory
+	spec := swarm.ServiceSpec{
+		Annotations: annotationsOf(req),
+		Mode:        completions(1),
+		TaskTemplate: swarm.TaskSpec{
+			ContainerSpec: &swarm.ContainerSpec{
+				Image:   req.Image,
+				Command: []string{"/bin/sh", secretFile},
+				Args:    s.runnerDirs,
+				Secrets: []*swarm.SecretReference{{
+					SecretID: secretID, SecretName: objectName(req.Name),
+					// The manager node does not know the image's user.
+					File: &swarm.SecretReferenceFileTarget{Name: secretFile, UID: "0", GID: "0", Mode: 0o444},
+				}},
+				// The script could pass a signal on only to a runner in the background, where it would ignore SIGINT.
+				Init:            new(true),
+				Env:             []string{"TINI_KILL_PROCESS_GROUP=1"},
+				StopSignal:      "SIGTERM",
+				StopGracePeriod: new(stopGrace),
+				// Swarm would kill a worker that fails the check of the image's own command.
+				Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+			},
+			Resources: &swarm.ResourceRequirements{
+				Reservations: &swarm.Resources{NanoCPUs: nanoCPUs, MemoryBytes: memory},
+				Limits:       &swarm.Limit{NanoCPUs: nanoCPUs, MemoryBytes: memory, Pids: maxPIDs},
+			},
+			Placement:     &swarm.Placement{Constraints: s.placement.texts()},
+			RestartPolicy: &swarm.RestartPolicy{Condition: swarm.RestartPolicyConditionOnFailure, Delay: new(never)},
+			// A node's default driver may be unreadable or lossy. Following loses lines when a file rotates, so that is rare.
+			LogDriver: &swarm.Driver{Name: "json-file", Options: map[string]string{"mode": "blocking", "max-size": "64m", "max-file": "2"}},
+		},
+	}
+	if s.network != "" {
+		spec.TaskTemplate.Networks = []swarm.NetworkAttachmentConfig{{Target: s.network}}
+	}
+	return spec
+}
+
+func completions(n uint64) swarm.ServiceMode {
+	return swarm.ServiceMode{ReplicatedJob: &swarm.ReplicatedJob{MaxConcurrent: &n, TotalCompletions: &n}}
+}
+
+// cancelled reports whether Destroy has begun on a service.
+func cancelled(service swarm.Service) bool {
+	job := service.Spec.Mode.ReplicatedJob
+	return job != nil && job.TotalCompletions != nil && *job.TotalCompletions == 0
+}

@@ -1,0 +1,62 @@
+package swarm
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/swarm"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+const (
+	// unknownStatus is what Docker too reports for a container whose status was lost.
+	unknownStatus = 255
+	// logPatience lets a node's logs come back after a change of leader.
+	logPatience = 20 * time.Second
+)
+
+// Wait returns once a worker's task has ended. While its node is down, or once
+// that has left the swarm, it returns [backend.ErrUnreachable].
+func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
+	_, exit, err := b.cluster.wait(ctx, name)
+	return exit, err
+}
+
+func (c *cluster) wait(ctx context.Context, name string) (swarm.Task, backend.Exit, error) {
+	exit := backend.Exit{Code: unknownStatus}
+	task, err := c.await(ctx, name, ended)
+	if err != nil {
+		return task, backend.Exit{}, err
+	}
+	if task.Status.State != swarm.TaskStateComplete { // the script was killed, or never ran
+		if status := task.Status.ContainerStatus; status != nil && status.ExitCode > 0 {
+			exit.Code = status.ExitCode
+		}
+		return task, exit, nil
+	}
+
+	deadline := time.Now().Add(logPatience)
+	err = poll(ctx, func() (bool, error) {
+		err := c.during(ctx, name, forever, func(ctx context.Context) error {
+			return c.logs(ctx, task, container.LogsOptions{Tail: "20"}, &decoder{each: func(e entry) bool {
+				if told, ok := e.mark.exit(); ok {
+					exit = told
+				}
+				return true
+			}})
+		})
+		if errors.Is(err, errNoLog) {
+			return time.Now().After(deadline), nil
+		}
+		return true, err
+	})
+	if err != nil {
+		return task, backend.Exit{}, err
+	}
+	return task, exit, nil
+}
+
+func forever(swarm.Task) bool { return false }
