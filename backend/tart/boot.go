@@ -135,15 +135,14 @@ func (p program) start(ctx context.Context, r record, ended func(error)) error {
 	return nil
 }
 
-// lastWords is the end of what `tart run` printed.
-func (r record) lastWords() string {
+// lastWords is what `tart run` printed.
+func (r record) lastWords() *refusal {
 	log, _ := os.ReadFile(r.folder.file(logFile))
-	return cmp.Or(lastLines(log), "it ended without a word")
+	return &refusal{"run", cmp.Or(complaint(log), "it ended without a word")}
 }
 
 // diagnose explains a `tart run` that ended while its VM was booting.
-func diagnose(lastWords string) error {
-	err := &refusal{"run", lastWords}
+func diagnose(err error) error {
 	switch {
 	case says(err, "exceeds the system limit", "maximum supported number of active virtual machines"):
 		return fmt.Errorf("%w: a Mac runs two macOS VMs at most, counting those of other users and programs; "+

@@ -2,6 +2,7 @@ package tart
 
 import (
 	"os/exec"
+	"os/user"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -32,6 +33,16 @@ func TestOnlyAClockThatLagsIsSet(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, string(out))
 	}
+}
+
+func TestAGuestWhoseAgentHasNoHomeUsesItsUsers(t *testing.T) {
+	self, err := user.Current()
+	require.NoError(t, err)
+	script := exec.CommandContext(t.Context(), "/bin/sh", "-c", prelude+`echo "$runner"; printenv HOME`, "pitcrew", "runner")
+	script.Env = []string{"PATH=/bin:/usr/bin"}
+	out, err := script.Output()
+	require.NoError(t, err)
+	assert.Equal(t, self.HomeDir+"/runner\n"+self.HomeDir+"\n", string(out))
 }
 
 func TestALongLineIsCutBetweenCharacters(t *testing.T) {

@@ -4,10 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,16 +44,14 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 		defer os.RemoveAll(dir)
-		standIn = filepath.Join(dir, "standin")
-		if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", standIn, "./testdata/standin").CombinedOutput(); err != nil {
-			panic(fmt.Sprintf("build the stand-in: %v: %s", err, out))
+		if standIn, err = faketarttest.Build(dir); err != nil {
+			panic(err)
 		}
 		m.Run()
 	}
 }
 
-// standIn plays tart in place of the test binary. The tests start it thousands
-// of times, and a binary with the race detector is many times slower to start.
+// standIn plays tart in place of the test binary. The tests start it thousands of times.
 var standIn string
 
 // offline keeps a test that expects no download from making one.
@@ -78,13 +74,7 @@ func guest(system faketart.OS) faketart.Image {
 
 func newMac(t *testing.T, content faketart.Image) *mac {
 	t.Helper()
-	m := &mac{Tart: faketarttest.Install(t, faketarttest.Options{}), t: t}
-	self, err := os.Executable()
-	require.NoError(t, err)
-	script, err := os.ReadFile(m.Path)
-	require.NoError(t, err)
-	require.Contains(t, string(script), self)
-	require.NoError(t, faketart.WriteProgram(m.Path, strings.Replace(string(script), self, standIn, 1)))
+	m := &mac{Tart: faketarttest.Install(t, faketarttest.Options{Program: standIn}), t: t}
 	m.options = tart.Options{Path: m.Path, Home: m.Home, HTTPClient: &http.Client{Transport: offline{}}}
 	m.Publish(image, content)
 	return m

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -36,14 +37,23 @@ type program struct {
 
 func searchPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin") + ":" + morePath }
 
-// lookUp finds a program in searchPath, or returns "".
-func lookUp(name string) string {
-	for _, dir := range filepath.SplitList(searchPath()) {
+// lookUp finds a program in a list of folders, or returns "".
+func lookUp(name, folders string) string {
+	for _, dir := range filepath.SplitList(folders) {
 		if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(found) {
 			return found
 		}
 	}
 	return ""
+}
+
+// inBundle follows a link into tart.app, as Tart must be run by its path there.
+// Any other link stays, since a version manager's shim goes by its own name.
+func inBundle(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil && strings.HasSuffix(target, ".app/Contents/MacOS/tart") {
+		return target
+	}
+	return path
 }
 
 // environment is the little of this process's that a tart command gets. The
@@ -68,13 +78,13 @@ func (p program) environment(verb string) []string {
 func (p program) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	path := p.path
 	if path == "" {
-		if path = lookUp("tart"); path == "" {
+		if path = lookUp("tart", searchPath()); path == "" {
 			return nil, errors.New("tart is not installed, or not in PATH: install it, or set tart.path")
 		}
 	} else if _, err := exec.LookPath(path); err != nil {
 		return nil, fmt.Errorf("tart is not installed at %s: install it, or correct tart.path: %w", path, errors.Unwrap(err))
 	}
-	cmd := exec.CommandContext(ctx, path, args...)
+	cmd := exec.CommandContext(ctx, inBundle(path), args...)
 	cmd.Env, cmd.Dir, cmd.WaitDelay = p.environment(args[0]), "/", 5*time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd, nil
@@ -83,10 +93,17 @@ func (p program) command(ctx context.Context, args ...string) (*exec.Cmd, error)
 // A refusal is a tart command that failed. Its exit codes have several meanings each, so the text tells.
 type refusal struct {
 	verb string
-	text string
+	text string // in full, as the cause comes late in one of Apple's nested errors
 }
 
-func (r *refusal) Error() string { return "tart " + r.verb + ": " + r.text }
+func (r *refusal) Error() string { return "tart " + r.verb + ": " + lastLines([]byte(r.text)) }
+
+var sweepWarning = regexp.MustCompile(`(?m)^Failed to perform garbage collection: .*$`)
+
+// complaint is what Tart printed, less a warning that any command may give and then carry on.
+func complaint(printed []byte) string {
+	return string(bytes.TrimSpace(sweepWarning.ReplaceAll(printed, nil)))
+}
 
 // What Tart says.
 const (
@@ -115,7 +132,7 @@ func (p program) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, 
 	case ctx.Err() != nil:
 		return fmt.Errorf("tart %s: %w", args[0], ctx.Err())
 	default:
-		return &refusal{args[0], cmp.Or(lastLines(stderr.kept.Bytes()), err.Error())}
+		return &refusal{args[0], cmp.Or(complaint(stderr.kept.Bytes()), err.Error())}
 	}
 }
 

@@ -76,7 +76,7 @@ func checkResources(r profile.Resources) error {
 // checkHost finds beforehand what would fail every boot.
 func (s shape) checkHost() error {
 	var problems []error
-	if s.Softnet && lookUp("softnet") == "" {
+	if s.Softnet && lookUp("softnet", searchPath()) == "" {
 		problems = append(problems, errors.New("tart.softnet is set, and softnet is not installed: install it, and let it run as root"))
 	}
 	for _, share := range s.Shares {

@@ -158,7 +158,7 @@ func TestNewNamesEveryBadOptionAndTouchesNothing(t *testing.T) {
 	}
 
 	home := filepath.Join(t.TempDir(), "not", "yet")
-	b, err := tart.New(tart.Options{Path: "/no/tart", Home: home, Shares: []string{"/a", "a:/a b", "a:/a:ro", "/a:ro"}})
+	b, err := tart.New(tart.Options{Path: "/no/tart", Home: home, Shares: []string{"a:/a b", "b:/a:ro"}})
 	require.NoError(t, err)
 	free, err := b.FreeDisk(t.Context())
 	require.NoError(t, err)
@@ -168,4 +168,14 @@ func TestNewNamesEveryBadOptionAndTouchesNothing(t *testing.T) {
 	assert.GreaterOrEqual(t, size[profile.CPUs], 1.0)
 	assert.Greater(t, size[profile.Memory], float64(1<<28))
 	assert.NoDirExists(t, home)
+}
+
+func TestOnlyALoneShareMayLackAName(t *testing.T) {
+	t.Parallel()
+	for _, share := range []string{"/a", "/a:ro"} {
+		_, err := tart.New(tart.Options{Home: "/vms", Shares: []string{share}})
+		require.NoError(t, err)
+		_, err = tart.New(tart.Options{Home: "/vms", Shares: []string{"b:/b", share}})
+		require.ErrorContains(t, err, `tart.shares is "`+share+`": Tart needs a name`)
+	}
 }

@@ -47,9 +47,9 @@ type Options struct {
 	// under the home of the guest's user. Empty means ~/actions-runner.
 	RunnerDir string
 	// Shares are folders of the host that every worker sees, each in the form
-	// [NAME:]PATH[:ro], with an absolute PATH.
+	// [NAME:]PATH[:ro], with an absolute PATH. Only a lone one may lack a NAME.
 	Shares []string
-	// Softnet confines workers to public addresses. It needs the softnet program.
+	// Softnet confines workers to public addresses and the host. It needs the softnet program.
 	Softnet bool
 	// ReleaseURL is where GitHub's API describes the runner release that an
 	// image with no runner gets. Empty means the latest on github.com.
@@ -143,6 +143,7 @@ func (o Options) validate() error {
 		"use a folder in the guest, such as ~/actions-runner or /opt/runner")
 	for _, share := range o.Shares {
 		refuseIf(!validShare.MatchString(share), "tart.shares", share, "use [NAME:]PATH[:ro] with an absolute path, such as cache:/Users/ci/cache:ro")
+		refuseIf(len(o.Shares) > 1 && strings.HasPrefix(share, "/"), "tart.shares", share, "Tart needs a name for each of several shares: use NAME:PATH")
 	}
 	if o.ReleaseURL != "" {
 		u, err := url.Parse(o.ReleaseURL)

@@ -177,3 +177,18 @@ func TestSecretsReachNoArgumentFileOrOtherProcess(t *testing.T) {
 	}
 	assert.Equal(t, []string{"pull"}, holders(seen, "registry-password"))
 }
+
+func TestACauseIsFoundLateInALongError(t *testing.T) {
+	t.Parallel()
+	m := newMac(t, guest(faketart.MacOS))
+	m.before(`[ "$1" != run ] || { echo "` + strings.Repeat("NSUnderlyingError={", 40) + `Failed to generate keypair" >&2; exit 1; }`)
+	require.ErrorContains(t, m.open().Prepare(t.Context(), m.request("w", profile.Spec{})), "the login keychain is locked")
+}
+
+func TestAWarningAboutGarbageIsNotTakenForTheCause(t *testing.T) {
+	t.Parallel()
+	m := newMac(t, guest(faketart.Linux))
+	m.before(`[ "$1" != clone ] || { echo "Failed to perform garbage collection: x does not exist" >&2; exit 3; }`)
+	_, err := m.resolve(profile.Spec{}, false)
+	require.EqualError(t, err, "tart clone: exit status 3")
+}

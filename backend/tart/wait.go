@@ -86,7 +86,7 @@ func (b *Backend) lost(ctx context.Context, r record, cause error) error {
 		if active, err := b.tart.active(ctx, r); err != nil {
 			return err
 		} else if !active {
-			return b.end(ctx, r.Name, ending{Code: killed, Loss: "the VM stopped before its runner was seen to end: " + r.lastWords()})
+			return b.end(ctx, r.Name, ending{Code: killed, Loss: "the VM stopped before its runner was seen to end: " + r.lastWords().Error()})
 		}
 	}
 	if now, err := b.workers.read(r.Name); err != nil || now.End != nil {

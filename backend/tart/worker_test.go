@@ -1,7 +1,10 @@
 package tart_test
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -65,6 +68,23 @@ func TestOutputOfSeveralChunksIsCopiedBeforeThePowerCut(t *testing.T) {
 	output := m.output()
 	require.Len(t, output, 9001)
 	assert.Equal(t, []string{strings.Repeat("é", 500), "dos"}, output[8999:])
+}
+
+func TestOutputPastTheCapIsDroppedWithANotice(t *testing.T) {
+	t.Parallel()
+	const nearlyFull = 256<<20 - len("kept\n")
+	m := newMac(t, guest(faketart.MacOS))
+	req := m.prepared("w", profile.Spec{})
+	vm, _ := m.vm("w")
+	require.NoError(t, os.Truncate(filepath.Join(m.GuestHome(vm), ".pitcrew", "output"), int64(nearlyFull)))
+	require.NoError(t, os.Truncate(filepath.Join(m.Home, "pitcrew", "workers", "w", "output"), int64(nearlyFull)))
+	m.launch(req, "echo kept; echo dropped; exit 3")
+	assert.Equal(t, 3, m.wait())
+	var got []string
+	for _, line := range m.lines(strconv.Itoa(nearlyFull)) {
+		got = append(got, fmt.Sprintf("%t %s", line.Gap, line.Text))
+	}
+	assert.Equal(t, []string{"false kept", "true ", "false pitcrew: only the first 256 MiB of output are kept"}, got)
 }
 
 func TestSamplesComeFromInsideTheGuest(t *testing.T) {

@@ -1,5 +1,5 @@
-// Package faketarttest installs the stand-in for Tart in a test. The test binary is the program, so its TestMain
-// must begin with [RunIfTart]:
+// Package faketarttest installs the stand-in for Tart in a test. Unless [Options.Program] names one, the test
+// binary is the program, and its TestMain must begin with [RunIfTart]:
 //
 //	func TestMain(m *testing.M) {
 //		faketarttest.RunIfTart()
@@ -20,6 +20,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -38,8 +39,20 @@ func RunIfTart() {
 	}
 }
 
-// Options set the stand-in's version and pace.
+// Build compiles the stand-in into dir, for [Options.Program]. It starts many times faster than a test binary that
+// has the race detector.
+func Build(dir string) (program string, err error) {
+	program = filepath.Join(dir, "standin")
+	source := reflect.TypeFor[faketart.Host]().PkgPath() + "/standin"
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, source).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build the stand-in for Tart: %w: %s", err, out)
+	}
+	return program, nil
+}
+
+// Options set the stand-in's program, version and pace.
 type Options struct {
+	Program   string        // what [Build] returned; empty means the test binary
 	Version   string        // empty means 2.32.1
 	BootTime  time.Duration // until the agent answers, or run reports that it cannot start; zero means 100 ms
 	SaveTime  time.Duration // how long a VM stays running after suspend; zero means 200 ms
@@ -76,7 +89,7 @@ func Install(t testing.TB, o Options) *Tart {
 	}))
 	// By default the race detector holds every exit back for a second, and a coverage build warns on stderr.
 	script := fmt.Sprintf("#!/bin/sh\nexport %s=%s GORACE=atexit_sleep_ms=0 GOCOVERDIR=%[2]s\nexec %s \"$@\"\n",
-		faketart.HostVariable, quote(root), quote(self))
+		faketart.HostVariable, quote(root), quote(cmp.Or(o.Program, self)))
 	require.NoError(t, faketart.WriteProgram(tart.Path, script))
 	t.Cleanup(tart.PowerOff)
 	return tart
