@@ -1,18 +1,13 @@
 package docker
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/pkg/stdcopy"
 )
 
 const (
@@ -97,9 +92,7 @@ func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
 	})
 }
 
-// measureInside runs df in a container that can do nothing else. Should this
-// process die, the engine removes one that has started, and sweep one that has not.
-func (e *engine) measureInside(ctx context.Context, g gauge) (free int64, err error) {
+func (e *engine) measureInside(ctx context.Context, g gauge) (int64, error) {
 	if g.image == "" {
 		return 0, errors.New("the engine is not on this machine, and no image has been resolved to run df in")
 	}
@@ -110,37 +103,11 @@ func (e *engine) measureInside(ctx context.Context, g gauge) (free int64, err er
 	defer e.pruning.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, measureTimeout)
 	defer cancel()
-	late, cancelLate := linger(ctx)
-	defer cancelLate()
-
-	name := scratchPrefix(g.owner) + e.id + randomName()
-	// By name, as a create whose answer is lost may have succeeded.
-	defer func() { err = errors.Join(err, e.remove(late, name)) }()
-	created, err := e.api.ContainerCreate(late, &container.Config{
-		Image: g.image, Entrypoint: []string{"df", "-Pk", "/"}, User: "65534:65534", WorkingDir: "/",
-		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
-	}, &container.HostConfig{
-		AutoRemove: true, NetworkMode: "none", CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges"},
-		LogConfig: container.LogConfig{Type: "none"},
-		Resources: container.Resources{Memory: 64 << 20, PidsLimit: new(int64(32))},
-	}, nil, nil, name)
+	table, err := e.ask(ctx, g, question{command: []string{"df", "-Pk", "/"}, user: "65534:65534"})
 	if err != nil {
 		return 0, err
 	}
-	conn, err := e.attach(ctx, &worker{id: created.ID, name: name}, false)
-	if err != nil {
-		return 0, err
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, conn.Close)()
-	if err := e.api.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
-		return 0, err
-	}
-	var table bytes.Buffer
-	if _, err := stdcopy.StdCopy(&table, io.Discard, io.LimitReader(conn.Reader, 4096)); err != nil {
-		return 0, err
-	}
-	return parseFree(table.String())
+	return parseFree(table)
 }
 
 // parseFree reads the output of df -Pk /, which ends in the free KiB, a percentage and the slash.

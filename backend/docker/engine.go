@@ -3,6 +3,7 @@ package docker
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 	"golang.org/x/sync/semaphore"
 
@@ -31,6 +33,8 @@ type engine struct {
 	gate    gate
 	workers roster
 	meter   meter
+	ledger  ledger
+	shelf   shelf
 
 	abilities atomic.Pointer[abilities] // nil until the engine has answered
 	probes    flights[*abilities]
@@ -40,11 +44,16 @@ type engine struct {
 	commits   flights[workerImage]
 	taggings  flights[struct{}]
 	listings  flights[[]image.Summary]
+	volumes   flights[[]*volume.Volume]
+	checks    flights[struct{}]
 
 	id      string   // tells this process's scratch containers from those of a crashed one
 	swept   sync.Map // the owners who have none of the latter
 	claims  sync.Map // the set of each *claim that is not yet in a tag
+	layouts sync.Map // each worker image's layout, by its id
 	pruning *semaphore.Weighted
+	// trimming is held to measure or remove copies of caches. To mount one that has just gone would make it anew.
+	trimming *semaphore.Weighted
 }
 
 // abilities is what an engine has, and which limits it enforces.
@@ -54,6 +63,8 @@ type abilities struct {
 	limitsCPU, limitsMemory           bool
 	limitsSwap, limitsPIDs, runsLinux bool
 	hostname                          string
+	runtimes                          []string
+	dataRoot                          string
 	rootDir                           string // where its containers' files are. Empty if it does not tell
 }
 
@@ -62,7 +73,7 @@ func newEngine(host string) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &engine{api: api, host: host, id: randomName(), pruning: semaphore.NewWeighted(1)}, nil
+	return &engine{api: api, host: host, id: randomName(), pruning: semaphore.NewWeighted(1), trimming: semaphore.NewWeighted(1)}, nil
 }
 
 func randomName() string { return strings.ToLower(rand.Text()[:12]) }
@@ -86,6 +97,8 @@ func (e *engine) probe(ctx context.Context) (*abilities, error) {
 			limitsPIDs:   info.PidsLimit,
 			runsLinux:    info.OSType == "linux",
 			hostname:     info.Name,
+			runtimes:     slices.Sorted(maps.Keys(info.Runtimes)),
+			dataRoot:     info.DockerRootDir,
 		}
 		// The containerd image store keeps them in containerd's folder, which may be on another disk.
 		if !slices.Contains(info.DriverStatus, [2]string{"driver-type", "io.containerd.snapshotter.v1"}) {

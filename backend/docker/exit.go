@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
@@ -11,18 +12,31 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 )
 
-// Wait returns once the worker's container has exited. If the engine's answer
+// Wait returns once the worker's container has exited, and stops its sidecar. If the engine's answer
 // never comes, the next List that sees the exit ends the wait.
 func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 	w, err := b.engine.find(ctx, name)
 	if err != nil {
 		return backend.Exit{}, err
 	}
-	return b.engine.wait(ctx, w)
+	exit, err := b.engine.wait(ctx, w)
+	if err != nil && !isGone(err) {
+		return exit, err
+	}
+	starved, stopErr := b.engine.stopSidecar(ctx, w)
+	if stopErr != nil {
+		return backend.Exit{}, stopErr
+	}
+	exit.OutOfMemory = exit.OutOfMemory || starved
+	if !w.finished.Swap(true) {
+		b.engine.shelf.used(w.holding)
+	}
+	return exit, err
 }
 
-// Destroy removes the worker's container and its anonymous volumes. For a
-// worker that has exited, it first gives way to starts for up to five seconds.
+// Destroy removes the worker's containers and their anonymous volumes. For a
+// worker that has exited, it first gives way to starts for up to five seconds,
+// and afterwards brings the worker's caches within their caps.
 func (b *Backend) Destroy(ctx context.Context, name string) error {
 	e := b.engine
 	w, err := e.find(ctx, name)
@@ -32,18 +46,36 @@ func (b *Backend) Destroy(ctx context.Context, name string) error {
 		return err
 	}
 	// A live worker goes at once, as a job may be waiting for its room.
-	if w.exited.Load() {
+	unhurried := w.exited.Load()
+	if err := e.dismantle(ctx, w, unhurried); err != nil {
+		return err
+	}
+	e.workers.forget(w)
+	e.meter.stirred.Store(true)
+	if err := e.trim(ctx, w, unhurried); err != nil {
+		return e.explain("hold the caches of "+name+" to their max_size", err)
+	}
+	return nil
+}
+
+// dismantle removes the sidecar first, so that a worker stays in the listing until all of it has gone.
+func (e *engine) dismantle(ctx context.Context, w *worker, giveWay bool) error {
+	if giveWay {
 		leave, err := e.gate.removal(ctx)
 		if err != nil {
 			return err
 		}
 		defer leave()
 	}
-	if err := e.remove(ctx, w.id); err != nil {
-		return e.explain("remove "+name, err)
+	parts, err := e.parts(ctx, w)
+	if err != nil {
+		return err
 	}
-	e.workers.forget(w)
-	e.meter.stirred.Store(true)
+	for _, part := range slices.Backward(parts) {
+		if err := e.remove(ctx, part.id); err != nil {
+			return e.explain("remove "+part.name, err)
+		}
+	}
 	return nil
 }
 

@@ -2,7 +2,6 @@ package docker
 
 import (
 	"archive/tar"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
@@ -34,13 +32,21 @@ type workerImage struct {
 }
 
 // recipe identifies the worker image that is made from a base image.
-func (s shape) recipe(baseID string) string {
-	return digest(append([]string{recipeVersion, baseID, s.platformName()}, s.runnerDirs...)...)
+func (s shape) recipe(baseID, sidecarID string) string {
+	parts := append([]string{recipeVersion, baseID, s.platformName()}, s.runnerDirs...)
+	if s.fitted() {
+		parts = append(parts, s.workload, sidecarID)
+	}
+	// The outcome of verify depends on these too.
+	if len(s.verify) > 0 {
+		parts = append(parts, s.network, fmt.Sprint(s.pids, s.shmSize))
+	}
+	return digest(parts...)
 }
 
 // workerImage finds the worker image for a base image, or makes it.
-func (b *Backend) workerImage(ctx context.Context, owner, name, baseID string) (workerImage, error) {
-	e, recipe := b.engine, b.shape.recipe(baseID)
+func (b *Backend) workerImage(ctx context.Context, owner, name, baseID, sidecarID string) (workerImage, error) {
+	e, recipe := b.engine, b.shape.recipe(baseID, sidecarID)
 	return e.commits.do(ctx, recipe, func() (workerImage, error) {
 		images, err := e.images(ctx, image.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", recipeLabel+"="+recipe))})
 		if err != nil {
@@ -52,7 +58,7 @@ func (b *Backend) workerImage(ctx context.Context, owner, name, baseID string) (
 			found := oldest(images)
 			return workerImage{found.ID, found.Labels[runnerLabel] == "true", found.RepoTags}, nil
 		}
-		built, err := b.commitImage(ctx, owner, baseID, recipe)
+		built, err := b.commitImage(ctx, owner, baseID, sidecarID, recipe)
 		if err != nil {
 			return workerImage{}, e.explain("adapt the image "+name, err)
 		}
@@ -61,12 +67,12 @@ func (b *Backend) workerImage(ctx context.Context, owner, name, baseID string) (
 }
 
 // commitImage commits a container that is never started.
-func (b *Backend) commitImage(ctx context.Context, owner, baseID, recipe string) (built workerImage, err error) {
+func (b *Backend) commitImage(ctx context.Context, owner, baseID, sidecarID, recipe string) (built workerImage, err error) {
 	e := b.engine
 	late, cancel := linger(ctx)
 	defer cancel()
 	scratch, err := e.api.ContainerCreate(late, &container.Config{Image: baseID, Entrypoint: []string{"/bin/sh"}},
-		&container.HostConfig{NetworkMode: "none"}, nil, b.shape.platform, scratchPrefix(owner)+e.id+randomName())
+		&container.HostConfig{NetworkMode: "none"}, nil, b.shape.platform, e.scratchName(owner))
 	if err != nil {
 		return built, err
 	}
@@ -77,20 +83,28 @@ func (b *Backend) commitImage(ctx context.Context, owner, baseID, recipe string)
 	} else if !hasShell {
 		return built, errors.New("it has no /bin/sh: use an image with a POSIX shell")
 	}
+	runnerDir := b.shape.runnerDirs[0]
 	for _, dir := range b.shape.runnerDirs {
 		if built.hasRunner, err = e.hasFile(ctx, scratch.ID, path.Join(dir, "run.sh")); err != nil {
 			return built, err
 		} else if built.hasRunner {
+			runnerDir = dir
 			break
 		}
 	}
 	if err := e.furnish(ctx, scratch.ID); err != nil {
 		return built, err
 	}
+	var fitted layout
+	if b.shape.fitted() {
+		if fitted, err = b.fit(ctx, scratch.ID, layout{RunnerDir: runnerDir, Sidecar: sidecarID}); err != nil {
+			return built, err
+		}
+	}
 	committed, err := e.api.ContainerCommit(late, scratch.ID, container.CommitOptions{
 		Comment: "PitCrew worker image",
 		Config: &container.Config{Labels: map[string]string{
-			recipeLabel: recipe, runnerLabel: strconv.FormatBool(built.hasRunner), nameLabel: "",
+			recipeLabel: recipe, runnerLabel: strconv.FormatBool(built.hasRunner), nameLabel: "", layoutLabel: asLabel(fitted),
 		}},
 	})
 	built.id = committed.ID
@@ -107,15 +121,9 @@ func (e *engine) furnish(ctx context.Context, id string) error {
 		dirs = append(dirs, toolCacheDir)
 	}
 
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
+	var nodes []node
 	for _, dir := range dirs {
-		if err := w.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: dir[1:] + "/", Mode: 0o777, ModTime: time.Now()}); err != nil {
-			return fmt.Errorf("pack %s: %w", dir, err)
-		}
+		nodes = append(nodes, node{Header: tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o777}})
 	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	return e.api.CopyToContainer(ctx, id, "/", &archive, container.CopyToContainerOptions{})
+	return e.write(ctx, id, nodes)
 }

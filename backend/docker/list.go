@@ -15,6 +15,7 @@ import (
 
 // List returns an owner's workers. It takes one call, and a look at the marker
 // files of each worker that is not yet known to be launched, parked or exited.
+// It removes any sidecar whose worker has gone.
 func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, error) {
 	e := b.engine
 	if _, err := e.lastProbe(ctx); err != nil {
@@ -28,6 +29,7 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 		return nil, e.explain("list workers", err)
 	}
 
+	sidecars := sidecarsIn(containers)
 	var workers []backend.Worker
 	for _, c := range containers {
 		if !slices.ContainsFunc(c.Names, func(name string) bool { return marked(c.Labels, name) }) {
@@ -37,17 +39,25 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 			return nil, fmt.Errorf("the container %s has labels of format %q, from a newer PitCrew: upgrade, or remove the container", c.Labels[nameLabel], format)
 		}
 		w := e.workers.add(c.ID, c.Labels)
+		sidecar := sidecars[w.name]
+		delete(sidecars, w.name)
 		phase, err := e.phase(ctx, w, c.State)
 		if isGone(err) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
+		if phase == backend.Exited && sidecar.State == container.StateRunning && !w.finished.Load() {
+			phase = backend.Launched // it uses the host until Wait has stopped its sidecar
+		}
 		delete(vanished, w.name)
 		workers = append(workers, backend.Worker{Name: w.name, Phase: phase, Created: time.Unix(c.Created, 0), Metadata: metadataOf(c.Labels)})
 	}
 	for _, w := range vanished {
 		e.workers.forget(w)
+	}
+	for _, orphan := range sidecars {
+		_ = e.remove(ctx, orphan.ID) // the listing is true all the same, and the next one tries again
 	}
 	return workers, nil
 }

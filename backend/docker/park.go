@@ -3,14 +3,15 @@ package docker
 import (
 	"context"
 	"fmt"
+	"slices"
 )
 
-// Park pauses the worker's container, which keeps its memory.
+// Park pauses the worker's containers, which keep their memory.
 func (b *Backend) Park(ctx context.Context, name string) error {
 	return b.engine.setPaused(ctx, name, true)
 }
 
-// Unpark resumes the worker's container.
+// Unpark resumes the worker's containers.
 func (b *Backend) Unpark(ctx context.Context, name string) error {
 	return b.engine.setPaused(ctx, name, false)
 }
@@ -20,6 +21,25 @@ func (e *engine) setPaused(ctx context.Context, name string, paused bool) error 
 	if err != nil {
 		return err
 	}
+	parts, err := e.parts(ctx, w)
+	if err != nil {
+		return err
+	}
+	// The listing goes by the runner's container. Pausing it first and resuming
+	// it last, a change that is cut short never shows a frozen sidecar as ready.
+	if !paused {
+		slices.Reverse(parts)
+	}
+	for _, part := range parts {
+		if err := e.setPartPaused(ctx, part, paused); err != nil {
+			return err
+		}
+	}
+	w.parked.Store(paused)
+	return nil
+}
+
+func (e *engine) setPartPaused(ctx context.Context, w *worker, paused bool) error {
 	verb, call := "unpark", e.api.ContainerUnpause
 	if paused {
 		verb, call = "park", e.api.ContainerPause
@@ -28,11 +48,10 @@ func (e *engine) setPaused(ctx context.Context, name string, paused bool) error 
 		// The engine refuses a change that has been made, as by a call whose answer was lost.
 		switch state, inspectErr := e.inspect(ctx, w); {
 		case inspectErr == nil && !state.Running:
-			return fmt.Errorf("%s %s: it has exited with status %d, as workers do when the engine restarts without live-restore", verb, name, state.ExitCode)
+			return fmt.Errorf("%s %s: it has exited with status %d, as workers do when the engine restarts without live-restore", verb, w.name, state.ExitCode)
 		case inspectErr != nil || state.Paused != paused:
-			return e.explainWorker(verb, name, err)
+			return e.explainWorker(verb, w.name, err)
 		}
 	}
-	w.parked.Store(paused)
 	return nil
 }

@@ -16,7 +16,8 @@ import (
 
 // Prune removes the profile's worker images that are not in Keep, and then
 // what PitCrew built or pulled for them, unless anything else needs it. It
-// forces nothing. It also removes the scratch containers that a crash left.
+// forces nothing. It also removes the scratch containers that a crash left,
+// and the profile's caches that no image in Keep was resolved with.
 func (b *Backend) Prune(ctx context.Context, req backend.PruneRequest) error {
 	e := b.engine
 	if _, err := e.lastProbe(ctx); err != nil {
@@ -29,6 +30,7 @@ func (b *Backend) Prune(ctx context.Context, req backend.PruneRequest) error {
 	if err != nil {
 		return err
 	}
+	swept = errors.Join(swept, e.pruneCaches(ctx, req, own))
 	surplus := slices.DeleteFunc(slices.Clone(own), func(i image.Summary) bool {
 		return len(tagsOf(i.RepoTags, req.Owner, req.Profile)) == 0 || slices.Contains(req.Keep, i.ID)
 	})
@@ -84,9 +86,12 @@ func (e *engine) takeStock(ctx context.Context, req backend.PruneRequest) (stock
 	return s, nil
 }
 
-// basesOf returns the images that a built image's Dockerfile named. Without one
-// of them it would be pulled again, and perhaps built again.
+// basesOf returns the images that a built image's Dockerfile named, or a worker
+// image's sidecar. Without one of them it would be pulled again, and perhaps built again.
 func basesOf(i image.Summary) []string {
+	if len(tagsIn(i.RepoTags, workerRepo)) > 0 {
+		return strings.Fields(layoutIn(i.Labels).Sidecar)
+	}
 	if len(tagsIn(i.RepoTags, builtRepo)) == 0 {
 		return nil // the label is inherited
 	}
@@ -174,7 +179,8 @@ func (e *engine) release(ctx context.Context, s stock, id string) error {
 	return errors.Join(faults...)
 }
 
-// scratchPrefix starts the names of the containers that an owner's worker images are committed from, or that measure the disk.
+// scratchPrefix starts the names of the containers that an owner's worker images are committed from,
+// and of those that verify or measure something.
 func scratchPrefix(owner string) string { return "pitcrew-image-" + shortDigest(owner) + "-" }
 
 // sweep removes the scratch containers of an owner's earlier processes, once.
@@ -184,7 +190,7 @@ func (e *engine) sweep(ctx context.Context, owner string) error {
 	}
 	prefix := "/" + scratchPrefix(owner)
 	containers, err := e.api.ContainerList(ctx, container.ListOptions{
-		All: true, Filters: filters.NewArgs(filters.Arg("name", "^"+prefix), filters.Arg("status", container.StateCreated)),
+		All: true, Filters: filters.NewArgs(filters.Arg("name", "^"+prefix)),
 	})
 	for _, c := range containers {
 		if !slices.ContainsFunc(c.Names, func(name string) bool { return strings.HasPrefix(name, prefix+e.id) }) {

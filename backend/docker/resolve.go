@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 )
 
 // Resolve pulls or builds the spec's image if need be, and returns the id of the worker
-// image that is made from it: the same, with two folders that any user can write to.
+// image that is made from it: the same, with the folders and files that the options call for.
 func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (backend.Resolved, error) {
 	can, err := b.engine.probe(ctx)
 	if err != nil {
@@ -25,13 +26,20 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if err := can.refusal(req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
+	if err := errors.Join(append(b.shape.exposures(b.engine.host, can.dataRoot), can.unfit(req.Spec.Resources, b.shape))...); err != nil {
+		return backend.Resolved{}, err
+	}
+	sidecar, err := b.pinSidecar(ctx, req)
+	if err != nil {
+		return backend.Resolved{}, err
+	}
 	if req.Spec.Image != "" && b.shape.build.Dockerfile != "" {
 		return backend.Resolved{}, fmt.Errorf("both image (%s) and build (%s) are set: remove one, as the Dockerfile's FROM line names its base", req.Spec.Image, b.shape.build.Dockerfile)
 	}
 	name := cmp.Or(req.Spec.Image, b.shape.build.Dockerfile, DefaultImage)
-	base, image, err := b.obtain(ctx, name, req)
+	base, image, err := b.obtain(ctx, name, sidecar.id, req)
 	if cerrdefs.IsNotFound(err) && base.id != "" { // another profile's Prune came between two steps
-		base, image, err = b.obtain(ctx, name, req)
+		base, image, err = b.obtain(ctx, name, sidecar.id, req)
 	}
 	if err != nil {
 		return backend.Resolved{}, err
@@ -44,15 +52,19 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	b.engine.meter.gauge.Store(&gauge{req.Owner, image.id})
 	b.engine.meter.stirred.Store(true)
 	s := b.shape
+	parts := []string{s.recipe(cmp.Or(base.inputs, base.id), sidecar.id), labelFormat, fmt.Sprint(s.pids, s.shmSize), s.network}
+	if s.workload != "" {
+		parts = append(parts, s.workload)
+	}
 	return backend.Resolved{
 		Image:       image.id,
-		Fingerprint: digest(s.recipe(cmp.Or(base.inputs, base.id)), labelFormat, fmt.Sprint(s.pids, s.shmSize), s.network),
-		Warnings:    slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s)),
+		Fingerprint: digest(parts...),
+		Warnings:    slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s), sidecar.warnings),
 	}, nil
 }
 
-// obtain pulls or builds an image, makes its worker image, and tags that as the profile's.
-func (b *Backend) obtain(ctx context.Context, name string, req backend.ResolveRequest) (base pinned, image workerImage, err error) {
+// obtain pulls or builds an image, makes and verifies its worker image, and tags that as the profile's.
+func (b *Backend) obtain(ctx context.Context, name, sidecarID string, req backend.ResolveRequest) (base pinned, image workerImage, err error) {
 	if b.shape.build.Dockerfile == "" {
 		base, err = b.pin(ctx, name, req)
 	} else if base, err = b.build(ctx, req); err != nil {
@@ -61,7 +73,10 @@ func (b *Backend) obtain(ctx context.Context, name string, req backend.ResolveRe
 	if err != nil {
 		return base, image, err
 	}
-	if image, err = b.workerImage(ctx, req.Owner, name, base.id); err != nil {
+	if image, err = b.workerImage(ctx, req.Owner, name, base.id, sidecarID); err != nil {
+		return base, image, err
+	}
+	if err := b.verify(ctx, req, name, image); err != nil {
 		return base, image, err
 	}
 	if err := b.engine.claim(ctx, req, image); err != nil {
@@ -82,6 +97,18 @@ func (can *abilities) refusal(limits profile.Resources) error {
 		return fmt.Errorf("resources.cpus is %v: raise it to Docker's minimum of %v", limits.CPUs, minCPUs)
 	case limits.Memory > 0 && limits.Memory < minMemory:
 		return fmt.Errorf("resources.memory is %d bytes, below Docker's minimum of 6MiB: give it a unit, such as 4GiB", limits.Memory)
+	}
+	return nil
+}
+
+// unfit says why the engine could create no worker of this shape.
+func (can *abilities) unfit(limits profile.Resources, s shape) error {
+	// A name with dots is that of a containerd shim, which the engine need not list.
+	if name := s.host.Runtime; name != "" && !strings.Contains(name, ".") && !slices.Contains(can.runtimes, name) {
+		return fmt.Errorf("docker.runtime is %q, and the Docker engine has %s: add it to the engine's daemon.json", name, strings.Join(can.runtimes, ", "))
+	}
+	if err := can.refusal(s.share(limits)); err != nil {
+		return fmt.Errorf("docker_in_jobs gives half of the resources to each of two containers, so %w", err)
 	}
 	return nil
 }

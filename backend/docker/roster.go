@@ -18,15 +18,28 @@ import (
 type worker struct {
 	id, name, owner string
 	memoryLimited   bool
+	paired          bool // it has a sidecar, or is about to
+	holding         holding
+	sidecar         atomic.Pointer[worker] // nil until that has been seen
+	usage           atomic.Pointer[usage]  // nil until it has been sampled
 
 	// These never change back.
 	preinstalled, launched, exited atomic.Bool
+	// finished is set once its sidecar, if any, is known to have stopped too.
+	finished atomic.Bool
 	// parked is set while the worker is known to have been paused before any launch.
 	parked atomic.Bool
 
 	// life ends when the container is known to have exited or gone.
 	life context.Context
 	end  context.CancelFunc
+}
+
+// newWorker returns the handle of any container, such as a sidecar. It is on no roster.
+func newWorker(id, name string) *worker {
+	w := &worker{id: id, name: name}
+	w.life, w.end = context.WithCancel(context.Background())
+	return w
 }
 
 // streamGrace is how long a stream may stay open after its container is known to have ended.
@@ -55,8 +68,9 @@ func (r *roster) add(id string, labels map[string]string) *worker {
 	if w := r.byName[name]; w != nil && w.id == id {
 		return w
 	}
-	w := &worker{id: id, name: name, owner: labels[ownerLabel], memoryLimited: labels[memoryLabel] != "0"}
-	w.life, w.end = context.WithCancel(context.Background())
+	w := newWorker(id, name)
+	w.owner, w.memoryLimited = labels[ownerLabel], labels[memoryLabel] != "0"
+	w.paired, w.holding = labels[pairedLabel] == "true", holdingOf(labels)
 	w.preinstalled.Store(labels[preinstallLabel] == "false")
 	if r.byName == nil {
 		r.byName = map[string]*worker{}

@@ -18,7 +18,12 @@ import (
 )
 
 //go:embed worker.sh
-var workerScript string
+var workerBody string
+
+// receive.sh is the part that worker.sh and sidecar.sh share.
+//
+//go:embed receive.sh
+var receiveScript string
 
 // What worker.sh prints for a live reader, and the files that it leaves for a later one.
 const (

@@ -2,30 +2,51 @@ package docker
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math"
-	"strconv"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Prepare creates and starts a worker's container. It waits for the container
-// only if there is a preinstall hook to run.
+// Prepare creates and starts a worker's containers. It waits for them only if
+// there is a sidecar or a preinstall hook.
 func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
-	w, conn, err := b.start(ctx, req)
-	if err != nil || conn == nil {
+	started, err := b.start(ctx, req)
+	if err != nil || started.conn == nil {
 		return err
 	}
-	if err := b.engine.await(ctx, w, *conn, step{hookName: "preinstall", hook: req.Spec.Preinstall, mark: preparedMark}); err != nil {
+	if b.shape.sidecar != nil {
+		if err := b.startSidecar(ctx, req, started); err != nil {
+			started.conn.Close()
+			return err
+		}
+	}
+	preinstall := step{hookName: "preinstall", hook: req.Spec.Preinstall, mark: preparedMark}
+	if b.shape.gated(req.Spec) {
+		preinstall.input = frameEnv(b.shape.env)
+	}
+	if err := b.engine.await(ctx, started.worker, *started.conn, preinstall); err != nil {
 		return err
 	}
-	w.preinstalled.Store(true)
+	started.worker.preinstalled.Store(true)
 	return nil
+}
+
+// prepares reports whether a worker's shell has something to do before it is prepared.
+func (s shape) prepares(spec profile.Spec) bool {
+	return spec.Preinstall.Script != "" || s.sidecar != nil
+}
+
+// gated reports whether the shell first waits for its environment, which is
+// sent once any sidecar answers. Otherwise that comes with the JIT config.
+func (s shape) gated(spec profile.Spec) bool {
+	return s.sidecar != nil || spec.Preinstall.Script != "" && len(s.env) > 0
 }
 
 // Launch hands the JIT config to the worker's shell, which runs the prerun
@@ -37,6 +58,12 @@ func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.S
 	}
 	w, err := b.engine.find(ctx, req.Name)
 	if err != nil {
+		return err
+	}
+	if len(b.shape.env) > 0 && !b.shape.gated(req.Spec) {
+		line = frameEnv(b.shape.env) + line
+	}
+	if err := b.engine.checkSidecar(ctx, w); err != nil {
 		return err
 	}
 	conn, err := b.engine.attach(ctx, w, true)
@@ -51,85 +78,105 @@ func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.S
 	return b.engine.await(ctx, w, conn, step{input: line, hookName: "prerun", hook: req.Spec.Prerun, mark: launchedMark})
 }
 
-// start makes a running container, in one turn at the gate. For a worker with
-// a preinstall hook it also returns a connection that has missed no output.
-func (b *Backend) start(ctx context.Context, req backend.Request) (*worker, *types.HijackedResponse, error) {
+// A startup is a worker whose runner's container is running.
+type startup struct {
+	worker *worker
+	// conn has missed no output. It is nil unless the shell prepares something.
+	conn *types.HijackedResponse
+	// sidecarMounts are the sidecar's alone.
+	sidecarMounts []mount.Mount
+	layout        layout
+}
+
+// start makes a running container, in one turn at the gate.
+func (b *Backend) start(ctx context.Context, req backend.Request) (startup, error) {
 	e := b.engine
 	can, err := e.lastProbe(ctx)
 	if err != nil {
-		return nil, nil, err
+		return startup{}, err
+	}
+	// A link may have changed since Resolve.
+	if err := errors.Join(b.shape.exposures(e.host, can.dataRoot)...); err != nil {
+		return startup{}, err
 	}
 	leave, err := e.gate.start(ctx)
 	if err != nil {
-		return nil, nil, err
+		return startup{}, err
 	}
 	defer leave()
 
-	w, err := b.create(ctx, req, can)
+	started, err := b.createWorker(ctx, req, can)
 	if err != nil {
-		return nil, nil, err
+		return started, err
 	}
-	var conn *types.HijackedResponse
-	if req.Spec.Preinstall.Script != "" {
-		attached, err := e.attach(ctx, w, false)
-		if err != nil {
-			return nil, nil, err
-		}
-		conn = &attached
+	if !b.shape.prepares(req.Spec) {
+		return started, e.run(ctx, started.worker)
 	}
-	if err := e.api.ContainerStart(ctx, w.id, container.StartOptions{}); err != nil {
-		if conn != nil {
-			conn.Close()
-		}
-		return nil, nil, e.explain("start "+req.Name, err)
-	}
-	return w, conn, nil
+	conn, err := e.runAttached(ctx, started.worker, b.shape.gated(req.Spec))
+	started.conn = &conn
+	return started, err
 }
 
-func (b *Backend) create(ctx context.Context, req backend.Request, can *abilities) (*worker, error) {
+func (b *Backend) createWorker(ctx context.Context, req backend.Request, can *abilities) (started startup, err error) {
+	e, s := b.engine, b.shape
+	if s.needsLayout() {
+		if started.layout, err = e.layoutOf(ctx, req.Image); err != nil {
+			return started, err
+		}
+	}
+	create := func(g grant) (*worker, error) {
+		config, host := s.config(req), s.hostConfig(s.share(req.Spec.Resources), can)
+		s.equip(config, host, started.layout, g)
+		started.sidecarMounts = g.sidecarMounts
+		id, err := b.create(ctx, req.Name, config, host)
+		if err != nil {
+			return nil, err
+		}
+		return e.workers.add(id, config.Labels), nil
+	}
+	var w *worker
+	if len(s.pools)+len(s.caches) == 0 {
+		w, err = create(grant{})
+	} else {
+		w, err = b.withGrant(ctx, req, started.layout, create)
+	}
+	started.worker = w
+	return started, err
+}
+
+func (b *Backend) create(ctx context.Context, name string, config *container.Config, host *container.HostConfig) (id string, err error) {
 	ctx, cancel := linger(ctx)
 	defer cancel()
-	config := b.shape.config(req)
-	created, err := b.engine.api.ContainerCreate(ctx, config, b.shape.hostConfig(req.Spec.Resources, can), nil, b.shape.platform, req.Name)
+	created, err := b.engine.api.ContainerCreate(ctx, config, host, nil, b.shape.platform, name)
+	if err != nil {
+		return "", b.engine.explainImage("create "+name, err)
+	}
+	return created.ID, nil
+}
+
+// explainImage is explain for a call that needs a pinned image.
+func (e *engine) explainImage(action string, err error) error {
 	if cerrdefs.IsNotFound(err) {
 		err = fmt.Errorf("%w: %w", backend.ErrImageGone, err)
 	}
+	return e.explain(action, err)
+}
+
+func (e *engine) run(ctx context.Context, w *worker) error {
+	if err := e.api.ContainerStart(ctx, w.id, container.StartOptions{}); err != nil {
+		return e.explain("start "+w.name, err)
+	}
+	return nil
+}
+
+// runAttached starts a container, and returns a connection that has missed none of its output.
+func (e *engine) runAttached(ctx context.Context, w *worker, input bool) (types.HijackedResponse, error) {
+	conn, err := e.attach(ctx, w, input)
 	if err != nil {
-		return nil, b.engine.explain("create "+req.Name, err)
+		return conn, err
 	}
-	return b.engine.workers.add(created.ID, config.Labels), nil
-}
-
-func (s shape) config(req backend.Request) *container.Config {
-	return &container.Config{
-		Image:      req.Image,
-		Labels:     labelsOf(req),
-		Entrypoint: []string{"/bin/sh", "-c", workerScript, "pitcrew"},
-		Cmd:        s.runnerDirs,
-		Env:        []string{"PITCREW_PREINSTALL=" + req.Spec.Preinstall.Script, "PITCREW_PRERUN=" + req.Spec.Prerun.Script},
-		// With StdinOnce a dropped attach would end the input for good, and a
-		// TTY would echo the config into the log.
-		OpenStdin: true,
-		// An image's health check is for the command that the script replaces.
-		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+	if err = e.run(ctx, w); err != nil {
+		conn.Close()
 	}
-}
-
-func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.HostConfig {
-	config := &container.HostConfig{
-		Init:        new(true),
-		NetworkMode: container.NetworkMode(s.network),
-		ShmSize:     s.shmSize,
-		// The engine's default driver may be unreadable, and its default mode
-		// lossy. The local driver drops the newline that ends a long line.
-		LogConfig: container.LogConfig{Type: "json-file", Config: map[string]string{
-			"mode": "blocking", "max-size": strconv.Itoa(logFileSize), "max-file": "2",
-		}},
-		Resources: container.Resources{Memory: limits.Memory, MemorySwap: limits.Memory, PidsLimit: &s.pids},
-	}
-	// An engine drops the other limits that it cannot enforce, but refuses this one.
-	if can.limitsCPU {
-		config.NanoCPUs = int64(math.Round(limits.CPUs * 1e9))
-	}
-	return config
+	return conn, err
 }

@@ -1,12 +1,12 @@
 # A worker's first process. Its arguments are the folders that may hold the runner.
-# It uses only what a POSIX shell has built in, and forks only for hooks.
+# It uses only what a POSIX shell has built in, and forks only for hooks and variables.
 
 # The engine's timestamps are in order only within one stream.
 exec 2>&1
 echo ::pitcrew::booted
 
-pitcrew_preinstall=$PITCREW_PREINSTALL pitcrew_prerun=$PITCREW_PRERUN
-unset PITCREW_PREINSTALL PITCREW_PRERUN
+pitcrew_preinstall=$PITCREW_PREINSTALL pitcrew_prerun=$PITCREW_PRERUN pitcrew_gated=$PITCREW_GATED
+unset PITCREW_PREINSTALL PITCREW_PRERUN PITCREW_GATED
 export RUNNER_MANUALLY_TRAP_SIG=1 RUNNER_ALLOW_RUNASROOT=1 ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE=1
 export RUNNER_TOOL_CACHE="${RUNNER_TOOL_CACHE:-/opt/hostedtoolcache}"
 
@@ -22,6 +22,7 @@ hook() {
 	[ -z "$1" ] || PITCREW_HOOK=$1 /bin/sh -ec 'eval "$PITCREW_HOOK"' hook </dev/null || exit
 }
 
+[ -z "$pitcrew_gated" ] || receive variables
 if [ -n "$pitcrew_preinstall" ]; then
 	enter_runner "$@"
 	hook "$pitcrew_preinstall"
@@ -30,16 +31,12 @@ if ! enter_runner "$@"; then
 	echo "found no run.sh that this user may run in: $*: set docker.runner_dir to the runner's folder"
 	exit 127
 fi
-if [ -n "$pitcrew_preinstall" ]; then
+if [ -n "$pitcrew_preinstall$pitcrew_gated" ]; then
 	: >/.pitcrew/prepared
 	echo ::pitcrew::prepared
 fi
 
-# A writer that died may have left half a line.
-while :; do
-	IFS= read -r pitcrew_line || exit
-	case $pitcrew_line in '<'*'>') break ;; esac
-done
+receive config
 : >/.pitcrew/launched
 hook "$pitcrew_prerun"
 

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	tools       = []string{"cat", "df", "env", "id", "ls", "mkdir", "rm", "sleep", "touch"}
+	tools       = []string{"cat", "df", "du", "env", "id", "ls", "mkdir", "rm", "sleep", "touch"}
 	libraryPath = regexp.MustCompile(`(/\S+) \(0x`)
 )
 

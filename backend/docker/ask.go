@@ -1,0 +1,54 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/pkg/stdcopy"
+)
+
+// A question is a command that measures something.
+type question struct {
+	command      []string
+	user         string
+	capabilities []string
+	mounts       []mount.Mount
+}
+
+func (e *engine) scratchName(owner string) string { return scratchPrefix(owner) + e.id + randomName() }
+
+// ask returns the output of a command, in a container that can do nothing else. Should
+// this process die, the engine removes one that has started, and sweep one that has not.
+func (e *engine) ask(ctx context.Context, g gauge, q question) (answer string, err error) {
+	const maxAnswer = 1 << 20
+	late, cancel := linger(ctx)
+	defer cancel()
+
+	name := e.scratchName(g.owner)
+	// By name, as a create whose answer is lost may have succeeded.
+	defer func() { err = errors.Join(err, e.remove(late, name)) }()
+	created, err := e.api.ContainerCreate(late, &container.Config{
+		Image: g.image, Entrypoint: q.command, User: q.user, WorkingDir: "/",
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+	}, &container.HostConfig{
+		AutoRemove: true, NetworkMode: "none", CapDrop: []string{"ALL"}, CapAdd: q.capabilities, SecurityOpt: []string{"no-new-privileges"},
+		LogConfig: container.LogConfig{Type: "none"}, Mounts: q.mounts,
+		Resources: container.Resources{Memory: 256 << 20, PidsLimit: new(int64(32))},
+	}, nil, nil, name)
+	if err != nil {
+		return "", err
+	}
+	conn, err := e.runAttached(ctx, newWorker(created.ID, name), false)
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, conn.Close)()
+	var output strings.Builder
+	_, err = stdcopy.StdCopy(&output, io.Discard, io.LimitReader(conn.Reader, maxAnswer))
+	return output.String(), err
+}

@@ -1,0 +1,50 @@
+package docker
+
+import (
+	"context"
+	"crypto/x509"
+	"encoding/pem"
+	"strings"
+)
+
+const (
+	// caFile is where update-ca-certificates looks, should a job run it.
+	caFile     = "/usr/local/share/ca-certificates/pitcrew.crt"
+	bundleFile = "/etc/ssl/certs/ca-certificates.crt"
+)
+
+// certificates returns the certificates in PEM text, and nothing else of it.
+func (p *problems) certificates(text string) string {
+	const key = "docker.ca_file"
+	var kept strings.Builder
+	block, rest := pem.Decode([]byte(strings.TrimPrefix(text, "\ufeff")))
+	for ; block != nil; block, rest = pem.Decode(rest) {
+		if block.Type != "CERTIFICATE" {
+			p.add(key, "holds something other than certificates, such as a key, which jobs could read: leave only the CERTIFICATE blocks")
+			return ""
+		} else if _, err := x509.ParseCertificate(block.Bytes); err != nil {
+			p.add(key, "holds a damaged certificate ("+err.Error()+"): export it again")
+			return ""
+		}
+		kept.Write(pem.EncodeToMemory(block))
+	}
+	if text != "" && kept.Len() == 0 {
+		p.add(key, "holds no PEM certificate: convert it with `openssl x509 -inform der`, or save it as UTF-8")
+	}
+	return kept.String()
+}
+
+// trusting returns the files that make a container trust a CA besides its own.
+func (e *engine) trusting(ctx context.Context, id, ca string) ([]node, error) {
+	nodes := []node{fileNode(caFile, ca)}
+	// Debian's and Alpine's, Red Hat's, and SUSE's.
+	for _, name := range []string{bundleFile, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"} {
+		bundle, target, err := e.read(ctx, id, name)
+		if err != nil {
+			return nil, err
+		} else if bundle != "" {
+			return append(nodes, fileNode(target, bundle+"\n"+ca), fileNode(bundleFile, bundle+"\n"+ca)), nil
+		}
+	}
+	return append(nodes, fileNode(bundleFile, ca)), nil
+}

@@ -1,0 +1,92 @@
+package docker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/api/types/volume"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+const (
+	defaultCacheSize = 10 << 30
+	// layersCache is the sidecar's. No other can have this name.
+	layersCache = "docker:layers"
+)
+
+var cacheName = regexp.MustCompile(`^[\w.-]{1,40}$`)
+
+func (p *problems) caches(opts Options) []Cache {
+	var caches []Cache
+	for _, c := range opts.Caches {
+		p.refuseIf(!cacheName.MatchString(c.Name), "caches", c.Name, "name a cache with up to 40 letters, digits, dots, dashes and underscores")
+		p.refuseIf(slices.ContainsFunc(caches, func(other Cache) bool { return other.Name == c.Name }), "caches", c.Name, "it is listed twice: remove one")
+		p.refuseIf(c.MaxSize < 0, "caches."+c.Name+".max_size", c.MaxSize, "use a size such as 10GiB")
+		if c.Path != "" {
+			c.Path = path.Clean(c.Path)
+		} else if c.Name == ToolCache {
+			c.Path = toolCacheDir
+		}
+		c.MaxSize = cmp.Or(c.MaxSize, defaultCacheSize)
+		caches = append(caches, c)
+	}
+	if opts.DockerInJobs && opts.Sidecar.Cache > 0 {
+		caches = append(caches, Cache{layersCache, daemonDataDir, opts.Sidecar.Cache})
+	}
+	return caches
+}
+
+// mount takes the first free one of the cache's copies. If there is none, it
+// names a new volume, which the engine makes with the container.
+func (c Cache) mount(req backend.Request, l layout, copies []string, taken map[string]bool) mount.Mount {
+	set := "pitcrew-cache-" + digest(labelFormat, req.Owner, req.Spec.Name, req.Scope, c.Name)[:32]
+	name := set + "-" + randomName()
+	if i := slices.IndexFunc(copies, func(name string) bool { return setOf(name) == set && !taken[name] }); i >= 0 {
+		name = copies[i]
+	}
+	return mount.Mount{Type: mount.TypeVolume, Source: name, Target: l.expand(c.Path), VolumeOptions: &mount.VolumeOptions{Labels: map[string]string{
+		formatLabel: labelFormat, ownerLabel: req.Owner, profileLabel: req.Spec.Name, scopeLabel: req.Scope,
+		cacheLabel: c.Name, cacheSetLabel: set, cacheUserLabel: l.user(),
+	}}}
+}
+
+// setOf returns the part of a copy's name that it shares with the other copies of its cache.
+func setOf(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }
+
+func (l layout) user() string { return fmt.Sprintf("%d:%d", l.UID, l.GID) }
+
+// usableCopies returns the copies that a worker could write to, warmest first.
+func (e *engine) usableCopies(ctx context.Context, req backend.Request, l layout) ([]string, error) {
+	volumes, err := e.copies(ctx, ownerLabel+"="+req.Owner, profileLabel+"="+req.Spec.Name, cacheUserLabel+"="+l.user())
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, c := range e.shelf.rank(volumes) {
+		if !c.evicted {
+			names = append(names, c.name)
+		}
+	}
+	return names, nil
+}
+
+// copies lists the volumes of caches that have all the labels.
+func (e *engine) copies(ctx context.Context, labels ...string) ([]*volume.Volume, error) {
+	args := filters.NewArgs(filters.Arg("label", cacheLabel))
+	for _, label := range labels {
+		args.Add("label", label)
+	}
+	listing, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: args})
+	if err != nil {
+		return nil, e.explain("list caches", err)
+	}
+	return listing.Volumes, nil
+}

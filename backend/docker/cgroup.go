@@ -1,0 +1,67 @@
+package docker
+
+import (
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A cgroup is the folders in which the kernel counts for a container.
+type cgroup struct {
+	root fs.FS
+	dirs map[string]string // by controller. The one for cgroup v2 has no name
+}
+
+// findCgroup returns nil unless the process is in a cgroup that is named after
+// the container, which proves that the container runs on this machine.
+func findCgroup(root fs.FS, pid int, id string) *cgroup {
+	table, _ := fs.ReadFile(root, path.Join("proc", strconv.Itoa(pid), "cgroup")) // no such process is no proof
+	dirs := map[string]string{}
+	for line := range strings.Lines(string(table)) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		// Two dots lead out of this process's cgroup namespace.
+		if len(fields) < 3 || !strings.Contains(fields[2], id) || strings.Contains(fields[2], "/..") {
+			continue
+		}
+		// A sidecar has moved its processes to a child group.
+		before, after, _ := strings.Cut(fields[2], id)
+		suffix, _, _ := strings.Cut(after, "/")
+		for controller := range strings.SplitSeq(fields[1], ",") {
+			dirs[controller] = path.Join("sys/fs/cgroup", fields[1], before+id+suffix)
+		}
+	}
+	if len(dirs) == 0 {
+		return nil
+	}
+	return &cgroup{root, dirs}
+}
+
+// read reports false for a nil cgroup, and for one that has gone or lacks a controller.
+func (g *cgroup) read() (c counters, ok bool) {
+	if g == nil {
+		return c, false
+	}
+	ok = true
+	// A file of one number has it under no name.
+	file := func(controller, name string) map[string]uint64 {
+		text, err := fs.ReadFile(g.root, path.Join(g.dirs[controller], name))
+		ok = ok && err == nil && g.dirs[controller] != ""
+		values := map[string]uint64{}
+		for line := range strings.Lines(string(text)) {
+			space := strings.LastIndex(line, " ")
+			values[line[:max(space, 0)]], _ = strconv.ParseUint(strings.TrimSpace(line[space+1:]), 10, 64)
+		}
+		return values
+	}
+	if c.at = time.Now(); g.dirs["memory"] != "" {
+		c.memory = withoutCaches(file("memory", "memory.usage_in_bytes")[""], file("memory", "memory.stat"))
+		c.cpu, c.throttled = time.Duration(file("cpuacct", "cpuacct.usage")[""]), int64(file("cpu", "cpu.stat")["nr_throttled"])
+		return c, ok
+	}
+	cpu := file("", "cpu.stat")
+	c.memory = withoutCaches(file("", "memory.current")[""], file("", "memory.stat"))
+	c.cpu, c.throttled = time.Duration(cpu["usage_usec"])*time.Microsecond, int64(cpu["nr_throttled"])
+	return c, ok
+}

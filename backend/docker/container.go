@@ -1,0 +1,82 @@
+package docker
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// shellConfig is that of a container that runs one of the package's scripts.
+func shellConfig(image, script string, args []string) *container.Config {
+	return &container.Config{
+		Image:      image,
+		Entrypoint: []string{"/bin/sh", "-c", receiveScript + script, "pitcrew"},
+		Cmd:        args,
+		// With StdinOnce a dropped attach would end the input for good, and a
+		// TTY would echo the config into the log.
+		OpenStdin: true,
+		// An image's health check is for the command that the script replaces.
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+	}
+}
+
+func (s shape) config(req backend.Request) *container.Config {
+	config := shellConfig(req.Image, workerBody, s.runnerDirs)
+	config.Labels = s.labels(req)
+	config.Env = []string{"PITCREW_PREINSTALL=" + req.Spec.Preinstall.Script, "PITCREW_PRERUN=" + req.Spec.Prerun.Script, "PITCREW_GATED=" + flag(s.gated(req.Spec))}
+	if s.ca != "" {
+		// Node and Python's requests have their own lists.
+		config.Env = append(config.Env, "NODE_EXTRA_CA_CERTS="+caFile, "SSL_CERT_FILE="+bundleFile, "REQUESTS_CA_BUNDLE="+bundleFile)
+	}
+	return config
+}
+
+// flag is a truth value as the scripts take it.
+func flag(set bool) string {
+	if set {
+		return "1"
+	}
+	return ""
+}
+
+func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.HostConfig {
+	config := s.host
+	config.Init = new(true)
+	config.NetworkMode = container.NetworkMode(s.network)
+	config.ShmSize = s.shmSize
+	// The engine's default driver may be unreadable, and its default mode
+	// lossy. The local driver drops the newline that ends a long line.
+	config.LogConfig = container.LogConfig{Type: "json-file", Config: map[string]string{
+		"mode": "blocking", "max-size": strconv.Itoa(logFileSize), "max-file": "2",
+	}}
+	config.Memory, config.MemorySwap, config.PidsLimit = limits.Memory, limits.Memory, &s.pids
+	if s.sidecar != nil && s.pids > 1 {
+		config.PidsLimit = new(s.pids / 2)
+	}
+	// An engine drops the other limits that it cannot enforce, but refuses this one.
+	if can.limitsCPU {
+		config.NanoCPUs = int64(math.Round(limits.CPUs * 1e9))
+	}
+	return &config
+}
+
+// equip adds what a worker has to itself, and the folders that it shares with its sidecar.
+func (s shape) equip(config *container.Config, host *container.HostConfig, l layout, g grant) {
+	config.Labels[holdsLabel] = asLabel(g.holding)
+	host.Devices, host.DeviceRequests = slices.Concat(host.Devices, g.devices), g.gpus
+	host.Mounts = slices.Concat(host.Mounts, g.mounts)
+	if s.sidecar == nil {
+		return
+	}
+	for _, dir := range l.sharedDirs() {
+		if !slices.ContainsFunc(host.Mounts, func(m mount.Mount) bool { return m.Target == dir }) {
+			host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Target: dir})
+		}
+	}
+}

@@ -1,0 +1,78 @@
+package docker
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/docker/docker/api/types/container"
+)
+
+var (
+	deviceSyntax = regexp.MustCompile(`^(/[^:,]+)(?::(/[^:,]+))?(?::([rwm]{1,3}))?$`)
+	gpuSyntax    = regexp.MustCompile(`^(\d+(:\d+)?|(GPU|MIG)-[\w/-]+)$`)
+)
+
+// A pool is a list of lots, of which each worker gets one.
+type pool struct {
+	key  string
+	lots []lot
+}
+
+// A lot is the devices or GPUs of one entry in a pool.
+type lot struct {
+	names   []string // what they are known by across profiles
+	devices []container.DeviceMapping
+	gpus    []container.DeviceRequest
+}
+
+func (p *problems) device(key, text string) container.DeviceMapping {
+	parts := deviceSyntax.FindStringSubmatch(text)
+	if p.refuseIf(parts == nil, key, text, "use HOST[:WORKER][:rwm] with absolute paths, such as /dev/kvm"); parts == nil {
+		return container.DeviceMapping{}
+	}
+	device := container.DeviceMapping{PathOnHost: path.Clean(parts[1]), PathInContainer: parts[2], CgroupPermissions: parts[3]}
+	if device.PathInContainer == "" {
+		device.PathInContainer = device.PathOnHost
+	}
+	if device.CgroupPermissions == "" {
+		device.CgroupPermissions = "rwm"
+	}
+	p.refuseIf(within("/dev", device.PathOnHost), key, text, "that is every device of the host, its disks too: name those that jobs need")
+	return device
+}
+
+func (p *problems) pools(opts Options) []pool {
+	devices, gpus := pool{key: "docker.device_pool"}, pool{key: "docker.gpus"}
+	for _, entry := range opts.DevicePool {
+		var l lot
+		for text := range strings.SplitSeq(entry, ",") {
+			device := p.device(devices.key, strings.TrimSpace(text))
+			l.names, l.devices = append(l.names, device.PathOnHost), append(l.devices, device)
+		}
+		devices.lots = append(devices.lots, l)
+	}
+	for _, entry := range opts.GPUs {
+		var l lot
+		request := container.DeviceRequest{Driver: "nvidia", Capabilities: [][]string{{"gpu"}}}
+		for id := range strings.SplitSeq(entry, ",") {
+			id = strings.TrimSpace(id)
+			p.refuseIf(!gpuSyntax.MatchString(id), gpus.key, id, "use an index or a UUID from `nvidia-smi -L`")
+			l.names, request.DeviceIDs = append(l.names, "gpu:"+id), append(request.DeviceIDs, id)
+		}
+		l.gpus = []container.DeviceRequest{request}
+		gpus.lots = append(gpus.lots, l)
+	}
+	return slices.DeleteFunc([]pool{devices, gpus}, func(p pool) bool { return len(p.lots) == 0 })
+}
+
+// free returns the first lot of which nothing is taken.
+func (p pool) free(taken map[string]bool) (lot, bool) {
+	for _, l := range p.lots {
+		if !slices.ContainsFunc(l.names, func(name string) bool { return taken[name] }) {
+			return l, true
+		}
+	}
+	return lot{}, false
+}

@@ -1,0 +1,101 @@
+package docker
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// maxEnv bounds all variables together. A shell reads its input a byte at a time.
+const maxEnv = 256 << 10
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	// The scripts' own, and the runner's registration.
+	reservedName = regexp.MustCompile(`(?i)^(PITCREW_(PREINSTALL|PRERUN|GATED|HOOK|LINE|DIR)$|ACTIONS_RUNNER_INPUT_)`)
+)
+
+// environment returns the variables of Env and Proxy.
+func (p *problems) environment(opts Options) map[string]profile.Secret {
+	p.proxy(opts.Proxy)
+	env, total := opts.Proxy.variables(), 0
+	for _, name := range slices.Sorted(maps.Keys(opts.Env)) {
+		value, key := opts.Env[name].Reveal(), "env."+name
+		_, fromProxy := env[name]
+		switch {
+		case !variableName.MatchString(name):
+			// What follows an equals sign is probably a value.
+			name, _, _ = strings.Cut(name, "=")
+			p.add("env", fmt.Sprintf("has a bad name that starts %q: use only letters, digits and underscores, and no digit first", name))
+		case reservedName.MatchString(name):
+			p.add(key, "is PitCrew's to set: remove it")
+		case fromProxy:
+			p.add(key, "is also set by docker.proxy: remove one")
+		case strings.Contains(value, "\x00"):
+			p.add(key, "holds a NUL byte, which no variable can: encode the value, or save its file as UTF-8")
+		case len(name)+len(value) > maxConfig:
+			p.add(key, fmt.Sprintf("has %d bytes, and the limit is %d: mount a file instead", len(value), maxConfig))
+		}
+		env[name], total = opts.Env[name], total+len(name)+len(value)
+	}
+	if total > maxEnv {
+		p.add("env", fmt.Sprintf("has %d bytes in all, and the limit is %d: mount files instead", total, maxEnv))
+	}
+	return env
+}
+
+func (p *problems) proxy(proxy Proxy) {
+	check := func(key string, address profile.Secret) {
+		// The parser's error would show the password.
+		if parsed, err := url.Parse(address.Reveal()); address.Reveal() != "" && (err != nil || parsed.Scheme == "" || parsed.Hostname() == "") {
+			p.add(key, "is not a URL: write one such as http://proxy.example:3128, and percent-encode any password")
+		}
+	}
+	check("docker.proxy.http", proxy.HTTP)
+	check("docker.proxy.https", proxy.HTTPS)
+	for _, host := range proxy.NoProxy {
+		p.refuseIf(host == "" || strings.ContainsAny(host, " \t\n\x00"), "docker.proxy.no_proxy", host, "use a host's name, a domain or an address")
+	}
+}
+
+// variables has each in both cases, as programs disagree on which they read.
+func (p Proxy) variables() map[string]profile.Secret {
+	env := map[string]profile.Secret{}
+	set := func(name string, value profile.Secret) {
+		if value.Reveal() != "" {
+			env[name], env[strings.ToUpper(name)] = value, value
+		}
+	}
+	set("http_proxy", p.HTTP)
+	set("https_proxy", p.HTTPS)
+	if len(env)+len(p.NoProxy) > 0 {
+		set("no_proxy", profile.NewSecret(strings.Join(append([]string{"localhost", "127.0.0.1", "::1"}, p.NoProxy...), ",")))
+	}
+	return env
+}
+
+// frameEnv returns the line that hands variables to receive.sh: a group of shell
+// commands, escaped for printf %b so that only printable ASCII meets the shell's read.
+func frameEnv(env map[string]profile.Secret) string {
+	var line strings.Builder
+	line.WriteString("\n{ :")
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		line.WriteString(" && export " + name + "=")
+		for _, c := range []byte(quote(env[name].Reveal())) {
+			if c < ' ' || c > '~' || c == '\\' || c == '}' {
+				fmt.Fprintf(&line, `\0%03o`, c)
+			} else {
+				line.WriteByte(c)
+			}
+		}
+	}
+	return line.String() + "; }\n"
+}
+
+// quote makes text one word of a shell command.
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

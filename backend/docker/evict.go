@@ -1,0 +1,123 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/api/types/volume"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// trim brings the caches of a worker that has gone within their caps. If there
+// is no time for that now, it falls to the next worker of those caches.
+func (e *engine) trim(ctx context.Context, w *worker, now bool) error {
+	for name := range w.holding.Copies {
+		e.shelf.note(name, func(c *cacheCopy) { c.measured = false })
+	}
+	if !now || len(w.holding.Copies) == 0 {
+		return nil
+	}
+	if err := e.trimming.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer e.trimming.Release(1)
+	volumes, err := e.copies(ctx, ownerLabel+"="+w.owner)
+	if err != nil {
+		return err
+	}
+	limits, sets := map[string]int64{}, map[string][]*volume.Volume{}
+	for name, limit := range w.holding.Copies {
+		limits[setOf(name)] = limit
+	}
+	volumes = slices.DeleteFunc(volumes, func(v *volume.Volume) bool { return limits[setOf(v.Name)] == 0 })
+	for _, v := range volumes {
+		sets[setOf(v.Name)] = append(sets[setOf(v.Name)], v)
+	}
+	faults := []error{e.measure(ctx, gauge{w.owner, w.holding.Image}, e.shelf.rank(volumes))}
+	for set, members := range sets {
+		for _, name := range overflow(e.shelf.rank(members), limits[set]) {
+			e.shelf.note(name, func(c *cacheCopy) { c.evicted = true })
+			faults = append(faults, e.removeCopy(ctx, name))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// measure runs du on the copies whose size is not known. The engine's own
+// report would walk every volume that it has, and on 20.10 every container too.
+func (e *engine) measure(ctx context.Context, g gauge, copies []cacheCopy) error {
+	q := question{command: []string{"du", "-sk"}, user: "0:0", capabilities: []string{"DAC_OVERRIDE"}}
+	for _, c := range copies {
+		if !c.measured && !c.evicted {
+			dir := path.Join(markerDir, c.name)
+			q.command = append(q.command, dir)
+			q.mounts = append(q.mounts, mount.Mount{Type: mount.TypeVolume, Source: c.name, Target: dir, ReadOnly: true, VolumeOptions: &mount.VolumeOptions{NoCopy: true}})
+		}
+	}
+	if len(q.mounts) == 0 {
+		return nil
+	}
+	table, err := e.ask(ctx, g, q)
+	if cerrdefs.IsNotFound(err) {
+		return nil // the image has been replaced, and a worker of the new one will measure
+	} else if err != nil {
+		return fmt.Errorf("run du, which the image must have: %w", err)
+	}
+	for _, m := range q.mounts {
+		before, _, found := strings.Cut(table, "\t"+m.Target+"\n")
+		kib, err := strconv.ParseUint(before[strings.LastIndex(before, "\n")+1:], 10, 53)
+		if !found || err != nil {
+			return fmt.Errorf("the image's du printed %.200q", table)
+		}
+		e.shelf.note(m.Source, func(c *cacheCopy) { c.size, c.measured = int64(kib)<<10, true })
+	}
+	return nil
+}
+
+// removeCopy leaves a copy that any container has.
+func (e *engine) removeCopy(ctx context.Context, name string) error {
+	switch err := e.api.VolumeRemove(ctx, name, false); {
+	case cerrdefs.IsConflict(err):
+		return nil
+	case err != nil && !cerrdefs.IsNotFound(err):
+		return e.explain("remove the volume "+name, err)
+	}
+	e.shelf.forget(name)
+	return nil
+}
+
+// pruneCaches removes the copies of each cache that none of the images in Keep was fitted for.
+func (e *engine) pruneCaches(ctx context.Context, req backend.PruneRequest, own []image.Summary) error {
+	var wanted []string
+	for _, id := range req.Keep {
+		i := slices.IndexFunc(own, func(i image.Summary) bool { return i.ID == id })
+		if i < 0 {
+			return nil // there is no telling what it needs
+		}
+		wanted = append(wanted, layoutIn(own[i].Labels).Caches...)
+	}
+	volumes, err := e.volumes.do(ctx, req.Owner, func() ([]*volume.Volume, error) { return e.copies(ctx, ownerLabel+"="+req.Owner) })
+	surplus := slices.DeleteFunc(slices.Clone(volumes), func(v *volume.Volume) bool {
+		return req.Profile != "" && v.Labels[profileLabel] != req.Profile || slices.Contains(wanted, v.Labels[cacheLabel])
+	})
+	if len(surplus) == 0 {
+		return err
+	}
+	if err := e.trimming.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer e.trimming.Release(1)
+	for _, v := range surplus {
+		err = errors.Join(err, e.removeCopy(ctx, v.Name))
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+package docker
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+)
+
+// A node is a file, folder or link to put in a container. Its name is an absolute path.
+type node struct {
+	tar.Header
+	content string
+}
+
+func fileNode(name, content string) node {
+	return node{tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: 0o644}, content}
+}
+
+func (e *engine) write(ctx context.Context, id string, nodes []node) error {
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	for _, file := range nodes {
+		file.Name, file.Size, file.ModTime = strings.TrimPrefix(file.Name, "/"), int64(len(file.content)), time.Now()
+		if err := w.WriteHeader(&file.Header); err != nil {
+			return fmt.Errorf("pack %s: %w", file.Name, err)
+		}
+		if _, err := io.WriteString(w, file.content); err != nil {
+			return fmt.Errorf("pack %s: %w", file.Name, err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return e.api.CopyToContainer(ctx, id, "/", &archive, container.CopyToContainerOptions{})
+}
+
+// follow returns where a path in a container leads, and whether it exists.
+func (e *engine) follow(ctx context.Context, id, name string) (target string, exists bool, err error) {
+	stat, err := e.api.ContainerStatPath(ctx, id, name)
+	if cerrdefs.IsNotFound(err) {
+		return name, false, nil
+	}
+	return cmp.Or(stat.LinkTarget, name), err == nil, err
+}
+
+// read returns the text of a container's file, which is empty if there is none, and where its name leads.
+func (e *engine) read(ctx context.Context, id, name string) (text, target string, err error) {
+	const maxSize = 16 << 20
+	target, exists, err := e.follow(ctx, id, name)
+	if !exists {
+		return "", target, err
+	}
+	stream, stat, err := e.api.CopyFromContainer(ctx, id, target)
+	if cerrdefs.IsNotFound(err) {
+		return "", target, nil
+	} else if err != nil {
+		return "", target, err
+	}
+	defer stream.Close()
+	if stat.Size > maxSize {
+		return "", target, fmt.Errorf("its %s has %d bytes, and the limit is %d", name, stat.Size, maxSize)
+	}
+	archive := tar.NewReader(stream)
+	if _, err := archive.Next(); err != nil {
+		return "", target, fmt.Errorf("read %s: %w", name, err)
+	}
+	content, err := io.ReadAll(archive)
+	return string(content), target, err
+}

@@ -1,0 +1,128 @@
+package docker
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/containerd/platforms"
+	"github.com/docker/docker/api/types/container"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+const defaultPIDs = 8192
+
+// shape is the options that make a worker what it is, checked and with their defaults.
+type shape struct {
+	platform   *ocispec.Platform // nil for the engine's own
+	pids       int64
+	shmSize    int64
+	runnerDirs []string
+	network    string
+	build      Build
+
+	// workload is a digest of the options below, or empty if none is set.
+	workload string
+	host     container.HostConfig // the settings that go to the engine as they are
+	env      map[string]profile.Secret
+	ca       string
+	verify   []string
+	pools    []pool
+	caches   []Cache
+	sidecar  *sidecarShape // nil for none
+
+	private []string
+}
+
+// problems collects one error for each bad option.
+type problems []error
+
+func (p *problems) refuseIf(bad bool, key string, value any, remedy string) {
+	if bad {
+		*p = append(*p, fmt.Errorf("%s is %#v: %s", key, value, remedy))
+	}
+}
+
+// add is for a value that must not be shown.
+func (p *problems) add(key, fault string) { *p = append(*p, fmt.Errorf("%s %s", key, fault)) }
+
+func shapeOf(opts Options) (shape, problems) {
+	var p problems
+	s := shape{
+		pids:       cmp.Or(opts.PIDs, defaultPIDs),
+		shmSize:    opts.ShmSize,
+		runnerDirs: []string{"/home/runner", "/actions-runner"},
+		network:    opts.Network,
+		workload:   workloadKey(opts),
+		host:       p.hostSettings(opts),
+		env:        p.environment(opts),
+		ca:         p.certificates(opts.CA),
+		verify:     slices.Clone(opts.Verify),
+		pools:      p.pools(opts),
+		caches:     p.caches(opts),
+		sidecar:    p.sidecar(opts),
+		private:    slices.Clone(opts.Private),
+	}
+	p.refuseIf(opts.PIDs < -1, "docker.pids", opts.PIDs, "use a number above 0, or -1 for no limit")
+	p.refuseIf(opts.ShmSize < 0, "docker.shm_size", opts.ShmSize, "use a size such as 1GiB")
+	if dir := opts.RunnerDir; dir != "" {
+		p.refuseIf(!path.IsAbs(dir), "docker.runner_dir", dir, "use an absolute path in the image, such as /home/runner")
+		s.runnerDirs = []string{path.Clean(dir)}
+	}
+	if opts.Platform != "" {
+		platform, err := platforms.Parse(opts.Platform)
+		p.refuseIf(err != nil || platform.OS != "linux", "docker.platform", opts.Platform, "use a Linux platform, such as linux/amd64 or linux/arm64")
+		s.platform = &platform
+	}
+	if build := opts.Build; build != (Build{}) {
+		p.refuseIf(!filepath.IsAbs(build.Dockerfile), "build.dockerfile", build.Dockerfile, "use the absolute path of a Dockerfile")
+		p.refuseIf(build.Context != "" && !filepath.IsAbs(build.Context), "build.context", build.Context, "use the absolute path of a folder")
+		s.build = Build{build.Dockerfile, cmp.Or(build.Context, filepath.Dir(build.Dockerfile))}
+	}
+	for _, command := range opts.Verify {
+		p.refuseIf(strings.TrimSpace(command) == "" || strings.Contains(command, "\x00"), "verify", command, "use a shell command, such as git --version")
+	}
+	p.targets(s)
+	return s, p
+}
+
+// workloadKey leaves out the options that do not shape a worker, and those
+// that the fingerprint takes with their defaults.
+func workloadKey(o Options) string {
+	o.Host, o.Private, o.Build = "", nil, Build{}
+	o.Platform, o.PIDs, o.ShmSize, o.RunnerDir, o.Network = "", 0, 0, "", ""
+	if key := o.Key(); key != (Options{}).Key() {
+		return key
+	}
+	return ""
+}
+
+// targets checks the paths in a worker that something is mounted on.
+func (p *problems) targets(s shape) {
+	taken := map[string]bool{}
+	for key, target := range s.targets() {
+		switch {
+		case !path.IsAbs(target) && (!strings.HasPrefix(key, "caches.") || !strings.HasPrefix(target, "~/")):
+			p.refuseIf(true, key, target, "use an absolute path in the worker, or for a cache one under ~/")
+		case within(target, markerDir) || slices.ContainsFunc(s.runnerDirs, func(dir string) bool { return within(dir, target) }):
+			p.refuseIf(true, key, target, "the worker needs that folder as it is: use another")
+		case key == "docker.tmpfs" && s.sidecar != nil && s.hidesFromSidecar(target):
+			p.refuseIf(true, key, target, "with docker_in_jobs the worker shares that with its sidecar, which cannot see a tmpfs: use another folder")
+		default:
+			p.refuseIf(taken[target], key, target, "another mount, tmpfs or cache has that path: use each once")
+		}
+		taken[target] = true
+	}
+}
+
+func (s shape) platformName() string {
+	if s.platform == nil {
+		return ""
+	}
+	return platforms.Format(*s.platform)
+}

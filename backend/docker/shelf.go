@@ -1,0 +1,84 @@
+package docker
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/docker/docker/api/types/volume"
+)
+
+// A shelf is what this process has learnt of the copies of caches. A volume's
+// labels cannot change, so a new process starts from the copies' age.
+type shelf struct {
+	mu     sync.Mutex
+	copies map[string]cacheCopy
+}
+
+type cacheCopy struct {
+	name    string
+	created string    // RFC 3339
+	used    time.Time // when its last worker ended. Zero if unknown
+	size    int64
+	// measured is set while size stands.
+	measured bool
+	// evicted is set for a copy that goes to no more workers, and is removed once none has it.
+	evicted bool
+}
+
+// warmer orders copies by their last use, then by size, then by age.
+func warmer(a, b cacheCopy) int {
+	return cmp.Or(b.used.Compare(a.used), cmp.Compare(b.size, a.size), cmp.Compare(a.created, b.created), cmp.Compare(a.name, b.name))
+}
+
+// overflow returns the copies that do not fit under a cap beside warmer ones, and those that did not before.
+func overflow(warmestFirst []cacheCopy, limit int64) []string {
+	var names []string
+	for _, c := range warmestFirst {
+		if c.evicted || c.size > limit {
+			names = append(names, c.name)
+		} else {
+			limit -= c.size
+		}
+	}
+	return names
+}
+
+// rank returns what is known of some volumes, warmest first.
+func (s *shelf) rank(volumes []*volume.Volume) []cacheCopy {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var copies []cacheCopy
+	for _, v := range volumes {
+		c := s.copies[v.Name]
+		c.name, c.created = v.Name, v.CreatedAt
+		copies = append(copies, c)
+	}
+	slices.SortFunc(copies, warmer)
+	return copies
+}
+
+func (s *shelf) note(name string, change func(*cacheCopy)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.copies == nil {
+		s.copies = map[string]cacheCopy{}
+	}
+	c := s.copies[name]
+	change(&c)
+	s.copies[name] = c
+}
+
+// used notes that a worker has run to its end on these copies.
+func (s *shelf) used(h holding) {
+	for name := range h.Copies {
+		s.note(name, func(c *cacheCopy) { c.used = time.Now() })
+	}
+}
+
+func (s *shelf) forget(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.copies, name)
+}

@@ -1,0 +1,87 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/docker/docker/api/types/image"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+const verifyTimeout = 10 * time.Minute
+
+// verify runs the checks in a worker image that has no tag yet. It is
+// particular to the options and is tagged only once it has passed, so its tag
+// is the record, for every process. One that fails is removed.
+func (b *Backend) verify(ctx context.Context, req backend.ResolveRequest, name string, worker workerImage) error {
+	if len(b.shape.verify) == 0 || len(tagsIn(worker.tags, workerRepo)) > 0 {
+		return nil
+	}
+	_, err := b.engine.checks.do(ctx, worker.id, func() (struct{}, error) {
+		for i, command := range b.shape.verify {
+			if req.Progress != nil {
+				req.Progress(fmt.Sprintf("verifying %s: command %d of %d", name, i+1, len(b.shape.verify)))
+			}
+			if err := b.check(ctx, req, worker.id, command); err != nil {
+				if ctx.Err() == nil {
+					// If it stays, it stays untagged, and the next attempt finds it.
+					_, _ = b.engine.api.ImageRemove(ctx, worker.id, image.RemoveOptions{})
+				}
+				return struct{}{}, fmt.Errorf("verify: %q did not pass in the image %s: %w", command, name, err)
+			}
+		}
+		return struct{}{}, nil
+	})
+	return err
+}
+
+// check runs a command as a worker would run its preinstall hook, but with no
+// sidecar, and nothing that a worker must have to itself.
+func (b *Backend) check(ctx context.Context, req backend.ResolveRequest, imageID, command string) (err error) {
+	e, s := b.engine, b.shape
+	s.sidecar = nil
+	can, err := e.lastProbe(ctx)
+	if err != nil {
+		return err
+	}
+	// The hook then fails, so that the container ends even if this process has.
+	spec := profile.Spec{Preinstall: profile.Hook{Script: "/bin/sh -ec " + quote(command) + "; echo " + preparedMark + "; exit 1"}}
+	config, name := s.config(backend.Request{Image: imageID, Spec: spec}), e.scratchName(req.Owner)
+	config.Labels = nil
+
+	late, cancelLate := linger(ctx)
+	defer cancelLate()
+	defer func() { err = errors.Join(err, e.remove(late, name)) }()
+	id, err := b.create(ctx, name, config, s.hostConfig(req.Spec.Resources, can))
+	if err != nil {
+		return err
+	}
+	w := newWorker(id, name)
+	conn, err := e.runAttached(ctx, w, true)
+	if err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, verifyTimeout)
+	defer cancel()
+	context.AfterFunc(limited, conn.Close)
+
+	var input string
+	if s.gated(spec) {
+		input = frameEnv(s.env)
+	}
+	if converse(conn, input, preparedMark) == nil {
+		return nil
+	}
+	code, err := e.waitExit(limited, w)
+	switch {
+	case ctx.Err() == nil && limited.Err() != nil:
+		return fmt.Errorf("it ran for more than %v%s", verifyTimeout, e.lastWords(ctx, w))
+	case err != nil:
+		return err
+	}
+	return fmt.Errorf("it exited with status %d%s", code, e.lastWords(ctx, w))
+}
