@@ -1,8 +1,9 @@
 # Dependabot's updates in a pool of their own, so that a morning's batch cannot fill the others.
 # They ask for the label dependabot once self-hosted runners are turned on for it on GitHub.
 #
-# GitHub requires Linux on x64, and a Docker engine that the runner can use. A worker gets no
-# engine from PitCrew, so updates fail until the image gives it one, as by a DOCKER_HOST of its own.
+# GitHub requires Linux on x64, and a Docker engine that the runner can use. docker_in_jobs gives each
+# worker its own, in a privileged sidecar, so an update that runs a package's code can become root on
+# this host. Give it a host of its own, or set docker.runtime to a sandbox such as sysbox-runc.
 github:
   url: https://github.com/acme
 
@@ -19,4 +20,5 @@ profiles:
     resources: {cpus: 1, memory: 4GiB}
     max: 2
     job_timeout: 1h
+    docker_in_jobs: true
     docker: {platform: linux/amd64}

@@ -21,6 +21,7 @@ type assembler struct {
 	conns *connections
 	// offline reads no credential and no Docker context. The result cannot be run.
 	offline bool
+	private private
 }
 
 var errNoConfig = misuse(errors.New("there is nothing to serve: give --url or --config, or write ./" + defaultFile))
@@ -73,6 +74,7 @@ func (a assembler) assemble(fetched copies) (setup, error) {
 	}
 	a.share(&result)
 	sites := a.doc.Sites()
+	a.private = a.findPrivate(local, sites, stateDir)
 	result.Pools = a.pools(a.doc.Expand(sites, found))
 	a.doc.Blame("", result.Validate())
 	if !a.offline {

@@ -6,12 +6,16 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/docker"
+	"github.com/pitcrew/pitcrew/backend/swarm"
 	"github.com/pitcrew/pitcrew/backend/tart"
 	"github.com/pitcrew/pitcrew/internal/config"
 )
 
 // placeOf returns where a profile's workers run.
 func (p Process) placeOf(keys config.Profile) place {
+	if keys.Backend == config.OnSwarm {
+		return place{Kind: config.OnSwarm, DockerHost: cmp.Or(keys.Swarm.Host, p.Getenv("DOCKER_HOST"))}
+	}
 	if keys.Backend != config.OnTart {
 		return place{Kind: config.OnDocker, DockerHost: cmp.Or(keys.Docker.Host, p.Getenv("DOCKER_HOST"))}
 	}
@@ -26,19 +30,21 @@ func (p Process) placeOf(keys config.Profile) place {
 }
 
 func (a assembler) backend(name string, p config.Profile) backend.Backend {
-	if p.Backend == config.OnTart {
-		return a.tart(config.ProfileKey(name), p)
+	switch key := config.ProfileKey(name); p.Backend {
+	case config.OnTart:
+		return a.tart(key, p)
+	case config.OnSwarm:
+		return a.swarm(key, p)
+	default:
+		return a.docker(key, p)
 	}
-	return a.docker(config.ProfileKey(name), p)
 }
 
+// anyHost stands in for an engine that is never contacted.
+const anyHost = "unix:///var/run/docker.sock"
+
 func (a assembler) docker(key string, p config.Profile) backend.Backend {
-	options := docker.Options{
-		Host: a.placeOf(p).DockerHost, Platform: p.Docker.Platform, PIDs: p.Docker.PIDs,
-		ShmSize: int64(p.Docker.ShmSize), RunnerDir: p.Docker.RunnerDir, Network: p.Docker.Network,
-		Build: docker.Build{Dockerfile: string(p.Build.Dockerfile), Context: string(p.Build.Context)},
-	}
-	const anyHost = "unix:///var/run/docker.sock"
+	options := a.dockerOptions(key, p)
 	if a.offline {
 		options.Host = cmp.Or(p.Docker.Host, anyHost)
 	}
@@ -53,6 +59,29 @@ func (a assembler) docker(key string, p config.Profile) backend.Backend {
 	if err != nil {
 		a.doc.Blame(key, err)
 		return new(docker.Backend)
+	}
+	return b
+}
+
+func (a assembler) swarm(key string, p config.Profile) backend.Backend {
+	options := swarm.Options{
+		Host: a.placeOf(p).DockerHost, Constraints: p.Swarm.Constraints,
+		RunnerDir: p.Swarm.RunnerDir, Network: p.Swarm.Network, Env: a.env(key, p.Env),
+	}
+	if a.offline {
+		options.Host = cmp.Or(p.Swarm.Host, anyHost)
+	}
+	if err := docker.CheckImage(cmp.Or(p.Image, swarm.DefaultImage)); err != nil {
+		a.doc.Blame(key+".image", err)
+	}
+	if _, err := a.conns.cluster(options.Host); err != nil {
+		a.doc.Refuse(key+".swarm.host", "leads to no engine: "+err.Error())
+		options.Host = anyHost
+	}
+	b, err := a.conns.swarm(options)
+	if err != nil {
+		a.doc.Blame(key, err)
+		return new(swarm.Backend)
 	}
 	return b
 }

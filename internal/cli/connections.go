@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/pitcrew/pitcrew/backend/docker"
+	"github.com/pitcrew/pitcrew/backend/swarm"
 	"github.com/pitcrew/pitcrew/backend/tart"
 	"github.com/pitcrew/pitcrew/github"
 )
@@ -17,7 +20,9 @@ type connections struct {
 type connectionSet struct {
 	engines  map[string]*docker.Backend // by host
 	backends map[string]*docker.Backend // by the key of their options
-	tarts    map[string]*tart.Backend   // by the key of their options
+	clusters map[string]*swarm.Backend  // by host
+	swarms   map[swarmKey]*swarm.Backend
+	tarts    map[string]*tart.Backend // by the key of their options
 	scopes   map[scopeKey]github.Scope
 }
 
@@ -28,10 +33,15 @@ type scopeKey struct {
 	allowPublic                               bool
 }
 
+// swarmKey is swarm.Options as a comparable value. It holds secrets, and must not be printed.
+type swarmKey struct{ plain, env string }
+
 func newConnections() *connections {
 	return &connections{connectionSet: connectionSet{
 		engines:  map[string]*docker.Backend{},
 		backends: map[string]*docker.Backend{},
+		clusters: map[string]*swarm.Backend{},
+		swarms:   map[swarmKey]*swarm.Backend{},
 		tarts:    map[string]*tart.Backend{},
 		scopes:   map[scopeKey]github.Scope{},
 	}}
@@ -57,6 +67,24 @@ func (c *connections) backend(options docker.Options) (*docker.Backend, error) {
 	return remember(c.backends, c.inherited.backends, options.Key(), func() (*docker.Backend, error) { return engine.With(options) })
 }
 
+// cluster returns the connection to a swarm's manager node.
+func (c *connections) cluster(host string) (*swarm.Backend, error) {
+	return remember(c.clusters, c.inherited.clusters, host, func() (*swarm.Backend, error) { return swarm.New(swarm.Options{Host: host}) })
+}
+
+func (c *connections) swarm(options swarm.Options) (*swarm.Backend, error) {
+	cluster, err := c.cluster(options.Host)
+	if err != nil {
+		return nil, err
+	}
+	env := map[string]string{}
+	for name, value := range options.Env {
+		env[name] = value.Reveal()
+	}
+	key := swarmKey{fmt.Sprintf("%q", options), fmt.Sprintf("%q", env)}
+	return remember(c.swarms, c.inherited.swarms, key, func() (*swarm.Backend, error) { return cluster.With(options) })
+}
+
 func (c *connections) tart(options tart.Options) (*tart.Backend, error) {
 	return remember(c.tarts, c.inherited.tarts, options.Key(), func() (*tart.Backend, error) { return tart.New(options) })
 }
@@ -75,6 +103,11 @@ func (c *connections) closeExcept(kept *connections) {
 	for host, engine := range c.engines {
 		if kept.engines[host] != engine {
 			_ = engine.Close() // it only drops idle connections, so a pool can still drain
+		}
+	}
+	for host, cluster := range c.clusters {
+		if kept.clusters[host] != cluster {
+			_ = cluster.Close() // likewise
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// A keyring reads the secrets and certificates that sites name, each file once:
+// A keyring reads the secrets and certificates that a config names, each file once:
 // a file may be a pipe, or be rotated between two profiles.
 type keyring struct {
 	Process
@@ -58,15 +58,23 @@ func (k keyring) variable(name string) (profile.Secret, error) {
 	}
 }
 
-// file leaves the path out of its errors, as a secret may have been pasted in its place.
+var errEmptyFile = errors.New("names a file that is empty")
+
+// file returns a file's text less the space around it.
 func (k keyring) file(path config.Path) ([]byte, error) {
+	text, err := k.text(path)
+	if text = bytes.TrimSpace(text); err == nil && len(text) == 0 {
+		return nil, errEmptyFile
+	}
+	return text, err
+}
+
+// text leaves the path out of its errors, as a secret may have been pasted in its place.
+func (k keyring) text(path config.Path) ([]byte, error) {
 	return remember(k.files, nil, path, func() ([]byte, error) {
 		text, err := config.ReadText(path)
 		if err != nil {
 			return nil, fmt.Errorf("names a file that %w", err)
-		}
-		if text = bytes.TrimSpace(text); len(text) == 0 {
-			return nil, errors.New("names a file that is empty")
 		}
 		return text, nil
 	})

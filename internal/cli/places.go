@@ -16,7 +16,7 @@ const (
 	placesVersion = 1
 )
 
-// A place is a Docker engine or a Tart home: all that it takes to find workers again.
+// A place is a Docker engine, a swarm or a Tart home: all that it takes to find workers again.
 type place struct {
 	Kind config.Backend `json:"kind"`
 	// DockerHost is empty for the engine that the docker command would use.
@@ -28,6 +28,9 @@ type place struct {
 func (p place) String() string {
 	if p.Kind == config.OnTart {
 		return "the Tart home " + p.TartHome
+	}
+	if p.Kind == config.OnSwarm {
+		return "the swarm at " + cmp.Or(p.DockerHost, "the default address")
 	}
 	return "the Docker engine at " + cmp.Or(p.DockerHost, "the default address")
 }
@@ -50,6 +53,9 @@ func (p place) public() place {
 func (p place) open(conns *connections) (backend.Backend, error) {
 	if p.Kind == config.OnTart {
 		return conns.tart(tart.Options{Path: p.TartPath, Home: p.TartHome})
+	}
+	if p.Kind == config.OnSwarm {
+		return conns.cluster(p.DockerHost)
 	}
 	return conns.engine(p.DockerHost)
 }

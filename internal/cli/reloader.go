@@ -178,7 +178,7 @@ func (r *reloader) reload(ctx context.Context, dryRun bool) control.Reload {
 	next, feeds, setbacks, err := r.reread(ctx)
 	if err == nil {
 		result.Changes = changes(r.current, next)
-		result.Warnings = slices.Concat(next.Warnings(), warnings(feeds, next.copies, setbacks))
+		result.Warnings = slices.Concat(next.Warnings(), next.privileges(), warnings(feeds, next.copies, setbacks))
 		if dryRun {
 			next.conns.closeExcept(r.current.conns)
 		} else if err = r.apply(ctx, next, result.Config); err == nil {
@@ -254,6 +254,7 @@ func (r *reloader) apply(ctx context.Context, next setup, source string) error {
 	for _, change := range changes(r.current, next) {
 		r.in.logger.Info("config changed", "detail", change)
 	}
+	r.in.warnOfPrivileges(next.privileges(), r.current.privileges())
 	r.in.announce(newRunsOn(r.current.Config, next.Config))
 	r.in.logger.Info("reloaded", "from", source)
 	r.current.conns.closeExcept(next.conns)

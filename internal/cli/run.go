@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -62,6 +63,7 @@ func (c runCommand) Run(in *invocation) error {
 	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(stops)
 	in.announce(specs(first))
+	in.warnOfPrivileges(r.current.privileges(), nil)
 
 	// The control socket and the signals outlive serving, and last through the shutdown.
 	var helpers sync.WaitGroup
@@ -116,6 +118,14 @@ func (in *invocation) announce(all []profile.Spec) {
 	}
 	for _, spec := range all {
 		in.logger.Info("serving", "profile", spec.Name, "runs_on", spec.AllLabels())
+	}
+}
+
+func (in *invocation) warnOfPrivileges(warnings, known []string) {
+	for _, warning := range warnings {
+		if !slices.Contains(known, warning) {
+			in.logger.Warn("jobs can take over the host", "detail", warning)
+		}
 	}
 }
 

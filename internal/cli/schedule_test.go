@@ -64,7 +64,7 @@ budget   -        8     none    4
 `, totals(pitcrew.Config{Pools: []pitcrew.Pool{day, day, night}, Budget: profile.Quantities{"cpus": 8, "units": 4}}, time.Unix(0, 0)))
 }
 
-func TestEveryReadyConfigIsValidWithNoWarningAndCanBeDrawn(t *testing.T) {
+func TestEveryReadyConfigIsValidWithNoWarningButForASidecarAndCanBeDrawn(t *testing.T) {
 	paths, err := filepath.Glob("../../examples/configs/*.yml")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
@@ -74,7 +74,7 @@ func TestEveryReadyConfigIsValidWithNoWarningAndCanBeDrawn(t *testing.T) {
 			status := Main([]string{command, "--config", path}, Process{Stdout: &out, Stderr: &out, Getenv: func(string) string { return "" }})
 			assert.Zero(t, status, out.String())
 			assert.Contains(t, out.String(), want, path)
-			assert.NotContains(t, out.String(), "warning", path)
+			assert.Equal(t, strings.Count(out.String(), "whose sidecar is privileged"), strings.Count(out.String(), "warning"), path)
 		}
 	}
 }

@@ -12,7 +12,7 @@ type validateCommand struct {
 }
 
 func (validateCommand) Help() string {
-	return `Reports every fault with its line. For a valid config, prints each profile's runs-on line, the totals that it implies, and any warnings. Credentials are not read.
+	return `Reports every fault with its line. For a valid config, prints each profile's runs-on line, the totals that it implies, and any warnings. Credentials, and the files and variables of env, are not read.
 
 Examples:
 
@@ -36,7 +36,7 @@ func (c validateCommand) Run(in *invocation) error {
 	}
 	fmt.Fprintf(in.Stdout, "\n%s\n", totals(checked.Config, time.Now()))
 	writeLines(in.Stdout, "note: ", notes)
-	writeLines(in.Stdout, "warning: ", checked.Warnings())
+	writeLines(in.Stdout, "warning: ", append(checked.Warnings(), checked.privileges()...))
 	_, err = fmt.Fprintln(in.Stdout, "The config is valid.")
 	return err
 }

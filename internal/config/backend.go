@@ -1,10 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -15,12 +17,13 @@ type Backend string
 const (
 	OnDocker Backend = "docker"
 	OnTart   Backend = "tart"
+	OnSwarm  Backend = "swarm"
 )
 
 func (b *Backend) parse(text string, _ Dirs) error {
 	kind := Backend(strings.ToLower(text))
-	if kind != OnDocker && kind != OnTart {
-		return fmt.Errorf("is %s, which is not a backend: use docker or tart", quote(text))
+	if kind != OnDocker && kind != OnTart && kind != OnSwarm {
+		return fmt.Errorf("is %s, which is not a backend: use docker, swarm or tart", quote(text))
 	}
 	*b = kind
 	return nil
@@ -53,18 +56,30 @@ func (d *Document) checkBackend(key string, p Profile) {
 	if d.Faulty(key + ".backend") {
 		return
 	}
-	if p.Backend != OnTart {
-		if !reflect.ValueOf(p.Tart).IsZero() {
-			d.Refuse(key+".tart", "is for Tart, and this profile's backend is docker: add backend: tart, or remove it")
+	kind := cmp.Or(p.Backend, OnDocker)
+	only := func(name string, set bool, remedy string, backends ...Backend) {
+		if set && !slices.Contains(backends, kind) {
+			d.Refuse(key+"."+name, fmt.Sprintf("needs backend: %s, and this profile's backend is %s: %s", backends[0], kind, remedy))
 		}
+	}
+	const either = "remove it, or change the backend"
+	only("build", p.Build != Build{}, "name what to run with image", OnDocker)
+	only("env", len(p.Env) > 0, "export the variables in prerun or in the image", OnDocker, OnSwarm)
+	only("verify", len(p.Verify) > 0, "run the commands in preinstall", OnDocker)
+	only("caches", len(p.Caches) > 0, either, OnDocker)
+	only("docker_in_jobs", p.DockerInJobs, either, OnDocker)
+	section := func(owner Backend, keys reflect.Value) {
+		for field, value := range keys.Fields() {
+			only(string(owner)+"."+field.Tag.Get("yaml"), !value.IsZero(), either, owner)
+		}
+	}
+	section(OnDocker, reflect.ValueOf(p.Docker))
+	section(OnSwarm, reflect.ValueOf(p.Swarm))
+	section(OnTart, reflect.ValueOf(p.Tart))
+	if kind != OnTart {
 		return
 	}
-	if p.Docker != (Docker{}) {
-		d.Refuse(key+".docker", "is for Docker, and this profile's backend is tart: remove one or the other")
-	}
-	if p.Build != (Build{}) {
-		d.Refuse(key+".build", "is for Docker, and this profile's backend is tart: name a VM or an image with image")
-	} else if p.Image == "" {
+	if p.Image == "" && p.Build == (Build{}) {
 		d.require(key+".image", "is missing, and Tart has no default: name one such as ghcr.io/cirruslabs/macos-tahoe-base:latest")
 	}
 	if cpus := p.Resources.CPUs; cpus != math.Trunc(cpus) {

@@ -11,7 +11,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const oneValueProblem = "must be one value, not a list or a mapping"
+const (
+	oneValueProblem = "must be one value, not a list or a mapping"
+	notUTF8Problem  = "holds bytes that are not UTF-8: save the file as UTF-8"
+)
 
 // A decoder fills a document's structs from YAML nodes, by their types. A value
 // that it refuses leaves its field zero.
@@ -129,7 +132,7 @@ func (d *decoder) scalar(text string, out reflect.Value) error {
 		return errors.New(secretProblem)
 	}
 	if strings.ContainsRune(text, utf8.RuneError) {
-		return errors.New("holds bytes that are not UTF-8: save the file as UTF-8")
+		return errors.New(notUTF8Problem)
 	}
 	if s, ok := reflect.TypeAssert[scalar](out.Addr()); ok {
 		return s.parse(text, d.dirs)

@@ -17,6 +17,7 @@ type Document struct {
 	File
 
 	name    string // empty if it was made from flags
+	path    Path   // of the file, if it is on this host
 	remote  bool   // it comes from a repository
 	places  map[string]place
 	faults  []fault
@@ -41,6 +42,9 @@ func newDocument(name string) *Document {
 
 // Name returns the file's path as it was given, or "" for a config made from flags.
 func (d *Document) Name() string { return d.name }
+
+// Path returns the file's absolute path, or "" for a config made from flags.
+func (d *Document) Path() Path { return d.path }
 
 // Refuse records a fault. The problem continues a sentence whose subject is the
 // key. A key that is not written is placed at the nearest one that holds it.
@@ -83,9 +87,12 @@ func (d *Document) Blame(key string, err error) {
 		return
 	}
 	first, problem, _ := strings.Cut(err.Error(), " ")
-	if _, written := d.places[join(key, first)]; written {
-		d.Refuse(join(key, first), problem)
-		return
+	// A short form, such as a cache's path alone, writes only a key's holder.
+	for holder := first; holder != ""; holder = parent(holder) {
+		if _, written := d.places[join(key, holder)]; written {
+			d.Refuse(join(key, first), problem)
+			return
+		}
 	}
 	d.Refuse(key, "is not usable: "+err.Error())
 }

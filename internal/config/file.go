@@ -73,9 +73,20 @@ type Profile struct {
 	JobTimeout        Duration     `yaml:"job_timeout" remote:"ok"`
 	MaxIdleAge        Duration     `yaml:"max_idle_age" remote:"ok"`
 	ImageRefresh      Duration     `yaml:"image_refresh" remote:"ok"`
+	Env               Env          `yaml:"env" remote:"ok"`
+	Verify            List[string] `yaml:"verify" remote:"ok"`
+	Caches            Table[Cache] `yaml:"caches"`
+	DockerInJobs      bool         `yaml:"docker_in_jobs"`
 	Admission         Claim        `yaml:"admission" remote:"ok"`
 	Docker            Docker       `yaml:"docker" remote:"ok"`
 	Tart              Tart         `yaml:"tart" remote:"ok"`
+	Swarm             Swarm        `yaml:"swarm"`
+}
+
+// Cache is a folder that outlives a worker.
+type Cache struct {
+	Path    string `yaml:"path"`
+	MaxSize Size   `yaml:"max_size"`
 }
 
 // Build is what an image is built from. Once it is read, Dockerfile is a file.
@@ -121,6 +132,56 @@ type Docker struct {
 	ShmSize   Size   `yaml:"shm_size" remote:"ok"`
 	RunnerDir string `yaml:"runner_dir" remote:"ok"`
 	Network   string `yaml:"network"`
+
+	Mounts      List[Mount]        `yaml:"mounts"`
+	Tmpfs       List[Tmpfs]        `yaml:"tmpfs"`
+	Devices     List[string]       `yaml:"devices"`
+	DevicePool  List[string]       `yaml:"device_pool"`
+	GPUs        GPUs               `yaml:"gpus"`
+	GroupAdd    Words              `yaml:"group_add"`
+	CapAdd      Words              `yaml:"cap_add"`
+	SecurityOpt List[SecurityOpt]  `yaml:"security_opt"`
+	Ulimits     Table[Ulimit]      `yaml:"ulimits"`
+	DNS         Words              `yaml:"dns"`
+	ExtraHosts  Table[HostAddress] `yaml:"extra_hosts"`
+	Runtime     string             `yaml:"runtime"`
+	Proxy       Proxy              `yaml:"proxy"`
+	CAFile      Path               `yaml:"ca_file"`
+	Sidecar     Sidecar            `yaml:"sidecar"`
+}
+
+// Mount is a file or folder of the engine's host that workers can read.
+type Mount struct {
+	Source Path   `yaml:"source"`
+	Target string `yaml:"target"`
+}
+
+// Tmpfs is a folder in memory.
+type Tmpfs struct {
+	Path string `yaml:"path"`
+	Size Size   `yaml:"size"`
+}
+
+// Proxy is how workers reach the network.
+type Proxy struct {
+	HTTP    Value `yaml:"http"`
+	HTTPS   Value `yaml:"https"`
+	NoProxy Words `yaml:"no_proxy"`
+}
+
+// Sidecar is the Docker daemon of docker_in_jobs.
+type Sidecar struct {
+	Image      string `yaml:"image"`
+	DaemonJSON JSON   `yaml:"daemon_json"`
+	Cache      Size   `yaml:"cache"`
+}
+
+// Swarm is the options of the Swarm backend.
+type Swarm struct {
+	Host        string       `yaml:"host"`
+	Constraints List[string] `yaml:"constraints"`
+	RunnerDir   string       `yaml:"runner_dir"`
+	Network     string       `yaml:"network"`
 }
 
 // Tart is the options of the Tart backend.

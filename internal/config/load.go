@@ -30,7 +30,11 @@ func Load(path string, dirs Dirs) (*Document, error) {
 		return nil, fmt.Errorf("the config %s %w", path, err)
 	}
 	dirs.Work = filepath.Dir(string(whole))
-	return parse(path, data, dirs)
+	d, err := parse(path, data, dirs)
+	if err == nil {
+		d.path = whole
+	}
+	return d, err
 }
 
 // ReadText returns a file of up to 1 MiB as UTF-8. Its error continues a

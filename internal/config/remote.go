@@ -101,6 +101,9 @@ func (d *Document) AddRemote(name, text string) {
 		if image := p.Value.Image; p.Value.Backend == OnTart && image != "" && !strings.Contains(image, "/") {
 			r.Refuse(ProfileKey(p.Name)+".image", "names a VM of the host, which a repository cannot use: name an image with its registry, or move the profile to the host's own config")
 		}
+		if p.Value.Backend == OnSwarm {
+			r.Refuse(ProfileKey(p.Name)+".backend", "is swarm, which would let a repository place workers on any node: move the profile to the host's own config")
+		}
 		d.Profiles = append(d.Profiles, p)
 	}
 

@@ -28,6 +28,12 @@ func TestAFileFromARepositoryHasNoSayOverTheHost(t *testing.T) {
 		sized("backend: tart, image: r.test/m, tart: {shares: /}"):     "profiles.a.tart.shares cannot be set",
 		sized("backend: tart, image: my-own-mac"):                      "profiles.a.image names a VM of the host",
 		"min_free_disk: off\nprofiles: {}":                             "min_free_disk cannot be set",
+		sized("env: {A: {file: token}}"):                               "profiles.a.env.A cannot be read from the host's",
+		sized("env: {A: {env: HOME}}"):                                 "profiles.a.env.A cannot be read from the host's",
+		sized("env: [HOME]"):                                           "profiles.a.env.HOME cannot be read from the host's",
+		sized("docker_in_jobs: true"):                                  "profiles.a.docker_in_jobs cannot be set",
+		sized("docker: {mounts: /srv}"):                                "profiles.a.docker.mounts cannot be set",
+		sized("backend: swarm"):                                        "profiles.a.backend is swarm, which would let a repository",
 		sized("build: ."):                                              "profiles.a.build cannot be set",
 		"x-a: &a {docker: {network: host}}\n" + sized("<<: *a"):        "p.yml:1:19: profiles.a.docker.network cannot be set",
 		"admission: {budget: 99}\nprofiles: {}":                        "admission cannot be set",
@@ -47,7 +53,7 @@ func TestAFileFromARepositoryHasNoSayOverTheHost(t *testing.T) {
 	}
 
 	d := local.Clone()
-	d.AddRemote("p.yml", sized("admission: {cost: {cpus: 3}}, schedule: {match: {day: mon}, hot: 1}"))
+	d.AddRemote("p.yml", sized("env: {A: b}, admission: {cost: {cpus: 3}}, schedule: {match: {day: mon}, hot: 1}"))
 	require.NoError(t, d.Err())
 	assert.Len(t, d.Profiles, 2)
 	assert.Len(t, local.Profiles, 1)
@@ -73,7 +79,7 @@ func TestTheKeysThatARepositoryMaySet(t *testing.T) {
 		timezone schedule.name schedule.match.day schedule.match.time schedule.max schedule.hot schedule.stopped hourly_cost
 		preinstall preinstall_timeout prerun prerun_timeout idle_timeout start_timeout job_timeout max_idle_age image_refresh
 		admission.cost admission.reserved admission.borrowable admission.weight docker.platform docker.shm_size docker.runner_dir
-		tart.disk tart.runner_dir tart.softnet`),
+		tart.disk tart.runner_dir tart.softnet env verify`),
 		allowed("", reflect.TypeFor[Profile]()))
 }
 

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/pitcrew/pitcrew/backend/docker"
+	"github.com/pitcrew/pitcrew/internal/config"
+)
+
+// dockerOptions returns the options that a profile's keys stand for, with the files that they name read.
+func (a assembler) dockerOptions(key string, p config.Profile) docker.Options {
+	d, at := p.Docker, key+".docker."
+	options := docker.Options{
+		Host: a.placeOf(p).DockerHost, Platform: d.Platform, PIDs: d.PIDs,
+		ShmSize: int64(d.ShmSize), RunnerDir: d.RunnerDir, Network: d.Network,
+		Build: docker.Build{Dockerfile: string(p.Build.Dockerfile), Context: string(p.Build.Context)},
+
+		Env: a.env(key, p.Env), Verify: p.Verify, CA: a.content(at+"ca_file", d.CAFile),
+		Proxy: docker.Proxy{HTTP: a.secret(at+"proxy.http", d.Proxy.HTTP), HTTPS: a.secret(at+"proxy.https", d.Proxy.HTTPS), NoProxy: d.Proxy.NoProxy},
+
+		Devices: d.Devices, DevicePool: d.DevicePool, GPUs: d.GPUs, GroupAdd: d.GroupAdd, CapAdd: d.CapAdd,
+		Ulimits: mapOf(d.Ulimits), DNS: d.DNS, ExtraHosts: mapOf(d.ExtraHosts), Runtime: d.Runtime,
+
+		DockerInJobs: p.DockerInJobs,
+		Sidecar: docker.Sidecar{
+			Image: d.Sidecar.Image, Cache: int64(d.Sidecar.Cache),
+			DaemonJSON: cmp.Or(d.Sidecar.DaemonJSON.Text, a.content(at+"sidecar.daemon_json", d.Sidecar.DaemonJSON.File)),
+		},
+	}
+	for _, c := range p.Caches {
+		options.Caches = append(options.Caches, docker.Cache{Name: c.Name, Path: c.Value.Path, MaxSize: int64(c.Value.MaxSize)})
+	}
+	for _, m := range d.Mounts {
+		if m.Source != "" { // it was not refused
+			// Only mounts need Private, so other backends keep their identity when it changes.
+			options.Mounts, options.Private = append(options.Mounts, docker.Mount{Source: string(m.Source), Target: m.Target}), a.private.paths
+		}
+	}
+	for _, t := range d.Tmpfs {
+		options.Tmpfs = append(options.Tmpfs, docker.Tmpfs{Path: t.Path, Size: int64(t.Size)})
+	}
+	for _, opt := range d.SecurityOpt {
+		if opt.File() == "" {
+			options.SecurityOpt = append(options.SecurityOpt, string(opt))
+		} else if text := a.content(at+"security_opt", opt.File()); json.Valid([]byte(text)) {
+			options.SecurityOpt = append(options.SecurityOpt, "seccomp="+text)
+		} else if text != "" { // the backend's refusal would repeat the file
+			a.doc.Refuse(at+"security_opt", "names a seccomp profile that is not JSON: check that it is the right file")
+		}
+	}
+	return options
+}
+
+func mapOf[T ~string](table config.Table[T]) map[string]string {
+	all := map[string]string{}
+	for _, e := range table {
+		all[e.Name] = string(e.Value)
+	}
+	return all
+}
+
+// privileges warns of each profile whose jobs can take over the engine's host.
+func (s setup) privileges() (warnings []string) {
+	for _, p := range s.doc.Profiles {
+		if p.Value.DockerInJobs && p.Value.Docker.Runtime == "" {
+			warnings = append(warnings, fmt.Sprintf("profile %s has docker_in_jobs, whose sidecar is privileged: any of its jobs can become root on the engine's host, "+
+				"and read other jobs' secrets and any credential of PitCrew's there. Serve only trusted code, or set docker.runtime to a sandbox such as sysbox-runc", p.Name))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,106 @@
+package config
+
+import (
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	mountForm       = "write SRC:DST[:ro], as in /srv/models:/models:ro"
+	writableProblem = "is writable, and every mount is read-only, so that no job can change the host or the next job: make it read-only, or use caches for a folder that jobs write to"
+)
+
+// read takes the forms of docker run -v and --mount, and Compose's long one.
+func (m *Mount) read(d *decoder, key string, n *yaml.Node) {
+	if n.Kind != yaml.MappingNode {
+		spec, ok := d.word(key, n)
+		if !ok {
+			return
+		}
+		keys, problem := mountKeys(spec)
+		if problem != "" {
+			d.Refuse(key, problem)
+			return
+		}
+		at := n
+		n = &yaml.Node{Kind: yaml.MappingNode}
+		for _, word := range keys {
+			n.Content = append(n.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: word, Line: at.Line, Column: at.Column})
+		}
+	}
+	var long struct {
+		Type     string `yaml:"type"`
+		Source   Path   `yaml:"source"`
+		Target   string `yaml:"target"`
+		ReadOnly *bool  `yaml:"read_only"`
+	}
+	switch d.fields(key, n, reflect.ValueOf(&long).Elem()); {
+	case d.Faulty(key):
+	case long.Type != "" && long.Type != "bind":
+		d.Refuse(key, "has the type "+quote(long.Type)+", and only bind is mounted: use caches for a volume, or docker.tmpfs")
+	case long.ReadOnly != nil && !*long.ReadOnly:
+		d.Refuse(key, writableProblem)
+	case long.Source == "":
+		d.Refuse(key, "has no source: "+mountForm)
+	default:
+		*m = Mount{long.Source, long.Target}
+	}
+}
+
+// mountKeys returns the keys and values, in turn, of the long form that a short one stands for.
+func mountKeys(spec string) (keys []string, problem string) {
+	if first, _, ok := strings.Cut(spec, "="); ok && !strings.ContainsAny(first, "/:") {
+		names := map[string]string{"src": "source", "dst": "target", "destination": "target", "ro": "read_only", "readonly": "read_only"}
+		for option := range strings.SplitSeq(spec, ",") {
+			name, value, set := strings.Cut(strings.TrimSpace(option), "=")
+			if long, ok := names[name]; ok {
+				name = long
+			}
+			if !set {
+				value = "true"
+			}
+			keys = append(keys, name, value)
+		}
+		return keys, ""
+	}
+	spec, readOnly := strings.CutSuffix(spec, ":ro")
+	source, target, _ := strings.Cut(spec, ":")
+	switch {
+	case !readOnly && (strings.HasSuffix(spec, ":rw") || strings.Contains(spec, ":rw,")):
+		return nil, writableProblem
+	case strings.Contains(target, ":"):
+		return nil, "has an option other than ro, or a colon in a path: " + mountForm + ", or {source: SRC, target: DST}"
+	case source != "" && !strings.ContainsAny(source[:1], "/.~$") && !strings.Contains(source, "/"):
+		return nil, "starts with " + quote(source) + ", which to Docker names a volume: start a path with ./ or /, or use caches"
+	}
+	return []string{"source", source, "target", target}, ""
+}
+
+// read takes PATH[:size=SIZE] too.
+func (t *Tmpfs) read(d *decoder, key string, n *yaml.Node) {
+	if n.Kind == yaml.MappingNode {
+		d.fields(key, n, reflect.ValueOf(t).Elem())
+		return
+	}
+	spec, _ := d.word(key, n)
+	path, options, _ := strings.Cut(spec, ":")
+	t.Path = path
+	for option := range strings.SplitSeq(options, ",") {
+		if size, ok := strings.CutPrefix(option, "size="); ok {
+			d.value(key, text(size), reflect.ValueOf(&t.Size).Elem())
+		} else if option != "" && option != "rw" {
+			d.Refuse(key, "has the option "+quote(option)+", and only the size can be set: write PATH[:size=SIZE], as in /tmp:size=1GiB")
+		}
+	}
+}
+
+// read takes a path alone too.
+func (c *Cache) read(d *decoder, key string, n *yaml.Node) {
+	if n.Kind == yaml.MappingNode {
+		d.fields(key, n, reflect.ValueOf(c).Elem())
+	} else {
+		c.Path, _ = d.word(key, n)
+	}
+}

@@ -1,0 +1,72 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const maxEntries = 1000
+
+// A Table is written as a mapping, or as a list of NAME=VALUE or NAME:VALUE, as in Compose.
+type Table[T any] []Entry[T]
+
+// An Entry is one name of a [Table], with its value.
+type Entry[T any] struct {
+	Name  string
+	Value T
+}
+
+func (t *Table[T]) read(d *decoder, key string, n *yaml.Node) {
+	for _, p := range d.entries(key, n, "=:") {
+		entry, inner := Entry[T]{Name: p.name}, join(key, p.name)
+		d.mark(inner, p.at)
+		if d.value(inner, p.value, reflect.ValueOf(&entry.Value).Elem()); !d.Faulty(inner) {
+			*t = append(*t, entry)
+		}
+	}
+}
+
+// entries returns the pairs of a mapping, or of a list whose items are cut at
+// the first separator. An item with no separator has the value [bare].
+func (d *decoder) entries(key string, n *yaml.Node, separators string) []pair {
+	if n.Kind != yaml.MappingNode {
+		mapping := &yaml.Node{Kind: yaml.MappingNode}
+		for _, each := range items(n) {
+			switch each = follow(each); {
+			case each.Kind == yaml.MappingNode && len(each.Content) == 2:
+				mapping.Content = append(mapping.Content, each.Content...)
+			case each.Kind != yaml.ScalarNode || empty(each):
+				d.refuseAt(placeOf(each), key, "has an item that is not one name with its value: write NAME: VALUE, one to a line, with no dash")
+			default:
+				name, value := *each, &yaml.Node{Kind: yaml.ScalarNode, Tag: bare}
+				if i := strings.IndexAny(each.Value, separators); i >= 0 {
+					name.Value, value = each.Value[:i], text(each.Value[i+1:])
+				}
+				name.Value, value.Line, value.Column = strings.TrimSpace(name.Value), each.Line, each.Column
+				mapping.Content = append(mapping.Content, &name, value)
+			}
+		}
+		n = mapping
+	}
+	pairs := d.pairs(key, n)
+	if len(pairs) > maxEntries {
+		d.Refuse(key, fmt.Sprintf("has %d entries, and the limit is %d", len(pairs), maxEntries))
+		return nil
+	}
+	// Their order means nothing, so a reload must not see a change in it.
+	slices.SortFunc(pairs, func(a, b pair) int { return strings.Compare(a.name, b.name) })
+	return pairs
+}
+
+// bare is the tag of the value of a list's item that is a name alone.
+const bare = "!!bare"
+
+// word returns a node's text, or else records why it has none that can be used.
+func (d *decoder) word(key string, n *yaml.Node) (text string, ok bool) {
+	d.value(key, n, reflect.ValueOf(&text).Elem())
+	return text, text != ""
+}
