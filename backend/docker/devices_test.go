@@ -16,7 +16,7 @@ func TestALotOfGPUsIsFreeOnlyIfAllOfItIs(t *testing.T) {
 	g, err := s.choose(backend.Request{}, layout{}, nil, map[string]bool{"gpu:1": true})
 	require.NoError(t, err)
 	assert.Equal(t, []container.DeviceRequest{{Driver: "nvidia", DeviceIDs: []string{"2", "3"}, Capabilities: [][]string{{"gpu"}}}}, g.gpus)
-	assert.Equal(t, `{"devices":["gpu:2","gpu:3"]}`, asLabel(g.holding))
+	assert.JSONEq(t, `{"devices":["gpu:2","gpu:3"]}`, asLabel(g.holding))
 
 	_, err = s.choose(backend.Request{}, layout{}, nil, map[string]bool{"gpu:1": true, "gpu:2": true})
 	require.ErrorIs(t, err, backend.ErrNoRoom)

@@ -172,3 +172,10 @@ func TestPruneRemovesTheCachesThatAProfileNoLongerHas(t *testing.T) {
 		assert.Equal(t, step.left, f.copies(), "%+v", step.req)
 	}
 }
+
+func TestCachesNeedAnImageThatCanMeasureThem(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, docker.Options{Caches: []docker.Cache{{Name: docker.ToolCache}}}, standin.Options{ShellOnly: true})
+	_, err := f.resolve(profile.Spec{})
+	require.ErrorContains(t, err, "it has no du, which measures caches")
+}
