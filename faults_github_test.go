@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
@@ -249,4 +250,31 @@ func TestF26LostRegistrationReplyLeavesNoRunnerBehind(t *testing.T) {
 		pass(moment)
 		w.clean()
 	})
+}
+
+// expiring is a GitHub whose answers say when the token ends.
+type expiring struct {
+	github http.RoundTripper
+	at     string
+}
+
+func (e expiring) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := e.github.RoundTrip(r)
+	if err == nil {
+		response.Header.Set("GitHub-Authentication-Token-Expiration", e.at)
+	}
+	return response, err
+}
+
+func TestStatusSaysWhenTheTokenExpires(t *testing.T) {
+	for _, at := range []string{"2000-02-03 04:05:06 UTC", "2000-02-03 05:05:06 +0100"} {
+		simulate(t, func(t *testing.T, w *world) {
+			scope, err := github.NewScope(github.Options{
+				URL: w.scope.URL(), Token: profile.NewSecret(w.github.Token()), HTTPClient: &http.Client{Transport: expiring{w.github, at}},
+			})
+			require.NoError(t, err)
+			w.scope = scope
+			assert.Equal(t, time.Date(2000, 2, 3, 4, 5, 6, 0, time.UTC), w.serve(upTo("linux", 1)).pool("linux").CredentialExpires)
+		})
+	}
 }

@@ -442,7 +442,7 @@ func TestDemandIsReadAfreshWhenTheEndOfAJobIsNeverAnnounced(t *testing.T) {
 	})
 }
 
-func TestAtRestTheOnlyTrafficIsTheLongPoll(t *testing.T) {
+func TestAtRestTheOnlyTrafficIsTheLongPollAndARareRecount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := simulate(t, sim.Options{})
 		p := w.serve(5)
@@ -450,12 +450,14 @@ func TestAtRestTheOnlyTrafficIsTheLongPoll(t *testing.T) {
 		pass(0)
 		reports, polls := len(p.all()), w.Calls(sim.OpPoll)
 		w.Intercept(func(call sim.Call) sim.Fault {
-			assert.Equal(t, sim.OpPoll, call.Op)
+			assert.Contains(t, []sim.Op{sim.OpPoll, sim.OpRefreshSession, sim.OpSignIn, sim.OpGetRepository}, call.Op)
 			return sim.Fault{}
 		})
 		pass(40 * time.Minute)
 		w.Intercept(nil)
 		assert.Equal(t, 48, w.Calls(sim.OpPoll)-polls)
+		assert.Equal(t, 12, w.Calls(sim.OpRefreshSession))
+		assert.Equal(t, 4, w.Calls(sim.OpSignIn), "a recount needs an admin token, which is renewed ahead of its 15 minutes")
 		assert.Len(t, p.all(), reports)
 	})
 }

@@ -100,6 +100,8 @@ type Report struct {
 	Events []JobEvent
 	// Reconnects counts the message sessions opened after the first.
 	Reconnects int
+	// CredentialExpires is when the token ends. It is zero for an App, and if GitHub names no date.
+	CredentialExpires time.Time
 	// Err is what keeps the listener from working now, with the remedy if there is one.
 	// It wraps ErrThrottled also while a Register is waiting out a rate limit.
 	Err error

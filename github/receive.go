@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// staleAfter is how long a count above zero stands without a message.
+	// staleAfter is how long a count stands without a message. Zero is no
+	// exception: a message can be lost when ids restart, and its job would wait unseen.
 	staleAfter = 3 * time.Minute
 	// fruitlessGap keeps a server that answers at once with nothing new from being polled in a tight loop.
 	fruitlessGap = 250 * time.Millisecond
@@ -88,7 +89,7 @@ func (r *receiver) applySettings(ctx context.Context, set scaleset.Set) scaleset
 // recount gets current statistics if they are in doubt. Polls go on if it
 // cannot, so it fails only when the session is gone.
 func (r *receiver) recount(ctx context.Context) error {
-	if !r.doubt && (r.demand.stats.Assigned == 0 || time.Since(r.readAt) < staleAfter) {
+	if !r.doubt && time.Since(r.readAt) < staleAfter {
 		return nil
 	}
 	r.doubt, r.readAt = false, time.Now()

@@ -12,14 +12,15 @@ import (
 func (w *watch) report(events []JobEvent) {
 	now := time.Now()
 	r := Report{
-		ScaleSetID: w.setID,
-		Saved:      w.saved.String(),
-		Connected:  w.sessions > 0,
-		Assigned:   w.demand.assigned(now),
-		Draining:   w.draining,
-		Reconnects: max(w.sessions-1, 0),
-		Err:        w.fault(),
-		Warnings:   w.warnings(now),
+		ScaleSetID:        w.setID,
+		Saved:             w.saved.String(),
+		Connected:         w.sessions > 0,
+		Assigned:          w.demand.assigned(now),
+		Draining:          w.draining,
+		Reconnects:        max(w.sessions-1, 0),
+		CredentialExpires: w.scope.client.TokenExpires(),
+		Err:               w.fault(),
+		Warnings:          w.warnings(now),
 	}
 	if len(events) == 0 && sameState(r, w.last) {
 		return

@@ -35,7 +35,7 @@ func (l *Loop) Status(ctx context.Context) (Status, error) {
 func (l *Loop) poolStatus(p *pool) PoolStatus {
 	s := PoolStatus{
 		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, Labels: p.Spec.AllLabels(),
-		Health: l.described(p, l.health(p)), Reconnects: p.report.Reconnects,
+		Health: l.described(p, l.health(p)), Reconnects: p.report.Reconnects, CredentialExpires: p.report.CredentialExpires,
 		Max: p.Capacity.Max, Window: p.Capacity.Window, Cost: maps.Clone(p.Cost()),
 		Reserved: min(p.policy.Reserved, p.policy.Max), Withheld: p.grant.Withheld,
 		Exits: maps.Clone(p.exits),

@@ -39,6 +39,9 @@ type PoolStatus struct {
 	// Reconnects counts the message sessions that were lost and opened again.
 	Reconnects int `json:"reconnects"`
 
+	// CredentialExpires is when the scope's token ends. It is zero for an App, and if GitHub names no date.
+	CredentialExpires time.Time `json:"credential_expires,omitzero"`
+
 	// Max, Hot and Stopped are the capacity in force, and Window is its name.
 	Max     int    `json:"max"`
 	Hot     int    `json:"hot"`

@@ -53,6 +53,8 @@ type Client struct {
 	registration memo.Value[profile.Secret]
 	admin        memo.Value[endpoint]
 
+	tokenExpires atomic.Int64 // in Unix seconds; zero if GitHub has not said
+
 	restGate, serviceGate, registerGate, queueGate gate
 }
 

@@ -91,9 +91,11 @@ func (c *Client) signIn(ctx context.Context) (endpoint, time.Duration, error) {
 }
 
 func (c *Client) registrationToken(ctx context.Context) (profile.Secret, time.Duration, error) {
-	g, keep, err := granted(c.rest(ctx, restCall{
+	a, err := c.rest(ctx, restCall{
 		op: OpRegistrationToken, method: http.MethodPost, path: c.config.Path + "/actions/runners/registration-token",
-	}))
+	})
+	c.noteExpiry(a.header)
+	g, keep, err := granted(a, err)
 	return profile.NewSecret(g.Token), keep, err
 }
 

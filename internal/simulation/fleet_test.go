@@ -104,5 +104,12 @@ func (w *world) setFleet(f fleet) {
 	w.fleet = f
 	w.host.mu.Lock()
 	defer w.host.mu.Unlock()
+	// No manager sees what becomes of a profile while it is out of the config.
+	f.profiles = slices.Clone(f.profiles)
+	for i, c := range f.profiles {
+		if c.removed {
+			f.profiles[i] = w.host.fleet.profiles[i]
+		}
+	}
 	w.host.fleet = f
 }

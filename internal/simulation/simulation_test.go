@@ -21,7 +21,7 @@ var (
 )
 
 // kept are seeds that have found a fault.
-var kept = []int{4, 6, 78, 176, 205, 292, 334, 1107, 1297, 1885}
+var kept = []int{4, 6, 78, 176, 205, 292, 334, 1107, 1297, 1885, 2351, 3250, 5181}
 
 const steps = 60
 
