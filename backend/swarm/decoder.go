@@ -52,9 +52,8 @@ type entry struct {
 
 // A decoder turns one stream of a log's timestamped frames into entries.
 type decoder struct {
-	each      func(entry) bool
-	taken     cursor // frames up to here are not news
-	findsGaps bool
+	each  func(entry) bool
+	taken cursor // frames up to here are not news
 
 	first    int64  // the time of the stream's first frame
 	at       cursor // the stream's place
@@ -78,11 +77,8 @@ func (d *decoder) Write(frame []byte) (int, error) {
 func (d *decoder) take(stamp int64, text []byte) (more bool) {
 	if d.first == 0 {
 		d.first = stamp
-		if d.findsGaps && d.missed(stamp, text) {
-			end := cursor{stamp: stamp}
-			if !d.each(entry{Line: backend.Line{Time: time.Unix(0, stamp), Cursor: end.String(), Gap: true}, end: end}) {
-				return false
-			}
+		if d.missed(stamp, text) && !d.gap(stamp) {
+			return false
 		}
 	}
 	if stamp != d.at.stamp {
@@ -110,6 +106,22 @@ func (d *decoder) missed(stamp int64, text []byte) bool {
 	}
 	_, m := cutMark(strings.TrimSpace(string(text)))
 	return m != booted
+}
+
+// finish ends the log of a task that ended at a time.
+func (d *decoder) finish(end time.Time) {
+	afterGap := d.taken.stamp != 0 && d.taken.count == 0
+	switch {
+	case len(d.line) > 0:
+		d.flush()
+	case d.first == 0 && !afterGap: // a node sends nothing, and no error, for a container that is gone
+		d.gap(end.UnixNano())
+	}
+}
+
+func (d *decoder) gap(stamp int64) (more bool) {
+	end := cursor{stamp: stamp}
+	return d.each(entry{Line: backend.Line{Time: time.Unix(0, stamp), Cursor: end.String(), Gap: true}, end: end})
 }
 
 func (d *decoder) flush() (more bool) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	cerrdefs "github.com/containerd/errdefs"
 	"github.com/distribution/reference"
 	"github.com/docker/docker/api/types/swarm"
 
@@ -80,7 +79,7 @@ func (b *Backend) create(ctx context.Context, req backend.Request, jit profile.S
 		return c.explain("create the secret of "+req.Name, err)
 	}
 	_, err = c.api.ServiceCreate(ctx, b.shape.service(req, secret.ID), options)
-	if cerrdefs.IsNotFound(err) && b.shape.network != "" {
+	if err != nil && strings.Contains(err.Error(), "network "+b.shape.network+" not found") {
 		err = fmt.Errorf("%w: create it with `docker network create --driver overlay`, or change swarm.network", err)
 	}
 	if err != nil {

@@ -41,7 +41,7 @@ func (c *cluster) read(ctx context.Context, name string, from cursor, each func(
 	}
 	err := poll(ctx, func() (bool, error) {
 		task, err := c.await(ctx, name, started)
-		if err != nil || ended(task) && (task.Status.ContainerStatus == nil || task.Status.ContainerStatus.ContainerID == "") {
+		if err != nil || task.Status.State == swarm.TaskStateRejected {
 			return true, err
 		}
 		// Following has no end, so a plain read takes what is left once the task has ended.
@@ -49,12 +49,12 @@ func (c *cluster) read(ctx context.Context, name string, from cursor, each func(
 		if last {
 			until = forever
 		}
-		d := &decoder{each: pass, taken: from, findsGaps: true}
+		d := &decoder{each: pass, taken: from}
 		err = c.during(ctx, name, until, func(ctx context.Context) error {
 			return c.logs(ctx, task, container.LogsOptions{Follow: !last, Since: from.since()}, d)
 		})
-		if last && err == nil && !stopped && len(d.line) > 0 {
-			d.flush()
+		if last && err == nil && !stopped {
+			d.finish(task.Status.Timestamp)
 		}
 		return last || stopped, err
 	})
@@ -76,7 +76,7 @@ func (c *cluster) logs(ctx context.Context, task swarm.Task, options container.L
 	case err == nil || errors.Is(err, errEnough):
 		return nil
 	case strings.Contains(err.Error(), "error from daemon in stream"):
-		err = fmt.Errorf("%w: %q", errNoLog, err)
+		err = fmt.Errorf("%w: %q", errNoLog, err.Error())
 	}
 	return c.explainWorker("read the log of task", task.ID, err)
 }

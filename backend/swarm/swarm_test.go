@@ -3,6 +3,7 @@ package swarm_test
 import (
 	"context"
 	"crypto/rand"
+	"iter"
 	"testing"
 
 	dockerswarm "github.com/docker/docker/api/types/swarm"
@@ -75,10 +76,18 @@ func (f fixture) wait(name string) backend.Exit {
 	return exit
 }
 
+func (f fixture) lines(name, after string) (lines []backend.Line) {
+	f.Helper()
+	for line, err := range f.Output(f.Context(), backend.OutputRequest{Name: name, After: after}) {
+		require.NoError(f, err)
+		lines = append(lines, line)
+	}
+	return lines
+}
+
 func (f fixture) output(name string) (texts []string) {
 	f.Helper()
-	for line, err := range f.Backend.Output(f.Context(), backend.OutputRequest{Name: name}) {
-		require.NoError(f, err)
+	for _, line := range f.lines(name, "") {
 		texts = append(texts, line.Text)
 	}
 	return texts
@@ -111,4 +120,9 @@ func running(t *testing.T, node *enginetest.Node) int {
 	info, err := node.API.Info(t.Context())
 	require.NoError(t, err)
 	return info.ContainersRunning
+}
+
+// Output is the backend's, not the test's.
+func (f fixture) Output(ctx context.Context, req backend.OutputRequest) iter.Seq2[backend.Line, error] {
+	return f.Backend.Output(ctx, req)
 }

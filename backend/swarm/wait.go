@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// unknownStatus is what Docker too reports for a container whose status was lost.
+	// unknownStatus is for a worker whose container is gone. An engine removes its tasks' containers when it shuts down.
 	unknownStatus = 255
 	// logPatience lets a node's logs come back after a change of leader.
 	logPatience = 20 * time.Second

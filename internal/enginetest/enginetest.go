@@ -1,5 +1,6 @@
 // Package enginetest gives a test a Docker engine of its own, which it may
-// stop, kill and start again, and a proxy that spoils calls to an engine.
+// stop, kill and start again, a swarm of such engines, and a proxy that spoils
+// calls to an engine.
 //
 // Each engine has its own network, mount and process namespaces. It cannot
 // reach the machine's engine or networks, and all that it started ends with
