@@ -278,3 +278,17 @@ func TestStatusSaysWhenTheTokenExpires(t *testing.T) {
 		})
 	}
 }
+
+func TestF03EmptyAnswerIsNoProofThatARunnerWasRemoved(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
+		w.failGitHub(githubtest.Fault{Status: http.StatusOK}, githubtest.OpRemoveRunner)
+		m.stop()
+		pass(time.Minute)
+		assert.Len(t, w.host.Workers(), 1)
+
+		w.github.Intercept(nil)
+		pass(time.Minute)
+		w.clean()
+	})
+}

@@ -59,8 +59,7 @@ func (c *Client) Runners(ctx context.Context) ([]Runner, error) {
 
 // RemoveRunner removes a runner, if it exists. It returns ErrBusy if it holds a job.
 func (c *Client) RemoveRunner(ctx context.Context, id int64) error {
-	_, err := c.service(ctx, serviceCall{
+	return removed(c.service(ctx, serviceCall{
 		op: "remove the runner", method: http.MethodDelete, path: runnersPath + "/" + strconv.FormatInt(id, 10),
-	})
-	return unlessGone(err)
+	}))
 }

@@ -75,7 +75,15 @@ func (c *Client) UpdateSet(ctx context.Context, set Set) error {
 
 // DeleteSet removes a set, if it exists. It may return ErrBusy.
 func (c *Client) DeleteSet(ctx context.Context, id int64) error {
-	_, err := c.service(ctx, serviceCall{op: "delete the scale set", method: http.MethodDelete, path: setPath(id)})
+	return removed(c.service(ctx, serviceCall{op: "delete the scale set", method: http.MethodDelete, path: setPath(id)}))
+}
+
+// removed takes only a 204 or "gone" as proof of a removal. GitHub sends empty
+// 200s during incidents, and a worker is destroyed on the strength of this answer.
+func removed(a answer, err error) error {
+	if err == nil && a.status != http.StatusNoContent {
+		return incomplete(a.op)
+	}
 	return unlessGone(err)
 }
 

@@ -135,7 +135,11 @@ func (w *world) upsetGitHub() {
 		upset{"blank queue URLs", func() { w.github.BlankQueueURL(true) }},
 		upset{"delete the set", func() { w.github.DeleteScaleSet(set) }},
 		upset{"redeliver", func() { w.github.Redeliver(set) }},
-		upset{"restart message ids", func() { w.github.RestartMessageIDs(set) }},
+		upset{"restart message ids", func() {
+			if !w.acquires { // only the back end that assigns directly has been seen to
+				w.github.RestartMessageIDs(set)
+			}
+		}},
 		upset{"delay messages", func() { w.github.DelayMessages(set, 40*time.Second) }},
 		upset{"count phantoms", func() { w.github.SkewStatistics(set, 3) }},
 		upset{"name a stranger", func() { w.github.PostEvent(set, githubtest.Event{Type: "JobCompleted", Runner: "nobody"}) }},

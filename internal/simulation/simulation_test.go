@@ -21,7 +21,7 @@ var (
 )
 
 // kept are seeds that have found a fault.
-var kept = []int{4, 6, 78, 176, 205, 292, 334, 1107, 1297, 1885, 2351, 3250, 5181}
+var kept = []int{4, 6, 78, 176, 205, 292, 334, 1107, 1297, 1885, 2351, 3250, 5181, 8219}
 
 const steps = 60
 
@@ -47,6 +47,7 @@ type world struct {
 	trace  trace
 
 	github   *githubtest.Server
+	acquires bool
 	host     *host
 	stateDir string
 	fleet    fleet
@@ -66,7 +67,7 @@ func newWorld(t *testing.T, seed int) *world {
 		AssignmentLapse: 12 * time.Hour,
 	}
 	w.note("GitHub is %+v", options)
-	w.github = githubtest.New(options)
+	w.github, w.acquires = githubtest.New(options), options.Acquire
 	w.host = newHost(w)
 	w.setFleet(w.drawFleet())
 	return w
