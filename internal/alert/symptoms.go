@@ -1,0 +1,105 @@
+package alert
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+const (
+	expiryWarning = 14 * 24 * time.Hour
+	lagLimit      = 5 * time.Minute
+)
+
+// symptoms returns what is wrong at this moment, each with at least one line of detail.
+func symptoms(v view, refused map[string]string) map[subject][]string {
+	found := map[subject][]string{}
+	if v.lag != nil && *v.lag >= lagLimit {
+		found[subject{kind: ForwardingBehind}] = []string{
+			fmt.Sprintf("output has waited %v for the OTLP destination: the manager's log says why", v.lag.Round(time.Second)),
+		}
+	}
+	if v.status == nil {
+		return found
+	}
+	for _, p := range v.status.Pools {
+		for kind, detail := range poolSymptoms(p, v.now, refused[p.Profile]) {
+			if about := (subject{kind, p.Profile}); len(found[about]) < examples && !slices.Contains(found[about], detail) {
+				found[about] = append(found[about], detail)
+			}
+		}
+	}
+	return found
+}
+
+func poolSymptoms(p lifecycle.PoolStatus, now time.Time, refused string) map[Kind]string {
+	found := map[Kind]string{}
+	if p.Condition == lifecycle.Failing {
+		found[ProfileFailing] = p.Scope + ": " + p.Detail
+	}
+	if p.Condition == lifecycle.Withheld && p.Waiting != nil && *p.Waiting > 0 {
+		found[JobsWithheld] = fmt.Sprintf("%s: %d waiting: %s", p.Scope, *p.Waiting, p.Detail)
+	}
+	if p.Reason == lifecycle.ReasonLowDisk {
+		found[DiskLow] = p.Detail
+	}
+	if refused != "" && p.SpecHash == refused {
+		found[RunnerOutdated] = fmt.Sprintf("GitHub refuses the runner in %s: use a newer image", p.Image)
+	}
+	if at := p.CredentialExpires; !at.IsZero() && at.Sub(now) <= expiryWarning {
+		found[TokenExpiring] = fmt.Sprintf("%s: the token is valid until %s: replace it", p.Scope, at.UTC().Format("2006-01-02 15:04 MST"))
+	}
+	return found
+}
+
+// hides reports that the view cannot tell whether a fault is gone.
+func (v view) hides(about subject) bool {
+	switch {
+	case about.kind == ForwardingBehind:
+		return v.lag == nil
+	case v.status == nil || v.status.ShuttingDown:
+		return true
+	}
+	// A pool gives only its first obstacle, and one that is failing may have these behind it.
+	masked := about.kind == DiskLow || about.kind == JobsWithheld
+	return slices.ContainsFunc(v.status.Pools, func(p lifecycle.PoolStatus) bool {
+		return p.Profile == about.profile && (p.Condition == lifecycle.Connecting || masked && p.Condition == lifecycle.Failing)
+	})
+}
+
+// isLost reports a worker that something else removed, or that died under its job.
+// Those that die before any job make their profile fail instead.
+func isLost(w lifecycle.WorkerStatus) bool {
+	switch w.Cause {
+	case lifecycle.CauseLost:
+		return true
+	case lifecycle.CauseCrashed, lifecycle.CauseOutOfMemory, lifecycle.CauseSignal:
+		return w.Job.ID != "" || !w.JobStarted.IsZero()
+	}
+	return false
+}
+
+func describeWorker(w lifecycle.WorkerStatus) string {
+	text := fmt.Sprintf("%s (%s)", w.Name, w.Cause)
+	if w.Job.ID != "" {
+		text += " running " + describeJob(w.Job)
+	}
+	if w.Problem != "" {
+		text += ": " + clip(w.Problem, lineLimit)
+	}
+	return text
+}
+
+func describeJob(j github.Job) string {
+	text := "job " + clip(j.ID, nameLimit)
+	if j.Name != "" {
+		text += ` "` + clip(j.Name, nameLimit) + `"`
+	}
+	if j.Repository != "" {
+		text += " of " + clip(j.Repository, nameLimit)
+	}
+	return text
+}
