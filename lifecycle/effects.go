@@ -139,7 +139,8 @@ func (l *Loop) launch(p *pool, w *plan.Worker) {
 	h, b, req := l.handle(p, w), w.Backend, l.request(p, w)
 	jit := h.jit
 	h.jit = profile.Secret{}
-	l.call(h.setUp, p, p.Spec.StartTimeout+req.Spec.Prerun.Timeout, "launch worker",
+	// A backend whose Prepare does nothing runs both hooks here.
+	l.call(h.setUp, p, p.Spec.StartTimeout+req.Spec.Preinstall.Timeout+req.Spec.Prerun.Timeout, "launch worker",
 		func(ctx context.Context) error { return b.Launch(ctx, req, jit) },
 		func(err error) {
 			p.Launched(w, err, l.now)
