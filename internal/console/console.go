@@ -3,10 +3,13 @@ package console
 
 import (
 	"context"
+	"embed"
+	"html/template"
 	"net/http"
 	"time"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -21,6 +24,8 @@ type Options struct {
 	Profiles func() []Profile
 	// Config returns the config in force, with its secrets already masked.
 	Config func() string
+	// History is nil if none is kept.
+	History *history.Store
 
 	// Listen and Token are as for Guard.
 	Listen string
@@ -44,7 +49,54 @@ type Explanation struct {
 	Until string
 }
 
+//go:embed assets templates
+var files embed.FS
+
+// policy allows the console's own style sheet, script and icon, and nothing else.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+// patience is how long a page waits for the manager and for history.
+const patience = 8 * time.Second
+
+type console struct {
+	Options
+	templates map[string]func() *template.Template
+}
+
 // New returns the console, behind Guard. It is to be served at the root of its address.
 func New(o Options) http.Handler {
-	return Guard(o.Listen, o.Token, http.NewServeMux())
+	c := &console{o, lazyTemplates("overview", "jobs", "job", "profile", "config", "problem")}
+	mux := http.NewServeMux()
+	mux.Handle("/{$}", c.serve("overview", c.overview))
+	mux.Handle("/jobs", c.serve("jobs", c.jobs))
+	mux.Handle("/jobs/{ref}", c.serve("job", c.job))
+	mux.HandleFunc("/jobs/{ref}/log", c.download)
+	mux.Handle("/profiles/{name}", c.serve("profile", c.profile))
+	mux.Handle("/config", c.serve("config", c.config))
+	mux.Handle("/assets/{name}", http.FileServerFS(files))
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		c.fail(w, r, &problemError{http.StatusNotFound, "There is no such page", "Check the address."})
+	})
+	guarded := Guard(o.Listen, o.Token, mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", policy)
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Cross-Origin-Resource-Policy", "same-origin")
+		h.Set("Referrer-Policy", "no-referrer")
+		h.Set("Cache-Control", "no-store")
+		guarded.ServeHTTP(w, r)
+	})
+}
+
+func (c *console) status(ctx context.Context) (lifecycle.Status, error) {
+	status, err := c.Status(ctx)
+	if err != nil {
+		return status, &problemError{
+			http.StatusServiceUnavailable, "The manager does not answer",
+			err.Error() + ". It may be starting or stopping: if this lasts, read its log.",
+		}
+	}
+	return status, nil
 }

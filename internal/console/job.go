@@ -1,0 +1,136 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/lifecycle/history"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// A jobView shows a job and its worker, either of which may be missing.
+type jobView struct {
+	Title, Profile, Scope string
+	Job                   *jobRow
+	Worker                *history.Worker
+	// Run is the address of its run on GitHub, or empty.
+	Run string
+	// Why is the pool's reason, while the job waits.
+	Why string
+	// Killed reports that its worker's end was a fault.
+	Killed   bool
+	Timeline bar
+	Charts   []chart
+	Log      logView
+}
+
+func (c *console) find(r *http.Request) (history.Entry, error) {
+	if c.History == nil {
+		return history.Entry{}, &problemError{http.StatusNotFound, "History is off", "Turn history on in the config, and restart the manager, to keep jobs and their logs."}
+	}
+	return c.History.Find(r.Context(), r.PathValue("ref"))
+}
+
+func (c *console) job(r *http.Request) (page, error) {
+	entry, err := c.find(r)
+	if err != nil {
+		return page{}, err
+	}
+	v := newJobView(entry, time.Now())
+	changing := entry.Job != nil && entry.Job.State != history.JobEnded
+	if entry.Job != nil && entry.Job.State == history.JobWaiting {
+		v.Why = c.why(r, *entry.Job)
+	}
+	if w := entry.Worker; w != nil {
+		samples, err := c.History.Samples(r.Context(), w.Name)
+		if err != nil {
+			return page{}, err
+		}
+		v.Charts = useCharts(samples, c.limits(*w))
+		if v.Log, err = c.log(r, w.Name); err != nil {
+			return page{}, err
+		}
+		changing = (changing || w.Ended.IsZero() || !v.Log.Done) && v.Log.Later == ""
+	}
+	p := page{Title: v.Title, Section: "jobs", Content: v}
+	if changing {
+		p.Live = fmt.Sprintf("%s?after=%d", jobPath(r.PathValue("ref")), v.Log.Next)
+	}
+	return p, nil
+}
+
+func newJobView(e history.Entry, now time.Time) jobView {
+	v := jobView{Worker: e.Worker}
+	if w := e.Worker; w != nil {
+		v.Title, v.Profile, v.Scope = w.Name, w.Profile, w.Scope
+		v.Killed = w.Problem != "" || e.Job != nil && w.Cause != "" && w.Cause != lifecycle.CauseFinished
+	}
+	if e.Job == nil {
+		return v
+	}
+	row := newJobRow(*e.Job, now)
+	v.Job, v.Title, v.Profile, v.Scope, v.Run = &row, row.Title, row.Profile, row.Scope, runLink(*e.Job)
+	v.Timeline = timeline(row, now)
+	return v
+}
+
+// timeline splits a job's life into the parts of its wait, as far as they are known, and its run.
+func timeline(j jobRow, now time.Time) bar {
+	phase := func(class, name string, d *time.Duration) part {
+		p := part{Class: class, Name: name, Text: optionalDuration(d)}
+		if d != nil {
+			p.Width = d.Seconds()
+		}
+		return p
+	}
+	if j.State == history.JobWaiting {
+		return stacked(0, part{Class: "withheld", Name: "Waiting", Text: j.Waited, Width: 1})
+	}
+	w := j.Wait
+	parts := []part{phase("queued", "Waited", w.Total)}
+	if w.Withheld != nil && w.Preparing != nil && w.Connecting != nil {
+		parts = []part{phase("withheld", "Withheld", w.Withheld), phase("preparing", "Preparing", w.Preparing), phase("connecting", "Connecting", w.Connecting)}
+	}
+	run := part{Class: "running", Name: "Running", Text: j.Ran}
+	if j.Ran != unknown {
+		run.Width = max(cmp.Or(j.Ended, now).Sub(j.Started).Seconds(), 0)
+	}
+	return stacked(0, append(parts, run)...)
+}
+
+// runLink returns a job's URL if that is a web page on the host of its scope, which the operator chose.
+func runLink(j history.Job) string {
+	scope, err := url.Parse(j.Scope)
+	if err != nil || scope.Scheme != "https" && scope.Scheme != "http" || !strings.HasPrefix(j.URL, scope.Scheme+"://"+scope.Host+"/") {
+		return ""
+	}
+	return j.URL
+}
+
+// why returns the reason that a job's pool gives for its wait, or nothing if the manager cannot say.
+func (c *console) why(r *http.Request, j history.Job) string {
+	if status, err := c.Status(r.Context()); err == nil {
+		for _, p := range status.Pools {
+			if p.Profile == j.Profile && p.Scope == j.Scope {
+				return p.Detail
+			}
+		}
+	}
+	return ""
+}
+
+// limits returns a worker's limits. History keeps only its cost, so they are
+// known just while that is what its profile's limits are now.
+func (c *console) limits(w history.Worker) profile.Resources {
+	if p, ok := c.profileNamed(w.Profile); ok {
+		if r := p.Spec().Resources; r.CPUs == w.Cost[profile.CPUs] && float64(r.Memory) == w.Cost[profile.Memory] {
+			return r
+		}
+	}
+	return profile.Resources{}
+}

@@ -1,0 +1,122 @@
+package console
+
+import (
+	"fmt"
+	"html/template"
+	"math"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/docker/go-units"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// unknown stands for a figure that nobody knows. It is never shown as zero.
+const unknown = "?"
+
+// wording returns the functions that templates call. None returns markup, so all that they return is escaped.
+func wording() template.FuncMap {
+	// A code is one of the string types of package lifecycle or admission.
+	words := func(code any) string { return strings.ReplaceAll(plain(fmt.Sprint(code)), "_", " ") }
+	return template.FuncMap{
+		"plain": plain, "words": words, "sentence": sentence, "amount": amount, "duration": duration,
+		"jobPath": jobPath, "profilePath": profilePath,
+		"tone":    func(code any) string { return tone(fmt.Sprint(code)) },
+		"scope":   func(address string) string { return plain(strings.TrimPrefix(address, "https://")) },
+		"moment":  func(t time.Time) string { return t.Local().Format("2 Jan 15:04:05 MST") },
+		"clock":   func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
+		"percent": func(fraction float64) string { return rounded(100*fraction) + "%" },
+		"money":   func(n float64) string { return strconv.FormatFloat(n, 'f', 2, 64) },
+		"rounded": rounded,
+		"counted": func(n int, noun string) string { return counted(int64(n), noun) },
+	}
+}
+
+// terminalEscape matches, in this order, a control sequence, a control string with its end, and any other escape.
+var terminalEscape = regexp.MustCompile(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\a\x1b]*(?:\a|\x1b\\)|\x1b[ -/]*[0-~]`)
+
+// plain drops terminal escapes from a stranger's text, and the controls that could hide or reorder what is around it. Tabs stay.
+func plain(text string) string {
+	if strings.ContainsAny(text, "\x1b\u009b") {
+		text = terminalEscape.ReplaceAllString(text, "")
+	}
+	return strings.Map(func(r rune) rune {
+		if r == '\r' || r == '\n' {
+			return ' '
+		}
+		if r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// sentence gives plain text a capital.
+func sentence(text string) string {
+	text = plain(text)
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
+}
+
+// tone returns the class that colours a pool's condition, or a job's state or result.
+func tone(code string) string {
+	switch code {
+	case "ready", "succeeded":
+		return "good"
+	case "withheld", "waiting", "draining":
+		return "warn"
+	case "failing", "failed":
+		return "bad"
+	case "running", "connecting":
+		return "active"
+	}
+	return ""
+}
+
+func amount(quantity string, n float64) string {
+	if quantity == profile.Memory && n > 0 {
+		return units.BytesSize(n)
+	}
+	return strconv.FormatFloat(math.Round(n*1000)/1000, 'f', -1, 64)
+}
+
+// rounded words a number to two decimals at most.
+func rounded(n float64) string { return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64) }
+
+func counted(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// duration words a length of time to about three figures.
+func duration(d time.Duration) string {
+	switch seconds, minutes := d.Round(time.Second), d.Round(time.Minute); {
+	case d < time.Second:
+		return max(d, 0).Round(time.Millisecond).String()
+	case seconds < time.Minute:
+		return d.Round(100 * time.Millisecond).String()
+	case seconds < time.Hour:
+		return fmt.Sprintf("%dm %02ds", seconds/time.Minute, seconds%time.Minute/time.Second)
+	default:
+		return fmt.Sprintf("%dh %02dm", minutes/time.Hour, minutes%time.Hour/time.Minute)
+	}
+}
+
+func optionalDuration(d *time.Duration) string {
+	if d == nil {
+		return unknown
+	}
+	return duration(*d)
+}
+
+func jobPath(ref string) string { return "/jobs/" + url.PathEscape(ref) }
+
+func profilePath(name string) string { return "/profiles/" + url.PathEscape(name) }
