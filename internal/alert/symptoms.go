@@ -77,7 +77,7 @@ func isLost(w lifecycle.WorkerStatus) bool {
 	case lifecycle.CauseLost:
 		return true
 	case lifecycle.CauseCrashed, lifecycle.CauseOutOfMemory, lifecycle.CauseSignal:
-		return w.Job.ID != "" || !w.JobStarted.IsZero()
+		return w.Job.ID != "" || w.Job.Name != "" || !w.JobStarted.IsZero()
 	}
 	return false
 }

@@ -5,11 +5,25 @@
 package forward
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
+	"github.com/cenkalti/backoff/v4"
+
 	"github.com/pitcrew/pitcrew/lifecycle/history"
+)
+
+const (
+	bookmark   = "otlp"
+	batchLines = 1000
+	// farewell is how long the last lines may hold up a shutdown.
+	farewell = 3 * time.Second
+	// longestWait bounds what a destination may ask for with Retry-After.
+	longestWait = 5 * time.Minute
 )
 
 // Config is what a Forwarder needs besides history.
@@ -24,25 +38,121 @@ type Config struct {
 
 // A Forwarder sends output while Run runs.
 type Forwarder struct {
-	store *history.Store
+	store       *history.Store
+	destination *destination
+	log         *slog.Logger
+
+	// The rest belongs to Run.
+	stop    <-chan struct{}
+	pauses  *backoff.ExponentialBackOff
+	stalled bool
 }
 
 // New returns nil and no error if forwarding is off, which it is unless an
 // endpoint is set. It refuses a variable that it cannot obey, and dials nothing.
 func New(store *history.Store, c Config) (*Forwarder, error) {
-	if c.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") == "" && c.Getenv("OTEL_EXPORTER_OTLP_LOGS_ENDPOINT") == "" {
+	if !environment(c.Getenv).enabled() {
 		return nil, nil
 	}
-	return &Forwarder{store: store}, nil
+	s, err := readSettings(c)
+	if err != nil {
+		return nil, err
+	}
+	return &Forwarder{
+		store: store, destination: newDestination(s), log: cmp.Or(c.Logger, slog.New(slog.DiscardHandler)),
+		pauses: backoff.NewExponentialBackOff(backoff.WithMaxInterval(30*time.Second), backoff.WithMaxElapsedTime(0)),
+	}, nil
 }
 
 // Run forwards until ctx ends, and then takes up to 3 seconds over what is left.
 // End ctx after the manager has stopped, and close the store after Run has returned.
-func (f *Forwarder) Run(ctx context.Context) { <-ctx.Done() }
+func (f *Forwarder) Run(ctx context.Context) {
+	defer f.destination.client.CloseIdleConnections()
+	// A request that is cut short may have been taken, and would be repeated at the next start.
+	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewell, abandon) })()
+
+	f.stop = ctx.Done()
+	for {
+		changed, last := f.store.Changed(), ctx.Err() != nil
+		if !f.catchUp(work) || last {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// catchUp forwards all that is stored. It returns false if it had to stop first.
+func (f *Forwarder) catchUp(ctx context.Context) bool {
+	for {
+		at, page, err := f.next(ctx)
+		if err != nil {
+			if f.pause(ctx, fmt.Errorf("read history: %w", err)) {
+				continue
+			}
+			return false
+		}
+		if page.Next == at {
+			return true
+		}
+		d := delivery{Forwarder: f, began: time.Now()}
+		if batch := records(page, d.began); len(batch) > 0 && !d.deliver(ctx, batch) || !f.advance(ctx, page.Next) {
+			return false
+		}
+		if f.pauses.Reset(); f.stalled {
+			f.stalled = false
+			f.log.Info("log forwarding has resumed")
+		}
+	}
+}
+
+func (f *Forwarder) next(ctx context.Context) (history.Position, history.FeedPage, error) {
+	at, err := f.store.Bookmark(ctx, bookmark)
+	if err != nil {
+		return 0, history.FeedPage{}, err
+	}
+	page, err := f.store.Feed(ctx, at, batchLines)
+	return at, page, err
+}
+
+// advance tries until the position is saved, as the batch before it would be sent again otherwise.
+func (f *Forwarder) advance(ctx context.Context, to history.Position) bool {
+	for {
+		err := f.store.SaveBookmark(context.WithoutCancel(ctx), bookmark, to)
+		if err == nil {
+			return true
+		}
+		if !f.pause(ctx, fmt.Errorf("save position: %w", err)) {
+			return false
+		}
+	}
+}
+
+// pause waits after a failure. It returns false if there is to be no other try.
+func (f *Forwarder) pause(ctx context.Context, err error) bool {
+	if !f.stalled && ctx.Err() == nil {
+		f.stalled = true
+		f.log.Warn("log forwarding is held up, and output waits in history", "error", err)
+	}
+	wait := f.pauses.NextBackOff()
+	if e, ok := errors.AsType[*statusError](err); ok {
+		wait = max(wait, min(e.retryAfter, longestWait))
+	}
+	select {
+	case <-time.After(wait):
+		return true
+	case <-f.stop:
+		return false
+	}
+}
 
 // Lag returns how long the oldest output that is not yet forwarded has waited, or zero if there is none.
 func (f *Forwarder) Lag(ctx context.Context) (time.Duration, error) {
-	at, err := f.store.Bookmark(ctx, "otlp")
+	at, err := f.store.Bookmark(ctx, bookmark)
 	if err != nil {
 		return 0, err
 	}

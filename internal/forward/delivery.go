@@ -1,0 +1,74 @@
+package forward
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+)
+
+const (
+	// maxSplits bounds the search of a batch for the lines that are refused. One such line takes ten.
+	maxSplits = 100
+	// suspectAfter is how long a batch is tried before a 403 or a 500 may be blamed on what it holds.
+	suspectAfter = 10 * time.Minute
+)
+
+// A delivery is the sending of one batch, in as many parts as it takes.
+type delivery struct {
+	*Forwarder
+	began  time.Time
+	splits int
+}
+
+// refused reports whether an error may be the fault of what was sent, after trying for so long.
+// Firewalls answer 403, and parsers 500, to lines that they dislike.
+func refused(err error, tried time.Duration) bool {
+	e, ok := errors.AsType[*statusError](err)
+	return ok && (e.blamesContent() || tried >= suspectAfter && (e.code == http.StatusForbidden || e.code == http.StatusInternalServerError))
+}
+
+// deliver returns true once each record has been taken or marked as a gap, and false if ctx ends first.
+func (d *delivery) deliver(ctx context.Context, part []record) bool {
+	for {
+		err := d.send(ctx, part)
+		if refused(err, time.Since(d.began)) {
+			if len(part) > 1 && d.splits < maxSplits {
+				d.splits++
+				return d.deliver(ctx, part[:len(part)/2]) && d.deliver(ctx, part[len(part)/2:])
+			}
+			err = d.skip(ctx, part)
+		}
+		if err == nil {
+			return true
+		}
+		if !d.pause(ctx, err) {
+			return false
+		}
+	}
+}
+
+// skip sends gaps in the place of records that are refused. A destination that
+// refuses those too is down or set up wrongly, and nothing is skipped.
+func (d *delivery) skip(ctx context.Context, part []record) error {
+	if _, err := d.destination.export(ctx, gapsFor(part, time.Now())); err != nil {
+		return err
+	}
+	// It may have come back just now.
+	err := d.send(ctx, part)
+	if !refused(err, time.Since(d.began)) {
+		return err
+	}
+	d.log.Warn("lines not forwarded", "lines", len(part), "worker", part[0].worker, "error", err)
+	return nil
+}
+
+func (d *delivery) send(ctx context.Context, part []record) error {
+	rejected, err := d.destination.export(ctx, part)
+	if rejected > 0 {
+		// OTLP does not say which they were, and forbids sending them again.
+		_, err := d.destination.export(ctx, []record{gap("", "", rejected, "the destination dropped them from a batch that it took", time.Now())})
+		d.log.Warn("the log destination dropped lines", "lines", rejected, "marked", err == nil)
+	}
+	return err
+}

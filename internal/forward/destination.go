@@ -1,0 +1,148 @@
+package forward
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	logspb "go.opentelemetry.io/proto/otlp/logs/v1"
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+)
+
+const (
+	protobuf    = "application/x-protobuf"
+	answerLimit = 64 << 10
+)
+
+// A destination speaks OTLP/HTTP. OpenTelemetry's own exporter would link in
+// gRPC, which costs memory at rest even where nothing is forwarded.
+type destination struct {
+	settings
+	client *http.Client
+}
+
+func newDestination(s settings) *destination {
+	return &destination{s, &http.Client{
+		Timeout: s.timeout,
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.tls, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute,
+		},
+		// A redirect may turn the POST into a GET, whose 200 would pass for acceptance.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// A statusError is an answer other than success.
+type statusError struct {
+	code       int
+	retryAfter time.Duration
+	body       []byte
+}
+
+func (e *statusError) Error() string {
+	text := fmt.Sprintf("the destination answers %d %s", e.code, http.StatusText(e.code))
+	switch {
+	case e.blamesContent():
+		// Other answers may quote a credential.
+		return fmt.Sprintf("%s: %.200q", text, e.body)
+	case e.code < 500 && e.code != http.StatusTooManyRequests:
+		return text + ": check the OTEL_EXPORTER_OTLP endpoint and headers"
+	}
+	return text
+}
+
+func (e *statusError) blamesContent() bool {
+	return e.code == http.StatusBadRequest || e.code == http.StatusRequestEntityTooLarge || e.code == http.StatusUnprocessableEntity
+}
+
+// export makes one request. With success, it returns how many records the destination says that it dropped.
+func (d *destination) export(ctx context.Context, batch []record) (rejected int64, err error) {
+	req, err := d.request(ctx, batch)
+	if err != nil {
+		return 0, err
+	}
+	resp, err := d.client.Do(req)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err // the URL may hold a key
+	}
+	if err != nil {
+		return 0, err
+	}
+	defer resp.Body.Close()
+	answer, _ := io.ReadAll(io.LimitReader(resp.Body, answerLimit)) // the status stands, whatever becomes of the body
+
+	switch kind := resp.Header.Get("Content-Type"); {
+	case resp.StatusCode/100 != 2:
+		pause, _ := time.ParseDuration(resp.Header.Get("Retry-After") + "s")
+		return 0, &statusError{resp.StatusCode, pause, answer}
+	case strings.HasPrefix(kind, "text/html"):
+		return 0, errors.New("the destination answers with a web page: check the OTEL_EXPORTER_OTLP endpoint")
+	case strings.HasPrefix(kind, protobuf):
+		return rejectedRecords(answer), nil
+	}
+	return 0, nil
+}
+
+func (d *destination) request(ctx context.Context, batch []record) (*http.Request, error) {
+	scope := &logspb.ScopeLogs{Scope: &commonpb.InstrumentationScope{Name: "pitcrew"}}
+	for _, r := range batch {
+		scope.LogRecords = append(scope.LogRecords, r.log)
+	}
+	// On the wire, LogsData is an ExportLogsServiceRequest, whose own package imports gRPC.
+	body, err := proto.Marshal(&logspb.LogsData{ResourceLogs: []*logspb.ResourceLogs{{
+		Resource: &resourcepb.Resource{Attributes: attributes(d.resource)}, ScopeLogs: []*logspb.ScopeLogs{scope},
+	}}})
+	if err != nil {
+		return nil, fmt.Errorf("encode batch: %w", err)
+	}
+	header := d.header.Clone()
+	header.Set("Content-Type", protobuf)
+	header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), "pitcrew"))
+	if d.gzip {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, err := w.Write(body)
+		if err := cmp.Or(err, w.Close()); err != nil {
+			return nil, fmt.Errorf("compress batch: %w", err)
+		}
+		body = packed.Bytes()
+		header.Set("Content-Encoding", "gzip")
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, d.endpoint, bytes.NewReader(body))
+	if err == nil {
+		req.Header = header
+	}
+	return req, err
+}
+
+// rejectedRecords reads partial_success.rejected_log_records, field 1 of field 1, from an ExportLogsServiceResponse.
+func rejectedRecords(answer []byte) int64 {
+	partial, _ := protowire.ConsumeBytes(firstField(answer, protowire.BytesType))
+	n, _ := protowire.ConsumeVarint(firstField(partial, protowire.VarintType))
+	return int64(n)
+}
+
+// firstField returns the encoded value of a message's field number 1, or nil.
+func firstField(message []byte, want protowire.Type) []byte {
+	for {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return nil
+		}
+		if number == 1 && kind == want {
+			return message[protowire.SizeTag(number):size]
+		}
+		message = message[size:]
+	}
+}
