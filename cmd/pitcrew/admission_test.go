@@ -23,6 +23,7 @@ import (
 )
 
 const competing = `github: {url: %q}
+listen: off
 admission: {budget: 3, lock_dir: locks}
 profiles:
   build: &worker {image: %q, docker: {network: host}, max: 9}

@@ -30,7 +30,7 @@ func (h host) exits(status int, args ...string) string {
 // configure writes a config with one profile, whose workers reach the simulator on loopback.
 func (h host) configure(image, top, keys string) {
 	require.NoError(h, os.WriteFile(filepath.Join(h.dir, "pitcrew.yml"), fmt.Appendf(nil,
-		"github: {url: %q}\nprofiles:\n  small: {image: %q, docker: {network: host}, %s}\n%s", h.url, image, keys, top), 0o600))
+		"github: {url: %q}\nprofiles:\n  small: {image: %q, docker: {network: host}, %s}\nlisten: off\n%s", h.url, image, keys, top), 0o600))
 }
 
 // running returns a job that a worker has taken.

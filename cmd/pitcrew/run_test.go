@@ -91,12 +91,12 @@ const noSignal = syscall.Signal(0)
 
 func TestFlagsAloneServeTheUsualLabelsAndNameAnAbsentEngine(t *testing.T) {
 	h := newHost(t, "unix://"+filepath.Join(t.TempDir(), "absent.sock"))
-	manager, expect := h.start("--url", h.url, "--labels", "gpu")
+	manager, expect := h.start("--url", h.url, "--labels", "gpu", "--listen", "off")
 	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 	expect(noSignal, "pitcrew  runs-on: [pitcrew, self-hosted, linux, "+arch+", gpu]")
 	h.awaitStatus(`pitcrew +\? +\? +\? .* failing: .*absent\.sock`)
 
-	second := h.command("run", "--url", h.url)
+	second := h.command("run", "--url", h.url, "--listen", "off")
 	out, _ := second.CombinedOutput()
 	assert.Equal(t, 1, second.ProcessState.ExitCode(), "%s", out)
 	expect(syscall.SIGHUP, "reloaded")

@@ -39,7 +39,7 @@ func newMac(t *testing.T) mac {
 
 // serve writes a config whose profiles run in one Tart home.
 func (m mac) serve(home string, profiles ...string) {
-	text := fmt.Sprintf("github: {url: %q}\nmin_free_disk: off\nprofiles:\n", m.url)
+	text := fmt.Sprintf("github: {url: %q}\nmin_free_disk: off\nlisten: off\nprofiles:\n", m.url)
 	for _, name := range profiles {
 		text += fmt.Sprintf("  %s: {backend: tart, image: %q, tart: {path: %q, home: %q}}\n", name, macImage, m.tart.Path, home)
 	}

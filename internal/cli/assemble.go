@@ -41,7 +41,8 @@ type setup struct {
 	keys       keyring
 	conns      *connections
 	// places are where its profiles run.
-	places []place
+	places  []place
+	outlets outlets
 }
 
 // assemble joins a local document, which it leaves as it is, and copies of its feeds.
@@ -74,7 +75,8 @@ func (a assembler) assemble(fetched copies) (setup, error) {
 	}
 	a.share(&result)
 	sites := a.doc.Sites()
-	a.private = a.findPrivate(local, sites, stateDir)
+	outlets := a.outlets()
+	a.private = a.findPrivate(local, sites, stateDir, outlets)
 	result.Pools = a.pools(a.doc.Expand(sites, found))
 	a.doc.Blame("", result.Validate())
 	if !a.offline {
@@ -85,7 +87,7 @@ func (a assembler) assemble(fetched copies) (setup, error) {
 	for _, p := range a.doc.Profiles {
 		places = union(places, []place{a.placeOf(p.Value).public()})
 	}
-	return setup{result, local, a.doc, fetched, a.keyring, a.conns, places}, misuse(a.doc.Err())
+	return setup{result, local, a.doc, fetched, a.keyring, a.conns, places, outlets}, misuse(a.doc.Err())
 }
 
 func (a assembler) pools(sites [][]config.Site) (pools []pitcrew.Pool) {

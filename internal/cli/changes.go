@@ -36,7 +36,7 @@ func changes(before, after setup) (all []string) {
 		all = append(all, fmt.Sprintf("budget: from %s to %s", was, is))
 	}
 	top := func(f config.File) config.File {
-		return config.File{Listen: f.Listen, Instance: f.Instance, Shutdown: f.Shutdown, MinFreeDisk: f.MinFreeDisk, ProfilesFrom: f.ProfilesFrom}
+		return config.File{Instance: f.Instance, Shutdown: f.Shutdown, MinFreeDisk: f.MinFreeDisk, ProfilesFrom: f.ProfilesFrom}
 	}
 	for _, key := range config.Changes(top(before.doc.File), top(after.doc.File)) {
 		all = append(all, key+": changed")

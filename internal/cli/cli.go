@@ -94,7 +94,7 @@ func Main(args []string, process Process) int {
 		kong.Writers(process.Stdout, process.Stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
-		kong.Vars{"default_max": fmt.Sprint(config.DefaultMax)},
+		kong.Vars{"default_max": fmt.Sprint(config.DefaultMax), "default_listen": defaultListen},
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}

@@ -34,6 +34,7 @@ type profileFlags struct {
 	TokenFile   string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token. Default: the variable GITHUB_TOKEN."`
 	AllowPublic bool     `key:"github.allow_public" help:"Serve a public repository, whose forks can then run code on this host."`
 	StateDir    string   `key:"state_dir" placeholder:"DIR" help:"Where to keep state. Default: the user's state directory."`
+	Listen      string   `key:"listen" placeholder:"ADDRESS" help:"Where to serve the console, metrics and health checks, or off. Default: ${default_listen}."`
 	Instance    string   `key:"instance" placeholder:"NAME" help:"A suffix for scale set names, so that several hosts can serve one profile."`
 	Shutdown    string   `key:"shutdown" placeholder:"MODE" help:"What stopping does: drain (the default), detach or terminate."`
 }

@@ -14,7 +14,7 @@ import (
 
 // private is what no worker may be given.
 type private struct {
-	// variables and files hold GitHub credentials, and secrets is their text, as far as it was read.
+	// variables and files hold credentials, and secrets is their text, as far as it was read.
 	variables []config.Variable
 	files     []config.Path
 	secrets   []string
@@ -22,7 +22,11 @@ type private struct {
 	paths []string
 }
 
-func (a assembler) findPrivate(local *config.Document, sites config.Sites, stateDir string) (p private) {
+func (a assembler) findPrivate(local *config.Document, sites config.Sites, stateDir string, o outlets) (p private) {
+	for _, source := range []config.Source{local.ListenToken(), local.Webhook()} {
+		p.variables, p.files = append(p.variables, source.Variable), append(p.files, source.File)
+	}
+	p.secrets = []string{o.token.Reveal(), o.webhook.Reveal()}
 	entries, paths := slices.Clone(local.GitHub), []string{stateDir, string(local.Admission.LockDir)}
 	for _, each := range local.Profiles {
 		entries = append(entries, each.Value.GitHub...)
@@ -66,7 +70,7 @@ func (p private) holds(path config.Path) bool {
 	})
 }
 
-var errCredential = errors.New("would give workers PitCrew's own GitHub credential, which no job may have: give jobs one of their own, from another variable or file")
+var errCredential = errors.New("would give workers PitCrew's own GitHub credential, listen token or webhook URL, which no job may have: give jobs one of their own, from another variable or file")
 
 // handout returns the text that a value gives to workers. Offline, it reads nothing.
 func (a assembler) handout(v config.Value) (string, error) {

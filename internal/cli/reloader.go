@@ -45,6 +45,7 @@ type reloadable interface {
 // A view is what other goroutines may know of a reloader.
 type view struct {
 	shutdown pitcrew.Shutdown
+	config   config.File
 	warnings []string
 }
 
@@ -85,7 +86,7 @@ func (r *reloader) load(ctx context.Context) (pitcrew.Config, error) {
 	for _, problem := range problems {
 		r.in.logger.Warn("workers on a backend that no profile uses any more may be missed", "detail", config.Redact(problem.Error()))
 	}
-	r.view.Store(&view{shutdown: r.current.Shutdown})
+	r.view.Store(&view{shutdown: r.current.Shutdown, config: r.current.doc.File})
 	return r.places.complete(r.current), nil
 }
 
@@ -197,7 +198,6 @@ func (r *reloader) reload(ctx context.Context, dryRun bool) control.Reload {
 }
 
 func (r *reloader) reread(ctx context.Context) (setup, []feed, map[string]setback, error) {
-	const needsRestart = "cannot change while the manager runs: put it back, or restart"
 	local, err := r.read()
 	if err != nil {
 		return setup{}, nil, nil, err
@@ -206,9 +206,7 @@ func (r *reloader) reread(ctx context.Context) (setup, []feed, map[string]setbac
 		if dir, _ := r.in.stateDir(local.StateDir); dir != r.current.StateDir && !local.Faulty("state_dir") {
 			local.Refuse("state_dir", needsRestart)
 		}
-		if local.Admission.LockDir != r.current.local.Admission.LockDir && !local.Faulty("admission.lock_dir") {
-			local.Refuse("admission.lock_dir", needsRestart)
-		}
+		refuseRestarts(r.current.local.File, local)
 	}
 	d, err := newDraft(r.in.Process, local, r.current.conns)
 	if err != nil {
@@ -222,7 +220,7 @@ func (r *reloader) reread(ctx context.Context) (setup, []feed, map[string]setbac
 	added := slices.DeleteFunc(slices.Clone(d.feeds), func(f feed) bool {
 		return slices.ContainsFunc(r.feeds, func(old feed) bool { return old.id == f.id })
 	})
-	if err := lacking(added, next.copies, setbacks); err != nil {
+	if err := errors.Join(lacking(added, next.copies, setbacks), refuseRotation(r.current, next)); err != nil {
 		next.conns.closeExcept(r.current.conns)
 		return setup{}, nil, nil, err
 	}
@@ -299,5 +297,5 @@ func (r *reloader) publish(before map[string]setback) {
 	for _, warning := range logged {
 		r.in.logger.Warn("the config is not up to date", "detail", warning)
 	}
-	r.view.Store(&view{r.current.Shutdown, shown})
+	r.view.Store(&view{r.current.Shutdown, r.current.doc.File, shown})
 }

@@ -115,7 +115,7 @@ func (i *installation) restart() error {
 	var running sync.WaitGroup
 	running.Go(func() { assert.NoError(i, m.Run(ctx)) })
 	running.Go(func() { r.serve(ctx, m, nil) })
-	i.controlled, i.stop = controlled{m.Manager, r}, func() { cancel(); running.Wait() }
+	i.controlled, i.stop = controlled{m.Manager, r, new(evidence)}, func() { cancel(); running.Wait() }
 	time.Sleep(time.Second)
 	return nil
 }

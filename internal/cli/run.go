@@ -54,10 +54,22 @@ func (c runCommand) Run(in *invocation) error {
 		return err
 	}
 	first.Logger = in.logger
+	release, err := claim(first.StateDir)
+	if err != nil {
+		return err
+	}
+	defer release()
+	whole := &controlled{reloader: r}
+	if whole.evidence, err = openEvidence(in, r.current, defaultListen, whole.Status); err != nil {
+		return err
+	}
+	defer whole.evidence.close()
+	whole.evidence.attach(&first)
 	manager, err := pitcrew.New(first)
 	if err != nil {
 		return misuse(err)
 	}
+	whole.Manager = manager
 
 	stops := make(chan os.Signal, 2)
 	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
@@ -65,17 +77,18 @@ func (c runCommand) Run(in *invocation) error {
 	in.announce(specs(first))
 	in.warnOfPrivileges(r.current.privileges(), nil)
 
-	// The control socket and the signals outlive serving, and last through the shutdown.
+	// The control socket, the evidence and the signals outlive serving, and last through the shutdown.
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	alive, end := context.WithCancel(context.Background())
 	defer end()
 	serving, shutDown := context.WithCancel(alive)
 	defer shutDown()
+	whole.evidence.start(alive, &helpers, func() config.File { return r.view.Load().config })
 	// It is not waited for, as a reload may be stuck on a file that is a pipe.
 	go r.serve(serving, manager, hangups)
 	helpers.Go(func() {
-		if err := control.Serve(alive, first.StateDir, controlled{manager, r}); err != nil {
+		if err := control.Serve(alive, first.StateDir, whole); err != nil {
 			in.logger.Error("other commands cannot reach this manager", "detail", err.Error())
 		}
 	})
@@ -98,16 +111,17 @@ func (c runCommand) Run(in *invocation) error {
 	return manager.Run(serving)
 }
 
-// controlled is a manager as the control socket shows it.
+// controlled is a manager as the control socket and the console show it.
 type controlled struct {
 	*pitcrew.Manager
 	*reloader
+	evidence *evidence
 }
 
-// Status adds what is wrong with the feeds, of which the manager knows nothing.
-func (c controlled) Status(ctx context.Context) (lifecycle.Status, error) {
+// Status adds what is wrong with the feeds and the evidence, of which the manager knows nothing.
+func (c *controlled) Status(ctx context.Context) (lifecycle.Status, error) {
 	status, err := c.Manager.Status(ctx)
-	status.Warnings = append(status.Warnings, c.view.Load().warnings...)
+	status.Warnings = slices.Concat(status.Warnings, c.view.Load().warnings, c.evidence.warnings())
 	return status, err
 }
 

@@ -31,6 +31,7 @@ func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 	for _, p := range d.Profiles {
 		d.checkProfile(ProfileKey(p.Name), p.Value)
 	}
+	d.checkEvidence()
 	return !dec.tooLarge && root.Kind == yaml.MappingNode
 }
 

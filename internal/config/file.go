@@ -8,15 +8,35 @@ package config
 
 // File is the top level of a config. An absent or empty key leaves its field zero.
 type File struct {
-	GitHub       List[GitHub]   `yaml:"github"`
-	StateDir     Path           `yaml:"state_dir"`
-	Listen       Address        `yaml:"listen"`
-	Instance     string         `yaml:"instance"`
-	Shutdown     string         `yaml:"shutdown"`
-	MinFreeDisk  Floor          `yaml:"min_free_disk"`
-	Admission    Admission      `yaml:"admission"`
-	Profiles     Named[Profile] `yaml:"profiles" remote:"ok"`
-	ProfilesFrom *Remote        `yaml:"profiles_from"`
+	GitHub          List[GitHub]   `yaml:"github"`
+	StateDir        Path           `yaml:"state_dir"`
+	Listen          Address        `yaml:"listen"`
+	ListenTokenEnv  Variable       `yaml:"listen_token_env"`
+	ListenTokenFile Path           `yaml:"listen_token_file"`
+	History         History        `yaml:"history"`
+	Alerts          Alerts         `yaml:"alerts"`
+	Instance        string         `yaml:"instance"`
+	Shutdown        string         `yaml:"shutdown"`
+	MinFreeDisk     Floor          `yaml:"min_free_disk"`
+	Admission       Admission      `yaml:"admission"`
+	Profiles        Named[Profile] `yaml:"profiles" remote:"ok"`
+	ProfilesFrom    *Remote        `yaml:"profiles_from"`
+}
+
+// Retention limits history.
+type Retention struct {
+	MaxAge          Age  `yaml:"max_age"`
+	MaxSize         Size `yaml:"max_size"`
+	MaxWorkerOutput Size `yaml:"max_worker_output"`
+}
+
+// Alerts is a webhook, and what to tell it.
+type Alerts struct {
+	URLEnv        Variable    `yaml:"url_env"`
+	URLFile       SecretPath  `yaml:"url_file"`
+	Format        AlertFormat `yaml:"format"`
+	WithheldAfter Duration    `yaml:"withheld_after"`
+	On            AlertKinds  `yaml:"on"`
 }
 
 // Remote is a file in a repository that holds more profiles.
@@ -64,9 +84,9 @@ type Profile struct {
 	Timezone          Zone         `yaml:"timezone" remote:"ok"`
 	Schedule          List[Window] `yaml:"schedule" remote:"ok"`
 	HourlyCost        Price        `yaml:"hourly_cost" remote:"ok"`
-	Preinstall        string       `yaml:"preinstall" remote:"ok"`
+	Preinstall        string       `yaml:"preinstall" remote:"ok" show:"masked"`
 	PreinstallTimeout Duration     `yaml:"preinstall_timeout" remote:"ok"`
-	Prerun            string       `yaml:"prerun" remote:"ok"`
+	Prerun            string       `yaml:"prerun" remote:"ok" show:"masked"`
 	PrerunTimeout     Duration     `yaml:"prerun_timeout" remote:"ok"`
 	IdleTimeout       Duration     `yaml:"idle_timeout" remote:"ok"`
 	StartTimeout      Duration     `yaml:"start_timeout" remote:"ok"`
@@ -74,7 +94,7 @@ type Profile struct {
 	MaxIdleAge        Duration     `yaml:"max_idle_age" remote:"ok"`
 	ImageRefresh      Duration     `yaml:"image_refresh" remote:"ok"`
 	Env               Env          `yaml:"env" remote:"ok"`
-	Verify            List[string] `yaml:"verify" remote:"ok"`
+	Verify            List[string] `yaml:"verify" remote:"ok" show:"masked"`
 	Caches            Table[Cache] `yaml:"caches"`
 	DockerInJobs      bool         `yaml:"docker_in_jobs"`
 	Admission         Claim        `yaml:"admission" remote:"ok"`
