@@ -14,6 +14,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 const (
@@ -52,10 +53,9 @@ func (c Cache) mount(req backend.Request, l layout, copies []string, taken map[s
 	if i := slices.IndexFunc(copies, func(name string) bool { return setOf(name) == set && !taken[name] }); i >= 0 {
 		name = copies[i]
 	}
-	return mount.Mount{Type: mount.TypeVolume, Source: name, Target: l.expand(c.Path), VolumeOptions: &mount.VolumeOptions{Labels: map[string]string{
-		formatLabel: labelFormat, ownerLabel: req.Owner, profileLabel: req.Spec.Name, scopeLabel: req.Scope,
-		cacheLabel: c.Name, cacheSetLabel: set, cacheUserLabel: l.user(),
-	}}}
+	labels := dockerhost.PoolLabels(labelFormat, req)
+	labels[cacheLabel], labels[cacheSetLabel], labels[cacheUserLabel] = c.Name, set, l.user()
+	return mount.Mount{Type: mount.TypeVolume, Source: name, Target: l.expand(c.Path), VolumeOptions: &mount.VolumeOptions{Labels: labels}}
 }
 
 // setOf returns the part of a copy's name that it shares with the other copies of its cache.
@@ -65,7 +65,7 @@ func (l layout) user() string { return fmt.Sprintf("%d:%d", l.UID, l.GID) }
 
 // usableCopies returns the copies that a worker could write to, warmest first.
 func (e *engine) usableCopies(ctx context.Context, req backend.Request, l layout) ([]string, error) {
-	volumes, err := e.copies(ctx, ownerLabel+"="+req.Owner, profileLabel+"="+req.Spec.Name, cacheUserLabel+"="+l.user())
+	volumes, err := e.copies(ctx, dockerhost.OwnerLabel+"="+req.Owner, dockerhost.ProfileLabel+"="+req.Spec.Name, cacheUserLabel+"="+l.user())
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.H
 	return &config
 }
 
-// equip adds what a worker has to itself, and the folders that it shares with its sidecar.
+// equip adds what a worker has to itself, and what it needs to use its sidecar.
 func (s shape) equip(config *container.Config, host *container.HostConfig, l layout, g grant) {
 	config.Labels[holdsLabel] = asLabel(g.holding)
 	host.Devices, host.DeviceRequests = slices.Concat(host.Devices, g.devices), g.gpus
@@ -74,6 +74,9 @@ func (s shape) equip(config *container.Config, host *container.HostConfig, l lay
 	if s.sidecar == nil {
 		return
 	}
+	// The runner refuses services: and container: if /proc/1/cgroup names Docker,
+	// as it does in the host's namespace, which is the default under cgroup v1.
+	host.CgroupnsMode = container.CgroupnsModePrivate
 	for _, dir := range l.sharedDirs() {
 		if !slices.ContainsFunc(host.Mounts, func(m mount.Mount) bool { return m.Target == dir }) {
 			host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Target: dir})

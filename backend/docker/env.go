@@ -4,42 +4,26 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 // maxEnv bounds all variables together. A shell reads its input a byte at a time.
 const maxEnv = 256 << 10
 
-var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	// The scripts' own, and the runner's registration.
-	reservedName = regexp.MustCompile(`(?i)^(PITCREW_(PREINSTALL|PRERUN|GATED|HOOK|LINE|DIR)$|ACTIONS_RUNNER_INPUT_)`)
-)
-
 // environment returns the variables of Env and Proxy.
 func (p *problems) environment(opts Options) map[string]profile.Secret {
 	p.proxy(opts.Proxy)
 	env, total := opts.Proxy.variables(), 0
 	for _, name := range slices.Sorted(maps.Keys(opts.Env)) {
-		value, key := opts.Env[name].Reveal(), "env."+name
-		_, fromProxy := env[name]
-		switch {
-		case !variableName.MatchString(name):
-			// What follows an equals sign is probably a value.
-			name, _, _ = strings.Cut(name, "=")
-			p.add("env", fmt.Sprintf("has a bad name that starts %q: use only letters, digits and underscores, and no digit first", name))
-		case reservedName.MatchString(name):
-			p.add(key, "is PitCrew's to set: remove it")
-		case fromProxy:
-			p.add(key, "is also set by docker.proxy: remove one")
-		case strings.Contains(value, "\x00"):
-			p.add(key, "holds a NUL byte, which no variable can: encode the value, or save its file as UTF-8")
-		case len(name)+len(value) > maxConfig:
-			p.add(key, fmt.Sprintf("has %d bytes, and the limit is %d: mount a file instead", len(value), maxConfig))
+		value := opts.Env[name].Reveal()
+		if err := dockerhost.CheckVariable(name, value); err != nil {
+			*p = append(*p, err)
+		} else if _, fromProxy := env[name]; fromProxy {
+			p.add("env."+name, "is also set by docker.proxy: remove one")
 		}
 		env[name], total = opts.Env[name], total+len(name)+len(value)
 	}
@@ -86,7 +70,7 @@ func frameEnv(env map[string]profile.Secret) string {
 	line.WriteString("\n{ :")
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		line.WriteString(" && export " + name + "=")
-		for _, c := range []byte(quote(env[name].Reveal())) {
+		for _, c := range []byte(dockerhost.Quote(env[name].Reveal())) {
 			if c < ' ' || c > '~' || c == '\\' || c == '}' {
 				fmt.Fprintf(&line, `\0%03o`, c)
 			} else {
@@ -96,6 +80,3 @@ func frameEnv(env map[string]profile.Secret) string {
 	}
 	return line.String() + "; }\n"
 }
-
-// quote makes text one word of a shell command.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -15,6 +15,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // trim brings the caches of a worker that has gone within their caps. If there
@@ -30,7 +31,7 @@ func (e *engine) trim(ctx context.Context, w *worker, now bool) error {
 		return err
 	}
 	defer e.trimming.Release(1)
-	volumes, err := e.copies(ctx, ownerLabel+"="+w.owner)
+	volumes, err := e.copies(ctx, dockerhost.OwnerLabel+"="+w.owner)
 	if err != nil {
 		return err
 	}
@@ -105,9 +106,9 @@ func (e *engine) pruneCaches(ctx context.Context, req backend.PruneRequest, own 
 		}
 		wanted = append(wanted, layoutIn(own[i].Labels).Caches...)
 	}
-	volumes, err := e.volumes.do(ctx, req.Owner, func() ([]*volume.Volume, error) { return e.copies(ctx, ownerLabel+"="+req.Owner) })
+	volumes, err := e.volumes.do(ctx, req.Owner, func() ([]*volume.Volume, error) { return e.copies(ctx, dockerhost.OwnerLabel+"="+req.Owner) })
 	surplus := slices.DeleteFunc(slices.Clone(volumes), func(v *volume.Volume) bool {
-		return req.Profile != "" && v.Labels[profileLabel] != req.Profile || slices.Contains(wanted, v.Labels[cacheLabel])
+		return req.Profile != "" && v.Labels[dockerhost.ProfileLabel] != req.Profile || slices.Contains(wanted, v.Labels[cacheLabel])
 	})
 	if len(surplus) == 0 {
 		return err

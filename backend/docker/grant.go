@@ -14,6 +14,7 @@ import (
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // A holding is what a worker has to itself until it exits. It is kept in a
@@ -159,7 +160,7 @@ func (e *engine) taken(ctx context.Context, exceptID string) (map[string]bool, e
 	taken := map[string]bool{}
 	for _, c := range containers {
 		// The listing may lag behind the answer to a wait.
-		w := e.workers.get(c.Labels[nameLabel])
+		w := e.workers.get(c.Labels[dockerhost.WorkerLabel])
 		if c.ID == exceptID || c.State == container.StateExited || c.State == container.StateDead || w != nil && w.id == c.ID && w.finished.Load() {
 			continue
 		}

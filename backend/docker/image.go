@@ -14,6 +14,8 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/image"
+
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 const (
@@ -53,7 +55,7 @@ func (b *Backend) workerImage(ctx context.Context, owner, name, baseID, sidecarI
 			return workerImage{}, err
 		}
 		// An image committed from a worker has the label too.
-		images = slices.DeleteFunc(images, func(i image.Summary) bool { return i.Labels[nameLabel] != "" })
+		images = slices.DeleteFunc(images, func(i image.Summary) bool { return i.Labels[dockerhost.WorkerLabel] != "" })
 		if len(images) > 0 {
 			found := oldest(images)
 			return workerImage{found.ID, found.Labels[runnerLabel] == "true", found.RepoTags}, nil
@@ -104,7 +106,7 @@ func (b *Backend) commitImage(ctx context.Context, owner, baseID, sidecarID, rec
 	committed, err := e.api.ContainerCommit(late, scratch.ID, container.CommitOptions{
 		Comment: "PitCrew worker image",
 		Config: &container.Config{Labels: map[string]string{
-			recipeLabel: recipe, runnerLabel: strconv.FormatBool(built.hasRunner), nameLabel: "", layoutLabel: asLabel(fitted),
+			recipeLabel: recipe, runnerLabel: strconv.FormatBool(built.hasRunner), dockerhost.WorkerLabel: "", layoutLabel: asLabel(fitted),
 		}},
 	})
 	built.id = committed.ID

@@ -2,14 +2,12 @@ package docker
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/docker/docker/pkg/stdcopy"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 const (
@@ -17,25 +15,6 @@ const (
 	// frameOverhead is about what the json-file driver stores with each frame.
 	frameOverhead = 80
 )
-
-// errStopped means that a callback asked for no more.
-var errStopped = errors.New("stopped reading")
-
-// readFrames passes on each frame of standard output in an engine's stream,
-// until the stream ends or each returns false.
-func readFrames(stream io.Reader, each frameWriter) error {
-	_, err := stdcopy.StdCopy(each, io.Discard, stream)
-	return err
-}
-
-type frameWriter func(frame []byte) (more bool)
-
-func (f frameWriter) Write(frame []byte) (int, error) {
-	if !f(frame) {
-		return 0, errStopped
-	}
-	return len(frame), nil
-}
 
 // An entry is a line of a container's log, or up to maxLine bytes of one.
 type entry struct {
@@ -61,21 +40,9 @@ func (e entry) weight() int64 {
 // log is complete, as the rest of it may be yet to come.
 func readEntries(log io.Reader, complete bool, each func(entry) bool) error {
 	j := joiner{each: each}
-	var malformed error
-	err := readFrames(log, func(frame []byte) bool {
-		stamp, text, _ := bytes.Cut(frame, []byte(" "))
-		at, err := time.Parse(time.RFC3339Nano, string(stamp))
-		if err != nil {
-			malformed = fmt.Errorf("the engine sent a line with no timestamp: %.40q", frame)
-			return false
-		}
-		return j.add(at, text)
-	})
-	switch {
-	case malformed != nil:
-		return malformed
-	case err == nil && complete && len(j.line) > 0 && !j.flush():
-		return errStopped
+	err := dockerhost.ReadLog(log, j.add)
+	if err == nil && complete && len(j.line) > 0 && !j.flush() {
+		return dockerhost.ErrStopped
 	}
 	return err
 }

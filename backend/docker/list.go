@@ -2,7 +2,6 @@ package docker
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/docker/docker/api/types/filters"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // List returns an owner's workers. It takes one call, and a look at the marker
@@ -23,7 +23,7 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 	}
 	vanished := e.workers.ownedBy(owner)
 	containers, err := e.api.ContainerList(ctx, container.ListOptions{
-		All: true, Filters: filters.NewArgs(filters.Arg("label", ownerLabel+"="+owner)),
+		All: true, Filters: filters.NewArgs(filters.Arg("label", dockerhost.OwnerLabel+"="+owner)),
 	})
 	if err != nil {
 		return nil, e.explain("list workers", err)
@@ -35,8 +35,8 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 		if !slices.ContainsFunc(c.Names, func(name string) bool { return marked(c.Labels, name) }) {
 			continue
 		}
-		if format := c.Labels[formatLabel]; format != labelFormat {
-			return nil, fmt.Errorf("the container %s has labels of format %q, from a newer PitCrew: upgrade, or remove the container", c.Labels[nameLabel], format)
+		if err := dockerhost.CheckFormat(labelFormat, "container", c.Labels); err != nil {
+			return nil, err
 		}
 		w := e.workers.add(c.ID, c.Labels)
 		sidecar := sidecars[w.name]
@@ -51,7 +51,7 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 			phase = backend.Launched // it uses the host until Wait has stopped its sidecar
 		}
 		delete(vanished, w.name)
-		workers = append(workers, backend.Worker{Name: w.name, Phase: phase, Created: time.Unix(c.Created, 0), Metadata: metadataOf(c.Labels)})
+		workers = append(workers, backend.Worker{Name: w.name, Phase: phase, Created: time.Unix(c.Created, 0), Metadata: dockerhost.Metadata(c.Labels)})
 	}
 	for _, w := range vanished {
 		e.workers.forget(w)

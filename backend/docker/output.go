@@ -10,6 +10,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 const (
@@ -137,7 +138,7 @@ func (t *tail) read(ctx context.Context, mode readMode) (found bool, err error) 
 		return mode != following
 	})
 	switch {
-	case err == nil || errors.Is(err, errStopped):
+	case err == nil || errors.Is(err, dockerhost.ErrStopped):
 		return repeats <= 0, nil
 	case ctx.Err() != nil:
 		return false, ctx.Err()

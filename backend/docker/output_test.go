@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // A fakeLog is an engine with one worker, which exits when it is first
@@ -56,7 +57,7 @@ func (f *fakeLog) read(t *testing.T, after string) (texts, cursors []string) {
 	api, err := client.NewClientWithOpts(client.WithHTTPClient(&http.Client{Transport: f}))
 	require.NoError(t, err)
 	b := &Backend{engine: &engine{api: api}}
-	b.engine.workers.add("id", map[string]string{nameLabel: "w"})
+	b.engine.workers.add("id", map[string]string{dockerhost.WorkerLabel: "w"})
 	texts = []string{}
 	for line, err := range b.Output(t.Context(), backend.OutputRequest{Name: "w", After: after}) {
 		require.NoError(t, err)

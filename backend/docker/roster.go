@@ -11,6 +11,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // A worker is a container that is known to carry PitCrew's mark. Calls on it go
@@ -64,12 +65,12 @@ type roster struct {
 func (r *roster) add(id string, labels map[string]string) *worker {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	name := labels[nameLabel]
+	name := labels[dockerhost.WorkerLabel]
 	if w := r.byName[name]; w != nil && w.id == id {
 		return w
 	}
 	w := newWorker(id, name)
-	w.owner, w.memoryLimited = labels[ownerLabel], labels[memoryLabel] != "0"
+	w.owner, w.memoryLimited = labels[dockerhost.OwnerLabel], labels[memoryLabel] != "0"
 	w.paired, w.holding = labels[pairedLabel] == "true", holdingOf(labels)
 	w.preinstalled.Store(labels[preinstallLabel] == "false")
 	if r.byName == nil {

@@ -20,7 +20,7 @@ import (
 var (
 	capabilityName = regexp.MustCompile(`^[A-Za-z_]+$`)
 	hostName       = regexp.MustCompile(`^\w[\w.-]*$`)
-	securityOption = regexp.MustCompile(`(?s)^(no-new-privileges([=:](true|false))?|(apparmor|label|seccomp|writable-cgroups)=.+)$`)
+	securityOption = regexp.MustCompile(`(?s)^(no-new-privileges([=:](true|false))?|seccomp=(unconfined|builtin)|(apparmor|label|writable-cgroups)=.+)$`)
 )
 
 // hostSettings checks the options that go to the engine as they are.
@@ -47,10 +47,7 @@ func (p *problems) hostSettings(opts Options) container.HostConfig {
 		p.refuseIf(!capabilityName.MatchString(name), "docker.cap_add", name, "use a capability's name, such as SYS_PTRACE")
 	}
 	for _, option := range opts.SecurityOpt {
-		p.refuseIf(!securityOption.MatchString(option), "docker.security_opt", option, "use no-new-privileges, apparmor=PROFILE, label=VALUE or seccomp=PROFILE")
-		if text, ok := strings.CutPrefix(option, "seccomp="); ok && text != "unconfined" && text != "builtin" {
-			p.refuseIf(!json.Valid([]byte(text)), "docker.security_opt", option, "give the seccomp profile's JSON, not its path")
-		}
+		p.security(option)
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.Ulimits)) {
 		limit, err := units.ParseUlimit(name + "=" + opts.Ulimits[name])
@@ -67,6 +64,27 @@ func (p *problems) hostSettings(opts Options) container.HostConfig {
 		host.ExtraHosts = append(host.ExtraHosts, name+":"+address)
 	}
 	return host
+}
+
+// security never shows a seccomp profile, which may be the text of a file that was named by mistake.
+func (p *problems) security(option string) {
+	const key = "docker.security_opt"
+	if securityOption.MatchString(option) {
+		return
+	}
+	text, isProfile := strings.CutPrefix(option, "seccomp=")
+	if !isProfile {
+		name, _, _ := strings.Cut(option, "{")
+		p.refuseIf(true, key, name, "use no-new-privileges, apparmor=PROFILE, label=VALUE or seccomp=PROFILE")
+		return
+	}
+	// The engine takes any other JSON object for no filter at all, and keeps it in the container's metadata.
+	var seccomp struct {
+		DefaultAction string `json:"defaultAction"`
+	}
+	if err := json.Unmarshal([]byte(text), &seccomp); err != nil || seccomp.DefaultAction == "" {
+		p.add(key, "is given a seccomp profile that is not a JSON object with a defaultAction: use one such as Docker's default.json")
+	}
 }
 
 func (p *problems) tmpfs(folders []Tmpfs) map[string]string {

@@ -14,6 +14,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -37,8 +38,6 @@ const (
 )
 
 const (
-	// maxConfig leaves room under Linux's 128 KiB for one environment variable.
-	maxConfig = 120 << 10
 	// An attach to a container that has already exited stays silent for good.
 	// After this much silence the engine is asked.
 	suspiciousSilence = time.Second
@@ -55,8 +54,8 @@ func frameConfig(jit profile.Secret) (string, error) {
 	switch {
 	case text == "":
 		return "", errors.New("the JIT config is empty")
-	case len(text) > maxConfig:
-		return "", fmt.Errorf("the JIT config has %d bytes, and the limit is %d", len(text), maxConfig)
+	case len(text) > dockerhost.MaxVariable:
+		return "", fmt.Errorf("the JIT config has %d bytes, and the limit is %d", len(text), dockerhost.MaxVariable)
 	case strings.ContainsAny(text, "\n\x00"):
 		return "", errors.New("the JIT config is not one line of text")
 	}
@@ -185,12 +184,12 @@ func converse(conn types.HijackedResponse, input, mark string) error {
 	}
 	want := []byte(mark + "\n")
 	var window []byte
-	err := readFrames(conn.Reader, func(frame []byte) bool {
+	err := dockerhost.ReadFrames(conn.Reader, func(frame []byte) bool {
 		window = append(window[max(len(window)-len(want), 0):], frame...)
 		return !bytes.Contains(window, want)
 	})
 	switch {
-	case errors.Is(err, errStopped):
+	case errors.Is(err, dockerhost.ErrStopped):
 		return nil
 	case err == nil:
 		return io.ErrUnexpectedEOF
@@ -200,7 +199,6 @@ func converse(conn types.HijackedResponse, input, mark string) error {
 
 // lastWords returns the end of a worker's output as the end of a sentence, or nothing.
 func (e *engine) lastWords(ctx context.Context, w *worker) string {
-	const maxLineLength = 300
 	logs, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: "10"})
 	if err != nil {
 		return ""
@@ -209,15 +207,10 @@ func (e *engine) lastWords(ctx context.Context, w *worker) string {
 	var output bytes.Buffer
 	_, _ = stdcopy.StdCopy(&output, &output, logs) // whatever arrived is worth showing
 
-	var lines []string
+	var said dockerhost.LastWords
 	for line := range strings.Lines(output.String()) {
-		if text, _ := withoutMark(strings.TrimSpace(line)); text != "" {
-			lines = append(lines, fmt.Sprintf("%.*s", maxLineLength, text))
-		}
+		text, _ := withoutMark(strings.TrimSpace(line))
+		said.Add(text)
 	}
-	if len(lines) == 0 {
-		return ""
-	}
-	// Quoted, so that control characters stay text.
-	return fmt.Sprintf("; its last output was %q", strings.Join(lines, "\n"))
+	return said.String()
 }

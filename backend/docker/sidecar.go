@@ -14,6 +14,7 @@ import (
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -148,10 +149,8 @@ func (s shape) sidecarConfig(req backend.Request, started startup) *container.Co
 	if s.sidecar.keepsLayers {
 		config.StopTimeout = new(cleanStopSeconds)
 	}
-	config.Labels = map[string]string{
-		formatLabel: labelFormat, ownerLabel: req.Owner, profileLabel: req.Spec.Name, scopeLabel: req.Scope,
-		sidecarLabel: req.Name, holdsLabel: asLabel(started.worker.holding),
-	}
+	config.Labels = dockerhost.PoolLabels(labelFormat, req)
+	config.Labels[sidecarLabel], config.Labels[holdsLabel] = req.Name, asLabel(started.worker.holding)
 	return config
 }
 

@@ -181,6 +181,11 @@ func TestASidecarsLayersAndFaults(t *testing.T) {
 		f.job("inner 'echo layer >/var/lib/docker/x'")
 		assert.Equal(t, []string{"layer", "version", "ps --all --quiet", "volume ls --quiet", "network prune --force"}, f.job("inner 'cat /var/lib/docker/x /tmp/calls'"))
 	})
+	t.Run("the runner is not put off container jobs by its cgroup", func(t *testing.T) {
+		groups := f.job("cat /proc/1/cgroup")
+		require.NotEmpty(t, groups)
+		assert.NotContains(t, strings.Join(groups, "\n"), ":/docker/")
+	})
 	t.Run("a runner does not connect once its daemon has died", func(t *testing.T) {
 		req := f.prepare(profile.Spec{})
 		require.NoError(t, f.api.ContainerStop(t.Context(), req.Name+".docker", container.StopOptions{}))

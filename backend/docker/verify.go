@@ -9,6 +9,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -49,7 +50,7 @@ func (b *Backend) check(ctx context.Context, req backend.ResolveRequest, imageID
 		return err
 	}
 	// The hook then fails, so that the container ends even if this process has.
-	spec := profile.Spec{Preinstall: profile.Hook{Script: "/bin/sh -ec " + quote(command) + "; echo " + preparedMark + "; exit 1"}}
+	spec := profile.Spec{Preinstall: profile.Hook{Script: "/bin/sh -ec " + dockerhost.Quote(command) + "; echo " + preparedMark + "; exit 1"}}
 	config, name := s.config(backend.Request{Image: imageID, Spec: spec}), e.scratchName(req.Owner)
 	config.Labels = nil
 

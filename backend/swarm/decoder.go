@@ -3,7 +3,6 @@ package swarm
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -15,8 +14,6 @@ import (
 const longLine = 64 << 10
 
 const cursorFormat = "1:%d:%d"
-
-var errEnough = errors.New("the reader wants no more")
 
 // A cursor is the place after a frame of a log. The zero value is its start.
 type cursor struct {
@@ -61,20 +58,9 @@ type decoder struct {
 	line     []byte
 }
 
-// Write takes one frame: a line, or 16 KiB of one.
-func (d *decoder) Write(frame []byte) (int, error) {
-	stamp, text, _ := bytes.Cut(frame, []byte(" "))
-	at, err := time.Parse(time.RFC3339Nano, string(stamp))
-	if err != nil {
-		return 0, fmt.Errorf("a line has no timestamp: %.40q", frame)
-	}
-	if !d.take(at.UnixNano(), text) {
-		return 0, errEnough
-	}
-	return len(frame), nil
-}
-
-func (d *decoder) take(stamp int64, text []byte) (more bool) {
+// take takes one frame: a line, or 16 KiB of one.
+func (d *decoder) take(at time.Time, text []byte) (more bool) {
+	stamp := at.UnixNano()
 	if d.first == 0 {
 		d.first = stamp
 		if d.missed(stamp, text) && !d.gap(stamp) {

@@ -1,7 +1,6 @@
 package swarm
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -39,8 +38,7 @@ func TestAStreamYieldsEachLineOnceAndMarksWhatIsMissing(t *testing.T) {
 				return true
 			}}
 			for _, f := range tc.frames {
-				_, err := fmt.Fprintf(d, "%s %s", time.Unix(0, f.stamp).UTC().Format(time.RFC3339Nano), f.text)
-				require.NoError(t, err)
+				require.True(t, d.take(time.Unix(0, f.stamp), []byte(f.text)))
 			}
 			assert.Equal(t, tc.want, got)
 		})

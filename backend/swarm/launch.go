@@ -95,12 +95,12 @@ func (b *Backend) awaitRunner(ctx context.Context, req backend.Request) error {
 	defer overrun()
 	var (
 		stage = booted
-		said  lastWords
+		said  = new(dockerhost.LastWords)
 		timer = time.AfterFunc(never, overrun)
 	)
 	defer timer.Stop()
 	err := b.cluster.read(reading, req.Name, cursor{}, func(e entry) bool {
-		said.add(e.Text)
+		said.Add(e.Text)
 		if _, exited := e.mark.exit(); e.mark != "" && !exited {
 			stage = e.mark
 			timer.Stop()
@@ -124,7 +124,7 @@ func (b *Backend) awaitRunner(ctx context.Context, req backend.Request) error {
 }
 
 // postMortem says why a worker ended before its runner started.
-func (c *cluster) postMortem(ctx context.Context, name string, stage mark, said lastWords) error {
+func (c *cluster) postMortem(ctx context.Context, name string, stage mark, said *dockerhost.LastWords) error {
 	task, exit, err := c.wait(ctx, name)
 	if err != nil {
 		return err
@@ -142,22 +142,4 @@ func (c *cluster) postMortem(ctx context.Context, name string, stage mark, said 
 		story += fmt.Sprintf("; its node says %q", task.Status.Err)
 	}
 	return errors.New(story + said.String())
-}
-
-// lastWords is the end of a worker's output.
-type lastWords []string
-
-func (w *lastWords) add(line string) {
-	const lines, width = 10, 300
-	if line != "" {
-		*w = append((*w)[max(len(*w)-lines+1, 0):], fmt.Sprintf("%.*s", width, line))
-	}
-}
-
-// String ends a sentence. It quotes the output, so that control characters stay text.
-func (w lastWords) String() string {
-	if len(w) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("; its last output was %q", strings.Join(w, "\n"))
 }

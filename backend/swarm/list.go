@@ -1,6 +1,7 @@
 package swarm
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/docker/docker/api/types/swarm"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // List returns an owner's workers. A secret that has no service, as a crash can
@@ -18,7 +20,7 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 	if err := c.connect(ctx); err != nil {
 		return nil, err
 	}
-	owned := filters.NewArgs(filters.Arg("label", ownerLabel+"="+owner))
+	owned := filters.NewArgs(filters.Arg("label", dockerhost.OwnerLabel+"="+owner))
 	secrets, err := c.api.SecretList(ctx, swarm.SecretListOptions{Filters: owned})
 	if err != nil {
 		return nil, c.explain("list the swarm's secrets", err)
@@ -31,15 +33,17 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 	if err != nil {
 		return nil, c.explain("list the swarm's tasks", err)
 	}
-	return workersOf(owner, secrets, services, tasks), nil
+	return workersOf(owner, secrets, services, tasks)
 }
 
-func workersOf(owner string, secrets []swarm.Secret, services []swarm.Service, tasks []swarm.Task) []backend.Worker {
+func workersOf(owner string, secrets []swarm.Secret, services []swarm.Service, tasks []swarm.Task) ([]backend.Worker, error) {
+	var unreadable error
 	workers := map[string]backend.Worker{}
 	add := func(a swarm.Annotations, meta swarm.Meta, phase backend.Phase) {
 		// A filter for an empty value matches every value.
-		if w, ok := workerOf(a, meta.CreatedAt, phase); ok && a.Labels[ownerLabel] == owner {
+		if w, ok := workerOf(a, meta.CreatedAt, phase); ok && a.Labels[dockerhost.OwnerLabel] == owner {
 			workers[w.Name] = w
+			unreadable = cmp.Or(unreadable, dockerhost.CheckFormat(format, "worker", a.Labels))
 		}
 	}
 	for _, secret := range secrets {
@@ -56,5 +60,8 @@ func workersOf(owner string, secrets []swarm.Secret, services []swarm.Service, t
 		}
 		add(service.Spec.Annotations, service.Meta, phase)
 	}
-	return slices.Collect(maps.Values(workers))
+	if unreadable != nil {
+		return nil, unreadable
+	}
+	return slices.Collect(maps.Values(workers)), nil
 }

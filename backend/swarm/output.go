@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"strings"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/swarm"
-	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // errNoLog means that the manager node answered, and could not get a log from the task's node.
@@ -70,10 +69,10 @@ func (c *cluster) logs(ctx context.Context, task swarm.Task, options container.L
 	stream, err := c.api.TaskLogs(ctx, task.ID, options)
 	if err == nil {
 		defer stream.Close()
-		_, err = stdcopy.StdCopy(d, io.Discard, stream)
+		err = dockerhost.ReadLog(stream, d.take)
 	}
 	switch {
-	case err == nil || errors.Is(err, errEnough):
+	case err == nil || errors.Is(err, dockerhost.ErrStopped):
 		return nil
 	case strings.Contains(err.Error(), "error from daemon in stream"):
 		err = fmt.Errorf("%w: %q", errNoLog, err.Error())

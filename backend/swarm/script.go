@@ -7,18 +7,15 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 //go:embed worker.sh
 var workerScript string
 
-const (
-	// maxVariable leaves room under Linux's 128 KiB for one environment variable.
-	maxVariable = 120 << 10
-	// maxExports leaves room for the rest of the script in a secret's 500 KiB.
-	maxExports = 256 << 10
-)
+// maxExports leaves room for the rest of the script in a secret's 500 KiB.
+const maxExports = 256 << 10
 
 // script returns the content of a worker's secret. The hooks are in it too, as
 // Swarm would read {{ in a service's environment as a template.
@@ -29,16 +26,13 @@ func (s shape) script(spec profile.Spec, jit profile.Secret) ([]byte, error) {
 		{"preinstall", "preinstall hook", spec.Preinstall.Script},
 		{"prerun", "prerun hook", spec.Prerun.Script},
 	} {
-		if len(v.value) > maxVariable || strings.ContainsRune(v.value, 0) {
-			return nil, fmt.Errorf("the %s must be text of at most %d bytes, with no NUL", v.what, maxVariable)
+		if len(v.value) > dockerhost.MaxVariable || strings.ContainsRune(v.value, 0) {
+			return nil, fmt.Errorf("the %s must be text of at most %d bytes, with no NUL", v.what, dockerhost.MaxVariable)
 		}
-		script = fmt.Appendf(script, "unset pitcrew_%s; pitcrew_%[1]s=%s\n", v.name, quote(v.value))
+		script = fmt.Appendf(script, "unset pitcrew_%s; pitcrew_%[1]s=%s\n", v.name, dockerhost.Quote(v.value))
 	}
 	return append(script, workerScript...), nil
 }
-
-// quote returns text as one word of shell.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // A mark is what worker.sh says of its progress. It ends a line, which may
 // begin with output that had no newline. A job can forge one.

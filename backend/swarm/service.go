@@ -12,19 +12,11 @@ import (
 	"github.com/docker/docker/api/types/swarm"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // format is the version of the labels, the objects' names and the script's marks.
 const format = "1"
-
-const (
-	formatLabel    = "pitcrew.format"
-	ownerLabel     = "pitcrew.owner"
-	nameLabel      = "pitcrew.worker"
-	scopeLabel     = "pitcrew.scope"
-	profileLabel   = "pitcrew.profile"
-	metadataPrefix = "pitcrew.meta."
-)
 
 const (
 	secretFile = "/run/secrets/pitcrew" //nolint:gosec // a path
@@ -46,21 +38,12 @@ func objectName(worker string) string {
 }
 
 func annotationsOf(req backend.Request) swarm.Annotations {
-	labels := map[string]string{formatLabel: format, ownerLabel: req.Owner, nameLabel: req.Name, scopeLabel: req.Scope, profileLabel: req.Spec.Name}
-	for key, value := range req.Metadata {
-		labels[metadataPrefix+key] = value
-	}
-	return swarm.Annotations{Name: objectName(req.Name), Labels: labels}
+	return swarm.Annotations{Name: objectName(req.Name), Labels: dockerhost.WorkerLabels(format, req)}
 }
 
 // workerOf reads a service's or a secret's annotations, and reports whether they are a worker's.
 func workerOf(a swarm.Annotations, created time.Time, phase backend.Phase) (backend.Worker, bool) {
-	w := backend.Worker{Name: a.Labels[nameLabel], Phase: phase, Created: created, Metadata: map[string]string{}}
-	for label, value := range a.Labels {
-		if strings.HasPrefix(label, metadataPrefix) {
-			w.Metadata[label[len(metadataPrefix):]] = value
-		}
-	}
+	w := backend.Worker{Name: a.Labels[dockerhost.WorkerLabel], Phase: phase, Created: created, Metadata: dockerhost.Metadata(a.Labels)}
 	return w, a.Name == objectName(w.Name)
 }
 

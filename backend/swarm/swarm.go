@@ -10,11 +10,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -82,8 +82,6 @@ type shape struct {
 	exports    profile.Secret // shell text
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-
 func shapeOf(opts Options) (shape, error) {
 	placement, err := parsePlacement(opts.Constraints)
 	problems := []error{err}
@@ -97,15 +95,8 @@ func shapeOf(opts Options) (shape, error) {
 	var exports strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(opts.Env)) {
 		value := opts.Env[name].Reveal()
-		switch {
-		case !variableName.MatchString(name):
-			problems = append(problems, fmt.Errorf("env has the name %q: use letters, digits and underscores, with no digit first", name))
-		case len(name)+len(value) > maxVariable:
-			problems = append(problems, fmt.Errorf("env.%s has %d bytes: keep it under %d", name, len(value), maxVariable))
-		case strings.ContainsRune(value, 0):
-			problems = append(problems, fmt.Errorf("env.%s holds a NUL byte, which no variable can: save it as UTF-8 text, or encode it", name))
-		}
-		fmt.Fprintf(&exports, "export %s=%s\n", name, quote(value))
+		problems = append(problems, dockerhost.CheckVariable(name, value))
+		fmt.Fprintf(&exports, "export %s=%s\n", name, dockerhost.Quote(value))
 	}
 	if exports.Len() > maxExports {
 		problems = append(problems, fmt.Errorf("env has %d bytes in all: keep it under %d, to fit in a Swarm secret", exports.Len(), maxExports))

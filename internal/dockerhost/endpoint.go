@@ -1,5 +1,5 @@
-// Package dockerhost finds a Docker engine, and the logins for its registries,
-// as the docker command does.
+// Package dockerhost has what the Docker and Swarm backends share. It finds an engine and
+// its registries' logins as the docker command does, labels workers and reads their logs.
 package dockerhost
 
 import (
