@@ -61,12 +61,16 @@ function update(old, fresh) {
   });
   for (const unused of spare.values()) unused.forEach((node) => node.remove());
 
-  // Moving a node takes its focus away, so the others move around the one that has it.
+  // An element that is moved loses its focus and its scroll position, so text
+  // moves around elements, and other elements around the one in focus.
   let next = null;
+  let nextElement = null;
   for (const child of children.reverse()) {
-    const placed = child.parentNode === old && (child.nextSibling === next || child.contains(document.activeElement));
-    if (!placed) old.insertBefore(child, next);
+    const element = child.nodeType === Node.ELEMENT_NODE;
+    const placed = element ? child.nextElementSibling === nextElement || child.contains(document.activeElement) : child.nextSibling === next;
+    if (child.parentNode !== old || !placed) old.insertBefore(child, next);
     next = child;
+    if (element) nextElement = child;
   }
 }
 
