@@ -52,7 +52,12 @@ const (
 	JobWaiting JobState = "waiting"
 	JobRunning JobState = "running"
 	JobEnded   JobState = "ended" // its Result is empty if nobody told of one
+	// JobUnknown is a job that has not been seen to end, and that no manager has news of.
+	JobUnknown JobState = "unknown"
 )
+
+// WorkerUnknown is the State of a worker that has not been seen to end, and that no manager is watching.
+const WorkerUnknown lifecycle.State = "unknown"
 
 // Wait is the time from a job's assignment to its start. The parts add up to
 // Total and are never negative. Each is nil if it is unknown.

@@ -1,0 +1,234 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+const (
+	// longestWait is how long GitHub keeps a job queued.
+	longestWait = 24 * time.Hour
+	// entryBatch is how many entries are read at a time, so that a slow caller holds no transaction.
+	entryBatch = 500
+)
+
+// A Filter selects jobs. Its zero value selects the 50 latest.
+type Filter struct {
+	// Profile, Repository (OWNER/NAME), Result and Tier must match whole, unless they are empty.
+	// Repository and Result ignore case.
+	Profile, Repository, Result string
+	Tier                        lifecycle.Tier
+	// Name is text that the job's name contains, in any case.
+	Name string
+	// Since and Until bound when the job was first seen. Until is left out.
+	Since, Until time.Time
+	// Page is the Next of the page before, or empty for the first.
+	Page string
+	// Limit is the most jobs on a page. Zero means 50.
+	Limit int
+}
+
+// JobPage is some jobs, the latest first.
+type JobPage struct {
+	Jobs []Job
+	// Next is the Filter.Page of the jobs before these, or empty if there are none. It is safe in a URL.
+	Next string
+}
+
+// ErrBadPage means that a Filter's Page did not come from a JobPage.
+var ErrBadPage = errors.New("not a page of history")
+
+// Jobs are many and their kinds few. A common kind fills a page from the
+// latest jobs. A rare one is looked up: its kinds first, then the latest of each.
+const (
+	kindMatches = `(?4 = '' OR kinds.profile = ?4) AND (?5 = '' OR kinds.repository = ?5) AND (?6 = '' OR kinds.result = ?6)
+		AND (?7 = '' OR kinds.tier = ?7) AND (?8 = '' OR instr(kinds.name, ?8))`
+	amongLatest = `SELECT key FROM jobs
+		WHERE key < ?2 AND key >= coalesce((SELECT key FROM jobs WHERE key >= ?1 AND key < ?2 ORDER BY key DESC LIMIT 1 OFFSET 40 * ?3), ?1)
+		AND EXISTS (SELECT 1 FROM kinds WHERE kinds.key = +kind AND ` + kindMatches + `) ORDER BY key DESC LIMIT ?3`
+	byKind = `SELECT key FROM jobs INDEXED BY jobs_by_kind
+		WHERE kind IN (SELECT key FROM kinds WHERE ` + kindMatches + `) AND key >= ?1 AND key < ?2 ORDER BY key DESC LIMIT ?3`
+)
+
+// Jobs returns a page of the jobs that match.
+func (r *Reader) Jobs(ctx context.Context, f Filter) (JobPage, error) {
+	before := jobKey(math.MaxInt64)
+	if !f.Until.IsZero() {
+		before = firstKey(f.Until)
+	}
+	if f.Page != "" {
+		key, err := strconv.ParseUint(f.Page, 36, 63)
+		if err != nil {
+			return JobPage{}, fmt.Errorf("%q is %w", f.Page, ErrBadPage)
+		}
+		before = min(before, jobKey(key))
+	}
+	limit := orDefault(f.Limit, 50)
+	return read(ctx, r, func(q querier) (page JobPage, err error) {
+		var views []jobView
+		for _, keys := range []string{amongLatest, byKind} {
+			views, err = collect(q, (*jobView).columns, selectJobViews+`WHERE jobs.key IN (`+keys+`) ORDER BY jobs.key DESC`,
+				firstKey(f.Since), before, limit+1, f.Profile, strings.ToLower(f.Repository), strings.ToLower(f.Result), f.Tier, strings.ToLower(f.Name))
+			if err != nil {
+				return JobPage{}, err
+			}
+			if len(views) > limit {
+				views, page.Next = views[:limit], strconv.FormatInt(int64(views[limit-1].key), 36)
+				break
+			}
+		}
+		for _, v := range views {
+			page.Jobs = append(page.Jobs, *v.job(time.Now()))
+		}
+		return page, nil
+	})
+}
+
+// Find returns the entry of a job's id or a worker's name, or ErrNotFound.
+func (r *Reader) Find(ctx context.Context, ref string) (Entry, error) {
+	if ref == "" {
+		return Entry{}, notFound(ref)
+	}
+	return read(ctx, r, func(q querier) (Entry, error) {
+		v, err := q.jobView("id", ref)
+		if err == nil && v == nil {
+			v, err = q.jobView("runner", ref)
+		}
+		if err != nil {
+			return Entry{}, err
+		}
+		if v != nil {
+			return q.entry(v)
+		}
+		w, err := q.worker(ref)
+		if err == nil && w == nil {
+			err = notFound(ref)
+		}
+		return Entry{Worker: w.worker(time.Now())}, err
+	})
+}
+
+func notFound(ref string) error { return fmt.Errorf("%q: %w", ref, ErrNotFound) }
+
+// jobView returns the latest job with a value in a column, or nil.
+func (q querier) jobView(column, value string) (*jobView, error) {
+	return first(q, (*jobView).columns, selectJobViews+`WHERE jobs.`+column+` = ? ORDER BY jobs.key DESC LIMIT 1`, value)
+}
+
+func (q querier) entry(v *jobView) (Entry, error) {
+	w, err := q.worker(v.Runner)
+	return Entry{Job: v.job(time.Now()), Worker: w.worker(time.Now())}, err
+}
+
+// Entries yields every job and worker first seen since a time: the jobs, oldest first, then the workers that had none.
+func (r *Reader) Entries(ctx context.Context, since time.Time) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for _, next := range []func(querier) ([]Entry, error){jobsSince(since), joblessSince(since)} {
+			for more := true; more; {
+				entries, err := read(ctx, r, next)
+				if err != nil {
+					yield(Entry{}, err)
+					return
+				}
+				for _, e := range entries {
+					if !yield(e, nil) {
+						return
+					}
+				}
+				more = len(entries) == entryBatch
+			}
+		}
+	}
+}
+
+// jobsSince returns a function that reads the next batch of jobs.
+func jobsSince(since time.Time) func(querier) ([]Entry, error) {
+	from := firstKey(since)
+	return func(q querier) ([]Entry, error) {
+		views, err := collect(q, (*jobView).columns, selectJobViews+`WHERE jobs.key >= ? ORDER BY jobs.key LIMIT ?`, from, entryBatch)
+		if err != nil || len(views) == 0 {
+			return nil, err
+		}
+		last := views[len(views)-1].key
+		workers, err := collect(q, (*workerRow).columns,
+			`SELECT * FROM workers WHERE name IN (SELECT runner FROM jobs WHERE key BETWEEN ? AND ?)`, from, last)
+		from = last + 1
+		now, byName := time.Now(), map[string]*Worker{}
+		for _, w := range workers {
+			byName[w.Name] = w.worker(now)
+		}
+		entries := make([]Entry, len(views))
+		for i, v := range views {
+			entries[i] = Entry{Job: v.job(now), Worker: byName[v.Runner]}
+		}
+		return entries, err
+	}
+}
+
+// joblessSince returns a function that reads the next batch of workers without a job.
+func joblessSince(since time.Time) func(querier) ([]Entry, error) {
+	var after int64
+	return func(q querier) (entries []Entry, err error) {
+		workers, err := collect(q, (*workerRow).columns, `SELECT * FROM workers
+			WHERE key > ? AND coalesce(created, heard) >= ? AND NOT EXISTS (SELECT 1 FROM jobs WHERE runner = workers.name)
+			ORDER BY key LIMIT ?`, after, since.UnixMicro(), entryBatch)
+		for _, w := range workers {
+			entries, after = append(entries, Entry{Worker: w.worker(time.Now())}), w.key.V
+		}
+		return entries, err
+	}
+}
+
+// job returns the job as it stands at a time. That of a nil view is nil.
+func (v *jobView) job(now time.Time) *Job {
+	if v == nil {
+		return nil
+	}
+	j := v.Job
+	j.Seen, j.Cause, j.Ended, j.URL = v.key.time(), v.cause.V, earliest(j.Ended, v.workerEnded), runURL(j.Scope, j.Repository, j.RunID)
+	switch {
+	case !j.Ended.IsZero():
+		j.State = JobEnded
+	case j.Runner == "" && now.Sub(j.Seen) < longestWait:
+		j.State = JobWaiting
+	case j.Runner != "" && now.Sub(latest(v.workerHeard, j.Started)) < silence:
+		j.State = JobRunning
+	default:
+		j.State = JobUnknown
+	}
+	return &j
+}
+
+// worker returns the worker as it stands at a time. That of a nil row is nil.
+func (w *workerRow) worker(now time.Time) *Worker {
+	if w == nil {
+		return nil
+	}
+	worker := w.Worker
+	switch {
+	case !w.Ended.IsZero():
+		worker.State = ""
+	case w.State == "" || w.State != lifecycle.Stopped && w.State != lifecycle.Preparing && now.Sub(w.heard) >= silence:
+		worker.State = WorkerUnknown
+	}
+	return &worker
+}
+
+// runURL returns the page of a run on a scope's host, or "".
+func runURL(scope, repository string, run int64) string {
+	at, err := url.Parse(scope)
+	owner, name, _ := strings.Cut(repository, "/")
+	if err != nil || at.Host == "" || at.Scheme != "https" && at.Scheme != "http" || owner == "" || name == "" || run <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s://%s/%s/%s/actions/runs/%d", at.Scheme, at.Host, url.PathEscape(owner), url.PathEscape(name), run)
+}

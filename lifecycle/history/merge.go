@@ -1,0 +1,163 @@
+package history
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+// Events are missed and repeated, and an adopted worker's status lacks what an
+// earlier process saw. So news only ever adds to a row.
+
+// earliest returns the earliest of the known times, or zero.
+func earliest(times ...time.Time) (t time.Time) {
+	for _, other := range times {
+		if t.IsZero() || !other.IsZero() && other.Before(t) {
+			t = other
+		}
+	}
+	return t
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// alive takes in that a manager knew of the worker at a time.
+func (w *workerRow) alive(at time.Time) {
+	if w.heard = latest(w.heard, at); w.presumed {
+		w.Ended, w.presumed = time.Time{}, false
+	}
+}
+
+// hear takes in an event about the worker.
+func (w *workerRow) hear(e *lifecycle.Event) {
+	s := &e.Worker
+	w.alive(e.Time)
+	w.Created, w.JobStarted, w.Exited = earliest(w.Created, s.Created), earliest(w.JobStarted, s.JobStarted), earliest(w.Exited, s.Exited)
+	w.Leased, w.Launched = latest(w.Leased, s.Leased), latest(w.Launched, s.Launched)
+	w.SpecHash, w.Tier, w.ExitCode = cmp.Or(s.SpecHash, w.SpecHash), cmp.Or(w.Tier, s.Tier), cmp.Or(s.ExitCode, w.ExitCode)
+	w.Problem = cmp.Or(s.Problem, w.Problem)
+	if len(s.Cost) > 0 && s.Cost.Validate() == nil {
+		w.Cost = s.Cost
+	}
+	switch {
+	case s.State != lifecycle.Removing && s.Cause == "" && w.Ended.IsZero():
+		w.Cause = "" // GitHub refused its retirement
+	case s.Cause != lifecycle.CauseAbandoned || w.Cause == "":
+		w.Cause = cmp.Or(s.Cause, w.Cause)
+	}
+	if w.State = s.State; e.Kind == lifecycle.WorkerEnded {
+		w.Ended = earliest(w.Ended, e.Time)
+	}
+}
+
+// hear takes in what GitHub says about the job.
+func (j *jobRow) hear(e *lifecycle.Event) {
+	told := e.Job
+	if !j.follow(told, e.Kind == lifecycle.JobAssigned) {
+		return
+	}
+	j.Profile = e.Profile
+	j.Job.Job = fill(told, j.Job.Job)
+	switch e.Kind {
+	case lifecycle.JobAssigned:
+		j.assigned = earliest(j.assigned, e.Time)
+	case lifecycle.JobStarted:
+		if j.Ended.IsZero() {
+			j.Started = earliest(j.Started, e.Time)
+		}
+	default:
+		j.Ended = earliest(j.Ended, e.Time)
+	}
+}
+
+// hearOfWorker takes in what a worker's status says about its job. Some of that
+// comes from the job's own output, so it never replaces what GitHub has said.
+func (j *jobRow) hearOfWorker(e *lifecycle.Event) {
+	told := e.Worker.Job
+	if told.Runner = e.Worker.Name; !j.follow(told, false) {
+		return
+	}
+	j.Profile = e.Profile
+	if j.Job.Job = fill(j.Job.Job, told); told.Result != "" {
+		j.Ended = earliest(j.Ended, e.Time)
+	}
+}
+
+// follow starts the job over if GitHub has, as it does when an assignment lapses
+// or a runner does not pick it up. It reports false for news of an earlier try.
+func (j *jobRow) follow(told github.Job, assignment bool) (current bool) {
+	switch {
+	case j.Runner == told.Runner && j.Runner != "":
+		return true
+	case j.Runner != "" && told.Runner == "":
+		return assignment
+	case j.Runner != "" && !told.StartedAt.After(j.StartedAt):
+		return false
+	case told.Runner == "" && (!assignment || !told.AssignedAt.After(j.AssignedAt) || told.AssignedAt.Before(j.FinishedAt)):
+		return true
+	}
+	j.Runner, j.Result, j.Tier = told.Runner, "", ""
+	j.StartedAt, j.FinishedAt, j.Started, j.Ended = time.Time{}, time.Time{}, time.Time{}, time.Time{}
+	return true
+}
+
+// fill returns j with its blanks filled from other. It keeps the first assignment, from which the wait counts.
+func fill(j, other github.Job) github.Job {
+	j.ID, j.Name, j.Repository = cmp.Or(j.ID, other.ID), cmp.Or(j.Name, other.Name), cmp.Or(j.Repository, other.Repository)
+	j.Workflow, j.RunID, j.Trigger = cmp.Or(j.Workflow, other.Workflow), cmp.Or(j.RunID, other.RunID), cmp.Or(j.Trigger, other.Trigger)
+	j.Runner, j.Result = cmp.Or(j.Runner, other.Runner), strings.ToLower(cmp.Or(j.Result, other.Result))
+	j.QueuedAt, j.AssignedAt = earliest(j.QueuedAt, other.QueuedAt), earliest(j.AssignedAt, other.AssignedAt)
+	j.StartedAt, j.FinishedAt = earliest(j.StartedAt, other.StartedAt), earliest(j.FinishedAt, other.FinishedAt)
+	if len(j.Labels) == 0 {
+		j.Labels = other.Labels
+	}
+	return j
+}
+
+// settle works out what follows from the job's worker, which is zero if there is none.
+func (j *jobRow) settle(w Worker) {
+	j.Tier = cmp.Or(w.Tier, j.Tier)
+	j.Started, j.Ended = earliest(j.Started, w.JobStarted), earliest(j.Ended, w.Exited)
+	j.Wait = splitWait(j.waitBegan(), w.Leased, w.Launched, j.Started)
+}
+
+// waitBegan returns when the job was assigned, by this host's clock, or zero.
+// The news may have come late, and GitHub's clock may differ from ours, so only
+// the span between two of its times is used. Both ways err late.
+func (j *jobRow) waitBegan() time.Time {
+	if j.AssignedAt.IsZero() || j.StartedAt.IsZero() || j.Started.IsZero() {
+		return j.assigned
+	}
+	return earliest(j.assigned, j.Started.Add(-max(0, j.StartedAt.Sub(j.AssignedAt))))
+}
+
+// splitWait divides the time between assigned and started. Any of the times may be unknown.
+func splitWait(assigned, leased, launched, started time.Time) (w Wait) {
+	if assigned.IsZero() || started.IsZero() || started.Before(assigned) {
+		return Wait{}
+	}
+	total := started.Sub(assigned)
+	w.Total = &total
+	into := func(t time.Time) time.Duration { return min(max(t.Sub(assigned), 0), total) }
+	if leased.IsZero() && !launched.After(assigned) {
+		leased = launched
+	}
+	if !leased.IsZero() {
+		w.Withheld = new(into(leased))
+	}
+	if !launched.IsZero() {
+		ready := into(latest(leased, launched))
+		if w.Connecting = new(total - ready); w.Withheld != nil {
+			w.Preparing = new(ready - *w.Withheld)
+		}
+	}
+	return w
+}

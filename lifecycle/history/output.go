@@ -1,0 +1,152 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"iter"
+	"time"
+)
+
+const (
+	defaultLines = 1000
+	followEvery  = 250 * time.Millisecond
+)
+
+// Line is one line of a worker's output, or a gap in it.
+type Line struct {
+	// Number counts the worker's lines from 1. It jumps where the cap has dropped some.
+	Number int64     `json:"number"`
+	Time   time.Time `json:"time"`
+	Text   string    `json:"text"`
+	// Gap reports that lines are missing here for good. Text is then empty.
+	Gap bool `json:"gap,omitempty"`
+	// Missing is how many lines a gap stands for, or zero if that is unknown.
+	Missing int64 `json:"missing,omitempty"`
+}
+
+// OutputQuery selects some of a worker's output.
+type OutputQuery struct {
+	Worker string
+	// After is the Number of the last line that the caller has, or zero for the start.
+	After int64
+	// Tail selects the last Limit lines after After, in place of the first.
+	Tail bool
+	// Limit is the most lines to return. Zero means 1,000.
+	Limit int
+}
+
+// OutputPage is some lines, in order.
+type OutputPage struct {
+	Lines []Line
+	// Next is the After that continues from here.
+	Next int64
+	// More reports that further lines are stored already, and Done that none will ever follow.
+	More, Done bool
+}
+
+// Output returns a page of a worker's output, or ErrNotFound.
+func (r *Reader) Output(ctx context.Context, query OutputQuery) (OutputPage, error) {
+	query.Limit, query.After = orDefault(query.Limit, defaultLines), max(0, query.After)
+	return read(ctx, r, func(q querier) (page OutputPage, err error) {
+		w, err := q.worker(query.Worker)
+		if err != nil {
+			return page, err
+		}
+		if w == nil {
+			return page, notFound(query.Worker)
+		}
+		if page.Next = query.After; query.Tail {
+			if page.Next, err = q.tailStart(w, query); err != nil {
+				return page, err
+			}
+		}
+		if err := page.fill(q, w, query.Limit); err != nil {
+			return page, err
+		}
+		page.More = page.Next < w.output.lines
+		page.Done = !page.More && !w.Ended.IsZero()
+		return page, nil
+	})
+}
+
+// tailStart returns the number after which a query's limit of lines is left, counting each gap as one.
+func (q querier) tailStart(w *workerRow, query OutputQuery) (int64, error) {
+	start, left := w.output.lines, int64(query.Limit)
+	err := q.each(func(rows *sql.Rows) error {
+		var last, count int64
+		if err := rows.Scan(&last, &count); err != nil {
+			return err
+		}
+		if last < start {
+			left--
+		}
+		taken := min(left, count)
+		if start, left = last-taken, left-taken; left == 0 {
+			return errEnough
+		}
+		return nil
+	}, `SELECT last, count FROM chunks WHERE worker = ? AND last > ? ORDER BY last DESC`, w.key.V, query.After)
+	if left > 0 {
+		start = 0
+	}
+	return max(start, query.After), err
+}
+
+// fill adds the lines after Next, up to a limit, with a gap wherever their numbers jump.
+func (p *OutputPage) fill(q querier, w *workerRow, limit int) error {
+	add := func(line Line) {
+		if line.Number > p.Next && len(p.Lines) < limit {
+			p.Lines, p.Next = append(p.Lines, line), line.Number
+		}
+	}
+	gapUpTo := func(number int64, at time.Time) {
+		add(Line{Number: number, Time: at, Gap: true, Missing: number - p.Next})
+	}
+	err := q.each(func(rows *sql.Rows) error {
+		var c chunk
+		if err := rows.Scan(&c.last, &c.count, &c.data); err != nil {
+			return err
+		}
+		lines, err := c.lines()
+		if err != nil {
+			return err
+		}
+		gapUpTo(c.last-c.count, lines[0].Time)
+		for _, line := range lines {
+			add(line)
+		}
+		if len(p.Lines) == limit {
+			return errEnough
+		}
+		return nil
+	}, `SELECT last, count, data FROM chunks WHERE worker = ? AND last > ? ORDER BY last`, w.key.V, p.Next)
+	gapUpTo(w.output.lines, w.heard)
+	return err
+}
+
+// Follow yields a worker's lines after a Number as they are stored, until the worker or ctx has ended.
+// The end of ctx is no error.
+func (r *Reader) Follow(ctx context.Context, worker string, after int64) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		for page := (OutputPage{Next: after}); !page.Done; {
+			var err error
+			if page, err = r.Output(ctx, OutputQuery{Worker: worker, After: page.Next}); err != nil {
+				if ctx.Err() == nil {
+					yield(Line{}, err)
+				}
+				return
+			}
+			for _, line := range page.Lines {
+				if !yield(line, nil) {
+					return
+				}
+			}
+			if !page.More && !page.Done {
+				select {
+				case <-ctx.Done():
+				case <-time.After(followEvery):
+				}
+			}
+		}
+	}
+}

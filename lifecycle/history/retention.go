@@ -1,0 +1,102 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// One step of retention does no more than this, so that output is not held up behind it.
+const (
+	stepRows  = 500
+	stepBytes = 32 << 20
+	stepPages = "4096"
+)
+
+// trim takes a step towards dropping what ended before a time, and then the oldest
+// while the database is above a size. It reports whether there is more to do.
+func trim(db *sql.DB, before time.Time, size int64) (more bool, err error) {
+	// The tenth leaves room for the write-ahead log, and for a while of writing.
+	size -= size / 10
+	var free int
+	err = transact(context.Background(), db, func(q querier) error {
+		if more, err = q.dropOldest(before, size); err != nil {
+			return err
+		}
+		if err := q.each(func(*sql.Rows) error { return nil }, `PRAGMA incremental_vacuum(`+stepPages+`)`); err != nil {
+			return err
+		}
+		// A copy that was made without auto_vacuum reuses its free pages instead.
+		return q.row(`SELECT freelist_count * (auto_vacuum = 2) FROM pragma_freelist_count, pragma_auto_vacuum`).Scan(&free)
+	})
+	if err != nil || more || free > 0 {
+		return err == nil, err
+	}
+	_, err = db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
+	return false, err
+}
+
+func (q querier) used() (bytes int64, err error) {
+	err = q.row(`SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&bytes)
+	return bytes, err
+}
+
+// dropOldest drops workers in the order of their end, and whatever else is as old.
+func (q querier) dropOldest(before time.Time, size int64) (more bool, err error) {
+	start, err := q.used()
+	if err != nil {
+		return false, err
+	}
+	oldest, err := collect(q, (*workerRow).columns, `SELECT * FROM workers WHERE ended IS NOT NULL ORDER BY ended LIMIT ?`, stepRows)
+	if err != nil {
+		return false, err
+	}
+	used, count := start, 0
+	for _, w := range oldest {
+		if !w.Ended.Before(before) && used <= size || start-used > stepBytes {
+			break
+		}
+		if err := q.dropWorker(w); err != nil {
+			return false, err
+		}
+		if used, err = q.used(); err != nil {
+			return false, err
+		}
+		before, count = latest(before, w.Ended), count+1
+	}
+	if count == stepRows || start-used > stepBytes {
+		return true, nil
+	}
+	if used > size {
+		before = time.Now() // no ended worker is left
+	}
+	return q.dropRest(before, count > 0)
+}
+
+func (q querier) dropWorker(w workerRow) error {
+	return q.exec(`
+		DELETE FROM chunks WHERE worker = ?1;
+		DELETE FROM samples WHERE worker = ?1;
+		DELETE FROM jobs WHERE runner = ?2;
+		DELETE FROM workers WHERE key = ?1`, w.key.V, w.Name)
+}
+
+// dropRest drops what belongs to no worker.
+func (q querier) dropRest(before time.Time, droppedJobs bool) (more bool, err error) {
+	keys, err := collect(q, func(k *jobKey) []any { return []any{k} }, `
+		DELETE FROM jobs WHERE key IN (
+			SELECT key FROM jobs
+			WHERE key < ?1 AND (ended < ?2 OR key < ?3) AND NOT EXISTS (SELECT 1 FROM workers WHERE name = runner)
+			LIMIT ?4)
+		RETURNING key`, firstKey(before), stamp(before), firstKey(before.Add(-longestWait)), stepRows)
+	if err != nil || len(keys) == stepRows {
+		return err == nil, err
+	}
+	if droppedJobs || len(keys) > 0 {
+		if err := q.exec(`DELETE FROM kinds WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE kind = kinds.key)`); err != nil {
+			return false, err
+		}
+	}
+	return false, q.exec(`DELETE FROM host_samples WHERE time < ?1; DELETE FROM hours WHERE start < ?2`,
+		stamp(before), stamp(before.Truncate(time.Hour)))
+}

@@ -1,0 +1,100 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+)
+
+// migrations[n] takes a database from version n to n+1. A released one never
+// changes, and each version has a sample in testdata.
+var migrations = []string{`
+-- Times are Unix microseconds and durations nanoseconds. NULL is unknown.
+CREATE TABLE workers (
+	name TEXT NOT NULL UNIQUE, profile TEXT NOT NULL, scope TEXT NOT NULL, state TEXT NOT NULL,
+	created INTEGER, leased INTEGER, launched INTEGER, job_started INTEGER, exited INTEGER, ended INTEGER,
+	cost TEXT, spec_hash TEXT NOT NULL, tier TEXT NOT NULL, cause TEXT NOT NULL, exit_code INTEGER, problem TEXT NOT NULL,
+	heard INTEGER, presumed INTEGER NOT NULL,
+	lines INTEGER NOT NULL, bytes INTEGER NOT NULL, cursor TEXT NOT NULL,
+	key INTEGER PRIMARY KEY
+) STRICT;
+CREATE INDEX workers_by_end ON workers (ended);
+
+CREATE TABLE jobs (
+	key INTEGER PRIMARY KEY, kind INTEGER NOT NULL,
+	id TEXT NOT NULL, runner TEXT NOT NULL, profile TEXT NOT NULL, scope TEXT NOT NULL,
+	name TEXT NOT NULL, repository TEXT NOT NULL, workflow TEXT NOT NULL, run_id INTEGER NOT NULL,
+	event TEXT NOT NULL, labels TEXT, result TEXT NOT NULL, tier TEXT NOT NULL,
+	queued_at INTEGER, assigned_at INTEGER, started_at INTEGER, finished_at INTEGER,
+	assigned INTEGER, started INTEGER, ended INTEGER,
+	wait INTEGER, withheld INTEGER, preparing INTEGER, connecting INTEGER
+) STRICT;
+CREATE INDEX jobs_by_id ON jobs (id);
+CREATE INDEX jobs_by_runner ON jobs (runner);
+CREATE INDEX jobs_by_kind ON jobs (kind, key);
+
+-- A kind is all that a filter can ask of a job. Its text is in lower case.
+CREATE TABLE kinds (
+	key INTEGER PRIMARY KEY,
+	profile TEXT NOT NULL, repository TEXT NOT NULL, result TEXT NOT NULL, tier TEXT NOT NULL, name TEXT NOT NULL,
+	UNIQUE (profile, repository, result, tier, name)
+) STRICT;
+
+CREATE TABLE hours (
+	profile TEXT NOT NULL, start INTEGER NOT NULL,
+	jobs INTEGER NOT NULL, failed INTEGER NOT NULL, idle INTEGER NOT NULL, busy INTEGER NOT NULL, waits BLOB,
+	UNIQUE (profile, start)
+) STRICT;
+
+-- position, last and upto are where a chunk ends: in the feed, in its worker's lines and in its worker's bytes.
+CREATE TABLE chunks (
+	position INTEGER PRIMARY KEY, worker INTEGER NOT NULL,
+	last INTEGER NOT NULL, upto INTEGER NOT NULL, count INTEGER NOT NULL, stored INTEGER NOT NULL, data BLOB NOT NULL
+) STRICT;
+CREATE INDEX chunks_by_worker ON chunks (worker, last, upto);
+CREATE TABLE feed (origin INTEGER NOT NULL, position INTEGER NOT NULL) STRICT;
+CREATE TABLE bookmarks (name TEXT PRIMARY KEY, position INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+CREATE TABLE samples (
+	worker INTEGER NOT NULL, time INTEGER NOT NULL, memory INTEGER NOT NULL, cpus REAL, throttled REAL,
+	PRIMARY KEY (worker, time)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE host_samples (
+	time INTEGER PRIMARY KEY, cpus REAL, total_cpus INTEGER NOT NULL, memory INTEGER NOT NULL, total_memory INTEGER NOT NULL
+) STRICT;
+`}
+
+// version returns the database's version, or ErrNewer.
+func version(q querier) (int, error) {
+	var v int
+	if err := q.row(`PRAGMA user_version`).Scan(&v); err != nil {
+		return 0, err
+	}
+	if v < 0 || v > len(migrations) {
+		return 0, fmt.Errorf("%w (version %d, and this one knows %d): upgrade, or move the file away", ErrNewer, v, len(migrations))
+	}
+	return v, nil
+}
+
+// migrate brings a database to the present version, wholly or not at all.
+func migrate(db *sql.DB) error {
+	return transact(context.Background(), db, func(q querier) error {
+		from, err := version(q)
+		if err != nil || from == len(migrations) {
+			return err
+		}
+		for _, migration := range migrations[from:] {
+			if err := q.exec(migration); err != nil {
+				return err
+			}
+		}
+		if from == 0 {
+			// Starting at the clock puts the feed past any position in a database that this one replaces.
+			if err := q.exec(`INSERT INTO feed VALUES (?1, ?1)`, time.Now().UnixMicro()); err != nil {
+				return err
+			}
+		}
+		return q.exec(fmt.Sprintf(`PRAGMA user_version = %d`, len(migrations)))
+	})
+}

@@ -1,0 +1,113 @@
+package history
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+// Period selects a profile's history, widened to whole hours. A zero Until means now.
+type Period struct {
+	Profile      string
+	Since, Until time.Time
+}
+
+// Summary is how a profile served over a period.
+type Summary struct {
+	// Jobs counts those first seen in the period, and Failed those of them whose result is "failed".
+	Jobs, Failed int
+	// Waits covers the jobs whose wait is known, and Tiers those of each tier that had any.
+	Waits Percentiles
+	Tiers map[lifecycle.Tier]Percentiles
+	// Idle is the time that workers spent launched and without a job, and Busy the time with one.
+	Idle, Busy time.Duration
+	// Hours are those with any job or worker, oldest first.
+	Hours []Hour
+}
+
+// Percentiles describe some waits, to within 2%. They mean nothing if Count is zero.
+type Percentiles struct {
+	Count         int
+	P50, P95, Max time.Duration
+}
+
+// Hour is one hour of a Summary.
+type Hour struct {
+	Start        time.Time
+	Jobs, Failed int
+	Idle, Busy   time.Duration
+}
+
+// Summary sums up a profile's period.
+func (r *Reader) Summary(ctx context.Context, p Period) (Summary, error) {
+	now := time.Now()
+	if p.Since = p.Since.Truncate(time.Hour); p.Until.IsZero() {
+		p.Until = now.Add(time.Microsecond)
+	}
+	return read(ctx, r, func(q querier) (Summary, error) {
+		hours, err := collect(q, (*hourRow).columns, `SELECT * FROM hours WHERE profile = ? AND start >= ? AND start < ?`,
+			p.Profile, p.Since.UnixMicro(), p.Until.UnixMicro())
+		if err != nil {
+			return Summary{}, err
+		}
+		open, err := q.openWorkers()
+		if err != nil {
+			return Summary{}, err
+		}
+		t := tally{}
+		for _, h := range hours {
+			t.hour(h.profile, h.Start).add(&h)
+		}
+		for _, w := range open {
+			if w.Ended = now; now.Sub(w.heard) >= silence {
+				w.Ended = w.heard
+			}
+			t.addWorker(w.Worker, +1)
+		}
+		return t.summary(p)
+	})
+}
+
+func (t tally) summary(p Period) (Summary, error) {
+	s := Summary{Tiers: map[lifecycle.Tier]Percentiles{}}
+	var waits histogram
+	for _, h := range t {
+		if h.profile != p.Profile || h.Start.Before(p.Since) || !h.Start.Before(p.Until) || h.Hour == (Hour{Start: h.Start}) {
+			continue
+		}
+		s.Jobs, s.Failed, s.Idle, s.Busy = s.Jobs+h.Jobs, s.Failed+h.Failed, s.Idle+h.Idle, s.Busy+h.Busy
+		s.Hours = append(s.Hours, h.Hour)
+		if err := waits.add(h.waits); err != nil {
+			return Summary{}, err
+		}
+	}
+	slices.SortFunc(s.Hours, func(a, b Hour) int { return a.Start.Compare(b.Start) })
+
+	all := make([]int, buckets)
+	for i, tier := range tiers {
+		counts := waits[i*buckets:][:buckets]
+		if own := percentiles(counts); own.Count > 0 && tier != "" {
+			s.Tiers[tier] = own
+		}
+		for bucket, count := range counts {
+			all[bucket] += count
+		}
+	}
+	s.Waits = percentiles(all)
+	return s, nil
+}
+
+// percentiles reads the nearest ranks from the counts of each bucket.
+func percentiles(counts []int) (p Percentiles) {
+	for _, count := range counts {
+		p.Count += count
+	}
+	at := func(percent int) time.Duration {
+		left := (p.Count*percent + 99) / 100
+		return middleOf(slices.IndexFunc(counts, func(count int) bool { left -= count; return left <= 0 }))
+	}
+	p.P50, p.P95, p.Max = at(50), at(95), at(100)
+	return p
+}
