@@ -41,7 +41,11 @@ func openForWriting(path string) (*sql.DB, error) {
 		return nil, err
 	}
 	db := connect(path, writeOptions, 1)
-	_, err := db.Exec(`PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal`)
+	// The version comes first, so that a newer database is left as it is.
+	_, err := scanVersion(db.QueryRow(selectVersion))
+	if err == nil {
+		_, err = db.Exec(`PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal`)
+	}
 	if err == nil {
 		err = migrate(db)
 	}

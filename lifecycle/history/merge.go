@@ -126,7 +126,24 @@ func fill(j, other github.Job) github.Job {
 func (j *jobRow) settle(w Worker) {
 	j.Tier = cmp.Or(w.Tier, j.Tier)
 	j.Started, j.Ended = earliest(j.Started, w.JobStarted), earliest(j.Ended, w.Exited)
+	j.Started = unlessLate(j.Started, j.assigned, j.AssignedAt, j.StartedAt)
+	j.Ended = unlessLate(j.Ended, j.Started, j.StartedAt, j.FinishedAt)
 	j.Wait = splitWait(j.waitBegan(), w.Leased, w.Launched, j.Started)
+}
+
+// lateness is more than a runner takes to begin or to wind up a job.
+const lateness = 30 * time.Second
+
+// unlessLate returns when this host heard of something. If the news waited for a
+// manager, it returns an earlier step's time plus GitHub's span between the two.
+func unlessLate(heard, step, from, to time.Time) time.Time {
+	if step.IsZero() || from.IsZero() || to.IsZero() {
+		return heard
+	}
+	if happened := step.Add(max(0, to.Sub(from))); heard.Sub(happened) > lateness {
+		return happened
+	}
+	return heard
 }
 
 // waitBegan returns when the job was assigned, by this host's clock, or zero.

@@ -65,10 +65,14 @@ CREATE TABLE host_samples (
 ) STRICT;
 `}
 
-// version returns the database's version, or ErrNewer.
-func version(q querier) (int, error) {
+const selectVersion = `PRAGMA user_version`
+
+func version(q querier) (int, error) { return scanVersion(q.row(selectVersion)) }
+
+// scanVersion returns the database's version, or ErrNewer.
+func scanVersion(row *sql.Row) (int, error) {
 	var v int
-	if err := q.row(`PRAGMA user_version`).Scan(&v); err != nil {
+	if err := row.Scan(&v); err != nil {
 		return 0, err
 	}
 	if v < 0 || v > len(migrations) {

@@ -125,6 +125,9 @@ func (t tally) addWorker(w Worker, sign time.Duration) {
 		}
 	}
 	end := earliest(w.Exited, w.Ended)
+	if w.Cause == lifecycle.CauseAbandoned && w.Exited.IsZero() {
+		end = latest(w.Launched, w.JobStarted) // it exited at some time while no manager ran
+	}
 	spread(w.Launched, earliest(w.JobStarted, end), func(h *hourRow, d time.Duration) { h.Idle += d })
 	spread(w.JobStarted, end, func(h *hourRow, d time.Duration) { h.Busy += d })
 }
