@@ -32,7 +32,7 @@ type seat struct {
 
 // claim notes what a pool now holds and wants.
 func (l *Loop) claim(p *pool) {
-	claim := p.Claim(l.now)
+	claim, trial := p.Claim(l.now)
 	claim.Profile, claim.Scope = p.key.profile, p.key.scope
 	if !p.Listed && len(claim.Leases) == 0 {
 		// Unknown is not absent.
@@ -44,8 +44,8 @@ func (l *Loop) claim(p *pool) {
 	if p.Open() {
 		policy.Reserved, policy.Borrowable = p.Spec.Admission.Reserved, p.Spec.Admission.Borrowable
 	}
-	if !reflect.DeepEqual(claim, p.claim) || !reflect.DeepEqual(policy, p.policy) {
-		p.claim, p.policy, p.changed, l.seat.stale = claim, policy, true, true
+	if !reflect.DeepEqual(claim, p.claim) || !reflect.DeepEqual(policy, p.policy) || trial != p.trial {
+		p.claim, p.policy, p.trial, p.changed, l.seat.stale = claim, policy, trial, true, true
 	}
 }
 

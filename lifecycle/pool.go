@@ -34,6 +34,7 @@ type pool struct {
 
 	claim   admission.Pool
 	policy  admission.Policy
+	trial   bool // claim includes a worker to try a new spec
 	changed bool // claim or policy has changed since the last Sync began
 	asking  bool // the next grant answers such a change
 	grant   admission.Grant

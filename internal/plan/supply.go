@@ -186,11 +186,12 @@ func (p *Pool) wakeable(w *Worker) bool {
 // marked reports whether the cost that a worker carries, at which a later process would adopt it, is enough.
 func (w *Worker) marked() bool { return covers(w.Cost, w.Revision.Cost) }
 
-// Claim is the pool's demand and leases, as admission wants them.
-func (p *Pool) Claim(now time.Time) admission.Pool {
+// Claim is the pool's demand and leases, as admission wants them. It also reports
+// whether one of the workers is for a trial, as a refusal then calls for action.
+func (p *Pool) Claim(now time.Time) (claim admission.Pool, trial bool) {
 	c := &clock{now: now}
 	s := p.shortfall(c).within(p.allowance(c))
-	claim := admission.Pool{Jobs: s.jobs, Warm: s.hot + s.trial + s.stock}
+	claim = admission.Pool{Jobs: s.jobs, Warm: s.hot + s.trial + s.stock}
 
 	spare := p.spare(c)
 	isSpare := make(map[*Worker]bool, len(spare))
@@ -216,7 +217,7 @@ func (p *Pool) Claim(now time.Time) admission.Pool {
 			leases.Working++
 		}
 	}
-	return claim
+	return claim, s.trial > 0
 }
 
 // spare returns the workers that hold a lease and that no job needs, in the
