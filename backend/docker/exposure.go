@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // A secluded is a group of paths that no worker may see.
@@ -33,6 +35,7 @@ func (s shape) seclusions(host, dataRoot string) []secluded {
 	return []secluded{
 		{"a way to the Docker socket", sockets},
 		{"PitCrew's credentials or state", s.private},
+		{"Docker's logins and keys", dockerhost.CredentialDirs()},
 		{"the Docker engine's data", []string{dataRoot, "/var/lib/docker", "/var/lib/containerd"}},
 		{"the host's processes and devices", []string{"/proc", "/sys", "/dev"}},
 	}

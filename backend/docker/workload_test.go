@@ -151,6 +151,15 @@ func TestMountsThatWouldExposeTheEngineOrPitCrewAreRefused(t *testing.T) {
 	}
 }
 
+func TestMountsThatWouldExposeDockersLoginsOrKeysAreRefused(t *testing.T) {
+	for _, variable := range []string{"DOCKER_CONFIG", "DOCKER_CERT_PATH"} {
+		dir := t.TempDir()
+		t.Setenv(variable, filepath.Join(dir, "keys"))
+		_, err := docker.New(docker.Options{Host: "unix://" + filepath.Join(t.TempDir(), "api"), Mounts: []docker.Mount{{Source: dir}}})
+		assert.ErrorContains(t, err, "would expose Docker's logins and keys", variable)
+	}
+}
+
 func TestAMountIsCheckedAgainWhenALinkHasChanged(t *testing.T) {
 	t.Parallel()
 	link, state := filepath.Join(t.TempDir(), "link"), t.TempDir()

@@ -78,6 +78,11 @@ func loadContext(name string) (dockercontext.Endpoint, error) {
 	return dockercontext.WithTLSData(contexts, name, meta)
 }
 
+// CredentialDirs returns the folders that hold registry logins and an engine's TLS keys. One may be empty.
+func CredentialDirs() []string {
+	return []string{configDir(), os.Getenv(client.EnvOverrideCertPath)}
+}
+
 // configDir is Docker's own folder. config.Dir reads the variable only once in a process's life.
 func configDir() string {
 	if dir := os.Getenv(config.EnvOverrideConfigDir); dir != "" {
