@@ -143,14 +143,16 @@ func (b *tab) inspect(name, path string) {
 func TestEveryPageFitsLightDarkAndOnAPhone(t *testing.T) {
 	f := newFleet(t, recorded(t, func(t *testing.T, store *history.Store) {
 		busyWeek(t, store)
-		time.Sleep(7 * time.Minute)
-		assign(store, "android", github.Job{ID: "assemble", Name: "assemble", Repository: "acme/mobile"}, time.Now()).start(lifecycle.TierCold, time.Second, 4*time.Second, 9*time.Second)
-		time.Sleep(2 * time.Minute)
+		time.Sleep(9 * time.Minute)
 		assign(store, "android", github.Job{ID: "waiting", Name: "instrumented tests", Repository: "acme/mobile"}, time.Now())
 	}))
+	assign(f.History, "android", github.Job{ID: "running", Name: "assemble", Repository: "acme/mobile"}, time.Now().Add(-time.Minute)).
+		start(lifecycle.TierCold, time.Second, 4*time.Second, 9*time.Second)
 	b := browse(t, f)
+	b.open("/jobs")
+	b.await("main", "running")
 	for name, path := range map[string]string{
-		"overview": "/", "jobs": "/jobs", "no-jobs": "/jobs?name=nothing", "job": "/jobs/oom", "waiting-job": "/jobs/waiting",
+		"overview": "/", "jobs": "/jobs", "running-job": "/jobs/running", "no-jobs": "/jobs?name=nothing", "job": "/jobs/oom", "waiting-job": "/jobs/waiting",
 		"profile": "/profiles/linux-small", "config": "/config",
 	} {
 		b.inspect(name, path)
@@ -207,7 +209,7 @@ func TestOverviewUpdatesUnderTheReadersHands(t *testing.T) {
 	})
 	b.await("main", "something new")
 	assert.Equal(t, []string{"release", "android", "linux-small"}, eval[[]string](b, `[...document.querySelectorAll("article h3")].map(h => h.textContent)`))
-	assert.Equal(t, "10 workers", b.focused())
+	assert.Equal(t, "6 more workers", b.focused())
 	assert.True(t, eval[bool](b, `document.activeElement.parentNode.open`))
 	assert.Empty(t, b.complaints())
 

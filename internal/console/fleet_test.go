@@ -146,7 +146,7 @@ func busyStatus(now time.Time) lifecycle.Status {
 		Pools: []lifecycle.PoolStatus{{
 			Profile: "linux-small", Scope: scope, Health: lifecycle.Health{Condition: lifecycle.Ready}, Waiting: new(0),
 			Max: 10, Hot: 2, Stopped: 2, Window: "office", Guarantee: admission.FairShare,
-			Workers: workers("linux-small", []string{"lint", "unit", "e2e", "docs", "vet", "bundle"}, lifecycle.Idle, lifecycle.Starting, lifecycle.Stopped, lifecycle.Stopped),
+			Workers: workers("linux-small", []string{"lint", "unit tests (go 1.26)", "e2e (chromium)", "build image", "e2e (firefox)", "publish docs"}, lifecycle.Idle, lifecycle.Starting, lifecycle.Stopped, lifecycle.Stopped),
 		}, {
 			Profile: "android", Scope: scope, Waiting: new(3), Max: 3, Guarantee: admission.FairShare, Workers: workers("android", []string{"assemble"}),
 			Health: lifecycle.Health{Condition: lifecycle.Withheld, Reason: admission.NextInLine, Detail: "next in line, needs 4 more cpus (linux-small holds 16 of 32)"},

@@ -8,14 +8,18 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
+// listed is how many workers a card shows before it is unfolded.
+const listed = 4
+
 // A card shows one pool.
 type card struct {
 	lifecycle.PoolStatus
 	Explanation
 	Counts []part
-	// Slots has a cell for each worker that the profile may have.
-	Slots bar
-	Rows  []workerRow
+	// Slots has a cell for each worker that the profile may have. It is nil while the workers are unknown.
+	Slots *bar
+	// Listed are the first few workers, busy ones first, and Folded the rest.
+	Listed, Folded []workerRow
 	// Retry is how long it is to the next try, and Warmth why warm workers are withheld. Either may be empty.
 	Retry, Warmth string
 	// Failure is nil unless it may be why the pool is failing.
@@ -24,7 +28,7 @@ type card struct {
 
 type workerRow struct {
 	Name, Label, Class string
-	// Path is that of its job's page, if there is one.
+	// Path is empty if it has no page.
 	Path  string
 	State lifecycle.State
 	For   time.Duration
@@ -36,11 +40,16 @@ func (c *console) card(p lifecycle.PoolStatus, status lifecycle.Status) card {
 	}
 	busy, idle := group("busy", "Busy", lifecycle.Busy), group("idle", "Idle", lifecycle.Idle)
 	starting := group("starting", "Starting", lifecycle.Preparing, lifecycle.Starting)
-	k := card{PoolStatus: p, Explanation: c.Explain(p), Slots: stacked(float64(p.Max), busy, idle, starting), Counts: []part{
+	k := card{PoolStatus: p, Explanation: c.Explain(p), Counts: []part{
 		busy, idle, starting, group("stopped", "Stopped", lifecycle.Stopped),
 		{Class: "withheld", Name: "Waiting", Text: total([]lifecycle.PoolStatus{p}, waiting)},
 	}}
-	k.Slots.Cuts = cuts(max(p.Max, int(busy.Width+idle.Width+starting.Width)))
+	if p.Workers != nil {
+		k.Slots = new(stacked(float64(p.Max), busy, idle, starting))
+		k.Slots.Cuts = cuts(max(p.Max, int(busy.Width+idle.Width+starting.Width)))
+	}
+	rows := c.workerRows(p.Workers, status.Time)
+	k.Listed, k.Folded = rows[:min(len(rows), listed)], rows[min(len(rows), listed):]
 
 	if wait := p.RetryAt.Sub(status.Time); wait > 0 {
 		k.Retry = duration(max(wait.Round(time.Second), time.Second))
@@ -51,17 +60,27 @@ func (c *console) card(p lifecycle.PoolStatus, status lifecycle.Status) card {
 	if p.Condition == lifecycle.Ready && p.Withheld.Reason != "" && p.Withheld.Reason != p.Reason {
 		k.Warmth = p.Withheld.Describe(status.Budget)
 	}
-	for _, w := range p.Workers {
-		row := workerRow{Name: w.Name, Label: cmp.Or(w.Job.Name, w.Name), Class: string(w.State), State: w.State, For: status.Time.Sub(w.Since)}
+	return k
+}
+
+// workerRows lists busy workers, and then the others. Each is a link to its page, if history is kept.
+func (c *console) workerRows(workers []lifecycle.WorkerStatus, now time.Time) []workerRow {
+	var busy, others []workerRow
+	for _, w := range workers {
+		row := workerRow{Name: w.Name, Label: cmp.Or(w.Job.Name, w.Name), Class: string(w.State), State: w.State, For: now.Sub(w.Since).Truncate(time.Second)}
 		if w.State == lifecycle.Retiring || w.State == lifecycle.Removing {
 			row.Class = "leaving"
 		}
-		if c.History != nil && w.Job.ID != "" {
-			row.Path = jobPath(w.Job.ID)
+		if c.History != nil {
+			row.Path = jobPath(w.Name)
 		}
-		k.Rows = append(k.Rows, row)
+		if w.State == lifecycle.Busy {
+			busy = append(busy, row)
+		} else {
+			others = append(others, row)
+		}
 	}
-	return k
+	return append(busy, others...)
 }
 
 // total adds up a count over pools. One that is unknown makes the sum a lower bound, or unknown too.
