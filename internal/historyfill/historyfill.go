@@ -64,7 +64,7 @@ func Fill(ctx context.Context, dir string, jobs int) error {
 			return err
 		}
 	}
-	return multiply(ctx, dir, start)
+	return multiply(ctx, dir, start, jobs)
 }
 
 func output(start time.Time) func(string) iter.Seq[backend.Line] {
@@ -115,8 +115,8 @@ func observeJob(store *history.Store, random *rand.Rand, n int, assigned time.Ti
 	store.Observe(lifecycle.Event{Time: w.Exited, Kind: lifecycle.WorkerEnded, Scope: Scope, Profile: e.Profile, Worker: w})
 }
 
-// multiply copies the latest hours back in time, and adds samples.
-func multiply(ctx context.Context, dir string, start time.Time) error {
+// multiply copies the latest hours back in time, and adds samples: of the host, at most one for each job.
+func multiply(ctx context.Context, dir string, start time.Time, jobs int) error {
 	path, err := filepath.Abs(filepath.Join(dir, "history.db"))
 	if err != nil {
 		return err
@@ -146,7 +146,7 @@ func multiply(ctx context.Context, dir string, start time.Time) error {
 	statements := []string{
 		count(720) + fmt.Sprintf(`INSERT INTO samples SELECT key, %d + n * %d, n << 20, n %% 20 / 10.0, 0 FROM counter, workers WHERE name = '%s'`,
 			start.UnixMicro(), every, Worker),
-		count(int(tiles*tile.Microseconds()/every)) + fmt.Sprintf(`INSERT INTO host_samples SELECT %d - n * %d, n %% 160 / 10.0, 16, 32 << 30, 64 << 30 FROM counter`,
+		count(min(jobs, int(tiles*tile.Microseconds()/every))) + fmt.Sprintf(`INSERT INTO host_samples SELECT %d - n * %d, n %% 160 / 10.0, 16, 32 << 30, 64 << 30 FROM counter`,
 			start.Add(tile).UnixMicro(), every),
 	}
 	for table, changed := range changes {

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -14,6 +15,13 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
+
+// cpuTime is what the process has used. Other load on the machine hardly changes it.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
 
 func BenchmarkMillionJobs(b *testing.B) {
 	ctx, dir, day := b.Context(), b.TempDir(), 24*time.Hour
@@ -26,11 +34,13 @@ func BenchmarkMillionJobs(b *testing.B) {
 	// Each query returns how much it found, which must be at least want.
 	measure := func(name string, want int, query func() (int, error)) {
 		b.Run(name, func(b *testing.B) {
+			start := cpuTime(b)
 			for b.Loop() {
 				found, err := query()
 				require.NoError(b, err)
 				require.GreaterOrEqual(b, found, want)
 			}
+			b.ReportMetric(1000*(cpuTime(b)-start).Seconds()/float64(b.N), "cpu-ms/op")
 		})
 	}
 	filter := func(name string, want int, f history.Filter) {
@@ -48,7 +58,7 @@ func BenchmarkMillionJobs(b *testing.B) {
 	filter("name", 50, history.Filter{Name: "Deploy"})
 	filter("all at once", 50, history.Filter{Profile: "macos", Result: "canceled", Tier: lifecycle.TierCold, Name: "t", Page: deep.Next})
 	filter("no such name", 0, history.Filter{Name: "nowhere"})
-	filter("all kinds and no job", 0, history.Filter{Until: time.Now().Add(-60 * day)})
+	filter("before the first", 0, history.Filter{Until: time.Now().Add(-60 * day)})
 	measure("find", 1, func() (int, error) { e, err := r.Find(ctx, "job-77-50"); return len(e.Worker.Name), err })
 	for name, q := range map[string]history.OutputQuery{"page": {After: historyfill.Lines / 2}, "tail": {Tail: true}} {
 		q.Worker = historyfill.Worker

@@ -50,10 +50,10 @@ var ErrBadPage = errors.New("not a page of history")
 // Jobs are many and their kinds few. A common kind fills a page from the
 // latest jobs. A rare one is looked up: its kinds first, then the latest of each.
 const (
+	commonOneIn = 40
 	kindMatches = `(?4 = '' OR kinds.profile = ?4) AND (?5 = '' OR kinds.repository = ?5) AND (?6 = '' OR kinds.result = ?6)
 		AND (?7 = '' OR kinds.tier = ?7) AND (?8 = '' OR instr(kinds.name, ?8))`
-	amongLatest = `SELECT key FROM jobs
-		WHERE key < ?2 AND key >= coalesce((SELECT key FROM jobs WHERE key >= ?1 AND key < ?2 ORDER BY key DESC LIMIT 1 OFFSET 40 * ?3), ?1)
+	amongLatest = `SELECT key FROM jobs WHERE key >= ?1 AND key < ?2
 		AND EXISTS (SELECT 1 FROM kinds WHERE kinds.key = +kind AND ` + kindMatches + `) ORDER BY key DESC LIMIT ?3`
 	byKind = `SELECT key FROM jobs INDEXED BY jobs_by_kind
 		WHERE kind IN (SELECT key FROM kinds WHERE ` + kindMatches + `) AND key >= ?1 AND key < ?2 ORDER BY key DESC LIMIT ?3`
@@ -74,23 +74,36 @@ func (r *Reader) Jobs(ctx context.Context, f Filter) (JobPage, error) {
 	}
 	limit := orDefault(f.Limit, 50)
 	return read(ctx, r, func(q querier) (page JobPage, err error) {
-		var views []jobView
-		for _, keys := range []string{amongLatest, byKind} {
-			views, err = collect(q, (*jobView).columns, selectJobViews+`WHERE jobs.key IN (`+keys+`) ORDER BY jobs.key DESC`,
-				firstKey(f.Since), before, limit+1, f.Profile, strings.ToLower(f.Repository), strings.ToLower(f.Result), f.Tier, strings.ToLower(f.Name))
-			if err != nil {
-				return JobPage{}, err
-			}
-			if len(views) > limit {
-				views, page.Next = views[:limit], strconv.FormatInt(int64(views[limit-1].key), 36)
-				break
-			}
+		views, err := q.matching(f, before, limit+1)
+		if len(views) > limit {
+			views, page.Next = views[:limit], strconv.FormatInt(int64(views[limit-1].key), 36)
 		}
 		for _, v := range views {
 			page.Jobs = append(page.Jobs, *v.job(time.Now()))
 		}
-		return page, nil
+		return page, err
 	})
+}
+
+// matching returns the latest n jobs before a key that match a filter.
+func (q querier) matching(f Filter, before jobKey, n int) ([]jobView, error) {
+	find := func(keys string, from, to jobKey, n int) ([]jobView, error) {
+		return collect(q, (*jobView).columns, selectJobViews+`WHERE jobs.key IN (`+keys+`) ORDER BY jobs.key DESC`,
+			from, to, n, f.Profile, strings.ToLower(f.Repository), strings.ToLower(f.Result), f.Tier, strings.ToLower(f.Name))
+	}
+	since := firstKey(f.Since)
+	var recent jobKey
+	err := q.row(`SELECT coalesce((SELECT key FROM jobs WHERE key >= ?1 AND key < ?2 ORDER BY key DESC LIMIT 1 OFFSET ?3), ?1)`,
+		since, before, commonOneIn*n).Scan(&recent)
+	if err != nil {
+		return nil, err
+	}
+	views, err := find(amongLatest, recent, before, n)
+	if err != nil || len(views) == n || recent == since {
+		return views, err
+	}
+	older, err := find(byKind, since, recent, n-len(views))
+	return append(views, older...), err
 }
 
 // Find returns the entry of a job's id or a worker's name, or ErrNotFound.

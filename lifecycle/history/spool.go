@@ -59,8 +59,7 @@ func (s *spool) add(line backend.Line) (opened, full bool) {
 		if s.open != nil {
 			next.data = make([]byte, 0, size)
 		}
-		from, to := dropped(s.limit, s.at.bytes)
-		s.drop(func(c *chunk) bool { return c.upto > from && c.upto <= to })
+		s.applyCap()
 		s.open, s.chunks = next, append(s.chunks, next)
 	}
 	s.open.add(line)
@@ -70,6 +69,12 @@ func (s *spool) add(line backend.Line) (opened, full bool) {
 		s.at.cursor = line.Cursor
 	}
 	return opened, opened && s.size > spoolSize
+}
+
+// applyCap drops the middle of the output. The mutex must be held.
+func (s *spool) applyCap() {
+	from, to := dropped(s.limit, s.at.bytes)
+	s.drop(func(c *chunk) bool { return c.upto > from && c.upto <= to })
 }
 
 // drop removes chunks, first to last. The mutex must be held.
@@ -125,6 +130,7 @@ func (s *spool) deliver(stored progress) delivery {
 		}
 		s.at.lines, s.at.bytes, s.adrift = s.at.lines+stored.lines, s.at.bytes+stored.bytes, false
 	}
+	s.applyCap()
 	s.open = nil
 	return delivery{spool: s, chunks: slices.Clone(s.chunks), at: s.at, samples: s.samples}
 }
