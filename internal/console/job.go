@@ -31,7 +31,7 @@ type jobView struct {
 
 func (c *console) find(r *http.Request) (history.Entry, error) {
 	if c.History == nil {
-		return history.Entry{}, &problemError{http.StatusNotFound, "History is off", "Turn history on in the config, and restart the manager, to keep jobs and their logs."}
+		return history.Entry{}, &problemError{http.StatusNotFound, "History is off", "To keep jobs and their logs, remove history: off from the config and restart the manager."}
 	}
 	return c.History.Find(r.Context(), r.PathValue("ref"))
 }
