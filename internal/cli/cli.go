@@ -38,6 +38,9 @@ type commands struct {
 	Validate  validateCommand  `cmd:"" help:"Check a config. Needs no network, token or engine."`
 	Status    statusCommand    `cmd:"" help:"Show what a running manager is doing, and why jobs wait."`
 	Explain   explainCommand   `cmd:"" help:"Say what waiting jobs need, who holds it, and what will free it."`
+	Jobs      jobsCommand      `cmd:"" help:"List the jobs in history."`
+	Job       jobCommand       `cmd:"" help:"Show one job: how long it waited and why, and what ended it."`
+	Logs      logsCommand      `cmd:"" help:"Print a worker's output, also after it is gone."`
 	Schedule  scheduleCommand  `cmd:"" help:"Draw the coming week of warm workers, and what they cost."`
 	Reload    reloadCommand    `cmd:"" help:"Have a running manager apply its changed config."`
 	Pause     pauseCommand     `cmd:"" help:"Take no new jobs, also after a restart."`

@@ -1,17 +1,29 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
+	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/console"
 	"github.com/pitcrew/pitcrew/internal/demo"
+	"github.com/pitcrew/pitcrew/internal/metrics"
+	"github.com/pitcrew/pitcrew/lifecycle/history"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 type demoCommand struct {
 	Backend string `enum:"process,docker" default:"process" placeholder:"NAME" help:"Run workers as child processes (process, the default) or, on Linux, as containers (docker)."`
+	Serve   bool   `help:"Keep jobs coming, and serve the console, until Ctrl-C."`
+	Address string `arg:"" optional:"" help:"Where --serve listens, on loopback. Default: ${default_listen}, or any port if that is taken."`
 }
 
 func (demoCommand) Help() string {
@@ -20,6 +32,8 @@ func (demoCommand) Help() string {
 Examples:
 
 	pitcrew demo
+	pitcrew demo --serve
+	pitcrew demo --serve 127.0.0.1:9000
 	pitcrew demo --backend docker`
 }
 
@@ -28,11 +42,57 @@ func (c demoCommand) Run(in *invocation) error {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process
 
-	options := demo.Options{Backend: c.Backend, Out: in.Stdout}
+	options := demo.Options{Backend: c.Backend, Out: in.Stdout, Show: showEvidence}
 	if in.logger.Enabled(ctx, slog.LevelDebug) {
 		options.Logger = in.logger
 	}
+	switch {
+	case c.Serve:
+		return c.serve(ctx, in, options)
+	case c.Address != "":
+		return misuse(errors.New("an address is for --serve: add that, or leave the address out"))
+	}
 	return demo.Run(ctx, options)
+}
+
+func showEvidence(ctx context.Context, reader *history.Reader, ref string) (string, error) {
+	d, err := readDossier(ctx, reader, ref)
+	return d.text(), err
+}
+
+func (c demoCommand) serve(ctx context.Context, in *invocation, options demo.Options) (err error) {
+	listener, err := c.listen(ctx)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	live, err := demo.NewLive(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, live.Close(ctx)) }()
+
+	e := &evidence{logger: in.logger, store: live.History, listener: listener}
+	e.furnish(metrics.Config{Status: live.Status}, profile.Secret{})
+	var parts sync.WaitGroup
+	defer parts.Wait()
+	serving, end := context.WithCancel(ctx)
+	defer end()
+	e.start(serving, &parts, func() config.File { return live.Config })
+	fmt.Fprintf(in.Stdout, "A real manager serves a simulated GitHub. Watch it at http://%s, and stop it with Ctrl-C.\n", listener.Addr())
+	return live.Run(ctx, e.metrics)
+}
+
+func (c demoCommand) listen(ctx context.Context) (net.Listener, error) {
+	address := cmp.Or(c.Address, defaultListen)
+	if _, _, err := net.SplitHostPort(address); err != nil || !console.Loopback(address) {
+		return nil, misuse(fmt.Errorf("the demo serves on loopback alone, and %.60q is no such address: write one such as %s", address, defaultListen))
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil && c.Address == "" {
+		return new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	}
+	return listener, err
 }
 
 // demoRunnerCommand is the process of one of the demo's workers.

@@ -19,6 +19,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/metrics"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 // evidence is all that hangs off a manager's events and its recorder. A part that is off is nil.
@@ -74,10 +75,16 @@ func openEvidence(in *invocation, s setup, fallback string, status func(context.
 		}
 	}
 	if e.listener != nil {
-		e.metrics = metrics.New(metrics.Config{Status: status, ForwardingLag: lag, Version: version()})
-		e.console = console.Options{Status: status, Explain: explainInConsole, History: e.store, Listen: e.listener.Addr().String(), Token: s.outlets.token}
+		e.furnish(metrics.Config{Status: status, ForwardingLag: lag}, s.outlets.token)
 	}
 	return e, nil
+}
+
+// furnish makes what the listener serves.
+func (e *evidence) furnish(sources metrics.Config, token profile.Secret) {
+	sources.Version = version()
+	e.metrics = metrics.New(sources)
+	e.console = console.Options{Status: sources.Status, Explain: explainInConsole, History: e.store, Listen: e.listener.Addr().String(), Token: token}
 }
 
 func (e *evidence) listen(named config.Address, fallback string) (err error) {

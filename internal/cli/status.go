@@ -13,30 +13,35 @@ import (
 
 const callTimeout = 10 * time.Second
 
-// managerFlags are taken by every command that calls a running manager.
+// managerFlags are taken by every command that calls a running manager, or reads its history.
 type managerFlags struct {
 	configFlag
 	StateDir string `key:"state_dir" placeholder:"DIR" help:"The manager's state directory, in place of --config."`
 }
 
-// client finds the manager. A config that is being edited will do, as long as its state_dir can be read.
 func (f managerFlags) client(in *invocation) (control.Client, error) {
+	dir, err := f.dir(in)
+	return control.Client{StateDir: dir}, err
+}
+
+// dir finds the manager. A config that is being edited will do, as long as its state_dir can be read.
+func (f managerFlags) dir(in *invocation) (string, error) {
 	doc, err := in.document(f.configFlag, "")
 	if err != nil {
-		return control.Client{}, err
+		return "", err
 	}
 	var named config.Path
 	if doc != nil {
 		if doc.Faulty("state_dir") {
-			return control.Client{}, misuse(doc.Err())
+			return "", misuse(doc.Err())
 		}
 		named = doc.StateDir
 	}
 	dir, err := in.stateDir(named)
 	if err != nil {
-		return control.Client{}, misuse(fmt.Errorf("--state-dir %w", err))
+		return "", misuse(fmt.Errorf("--state-dir %w", err))
 	}
-	return control.Client{StateDir: dir}, nil
+	return dir, nil
 }
 
 func (f managerFlags) status(in *invocation) (lifecycle.Status, error) {

@@ -14,7 +14,7 @@ import (
 type act struct {
 	title string
 	// config needs only each pool's profile. The stage adds the backend, the
-	// scope, the state directory, the logger and its observer.
+	// scope, the state directory, the logger, its observer and history.
 	config pitcrew.Config
 	// script is in order of time.
 	script []cue

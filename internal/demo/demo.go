@@ -9,6 +9,9 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+
+	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
 // Options says how to run the demo.
@@ -20,6 +23,8 @@ type Options struct {
 	Out io.Writer
 	// Logger receives the manager's own log. Nil means silence.
 	Logger *slog.Logger
+	// Show words what history has of a job, with which [Run] ends. Nil means that none is shown.
+	Show func(ctx context.Context, from *history.Reader, ref string) (string, error)
 }
 
 // Run plays the demo and prints a summary. It fails if a job was lost or
@@ -51,5 +56,26 @@ func perform(ctx context.Context, o Options, acts []act) (err error) {
 		return errors.Join(err, unknown)
 	}
 	s.narrator.say("\n%s", sum)
+	if err == nil && ctx.Err() == nil && o.Show != nil {
+		err = s.showFailure(after, o)
+	}
 	return errors.Join(err, sum.faults())
+}
+
+// showFailure shows the evidence of the job that failed.
+func (s *stage) showFailure(ctx context.Context, o Options) error {
+	page, err := s.history.Jobs(ctx, history.Filter{Result: string(githubtest.Failed), Limit: 1})
+	if err != nil {
+		return err
+	}
+	if len(page.Jobs) == 0 {
+		return errors.Join(errors.New("the job that failed is not in history"), s.history.Fault())
+	}
+	ref := page.Jobs[0].Ref()
+	text, err := o.Show(ctx, s.history.Reader, ref)
+	if err == nil {
+		s.narrator.say("\nThe workers are gone, and their evidence is kept. For the job that failed:\n\n$ pitcrew job %s\n%s", ref, text)
+		s.narrator.say("\nTo watch live traffic in the console: pitcrew demo --serve")
+	}
+	return err
 }

@@ -52,7 +52,7 @@ func (s *stage) play(ctx context.Context, a act) error {
 
 // complete adds the stage to an act's config.
 func (s *stage) complete(c pitcrew.Config, observe lifecycle.ObserverFunc) pitcrew.Config {
-	c.StateDir, c.Logger, c.Observers = s.stateDir, s.logger, []lifecycle.Observer{observe}
+	c.StateDir, c.Logger, c.Observers, c.Recorder = s.stateDir, s.logger, []lifecycle.Observer{observe, s.history}, s.history
 	c.Pools = slices.Clone(c.Pools)
 	for i, pool := range c.Pools {
 		c.Pools[i] = pitcrew.Pool{Profile: withImage{pool.Profile, s.workers.image}, Backend: s.workers.Backend, Scope: s.scope}

@@ -33,6 +33,12 @@ func (s *stage) begin(ctx context.Context, c pitcrew.Config, fail context.Cancel
 	if err != nil {
 		return nil, err
 	}
+	m := startShift(ctx, manager, fail)
+	m.changed = changed
+	return m, nil
+}
+
+func startShift(ctx context.Context, manager *pitcrew.Manager, fail context.CancelCauseFunc) *shift {
 	serving, drain := context.WithCancel(context.WithoutCancel(ctx))
 	served := make(chan error, 1)
 	go func() {
@@ -42,7 +48,7 @@ func (s *stage) begin(ctx context.Context, c pitcrew.Config, fail context.Cancel
 		}
 		served <- err
 	}()
-	return &shift{manager, changed, drain, served}, nil
+	return &shift{Manager: manager, drain: drain, served: served}
 }
 
 // end drains, and waits for the manager to return.

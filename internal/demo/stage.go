@@ -13,6 +13,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -26,6 +27,7 @@ type stage struct {
 	scope    github.Scope
 	workers  workers
 	stateDir string
+	history  *history.Store
 
 	// owner marks the workers. It is empty until a manager has run.
 	owner string
@@ -46,6 +48,11 @@ func newStage(ctx context.Context, o Options, n *narrator) (_ *stage, err error)
 		return nil, fmt.Errorf("make a state directory: %w: set TMPDIR to a folder that you may write to", err)
 	}
 	s.undo = append(s.undo, func(context.Context) error { return os.RemoveAll(s.stateDir) })
+	// A demo that is left to serve must not fill the disk.
+	if s.history, err = history.Open(s.stateDir, history.Options{MaxSize: 256 << 20, Logger: o.Logger}); err != nil {
+		return nil, err
+	}
+	s.undo = append(s.undo, func(context.Context) error { return s.history.Close() })
 	if s.scope, err = s.serveGitHub(); err != nil {
 		return nil, err
 	}

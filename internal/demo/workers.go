@@ -44,10 +44,11 @@ func newWorkers(ctx context.Context, kind string) (workers, error) {
 }
 
 func processes(program string) workers {
-	memory := backendtest.NewMemory(backendtest.MemoryOptions{
+	memory := new(metered)
+	memory.Memory = backendtest.NewMemory(backendtest.MemoryOptions{
 		Hook: backendtest.Interpret,
 		Runner: func(ctx context.Context, jitConfig string, out io.Writer) int {
-			return runChild(ctx, program, jitConfig, out)
+			return runChild(ctx, program, jitConfig, out, func(pid int) func() { return memory.watch(jitConfig, pid) })
 		},
 	})
 	return workers{Backend: memory, noun: "a child process", close: func(context.Context) error {
@@ -57,14 +58,19 @@ func processes(program string) workers {
 }
 
 // runChild runs a runner, and returns its exit status as a shell would.
-func runChild(ctx context.Context, program, jitConfig string, out io.Writer) (exitCode int) {
+func runChild(ctx context.Context, program, jitConfig string, out io.Writer, watch func(pid int) (forget func())) (exitCode int) {
 	child := exec.CommandContext(ctx, program, runnerCommand)
 	// Like any worker, it gets none of the operator's environment, which may hold a token.
 	child.Env = []string{jitVariable + "=" + jitConfig}
 	child.Stdout, child.Stderr = out, out
 	// Ctrl-C goes to the terminal's process group, and must not stop a job.
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := child.Run(); child.ProcessState == nil {
+	err := child.Start()
+	if err == nil {
+		defer watch(child.Process.Pid)()
+		err = child.Wait()
+	}
+	if child.ProcessState == nil {
 		fmt.Fprintln(out, err)
 		return 127
 	}

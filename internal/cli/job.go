@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/lifecycle/history"
+)
+
+// entryFlags are taken by the commands about one job or worker.
+type entryFlags struct {
+	managerFlags
+	ID string `arg:"" help:"A job's id, or its worker's name."`
+}
+
+func findEntry(ctx context.Context, reader *history.Reader, ref string) (history.Entry, error) {
+	entry, err := reader.Find(ctx, strings.TrimSpace(ref))
+	if errors.Is(err, history.ErrNotFound) {
+		err = fmt.Errorf("no job or worker in history is called %.100q: `pitcrew jobs` lists the ids, and history.max_age and max_size say how long they are kept", ref)
+	}
+	return entry, err
+}
+
+type jobCommand struct {
+	entryFlags
+	JSON bool `help:"Print the job, its worker and its samples, as JSON."`
+}
+
+func (jobCommand) Help() string {
+	return `A ? means unknown. It reads history, so no manager need be running.
+
+Examples:
+
+	pitcrew job ID
+	pitcrew job WORKER --json`
+}
+
+func (c jobCommand) Run(in *invocation) error {
+	reader, err := c.history(in)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	d, err := readDossier(context.Background(), reader, c.ID)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return writeJSON(in.Stdout, d)
+	}
+	_, err = io.WriteString(in.Stdout, d.text())
+	return err
+}
+
+func readDossier(ctx context.Context, reader *history.Reader, ref string) (d dossier, err error) {
+	const lastLines = 10
+	if d.Entry, err = findEntry(ctx, reader, ref); err != nil || d.Worker == nil {
+		return d, err
+	}
+	if d.Samples, err = reader.Samples(ctx, d.Worker.Name); err != nil {
+		return d, err
+	}
+	page, err := reader.Output(ctx, history.OutputQuery{Worker: d.Worker.Name, Tail: true, Limit: lastLines})
+	d.last = page.Lines
+	return d, err
+}

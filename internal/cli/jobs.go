@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/lifecycle/history"
+)
+
+const maxJobs = 100_000
+
+// history opens what the manager has recorded, whether or not it runs.
+func (f managerFlags) history(in *invocation) (*history.Reader, error) {
+	dir, err := f.dir(in)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := history.OpenReader(dir)
+	if errors.Is(err, history.ErrNoHistory) {
+		return nil, fmt.Errorf("there is no history in %s: give the manager's --config or --state-dir, or start `pitcrew run` without history: off", dir)
+	}
+	return reader, err
+}
+
+type jobsCommand struct {
+	managerFlags
+	Profile    string `placeholder:"NAME" help:"Only this profile's jobs."`
+	Repository string `aliases:"repo" placeholder:"OWNER/NAME" help:"Only this repository's jobs."`
+	Result     string `placeholder:"RESULT" help:"Only jobs that succeeded, failed or were canceled."`
+	Tier       string `enum:"hot,stopped,cold," default:"" placeholder:"TIER" help:"Only jobs whose worker was hot, stopped or cold."`
+	Name       string `placeholder:"TEXT" help:"Only jobs whose name contains this, in any case."`
+	Since      string `placeholder:"TIME" help:"Only jobs since a time: an age such as 2h or 7d, or a date such as 2026-03-01."`
+	Until      string `placeholder:"TIME" help:"Only jobs before a time."`
+	Limit      int    `short:"n" default:"50" placeholder:"N" help:"The most jobs to list. Default: 50."`
+	JSON       bool   `help:"Print the jobs as a JSON array."`
+}
+
+func (jobsCommand) Help() string {
+	return `The latest come first. A ? means unknown. It reads history, so no manager need be running.
+
+Examples:
+
+	pitcrew jobs
+	pitcrew jobs --result failed --since 7d
+	pitcrew jobs --profile android --limit 1000 --json`
+}
+
+func (c jobsCommand) Run(in *invocation) error {
+	filter, err := c.filter(time.Now())
+	if err != nil {
+		return misuse(err)
+	}
+	reader, err := c.history(in)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	jobs, more, err := latestJobs(context.Background(), reader, filter)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		err = writeJSON(in.Stdout, jobs)
+	} else if len(jobs) > 0 {
+		_, err = io.WriteString(in.Stdout, jobTable(jobs))
+	}
+	switch {
+	case more:
+		fmt.Fprintln(in.Stderr, "There are earlier jobs: raise --limit, or give --until.")
+	case len(jobs) > 0:
+	case filter == history.Filter{Limit: c.Limit}:
+		fmt.Fprintln(in.Stderr, "No job is in history. Run a workflow whose runs-on names a profile: `pitcrew validate` prints the lines.")
+	default:
+		fmt.Fprintln(in.Stderr, "No job matches. Leave out a filter, or run `pitcrew jobs` to see what there is.")
+	}
+	return err
+}
+
+func (c jobsCommand) filter(now time.Time) (history.Filter, error) {
+	since, badSince := parseMoment("--since", c.Since, now)
+	until, badUntil := parseMoment("--until", c.Until, now)
+	err := errors.Join(badSince, badUntil)
+	if err == nil && !until.IsZero() && !since.Before(until) {
+		err = errors.New("--since is not before --until: give the earlier time, or the larger age, to --since")
+	}
+	if c.Limit < 1 || c.Limit > maxJobs {
+		err = errors.Join(err, fmt.Errorf("--limit is %d, and must be from 1 to %d", c.Limit, maxJobs))
+	}
+	return history.Filter{
+		Profile: c.Profile, Repository: c.Repository, Tier: lifecycle.Tier(c.Tier), Name: c.Name, Since: since, Until: until, Limit: c.Limit,
+		Result: strings.Replace(strings.ToLower(c.Result), "cancelled", "canceled", 1), // workflows spell it so, and the runners' service does not
+	}, err
+}
+
+// parseMoment reads an age, or a time that is in now's zone unless it names one. No text is the zero time.
+func parseMoment(flag, text string, now time.Time) (time.Time, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return time.Time{}, nil
+	}
+	if age, err := config.ParseAge(text); err == nil {
+		return now.Add(-age), nil
+	}
+	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", time.DateTime, time.RFC3339} {
+		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf(`%s is %.60q: write an age such as 2h or 7d, or a time such as 2026-03-01 or "2026-03-01 14:30"`, flag, text)
+}
+
+// latestJobs returns up to the filter's Limit, and reports whether there are more.
+func latestJobs(ctx context.Context, reader *history.Reader, f history.Filter) (jobs []history.Job, more bool, err error) {
+	for jobs = []history.Job{}; ; {
+		page, err := reader.Jobs(ctx, f)
+		if err != nil {
+			return nil, false, err
+		}
+		jobs, f.Page, f.Limit = append(jobs, page.Jobs...), page.Next, f.Limit-len(page.Jobs)
+		if f.Page == "" || f.Limit <= 0 {
+			return jobs, f.Page != "", nil
+		}
+	}
+}
+
+func jobTable(jobs []history.Job) string {
+	var out strings.Builder
+	table := newTable(&out)
+	fmt.Fprintln(table, "ID\tSEEN\tPROFILE\tREPOSITORY\tRESULT\tTIER\tWAITED\tRAN\tJOB")
+	for _, j := range jobs {
+		fmt.Fprintln(table, strings.Join([]string{
+			known(j.Ref()), moment(j.Seen), known(j.Profile), known(j.Repository), outcome(j), known(j.Tier),
+			length(j.Wait.Total), length(between(j.Started, j.Ended)), known(j.Name),
+		}, "\t"))
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
+	return out.String()
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle/history"
+)
+
+type logsCommand struct {
+	entryFlags
+	Follow bool `short:"f" help:"Go on printing until the worker has ended."`
+}
+
+func (logsCommand) Help() string {
+	return `Prints what the worker wrote: its hooks' and its runner's output. The steps' own logs are on GitHub. It reads history, so no manager need be running.
+
+Examples:
+
+	pitcrew logs ID
+	pitcrew logs WORKER -f`
+}
+
+func (c logsCommand) Run(in *invocation) error {
+	ctx := context.Background()
+	reader, err := c.history(in)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	worker, err := c.worker(ctx, reader)
+	if err != nil {
+		return err
+	}
+	last, err := writeOutput(ctx, in.Stdout, reader, worker)
+	if err != nil {
+		return err
+	}
+	if c.Follow {
+		for line, err := range reader.Follow(ctx, worker, last) {
+			if err == nil {
+				_, err = fmt.Fprintln(in.Stdout, outputLine(line))
+			}
+			if last = line.Number; err != nil {
+				return err
+			}
+		}
+	}
+	if last == 0 {
+		fmt.Fprintf(in.Stderr, "No output of %[1]s is in history: `pitcrew job %[1]s` says how far it came.\n", plain(worker))
+	}
+	return nil
+}
+
+// worker returns the name of the ID's worker. To follow, it waits for a waiting job to get one.
+func (c logsCommand) worker(ctx context.Context, reader *history.Reader) (string, error) {
+	for ; ; time.Sleep(time.Second / 2) {
+		switch entry, err := findEntry(ctx, reader, c.ID); {
+		case err != nil:
+			return "", err
+		case entry.Worker != nil:
+			return entry.Worker.Name, nil
+		case entry.Job.State == history.JobEnded:
+			return "", fmt.Errorf("job %[1]s ended with no worker that history knows of, so it has no output: see `pitcrew job %[1]s`", c.ID)
+		case !c.Follow:
+			return "", fmt.Errorf("job %s has no worker yet: add -f to wait for one, or ask `pitcrew explain` why it waits", c.ID)
+		}
+	}
+}
+
+// writeOutput prints what is stored of a worker's output, and returns the number of the last line.
+func writeOutput(ctx context.Context, w io.Writer, reader *history.Reader, worker string) (last int64, err error) {
+	out := bufio.NewWriter(w)
+	for more := true; more; {
+		page, err := reader.Output(ctx, history.OutputQuery{Worker: worker, After: last})
+		if err != nil {
+			return last, err
+		}
+		for _, line := range page.Lines {
+			fmt.Fprintln(out, outputLine(line))
+		}
+		if err := out.Flush(); err != nil {
+			return last, err
+		}
+		last, more = page.Next, page.More
+	}
+	return last, nil
+}
+
+// outputLine returns a line as plain text that keeps its tabs, or else marks a gap.
+func outputLine(line history.Line) string {
+	switch {
+	case line.Gap && line.Missing > 0:
+		return fmt.Sprintf("[gap: %s missing]", counted(int(line.Missing), "line"))
+	case line.Gap:
+		return "[gap: an unknown number of lines missing]"
+	}
+	cells := strings.Split(strings.TrimSuffix(line.Text, "\r"), "\t")
+	for i, cell := range cells {
+		cells[i] = plain(cell)
+	}
+	return strings.Join(cells, "\t")
+}
