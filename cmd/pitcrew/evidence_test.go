@@ -150,7 +150,7 @@ func TestAJobsEvidenceOutlivesItsWorkerAndItsManager(t *testing.T) {
 	}))
 	require.Contains(t, stored, jobs[0].ID)
 	for _, secret := range []string{m.github.Token(), string(jit), token, hookPath, "hunter2"} {
-		assert.False(t, strings.Contains(stored+printed+followed.String(), secret), secret)
+		assert.Zero(t, strings.Count(stored+printed+followed.String(), secret), secret)
 	}
 }
 
