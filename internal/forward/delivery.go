@@ -52,6 +52,9 @@ func (d *delivery) deliver(ctx context.Context, part []record) bool {
 // refuses those too is down or set up wrongly, and nothing is skipped.
 func (d *delivery) skip(ctx context.Context, part []record) error {
 	if _, err := d.destination.export(ctx, gapsFor(part, time.Now())); err != nil {
+		if e, ok := errors.AsType[*statusError](err); ok {
+			e.body = nil // it is not about the lines, so it may quote a credential
+		}
 		return err
 	}
 	// It may have come back just now.

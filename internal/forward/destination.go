@@ -53,7 +53,7 @@ type statusError struct {
 func (e *statusError) Error() string {
 	text := fmt.Sprintf("the destination answers %d %s", e.code, http.StatusText(e.code))
 	switch {
-	case e.blamesContent():
+	case e.blamesContent() && len(e.body) > 0:
 		// Other answers may quote a credential.
 		return fmt.Sprintf("%s: %.200q", text, e.body)
 	case e.code < 500 && e.code != http.StatusTooManyRequests:

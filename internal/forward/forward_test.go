@@ -2,6 +2,7 @@ package forward
 
 import (
 	"encoding/pem"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -264,5 +265,25 @@ func TestShutdownFinishesTheBatchInFlightAndWhatFollows(t *testing.T) {
 		lag, err := f.Lag(t.Context())
 		require.NoError(t, err)
 		assert.Zero(t, lag)
+	})
+}
+
+func TestARefusalOfEverythingIsLoggedWithoutItsWords(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := open(t, t.TempDir(), history.Options{})
+		capture(t, store, "a")
+		f := forwarder(t, store, map[string]string{
+			"OTEL_EXPORTER_OTLP_ENDPOINT": "http://collector.invalid", "OTEL_EXPORTER_OTLP_HEADERS": "Api-Key=made-up-secret",
+		})
+		var log strings.Builder
+		f.log = slog.New(slog.NewTextHandler(&log, nil))
+		f.destination.client.Transport = inMemory{http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			http.Error(w, "malformed key "+req.Header.Get("Api-Key"), http.StatusBadRequest)
+		})}
+		stop := start(t, f)
+		time.Sleep(time.Minute)
+		stop()
+		assert.Contains(t, log.String(), "400 Bad Request: check the OTEL_EXPORTER_OTLP endpoint and headers")
+		assert.NotContains(t, log.String(), "made-up-secret")
 	})
 }
