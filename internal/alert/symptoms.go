@@ -63,11 +63,23 @@ func (v view) hides(about subject) bool {
 	case v.status == nil || v.status.ShuttingDown:
 		return true
 	}
-	// A pool gives only its first obstacle, and one that is failing may have these behind it.
-	masked := about.kind == DiskLow || about.kind == JobsWithheld
 	return slices.ContainsFunc(v.status.Pools, func(p lifecycle.PoolStatus) bool {
-		return p.Profile == about.profile && (p.Condition == lifecycle.Connecting || masked && p.Condition == lifecycle.Failing)
+		return p.Profile == about.profile && poolHides(p, about.kind)
 	})
+}
+
+// poolHides reports that a pool's status cannot tell whether it has a kind of fault.
+// It gives only its first obstacle, so one that is failing may have others behind that.
+func poolHides(p lifecycle.PoolStatus, kind Kind) bool {
+	switch {
+	case p.Condition == lifecycle.Connecting:
+		return true
+	case p.Condition == lifecycle.Failing && (kind == DiskLow || kind == JobsWithheld):
+		return true
+	case kind == JobsWithheld:
+		return p.Condition == lifecycle.Withheld && p.Waiting == nil
+	}
+	return kind == RunnerOutdated && p.SpecHash == ""
 }
 
 // isLost reports a worker that something else removed, or that died under its job.

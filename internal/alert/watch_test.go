@@ -137,3 +137,12 @@ func TestAFaultThatFlapsIsToldOnce(t *testing.T) {
 	}
 	assert.Equal(t, 1, told)
 }
+
+func TestAFigureThatIsUnknownResolvesNothing(t *testing.T) {
+	withheld := pool(lifecycle.Withheld, lifecycle.ReasonLowDisk, 2)
+	unknown := withheld
+	unknown.Waiting, unknown.SpecHash = nil, ""
+	told := play([]Kind{JobsWithheld, RunnerOutdated},
+		phase{20, seeing(withheld), []lifecycle.Event{ended(lifecycle.CauseOutdated, "")}}, phase{20, seeing(unknown), nil})
+	assert.Equal(t, []string{"5 firing linux: the runner is outdated", "15 firing linux: jobs have been withheld too long"}, told)
+}
