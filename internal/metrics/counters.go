@@ -32,10 +32,11 @@ type counters struct {
 	seen           *lru.Cache[milestone, struct{}]
 }
 
-// A milestone is the start or the end of a job.
+// A milestone is the start or the end of one try at a job. GitHub cancels an
+// assignment that lapses, and makes it again under the same id.
 type milestone struct {
-	kind       lifecycle.EventKind
-	scope, job string
+	kind               lifecycle.EventKind
+	scope, job, runner string
 }
 
 func newCounters() *counters {
@@ -96,7 +97,7 @@ func (c *counters) count(e lifecycle.Event) {
 // countWait takes the first event that shows both the tier and GitHub's times, which arrive apart.
 func (c *counters) countWait(e lifecycle.Event) {
 	job := e.Worker.Job
-	if e.Worker.Tier == "" || job.AssignedAt.IsZero() || job.StartedAt.IsZero() || c.repeated(lifecycle.JobStarted, e.Scope, job.ID) {
+	if e.Worker.Tier == "" || job.AssignedAt.IsZero() || job.StartedAt.IsZero() || c.repeated(milestone{lifecycle.JobStarted, e.Scope, job.ID, e.Worker.Name}) {
 		return
 	}
 	c.wait.WithLabelValues(e.Profile, string(e.Worker.Tier)).Observe(max(0, job.StartedAt.Sub(job.AssignedAt).Seconds()))
@@ -104,7 +105,7 @@ func (c *counters) countWait(e lifecycle.Event) {
 
 func (c *counters) countJob(e lifecycle.Event) {
 	job := e.Job
-	if c.repeated(lifecycle.JobCompleted, e.Scope, job.ID) {
+	if c.repeated(milestone{lifecycle.JobCompleted, e.Scope, job.ID, job.Runner}) {
 		return
 	}
 	if !slices.Contains(results, job.Result) {
@@ -116,7 +117,7 @@ func (c *counters) countJob(e lifecycle.Event) {
 	}
 }
 
-func (c *counters) repeated(kind lifecycle.EventKind, scope, job string) bool {
-	seen, _ := c.seen.ContainsOrAdd(milestone{kind, scope, job}, struct{}{})
+func (c *counters) repeated(m milestone) bool {
+	seen, _ := c.seen.ContainsOrAdd(m, struct{}{})
 	return seen
 }

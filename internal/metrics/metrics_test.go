@@ -157,3 +157,13 @@ func TestReadinessNamesWhatIsNotServing(t *testing.T) {
 		assert.Equal(t, http.StatusOK, code, "a restart would not help: %s", want)
 	}
 }
+
+func TestAJobCountsAfterItsAssignmentHasLapsed(t *testing.T) {
+	m, at := serving(fleet()), time.Unix(5000, 0)
+	lapsed := github.Job{ID: "1", Result: "canceled"}
+	ran := github.Job{ID: "1", Runner: "linux-1", Result: "failed", StartedAt: at, FinishedAt: at.Add(time.Minute)}
+	for _, job := range []github.Job{lapsed, ran, ran} {
+		m.Observe(lifecycle.Event{Kind: lifecycle.JobCompleted, Profile: "linux", Job: job})
+	}
+	scrape(t, m, `pitcrew_jobs_completed_total{profile="linux",result="failed"} 1`, `pitcrew_job_duration_seconds_count{profile="linux"} 1`)
+}
