@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/docker/docker/api/types/container"
+
+	"github.com/pitcrew/pitcrew/internal/hostpath"
 )
 
 var (
@@ -39,7 +41,7 @@ func (p *problems) device(key, text string) container.DeviceMapping {
 	if device.CgroupPermissions == "" {
 		device.CgroupPermissions = "rwm"
 	}
-	p.refuseIf(within("/dev", device.PathOnHost), key, text, "that is every device of the host, its disks too: name those that jobs need")
+	p.refuseIf(hostpath.Within("/dev", device.PathOnHost), key, text, "that is every device of the host, its disks too: name those that jobs need")
 	return device
 }
 

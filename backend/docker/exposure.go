@@ -7,9 +7,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/hostpath"
 )
 
 // A secluded is a group of paths that no worker may see.
@@ -57,74 +57,16 @@ func (s shape) exposures(host, dataRoot string) []error {
 }
 
 func exposed(source string, groups []secluded) (hidden, what string) {
-	sources := aliases(source)
+	sources := hostpath.Aliases(source)
 	if i := slices.IndexFunc(sources, func(name string) bool { return path.Base(name) == "docker.sock" }); i >= 0 {
 		return sources[i], "a Docker socket"
 	}
 	for _, group := range groups {
-		for _, hidden := range slices.DeleteFunc(slices.Clone(group.paths), func(p string) bool { return p == "" }) {
-			for _, b := range aliases(hidden) {
-				if slices.ContainsFunc(sources, func(a string) bool { return lies(a, b) || lies(b, a) }) {
-					return hidden, group.what
-				}
+		for _, hidden := range group.paths {
+			if hidden != "" && hostpath.Overlap(source, hidden) {
+				return hidden, group.what
 			}
 		}
 	}
 	return "", ""
-}
-
-// aliases returns a path as it is written, and as it is after each link on it
-// has been followed. It need not exist yet.
-func aliases(name string) []string {
-	const maxLinks = 40
-	if whole, err := filepath.Abs(name); err == nil {
-		name = whole
-	}
-	names := []string{name}
-	if end, err := filepath.EvalSymlinks(name); err == nil {
-		names = append(names, end)
-	}
-	for followed := true; followed && len(names) < maxLinks; {
-		if name, followed = followLink(name); followed {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// followLink replaces the first link on an absolute path by its target.
-func followLink(name string) (string, bool) {
-	dir, elements := "/", strings.Split(name, "/")
-	for i, element := range elements {
-		target, err := os.Readlink(filepath.Join(dir, element))
-		if err != nil {
-			dir = filepath.Join(dir, element)
-			continue
-		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(dir, target)
-		}
-		return filepath.Join(target, filepath.Join(elements[i+1:]...)), true
-	}
-	return name, false
-}
-
-// lies reports whether a path is at or below another, by name or, as with a
-// bind mount or a hard link, by identity.
-func lies(name, under string) bool {
-	if within(name, under) {
-		return true
-	}
-	outer, err := os.Stat(under)
-	for ; err == nil && name != "/"; name = filepath.Dir(name) {
-		if info, err := os.Stat(name); err == nil && os.SameFile(info, outer) {
-			return true
-		}
-	}
-	return false
-}
-
-// within reports whether a clean path is dir or below it.
-func within(name, dir string) bool {
-	return name == dir || strings.HasPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/moby/sys/user"
+
+	"github.com/pitcrew/pitcrew/internal/hostpath"
 )
 
 // fitted reports whether the worker image is particular to the options.
@@ -72,7 +74,7 @@ func (b *Backend) mountPoints(ctx context.Context, id string, l layout) (nodes [
 	}
 	for key, target := range s.targets() {
 		// The runner keeps its registration there.
-		if within(l.RunnerDir, l.expand(target)) {
+		if hostpath.Within(l.RunnerDir, l.expand(target)) {
 			return nil, fmt.Errorf("%s is %q, which holds the runner's own folder: use another", key, target)
 		}
 		mounted = append(mounted, l.expand(target))

@@ -13,6 +13,8 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/pitcrew/pitcrew/profile"
+
+	"github.com/pitcrew/pitcrew/internal/hostpath"
 )
 
 const defaultPIDs = 8192
@@ -109,7 +111,7 @@ func (p *problems) targets(s shape) {
 		switch {
 		case !path.IsAbs(target) && (!strings.HasPrefix(key, "caches.") || !strings.HasPrefix(target, "~/")):
 			p.refuseIf(true, key, target, "use an absolute path in the worker, or for a cache one under ~/")
-		case within(target, markerDir) || slices.ContainsFunc(s.runnerDirs, func(dir string) bool { return within(dir, target) }):
+		case hostpath.Within(target, markerDir) || slices.ContainsFunc(s.runnerDirs, func(dir string) bool { return hostpath.Within(dir, target) }):
 			p.refuseIf(true, key, target, "the worker needs that folder as it is: use another")
 		case key == "docker.tmpfs" && s.sidecar != nil && s.hidesFromSidecar(target):
 			p.refuseIf(true, key, target, "with docker_in_jobs the worker shares that with its sidecar, which cannot see a tmpfs: use another folder")

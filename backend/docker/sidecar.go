@@ -16,6 +16,8 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
+
+	"github.com/pitcrew/pitcrew/internal/hostpath"
 )
 
 //go:embed sidecar.sh
@@ -88,8 +90,8 @@ func (s shape) share(limits profile.Resources) profile.Resources {
 
 // hidesFromSidecar reports whether a tmpfs would cover something that the pair shares.
 func (s shape) hidesFromSidecar(tmpfs string) bool {
-	return within(standardSocket, tmpfs) || tmpfs == "/run" || slices.ContainsFunc(s.runnerDirs, func(runnerDir string) bool {
-		return slices.ContainsFunc(layout{RunnerDir: runnerDir}.sharedDirs(), func(dir string) bool { return within(tmpfs, dir) })
+	return hostpath.Within(standardSocket, tmpfs) || tmpfs == "/run" || slices.ContainsFunc(s.runnerDirs, func(runnerDir string) bool {
+		return slices.ContainsFunc(layout{RunnerDir: runnerDir}.sharedDirs(), func(dir string) bool { return hostpath.Within(tmpfs, dir) })
 	})
 }
 

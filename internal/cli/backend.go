@@ -2,13 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/backend/swarm"
 	"github.com/pitcrew/pitcrew/backend/tart"
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/hostpath"
 )
 
 // placeOf returns where a profile's workers run.
@@ -91,6 +94,10 @@ func (a assembler) tart(key string, p config.Profile) backend.Backend {
 	options := tart.Options{Path: at.TartPath, Home: at.TartHome, Disk: int64(p.Tart.Disk), RunnerDir: p.Tart.RunnerDir, Softnet: p.Tart.Softnet}
 	for _, share := range p.Tart.Shares {
 		options.Shares = append(options.Shares, string(share))
+		if i := slices.IndexFunc(a.private.paths, func(path string) bool { return hostpath.Overlap(share.Path(), path) }); i >= 0 {
+			a.doc.Refuse(key+".tart.shares", fmt.Sprintf(
+				"has %q, which would expose PitCrew's credentials or state (%s) to jobs: share a folder that is apart from it", share.Path(), a.private.paths[i]))
+		}
 	}
 	if a.offline {
 		options.Home = cmp.Or(options.Home, "/")

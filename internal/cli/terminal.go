@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/pitcrew/pitcrew/internal/inert"
 )
 
 // colours reports whether a stream should be coloured.
@@ -18,20 +20,14 @@ func (p Process) colours(stream io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd())) && p.Getenv("NO_COLOR") == "" && p.Getenv("TERM") != "dumb"
 }
 
-// escapeSequence matches ECMA-48's control sequences, control strings and short escapes.
-var escapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])`)
-
-// plain returns a stranger's text as one line that cannot steer a terminal.
+// plain returns a stranger's text as one line that cannot steer a terminal, or a table's columns.
 func plain(text string) string {
 	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
+		if unicode.IsSpace(r) {
 			return ' '
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
-			return -1
 		}
 		return r
-	}, escapeSequence.ReplaceAllString(text, ""))
+	}, inert.Line(text))
 }
 
 // writeLines prints each line as plain text, after a prefix.

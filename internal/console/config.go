@@ -3,6 +3,8 @@ package console
 import (
 	"net/http"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/inert"
 )
 
 // A configLine is a line of YAML, cut up to be coloured.
@@ -14,7 +16,7 @@ type configLine struct {
 func (c *console) config(*http.Request) (page, error) {
 	var lines []configLine
 	for text := range strings.Lines(c.Config()) {
-		text = plain(strings.TrimRight(text, "\r\n"))
+		text = inert.Line(strings.TrimRight(text, "\r\n"))
 		line := configLine{Number: len(lines) + 1, Value: text}
 		key, _, found := strings.Cut(text+" ", ": ")
 		switch {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -60,7 +61,7 @@ func TestPlainTextHasNoEscapes(t *testing.T) {
 		"10%\r20%\x00\x08\x1b":                              "10% 20%",
 		"a\u202eb\u2066 é 日本 \xff":                          "ab é 日本 \ufffd",
 	} {
-		assert.Equal(t, want, plain(text))
+		assert.Equal(t, want, inert.Line(text))
 	}
 }
 

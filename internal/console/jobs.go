@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -123,7 +124,7 @@ func (c *console) menus(form url.Values) []menu {
 }
 
 func newJobRow(j history.Job, now time.Time) jobRow {
-	row := jobRow{Job: j, Title: cmp.Or(strings.TrimSpace(plain(j.Name)), j.Ref()), Outcome: string(j.State), Waited: optionalDuration(j.Wait.Total), Ran: unknown}
+	row := jobRow{Job: j, Title: cmp.Or(strings.TrimSpace(inert.Line(j.Name)), j.Ref()), Outcome: string(j.State), Waited: optionalDuration(j.Wait.Total), Ran: unknown}
 	switch j.State {
 	case history.JobWaiting:
 		row.Waited, row.Ran = duration(now.Sub(j.Seen).Truncate(time.Second)), "–"

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -93,7 +94,7 @@ func (c *console) download(w http.ResponseWriter, r *http.Request) {
 			if line.Gap {
 				line.Text = "[" + gapText(line) + "]"
 			}
-			fmt.Fprintln(text, plain(line.Text))
+			fmt.Fprintln(text, inert.Line(line.Text))
 		}
 		if text.Flush() != nil || !out.More {
 			return

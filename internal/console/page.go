@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -82,7 +83,7 @@ func badAddress(advice string) *problemError {
 func (c *console) render(w http.ResponseWriter, code int, name string, p page) {
 	var body bytes.Buffer
 	if err := c.templates[name]().Execute(&body, p); err != nil {
-		http.Error(w, plain(err.Error()), http.StatusInternalServerError)
+		http.Error(w, inert.Line(err.Error()), http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")

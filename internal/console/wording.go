@@ -5,15 +5,14 @@ import (
 	"html/template"
 	"math"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/docker/go-units"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -23,12 +22,12 @@ const unknown = "?"
 // wording returns the functions that templates call. None returns markup, so all that they return is escaped.
 func wording() template.FuncMap {
 	// A code is one of the string types of package lifecycle or admission.
-	words := func(code any) string { return strings.ReplaceAll(plain(fmt.Sprint(code)), "_", " ") }
+	words := func(code any) string { return strings.ReplaceAll(inert.Line(fmt.Sprint(code)), "_", " ") }
 	return template.FuncMap{
-		"plain": plain, "words": words, "sentence": sentence, "amount": amount, "duration": duration,
+		"plain": inert.Line, "words": words, "sentence": sentence, "amount": amount, "duration": duration,
 		"jobPath": jobPath, "profilePath": profilePath,
 		"tone":    func(code any) string { return tone(fmt.Sprint(code)) },
-		"scope":   func(address string) string { return plain(strings.TrimPrefix(address, "https://")) },
+		"scope":   func(address string) string { return inert.Line(strings.TrimPrefix(address, "https://")) },
 		"moment":  func(t time.Time) string { return t.Local().Format("2 Jan 15:04:05 MST") },
 		"clock":   func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
 		"percent": func(fraction float64) string { return rounded(100*fraction) + "%" },
@@ -38,28 +37,9 @@ func wording() template.FuncMap {
 	}
 }
 
-// terminalEscape matches, in this order, a control sequence, a control string with its end, and any other escape.
-var terminalEscape = regexp.MustCompile(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\a\x1b]*(?:\a|\x1b\\)|\x1b[ -/]*[0-~]`)
-
-// plain drops terminal escapes from a stranger's text, and the controls that could hide or reorder what is around it. Tabs stay.
-func plain(text string) string {
-	if strings.ContainsAny(text, "\x1b\u009b") {
-		text = terminalEscape.ReplaceAllString(text, "")
-	}
-	return strings.Map(func(r rune) rune {
-		if r == '\r' || r == '\n' {
-			return ' '
-		}
-		if r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			return -1
-		}
-		return r
-	}, text)
-}
-
 // sentence gives plain text a capital.
 func sentence(text string) string {
-	text = plain(text)
+	text = inert.Line(text)
 	_, size := utf8.DecodeRuneInString(text)
 	return strings.ToUpper(text[:size]) + text[size:]
 }
