@@ -1,9 +1,13 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -29,8 +33,27 @@ type meter struct {
 
 // A localRoot is the root folder of a dockerd that sees the same files as this process.
 type localRoot struct {
-	pid int
 	dir string
+	// holds reports whether what showed that is still so.
+	holds func() bool
+}
+
+// rootHolding finds the root folder of an engine that is reached through a
+// proxy. A worker image's id is unique to the engine that committed it, so a
+// folder that holds the image is that engine's. Only root may look.
+func rootHolding(dir, image string) *localRoot {
+	id, isID := strings.CutPrefix(image, "sha256:")
+	if dir == "" || !isID {
+		return nil
+	}
+	records, _ := fs.Glob(os.DirFS(dir), "image/*/imagedb/content/sha256/"+id) // an id is a valid pattern
+	if len(records) == 0 {
+		return nil
+	}
+	return &localRoot{dir, func() bool {
+		_, err := os.Stat(filepath.Join(dir, records[0]))
+		return err == nil
+	}}
 }
 
 // A gauge is an image to measure in, and the owner who resolved it.
@@ -61,7 +84,7 @@ func (r *reading) stands(g gauge, stirred bool, now time.Time) bool {
 func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
 	e, m := b.engine, &b.engine.meter
 	return m.looks.do(ctx, "", func() (int64, error) {
-		if root := m.local.Load(); root != nil && sharesMounts(root.pid) {
+		if root := m.local.Load(); root != nil && root.holds() {
 			return root.free()
 		}
 		var g gauge
@@ -75,7 +98,7 @@ func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		root := findLocalRoot(ctx, e.host, can)
+		root := cmp.Or(findLocalRoot(ctx, e.host, can), rootHolding(can.rootDir, g.image))
 		if m.local.Store(root); root != nil {
 			m.last.Store(nil)
 			return root.free()

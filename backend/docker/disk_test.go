@@ -57,3 +57,19 @@ func TestF33AnotherEnginesDiskIsUnknownOrItsOwnAndIsRarelyMeasured(t *testing.T)
 	require.ErrorContains(t, err, `"df"`)
 	assert.Empty(t, f.containers())
 }
+
+func TestF33AnEngineOnThisMachineIsRecognisedBehindAProxy(t *testing.T) {
+	t.Parallel()
+	engine := standintest.Engine(t)
+	info, err := engine.Info(t.Context())
+	require.NoError(t, err)
+	if _, err := os.ReadDir(info.DockerRootDir + "/image"); err != nil || info.Driver == "overlayfs" {
+		t.Skip("skipped: this user cannot see the engine's images in its root folder")
+	}
+	// The image has no df to measure with.
+	f := newFixture(t, docker.Options{Host: enginetest.NewProxy(t, engine.DaemonHost()).Host}, standin.Options{ShellOnly: true})
+	f.request(profile.Spec{})
+	free, err := f.FreeDisk(t.Context())
+	require.NoError(t, err)
+	assert.Positive(t, free)
+}

@@ -28,7 +28,7 @@ func findLocalRoot(ctx context.Context, host string, can *abilities) *localRoot 
 	if !sharesMounts(pid) {
 		return nil
 	}
-	return &localRoot{pid, can.rootDir}
+	return &localRoot{can.rootDir, func() bool { return sharesMounts(pid) }}
 }
 
 // listenerOf returns the process that opened a socket, or 0 if this one cannot see it.

@@ -11,6 +11,4 @@ import (
 
 func findLocalRoot(context.Context, string, *abilities) *localRoot { return nil }
 
-func sharesMounts(int) bool { return false }
-
 func (*localRoot) free() (int64, error) { return 0, errors.ErrUnsupported }
