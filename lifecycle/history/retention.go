@@ -42,7 +42,7 @@ func (q querier) used() (bytes int64, err error) {
 }
 
 // dropOldest drops workers in the order of their end, and whatever else is as old.
-func (q querier) dropOldest(before time.Time, size int64) (more bool, err error) {
+func (q querier) dropOldest(expired time.Time, size int64) (more bool, err error) {
 	start, err := q.used()
 	if err != nil {
 		return false, err
@@ -51,7 +51,7 @@ func (q querier) dropOldest(before time.Time, size int64) (more bool, err error)
 	if err != nil {
 		return false, err
 	}
-	used, count := start, 0
+	before, used, count := expired, start, 0
 	for _, w := range oldest {
 		if !w.Ended.Before(before) && used <= size || start-used > stepBytes {
 			break
@@ -70,7 +70,7 @@ func (q querier) dropOldest(before time.Time, size int64) (more bool, err error)
 	if used > size {
 		before = time.Now() // no ended worker is left
 	}
-	return q.dropRest(before, count > 0)
+	return q.dropRest(expired, before, count > 0)
 }
 
 func (q querier) dropWorker(w workerRow) error {
@@ -81,8 +81,9 @@ func (q querier) dropWorker(w workerRow) error {
 		DELETE FROM workers WHERE key = ?1`, w.key.V, w.Name)
 }
 
-// dropRest drops what belongs to no worker.
-func (q querier) dropRest(before time.Time, droppedJobs bool) (more bool, err error) {
+// dropRest drops what belongs to no worker and is from before a time. The sums, which
+// are small, and the host samples beside a worker that still runs stay until they expire.
+func (q querier) dropRest(expired, before time.Time, droppedJobs bool) (more bool, err error) {
 	keys, err := collect(q, func(k *jobKey) []any { return []any{k} }, `
 		DELETE FROM jobs WHERE key IN (
 			SELECT key FROM jobs
@@ -97,6 +98,9 @@ func (q querier) dropRest(before time.Time, droppedJobs bool) (more bool, err er
 			return false, err
 		}
 	}
-	return false, q.exec(`DELETE FROM host_samples WHERE time < ?1; DELETE FROM hours WHERE start < ?2`,
-		stamp(before), stamp(before.Truncate(time.Hour)))
+	return false, q.exec(`
+		DELETE FROM host_samples
+			WHERE time < max(?1, min(?2, coalesce((SELECT min(launched) FROM workers WHERE ended IS NULL), ?2)));
+		DELETE FROM hours WHERE start < ?3`,
+		stamp(expired), stamp(before), stamp(expired.Truncate(time.Hour)))
 }
