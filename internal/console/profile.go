@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -95,9 +96,15 @@ func (v *profileView) recall(past history.Summary, now time.Time) {
 	for _, h := range past.Hours {
 		jobs[h.Start.Unix()] = h.Jobs
 	}
+	// History may have begun with the first hour on record, so those before it are unknown.
 	var points []point
+	blank := math.NaN()
 	for t := now.Add(-lookBack).Truncate(time.Hour); !t.After(now); t = t.Add(time.Hour) {
-		points = append(points, point{t, float64(jobs[t.Unix()])})
+		value := blank
+		if n, recorded := jobs[t.Unix()]; recorded {
+			value, blank = float64(n), 0
+		}
+		points = append(points, point{t, value})
 	}
 	v.Traffic = plot(chart{Class: "cpu", Name: "Jobs an hour"}, points, 0, time.Hour, rounded, "Mon 2 Jan")
 }
