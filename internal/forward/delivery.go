@@ -30,14 +30,21 @@ func refused(err error, tried time.Duration) bool {
 
 // deliver returns true once each record has been taken or marked as a gap, and false if ctx ends first.
 func (d *delivery) deliver(ctx context.Context, part []record) bool {
-	for {
+	for marked := false; ; {
 		err := d.send(ctx, part)
 		if refused(err, time.Since(d.began)) {
 			if len(part) > 1 && d.splits < maxSplits {
 				d.splits++
 				return d.deliver(ctx, part[:len(part)/2]) && d.deliver(ctx, part[len(part)/2:])
 			}
-			err = d.skip(ctx, part)
+			if marked {
+				d.log.Warn("lines not forwarded", "lines", len(part), "worker", part[0].worker, "error", err)
+				return true
+			}
+			if err = d.mark(ctx, part); err == nil {
+				marked = true
+				continue // the destination may have come back just now
+			}
 		}
 		if err == nil {
 			return true
@@ -48,22 +55,14 @@ func (d *delivery) deliver(ctx context.Context, part []record) bool {
 	}
 }
 
-// skip sends gaps in the place of records that are refused. A destination that
+// mark sends gaps in the place of records that are refused. A destination that
 // refuses those too is down or set up wrongly, and nothing is skipped.
-func (d *delivery) skip(ctx context.Context, part []record) error {
-	if _, err := d.destination.export(ctx, gapsFor(part, time.Now())); err != nil {
-		if e, ok := errors.AsType[*statusError](err); ok {
-			e.body = nil // it is not about the lines, so it may quote a credential
-		}
-		return err
+func (d *delivery) mark(ctx context.Context, part []record) error {
+	_, err := d.destination.export(ctx, gapsFor(part, time.Now()))
+	if e, ok := errors.AsType[*statusError](err); ok {
+		e.body = nil // it is not about the lines, so it may quote a credential
 	}
-	// It may have come back just now.
-	err := d.send(ctx, part)
-	if !refused(err, time.Since(d.began)) {
-		return err
-	}
-	d.log.Warn("lines not forwarded", "lines", len(part), "worker", part[0].worker, "error", err)
-	return nil
+	return err
 }
 
 func (d *delivery) send(ctx context.Context, part []record) error {

@@ -287,3 +287,22 @@ func TestARefusalOfEverythingIsLoggedWithoutItsWords(t *testing.T) {
 		assert.NotContains(t, log.String(), "made-up-secret")
 	})
 }
+
+func TestARefusedLineIsMarkedOnceThoughTheDestinationFalters(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tries := 0
+		r := &receiver{t: t, judge: func(batch []string) int {
+			if batch[0] != "poison" {
+				return http.StatusOK
+			}
+			if tries++; tries == 2 {
+				return http.StatusServiceUnavailable
+			}
+			return http.StatusBadRequest
+		}}
+		forwardTo(t, r, history.Options{}, "poison")
+		time.Sleep(time.Minute)
+		_, taken := r.seen()
+		assert.Equal(t, []string{"[pitcrew] lines are missing (1): the destination refused them"}, taken)
+	})
+}
