@@ -210,7 +210,7 @@ func TestPoolMovesToAnotherRunnerGroupUnderARunningJob(t *testing.T) {
 }
 
 func TestReloadLeavesAnUnchangedProfilesPullAlone(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
+	simulate(t, func(_ *testing.T, w *world) {
 		w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
 			if call.Method == "Resolve" && call.Name == "linux" {
 				select {
