@@ -8,19 +8,23 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/console"
+	"github.com/pitcrew/pitcrew/internal/metrics"
 )
 
 // webRoutes guards all but the health checks, as a probe has no token and may use any host name.
-func webRoutes(o console.Options, metrics http.Handler) http.Handler {
+func webRoutes(o console.Options, m *metrics.Metrics) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", console.New(o))
-	mux.Handle("/metrics", console.Guard(o.Listen, o.Token, metrics))
-	mux.Handle("/healthz", metrics)
-	mux.Handle("/readyz", metrics)
+	mux.Handle("/metrics", console.Guard(o.Listen, o.Token, m))
+	mux.Handle("/healthz", m)
+	mux.Handle("/readyz", m)
+	if !console.Loopback(o.Listen) {
+		mux.Handle("GET /readyz", m.AnonymousReadiness())
+	}
 	return mux
 }
 
-// serveWeb answers until ctx ends. It sets no limit on a response's time, as live pages are streams.
+// serveWeb answers until ctx ends.
 func serveWeb(ctx context.Context, listener net.Listener, handler http.Handler, logger *slog.Logger) error {
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,

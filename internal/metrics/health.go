@@ -28,15 +28,24 @@ func (m *Metrics) check(faults func(lifecycle.Status) []string) http.HandlerFunc
 	}
 }
 
+// AnonymousReadiness answers as /readyz does, but names no profile.
+func (m *Metrics) AnonymousReadiness() http.Handler {
+	return m.check(func(s lifecycle.Status) []string { return unready(s, false) })
+}
+
 // unready lists what keeps a manager from serving its config. Withheld and paused
 // pools do as they were told. It gives codes alone, since details name scopes and paths.
-func unready(s lifecycle.Status) (faults []string) {
+func unready(s lifecycle.Status, named bool) (faults []string) {
 	if s.ShuttingDown {
 		return []string{"shutting down"}
 	}
 	for _, p := range s.Pools {
 		if p.Condition == lifecycle.Connecting || p.Condition == lifecycle.Failing {
-			faults = append(faults, fmt.Sprintf("%s: %s (%s)", p.Profile, p.Condition, p.Reason))
+			fault := fmt.Sprintf("%s (%s)", p.Condition, p.Reason)
+			if named {
+				fault = p.Profile + ": " + fault
+			}
+			faults = append(faults, fault)
 		}
 	}
 	slices.Sort(faults)

@@ -49,7 +49,7 @@ func New(c Config) *Metrics {
 	// A gzip writer takes about a megabyte, which is far more than the page.
 	m.mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
 	m.mux.HandleFunc("GET /healthz", m.check(func(lifecycle.Status) []string { return nil }))
-	m.mux.HandleFunc("GET /readyz", m.check(unready))
+	m.mux.HandleFunc("GET /readyz", m.check(func(s lifecycle.Status) []string { return unready(s, true) }))
 	return m
 }
 
