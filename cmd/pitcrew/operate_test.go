@@ -51,6 +51,7 @@ func TestAnOperatorReloadsRemovesAndDrains(t *testing.T) {
 
 	h.configure(image, "", "max: many")
 	assert.Regexp(t, `^pitcrew.yml:3:\d+: profiles.small.max .*\nNothing has changed`, h.exits(2, "reload"))
+	expect(noSignal, "reload refused") // the command's, which would pass for the signal's
 	expect(syscall.SIGHUP, "reload refused")
 	h.configure(image, "", "max: 3, schedule: {name: always, stopped: 1}")
 	assert.Equal(t, "profile small: changes max from 2 to 3, schedule\nA reload from pitcrew.yml would make 1 change.\n", h.exits(0, "reload", "--dry-run"))
