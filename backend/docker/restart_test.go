@@ -151,7 +151,8 @@ func TestAnEngineRestartEndsTheWorkersAndServiceResumes(t *testing.T) {
 			f.until("nothing is left", func(p lifecycle.PoolStatus) bool {
 				return len(p.Workers) == 1 && p.Count(lifecycle.Stopped) == 1 && len(f.github.Runners()) == 0
 			})
-			assert.Len(t, f.containers(), 1)
+			// The container that measures the disk comes and goes.
+			assert.Eventually(t, func() bool { return len(f.containers()) == 1 }, patience, tick)
 		})
 	}
 }
