@@ -30,7 +30,8 @@ type cue struct {
 	name   string
 	// matrix is how many such jobs arrive together. Zero means one.
 	matrix int
-	takes  time.Duration
+	// takes is how long each job runs. Zero means until another manager has adopted it.
+	takes time.Duration
 	// result is how each job ends. Empty means that it succeeds.
 	result githubtest.Phase
 	// unattended stops the manager before the jobs come, and starts another after.
@@ -93,7 +94,7 @@ func acts() []act {
 			title:  "Jobs outlive their manager: the next one adopts them, and serves the queue",
 			config: pitcrew.Config{Pools: []pitcrew.Pool{small}},
 			script: []cue{
-				{at: 100 * ms, runsOn: "small", name: "deploy", matrix: 2, takes: 1600 * ms},
+				{at: 100 * ms, runsOn: "small", name: "deploy", matrix: 2},
 				{at: 500 * ms, runsOn: "small", name: "docs", takes: 400 * ms, unattended: true},
 			},
 		},

@@ -31,8 +31,14 @@ func (s *stage) play(ctx context.Context, a act) error {
 
 	if err = s.awaitReady(playing, manager.Manager, manager.changed); err == nil {
 		err = s.follow(playing, a.script, func(c cue) (err error) {
-			manager, err = s.handOver(ctx, manager, a, c, fail)
-			return err
+			if err := manager.awaitTold(playing, s.held); err != nil {
+				return err
+			}
+			if manager, err = s.handOver(ctx, manager, a, c, fail); err != nil {
+				return err
+			}
+			defer s.release()
+			return manager.awaitTold(playing, s.held)
 		})
 	}
 	if manager == nil {
@@ -43,6 +49,7 @@ func (s *stage) play(ctx context.Context, a act) error {
 		err = nil
 	}
 	s.cancelWaiting()
+	s.release()
 	// If the manager could not begin, that is the cause of any other error.
 	if err = cmp.Or(manager.end(), err); err == nil && a.compare && ctx.Err() == nil {
 		s.narrator.say("\n%s", compareWaits(a.config.Pools, states(s.jobs[earlier:])))
@@ -106,9 +113,6 @@ func (s *stage) follow(ctx context.Context, script []cue, handOver func(cue) err
 			s.queue(c)
 			continue
 		}
-		if err := s.awaitStarts(ctx); err != nil {
-			return err
-		}
 		if err := handOver(c); err != nil {
 			return err
 		}
@@ -124,18 +128,20 @@ func (s *stage) follow(ctx context.Context, script []cue, handOver func(cue) err
 func (s *stage) queue(c cue) {
 	s.narrator.cue(c)
 	for _, spec := range c.jobs() {
-		s.jobs = append(s.jobs, s.github.Queue(spec))
+		job := s.github.Queue(spec)
+		s.jobs = append(s.jobs, job)
+		if c.takes == 0 {
+			s.held = append(s.held, job)
+		}
 	}
 }
 
-// awaitStarts waits until every job so far has started, which on a slow host is later than the script has it.
-func (s *stage) awaitStarts(ctx context.Context) error {
-	for slices.ContainsFunc(states(s.jobs), func(job githubtest.JobState) bool { return job.StartedAt.IsZero() }) {
-		if err := await(ctx, time.After(20*time.Millisecond)); err != nil {
-			return err
-		}
+// release lets the held jobs end.
+func (s *stage) release() {
+	for _, job := range s.held {
+		job.Finish()
 	}
-	return nil
+	s.held = nil
 }
 
 func (s *stage) cancelWaiting() {

@@ -3,9 +3,12 @@ package demo
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -14,15 +17,20 @@ type shift struct {
 	*pitcrew.Manager
 	// changed is signalled when a pool or a worker has.
 	changed chan struct{}
-	drain   context.CancelFunc
-	served  chan error
+	// busy has the name of each worker whose job the story has told of.
+	busy   *sync.Map
+	drain  context.CancelFunc
+	served chan error
 }
 
 // begin starts a manager. If it cannot serve, fail gets the cause.
 func (s *stage) begin(ctx context.Context, c pitcrew.Config, fail context.CancelCauseFunc) (*shift, error) {
-	changed := make(chan struct{}, 1)
+	changed, busy := make(chan struct{}, 1), new(sync.Map)
 	manager, err := pitcrew.New(s.complete(c, func(e lifecycle.Event) {
 		s.narrator.event(e)
+		if e.Kind == lifecycle.WorkerChanged && e.Worker.State == lifecycle.Busy {
+			busy.Store(e.Worker.Name, true)
+		}
 		if e.Kind == lifecycle.PoolChanged || e.Kind == lifecycle.WorkerChanged {
 			select {
 			case changed <- struct{}{}:
@@ -34,7 +42,7 @@ func (s *stage) begin(ctx context.Context, c pitcrew.Config, fail context.Cancel
 		return nil, err
 	}
 	m := startShift(ctx, manager, fail)
-	m.changed = changed
+	m.changed, m.busy = changed, busy
 	return m, nil
 }
 
@@ -49,6 +57,20 @@ func startShift(ctx context.Context, manager *pitcrew.Manager, fail context.Canc
 		served <- err
 	}()
 	return &shift{Manager: manager, drain: drain, served: served}
+}
+
+// awaitTold waits until the story has told of each job from this manager, which hears of a start later than GitHub.
+func (m *shift) awaitTold(ctx context.Context, jobs []*githubtest.Job) error {
+	untold := func(job githubtest.JobState) bool {
+		_, told := m.busy.Load(job.Runner)
+		return !told
+	}
+	for slices.ContainsFunc(states(jobs), untold) {
+		if err := await(ctx, m.changed); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // end drains, and waits for the manager to return.

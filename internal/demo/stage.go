@@ -33,6 +33,8 @@ type stage struct {
 	owner string
 	// jobs are all that have been queued.
 	jobs []*githubtest.Job
+	// held are the jobs that run until release.
+	held []*githubtest.Job
 	// undo holds what close does, last first.
 	undo []func(context.Context) error
 }
