@@ -8,6 +8,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 // Status implements Manager.Status.
@@ -74,6 +75,11 @@ func workerStatus(w *plan.Worker) WorkerStatus {
 		Name: w.Name, State: State(w.State), Since: w.Since, Created: w.Created, SpecHash: w.Revision.Hash,
 		Leased: w.Leased, Launched: w.Launched, JobStarted: w.JobStarted(), Exited: w.Ended, Cost: w.Cost,
 		Job: w.Job, Cause: Cause(w.Cause), Problem: cmp.Or(w.Problem, w.Trouble),
+	}
+	if w.Revision.Backend != nil { // of any other revision only the hash is known
+		limits := w.Revision.Spec.Resources
+		s.Resources = profile.Quantities{profile.CPUs: limits.CPUs, profile.Memory: float64(limits.Memory)}
+		maps.DeleteFunc(s.Resources, func(_ string, limit float64) bool { return limit == 0 })
 	}
 	if w.HadJob() {
 		s.Tier = Tier(w.Tier)

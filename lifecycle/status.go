@@ -141,6 +141,9 @@ type WorkerStatus struct {
 	Exited     time.Time `json:"exited,omitzero"`
 	// Cost is what its lease is charged.
 	Cost profile.Quantities `json:"cost,omitempty"`
+	// Resources are its limits of CPUs and memory. A missing one is no limit.
+	// Nil means unknown, as for an adopted worker of another spec.
+	Resources profile.Quantities `json:"resources,omitzero"`
 	// SpecHash differs from its pool's during a rollout.
 	SpecHash string `json:"spec_hash"`
 	// Job is the zero value until the worker is known to have one, and Tier is empty

@@ -86,7 +86,8 @@ func observeJob(store *history.Store, random *rand.Rand, n int, assigned time.Ti
 	about := func(mean time.Duration) time.Duration { return time.Duration(random.ExpFloat64() * float64(mean)) }
 	w := lifecycle.WorkerStatus{
 		Name: fmt.Sprint("worker-", n), State: lifecycle.Removing, Cause: lifecycle.CauseFinished, ExitCode: new(0), SpecHash: "5ca1ab1e",
-		Cost: profile.Quantities{"cpus": 2, "memory": 4 << 30}, Tier: pick(random, lifecycle.TierHot, lifecycle.TierStopped, lifecycle.TierCold),
+		Cost: profile.Quantities{"cpus": 2, "memory": 4 << 30}, Resources: profile.Quantities{"cpus": 2, "memory": 4 << 30},
+		Tier: pick(random, lifecycle.TierHot, lifecycle.TierStopped, lifecycle.TierCold),
 	}
 	if w.Leased = assigned.Add(about(5 * time.Second)); w.Tier == lifecycle.TierHot {
 		w.Leased = assigned.Add(-time.Minute)
@@ -115,14 +116,36 @@ func observeJob(store *history.Store, random *rand.Rand, n int, assigned time.Ti
 	store.Observe(lifecycle.Event{Time: w.Exited, Kind: lifecycle.WorkerEnded, Scope: Scope, Profile: e.Profile, Worker: w})
 }
 
-// multiply copies the latest hours back in time, and adds samples: of the host, at most one for each job.
-func multiply(ctx context.Context, dir string, start time.Time, jobs int) error {
-	path, err := filepath.Abs(filepath.Join(dir, "history.db"))
+// Sample gives every job of a filled history a sample for each five seconds that it ran.
+func Sample(ctx context.Context, dir string) error {
+	db, err := open(dir)
 	if err != nil {
 		return err
 	}
+	defer db.Close()
+	_, err = db.ExecContext(ctx, `
+		WITH RECURSIVE ticks(worker, time, exited) AS (
+			SELECT key, job_started + 5000000, exited FROM workers
+			UNION ALL SELECT worker, time + 5000000, exited FROM ticks WHERE time < exited)
+		INSERT OR IGNORE INTO samples SELECT worker, time, (500 + worker % 1000) << 20, time / 1000000 % 11 / 10.0, 0
+			FROM ticks WHERE time < exited ORDER BY worker, time;
+		PRAGMA journal_mode = wal`)
+	return err
+}
+
+// open opens the database for quick and unsafe writing.
+func open(dir string) (*sql.DB, error) {
+	path, err := filepath.Abs(filepath.Join(dir, "history.db"))
+	if err != nil {
+		return nil, err
+	}
 	options := "_pragma=journal_mode(off)&_pragma=synchronous(off)&_pragma=cache_size(-200000)"
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
+}
+
+// multiply copies the latest hours back in time, and adds samples: of the host, at most one for each job.
+func multiply(ctx context.Context, dir string, start time.Time, jobs int) error {
+	db, err := open(dir)
 	if err != nil {
 		return err
 	}

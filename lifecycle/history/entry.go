@@ -84,10 +84,12 @@ type Worker struct {
 	JobStarted time.Time `json:"job_started,omitzero"`
 	Exited     time.Time `json:"exited,omitzero"`
 	// Ended is when it was destroyed, or last heard of if it vanished while no manager ran.
-	Ended    time.Time          `json:"ended,omitzero"`
-	Cost     profile.Quantities `json:"cost,omitempty"`
-	SpecHash string             `json:"spec_hash,omitempty"`
-	Tier     lifecycle.Tier     `json:"tier,omitempty"`
+	Ended time.Time          `json:"ended,omitzero"`
+	Cost  profile.Quantities `json:"cost,omitempty"`
+	// Resources are its limits. A missing one is no limit, and nil means unknown.
+	Resources profile.Quantities `json:"resources,omitzero"`
+	SpecHash  string             `json:"spec_hash,omitempty"`
+	Tier      lifecycle.Tier     `json:"tier,omitempty"`
 	// Cause is empty for an ended worker if nobody saw it go.
 	Cause    lifecycle.Cause `json:"cause,omitempty"`
 	ExitCode *int            `json:"exit_code,omitempty"`

@@ -47,6 +47,9 @@ func (w *workerRow) hear(e *lifecycle.Event) {
 	if len(s.Cost) > 0 && s.Cost.Validate() == nil {
 		w.Cost = s.Cost
 	}
+	if s.Resources != nil && s.Resources.Validate() == nil {
+		w.Resources = s.Resources
+	}
 	switch {
 	case s.State != lifecycle.Removing && s.Cause == "" && w.Ended.IsZero():
 		w.Cause = "" // GitHub refused its retirement
