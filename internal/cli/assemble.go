@@ -184,3 +184,10 @@ func formerScope(top []config.Site, keys keyring) func(url string) github.Scope 
 		return scope
 	}
 }
+
+// checkOffline reports a document's faults, as far as no network, credential or engine is needed to find them.
+func (p Process) checkOffline(doc *config.Document) (setup, error) {
+	a := assembler{keyring: newKeyring(p), doc: doc, conns: newConnections(), offline: true}
+	defer a.conns.close()
+	return a.assemble(nil)
+}

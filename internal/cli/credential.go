@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,20 +10,32 @@ import (
 
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/tokencommand"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 // A keyring reads the secrets and certificates that a config names, each file once:
-// a file may be a pipe, or be rotated between two profiles.
+// a file may be a pipe, or be rotated between two profiles. So too with each command.
 type keyring struct {
 	Process
-	files map[config.Path][]byte
+	files    map[config.Path][]byte
+	commands map[config.Command]printed
 }
 
-func newKeyring(p Process) keyring { return keyring{p, map[config.Path][]byte{}} }
+// printed is what came of a token_command. A failure is kept too, as it may have been slow.
+type printed struct {
+	token profile.Secret
+	err   error
+}
+
+func newKeyring(p Process) keyring {
+	return keyring{p, map[config.Path][]byte{}, map[config.Command]printed{}}
+}
 
 // clone returns a keyring with what this one has read, for another goroutine.
-func (k keyring) clone() keyring { return keyring{k.Process, maps.Clone(k.files)} }
+func (k keyring) clone() keyring {
+	return keyring{k.Process, maps.Clone(k.files), maps.Clone(k.commands)}
+}
 
 // options returns a site's options. With an error it returns the key at fault.
 func (k keyring) options(site config.Site) (_ github.Options, key string, err error) {
@@ -35,7 +48,9 @@ func (k keyring) options(site config.Site) (_ github.Options, key string, err er
 	var secret []byte
 	switch c := site.Credential; {
 	case c.TokenEnv != "":
-		options.Token, err = k.variable(string(c.TokenEnv))
+		options.Token, err = k.variable(string(c.TokenEnv), site.URL)
+	case c.TokenCommand != config.Command{}:
+		options.Token, err = k.command(c.TokenCommand)
 	case c.TokenFile != "":
 		secret, err = k.file(c.TokenFile)
 		options.Token = profile.NewSecret(string(secret))
@@ -46,7 +61,16 @@ func (k keyring) options(site config.Site) (_ github.Options, key string, err er
 	return options, site.Credential.Key, err
 }
 
-func (k keyring) variable(name string) (profile.Secret, error) {
+func (k keyring) command(c config.Command) (profile.Secret, error) {
+	result, ran := k.commands[c]
+	if !ran {
+		result.token, result.err = tokencommand.Run(context.Background(), string(c.Dir), c.Argv())
+		k.commands[c] = result
+	}
+	return result.token, result.err
+}
+
+func (k keyring) variable(name string, url config.URL) (profile.Secret, error) {
 	token := strings.TrimSpace(k.Getenv(name))
 	switch {
 	case token != "":
@@ -54,7 +78,8 @@ func (k keyring) variable(name string) (profile.Secret, error) {
 	case name != strings.ToUpper(name): // it may be a token of a form that is not known
 		return profile.Secret{}, errors.New("names a variable that is empty or not set: write the variable's name, such as GITHUB_TOKEN, and not its value")
 	default:
-		return profile.Secret{}, fmt.Errorf("needs a token, and %s is empty or not set: export it, with a token that may manage the scope's runners", name)
+		return profile.Secret{}, fmt.Errorf("needs a token, and %s is empty or not set: export it, with a token that may manage the scope's runners, "+
+			"or use the gh login with --token-command '%s' (token_command in a config)", name, strings.Join(tokencommand.GH(url.Host()), " "))
 	}
 }
 

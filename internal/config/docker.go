@@ -12,14 +12,17 @@ import (
 // Ulimit is SOFT or SOFT:HARD, where -1 means unlimited.
 type Ulimit string
 
+// longUlimit is Compose's form of a [Ulimit].
+type longUlimit struct {
+	Soft string `yaml:"soft" doc:"The limit that a process starts with."`
+	Hard string `yaml:"hard" doc:"The most that a process may raise it to."`
+}
+
 // read takes Compose's {soft, hard} too.
 func (u *Ulimit) read(d *decoder, key string, n *yaml.Node) {
 	var limit string
 	if n.Kind == yaml.MappingNode {
-		var long struct {
-			Soft string `yaml:"soft"`
-			Hard string `yaml:"hard"`
-		}
+		var long longUlimit
 		d.fields(key, n, reflect.ValueOf(&long).Elem())
 		limit = cmp.Or(long.Soft, long.Hard) + ":" + cmp.Or(long.Hard, long.Soft)
 	} else {

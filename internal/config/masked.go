@@ -19,7 +19,7 @@ const mask = "[secret]"
 var userinfo = regexp.MustCompile(`(?s)^([a-z0-9]+://)?.*@`)
 
 // Masked returns the keys that are set, as YAML for a person to read. It masks
-// all text that may hold a secret: literal values, logins, hooks and JSON.
+// all text that may hold a secret: literal values, logins, hooks, commands and JSON.
 func (f File) Masked() string {
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
@@ -81,6 +81,8 @@ func shownSpecially(v reflect.Value) *yaml.Node {
 			}
 		}
 		return n
+	case Command:
+		return text(mask)
 	case JSON:
 		return Value{File: t.File}.shown(mask)
 	case History:

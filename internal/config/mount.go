@@ -12,6 +12,14 @@ const (
 	writableProblem = "is writable, and every mount is read-only, so that no job can change the host or the next job: make it read-only, or use caches for a folder that jobs write to"
 )
 
+// longMount is Compose's long form of a [Mount].
+type longMount struct {
+	Type     string `yaml:"type" doc:"Only bind is mounted."`
+	Source   Path   `yaml:"source" doc:"The file or folder of the engine's host."`
+	Target   string `yaml:"target" doc:"Its path in the worker. Default: the source."`
+	ReadOnly *bool  `yaml:"read_only" doc:"Every mount is read-only, so false is refused."`
+}
+
 // read takes the forms of docker run -v and --mount, and Compose's long one.
 func (m *Mount) read(d *decoder, key string, n *yaml.Node) {
 	if n.Kind != yaml.MappingNode {
@@ -30,12 +38,7 @@ func (m *Mount) read(d *decoder, key string, n *yaml.Node) {
 			n.Content = append(n.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: word, Line: at.Line, Column: at.Column})
 		}
 	}
-	var long struct {
-		Type     string `yaml:"type"`
-		Source   Path   `yaml:"source"`
-		Target   string `yaml:"target"`
-		ReadOnly *bool  `yaml:"read_only"`
-	}
+	var long longMount
 	switch d.fields(key, n, reflect.ValueOf(&long).Elem()); {
 	case d.Faulty(key):
 	case long.Type != "" && long.Type != "bind":

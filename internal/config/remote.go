@@ -62,7 +62,7 @@ func (d *Document) remoteSite(top []Site) *Site {
 	}
 	site, ok := Inherit(top, url)
 	if !ok {
-		d.require(key, "is on "+url.host()+", and no top-level github entry has a credential for that host: add one")
+		d.require(key, "is on "+url.Host()+", and no top-level github entry has a credential for that host: add one")
 		return nil
 	}
 	return &site

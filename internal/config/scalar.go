@@ -48,6 +48,12 @@ func (p *Path) parse(text string, dirs Dirs) error {
 	return nil
 }
 
+// ParsePath reads a path. Its error continues a sentence whose subject is the flag.
+func ParsePath(text string, dirs Dirs) (path Path, err error) {
+	err = path.parse(text, dirs)
+	return path, err
+}
+
 // Size is a number of bytes. Every unit is binary, as in Docker.
 type Size int64
 

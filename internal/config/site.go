@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-const (
-	defaultTokenEnv = "GITHUB_TOKEN"
-	maxPools        = 10_000
-)
+// DefaultTokenEnv holds the token of a config that names no credential.
+const DefaultTokenEnv = "GITHUB_TOKEN"
+
+const maxPools = 10_000
 
 // A Site is one scope with all that it takes to reach it, inherited or its own.
 type Site struct {
@@ -21,13 +21,14 @@ type Site struct {
 	CAKey string
 }
 
-// A Credential says where one secret is. Exactly one of TokenEnv, TokenFile and App is set.
+// A Credential says where one secret is. Exactly one of TokenEnv, TokenFile, TokenCommand and App is set.
 type Credential struct {
 	// Key is the key that names the secret, whether or not it is written.
-	Key       string
-	TokenEnv  Variable
-	TokenFile Path
-	App       App
+	Key          string
+	TokenEnv     Variable
+	TokenFile    Path
+	TokenCommand Command
+	App          App
 }
 
 // Sites are the scopes of a config.
@@ -123,7 +124,7 @@ func (d *Document) override(key string, entry GitHub, top, parents []Site) (site
 			site.Credential = own.Credential
 		case !inherited:
 			if !d.Faulty("github") {
-				d.require(key, "is on "+url.host()+", and the top-level credential is for another host: give it a token_env, token_file or app of its own")
+				d.require(key, "is on "+url.Host()+", and the top-level credential is for another host: give it a token_env, token_file, token_command or app of its own")
 			}
 			continue
 		}
@@ -165,7 +166,7 @@ func Inherit(parents []Site, url URL) (Site, bool) {
 func (d *Document) siteOf(key string, entry GitHub) Site {
 	site := Site{AllowPublic: entry.allowsPublic(), CAFile: entry.CAFile, CAKey: key + ".ca_file"}
 	if entry.credentials() > 1 {
-		d.Refuse(key, "has more than one credential: keep one of token_env, token_file and app")
+		d.Refuse(key, "has more than one credential: keep one of token_env, token_file, token_command and app")
 	}
 	switch {
 	case entry.App != nil:
@@ -181,14 +182,16 @@ func (d *Document) siteOf(key string, entry GitHub) Site {
 		site.Credential = Credential{Key: key + ".app.private_key_file", App: *entry.App}
 	case entry.TokenFile != "":
 		site.Credential = Credential{Key: key + ".token_file", TokenFile: entry.TokenFile}
+	case entry.TokenCommand != Command{}:
+		site.Credential = Credential{Key: key + ".token_command", TokenCommand: entry.TokenCommand}
 	default:
-		site.Credential = Credential{Key: key + ".token_env", TokenEnv: cmp.Or(entry.TokenEnv, defaultTokenEnv)}
+		site.Credential = Credential{Key: key + ".token_env", TokenEnv: cmp.Or(entry.TokenEnv, DefaultTokenEnv)}
 	}
 	return site
 }
 
 func (g GitHub) credentials() (n int) {
-	for _, set := range []bool{g.TokenEnv != "", g.TokenFile != "", g.App != nil} {
+	for _, set := range []bool{g.TokenEnv != "", g.TokenFile != "", g.TokenCommand != Command{}, g.App != nil} {
 		if set {
 			n++
 		}
@@ -209,7 +212,8 @@ func (u URL) within(prefix string) bool {
 	return ok && (rest == "" || rest[0] == '/')
 }
 
-func (u URL) host() string {
+// Host returns the host, with its port if it has one.
+func (u URL) Host() string {
 	_, host, _ := strings.Cut(u.prefix(0), "://")
 	return host
 }

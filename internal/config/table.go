@@ -14,6 +14,8 @@ const maxEntries = 1000
 // A Table is written as a mapping, or as a list of NAME=VALUE or NAME:VALUE, as in Compose.
 type Table[T any] []Entry[T]
 
+func (Table[T]) table() {}
+
 // An Entry is one name of a [Table], with its value.
 type Entry[T any] struct {
 	Name  string

@@ -1,0 +1,19 @@
+package cli
+
+import "github.com/pitcrew/pitcrew/internal/config"
+
+type schemaCommand struct{}
+
+func (schemaCommand) Help() string {
+	return `An editor with a YAML language server then completes, explains and checks the keys. Only validate finds the faults that lie between keys.
+
+Example:
+
+	pitcrew schema > pitcrew.schema.json
+
+And as the config's first line:
+
+	# yaml-language-server: $schema=pitcrew.schema.json`
+}
+
+func (schemaCommand) Run(in *invocation) error { return writeJSON(in.Stdout, config.JSONSchema()) }
