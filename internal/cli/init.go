@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/shirou/gopsutil/v4/mem"
+	"golang.org/x/term"
+
+	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/starter"
+	"github.com/pitcrew/pitcrew/internal/tokencommand"
+)
+
+type initCommand struct {
+	Scope    string   `arg:"" name:"url" optional:"" help:"The repository, organization or enterprise to serve."`
+	URL      string   `placeholder:"URL" help:"The same, as a flag."`
+	Config   string   `short:"c" placeholder:"FILE" help:"The file to write. Default: ./pitcrew.yml."`
+	Instance string   `placeholder:"NAME" help:"What tells this host from others. Default: from its host name."`
+	Labels   []string `placeholder:"LABEL" help:"Labels to serve besides self-hosted, the system and the architecture."`
+	Backend  string   `enum:",docker,tart" default:"" placeholder:"NAME" help:"docker or tart. Default: tart on a Mac that has it, and otherwise docker."`
+}
+
+func (initCommand) Help() string {
+	return `With no URL, it asks on a terminal. It needs no network or engine, and never overwrites a file. If no token variable is set and gh is logged in, the config uses that login.
+
+Examples:
+
+	pitcrew init
+	pitcrew init https://github.com/acme/app
+	pitcrew init --url github.com/acme --labels gpu --config gpu.yml`
+}
+
+func (c initCommand) Run(in *invocation) error {
+	if c.Scope != "" && c.URL != "" {
+		return misuse(errors.New("two URLs are given: keep one, and add the other to github.url in the file"))
+	}
+	dirs, err := in.workDirs()
+	if err != nil {
+		return err
+	}
+	name := cmp.Or(c.Config, defaultFile)
+	path, err := config.ParsePath(name, dirs)
+	if err != nil {
+		return misuse(fmt.Errorf("--config %w", err))
+	}
+	if _, err := os.Lstat(string(path)); err == nil { // before any question is asked
+		return alreadyThere(name)
+	}
+	c.URL = cmp.Or(c.URL, c.Scope)
+	if c.Instance == "" {
+		hostname, _ := os.Hostname() // no name gives an instance too
+		c.Instance = starter.Instance(hostname)
+	}
+	c.Backend = cmp.Or(c.Backend, string(usualBackend()))
+	if c.URL == "" {
+		if err := c.interview(in); err != nil {
+			return err
+		}
+	}
+	first, checked, err := c.check(in, "")
+	if err != nil {
+		return err
+	}
+	first.Host = in.workersHost(first.Backend)
+	first.TokenEnv, first.TokenCommand = in.findToken(first.URL)
+	if err := createFile(string(path), first.YAML()); errors.Is(err, fs.ErrExist) {
+		return alreadyThere(name)
+	} else if err != nil {
+		return fmt.Errorf("write the config: %w: name a file in a folder that this user can write with --config", err)
+	}
+
+	fmt.Fprintf(in.Stdout, "Wrote %s. Jobs reach it with:\n\n  runs-on: %s\n\nNext:\n\n", plain(name), runsOn(specs(checked.Config)[0]))
+	writeLines(in.Stdout, "  ", c.nextSteps(in, first, string(path)))
+	return nil
+}
+
+func alreadyThere(name string) error {
+	return fmt.Errorf("%s is already there, and init overwrites nothing: edit it, or name another file with --config", name)
+}
+
+func usualBackend() config.Backend {
+	if _, err := exec.LookPath("tart"); err == nil && runtime.GOOS == "darwin" {
+		return config.OnTart
+	}
+	return config.OnDocker
+}
+
+// check reads the choices as a config's keys are read. A fault names the subject, or else the flag.
+func (c initCommand) check(in *invocation, subject string) (starter.Config, setup, error) {
+	labels, image := hostLabels(runtime.GOARCH), []string(nil)
+	if config.Backend(c.Backend) == config.OnTart {
+		labels, image = []string{"self-hosted", "macos", "arm64"}, []string{starter.TartImage}
+	}
+	doc := config.FromFlags(defaultProfile, []config.Flag{
+		{Name: cmp.Or(subject, "--url"), Key: urlKey, Values: []string{c.URL}},
+		{Name: cmp.Or(subject, "--instance"), Key: "instance", Values: []string{c.Instance}},
+		{Name: cmp.Or(subject, "--labels"), Key: labelsKey, Values: slices.Concat(labels, c.Labels)},
+		{Name: "--backend", Key: "profiles.*.backend", Values: []string{c.Backend}},
+		{Name: "--backend", Key: "profiles.*.image", Values: image},
+	}, config.Dirs{})
+	checked, err := in.checkOffline(doc)
+	if err != nil {
+		return starter.Config{}, checked, err
+	}
+	keys := doc.Profiles[0].Value
+	return starter.Config{URL: doc.GitHub[0].URL[0], Instance: doc.Instance, Profile: defaultProfile, Labels: keys.Labels, Backend: keys.Backend}, checked, nil
+}
+
+// interview asks for each choice until its answer is sound.
+func (c *initCommand) interview(in *invocation) error {
+	if stdin, ok := in.Stdin.(*os.File); !ok || !term.IsTerminal(int(stdin.Fd())) {
+		return misuse(errors.New("there is no URL, and no terminal to ask on: give one, as in `pitcrew init --url https://github.com/acme/app`"))
+	}
+	// A fault of a flag must not be laid to an answer.
+	flags := *c
+	flags.URL = "https://github.com/acme"
+	if _, _, err := flags.check(in, ""); err != nil {
+		return err
+	}
+	answers := bufio.NewScanner(in.Stdin)
+	ask := func(question string, choice *string) error {
+		for usual := *choice; ; {
+			fmt.Fprint(in.Stderr, question+": ")
+			if !answers.Scan() {
+				fmt.Fprintln(in.Stderr)
+				return errors.New("there was no answer, so nothing is written")
+			}
+			if *choice = cmp.Or(strings.TrimSpace(answers.Text()), usual); *choice == "" {
+				continue
+			}
+			_, _, err := c.check(in, "That")
+			if err == nil {
+				return nil
+			}
+			writeLines(in.Stderr, "", lines(err))
+		}
+	}
+	if err := ask("The URL of a repository, organization or enterprise", &c.URL); err != nil {
+		return err
+	}
+	return ask("A name for this host ["+c.Instance+"]", &c.Instance)
+}
+
+// workersHost returns this machine's size, or zero if that says nothing of where workers run.
+func (p Process) workersHost(backend config.Backend) starter.Size {
+	engine := p.Getenv("DOCKER_HOST")
+	elsewhere := runtime.GOOS != "linux" || p.Getenv("DOCKER_CONTEXT") != "" || engine != "" && !strings.HasPrefix(engine, "unix://")
+	memory, err := mem.VirtualMemory()
+	if err != nil || backend == config.OnDocker && elsewhere {
+		return starter.Size{}
+	}
+	return starter.Size{CPUs: int64(runtime.NumCPU()), Memory: int64(memory.Total)}
+}
+
+// findToken returns the variable that is to hold the token, or else the command that prints it.
+func (p Process) findToken(url config.URL) (variable string, command []string) {
+	if p.Getenv(config.DefaultTokenEnv) != "" {
+		return config.DefaultTokenEnv, nil
+	}
+	if p.Getenv("GH_TOKEN") != "" && url.Host() == "github.com" {
+		return "GH_TOKEN", nil
+	}
+	if _, err := tokencommand.Run(context.Background(), "", tokencommand.GH(url.Host())); err == nil {
+		return "", tokencommand.GH(url.Host())
+	}
+	return config.DefaultTokenEnv, nil
+}
+
+// createFile writes a new file, or leaves none. O_EXCL also refuses a link that leads nowhere.
+func createFile(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	if err = cmp.Or(err, file.Close()); err != nil {
+		_ = os.Remove(path) // the first error is the one to mend
+	}
+	return err
+}
+
+var needsQuotes = regexp.MustCompile(`[^\w./-]`)
+
+func (c initCommand) nextSteps(in *invocation, first starter.Config, path string) (steps []string) {
+	switch scope := strings.Split(string(first.URL), "/")[3:]; {
+	case first.TokenEnv != "" && in.Getenv(first.TokenEnv) == "":
+		steps = append(steps, "export "+first.TokenEnv+"=...  # a token that may manage the runners there")
+	case first.TokenEnv != "":
+	case len(scope) == 1: // gh asks only for what a repository needs
+		steps = append(steps, "gh auth refresh --hostname "+first.URL.Host()+" --scopes admin:org")
+	case scope[0] == "enterprises":
+		steps = append(steps, "gh auth refresh --hostname "+first.URL.Host()+" --scopes manage_runners:enterprise")
+	}
+	var flag string
+	if c.Config != "" {
+		if needsQuotes.MatchString(path) {
+			path = dockerhost.Quote(path)
+		}
+		flag = " --config " + path
+	}
+	kind := "systemd"
+	if runtime.GOOS == "darwin" {
+		kind = "launchd"
+	}
+	return append(steps, "pitcrew doctor"+flag, "pitcrew run"+flag, "pitcrew service "+kind+flag+"  # to keep it running")
+}
