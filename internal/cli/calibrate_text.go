@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/calibrate"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// text words a calibration. The diff comes last, so that patch and git apply take the whole of it.
+func (c calibration) text() string {
+	if len(c.Profiles) == 0 {
+		return "No job has ended in that time. Run some workflows, or give an earlier --since.\n"
+	}
+	var out strings.Builder
+	for _, f := range c.Profiles {
+		writeFinding(&out, f)
+	}
+	if c.Budget != nil {
+		writeBudgetFinding(&out, *c.Budget)
+	}
+	if c.Diff == "" {
+		return out.String() + "Nothing in a config file is to change.\n"
+	}
+	return out.String() + "The config is unchanged. To apply this, give all of this output to `patch FILE`, and then run `pitcrew reload`.\n\n" + c.Diff
+}
+
+func writeFinding(w io.Writer, f calibrate.Finding) {
+	if f.Jobs == 0 {
+		fmt.Fprintf(w, "Profile %s: no jobs, and a proposal takes %d\n\n", plain(f.Profile), calibrate.MinJobs)
+		return
+	}
+	fmt.Fprintf(w, "Profile %s: %s, %d out of memory, %d throttled\n", plain(f.Profile), counted(f.Jobs, "job"), f.OutOfMemory, f.Throttled)
+	table := newTable(w)
+	fmt.Fprintln(table, "  EACH JOB'S\tJOBS\tP50\tP95\tMAX\tLIMIT\tCHARGED")
+	row := func(name, q string, s *calibrate.Spread) {
+		figures := "0" + strings.Repeat("\t"+unknown, 3)
+		if s != nil {
+			figures = fmt.Sprintf("%d\t%s\t%s\t%s", s.Jobs, measured(q, s.P50), measured(q, s.P95), measured(q, s.Max))
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", name, figures, setting(q, f.Of(q).Limit), setting(q, f.Of(q).Charged))
+	}
+	row("mean cpus", profile.CPUs, f.MeanCPUs)
+	row("peak cpus", profile.CPUs, f.PeakCPUs)
+	row("peak memory", profile.Memory, f.PeakMemory)
+	_ = table.Flush() // a strings.Builder cannot fail
+	if f.Unmeasured > 0 {
+		fmt.Fprintf(w, "  No sample of %s: too short for one (they are 5s apart), or on a backend that takes none.\n", counted(f.Unmeasured, "job"))
+	}
+
+	changes := false
+	for _, q := range []string{profile.CPUs, profile.Memory} {
+		p := f.Of(q)
+		verdict := "no proposal"
+		if from, to := setting(q, p.Limit), setting(q, p.Proposed); p.Proposed != nil && from == to {
+			verdict = "keep " + from
+		} else if p.Proposed != nil {
+			verdict, changes = from+" -> "+to, true
+		}
+		fmt.Fprintf(w, "  resources.%s: %s, from %s\n", q, verdict, counted(p.Jobs, "job"))
+		writeLines(w, "    ", p.Reasons)
+	}
+	if changes && f.Locked != "" {
+		fmt.Fprintln(w, "  Not in the diff:", plain(f.Locked))
+	}
+	fmt.Fprintln(w)
+}
+
+func writeBudgetFinding(w io.Writer, b calibrate.Budget) {
+	current := cmp.Or(b.Current.String(), "none")
+	if b.Auto {
+		current = "auto"
+	}
+	fmt.Fprintf(w, "Budget: %s\n  The host has: %s\n", current, cmp.Or(b.Host.String(), unknown))
+	fmt.Fprintf(w, "  The busiest moment of %s takes, at the sizes proposed: %s\n", counted(b.Jobs, "job"), cmp.Or(b.Busiest.String(), unknown))
+	fmt.Fprintf(w, "  admission.budget: %s\n", cmp.Or(b.Proposed.String(), "no proposal"))
+	writeLines(w, "    ", strings.Split(b.Reason, "; "))
+	fmt.Fprintln(w)
+}
+
+func measured(quantity string, n float64) string { return amount(quantity, math.Round(n*1000)/1000) }
+
+func setting(quantity string, n *float64) string {
+	if n == nil {
+		return "none"
+	}
+	return calibrate.Spell(quantity, *n)
+}
