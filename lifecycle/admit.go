@@ -40,33 +40,23 @@ func (l *Loop) claim(p *pool) {
 			claim.Leases = append(claim.Leases, admission.Leases{Cost: charge.Cost, Working: charge.Workers})
 		}
 	}
-	policy := admission.Policy{Profile: p.key.profile, Cost: p.Cost(), Max: p.Capacity.Max, Weight: p.Spec.Admission.Weight}
-	if p.Open() {
-		policy.Reserved, policy.Borrowable = p.Spec.Admission.Reserved, p.Spec.Admission.Borrowable
-	}
+	policy := p.Policy()
 	if !reflect.DeepEqual(claim, p.claim) || !reflect.DeepEqual(policy, p.policy) || trial != p.trial {
 		p.claim, p.policy, p.trial, p.changed, l.seat.stale = claim, policy, trial, true, true
 	}
 }
 
 // admissionState gathers every pool's claim, and each profile's cost.
-func (l *Loop) admissionState() (admission.State, map[string]profile.Quantities) {
-	state := admission.State{Budget: l.budget(), Limits: l.limits(), Pools: make([]admission.Pool, len(l.pools))}
-	costs := make(map[string]profile.Quantities, len(l.pools))
+func (l *Loop) admissionState() (state admission.State, costs map[string]profile.Quantities) {
+	state = admission.State{Budget: l.budget(), Limits: l.limits(), Pools: make([]admission.Pool, len(l.pools))}
+	policies := make([]admission.Policy, 0, len(l.pools))
 	for i, p := range l.pools {
 		state.Pools[i] = p.claim
-		if p.removed() && p.claim.Jobs == 0 {
-			continue
+		if !p.removed() || p.claim.Jobs > 0 {
+			policies = append(policies, p.policy)
 		}
-		cost, seen := costs[p.key.profile]
-		if !seen {
-			state.Policies, cost = append(state.Policies, p.policy), p.policy.Cost
-		}
-		costs[p.key.profile] = plan.Larger(cost, p.policy.Cost)
 	}
-	for i, policy := range state.Policies {
-		state.Policies[i].Cost = costs[policy.Profile]
-	}
+	state.Policies, costs = plan.Merge(policies)
 	return state, costs
 }
 
@@ -124,8 +114,7 @@ func (l *Loop) distribute(decision admission.Decision, pools []*pool, costs map[
 	l.seat.decision = decision
 	for i, p := range pools {
 		g := decision.Grants[i]
-		work := g.Start > 0 || g.Retire > 0
-		if work || p.asking || g.Advertise != p.grant.Advertise || g.Withheld.Reason != p.grant.Withheld.Reason {
+		if p.asking || plan.Stirs(g, p.grant) {
 			p.Grant(g, costs[p.key.profile])
 			l.touch(p)
 		}

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"context"
 	"maps"
-	"math"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
@@ -45,14 +44,7 @@ func (l *Loop) budget() profile.Quantities {
 	if !l.fleet.AutoBudget || host == nil {
 		return l.fleet.Budget
 	}
-	// A tenth is left for the engine, the manager and the system.
-	const mib = 1 << 20
-	budget := profile.Quantities{
-		profile.CPUs:   math.Round(host[profile.CPUs]*900) / 1000,
-		profile.Memory: math.Floor(host[profile.Memory]*0.9/mib) * mib,
-	}
-	maps.Copy(budget, l.fleet.Budget)
-	return budget
+	return plan.AutoBudget(host, l.fleet.Budget)
 }
 
 // hostSize is the largest that a backend reports, or nil if none has. Sizes are

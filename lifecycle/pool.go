@@ -53,17 +53,8 @@ func (p *pool) removed() bool { return p.profile == nil }
 // step carries out a pool's plan until nothing more is due.
 func (l *Loop) step(p *pool) {
 	l.refresh(p)
-	actions, wake := plan.Next(&p.Pool, l.now)
-	for ; len(actions) > 0; actions, wake = plan.Next(&p.Pool, l.now) {
-		for _, a := range actions {
-			if a.Verb == plan.Create {
-				a.Worker.Name = plan.Name(l.owner, p.key.profile, rand.Text()[:8])
-			}
-			p.Apply(a, l.now)
-			l.perform(p, a)
-		}
-	}
-	p.EndGrant()
+	name := func() string { return plan.Name(l.owner, p.key.profile, rand.Text()[:8]) }
+	wake := p.Settle(l.now, name, func(a plan.Action) { l.perform(p, a) })
 
 	l.tidyImages(p)
 	l.claim(p)

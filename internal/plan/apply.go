@@ -2,6 +2,24 @@ package plan
 
 import "time"
 
+// Settle applies what [Next] asks for until nothing more is due, which ends the
+// grant, and returns the time that Next then gives. It has name name each new
+// worker, and perform begin each action.
+func (p *Pool) Settle(now time.Time, name func() string, perform func(Action)) time.Time {
+	actions, wake := Next(p, now)
+	for ; len(actions) > 0; actions, wake = Next(p, now) {
+		for _, a := range actions {
+			if a.Verb == Create {
+				a.Worker.Name = name()
+			}
+			p.Apply(a, now)
+			perform(a)
+		}
+	}
+	p.EndGrant()
+	return wake
+}
+
 // Apply notes that an action has begun. The worker of a Create must have been given its name.
 func (p *Pool) Apply(a Action, now time.Time) {
 	w := a.Worker
