@@ -63,6 +63,6 @@ func (w *watch) deleteIfDrained(ctx context.Context, stats *scaleset.Statistics)
 	case err != nil:
 		return err
 	}
-	w.saved.session = ""
+	w.saved.Session = ""
 	return errReopen
 }

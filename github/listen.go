@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/cenkalti/backoff/v4"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/scaleset/access"
 )
 
 const (
@@ -34,7 +34,7 @@ type watch struct {
 	capacityChanged chan struct{}
 	acquireErr      atomic.Pointer[error]
 
-	saved         saved
+	saved         scaleset.Saved
 	setID         int64
 	sessions      int
 	demand        demand
@@ -54,7 +54,7 @@ func (l *listener) Listen(ctx context.Context, req ListenRequest) error {
 	}
 	w := &watch{
 		listener: l, deliver: req.Report, delays: newBackOff(),
-		capacityChanged: make(chan struct{}, 1), saved: parseSaved(req.Saved),
+		capacityChanged: make(chan struct{}, 1), saved: scaleset.ParseSaved(req.Saved),
 	}
 	w.last.Saved = w.saved.String()
 	var following sync.WaitGroup
@@ -96,17 +96,10 @@ func (w *watch) retryAfter(ctx context.Context, err error) {
 	}
 	w.err = w.scope.explain(err)
 	if errors.Is(err, scaleset.ErrTaken) && !w.conflictSince.IsZero() {
-		w.err = conflictError(w.want.Name, time.Since(w.conflictSince))
+		w.err = access.SessionConflict(w.want.Name, time.Since(w.conflictSince) >= sessionLapse)
 	}
 	w.report(nil)
 	sleep(ctx, retryDelay(err, w.delays))
-}
-
-func conflictError(set string, lasted time.Duration) error {
-	if lasted < sessionLapse {
-		return fmt.Errorf("scale set %s has another message session: waiting for it to lapse, which takes up to two minutes after a crash", set)
-	}
-	return fmt.Errorf("another manager holds the message session of scale set %s: stop it, or give each host its own `instance`", set)
 }
 
 // holdSession opens a session and serves it until it ends, and returns why it did.
@@ -145,19 +138,19 @@ func (w *watch) prepare(ctx context.Context) (scaleset.Set, error) {
 	if set.ID != w.setID {
 		w.setID, w.demand, w.draining, w.dropped, w.lastRun = set.ID, demand{}, false, nil, time.Time{}
 	}
-	if set.ID != w.saved.set {
-		w.saved = saved{set: set.ID}
+	if set.ID != w.saved.Set {
+		w.saved = scaleset.Saved{Set: set.ID}
 	}
 	if set.ID == w.created.Load() {
-		w.saved.labels = labelDigest(w.want.Labels)
+		w.saved.Labels = labelDigest(w.want.Labels)
 	}
 	return set, nil
 }
 
 // closeSaved keeps the session's id if that fails, for the next attempt or the next process.
 func (w *watch) closeSaved(ctx context.Context) {
-	if w.saved.session != "" && w.scope.client.CloseSession(ctx, w.saved.set, w.saved.session) == nil {
-		w.saved.session = ""
+	if w.saved.Session != "" && w.scope.client.CloseSession(ctx, w.saved.Set, w.saved.Session) == nil {
+		w.saved.Session = ""
 	}
 }
 
@@ -170,15 +163,15 @@ func (w *watch) open(ctx context.Context, set scaleset.Set) (*scaleset.Session, 
 	defer cancel()
 	session, stats, err := w.scope.client.OpenSession(late, set.ID, "pitcrew")
 	if session != nil {
-		w.saved.session, w.conflictSince = session.ID, time.Time{}
+		w.saved.Session, w.conflictSince = session.ID, time.Time{}
 	} else if errors.Is(err, scaleset.ErrTaken) && w.conflictSince.IsZero() {
 		w.conflictSince = time.Now()
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if w.draining, w.dropped = compareLabels(w.want.Labels, set, w.saved.labels); !w.draining {
-		w.saved.labels = labelDigest(w.want.Labels)
+	if w.draining, w.dropped = compareLabels(w.want.Labels, set, w.saved.Labels); !w.draining {
+		w.saved.Labels = labelDigest(w.want.Labels)
 	}
 	if stats != nil {
 		w.demand.read(*stats, time.Now())

@@ -91,8 +91,7 @@ func (s *scope) mayServe(ctx context.Context) error {
 	public, err := s.public.Get(ctx, s.readVisibility)
 	signIn.Wait()
 	if public {
-		return access.Refuse("%s is public, so pull requests from forks would run on this host: "+
-			"make it private, or accept that with `allow_public: true` or --allow-public", s.at)
+		return s.at.RefusePublic()
 	}
 	return cmp.Or(signInErr, err)
 }
@@ -134,9 +133,7 @@ func (s *scope) groupID(ctx context.Context, name string) (int64, error) {
 			return 0, scaleset.Remember(err), err
 		case found:
 			return id, keepAnswer, nil
-		case s.at.Kind == access.Repository:
-			return 0, keepRefusal, access.Refuse("%s has no runner group %q, as a repository has only the default one: remove runner_group", s.at, name)
 		}
-		return 0, keepRefusal, access.Refuse("%s has no runner group %q: create it under Settings > Actions > Runner groups, or correct runner_group", s.at, name)
+		return 0, keepRefusal, s.at.RefuseGroup(name)
 	})
 }

@@ -70,10 +70,14 @@ func (b *Backend) pin(ctx context.Context, name string, req backend.ResolveReque
 		case local != nil && (!pullable || !req.Refresh || !mayHaveMoved(named, local.RepoDigests)):
 			return pinned{id: local.ID, origin: originOf(name, local)}, nil
 		case !pullable:
-			return pinned{}, fmt.Errorf("the Docker engine has no image %s, and an id cannot be pulled: build or load it, or name a tag", name)
+			return pinned{}, unpullable(name)
 		}
 		return b.fetch(ctx, req, named, local, func(line string) { advance(); report(line) })
 	})
+}
+
+func unpullable(name string) error {
+	return fmt.Errorf("the Docker engine has no image %s, and an id cannot be pulled: build or load it, or name a tag", name)
 }
 
 // mayHaveMoved reports whether a registry could have newer content for a local image.

@@ -46,8 +46,7 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	}
 	// A preinstall hook may bring the runner with it.
 	if !image.hasRunner && req.Spec.Preinstall.Script == "" {
-		return backend.Resolved{}, fmt.Errorf("the image %s has no run.sh in %s: set docker.runner_dir to the runner's folder, or use an image such as %s",
-			name, strings.Join(b.shape.runnerDirs, " or "), DefaultImage)
+		return backend.Resolved{}, b.shape.noRunner(name)
 	}
 	b.engine.meter.gauge.Store(&gauge{req.Owner, image.id})
 	b.engine.meter.stirred.Store(true)
@@ -61,6 +60,11 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 		Fingerprint: digest(parts...),
 		Warnings:    slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s), sidecar.warnings),
 	}, nil
+}
+
+func (s shape) noRunner(image string) error {
+	return fmt.Errorf("the image %s has no run.sh in %s: set docker.runner_dir to the runner's folder, or use an image such as %s",
+		image, strings.Join(s.runnerDirs, " or "), DefaultImage)
 }
 
 // obtain pulls or builds an image, makes and verifies its worker image, and tags that as the profile's.

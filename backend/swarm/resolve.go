@@ -26,6 +26,8 @@ const DefaultImage = "ghcr.io/actions/actions-runner:latest"
 // cleansUpSince is the API version of Docker 24, which removes a job's tasks with its service.
 const cleansUpSince = "1.43"
 
+const noNode = "no ready, active node meets swarm.constraints and is large enough for resources, so jobs will wait: add one, or change those keys"
+
 // Resolve pins the spec's image by its digest in the registry. It pulls nothing:
 // each node does that for its first worker. An image that was built or loaded
 // on the manager node has no digest, and is pinned by id with a warning.
@@ -42,7 +44,7 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 		return backend.Resolved{}, err
 	}
 	if !slices.ContainsFunc(nodes, func(node swarm.Node) bool { return fits(req.Spec.Resources, node) }) {
-		warnings = append(warnings, "no ready, active node meets swarm.constraints and is large enough for resources, so jobs will wait: add one, or change those keys")
+		warnings = append(warnings, noNode)
 	}
 	if versions.LessThan(b.cluster.api.ClientVersion(), cleansUpSince) {
 		warnings = append(warnings, "the manager node's Docker may keep the containers of finished workers until it restarts: "+

@@ -16,13 +16,18 @@ const progressSpacing = 15 * time.Second
 
 func byDigest(name string) bool { return strings.Contains(name, "@") }
 
+// withTag returns a remote image's name as Tart lists it.
+func withTag(name string) string {
+	if !strings.Contains(path.Base(name), ":") {
+		return name + ":latest"
+	}
+	return name
+}
+
 // remoteOrigin returns an image's digest in Tart's cache. It pulls by itself, as
 // `tart clone` neither refreshes a tag nor tells which digest it took.
 func (p program) remoteOrigin(ctx context.Context, req backend.ResolveRequest, states map[string]state) (origin, []string, error) {
-	name := req.Spec.Image
-	if !strings.Contains(path.Base(name), ":") {
-		name += ":latest"
-	}
+	name := withTag(req.Spec.Image)
 	var warnings []string
 	if cached := states[name] != absent; !cached || req.Refresh && !byDigest(name) {
 		if err := p.pull(ctx, name, req.Progress); err != nil && (!cached || ctx.Err() != nil) {

@@ -18,7 +18,9 @@ const (
 	OpFindInstallation  Op = "find-installation"
 	OpInstallationToken Op = "installation-token"
 	OpRegistrationToken Op = "registration-token"
-	OpSignIn            Op = "sign-in" // trades a registration token for an admin token
+	OpListDownloads     Op = "list-downloads" // of the runner
+	OpReadGroups        Op = "read-groups"    // their policies, or what is selected for one
+	OpSignIn            Op = "sign-in"        // trades a registration token for an admin token
 )
 
 // The calls to the Actions service.
@@ -69,9 +71,16 @@ var restRoutes = []route{
 	{"GET", "/repos/{owner}/{repo}/installation", OpFindInstallation, (*Server).findInstallation},
 	{"GET", "/orgs/{owner}/installation", OpFindInstallation, (*Server).findInstallation},
 	{"POST", "/app/installations/{installation}/access_tokens", OpInstallationToken, (*Server).issueInstallationToken},
-	{"POST", "/repos/{owner}/{repo}/actions/runners/registration-token", OpRegistrationToken, (*Server).issueRegistrationToken},
-	{"POST", "/orgs/{owner}/actions/runners/registration-token", OpRegistrationToken, (*Server).issueRegistrationToken},
-	{"POST", "/enterprises/{enterprise}/actions/runners/registration-token", OpRegistrationToken, (*Server).issueRegistrationToken},
+	{"POST", "/repos/{owner}/{repo}/actions/runners/registration-token", OpRegistrationToken, asManager((*Server).issueRegistrationToken)},
+	{"POST", "/orgs/{owner}/actions/runners/registration-token", OpRegistrationToken, asManager((*Server).issueRegistrationToken)},
+	{"POST", "/enterprises/{enterprise}/actions/runners/registration-token", OpRegistrationToken, asManager((*Server).issueRegistrationToken)},
+	{"GET", "/repos/{owner}/{repo}/actions/runners/downloads", OpListDownloads, asManager((*Server).listDownloads)},
+	{"GET", "/orgs/{owner}/actions/runners/downloads", OpListDownloads, asManager((*Server).listDownloads)},
+	{"GET", "/enterprises/{enterprise}/actions/runners/downloads", OpListDownloads, asManager((*Server).listDownloads)},
+	{"GET", "/orgs/{owner}/actions/runner-groups", OpReadGroups, asManager((*Server).listGroups)},
+	{"GET", "/orgs/{owner}/actions/runner-groups/{group}/repositories", OpReadGroups, asManager((*Server).listSelected)},
+	{"GET", "/enterprises/{enterprise}/actions/runner-groups", OpReadGroups, asManager((*Server).listGroups)},
+	{"GET", "/enterprises/{enterprise}/actions/runner-groups/{group}/organizations", OpReadGroups, asManager((*Server).listSelected)},
 	{"POST", "/actions/runner-registration", OpSignIn, (*Server).signIn},
 }
 

@@ -38,6 +38,12 @@ type RunnerGroup struct {
 	// AllowPublic lets an organization's or enterprise's group take the jobs
 	// of public repositories, which otherwise never arrive.
 	AllowPublic bool
+	// Selected holds the only repositories, as OWNER/NAME, whose jobs the group
+	// takes, or an enterprise's only organizations. Nil means all.
+	Selected []string
+	// Workflows are those that the group is listed as restricted to, which has
+	// no bearing on the server's jobs. Nil means no restriction.
+	Workflows []string
 }
 
 // AddRunnerGroup makes a group, or changes the one of that name, and returns its id.
@@ -50,7 +56,7 @@ func (s *Server) AddRunnerGroup(g RunnerGroup) int64 {
 		found = &group{id: s.nextID(), name: g.Name}
 		sc.groups[found.id] = found
 	}
-	found.allowPublic = g.AllowPublic
+	found.allowPublic, found.selected, found.workflows = g.AllowPublic, slices.Clone(g.Selected), slices.Clone(g.Workflows)
 	s.fillAll()
 	return found.id
 }
@@ -65,6 +71,8 @@ type group struct {
 	id          int64
 	name        string
 	allowPublic bool
+	selected    []string
+	workflows   []string
 }
 
 // scope returns the scope of that name, which it makes on first use.
@@ -101,6 +109,9 @@ func (s *Server) reaches(repository string, set *scaleSet) bool {
 		return true
 	}
 	if s.repositories[repository] == Public && !set.group.allowPublic {
+		return false
+	}
+	if selected := set.group.selected; selected != nil && !slices.ContainsFunc(selected, func(outer string) bool { return covers(outer, repository) }) {
 		return false
 	}
 	enterprise, ok := strings.CutPrefix(set.scope.name, enterprisePrefix)

@@ -162,18 +162,8 @@ func (s *Server) issueInstallationToken(r *request) reply {
 	return jsonReply(http.StatusCreated, token)
 }
 
-func (s *Server) issueRegistrationToken(r *request) reply {
-	name, isApp := r.scopeName(), r.claims.Kind == installationToken
-	grant, known := s.grantOf(r)
-	switch {
-	case !known:
-		return badCredentials()
-	case !grant.sees(name) || s.repositories[name] == Missing || s.isUser(name):
-		return restNotFound()
-	case grant.ReadOnly, isApp && strings.HasPrefix(name, enterprisePrefix):
-		return notAccessible(r)
-	}
-	return jsonReply(http.StatusCreated, s.hourToken(claims{Kind: registrationToken, Scope: name}))
+func (s *Server) issueRegistrationToken(_ *request, sc *scope) reply {
+	return jsonReply(http.StatusCreated, s.hourToken(claims{Kind: registrationToken, Scope: sc.name}))
 }
 
 func (s *Server) hourToken(c claims) object {

@@ -54,6 +54,7 @@ type Client struct {
 	admin        memo.Value[endpoint]
 
 	tokenExpires atomic.Int64 // in Unix seconds; zero if GitHub has not said
+	stamp        atomic.Pointer[Stamp]
 
 	restGate, serviceGate, registerGate, queueGate gate
 }
@@ -152,11 +153,13 @@ func (r request) build(ctx context.Context) (*http.Request, error) {
 }
 
 func (c *Client) read(op Op, req *http.Request) (answer, error) {
+	sent := time.Now()
 	resp, err := c.config.HTTP().Do(req)
 	if err != nil {
 		return answer{}, err
 	}
 	defer resp.Body.Close()
+	c.noteDate(resp.Header, sent)
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer+1))
 	if len(body) > maxAnswer {
 		err = fmt.Errorf("the answer is over %d MiB", maxAnswer>>20)

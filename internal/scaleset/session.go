@@ -66,6 +66,12 @@ func (c *Client) CloseSession(ctx context.Context, set int64, id string) error {
 	return unlessGone(err)
 }
 
+// HasSession reports whether a set's session is the one with that id, which then lasts as if it had been used.
+func (c *Client) HasSession(ctx context.Context, set int64, id string) (bool, error) {
+	_, err := decode[sessionState](c.service(ctx, serviceCall{op: opRefresh, method: http.MethodPatch, path: sessionPath(set, id)}))
+	return err == nil, unlessGone(err)
+}
+
 // Refresh renews the queue's token and returns current statistics, which may be nil.
 func (s *Session) Refresh(ctx context.Context) (*Statistics, error) {
 	return s.refreshing.Get(ctx, func(ctx context.Context) (*Statistics, time.Duration, error) {

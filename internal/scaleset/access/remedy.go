@@ -17,6 +17,20 @@ type refusalError struct{ error }
 // Refuse returns a fault that only the operator can mend.
 func Refuse(format string, args ...any) error { return refusalError{fmt.Errorf(format, args...)} }
 
+// RefusePublic is the refusal to serve a repository that is public.
+func (l Location) RefusePublic() error {
+	return Refuse("%s is public, so pull requests from forks would run on this host: "+
+		"make it private, or accept that with `allow_public: true` or --allow-public", l)
+}
+
+// RefuseGroup is the refusal of a runner group that the scope does not have.
+func (l Location) RefuseGroup(name string) error {
+	if l.Kind == Repository {
+		return Refuse("%s has no runner group %q, as a repository has only the default one: remove runner_group", l, name)
+	}
+	return Refuse("%s has no runner group %q: create it under Settings > Actions > Runner groups, or correct runner_group", l, name)
+}
+
 // Lasting reports whether asking again at once would give the same error.
 func Lasting(err error) bool {
 	_, refused := errors.AsType[refusalError](err)
@@ -33,13 +47,14 @@ func (c *Client) Explain(err error, need Need) error {
 		// Which call met the limit is left out, since that changes while the limit lasts.
 		return fmt.Errorf("%s: %w: calls resume when the limit resets; if it recurs, use a credential that nothing else uses, or start fewer runners", c.At, ErrThrottled)
 	}
-	if remedy := c.remedy(e, need); remedy != "" {
+	if remedy := c.Remedy(e, need); remedy != "" {
 		return fmt.Errorf("%w: %s", err, remedy)
 	}
 	return err
 }
 
-func (c *Client) remedy(e *scaleset.Error, need Need) string {
+// Remedy returns the way out of a failed call, or "" if none is known.
+func (c *Client) Remedy(e *scaleset.Error, need Need) string {
 	asApp := e.Op == scaleset.OpFindInstallation || e.Op == scaleset.OpInstallationToken
 	switch {
 	case errors.Is(e, scaleset.ErrUntrusted):

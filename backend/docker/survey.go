@@ -1,0 +1,141 @@
+package docker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"time"
+
+	"github.com/distribution/reference"
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/doctor/survey"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// surveyor stands for the owner of a survey's containers, so that no manager takes them for its own.
+const surveyor = "doctor"
+
+// Survey gathers the facts for `pitcrew doctor`, and its result is no part of the
+// stable API. It fetches nothing, and removes the container that it looks into.
+func (b *Backend) Survey(ctx context.Context, spec profile.Spec) survey.Report {
+	e := b.engine
+	can, err := e.probe(ctx)
+	if err == nil {
+		err = can.refusal(profile.Resources{})
+	}
+	if err != nil {
+		return survey.Report{Down: err}
+	}
+	sent := time.Now()
+	info, err := e.api.Info(ctx)
+	if err != nil {
+		return survey.Report{Down: e.explain("query the Docker engine", err)}
+	}
+	report := survey.Report{Product: "Docker " + info.ServerVersion, Ignored: can.ignored(spec.Resources, b.shape)}
+	if told, err := time.Parse(time.RFC3339Nano, info.SystemTime); err == nil {
+		report.Ahead = new(survey.Ahead(told, sent, time.Now()))
+	}
+	if report.Unfit = can.refusal(spec.Resources); report.Unfit == nil {
+		report.Unfit = errors.Join(append(b.shape.exposures(e.host, can.dataRoot), can.unfit(spec.Resources, b.shape))...)
+	}
+	var id string
+	report.Image, id = b.surveyImage(ctx, spec)
+	report.FreeDisk = func(ctx context.Context) (int64, error) {
+		if root := findLocalRoot(ctx, e.host, can); root != nil {
+			return root.free()
+		}
+		return e.measureInside(ctx, gauge{surveyor, id})
+	}
+	return report
+}
+
+// surveyImage also returns the image's id, if the engine has it.
+func (b *Backend) surveyImage(ctx context.Context, spec profile.Spec) (found survey.Image, id string) {
+	found.Name = cmp.Or(spec.Image, b.shape.build.Dockerfile, DefaultImage)
+	if file := b.shape.build.Dockerfile; file != "" {
+		if _, err := os.Stat(file); err != nil {
+			found.Missing = fmt.Errorf("%w: correct build.dockerfile", err)
+		} else {
+			found.Unproven = fmt.Errorf("only a manager builds %s: run `pitcrew status`, which shows a build that fails", file)
+		}
+		return found, ""
+	}
+	local, err := b.localImage(ctx, found.Name)
+	switch {
+	case err != nil:
+		found.Unproven = err
+		return found, ""
+	case local == nil:
+		found.Where, found.Missing = "is in its registry", b.engine.findInRegistry(ctx, found.Name)
+		found.Unseen = fmt.Errorf("the engine has not pulled %s yet: run `docker pull %[1]s`, or start the manager", found.Name)
+		return found, ""
+	}
+	found.Where = "is on the engine"
+	if created := originOf(found.Name, local).created; created.Year() >= firstRunnerYear {
+		found.Created = created
+	}
+	found.Unseen = b.lookInside(ctx, local.ID, spec, &found)
+	return found, local.ID
+}
+
+// findInRegistry returns why the engine could not pull an image, or nil.
+func (e *engine) findInRegistry(ctx context.Context, name string) error {
+	ref, err := parseImage(name)
+	if err != nil {
+		return err
+	}
+	named, pullable := ref.(reference.Named)
+	if !pullable {
+		return unpullable(name)
+	}
+	domain := reference.Domain(named)
+	login, _ := dockerhost.Login(domain) // a pull goes on without it too
+	if _, err := e.api.DistributionInspect(ctx, reference.TagNameOnly(named).String(), login); err != nil {
+		return fmt.Errorf("%s is not on the engine, and cannot be pulled (%w): %s", name, err, pullRemedy(err, domain))
+	}
+	return nil
+}
+
+// listenerVersion finds the runner's version in the list of its program's dependencies.
+var listenerVersion = regexp.MustCompile(`"Runner\.Listener/(\d+\.\d+\.\d+)"`)
+
+// lookInside fills in what an image's files say of its runner, through a container that never starts.
+func (b *Backend) lookInside(ctx context.Context, imageID string, spec profile.Spec, found *survey.Image) (err error) {
+	e, name := b.engine, b.engine.scratchName(surveyor)
+	late, cancel := linger(ctx)
+	defer cancel()
+	// By name, as a create whose answer is lost may have succeeded.
+	defer func() { err = errors.Join(err, e.remove(late, name)) }()
+	if _, err := e.api.ContainerCreate(late, &container.Config{Image: imageID, Entrypoint: []string{"/bin/sh"}},
+		&container.HostConfig{NetworkMode: "none"}, nil, b.shape.platform, name); err != nil {
+		return e.explain("look inside "+found.Name, err)
+	}
+	if hasShell, err := e.hasFile(ctx, name, "/bin/sh"); err != nil {
+		return err
+	} else if !hasShell {
+		found.Unusable = fmt.Errorf("the image %s has no /bin/sh: use an image with a POSIX shell", found.Name)
+		return nil
+	}
+	for _, dir := range b.shape.runnerDirs {
+		if hasRunner, err := e.hasFile(ctx, name, path.Join(dir, "run.sh")); err != nil {
+			return err
+		} else if hasRunner {
+			text, _, err := e.read(ctx, name, path.Join(dir, "bin/Runner.Listener.deps.json"))
+			if version := listenerVersion.FindStringSubmatch(text); version != nil {
+				found.Runner = version[1]
+			}
+			return err
+		}
+	}
+	if spec.Preinstall.Script != "" {
+		return fmt.Errorf("the image %s has no runner: check that preinstall brings one", found.Name)
+	}
+	found.Unusable = b.shape.noRunner(found.Name)
+	return nil
+}

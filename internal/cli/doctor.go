@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/doctor"
+)
+
+type doctorCommand struct {
+	configFlag
+	Labels []string `sep:"none" placeholder:"A,B" help:"Say only which profile would take this runs-on. Needs no network."`
+	JSON   bool     `help:"Print the findings as JSON."`
+}
+
+func (doctorCommand) Help() string {
+	return `Run it as the manager's user, with the manager's config and credentials. It changes nothing, and is safe beside a running manager. The exit status is 1 if there is a fault.
+
+Examples:
+
+	pitcrew doctor
+	pitcrew doctor --config /etc/pitcrew.yml --json
+	pitcrew doctor --labels '[self-hosted, linux, gpu]'`
+}
+
+// A diagnosis is what doctor prints as JSON.
+type diagnosis struct {
+	// Healthy reports that no finding is a fault.
+	Healthy  bool             `json:"healthy"`
+	Findings []doctor.Finding `json:"findings"`
+}
+
+func (c doctorCommand) Run(in *invocation) error {
+	checked, notes, err := in.check(c.configFlag)
+	if err != nil {
+		return err
+	}
+	var findings []doctor.Finding
+	if c.Labels == nil {
+		findings, err = in.examine(checked)
+	} else {
+		writeLines(in.Stderr, "note: ", notes)
+		findings, err = c.match(checked)
+	}
+	if err != nil {
+		return err
+	}
+	for i, f := range findings {
+		findings[i].Detail, findings[i].Remedy = config.Redact(f.Detail), config.Redact(f.Remedy)
+	}
+	healthy := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Verdict == doctor.Fault })
+	if c.JSON {
+		err = writeJSON(in.Stdout, diagnosis{healthy, findings})
+	} else {
+		_, err = io.WriteString(in.Stdout, doctorReport(findings, c.Labels == nil, in.colours(in.Stdout)))
+	}
+	if err == nil && !healthy {
+		return exitError{status: exitFailure}
+	}
+	return err
+}
+
+func (c doctorCommand) match(checked setup) ([]doctor.Finding, error) {
+	labels, err := doctor.ParseLabels(strings.Join(c.Labels, "\n"))
+	if err != nil {
+		return nil, misuse(fmt.Errorf("--labels %w", err))
+	}
+	return doctor.MatchLabels(labels, specs(checked.Config)), nil
+}
+
+func (in *invocation) examine(checked setup) ([]doctor.Finding, error) {
+	conns := newConnections()
+	defer conns.close()
+	subject := in.doctorSetup(checked, conns)
+
+	// From here on there may be something to clean up.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	findings := doctor.Run(ctx, subject)
+	if ctx.Err() != nil {
+		return nil, errors.New("interrupted")
+	}
+	return findings, nil
+}

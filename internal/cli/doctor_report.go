@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/doctor"
+)
+
+var verdictColours = map[doctor.Verdict]string{
+	doctor.OK:      "\x1b[32m", // green
+	doctor.Warning: "\x1b[33m", // yellow
+	doctor.Fault:   "\x1b[31m", // red
+}
+
+// doctorReport words findings for a terminal: a line for each with its remedy
+// beneath, and one for all that were skipped.
+func doctorReport(findings []doctor.Finding, summed, colour bool) string {
+	var out strings.Builder
+	var skipped []string
+	counts := map[doctor.Verdict]int{}
+	for _, f := range findings {
+		if counts[f.Verdict]++; f.Verdict == doctor.Skipped {
+			skipped = append(skipped, string(f.Check))
+			continue
+		}
+		verdict, detail := fmt.Sprintf("%-7s", f.Verdict), f.Detail
+		if code := verdictColours[f.Verdict]; colour && code != "" {
+			verdict = code + verdict + "\x1b[0m"
+		}
+		if len(f.Subjects) > 0 {
+			detail = doctor.Brief(f.Subjects, len(f.Subjects)) + ": " + detail
+		}
+		fmt.Fprintf(&out, "%s  %-12s  %s\n", verdict, f.Check, plain(detail))
+		if f.Remedy != "" {
+			fmt.Fprintf(&out, "%23s-> %s\n", "", plain(f.Remedy))
+		}
+	}
+	if skipped != nil {
+		fmt.Fprintf(&out, "%s  %s, which wait for the above\n", doctor.Skipped, strings.Join(slices.Compact(skipped), ", "))
+	}
+	if summed {
+		fmt.Fprintf(&out, "\n%s, %s", counted(counts[doctor.Fault], "fault"), counted(counts[doctor.Warning], "warning"))
+		if unchecked := counts[doctor.Unknown] + counts[doctor.Skipped]; unchecked > 0 {
+			fmt.Fprintf(&out, ", %d not checked", unchecked)
+		}
+		out.WriteString(".\n")
+	}
+	return out.String()
+}

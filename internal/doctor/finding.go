@@ -1,0 +1,133 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Check is the stable code of one thing that can leave jobs queued.
+type Check string
+
+// The checks.
+const (
+	Config      Check = "config"
+	Connection  Check = "connection"
+	Credentials Check = "credentials"
+	Scope       Check = "scope"
+	RunnerGroup Check = "runner_group"
+	GroupPolicy Check = "group_policy"
+	Clock       Check = "clock"
+	Session     Check = "session"
+	Backend     Check = "backend"
+	Limits      Check = "limits"
+	Image       Check = "image"
+	Runner      Check = "runner"
+	Disk        Check = "disk"
+	Budget      Check = "budget"
+	StateDir    Check = "state_dir"
+	LockDir     Check = "lock_dir"
+	Manager     Check = "manager"
+	Labels      Check = "labels"
+)
+
+var reportOrder = []Check{
+	Config, Connection, Credentials, Scope, RunnerGroup, GroupPolicy, Clock, Session,
+	Backend, Limits, Image, Runner, Disk, Budget, StateDir, LockDir, Manager, Labels,
+}
+
+// A Verdict is how a check came out.
+type Verdict string
+
+// The verdicts.
+const (
+	OK      Verdict = "ok"
+	Warning Verdict = "warning" // some jobs may wait, now or soon
+	Fault   Verdict = "fault"
+	Unknown Verdict = "unknown" // it could not be checked
+	Skipped Verdict = "skipped" // another finding stands in its way
+)
+
+// A Finding is a check's verdict on some profiles or scopes.
+type Finding struct {
+	Check   Check   `json:"check"`
+	Verdict Verdict `json:"verdict"`
+	// Subjects are the profiles, scopes or pools that it holds for. Empty means the host.
+	Subjects []string `json:"subjects,omitempty"`
+	Detail   string   `json:"detail"`
+	// Remedy is empty if the verdict is OK or Skipped, and only then.
+	Remedy string `json:"remedy,omitempty"`
+}
+
+func pass(check Check, format string, args ...any) Finding {
+	return Finding{Check: check, Verdict: OK, Detail: fmt.Sprintf(format, args...)}
+}
+
+// skip marks checks that need another to pass first.
+func skip(needs Check, checks ...Check) (all []Finding) {
+	for _, check := range checks {
+		all = append(all, Finding{Check: check, Verdict: Skipped, Detail: "waits for the check " + string(needs)})
+	}
+	return all
+}
+
+// wayOut matches where one of PitCrew's errors turns from its cause to an instruction.
+var wayOut = regexp.MustCompile(`: ((?:add|build|check|copy|correct|create|delete|export|free|give|have|install|leave|lower|make|name|push|put|raise|remove|repair|run|see|set|shut|start|stop|switch|upgrade|use|wait|write)[ ,].*)$`)
+
+// FromError returns a finding for each line of an error. One that names no way out gets the fallback.
+func FromError(check Check, verdict Verdict, err error, fallback string) []Finding {
+	return fromLines(check, verdict, strings.Split(err.Error(), "\n"), fallback)
+}
+
+func fromLines(check Check, verdict Verdict, lines []string, fallback string) (all []Finding) {
+	for _, line := range lines {
+		f := Finding{Check: check, Verdict: verdict, Detail: line, Remedy: fallback}
+		if at := wayOut.FindStringSubmatchIndex(line); at != nil {
+			f.Detail, f.Remedy = line[:at[0]], line[at[2]:]
+		}
+		all = append(all, f)
+	}
+	return all
+}
+
+// about gives findings their subject.
+func about(subject string, findings ...Finding) []Finding {
+	for i := range findings {
+		findings[i].Subjects = []string{subject}
+	}
+	return findings
+}
+
+// merge puts findings in the order of the report, and makes one of those that differ only in their subjects.
+func merge(findings []Finding) (merged []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Compare(slices.Index(reportOrder, a.Check), slices.Index(reportOrder, b.Check))
+	})
+	places := map[[4]string]int{}
+	for _, f := range findings {
+		key := [4]string{string(f.Check), string(f.Verdict), f.Detail, f.Remedy}
+		i, seen := places[key]
+		if !seen {
+			places[key], merged = len(merged), append(merged, f)
+			continue
+		}
+		for _, subject := range f.Subjects {
+			if !slices.Contains(merged[i].Subjects, subject) {
+				merged[i].Subjects = append(merged[i].Subjects, subject)
+			}
+		}
+	}
+	return merged
+}
+
+// Brief lists the first few names, and counts the rest of a total.
+func Brief(names []string, total int) string {
+	const most = 5
+	shown := names[:min(len(names), most)]
+	if more := total - len(shown); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), more)
+	}
+	return strings.Join(shown, ", ")
+}

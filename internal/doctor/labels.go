@@ -1,0 +1,68 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// yamlAround matches what a workflow has around its labels: comments, keys, and the dashes of a list.
+var yamlAround = regexp.MustCompile(`(?mi)(^|\s)#.*$|^\s*(runs-on|labels)\s*:|^\s*-\s`)
+
+// ParseLabels reads a runs-on as people type or paste it: a,b or [a, "b"], with or without its key.
+func ParseLabels(text string) (labels []string, err error) {
+	if strings.Contains(text, "${{") {
+		return nil, errors.New("holds an expression: give the labels that it comes to")
+	}
+	for label := range strings.FieldsFuncSeq(yamlAround.ReplaceAllString(text, ""), func(r rune) bool { return r == ',' || r == '\n' }) {
+		label = strings.TrimFunc(label, func(r rune) bool {
+			return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(`[]"'“”‘’`+"`", r)
+		})
+		if strings.HasPrefix(label, "group:") {
+			return nil, errors.New("names a group: give only the labels")
+		}
+		if label != "" && !holds(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	if labels == nil {
+		return nil, errors.New("names no label: write them as in runs-on, such as self-hosted,linux")
+	}
+	return labels, nil
+}
+
+func holds(labels []string, label string) bool {
+	return slices.ContainsFunc(labels, func(have string) bool { return strings.EqualFold(have, label) })
+}
+
+// MatchLabels says which profiles would take a job with these labels, or else which lack the fewest.
+func MatchLabels(labels []string, specs []profile.Spec) (findings []Finding) {
+	job, fewest := "["+strings.Join(labels, ", ")+"]", len(labels)
+	lacks := make([][]string, len(specs))
+	for i, spec := range specs {
+		lacks[i] = slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return holds(spec.AllLabels(), label) })
+		fewest = min(fewest, len(lacks[i]))
+	}
+	if fewest == len(labels) {
+		return []Finding{{Check: Labels, Verdict: Fault, Detail: "no profile has any label of " + job,
+			Remedy: "add them to a profile's labels, or copy a runs-on line from `pitcrew validate`"}}
+	}
+	for i, spec := range specs {
+		switch {
+		case len(lacks[i]) > fewest:
+		case fewest == 0:
+			findings = append(findings, about(spec.Name, pass(Labels, "would take %s", job))...)
+		default:
+			findings = append(findings, about(spec.Name, Finding{Check: Labels, Verdict: Fault,
+				Detail: fmt.Sprintf("no profile takes %s, and the nearest lacks %s", job, strings.Join(lacks[i], ", ")),
+				Remedy: "add what it lacks to the profile's labels, or drop that from runs-on: no label is implied",
+			})...)
+		}
+	}
+	return merge(findings)
+}
