@@ -94,6 +94,15 @@ func TestGroupCanBeOpenedToPublicRepositories(t *testing.T) {
 	assert.Equal(t, 1, c.pool().receive(1).assigned())
 }
 
+func TestGroupTakesOnlyTheJobsOfSelectedRepositories(t *testing.T) {
+	c := newClient(t, githubtest.Options{})
+	c.AddRunnerGroup(githubtest.RunnerGroup{Scope: "acme", Name: "default", Selected: []string{"acme/app"}})
+	other := c.Queue(githubtest.JobSpec{Repository: "acme/other", Labels: []string{"Linux"}})
+	c.job()
+	assert.Equal(t, 1, c.pool().receive(2).assigned())
+	assert.Equal(t, githubtest.Queued, other.State().Phase)
+}
+
 func TestUntakenAssignmentLapsesThreeTimesAndThenEnds(t *testing.T) {
 	simulate(t, githubtest.Options{PollHold: time.Hour}, func(c client) {
 		set, job := c.pool(), c.job()

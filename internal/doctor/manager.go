@@ -74,7 +74,9 @@ func judgeManager(m managerFacts, profiles []Profile, others []Finding, now time
 	for _, p := range m.status.value.Pools {
 		explained := slices.ContainsFunc(others, func(f Finding) bool { return f.Verdict == Fault && slices.Contains(explainedBy[p.Reason], f.Check) })
 		if !explained && (p.Condition == lifecycle.Failing || p.Reason == lifecycle.ReasonLowDisk) {
-			findings = append(findings, about(p.Profile, fromLines(Manager, Fault, []string{"the manager reports: " + p.Detail}, "run `pitcrew status`, which shows the last failure")...)...)
+			findings = append(findings, about(p.Profile, Finding{
+				Check: Manager, Verdict: Fault, Detail: "the manager reports: " + p.Detail, Remedy: "run `pitcrew status`, which shows the last failure",
+			})...)
 		}
 	}
 	if findings == nil {
