@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/pitcrew/pitcrew/internal/replay"
+	"github.com/pitcrew/pitcrew/lifecycle/history"
+)
+
+type replayCommand struct {
+	configFlag
+	Since string `default:"7d" placeholder:"TIME" help:"Replay the jobs since a time: an age such as 2h or 7d, or a date such as 2026-03-01. Default: 7d."`
+	JSON  bool   `help:"Print the comparison as JSON."`
+}
+
+func (replayCommand) Help() string {
+	return `Sets what the recorded jobs would have met under a config beside what they did meet: waits, warm starts, idle hours and their cost. It reads the history in that config's state_dir, changes nothing, and needs no manager, token, network or engine.
+
+Examples:
+
+	cp pitcrew.yml trial.yml    # then raise a profile's hot by one
+	pitcrew replay --config trial.yml
+	pitcrew replay --config trial.yml --since 30d --json`
+}
+
+// A comparison is what replay prints.
+type comparison struct {
+	replay.Report
+	Assumptions []string `json:"assumptions"`
+}
+
+func (c replayCommand) Run(in *invocation) error {
+	since, err := parseMoment("--since", c.Since, time.Now())
+	if err != nil {
+		return misuse(err)
+	}
+	checked, notes, err := in.check(c.configFlag)
+	if err != nil {
+		return err
+	}
+	reader, err := history.OpenReader(checked.StateDir)
+	if errors.Is(err, history.ErrNoHistory) {
+		return fmt.Errorf("there is no history in %s: give this config the manager's state_dir, or start `pitcrew run` without history: off", checked.StateDir)
+	} else if err != nil {
+		return err
+	}
+	defer reader.Close()
+
+	report, err := replay.Run(context.Background(), reader, checked.Config, since)
+	if errors.Is(err, replay.ErrNoJobs) {
+		return fmt.Errorf("no recorded job has started since %s: give an earlier --since, or see what there is with `pitcrew jobs`", moment(since))
+	} else if err != nil {
+		return err
+	}
+	prices := map[string]float64{}
+	for _, p := range checked.doc.Profiles {
+		prices[p.Name] = float64(p.Value.HourlyCost)
+	}
+	report.Price(prices)
+
+	result := comparison{report, append(replayAssumptions(report, checked.Config), notes...)}
+	if c.JSON {
+		return writeJSON(in.Stdout, result)
+	}
+	_, err = io.WriteString(in.Stdout, result.text())
+	return err
+}
