@@ -69,7 +69,7 @@ func TestTheSchemaPassesEveryExampleAndEveryConfigInTheDocs(t *testing.T) {
 			text, err := os.ReadFile(path)
 			require.NoError(t, err)
 			if filepath.Ext(path) == ".yml" {
-				assert.NoError(t, validate(string(text)), path)
+				require.NoError(t, validate(string(text)), path)
 				continue
 			}
 			for _, block := range regexp.MustCompile("(?s)\n```ya?ml\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
@@ -87,7 +87,7 @@ func TestTheSchemaPassesEveryExampleAndEveryConfigInTheDocs(t *testing.T) {
 					continue
 				}
 				checked++
-				assert.NoError(t, validate(snippet), "%s:\n%s", path, snippet)
+				require.NoError(t, validate(snippet), "%s:\n%s", path, snippet)
 			}
 		}
 	}
@@ -124,7 +124,7 @@ func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 		"docker: {proxy: {env: P}, sidecar: {daemon_json: {debug: true}}}", "docker: {proxy: {http: {file: f}, no_proxy: [a]}}",
 	)) {
 		require.NoError(t, loadError(text), text)
-		assert.NoError(t, validate(text), text)
+		require.NoError(t, validate(text), text)
 	}
 	for _, text := range slices.Concat([]string{"github: {url: github.com/acme}", "profiles: [p]"}, top(
 		"profile: {}", "listen: 8484", "history: {max_age: soon}", "admission: {budget: lots}", "admission: {budget: {memory: [1]}}",
@@ -135,9 +135,9 @@ func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 		"docker_in_jobs: maybe", "admission: {weight: 0}", "env: {A: {vault: b}}", "docker: {mounts: [{src: /a}]}", "schedule: [{match: {days: mon}}]",
 	)) {
 		require.Error(t, loadError(text), text)
-		assert.Error(t, validate(text), text)
+		require.Error(t, validate(text), text)
 	}
 	for _, text := range slices.Concat(top("shutdown: later", "instance: a b"), inProfile("hot: -1")) { // the manager refuses these
-		assert.Error(t, validate(text), text)
+		require.Error(t, validate(text), text)
 	}
 }
