@@ -34,14 +34,18 @@ type Process struct {
 type commands struct {
 	logFlags
 
+	Init      initCommand      `cmd:"" help:"Write a config for this machine."`
 	Run       runCommand       `cmd:"" help:"Serve jobs until stopped."`
 	Validate  validateCommand  `cmd:"" help:"Check a config. Needs no network, token or engine."`
+	Doctor    doctorCommand    `cmd:"" help:"Check each thing that leaves jobs queued, and say how to mend it."`
 	Status    statusCommand    `cmd:"" help:"Show what a running manager is doing, and why jobs wait."`
 	Explain   explainCommand   `cmd:"" help:"Say what waiting jobs need, who holds it, and what will free it."`
 	Jobs      jobsCommand      `cmd:"" help:"List the jobs in history."`
 	Job       jobCommand       `cmd:"" help:"Show one job: how long it waited and why, and what ended it."`
 	Logs      logsCommand      `cmd:"" help:"Print a worker's output, also after it is gone."`
 	Schedule  scheduleCommand  `cmd:"" help:"Draw the coming week of warm workers, and what they cost."`
+	Calibrate calibrateCommand `cmd:"" help:"Propose resources and a budget from what jobs really used."`
+	Replay    replayCommand    `cmd:"" help:"Run the recorded jobs under another config, on a virtual clock."`
 	Reload    reloadCommand    `cmd:"" help:"Have a running manager apply its changed config."`
 	Pause     pauseCommand     `cmd:"" help:"Take no new jobs, also after a restart."`
 	Resume    resumeCommand    `cmd:"" help:"Take jobs again."`
@@ -49,6 +53,8 @@ type commands struct {
 	Remove    removeCommand    `cmd:"" help:"Remove one worker."`
 	Teardown  teardownCommand  `cmd:"" help:"Remove this installation's workers, scale sets and images."`
 	Admission admissionCommand `cmd:"" help:"Look after a budget that processes share."`
+	Service   serviceCommand   `cmd:"" help:"Print a systemd unit or a launchd job."`
+	Schema    schemaCommand    `cmd:"" help:"Print the config's JSON Schema, for editors."`
 	Demo      demoCommand      `cmd:"" help:"See it work, with no account, network or Docker."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
 
