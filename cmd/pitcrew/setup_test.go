@@ -97,8 +97,9 @@ func (h host) service(kind string) (argv, env []string) {
 func TestRestartingTheServiceCostsNoJobWhateverTheConfigSays(t *testing.T) {
 	for kind, shutdown := range map[string]string{"systemd": "terminate", "launchd": "drain"} {
 		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
 			m := newMac(t)
-			m.env = append(m.env, "XDG_STATE_HOME="+filepath.Join(m.dir, "state"))
+			m.env = append(m.env, "GORACE=atexit_sleep_ms=0", "XDG_STATE_HOME="+filepath.Join(m.dir, "state"))
 			m.serve(m.tart.Home, "small")
 			m.write("pitcrew.yml", m.read("pitcrew.yml")+"shutdown: "+shutdown)
 			m.write(".config/pitcrew/token", m.github.Token()+"\n")
