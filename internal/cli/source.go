@@ -20,11 +20,10 @@ type configFlag struct {
 // document reads the command's config from its file, or from the flags that
 // stand in for one. It returns nil if there is neither.
 func (in *invocation) document(file configFlag, name string) (*config.Document, error) {
-	work, err := os.Getwd()
+	dirs, err := in.workDirs()
 	if err != nil {
-		return nil, fmt.Errorf("find the working directory: %w", err)
+		return nil, err
 	}
-	dirs := config.Dirs{Work: work, Home: in.Getenv("HOME")}
 	flags, first := keyFlags(in.line)
 	switch path := file.Config; {
 	case path != "" && first != "":
