@@ -129,3 +129,11 @@ func TestDoctorTellsAnAppsWrongKeyFromAWrongClock(t *testing.T) {
 	h.github.AddApp(githubtest.App{ClientID: "Iv1.made", PublicKey: &key.PublicKey, Installations: map[int64]githubtest.Grant{1: {}}})
 	h.doctor().blames(doctor.Backend)
 }
+
+func TestDoctorSignsInWithTheServicesTokenFile(t *testing.T) {
+	h := withoutEngine(t)
+	h.env = append(h.env, "GITHUB_TOKEN=")
+	h.configure("runner", "", "")
+	h.write("token", h.github.Token())
+	assert.Regexp(t, `ok +credentials`, h.exits(1, "doctor", "--token-file", "token"))
+}

@@ -17,8 +17,9 @@ import (
 
 type doctorCommand struct {
 	configFlag
-	Labels []string `sep:"none" placeholder:"A,B" help:"Say only which profile would take this runs-on. Needs no network."`
-	JSON   bool     `help:"Print the findings as JSON."`
+	Labels    []string `sep:"none" placeholder:"A,B" help:"Say only which profile would take this runs-on. Needs no network."`
+	TokenFile string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token, in place of the config's, as a service has it."`
+	JSON      bool     `help:"Print the findings as JSON."`
 }
 
 func (doctorCommand) Help() string {
@@ -28,6 +29,7 @@ Examples:
 
 	pitcrew doctor
 	pitcrew doctor --config /etc/pitcrew.yml --json
+	pitcrew doctor --token-file ~/.config/pitcrew/token
 	pitcrew doctor --labels '[self-hosted, linux, gpu]'`
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"reflect"
@@ -33,24 +32,35 @@ type profileFlags struct {
 	Memory       string   `key:"profiles.*.resources.memory" placeholder:"SIZE" help:"Each worker's memory limit, such as 4GiB. Default: none."`
 	IdleTimeout  string   `key:"profiles.*.idle_timeout" placeholder:"TIME" help:"How long a surplus worker waits for a job. Default: 2m."`
 	RunnerGroup  string   `key:"profiles.*.runner_group" placeholder:"NAME" help:"The runner group. Default: GitHub's default group."`
-	TokenFile    string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token. Default: the variable GITHUB_TOKEN. With run --config, it replaces the config's token."`
+	TokenFile    string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token. Default: the variable GITHUB_TOKEN. With a config file, it replaces that file's token."`
 	TokenCommand string   `key:"github.token_command" placeholder:"COMMAND" help:"A command that prints the token, such as 'gh auth token'. No shell reads it."`
 	AllowPublic  bool     `key:"github.allow_public" help:"Serve a public repository, whose forks can then run code on this host."`
 	StateDir     string   `key:"state_dir" placeholder:"DIR" help:"Where to keep state. Default: the user's state directory."`
 	Listen       string   `key:"listen" placeholder:"ADDRESS" help:"Where to serve the console, metrics and health checks, or off. Default: ${default_listen}."`
 	Instance     string   `key:"instance" placeholder:"NAME" help:"A suffix for scale set names, so that several hosts can serve one profile."`
-	Shutdown     string   `key:"shutdown" placeholder:"MODE" help:"What stopping does: drain (the default), detach or terminate. With run --config, it replaces the config's mode."`
+	Shutdown     string   `key:"shutdown" placeholder:"MODE" help:"What stopping does: drain (the default), detach or terminate. With a config file, it replaces that file's mode."`
 }
 
-// keyFlags returns the command's flags that stand for keys, and the name of the
-// first that is on the command line, or "" if none is. An override does not count.
-func keyFlags(line *kong.Context) (flags []config.Flag, first string) {
-	given := map[*kong.Flag]bool{}
+// givenKeys returns the flags on the command line that stand for keys.
+func givenKeys(line *kong.Context) (given []*kong.Flag) {
 	for _, step := range line.Path {
-		if step.Flag != nil && step.Flag.Tag.Has("key") && !isOverride(line, step.Flag) {
-			given[step.Flag], first = true, cmp.Or(first, "--"+step.Flag.Name)
+		if step.Flag != nil && step.Flag.Tag.Has("key") {
+			given = append(given, step.Flag)
 		}
 	}
+	return given
+}
+
+// replacesFile reports whether a flag has a meaning only in a config made of flags. The others set
+// their key over a file's, as a service stops, and gets its token, in its own way whatever the file says.
+func replacesFile(flag *kong.Flag) bool {
+	key := flag.Tag.Get("key")
+	return key != config.ShutdownKey && key != config.TokenFileKey
+}
+
+// keyFlags returns all of the command's flags that stand for keys, given or not.
+func keyFlags(line *kong.Context) (flags []config.Flag) {
+	given := givenKeys(line)
 	for _, f := range line.Flags() {
 		if !f.Tag.Has("key") {
 			continue
@@ -61,7 +71,7 @@ func keyFlags(line *kong.Context) (flags []config.Flag, first string) {
 		}
 		if list, ok := reflect.TypeAssert[[]string](f.Target); ok {
 			flag.Values = append(flag.Values, list...)
-		} else if given[f] && !strings.HasSuffix(flag.Key, "*") {
+		} else if slices.Contains(given, f) && !strings.HasSuffix(flag.Key, "*") {
 			flag.Values = []string{fmt.Sprint(f.Target.Interface())}
 		}
 		flags = append(flags, flag)
@@ -69,32 +79,7 @@ func keyFlags(line *kong.Context) (flags []config.Flag, first string) {
 			flags = append(flags, config.Flag{Name: flag.Name, Key: "github.token_env"})
 		}
 	}
-	return flags, first
-}
-
-// isOverride reports whether a flag sets its key over a file's. A service
-// stops, and gets its token, in its own way whatever the config says.
-func isOverride(line *kong.Context, flag *kong.Flag) bool {
-	key := flag.Tag.Get("key")
-	return (key == config.ShutdownKey || key == config.TokenFileKey) && line.Command() == "run" &&
-		slices.ContainsFunc(line.Path, func(step *kong.Path) bool { return step.Flag != nil && step.Flag.Name == "config" })
-}
-
-// overridden returns a reader of the config that applies the command line's overrides.
-func (in *invocation) overridden(read func() (*config.Document, error)) func() (*config.Document, error) {
-	return func() (*config.Document, error) {
-		doc, err := read()
-		if err != nil || in.line == nil {
-			return doc, err
-		}
-		dirs, err := in.workDirs()
-		for _, step := range in.line.Path {
-			if f := step.Flag; f != nil && isOverride(in.line, f) {
-				doc.Override(config.Flag{Name: "--" + f.Name, Key: f.Tag.Get("key"), Values: []string{f.Target.String()}}, dirs)
-			}
-		}
-		return doc, err
-	}
+	return flags
 }
 
 // workDirs returns what the paths on a command line are relative to.

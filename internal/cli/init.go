@@ -29,7 +29,7 @@ type initCommand struct {
 	Config   string   `short:"c" placeholder:"FILE" help:"The file to write. Default: ./pitcrew.yml."`
 	Instance string   `placeholder:"NAME" help:"What tells this host from others. Default: from its host name."`
 	Labels   []string `placeholder:"LABEL" help:"Labels to serve besides self-hosted, the system and the architecture."`
-	Backend  string   `enum:",docker,tart" default:"" placeholder:"NAME" help:"docker or tart. Default: tart on a Mac that has it, and otherwise docker."`
+	Backend  string   `placeholder:"NAME" help:"docker or tart. Default: tart on a Mac that has it, and otherwise docker."`
 }
 
 func (initCommand) Help() string {
@@ -45,6 +45,13 @@ Examples:
 func (c initCommand) Run(in *invocation) error {
 	if c.Scope != "" && c.URL != "" {
 		return misuse(errors.New("two URLs are given: keep one, and add the other to github.url in the file"))
+	}
+	if c.Config == "-" {
+		return misuse(errors.New("--config must name a file, as init does not write to standard output"))
+	}
+	c.Backend = cmp.Or(strings.ToLower(c.Backend), string(usualBackend()))
+	if kind := config.Backend(c.Backend); kind != config.OnDocker && kind != config.OnTart {
+		return misuse(errors.New("--backend must be docker or tart: for a swarm, start from docker and change backend in the file"))
 	}
 	dirs, err := in.workDirs()
 	if err != nil {
@@ -63,7 +70,6 @@ func (c initCommand) Run(in *invocation) error {
 		hostname, _ := os.Hostname() // no name gives an instance too
 		c.Instance = starter.Instance(hostname)
 	}
-	c.Backend = cmp.Or(c.Backend, string(usualBackend()))
 	if c.URL == "" {
 		if err := c.interview(in); err != nil {
 			return err
@@ -73,7 +79,7 @@ func (c initCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	first.Host = in.workersHost(first.Backend)
+	first.Host = workersHost(first.Backend)
 	first.TokenEnv, first.TokenCommand = in.findToken(first.URL)
 	if err := createFile(string(path), first.YAML()); errors.Is(err, fs.ErrExist) {
 		return alreadyThere(name)
@@ -154,11 +160,9 @@ func (c *initCommand) interview(in *invocation) error {
 }
 
 // workersHost returns this machine's size, or zero if that says nothing of where workers run.
-func (p Process) workersHost(backend config.Backend) starter.Size {
-	engine := p.Getenv("DOCKER_HOST")
-	elsewhere := runtime.GOOS != "linux" || p.Getenv("DOCKER_CONTEXT") != "" || engine != "" && !strings.HasPrefix(engine, "unix://")
+func workersHost(backend config.Backend) starter.Size {
 	memory, err := mem.VirtualMemory()
-	if err != nil || backend == config.OnDocker && elsewhere {
+	if err != nil || backend == config.OnDocker && !sharesThisMachine("") {
 		return starter.Size{}
 	}
 	return starter.Size{CPUs: int64(runtime.NumCPU()), Memory: int64(memory.Total)}

@@ -55,7 +55,7 @@ type reloadRequest struct {
 }
 
 func newReloader(in *invocation, read func() (*config.Document, error)) *reloader {
-	return &reloader{in: in, read: in.overridden(read), requests: make(chan reloadRequest), stopped: make(chan struct{}), setbacks: map[string]setback{}}
+	return &reloader{in: in, read: read, requests: make(chan reloadRequest), stopped: make(chan struct{}), setbacks: map[string]setback{}}
 }
 
 // load returns the config to start with. It waits for GitHub only if the saved copies will not do.

@@ -10,6 +10,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/service"
@@ -38,7 +39,10 @@ func (c serviceCommand) Run(in *invocation) error {
 		return err
 	}
 	if doc == nil {
-		return misuse(errors.New("there is no ./" + defaultFile + ": write one with `pitcrew init`, or name a config with --config"))
+		return misuse(errNoFile)
+	}
+	if info, err := os.Stat(string(doc.Path())); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(string(doc.Path()), "/dev/") {
+		return misuse(errors.New("the config is not a file that a service could read at each start: save it, and name that file with --config"))
 	}
 	if _, err := in.checkOffline(doc); err != nil {
 		return err
@@ -71,7 +75,7 @@ func (c serviceCommand) Run(in *invocation) error {
 	if _, err := io.WriteString(in.Stdout, text); err != nil {
 		return err
 	}
-	writeLines(in.Stderr, "warning: ", serviceWarnings(doc.File, manager.TokenFile, logins))
+	writeLines(in.Stderr, "warning: ", slices.Concat(accountWarnings(manager, in.Getenv("SUDO_USER")), tokenFileWarnings(manager.TokenFile), variableWarnings(doc.File, logins)))
 	fmt.Fprintln(in.Stderr, "Once it is saved, start it with: "+start)
 	return nil
 }
@@ -114,13 +118,33 @@ func installedProgram() (string, error) {
 	return self, nil
 }
 
-// serviceWarnings names what a service would lack.
-func serviceWarnings(file config.File, tokenFile string, logins []string) (all []string) {
-	if info, err := os.Stat(tokenFile); tokenFile != "" && err != nil {
-		all = append(all, fmt.Sprintf("the service reads its token from %s: save the token there, for this user alone to read", tokenFile))
-	} else if err == nil && info.Mode()&0o044 != 0 {
-		all = append(all, fmt.Sprintf("other users can read %s: run chmod 600 on it", tokenFile))
+// accountWarnings says where this run of the command is not what a service should repeat.
+func accountWarnings(m service.Manager, sudoer string) (all []string) {
+	if m.User == "root" && sudoer != "" && sudoer != m.User {
+		all = append(all, fmt.Sprintf("the service would run as root, with root's state and token: for one that runs as %s, leave out sudo", sudoer))
 	}
+	if strings.Contains(m.Program, "/go-build") {
+		all = append(all, "the service names a program that `go run` has built, which will not last: install pitcrew, and run that")
+	}
+	return all
+}
+
+// tokenFileWarnings says what is amiss with the file that stands in for the config's token, if one does.
+func tokenFileWarnings(path string) []string {
+	switch info, err := os.Stat(path); {
+	case path == "":
+	case err == nil && info.IsDir():
+		return []string{path + " is a folder: name the token's file with --token-file"}
+	case err != nil || info.Size() == 0:
+		return []string{"the service reads its token from " + path + ": save the token there, for this user alone to read"}
+	case info.Mode()&0o044 != 0:
+		return []string{"other users can read " + path + ": run chmod 600 on it"}
+	}
+	return nil
+}
+
+// variableWarnings names the variables that a service would lack.
+func variableWarnings(file config.File, logins []string) (all []string) {
 	variables := []config.Variable{file.ListenTokenEnv, file.Alerts.URLEnv}
 	for _, p := range file.Profiles {
 		variables = append(variables, p.Value.Docker.Proxy.HTTP.Variable, p.Value.Docker.Proxy.HTTPS.Variable)

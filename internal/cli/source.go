@@ -1,16 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/pitcrew/pitcrew/internal/config"
 )
 
 const defaultFile = "pitcrew.yml"
+
+var errNoFile = errors.New("there is no ./" + defaultFile + ": write one with `pitcrew init`, or name a config with --config")
 
 // configFlag is taken by every command that reads a config.
 type configFlag struct {
@@ -24,22 +28,25 @@ func (in *invocation) document(file configFlag, name string) (*config.Document, 
 	if err != nil {
 		return nil, err
 	}
-	flags, first := keyFlags(in.line)
-	switch path := file.Config; {
-	case path != "" && first != "":
-		return nil, misuse(fmt.Errorf("--config and %s cannot be mixed: put the setting in the file, or use flags alone", first))
-	case first != "":
-		return config.FromFlags(name, flags, dirs), nil
-	case path == "":
+	given := givenKeys(in.line)
+	switch first := slices.IndexFunc(given, replacesFile); {
+	case first >= 0 && file.Config != "":
+		return nil, misuse(fmt.Errorf("--config and --%s cannot be mixed: put the setting in the file, or use flags alone", given[first].Name))
+	case first >= 0:
+		return config.FromFlags(name, keyFlags(in.line), dirs), nil
+	case file.Config == "":
 		if _, err := os.Lstat(defaultFile); errors.Is(err, os.ErrNotExist) {
 			return nil, nil
 		}
-		path = defaultFile
-		fallthrough
-	default:
-		doc, err := config.Load(path, dirs)
-		return doc, misuse(err)
 	}
+	doc, err := config.Load(cmp.Or(file.Config, defaultFile), dirs)
+	if err != nil {
+		return nil, misuse(err)
+	}
+	for _, f := range given {
+		doc.Override(config.Flag{Name: "--" + f.Name, Key: f.Tag.Get("key"), Values: []string{f.Target.String()}}, dirs)
+	}
+	return doc, nil
 }
 
 // stateDir returns the directory that the config names, or else the user's.

@@ -49,7 +49,7 @@ func (in *invocation) check(file configFlag) (_ setup, notes []string, err error
 		return setup{}, nil, err
 	}
 	if doc == nil {
-		return setup{}, nil, misuse(errors.New("there is no ./" + defaultFile + ": name a config with --config"))
+		return setup{}, nil, misuse(errNoFile)
 	}
 	a := assembler{keyring: newKeyring(in.Process), doc: doc, conns: newConnections(), offline: true}
 	defer a.conns.close()
