@@ -57,3 +57,14 @@ func TestRootPackageImportsNoHeavyDependency(t *testing.T) {
 		}
 	}
 }
+
+func TestRunnerCoreImportsNothingOfSchedules(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".", "./cmd/pitcrew").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(out), "pitcrew/internal/cli\n")
+	for dependency := range strings.Lines(string(out)) {
+		for _, foreign := range []string{"/schedules", "google/go-github", "modelcontextprotocol"} {
+			assert.NotContains(t, dependency, foreign)
+		}
+	}
+}
