@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -44,12 +44,7 @@ func (c Config) budgetFaults() (faults []error) {
 	if c.AutoBudget && len(c.Pools) > 0 && !slices.ContainsFunc(c.Pools, sized) {
 		faults = append(faults, errors.New("admission.budget cannot be automatic, as no backend knows the host's size: name the cpus and memory"))
 	}
-	var policies []admission.Policy
-	for _, spec := range c.specs() {
-		claim := spec.WithDefaults().Admission
-		policies = append(policies, admission.Policy{Profile: spec.Name, Cost: claim.Cost, Reserved: claim.Reserved, Borrowable: claim.Borrowable})
-	}
-	return append(faults, admission.Check(c.knownBudget(), policies))
+	return append(faults, plan.Check(c.knownBudget(), c.specs()))
 }
 
 // budgetWarnings names the settings that the budget leaves without effect.

@@ -11,8 +11,6 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-const defaultMinFreeDisk = 2 << 30
-
 // A Manager serves pools of runners. Its methods are safe for concurrent use.
 // Those that take a context wait for Run to begin, and fail once it has returned.
 type Manager struct {
@@ -92,7 +90,7 @@ func (m *Manager) Status(ctx context.Context) (lifecycle.Status, error) { return
 func (c Config) fleet() setup.Fleet {
 	fleet := setup.Fleet{
 		StateDir: c.StateDir, Instance: c.Instance, Warnings: c.Warnings(),
-		Budget: maps.Clone(c.Budget), AutoBudget: c.AutoBudget, MinFreeDisk: cmp.Or(c.MinFreeDisk, defaultMinFreeDisk),
+		Budget: maps.Clone(c.Budget), AutoBudget: c.AutoBudget, MinFreeDisk: cmp.Or(c.MinFreeDisk, setup.DefaultMinFreeDisk),
 		Detach: c.Shutdown == Detach, Terminate: c.Shutdown == Terminate,
 		FormerBackends: slices.Clone(c.FormerBackends), FormerScope: c.FormerScope,
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/setup"
 	"github.com/pitcrew/pitcrew/internal/statedir"
 )
 
@@ -26,12 +27,9 @@ func (l *Loop) keepListener(p *pool) {
 	if p.scope == nil || p.listener != nil && p.set.SelfUpdate == p.Rollout.SelfUpdate && !p.respecified {
 		return
 	}
-	set := github.ScaleSet{Name: p.key.profile, Labels: p.Spec.AllLabels(), RunnerGroup: p.Spec.RunnerGroup, SelfUpdate: p.Rollout.SelfUpdate}
-	switch {
-	case p.removed() && p.set.Name != "":
+	set := github.ScaleSet{Name: setup.ScaleSet(p.key.profile, l.fleet.Instance), Labels: p.Spec.AllLabels(), RunnerGroup: p.Spec.RunnerGroup, SelfUpdate: p.Rollout.SelfUpdate}
+	if p.removed() && p.set.Name != "" {
 		set.Name = p.set.Name
-	case l.fleet.Instance != "":
-		set.Name += "-" + l.fleet.Instance
 	}
 	p.respecified = false
 	if p.listener != nil && reflect.DeepEqual(set, p.set) {

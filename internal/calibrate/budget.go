@@ -8,7 +8,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -30,10 +30,7 @@ type Budget struct {
 
 // hostBudget is what an automatic budget takes of a host: all but a tenth.
 func hostBudget(quantity string, host float64) float64 {
-	if quantity == profile.Memory {
-		return math.Floor(host*0.9/mebibyte) * mebibyte
-	}
-	return math.Round(host*900) / 1000
+	return plan.AutoBudget(profile.Quantities{quantity: host}, nil)[quantity]
 }
 
 // host returns the size of the machine that all workers run on, or nil.
@@ -59,16 +56,6 @@ func (c Config) room(quantity string) (amount float64, limited bool) {
 	}
 	amount, limited = c.Budget[quantity]
 	return max(amount, c.offer(quantity)), limited
-}
-
-// check says which profiles could never start under a budget.
-func check(budget profile.Quantities, specs []profile.Spec) error {
-	policies := make([]admission.Policy, len(specs))
-	for i, s := range specs {
-		claim := s.WithDefaults().Admission
-		policies[i] = admission.Policy{Profile: s.Name, Cost: claim.Cost, Reserved: claim.Reserved, Borrowable: claim.Borrowable}
-	}
-	return admission.Check(budget, policies)
 }
 
 // costFollows reports whether admission.cost only restates a limit. Any other is the operator's choice.
@@ -124,12 +111,12 @@ func largestFit(specs []profile.Spec, i int, r rule, room, wanted float64) float
 	trial, limit := slices.Clone(specs), limitOf(specs[i], r.quantity)
 	cuts := sort.Search(int(math.Ceil((wanted-limit)/r.step)), func(cuts int) bool {
 		trial[i] = resized(specs[i], r.quantity, wanted-float64(cuts)*r.step)
-		return check(profile.Quantities{r.quantity: room}, trial) == nil
+		return plan.Check(profile.Quantities{r.quantity: room}, trial) == nil
 	})
 	return max(limit, wanted-float64(cuts)*r.step)
 }
 
-// budget proposes the host's size less a tenth, for a quantity whose budget is missing, too small or more memory than there is.
+// budget proposes the host's size less a tenth, for a quantity whose budget is missing, too small or more than there is.
 func (c Config) budget(specs []profile.Spec, jobs map[string][]job) *Budget {
 	b := &Budget{Current: c.Budget, Auto: c.AutoBudget, Host: c.host(), Busiest: busiest(specs, jobs), Proposed: profile.Quantities{}}
 	for _, s := range specs {
@@ -161,14 +148,14 @@ func (c Config) amend(b *Budget, specs []profile.Spec) {
 		switch current, limited := c.Budget[q]; {
 		case len(c.Budget) == 0:
 			reason = "nothing limits " + q
-		case limited && check(profile.Quantities{q: current}, specs) != nil:
+		case limited && plan.Check(profile.Quantities{q: current}, specs) != nil:
 			reason = "the proposed resources need more " + q
-		case q == profile.Memory && current > b.Host[q]:
-			reason = "it has more memory than the host"
+		case current > b.Host[q]:
+			reason = "it has more " + q + " than the host"
 		default:
 			continue
 		}
-		if err := check(profile.Quantities{q: c.offer(q)}, specs); err != nil {
+		if err := plan.Check(profile.Quantities{q: c.offer(q)}, specs); err != nil {
 			first, _, _ := strings.Cut(err.Error(), "\n")
 			reasons = append(reasons, reason+", but with the host's less a tenth, "+first)
 		} else if c.offer(q) > 0 {

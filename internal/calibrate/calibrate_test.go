@@ -122,7 +122,8 @@ func TestABudgetIsProposedOnlyWhereItIsMissingOrDoesNotFit(t *testing.T) {
 		want   string
 	}{
 		"nothing limits":   {nil, "14.25 cpus, 57.5GiB memory"},
-		"it fits":          {amounts(32, 8), ""},
+		"it fits":          {amounts(16, 8), ""},
+		"more cpus than":   {amounts(32, 8), "14.25 cpus"},
 		"need more memory": {amounts(4, 4), "57.5GiB memory"},
 		"than the host":    {amounts(4, 100), "57.5GiB memory"},
 		"does not count":   {profile.Quantities{profile.Units: 4}, ""},

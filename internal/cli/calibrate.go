@@ -91,8 +91,11 @@ func (c calibrateCommand) only(profiles []calibrate.Profile) (string, error) {
 			return p.Name, nil
 		}
 	}
-	if c.Profile == "" {
+	switch {
+	case c.Profile == "":
 		return "", nil
+	case names == nil:
+		return "", fmt.Errorf("no job of %.60q has ended in that time: run some workflows, or give an earlier --since", c.Profile)
 	}
 	return "", misuse(fmt.Errorf("there is no profile %.60q: leave it out, or name one of [%s]", c.Profile, strings.Join(names, ", ")))
 }
@@ -101,6 +104,8 @@ func (c calibrateCommand) only(profiles []calibrate.Profile) (string, error) {
 func (c calibrateCommand) subject(in *invocation) (subject calibrate.Config, file string, _ error) {
 	if doc, err := in.document(c.configFlag, ""); err != nil || doc == nil || doc.Path() == "" {
 		return subject, "", err
+	} else if !isSaved(doc) {
+		return subject, "", misuse(errors.New("the config is not a file that a diff could apply to: save it, and name that file with --config"))
 	}
 	s, _, err := in.check(c.configFlag)
 	if err != nil {
@@ -178,10 +183,11 @@ func readUses(ctx context.Context, reader *history.Reader, since time.Time) (*re
 	return record, err
 }
 
-// profiles stands in for a config file: each profile has the limits of its last job.
+// profiles stands in for a config file: each profile has the limits and the cost of its last job.
 func (r *recordedUse) profiles() (all []calibrate.Profile) {
 	for name, use := range r.latest {
 		p := sizingOf(name, config.Profile{Resources: config.Resources{CPUs: use.Resources[profile.CPUs], Memory: config.Size(use.Resources[profile.Memory])}})
+		p.Admission.Cost = use.Cost
 		p.Locked = "there is no config file: give these to `pitcrew run` as --cpus and --memory, or name its file with --config"
 		all = append(all, p)
 	}

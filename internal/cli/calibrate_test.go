@@ -115,6 +115,7 @@ func TestCalibrateAdvisesAManagerThatRunsOnFlags(t *testing.T) {
 	assert.Regexp(t, `(?s)small: 21 jobs.*peak memory +20 +600MiB +600MiB +600MiB +4GiB +4GiB\n  No sample of 1 job.*cpus: 2 -> 0.75, from 20 jobs.*as --cpus and --memory`,
 		runOffline(t, 0, "calibrate", "--state-dir", state))
 	assert.Contains(t, runOffline(t, 0, "calibrate", "--state-dir", state, "--since", "1d"), "No job has ended")
+	assert.Contains(t, runOffline(t, 1, "calibrate", "--state-dir", state, "--since", "1d", "small"), `no job of "small" has ended`)
 	assert.Contains(t, runOffline(t, 2, "calibrate", "--state-dir", state, "smal"), `no profile "smal": leave it out, or name one of [small]`)
 	assert.Contains(t, runOffline(t, 2, "calibrate", "--state-dir", state, "--since", "soon"), "write an age")
 	assert.Contains(t, runOffline(t, 1, "calibrate", "--state-dir", t.TempDir()), "there is no history")
@@ -123,6 +124,13 @@ func TestCalibrateAdvisesAManagerThatRunsOnFlags(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(runOffline(t, 0, "calibrate", "--state-dir", state, "Small", "--json")), &result))
 	assert.Equal(t, new(float64(768<<20)), result.Profiles[0].Memory.Proposed)
 	assert.Nil(t, result.Budget)
+}
+
+func TestWithNoFileAProfileIsChargedWhatItsLastJobWas(t *testing.T) {
+	cost := profile.Quantities{profile.CPUs: 3}
+	record := recordedUse{latest: map[string]history.Use{"small": {Cost: cost, Resources: profile.Quantities{profile.CPUs: 4}}}}
+	found := record.Propose(calibrate.Config{Profiles: record.profiles()}).Profiles[0].CPUs
+	assert.Equal(t, []*float64{new(4.0), new(3.0)}, []*float64{found.Limit, found.Charged})
 }
 
 func TestCalibrateLeavesAProfileOfARepositoryOutOfTheDiff(t *testing.T) {

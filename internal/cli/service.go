@@ -41,7 +41,7 @@ func (c serviceCommand) Run(in *invocation) error {
 	if doc == nil {
 		return misuse(errNoFile)
 	}
-	if info, err := os.Stat(string(doc.Path())); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(string(doc.Path()), "/dev/") {
+	if !isSaved(doc) {
 		return misuse(errors.New("the config is not a file that a service could read at each start: save it, and name that file with --config"))
 	}
 	if _, err := in.checkOffline(doc); err != nil {

@@ -49,6 +49,12 @@ func (in *invocation) document(file configFlag, name string) (*config.Document, 
 	return doc, nil
 }
 
+// isSaved reports whether a config can be read again, as one from a pipe or standard input cannot.
+func isSaved(doc *config.Document) bool {
+	info, err := os.Stat(string(doc.Path()))
+	return err == nil && info.Mode().IsRegular() && doc.Path() != "/dev/stdin"
+}
+
 // stateDir returns the directory that the config names, or else the user's.
 func (p Process) stateDir(named config.Path) (string, error) {
 	if named != "" {

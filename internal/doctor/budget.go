@@ -2,27 +2,11 @@ package doctor
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/profile"
 )
-
-// autoShare is the part of the host that an automatic budget takes.
-const autoShare = 0.9
-
-// larger returns the more of each amount, or nil if both are nil.
-func larger(a, b profile.Quantities) profile.Quantities {
-	if b == nil {
-		return a
-	}
-	both := maps.Clone(b)
-	for name, amount := range a {
-		both[name] = max(both[name], amount)
-	}
-	return both
-}
 
 func judgeBudget(s Setup, places []placeFacts) (findings []Finding) {
 	switch {
@@ -32,18 +16,26 @@ func judgeBudget(s Setup, places []placeFacts) (findings []Finding) {
 	default:
 		return []Finding{pass(Budget, "it names no cpus or memory to set against the host's")}
 	}
-	if len(places) == 0 || slices.ContainsFunc(places, func(p placeFacts) bool { return p.size == nil }) {
-		return skip(Backend, Budget)
+	for _, place := range places {
+		switch {
+		case place.size != nil:
+		case slices.ContainsFunc(place.profiles, profileFacts.answers):
+			return []Finding{{Check: Budget, Verdict: Unknown, Detail: place.name + " does not tell its size", Remedy: "compare admission.budget with its CPUs and memory"}}
+		default:
+			return skip(Backend, Budget)
+		}
+	}
+	if len(places) == 0 {
+		return skip(Config, Budget)
 	}
 	var largest profile.Quantities
 	together := profile.Quantities{}
 	for _, p := range places {
-		largest = larger(largest, p.size)
+		largest = plan.Larger(largest, p.size)
 		for name, amount := range p.size {
 			together[name] += amount
 		}
 	}
-	budget := profile.Quantities{}
 	for _, name := range []string{profile.CPUs, profile.Memory} {
 		say := func(of profile.Quantities) string { return profile.Quantities{name: of[name]}.String() }
 		switch amount := s.Budget[name]; {
@@ -53,24 +45,20 @@ func judgeBudget(s Setup, places []placeFacts) (findings []Finding) {
 		case amount > largest[name]: // an engine's VM may live inside the Mac that another backend sees
 			findings = append(findings, Finding{Check: Budget, Verdict: Warning, Detail: fmt.Sprintf("the budget has %s, and the largest backend %s", say(s.Budget), say(largest)),
 				Remedy: "lower admission.budget." + name + ", unless the backends are separate machines"})
-		case s.AutoBudget:
-			budget[name] = largest[name] * autoShare
 		}
 	}
-	maps.Copy(budget, s.Budget)
-	if err := admission.Check(budget, policies(s.Profiles)); err != nil {
+	budget, specs := s.Budget, make([]profile.Spec, len(s.Profiles))
+	if s.AutoBudget {
+		budget = plan.AutoBudget(largest, budget)
+	}
+	for i, p := range s.Profiles {
+		specs[i] = p.Spec()
+	}
+	if err := plan.Check(budget, specs); err != nil {
 		findings = append(findings, FromError(Budget, Fault, err, "lower the profile's resources, or its admission settings")...)
 	}
 	if findings == nil {
 		return []Finding{pass(Budget, "it fits the host's %s", largest)}
 	}
 	return findings
-}
-
-func policies(profiles []Profile) (all []admission.Policy) {
-	for _, p := range profiles {
-		spec := p.Spec().WithDefaults()
-		all = append(all, admission.Policy{Profile: spec.Name, Cost: spec.Admission.Cost, Reserved: spec.Admission.Reserved, Borrowable: spec.Admission.Borrowable})
-	}
-	return all
 }

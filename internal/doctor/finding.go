@@ -100,6 +100,15 @@ func about(subject string, findings ...Finding) []Finding {
 	return findings
 }
 
+func scopeSubject(url string) string { return strings.TrimPrefix(url, "https://") }
+
+func poolSubject(profileName, url string) string { return profileName + " at " + scopeSubject(url) }
+
+// covers reports whether a finding holds for a pool: it is about the host, the profile, the scope or the pool itself.
+func (f Finding) covers(profileName, url string) bool {
+	return f.Subjects == nil || holds(f.Subjects, profileName) || holds(f.Subjects, scopeSubject(url)) || holds(f.Subjects, poolSubject(profileName, url))
+}
+
 // merge puts findings in the order of the report, and makes one of those that differ only in their subjects.
 func merge(findings []Finding) (merged []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/statedir"
 )
 
 // folderFacts is what is known of a folder that a manager locks files in.
@@ -25,7 +26,7 @@ type folderFacts struct {
 
 func checkFolders(ctx context.Context, stateDir, lockDir string) []Finding {
 	// A dead mount holds a call for good, and no context ends it.
-	state := learn(ctx, unheld(func() []Finding { return []Finding{judgeFolder(StateDir, "state_dir", lookAt(stateDir))} }))
+	state := learn(ctx, unheld(func() []Finding { return checkStateDir(stateDir) }))
 	if state.err != nil {
 		state.value = FromError(StateDir, Fault, state.err, "check the disk that holds "+stateDir)
 	}
@@ -40,6 +41,18 @@ func checkFolders(ctx context.Context, stateDir, lockDir string) []Finding {
 		lock.value = FromError(LockDir, Fault, lock.err, "check the disk that holds "+lockDir)
 	}
 	return append(state.value, lock.value...)
+}
+
+func checkStateDir(path string) []Finding {
+	folder := judgeFolder(StateDir, "state_dir", lookAt(path))
+	if folder.Verdict != OK {
+		return []Finding{folder}
+	}
+	// A manager starts afresh from a file that is missing or damaged.
+	if _, err := statedir.Read(path); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, statedir.ErrDamaged) {
+		return FromError(StateDir, Fault, err, "run doctor as the manager's user, or give the folder's files to this one")
+	}
+	return []Finding{folder}
 }
 
 // unheld makes a step of one that takes no context, and is left behind if it is late.

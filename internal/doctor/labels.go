@@ -12,7 +12,7 @@ import (
 )
 
 // yamlAround matches what a workflow has around its labels: comments, keys, and the dashes of a list.
-var yamlAround = regexp.MustCompile(`(?mi)(^|\s)#.*$|^\s*(runs-on|labels)\s*:|^\s*-\s`)
+var yamlAround = regexp.MustCompile(`(?mi)(^|\s)#.*$|(^|\{)\s*(runs-on|labels)\s*:|^\s*-\s`)
 
 // ParseLabels reads a runs-on as people type or paste it: a,b or [a, "b"], with or without its key.
 func ParseLabels(text string) (labels []string, err error) {
@@ -21,7 +21,7 @@ func ParseLabels(text string) (labels []string, err error) {
 	}
 	for label := range strings.FieldsFuncSeq(yamlAround.ReplaceAllString(text, ""), func(r rune) bool { return r == ',' || r == '\n' }) {
 		label = strings.TrimFunc(label, func(r rune) bool {
-			return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(`[]"'“”‘’`+"`", r)
+			return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(`[]{}"'“”‘’`+"`", r)
 		})
 		if strings.HasPrefix(label, "group:") {
 			return nil, errors.New("names a group: give only the labels")
@@ -47,6 +47,10 @@ func MatchLabels(labels []string, specs []profile.Spec) (findings []Finding) {
 	for i, spec := range specs {
 		lacks[i] = slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return holds(spec.AllLabels(), label) })
 		fewest = min(fewest, len(lacks[i]))
+	}
+	if words := strings.Fields(labels[0]); len(labels) == 1 && len(words) > 1 && fewest > 0 {
+		return []Finding{{Check: Labels, Verdict: Fault, Detail: fmt.Sprintf("no profile has the one label %q", labels[0]),
+			Remedy: "put commas between labels, also in the workflow, as in [" + strings.Join(words, ", ") + "]"}}
 	}
 	if fewest == len(labels) {
 		return []Finding{{Check: Labels, Verdict: Fault, Detail: "no profile has any label of " + job,

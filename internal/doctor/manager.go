@@ -2,10 +2,7 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -25,10 +22,7 @@ type managerFacts struct {
 
 func askManager(ctx context.Context, stateDir string) managerFacts {
 	m := managerFacts{status: learn(ctx, control.Client{StateDir: stateDir}.Status)}
-	// The file is replaced atomically, so it needs no lock. A manager too starts afresh from one that is damaged.
-	if text, err := os.ReadFile(filepath.Join(stateDir, "state.json")); err == nil && json.Unmarshal(text, &m.saved) != nil {
-		m.saved = statedir.State{}
-	}
+	m.saved, _ = statedir.Read(stateDir) // checkStateDir reports what would stop a manager
 	return m
 }
 
@@ -72,17 +66,27 @@ func judgeManager(m managerFacts, profiles []Profile, others []Finding, now time
 		findings = append(findings, about(name, judgeService(m, name, p.Capacity(now).Max)...)...)
 	}
 	for _, p := range m.status.value.Pools {
-		explained := slices.ContainsFunc(others, func(f Finding) bool { return f.Verdict == Fault && slices.Contains(explainedBy[p.Reason], f.Check) })
-		if !explained && (p.Condition == lifecycle.Failing || p.Reason == lifecycle.ReasonLowDisk) {
-			findings = append(findings, about(p.Profile, Finding{
-				Check: Manager, Verdict: Fault, Detail: "the manager reports: " + p.Detail, Remedy: "run `pitcrew status`, which shows the last failure",
-			})...)
-		}
+		findings = append(findings, about(p.Profile, judgePool(p, others)...)...)
 	}
 	if findings == nil {
 		return []Finding{pass(Manager, "a manager is running")}
 	}
 	return findings
+}
+
+// judgePool passes on what the manager says stands in a pool's way.
+func judgePool(p lifecycle.PoolStatus, others []Finding) []Finding {
+	explains := func(f Finding) bool {
+		return f.Verdict == Fault && slices.Contains(explainedBy[p.Reason], f.Check) && f.covers(p.Profile, p.Scope)
+	}
+	switch {
+	case slices.ContainsFunc(others, explains):
+	case p.Condition == lifecycle.Failing, p.Reason == lifecycle.ReasonLowDisk:
+		return []Finding{{Check: Manager, Verdict: Fault, Detail: "the manager reports: " + p.Detail, Remedy: "run `pitcrew status`, which shows the last failure"}}
+	case p.Condition == lifecycle.Withheld && p.Waiting != nil && *p.Waiting > 0:
+		return []Finding{{Check: Manager, Verdict: Warning, Detail: "jobs are withheld: " + p.Detail, Remedy: "run `pitcrew explain`, which says what will free them"}}
+	}
+	return nil
 }
 
 // judgeService says why a profile takes no jobs although nothing is broken.

@@ -11,11 +11,10 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/internal/doctor/survey"
+	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/internal/setup"
 	"github.com/pitcrew/pitcrew/profile"
 )
-
-// defaultFloor is what a MinFreeDisk of zero means.
-const defaultFloor = 2 << 30
 
 // placeFacts is what an engine, a swarm or a Tart home says.
 type placeFacts struct {
@@ -32,13 +31,15 @@ type profileFacts struct {
 	size profile.Quantities // nil if unknown
 }
 
+func (p profileFacts) answers() bool { return p.Backend != nil && p.Down == nil }
+
 func surveyPlaces(ctx context.Context, profiles []Profile) (places []placeFacts) {
 	for _, p := range each(profiles, func(p Profile) profileFacts { return surveyProfile(ctx, p) }) {
 		i := slices.IndexFunc(places, func(place placeFacts) bool { return place.name == p.Place })
 		if i < 0 {
 			i, places = len(places), append(places, placeFacts{name: p.Place})
 		}
-		places[i].profiles, places[i].size = append(places[i].profiles, p), larger(places[i].size, p.size)
+		places[i].profiles, places[i].size = append(places[i].profiles, p), plan.Larger(places[i].size, p.size)
 	}
 	return each(places, func(place placeFacts) placeFacts {
 		// An engine elsewhere is measured in a profile's image, which not every one can do.
@@ -70,8 +71,8 @@ func judgePlace(place placeFacts, floor int64, currentRunner string, now time.Ti
 	for _, p := range place.profiles {
 		name := p.Spec().Name
 		findings = append(findings, about(name, judgeProfile(p, currentRunner, now)...)...)
-		if p.Backend != nil && p.Down == nil {
-			findings = append(findings, about(name, judgeDisk(place.free, cmp.Or(floor, defaultFloor)))...)
+		if p.answers() {
+			findings = append(findings, about(name, judgeDisk(place.free, cmp.Or(floor, setup.DefaultMinFreeDisk)))...)
 		}
 	}
 	return findings

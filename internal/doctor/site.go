@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
@@ -17,7 +16,7 @@ const expiryNotice = 7 * 24 * time.Hour
 const tryAgain = "check this host's network and proxy, and GitHub's status page, and run doctor again"
 
 func judgeSite(f siteFacts, now time.Time) []Finding {
-	name := strings.TrimPrefix(f.URL, "https://")
+	name := scopeSubject(f.URL)
 	if f.Client == nil {
 		return about(name, skip(Credentials, Connection, Scope, RunnerGroup, GroupPolicy, Clock, Session)...)
 	}
@@ -29,7 +28,7 @@ func judgeSite(f siteFacts, now time.Time) []Finding {
 	for _, g := range f.groups {
 		findings = append(findings, about(name, judgeGroup(f.Site, g)...)...)
 		for _, s := range g.sessions {
-			findings = append(findings, about(s.profile+" at "+name, judgeSession(f.Client, s))...)
+			findings = append(findings, about(poolSubject(s.profile, f.URL), judgeSession(f.Client, s))...)
 		}
 	}
 	return findings

@@ -3,6 +3,8 @@ package doctor
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,13 +25,13 @@ var noon = time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
 func TestLabelsAreReadAsTheyArePasted(t *testing.T) {
 	for _, text := range []string{
 		"self-hosted,linux", " [ self-hosted , linux, ] ", `["self-hosted", 'linux']`, "\uFEFF[“self-hosted”, linux, Linux]",
-		"    runs-on: [self-hosted, linux] # big, slow", "runs-on:\r\n  labels:\r\n    - self-hosted\r\n    - linux\r\n",
+		"runs-on: {labels: [self-hosted, linux]}", "    runs-on: [self-hosted, linux] # big, slow", "runs-on:\r\n  labels:\r\n    - self-hosted\r\n    - linux\r\n",
 	} {
 		labels, err := ParseLabels(text)
 		require.NoError(t, err, text)
 		assert.Equal(t, []string{"self-hosted", "linux"}, labels, text)
 	}
-	for text, cause := range map[string]string{"[]": "no label", "${{ matrix.os }}": "expression", "runs-on:\n  group: big": "group"} {
+	for text, cause := range map[string]string{"[]": "no label", "${{ matrix.os }}": "expression", "runs-on:\n  group: big": "group", "runs-on: {group: big, labels: [a]}": "group"} {
 		_, err := ParseLabels(text)
 		assert.ErrorContains(t, err, cause)
 	}
@@ -74,6 +76,7 @@ func TestABudgetMaySpanBackendsOnlyIfTheyAreSeparateMachines(t *testing.T) {
 		s := Setup{Budget: profile.Quantities{profile.CPUs: cpus}}
 		assert.Equal(t, want, judgeBudget(s, []placeFacts{four, four})[0].Verdict, cpus)
 		assert.Equal(t, Skipped, judgeBudget(s, []placeFacts{four, {}})[0].Verdict)
+		assert.Equal(t, Unknown, judgeBudget(s, []placeFacts{{profiles: []profileFacts{{Profile: Profile{Backend: hung{}}}}}})[0].Verdict)
 	}
 }
 
@@ -82,6 +85,27 @@ func TestAFailingPoolIsAFaultUnlessAnotherCheckExplainsIt(t *testing.T) {
 	m.status.value.Pools = []lifecycle.PoolStatus{{Profile: "small", Health: lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonImage, Detail: "no build"}}}
 	assert.Equal(t, Fault, judgeManager(m, nil, []Finding{{Check: Disk, Verdict: Fault}}, noon)[0].Verdict)
 	assert.Equal(t, OK, judgeManager(m, nil, []Finding{{Check: Image, Verdict: Fault}}, noon)[0].Verdict)
+	for subject, want := range map[string]Verdict{"small": OK, "large": Fault} {
+		assert.Equal(t, want, judgeManager(m, nil, about(subject, Finding{Check: Image, Verdict: Fault}), noon)[0].Verdict, subject)
+	}
+}
+
+func TestJobsThatAdmissionWithholdsAreAWarning(t *testing.T) {
+	pool := lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Withheld, Detail: "next in line"}, Waiting: new(0)}
+	assert.Empty(t, judgePool(pool, nil))
+	pool.Waiting = new(2)
+	found := judgePool(pool, nil)
+	require.Len(t, found, 1)
+	assert.Equal(t, Warning, found[0].Verdict)
+	assert.Contains(t, found[0].Detail, "next in line")
+}
+
+func TestAStateFileThatWouldStopAManagerIsAFault(t *testing.T) {
+	dir := t.TempDir()
+	for text, want := range map[string]Verdict{`{"version": 99}`: Fault, `{"version": 1, "owner": "a"}`: OK, "{": OK} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "state.json"), []byte(text), 0o600))
+		assert.Equal(t, want, checkStateDir(dir)[0].Verdict, text)
+	}
 }
 
 // hung is a backend that never answers.

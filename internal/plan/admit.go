@@ -50,3 +50,13 @@ func AutoBudget(host, named profile.Quantities) profile.Quantities {
 	maps.Copy(budget, named)
 	return budget
 }
+
+// Check says which profiles could never start under a budget.
+func Check(budget profile.Quantities, specs []profile.Spec) error {
+	policies := make([]admission.Policy, len(specs))
+	for i, s := range specs {
+		claim := s.WithDefaults().Admission
+		policies[i] = admission.Policy{Profile: s.Name, Cost: claim.Cost, Reserved: claim.Reserved, Borrowable: claim.Borrowable}
+	}
+	return admission.Check(budget, policies)
+}

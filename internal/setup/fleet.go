@@ -7,6 +7,17 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
+// DefaultMinFreeDisk is what a config's MinFreeDisk of zero means.
+const DefaultMinFreeDisk = 2 << 30
+
+// ScaleSet returns the name of a profile's scale set.
+func ScaleSet(profileName, instance string) string {
+	if instance == "" {
+		return profileName
+	}
+	return profileName + "-" + instance
+}
+
 // Fleet is what a loop serves. The root package's Config documents the fields.
 type Fleet struct {
 	Pools       []Pool

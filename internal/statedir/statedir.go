@@ -107,26 +107,40 @@ func (d *Dir) load(instance string) error {
 	// The holder's name is a courtesy, which a full disk may refuse.
 	_ = os.WriteFile(d.lock.Path(), fmt.Appendf(nil, "pid %d on %s\n", os.Getpid(), host), 0o600)
 
-	file := filepath.Join(d.path, stateFile)
-	data, err := os.ReadFile(file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("read state: %w", err)
-	}
-	if err == nil {
-		err := json.Unmarshal(data, &d.State)
-		if d.State.Version > version {
-			return fmt.Errorf("%s has format %d, and this PitCrew reads up to %d: run the newer PitCrew that wrote it", file, d.State.Version, version)
-		}
-		if err == nil && d.State.Owner != "" {
-			return nil
-		}
+	switch d.State, err = Read(d.path); {
+	case err == nil:
+		return nil
+	case errors.Is(err, ErrDamaged):
+		file := filepath.Join(d.path, stateFile)
 		if err := os.Rename(file, file+".damaged"); err != nil {
 			return fmt.Errorf("set damaged state aside: %w", err)
 		}
 		d.Warning = fmt.Sprintf("%s was damaged, and is kept as %s.damaged: workers are found again, but pauses are forgotten", file, stateFile)
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
 	}
 	d.State = State{Owner: owner(host, d.path, instance)}
 	return d.Save(d.State)
+}
+
+// ErrDamaged means that the state file is one that [Open] sets aside.
+var ErrDamaged = errors.New("the state file is damaged")
+
+// Read returns a directory's state. It needs no lock, as the file is replaced atomically.
+func Read(path string) (State, error) {
+	file := filepath.Join(path, stateFile)
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return State{}, fmt.Errorf("read state: %w", err)
+	}
+	var s State
+	switch err := json.Unmarshal(data, &s); {
+	case s.Version > version:
+		return State{}, fmt.Errorf("%s has format %d, and this PitCrew reads up to %d: run the newer PitCrew that wrote it", file, s.Version, version)
+	case err != nil || s.Owner == "":
+		return State{}, ErrDamaged
+	}
+	return s, nil
 }
 
 // owner derives an installation's id. Were it random, losing the state
