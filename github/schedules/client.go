@@ -1,0 +1,92 @@
+package schedules
+
+import (
+	"cmp"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/google/go-github/v93/github"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Options say which GitHub to use, and as whom.
+type Options struct {
+	// URL is the server, such as "https://acme.ghe.com" or an Enterprise Server's
+	// "https://git.example.com". Empty means github.com. Only loopback may use http.
+	URL string
+	// Token is required. It is sent to the server's API and nowhere else.
+	Token profile.Secret
+	// HTTPClient lends its Transport, and its Timeout, which bounds each attempt
+	// of a request. Nil or zero means [http.DefaultTransport] and a minute.
+	HTTPClient *http.Client
+	// Logger is told of waits. Nil means no log.
+	Logger *slog.Logger
+}
+
+// A Client manages schedules. It is safe for concurrent use. Share one for each
+// token, as it keeps count of the rate limits.
+type Client struct {
+	gh         *github.Client
+	graphQLURL string
+	log        *slog.Logger
+}
+
+// New checks the options. It does no I/O.
+func New(o Options) (*Client, error) {
+	rest, graphQL, err := endpoints(o.URL)
+	if err != nil {
+		return nil, err
+	}
+	token := strings.TrimSpace(o.Token.Reveal())
+	if token == "" {
+		return nil, invalidf("there is no token: GitHub shows workflow files in bulk only to those who sign in")
+	}
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) {
+		return nil, invalidf("the token has a space, a line break or a character that no token has: copy it again")
+	}
+	log := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	gh, err := github.NewClient(
+		github.WithHTTPClient(&http.Client{
+			Transport:     newTransport(cmp.Or(o.HTTPClient, &http.Client{}), log),
+			CheckRedirect: checkRedirect,
+		}),
+		github.WithURLs(&rest, &rest),
+		github.WithAuthToken(token),
+		github.WithUserAgent("pitcrew-schedules"),
+		github.WithDisableRateLimitCheck(), // the transport waits where this check would fail
+	)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{gh: gh, graphQLURL: graphQL, log: log}, nil
+}
+
+// endpoints returns the addresses of a server's two APIs. It takes the address
+// of the REST API for the server's. Its errors leave out the text, which may hold a password.
+func endpoints(server string) (rest, graphQL string, err error) {
+	server = cmp.Or(strings.TrimSpace(server), "github.com")
+	if !strings.Contains(server, "://") {
+		server = "https://" + server
+	}
+	u, err := url.Parse(server)
+	if err != nil || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" ||
+		strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/api/v3") != "" {
+		return "", "", invalidf("the server's URL must be only a scheme and a host, such as https://git.example.com")
+	}
+	host := strings.ToLower(u.Host)
+	addr, _ := netip.ParseAddr(u.Hostname())
+	local := addr.IsLoopback() || u.Hostname() == "localhost"
+	if u.Scheme != "https" && (u.Scheme != "http" || !local) {
+		return "", "", invalidf("the server's URL must start with https://, or the token would travel in the clear")
+	}
+	site := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(host, ":443"), "www."), "api.")
+	if site == "github.com" || strings.HasSuffix(site, ".ghe.com") {
+		return "https://api." + site + "/", "https://api." + site + "/graphql", nil
+	}
+	return u.Scheme + "://" + host + "/api/v3/", u.Scheme + "://" + host + "/api/graphql", nil
+}
