@@ -1,0 +1,103 @@
+package workflow
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	firedCron = `github(?:\.event|\[\s*'+event'+\s*\])(?:\.schedule\b|\[\s*'+schedule'+\s*\])`
+	// operand is firedCron in an expression, or handed to a shell.
+	operand = `(?:["'\\]*\$\{\{\s*` + firedCron + `\s*\}\}["'\\]*|` + firedCron + `)`
+	literal = `["'\\]+([^"'\\\n]*)["'\\]+`
+	equals  = `\s*(?:===?|!==?|=)\s*`
+)
+
+var (
+	mention    = regexp.MustCompile(`(?i)` + firedCron)
+	comparison = regexp.MustCompile(`(?i)` + operand + equals + `(?:''(?:\s|$|\))|` + literal + `)|` + literal + equals + operand)
+	// harmless matches a test of whether any cron fired, and a line that only prints it.
+	harmless = regexp.MustCompile(`(?im)` + firedCron + `\s*[=!]=\s*null|^\s*echo [^>|;&\n]*$`)
+	// truthTest matches the same test as a term of an if.
+	truthTest = regexp.MustCompile(`(?i)(?:^|\{\{|&&|\|\|)[\s(!]*` + firedCron + `[\s)]*(?:$|\}\}|&&|\|\|)`)
+)
+
+// compared returns the spans of the texts that github.event.schedule is compared with.
+func compared(text string) (spans []span) {
+	if !mention.MatchString(text) {
+		return nil
+	}
+	for _, m := range comparison.FindAllStringSubmatchIndex(text, -1) {
+		if s := (span{max(m[2], m[4]), max(m[3], m[5])}); s.end > s.start {
+			spans = append(spans, s)
+		}
+	}
+	return spans
+}
+
+func (d *document) comparisons() (values []Value) {
+	for n := range walk(d.root) {
+		line, counted := n.Line, 0
+		if n.Style&blockStyles != 0 {
+			line++
+		}
+		for _, s := range compared(n.Value) {
+			line, counted = line+strings.Count(n.Value[counted:s.start], "\n"), s.start
+			values = append(values, Value{n.Value[s.start:s.end], line})
+		}
+	}
+	return values
+}
+
+// recompare makes the comparisons with one cron into comparisons with another.
+// It serves for a file's text and for a decoded value alike, and leaves comment lines alone.
+func recompare(text, from, to string) (splices []splice) {
+	for _, s := range compared(text) {
+		line := strings.TrimSpace(text[strings.LastIndexByte(text[:s.start], '\n')+1 : s.start])
+		if strings.EqualFold(text[s.start:s.end], from) && !strings.HasPrefix(line, "#") {
+			splices = append(splices, splice{s, to})
+		}
+	}
+	return splices
+}
+
+// comparedAt returns the line of a comparison with a cron, or zero. GitHub's expressions ignore case.
+func (d *document) comparedAt(cron string) int {
+	for _, c := range d.comparisons() {
+		if strings.EqualFold(c.Text, cron) {
+			return c.Line
+		}
+	}
+	return 0
+}
+
+// opaqueUse returns the line of a use of github.event.schedule whose effect cannot be told, or zero.
+func (d *document) opaqueUse() int {
+	for n := range walk(d.root) {
+		if n.Kind != yaml.MappingNode {
+			continue
+		}
+		for key, value := range pairs(n) {
+			if slices.Contains([]string{"name", "run-name", "concurrency", "group"}, text(key)) {
+				continue
+			}
+			for _, v := range scalars(value) {
+				if mention.MatchString(v.Text) && mention.MatchString(withoutPlainUses(text(key), v.Text)) {
+					return v.Line
+				}
+			}
+		}
+	}
+	return 0
+}
+
+func withoutPlainUses(key, value string) string {
+	value = harmless.ReplaceAllString(comparison.ReplaceAllString(value, "true"), "true")
+	if key == "if" {
+		return truthTest.ReplaceAllString(value, "&&")
+	}
+	return value
+}

@@ -1,0 +1,237 @@
+package workflow
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	byteOrderMark = "\ufeff"
+	// maxExpanded bounds a file with its aliases written out, at nodeSize bytes a node besides its text.
+	maxExpanded = 4 * MaxSize
+	nodeSize    = 16
+	maxDepth    = 100
+)
+
+var (
+	// lineBreak matches all that the YAML parser counts as one.
+	lineBreak    = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
+	syntaxPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+)
+
+// A document is a file's text and its YAML, which is small enough to walk with its aliases followed.
+type document struct {
+	text  string
+	lines []span // without their breaks, and without a byte order mark
+	root  *yaml.Node
+}
+
+// A span is a range of bytes.
+type span struct{ start, end int }
+
+func errorAt(line int, format string, args ...any) *Error {
+	return &Error{Line: max(line, 1), Message: fmt.Sprintf(format, args...)}
+}
+
+func load(data []byte) (*document, error) {
+	switch {
+	case len(data) > MaxSize:
+		return nil, errorAt(1, "the file has %d bytes, and the limit is %d", len(data), MaxSize)
+	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return nil, errorAt(1, "the file is in UTF-16: save it as UTF-8")
+	}
+	d := &document{text: string(data)}
+	start := len(d.text) - len(strings.TrimPrefix(d.text, byteOrderMark))
+	for _, at := range lineBreak.FindAllStringIndex(d.text, -1) {
+		d.lines = append(d.lines, span{start, at[0]})
+		start = at[1]
+	}
+	d.lines = append(d.lines, span{start, len(d.text)})
+	for n := 1; n <= len(d.lines); n++ {
+		if line := d.line(n); !utf8.ValidString(line) || strings.HasPrefix(line, byteOrderMark) {
+			return nil, errorAt(n, "the text is not plain UTF-8: save the file as UTF-8")
+		}
+	}
+
+	roots, err := decode(d.text)
+	switch {
+	case err != nil:
+		return nil, d.syntaxError(err)
+	case len(roots) == 0:
+		return nil, errorAt(1, "the file is empty, or holds only comments")
+	case len(roots) > 1:
+		return nil, errorAt(roots[1].Line, "a second YAML document starts here, and a workflow file holds one")
+	case roots[0].Kind != yaml.MappingNode:
+		return nil, errorAt(roots[0].Line, "a workflow is a map, with keys such as on and jobs")
+	}
+	d.root = roots[0]
+	room := maxExpanded
+	if err := checkSize(d.root, 0, &room); err != nil {
+		return nil, err
+	}
+	return d, checkKeys(d.root)
+}
+
+func (d *document) line(n int) string { return d.text[d.lines[n-1].start:d.lines[n-1].end] }
+
+// decode returns the root of each YAML document that is not empty.
+func decode(text string) (roots []*yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if root := doc.Content[0]; root.Tag != "!!null" {
+			roots = append(roots, root)
+		}
+	}
+}
+
+// syntaxError finds the line of a fault. The parser names the start of the enclosing block, or no
+// line at all, so this looks for the fewest lines that fail in the same way.
+func (d *document) syntaxError(err error) *Error {
+	line := 1 + sort.Search(len(d.lines)-1, func(i int) bool {
+		_, partial := decode(d.text[:d.lines[i+1].start])
+		return partial != nil && partial.Error() == err.Error()
+	})
+	message := syntaxPrefix.ReplaceAllString(err.Error(), "")
+	switch text := d.line(line); {
+	case strings.Contains(text, "cron: *"):
+		message = "a cron that starts with * needs quotes"
+	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
+		message = "the line is indented with a tab: use spaces"
+	}
+	return errorAt(line, "invalid YAML: %.200s", message)
+}
+
+func checkSize(n *yaml.Node, depth int, room *int) *Error {
+	*room -= nodeSize + len(n.Value)
+	switch {
+	case *room < 0:
+		return errorAt(n.Line, "the workflow is too large once its aliases are written out: the limit is %d MiB", maxExpanded>>20)
+	case depth > maxDepth:
+		return errorAt(n.Line, "values nest more than %d deep, or an alias holds itself", maxDepth)
+	case n.Kind == yaml.AliasNode:
+		err := checkSize(n.Alias, depth, room)
+		if err != nil {
+			err.Line = n.Line
+		}
+		return err
+	}
+	for _, child := range n.Content {
+		if err := checkSize(child, depth+1, room); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkKeys refuses the keys that GitHub refuses, which could also hide a value from a check.
+func checkKeys(root *yaml.Node) error {
+	for n := range walk(root) {
+		if n.Kind != yaml.MappingNode {
+			continue
+		}
+		seen := map[string]int{}
+		for key := range pairs(n) {
+			name := text(key)
+			if key.Tag == "!!merge" {
+				return errorAt(key.Line, "GitHub does not take merge keys (<<): alias the whole value, or write the keys out")
+			}
+			if first, ok := seen[name]; ok && name != "" {
+				return errorAt(key.Line, "the key %.80q is already on line %d", name, first)
+			}
+			seen[name] = key.Line
+		}
+	}
+	return nil
+}
+
+// walk yields a node and all that is written inside it, in file order. It follows no alias.
+func walk(root *yaml.Node) iter.Seq[*yaml.Node] {
+	return func(yield func(*yaml.Node) bool) {
+		var visit func(*yaml.Node) bool
+		visit = func(n *yaml.Node) bool {
+			return yield(n) && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !visit(child) })
+		}
+		visit(root)
+	}
+}
+
+// The functions below follow an alias that they are given, and take nil for a node that is absent.
+
+func follow(n *yaml.Node) *yaml.Node {
+	if n != nil && n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func is(n *yaml.Node, kind yaml.Kind) bool { return n != nil && follow(n).Kind == kind }
+
+func pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		if !is(n, yaml.MappingNode) {
+			return
+		}
+		for pair := range slices.Chunk(follow(n).Content, 2) {
+			if !yield(pair[0], pair[1]) {
+				return
+			}
+		}
+	}
+}
+
+func lookup(n *yaml.Node, name string) (key, value *yaml.Node) {
+	for key, value := range pairs(n) {
+		if text(key) == name {
+			return key, value
+		}
+	}
+	return nil, nil
+}
+
+func get(n *yaml.Node, path ...string) *yaml.Node {
+	for _, name := range path {
+		_, n = lookup(n, name)
+	}
+	return n
+}
+
+func items(n *yaml.Node) []*yaml.Node {
+	if !is(n, yaml.SequenceNode) {
+		return nil
+	}
+	return follow(n).Content
+}
+
+func scalar(n *yaml.Node) Value {
+	if !is(n, yaml.ScalarNode) || follow(n).Tag == "!!null" {
+		return Value{}
+	}
+	return Value{follow(n).Value, n.Line}
+}
+
+func text(n *yaml.Node) string { return scalar(n).Text }
+
+// scalars reads one scalar, or a list of them.
+func scalars(n *yaml.Node) (values []Value) {
+	for _, item := range append([]*yaml.Node{n}, items(n)...) {
+		if v := scalar(item); v.Text != "" {
+			values = append(values, v)
+		}
+	}
+	return values
+}

@@ -1,0 +1,228 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/cron"
+)
+
+// Change is an edit of a workflow file. What is left zero stays as it is.
+type Change struct {
+	// Entry is the item of on.schedule that Cron, Timezone, RemoveTimezone and Remove apply to, counted
+	// from 1, unreadable ones included. Zero means the only one.
+	Entry          int
+	Cron, Timezone string
+	RemoveTimezone bool
+	// Add appends an entry with Cron and Timezone instead. Remove removes the entry, unless no other is left.
+	Add, Remove bool
+	// Metadata has new values by key, as people type them. An empty one removes the comment.
+	Metadata map[string]string
+}
+
+// Edit returns the file with a change made, and no other byte touched. If the file already says so,
+// it comes back as it is. The result is parsed again, and refused unless the change is all that differs.
+//
+// Where github.event.schedule is compared with the old cron, the comparison changes with it.
+// If that cannot be done with certainty, the edit is refused.
+func Edit(data []byte, change Change) ([]byte, error) {
+	steps, err := change.steps()
+	if err != nil {
+		return nil, err
+	}
+	file, err := Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range steps {
+		d, err := load(data)
+		if err != nil {
+			return nil, err
+		}
+		e := &editor{document: d, want: meaningOf(d.root), metadata: file.Metadata}
+		if err := step(e); err != nil {
+			return nil, err
+		}
+		data = []byte(apply(d.text, e.splices))
+		if file, err = e.verify(data); err != nil {
+			return nil, err
+		}
+	}
+	return data, nil
+}
+
+// An editor takes one step of an edit. The step says both how the text changes and what it must then mean.
+type editor struct {
+	*document
+	splices  []splice
+	want     *meaning
+	metadata Metadata
+}
+
+func (e *editor) verify(data []byte) (*File, error) {
+	d, err := load(data)
+	if err == nil && meaningOf(d.root).equal(e.want) {
+		if file, err := Parse(data); err == nil && file.Metadata.Comments() == e.metadata.Comments() {
+			return file, nil
+		}
+	}
+	line := 1
+	if len(e.splices) > 0 {
+		line = e.lineAt(e.splices[0].start)
+	}
+	return nil, errorAt(line, "this cannot be changed alone, as when an alias shares it or its line holds metadata: edit the file by hand")
+}
+
+func (c Change) steps() (steps []func(*editor) error, err error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	var expr cron.Expr
+	if c.Cron != "" {
+		if expr, err = cron.Parse(c.Cron); err != nil {
+			return nil, err
+		}
+	}
+	onEntry := func(step func(e *editor, i int) error) {
+		steps = append(steps, func(e *editor) error {
+			i, err := e.choose(c.Entry)
+			if err != nil {
+				return err
+			}
+			return step(e, i)
+		})
+	}
+	switch {
+	case c.Add:
+		steps = append(steps, func(e *editor) error { return e.addEntry(expr.String(), c.Timezone) })
+	case c.Remove:
+		onEntry((*editor).removeEntry)
+	case c.Cron != "":
+		onEntry(func(e *editor, i int) error { return e.setCron(i, c.Cron, expr.String()) })
+	}
+	switch {
+	case c.RemoveTimezone:
+		onEntry((*editor).removeTimezone)
+	case c.Timezone != "" && !c.Add:
+		onEntry(func(e *editor, i int) error { return e.setTimezone(i, c.Timezone) })
+	}
+	for _, key := range metadataKeys {
+		if value, ok := c.Metadata[key]; ok {
+			steps = append(steps, func(e *editor) error { return e.setMetadata(key, value) })
+		}
+	}
+	return steps, nil
+}
+
+func (c Change) check() error {
+	for _, key := range slices.Sorted(maps.Keys(c.Metadata)) {
+		if !slices.Contains(metadataKeys, key) {
+			return fmt.Errorf("%q is not a metadata key: they are %s", key, strings.Join(metadataKeys, ", "))
+		}
+	}
+	switch {
+	case c.Remove && (c.Add || c.Cron != "" || c.Timezone != "" || c.RemoveTimezone):
+		return errors.New("an entry cannot be both removed and changed")
+	case c.RemoveTimezone && c.Timezone != "":
+		return errors.New("a timezone cannot be both removed and set")
+	case c.Add && (c.Cron == "" || c.Entry != 0 || c.RemoveTimezone):
+		return errors.New("a new entry takes a cron, an optional timezone, and nothing else")
+	}
+	_, err := cron.Zone(c.Timezone)
+	return err
+}
+
+// setMetadata rewrites a key's first comment and removes its others, or adds one at the top.
+func (e *editor) setMetadata(key, value string) error {
+	comments, err := e.comments()
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(value) == "" {
+		e.metadata.clear(key)
+	} else if err := e.metadata.Set(key, value); err != nil {
+		return err
+	}
+	value = e.metadata.Text(key)
+	written := value == ""
+	addition := insert(e.lines[0].start, "# "+key+": "+value+e.newline(0))
+	for _, c := range comments {
+		var old Metadata
+		unreadable := old.Set(c.key, c.value) != nil
+		switch {
+		case unreadable && c.everydayKey:
+		case c.key != key && c.line < e.root.Line:
+			addition = e.below(c.hash, 0, "# "+key+": "+value)
+		case c.key != key:
+		case written:
+			start := c.hash - len(e.before(c.hash)) + len(strings.TrimRight(e.before(c.hash), " \t"))
+			e.splices = append(e.splices, e.cut(span{start, e.lineEnd(c.hash)}))
+		case old.Text(key) != value:
+			e.splices = append(e.splices, e.rewrite(c, value))
+			fallthrough
+		default:
+			written = true
+		}
+	}
+	if !written {
+		e.splices = append(e.splices, addition)
+	}
+	return nil
+}
+
+// rewrite gives a comment another value, and keeps an owner's @ where that is the file's habit.
+func (e *editor) rewrite(c comment, value string) splice {
+	if c.key == KeyOwner && strings.HasPrefix(c.value, "@") && !strings.ContainsAny(value, "@ ") {
+		value = "@" + value
+	}
+	if c.value == "" && !strings.HasSuffix(e.text[:c.at.start], " ") {
+		value = " " + value
+	}
+	return splice{c.at, value}
+}
+
+// A meaning is a YAML value with its aliases written out, and nothing of how it is spelt.
+type meaning struct {
+	kind    yaml.Kind
+	text    string
+	content []*meaning // a map's keys and values take turns
+}
+
+func meaningOf(n *yaml.Node) *meaning {
+	n = follow(n)
+	m := &meaning{kind: n.Kind, text: n.Value}
+	for _, child := range n.Content {
+		m.content = append(m.content, meaningOf(child))
+	}
+	return m
+}
+
+func (m *meaning) equal(other *meaning) bool {
+	return m.kind == other.kind && m.text == other.text && slices.EqualFunc(m.content, other.content, (*meaning).equal)
+}
+
+// index returns the place in content of a key that m is known to have.
+func (m *meaning) index(key string) (i int) {
+	for m.content[i].text != key {
+		i += 2
+	}
+	return i
+}
+
+func (m *meaning) get(key string) *meaning { return m.content[m.index(key)+1] }
+
+func (m *meaning) add(key, value string) {
+	m.content = append(m.content, &meaning{kind: yaml.ScalarNode, text: key}, &meaning{kind: yaml.ScalarNode, text: value})
+}
+
+func (m *meaning) rewrite(change func(string) string) {
+	m.text = change(m.text)
+	for _, child := range m.content {
+		child.rewrite(change)
+	}
+}

@@ -1,0 +1,220 @@
+package workflow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+func (e *editor) schedule() *yaml.Node   { return follow(get(e.root, "on", "schedule")) }
+func (e *editor) entry(i int) *yaml.Node { return follow(e.schedule().Content[i]) }
+func (e *editor) wantSchedule() *meaning { return e.want.get("on").get("schedule") }
+func (e *editor) do(splices ...splice)   { e.splices = append(e.splices, splices...) }
+func isFlow(n *yaml.Node) bool           { return n.Style&yaml.FlowStyle != 0 }
+
+func (e *editor) needSchedule() error {
+	if len(items(e.schedule())) == 0 {
+		return errorAt(get(e.root, "on").Line, "the workflow has no schedule entries to edit")
+	}
+	return nil
+}
+
+// choose turns [Change.Entry] into an index.
+func (e *editor) choose(number int) (int, error) {
+	if err := e.needSchedule(); err != nil {
+		return 0, err
+	}
+	entries := items(e.schedule())
+	if number == 0 && len(entries) == 1 {
+		return 0, nil
+	}
+	if number >= 1 && number <= len(entries) {
+		return number - 1, nil
+	}
+	var choices []string
+	for i, entry := range entries[:min(len(entries), 20)] {
+		choices = append(choices, fmt.Sprintf("%d is %.80q", i+1, text(get(entry, "cron"))))
+	}
+	return 0, errorAt(e.schedule().Line, "choose one of the schedule's entries: %s", strings.Join(choices, ", "))
+}
+
+// countCron counts the entries that have a cron.
+func (e *editor) countCron(cron string) (count int) {
+	for _, entry := range items(e.schedule()) {
+		if strings.EqualFold(text(get(entry, "cron")), cron) {
+			count++
+		}
+	}
+	return count
+}
+
+func (e *editor) needCron(i int) (*yaml.Node, error) {
+	value := get(e.entry(i), "cron")
+	if !is(value, yaml.ScalarNode) {
+		return nil, errorAt(e.entry(i).Line, "the entry has no cron: remove it and add another")
+	}
+	return value, nil
+}
+
+// set gives another value to a key that an entry has.
+func (e *editor) set(i int, key, value string) {
+	n := get(e.entry(i), key)
+	e.do(e.replace(n, value))
+	if n.Style&blockStyles != 0 {
+		value += n.Value[len(strings.TrimRight(n.Value, " \n")):]
+	}
+	e.wantSchedule().content[i].get(key).text = value
+}
+
+func (e *editor) setCron(i int, typed, strict string) error {
+	value, err := e.needCron(i)
+	old := text(value)
+	if err != nil || old == typed || old == strict {
+		return err
+	}
+	if err := e.checkNoHiddenUse(); err != nil {
+		return err
+	}
+	if line := e.comparedAt(old); line != 0 && e.countCron(old) > 1 {
+		return errorAt(line, "github.event.schedule is compared with %q, which two entries have: edit the file by hand", old)
+	}
+	// A comparison with a cron that no entry has is already broken, and the edit mends it.
+	if line := max(e.comparedAt(old), e.comparedAt(strict)); line != 0 && e.countCron(strict) > 0 && !strings.EqualFold(old, strict) {
+		return errorAt(line, "another entry has %q, so github.event.schedule could not tell them apart: choose another minute", strict)
+	}
+	e.set(i, "cron", strict)
+	e.do(recompare(e.text, old, strict)...)
+	e.want.rewrite(func(text string) string { return apply(text, recompare(text, old, strict)) })
+	return nil
+}
+
+func (e *editor) checkNoHiddenUse() error {
+	if line := e.opaqueUse(); line != 0 {
+		return errorAt(line, "github.event.schedule is used in a way that may depend on the cron's text, so the change could switch a job off: edit the file by hand")
+	}
+	return nil
+}
+
+// strictZone spells UTC in the way that actionlint accepts too.
+func strictZone(name string) string {
+	if name == "UTC" {
+		return "Etc/UTC"
+	}
+	return name
+}
+
+func (e *editor) setTimezone(i int, name string) error {
+	if _, err := e.needCron(i); err != nil {
+		return err
+	}
+	entry := e.entry(i)
+	old := get(entry, "timezone")
+	if text(old) == name {
+		return nil
+	}
+	name = strictZone(name)
+	if old != nil {
+		e.set(i, "timezone", name)
+		return nil
+	}
+	switch end := e.end(entry.Content[len(entry.Content)-1]); {
+	case !isFlow(entry):
+		e.do(e.below(end, entry.Content[0].Column-1, "timezone: "+name))
+	case e.bracketed(entry):
+		e.do(insert(end, ", timezone: "+name))
+	default:
+		e.do(insert(e.start(entry), "{"), insert(end, ", timezone: "+name+"}"))
+	}
+	e.wantSchedule().content[i].add("timezone", name)
+	return nil
+}
+
+func (e *editor) removeTimezone(i int) error {
+	entry := e.entry(i)
+	key, value := lookup(entry, "timezone")
+	if key == nil {
+		return nil
+	}
+	if _, err := e.needCron(i); err != nil {
+		return err
+	}
+	pair := span{e.start(key), e.end(value)}
+	switch {
+	case isFlow(entry):
+		e.do(e.cutFromFlow(pair))
+	case key == entry.Content[0] && strings.TrimSpace(e.text[pair.end:max(pair.end, e.start(entry.Content[2]))]) == "":
+		e.do(splice{span: span{pair.start, e.start(entry.Content[2])}}) // the next key moves up to the dash
+	default:
+		e.do(e.cut(pair))
+	}
+	want := e.wantSchedule().content[i]
+	at := want.index("timezone")
+	want.content = slices.Delete(want.content, at, at+2)
+	return nil
+}
+
+func (e *editor) addEntry(cron, zone string) error {
+	if err := e.needSchedule(); err != nil {
+		return err
+	}
+	schedule := e.schedule()
+	for _, entry := range schedule.Content {
+		if text(get(entry, "cron")) == cron && strictZone(text(get(entry, "timezone"))) == strictZone(zone) {
+			return nil
+		}
+	}
+	last, quote := schedule.Content[len(schedule.Content)-1], "'"
+	if model := get(last, "cron"); model != nil && model.Style&yaml.DoubleQuotedStyle != 0 {
+		quote = `"`
+	}
+	want, keys := &meaning{kind: yaml.MappingNode}, []string{"cron: " + quote + cron + quote}
+	want.add("cron", cron)
+	if zone != "" {
+		want.add("timezone", strictZone(zone))
+		keys = append(keys, "timezone: "+strictZone(zone))
+	}
+	if isFlow(schedule) {
+		e.do(insert(e.end(last), ", {"+strings.Join(keys, ", ")+"}"))
+	} else {
+		lines := strings.Split("- "+strings.Join(keys, "\n  "), "\n")
+		e.do(e.below(e.end(last), len(e.before(e.content(schedule))), lines...))
+	}
+	e.wantSchedule().content = append(e.wantSchedule().content, want)
+	return nil
+}
+
+func (e *editor) removeEntry(i int) error {
+	schedule := e.schedule()
+	entry := schedule.Content[i]
+	if len(schedule.Content) == 1 {
+		return errorAt(entry.Line, "this is the only entry: pause or delete the workflow instead")
+	}
+	if err := e.checkNoHiddenUse(); err != nil {
+		return err
+	}
+	old := text(get(entry, "cron"))
+	if line := e.comparedAt(old); line != 0 && e.countCron(old) == 1 {
+		return errorAt(line, "github.event.schedule is compared with %q, so removing that entry could switch a job off: change this line first", old)
+	}
+	whole := span{e.start(entry), e.end(entry)}
+	if isFlow(schedule) {
+		e.do(e.cutFromFlow(whole))
+	} else {
+		whole.start = e.dash(whole.start)
+		e.do(e.cut(whole))
+	}
+	e.wantSchedule().content = slices.Delete(e.wantSchedule().content, i, i+1)
+	return nil
+}
+
+// dash finds the dash of the list item that starts at an offset, which may be on an earlier line.
+func (e *editor) dash(at int) int {
+	for n := e.lineAt(at); n >= 1; n-- {
+		if rest := strings.TrimLeft(e.line(n), " "); strings.HasPrefix(rest, "-") {
+			return e.lines[n-1].end - len(rest)
+		}
+	}
+	return at
+}
