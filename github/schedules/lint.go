@@ -1,0 +1,57 @@
+package schedules
+
+import (
+	"time"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/lint"
+	"github.com/pitcrew/pitcrew/internal/schedules/policy"
+)
+
+// LintRequest is a workflow file to check.
+type LintRequest struct {
+	// File is the file's name or path, for the findings. It is not opened.
+	File    string `json:"file"`
+	Content []byte `json:"content"`
+	// Policy is the content of .github/pitcrew-schedules.yml. Nil means that the repository has none.
+	Policy []byte `json:"policy,omitzero"`
+	// Public says that the repository is public, which makes self-hosted runners a risk.
+	Public bool `json:"public,omitempty"`
+	// Now is the time to judge expiry and clock changes from. Zero means the present.
+	Now time.Time `json:"now,omitzero"`
+}
+
+// LintResult is what [Lint] found.
+type LintResult struct {
+	// Findings are in the order of their lines.
+	Findings []Finding `json:"findings"`
+}
+
+// A Finding is one fault of a workflow file.
+type Finding struct {
+	File string `json:"file"`
+	// Line counts from 1. A fault of the whole file has line 1.
+	Line int `json:"line"`
+	// Severity is "error" for what cannot work as written or breaks the policy, and "warning" for what works at a risk.
+	Severity string `json:"severity"`
+	// Code names the rule, such as "round-minute". It never changes, but Message may.
+	Code string `json:"code"`
+	// Message may quote the file, so escape it for wherever it is shown.
+	Message string `json:"message"`
+}
+
+// Lint checks a workflow file, with no network. A file that cannot be read is a finding, and a workflow
+// with no schedule has none. The only error is a policy that cannot be read.
+func Lint(req LintRequest) (LintResult, error) {
+	rules, err := policy.Parse(req.Policy)
+	if err != nil {
+		return LintResult{}, err
+	}
+	if req.Now.IsZero() {
+		req.Now = time.Now()
+	}
+	result := LintResult{Findings: []Finding{}}
+	for _, f := range lint.Check(lint.Input{Name: req.File, Content: req.Content, Policy: rules, Public: req.Public, Now: req.Now}) {
+		result.Findings = append(result.Findings, Finding{File: req.File, Line: f.Line, Severity: string(f.Severity), Code: f.Code, Message: f.Message})
+	}
+	return result, nil
+}

@@ -1,0 +1,37 @@
+package lint
+
+import (
+	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
+)
+
+// permissions finds write access that no job asked for by name.
+func permissions(f *workflow.File) (found []Finding) {
+	const writeAll = "write-all lets every run change anything: name the permissions that each job needs"
+	if p := f.Permissions; p != nil && p.All == "write-all" {
+		found = append(found, warn("standing-write", p.Line, writeAll))
+	} else if p != nil {
+		for _, scope := range p.Scopes {
+			// id-token changes nothing in the repository.
+			if scope.Value == "write" && scope.Key != "id-token" {
+				found = append(found, warn("standing-write", scope.Line,
+					"%s: write stands for the whole workflow: move it to the job that needs it", scope.Key))
+			}
+		}
+	}
+	var unlimited []string
+	for _, job := range f.Jobs {
+		if p := job.Permissions; p != nil && p.All == "write-all" {
+			found = append(found, warn("standing-write", p.Line, writeAll))
+		} else if p == nil && f.Permissions == nil {
+			unlimited = append(unlimited, job.ID)
+		}
+	}
+	if len(unlimited) > 0 {
+		found = append(found, warn("default-permissions", f.ScheduleLine,
+			"no permissions limit %s, and the repository's default may be write: add \"permissions: {contents: read}\" at the top",
+			"job "+strings.Join(unlimited, ", ")))
+	}
+	return found
+}
