@@ -102,9 +102,11 @@ func replayAssumptions(r replay.Report, config pitcrew.Config) []string {
 	for _, p := range r.Profiles {
 		jobs, known = jobs+p.Jobs, known+p.QueueTimeKnown
 	}
-	if known == jobs {
+	switch {
+	case jobs == 0:
+	case known == jobs:
 		say("Waits include time in GitHub's queue, which it reported for every job.")
-	} else {
+	default:
 		say("GitHub reported time in its queue for %d of %s. The others' waits count from their recorded assignment, so more room may help more than is shown.", known, counted(jobs, "job"))
 	}
 	if config.AutoBudget {

@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/replay"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -72,4 +74,10 @@ func TestReplaySaysWhatAHotWorkerBuysWithNoTokenOrEngine(t *testing.T) {
 	assert.Contains(t, text, "give an earlier --since")
 	status, _ = replayUnder("max: 1", "--since", "lately")
 	assert.Equal(t, exitUsage, status)
+}
+
+func TestAReplayThatComparesNoJobClaimsNoQueueTimes(t *testing.T) {
+	said := strings.Join(replayAssumptions(replay.Report{LeftOut: map[string]int{"lint": 2}}, pitcrew.Config{}), "\n")
+	assert.Contains(t, said, "leaves out 2 jobs")
+	assert.NotContains(t, said, "queue")
 }
