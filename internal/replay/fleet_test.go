@@ -139,7 +139,7 @@ func delays(seed uint64) func(context.Context, backendtest.Call) error {
 	least := map[string]time.Duration{"Prepare": 4 * time.Second, "Launch": time.Second, "Unpark": 100 * time.Millisecond, "Destroy": 200 * time.Millisecond}
 	var mu sync.Mutex
 	streams := map[string]*rand.Rand{}
-	return func(_ context.Context, call backendtest.Call) error {
+	return func(ctx context.Context, call backendtest.Call) error {
 		mu.Lock()
 		key := call.Method + plan.ProfileOf(call.Name)
 		if streams[key] == nil {
@@ -147,8 +147,12 @@ func delays(seed uint64) func(context.Context, backendtest.Call) error {
 		}
 		delay := time.Duration(float64(least[call.Method]) * (1 + streams[key].Float64()/2))
 		mu.Unlock()
-		time.Sleep(delay)
-		return nil
+		select {
+		case <-time.After(delay):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 }
 

@@ -11,15 +11,8 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-const (
-	// abortTime is how long the manager lets the set-up of a dismissed worker go on.
-	abortTime = 3 * time.Second
-	// nearBoot is how far in time a recorded boot may be from the one that it stands for.
-	nearBoot = 30 * time.Second
-	// sameBoot is that for a worker that is to be parked. History times those only
-	// if a job took them first, and any other boot belongs to another worker.
-	sameBoot = time.Second
-)
+// abortTime is how long the manager lets the set-up of a dismissed worker go on.
+const abortTime = 3 * time.Second
 
 // machine is the part of a worker that its plan does not see.
 type machine struct {
@@ -42,7 +35,11 @@ func (p *pool) perform(a plan.Action) {
 	case plan.Unpark:
 		p.prepare(m, p.class.woken, Unparking)
 	case plan.Abort:
-		p.after(abortTime, func() { p.prepared(m, context.Canceled) })
+		grace := abortTime
+		if left, known := m.boot.left(now); known {
+			grace = min(grace, left)
+		}
+		p.after(grace, func() { p.prepared(m, context.Canceled) })
 	case plan.Park:
 		p.Parked(w, nil, now)
 	case plan.Register:
@@ -72,11 +69,7 @@ func (p *pool) perform(a plan.Action) {
 
 func (p *pool) prepare(m *machine, recorded boots, step Step) {
 	p.guessed[step] = len(recorded) == 0
-	near := nearBoot
-	if m.Standby {
-		near = sameBoot
-	}
-	m.preparing, m.boot = true, recorded.take(p.host.now, near, p.random)
+	m.preparing, m.boot = true, recorded.take(p.host.now, p.random)
 	p.after(m.boot.ready, func() { p.prepared(m, nil) })
 }
 
@@ -150,10 +143,13 @@ func (p *pool) destroy(m *machine) {
 		p.endIdle(m)
 		p.Destroyed(m.Worker, nil, p.host.now)
 	}
-	if m.Charged {
-		p.after(draw(p.class.removals, p.random), gone)
-	} else {
+	switch left, known := m.boot.left(p.host.now); {
+	case !m.Charged:
 		gone() // nothing waits for it
+	case known:
+		p.after(left, gone)
+	default:
+		p.after(draw(p.class.removals, p.random), gone)
 	}
 }
 

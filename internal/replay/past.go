@@ -156,8 +156,7 @@ func (c *class) addWorker(w *history.Worker) {
 func (p *past) complete() {
 	for _, c := range p.classes {
 		slices.Sort(c.lengths)
-		c.cold.sort()
-		c.woken.sort()
+		c.complete()
 	}
 	slices.SortStableFunc(p.jobs, func(a, b *job) int { return a.arrived.Compare(b.arrived) })
 	for i, j := range p.jobs {

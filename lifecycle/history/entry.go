@@ -83,6 +83,8 @@ type Worker struct {
 	Launched   time.Time `json:"launched,omitzero"`
 	JobStarted time.Time `json:"job_started,omitzero"`
 	Exited     time.Time `json:"exited,omitzero"`
+	// Parked is when it was seen to become a stopped worker.
+	Parked time.Time `json:"parked,omitzero"`
 	// Ended is when it was destroyed, or last heard of if it vanished while no manager ran.
 	Ended time.Time          `json:"ended,omitzero"`
 	Cost  profile.Quantities `json:"cost,omitempty"`

@@ -42,6 +42,9 @@ func (w *workerRow) hear(e *lifecycle.Event) {
 	w.alive(e.Time)
 	w.Created, w.JobStarted, w.Exited = earliest(w.Created, s.Created), earliest(w.JobStarted, s.JobStarted), earliest(w.Exited, s.Exited)
 	w.Leased, w.Launched = latest(w.Leased, s.Leased), latest(w.Launched, s.Launched)
+	if s.State == lifecycle.Stopped && !s.Leased.IsZero() { // an adopted one has had no lease
+		w.Parked = earliest(w.Parked, s.Since)
+	}
 	w.SpecHash, w.Tier, w.ExitCode = cmp.Or(s.SpecHash, w.SpecHash), cmp.Or(w.Tier, s.Tier), cmp.Or(s.ExitCode, w.ExitCode)
 	w.Problem = cmp.Or(s.Problem, w.Problem)
 	if len(s.Cost) > 0 && s.Cost.Validate() == nil {

@@ -69,7 +69,8 @@ type workerRow struct {
 func (w *workerRow) columns() []any {
 	return []any{
 		&w.Name, &w.Profile, &w.Scope, &w.State,
-		(*stamp)(&w.Created), (*stamp)(&w.Leased), (*stamp)(&w.Launched), (*stamp)(&w.JobStarted), (*stamp)(&w.Exited), (*stamp)(&w.Ended),
+		(*stamp)(&w.Created), (*stamp)(&w.Parked), (*stamp)(&w.Leased), (*stamp)(&w.Launched),
+		(*stamp)(&w.JobStarted), (*stamp)(&w.Exited), (*stamp)(&w.Ended),
 		jsonColumn(&w.Cost), jsonColumn(&w.Resources), &w.SpecHash, &w.Tier, &w.Cause, &w.ExitCode, &w.Problem,
 		(*stamp)(&w.heard), &w.presumed, &w.output.lines, &w.output.bytes, &w.output.cursor, &w.key,
 	}

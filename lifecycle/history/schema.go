@@ -13,7 +13,7 @@ var migrations = []string{`
 -- Times are Unix microseconds and durations nanoseconds. NULL is unknown.
 CREATE TABLE workers (
 	name TEXT NOT NULL UNIQUE, profile TEXT NOT NULL, scope TEXT NOT NULL, state TEXT NOT NULL,
-	created INTEGER, leased INTEGER, launched INTEGER, job_started INTEGER, exited INTEGER, ended INTEGER,
+	created INTEGER, parked INTEGER, leased INTEGER, launched INTEGER, job_started INTEGER, exited INTEGER, ended INTEGER,
 	cost TEXT, resources TEXT, spec_hash TEXT NOT NULL, tier TEXT NOT NULL, cause TEXT NOT NULL, exit_code INTEGER, problem TEXT NOT NULL,
 	heard INTEGER, presumed INTEGER NOT NULL,
 	lines INTEGER NOT NULL, bytes INTEGER NOT NULL, cursor TEXT NOT NULL,
