@@ -19,6 +19,8 @@ const (
 var (
 	mention    = regexp.MustCompile(`(?i)` + firedCron)
 	comparison = regexp.MustCompile(`(?i)` + operand + equals + `(?:''(?:\s|$|\))|` + literal + `)|` + literal + equals + operand)
+	// readsEvent matches a script that takes the cron from the event by itself.
+	readsEvent = regexp.MustCompile(`payload\.schedule\b|\.schedule\b.*GITHUB_EVENT_PATH|GITHUB_EVENT_PATH.*\.schedule\b`)
 	// harmless matches a test of whether any cron fired, and a line that only prints it.
 	harmless = regexp.MustCompile(`(?im)` + firedCron + `\s*[=!]=\s*null|^\s*echo [^>|;&\n]*$`)
 	// truthTest matches the same test as a term of an if.
@@ -75,20 +77,23 @@ func (d *document) comparedAt(cron string) int {
 }
 
 // opaqueUse returns the line of a use of github.event.schedule whose effect cannot be told, or zero.
-func (d *document) opaqueUse() int {
-	for n := range walk(d.root) {
-		if n.Kind != yaml.MappingNode {
+// A name or a concurrency group may hold it, but whatever is passed on could be compared elsewhere.
+func opaqueUse(n *yaml.Node, key string, passedOn bool) int {
+	if v := scalar(n); mention.MatchString(v.Text) && mention.MatchString(withoutPlainUses(key, v.Text)) || readsEvent.MatchString(v.Text) {
+		return v.Line
+	}
+	for _, item := range items(n) {
+		if line := opaqueUse(item, key, passedOn); line != 0 {
+			return line
+		}
+	}
+	for k, value := range pairs(n) {
+		key := text(k)
+		if !passedOn && is(value, yaml.ScalarNode) && slices.Contains([]string{"name", "run-name", "concurrency", "group"}, key) {
 			continue
 		}
-		for key, value := range pairs(n) {
-			if slices.Contains([]string{"name", "run-name", "concurrency", "group"}, text(key)) {
-				continue
-			}
-			for _, v := range scalars(value) {
-				if mention.MatchString(v.Text) && mention.MatchString(withoutPlainUses(text(key), v.Text)) {
-					return v.Line
-				}
-			}
+		if line := opaqueUse(value, key, passedOn || slices.Contains([]string{"with", "env", "outputs", "matrix"}, key)); line != 0 {
+			return line
 		}
 	}
 	return 0

@@ -64,6 +64,8 @@ type editor struct {
 	metadata Metadata
 }
 
+func (e *editor) do(splices ...splice) { e.splices = append(e.splices, splices...) }
+
 func (e *editor) verify(data []byte) (*File, error) {
 	d, err := load(data)
 	if err == nil && meaningOf(d.root).equal(e.want) {
@@ -161,16 +163,16 @@ func (e *editor) setMetadata(key, value string) error {
 		case c.key != key:
 		case written:
 			start := c.hash - len(e.before(c.hash)) + len(strings.TrimRight(e.before(c.hash), " \t"))
-			e.splices = append(e.splices, e.cut(span{start, e.lineEnd(c.hash)}))
+			e.do(e.cut(span{start, e.lineEnd(c.hash)}))
 		case old.Text(key) != value:
-			e.splices = append(e.splices, e.rewrite(c, value))
+			e.do(e.rewrite(c, value))
 			fallthrough
 		default:
 			written = true
 		}
 	}
 	if !written {
-		e.splices = append(e.splices, addition)
+		e.do(addition)
 	}
 	return nil
 }

@@ -11,8 +11,6 @@ import (
 func (e *editor) schedule() *yaml.Node   { return follow(get(e.root, "on", "schedule")) }
 func (e *editor) entry(i int) *yaml.Node { return follow(e.schedule().Content[i]) }
 func (e *editor) wantSchedule() *meaning { return e.want.get("on").get("schedule") }
-func (e *editor) do(splices ...splice)   { e.splices = append(e.splices, splices...) }
-func isFlow(n *yaml.Node) bool           { return n.Style&yaml.FlowStyle != 0 }
 
 func (e *editor) needSchedule() error {
 	if len(items(e.schedule())) == 0 {
@@ -91,7 +89,7 @@ func (e *editor) setCron(i int, typed, strict string) error {
 }
 
 func (e *editor) checkNoHiddenUse() error {
-	if line := e.opaqueUse(); line != 0 {
+	if line := opaqueUse(e.root, "", false); line != 0 {
 		return errorAt(line, "github.event.schedule is used in a way that may depend on the cron's text, so the change could switch a job off: edit the file by hand")
 	}
 	return nil

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/cron"
+)
+
+const (
+	maxEntries = 1000
+	// maxExpandedLabels is how many of a job's labels are looked up in its matrix. The rest stay as written.
+	maxExpandedLabels = 16
 )
 
 // Parse reads a workflow file. Its error is an [*Error].
@@ -27,9 +34,13 @@ func Parse(data []byte) (*File, error) {
 	if on == nil {
 		return nil, errorAt(d.root.Line, "the workflow has no on key, so nothing starts it")
 	}
+	if entries := items(get(on, "schedule")); len(entries) > maxEntries {
+		return nil, errorAt(entries[maxEntries].Line, "the schedule has %d entries, and the limit is %d", len(entries), maxEntries)
+	}
 	f.readTriggers(on)
+	shell := scalar(get(d.root, "defaults", "run", "shell"))
 	for key, job := range pairs(get(d.root, "jobs")) {
-		f.Jobs = append(f.Jobs, readJob(key, job, d.root))
+		f.Jobs = append(f.Jobs, readJob(key, job, shell))
 	}
 	comments, err := d.comments()
 	if err != nil {
@@ -125,7 +136,7 @@ func readPermissions(parent *yaml.Node) *Permissions {
 	return &Permissions{Line: key.Line, All: text(value), Scopes: readPairs(value)}
 }
 
-func readJob(key, n, root *yaml.Node) Job {
+func readJob(key, n *yaml.Node, shell Value) Job {
 	runsOn := get(n, "runs-on")
 	job := Job{
 		ID: text(key), Line: key.Line,
@@ -140,17 +151,14 @@ func readJob(key, n, root *yaml.Node) Job {
 		Env:             readPairs(get(n, "env")),
 		With:            readPairs(get(n, "with")),
 		Secrets:         readPairs(get(n, "secrets")),
-		Shell:           scalar(get(n, "defaults", "run", "shell")),
+		Shell:           cmp.Or(scalar(get(n, "defaults", "run", "shell")), shell),
 	}
-	if job.Shell.Line == 0 {
-		job.Shell = scalar(get(root, "defaults", "run", "shell"))
-	}
-	expanded := map[string]bool{}
-	for _, label := range append(scalars(runsOn), scalars(get(runsOn, "labels"))...) {
-		if !expanded[label.Text] {
-			expanded[label.Text] = true
-			job.RunsOn = append(job.RunsOn, expand(label, get(n, "strategy", "matrix"))...)
+	matrix := get(n, "strategy", "matrix")
+	for i, label := range append(scalars(runsOn), scalars(get(runsOn, "labels"))...) {
+		if i == maxExpandedLabels {
+			matrix = nil
 		}
+		job.RunsOn = append(job.RunsOn, expand(label, matrix)...)
 	}
 	for _, service := range pairs(get(n, "services")) {
 		job.Images = append(job.Images, readImage(service)...)

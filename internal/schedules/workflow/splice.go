@@ -171,3 +171,5 @@ func (d *document) replace(n *yaml.Node, value string) splice {
 	}
 	return splice{s, value}
 }
+
+func isFlow(n *yaml.Node) bool { return n.Style&yaml.FlowStyle != 0 }
