@@ -40,11 +40,11 @@ type Finding struct {
 }
 
 // Lint checks a workflow file, with no network. A file that cannot be read is a finding, and a workflow
-// with no schedule has none. The only error is a policy that cannot be read.
+// with no schedule has none. The only error is a policy that cannot be read, which is an [ErrInvalid].
 func Lint(req LintRequest) (LintResult, error) {
 	rules, err := policy.Parse(req.Policy)
 	if err != nil {
-		return LintResult{}, err
+		return LintResult{}, invalidf("%v", err)
 	}
 	if req.Now.IsZero() {
 		req.Now = time.Now()

@@ -17,7 +17,7 @@ const command = "github.com/pitcrew/pitcrew/cmd/pitcrew-schedules"
 type SweeperSpec struct {
 	// Profile is the label for runs-on.
 	Profile string
-	// Cron is moved off a round minute. Empty means every hour.
+	// Cron is moved off a round minute. Empty means once a day.
 	Cron string
 	// Metadata needs an owner. With no risk tier it is high, and with no expiry it never expires.
 	Metadata workflow.Metadata
@@ -25,6 +25,8 @@ type SweeperSpec struct {
 	Version string
 	// CatchUp adds --catch-up.
 	CatchUp bool
+	// PricePerMinute is the value of --price-per-minute. Empty leaves the flag out.
+	PricePerMinute string
 }
 
 var versionForm = regexp.MustCompile(`^\w[\w.+-]*$`)
@@ -37,13 +39,17 @@ func Sweeper(s SweeperSpec) ([]byte, error) {
 	}
 	s.Metadata.RiskTier = cmp.Or(s.Metadata.RiskTier, "high")
 	s.Metadata.NeverExpires = s.Metadata.Expires.IsZero()
-	sweep := `pitcrew-schedules sweep --apply --repo "$GITHUB_REPOSITORY"`
+	sweep, env := "pitcrew-schedules sweep --apply", map[string]string{}
 	if s.CatchUp {
 		sweep += " --catch-up"
+	}
+	if s.PricePerMinute != "" {
+		sweep += ` --price-per-minute "$PRICE_PER_MINUTE"`
+		env["PRICE_PER_MINUTE"] = s.PricePerMinute
 	}
 	j := &job{permissions: map[string]string{"actions": "write", "contents": "read", "issues": "write"}}
 	j.action(Step{Uses: "actions/setup-go@v6", Inputs: map[string]string{"go-version": "stable", "cache": "false"}})
 	j.shell(Step{Name: "Install", Run: "go install " + command + "@" + version})
-	j.shell(Step{Name: "Sweep", Run: sweep, Secrets: map[string]string{"GITHUB_TOKEN": "GITHUB_TOKEN"}})
-	return render(Spec{Name: SweeperName, Title: "Sweep schedules", Cron: cmp.Or(s.Cron, "0 * * * *"), Profile: s.Profile, Metadata: s.Metadata}, j)
+	j.shell(Step{Name: "Sweep", Run: sweep, Inputs: env, Secrets: map[string]string{"GITHUB_TOKEN": "GITHUB_TOKEN"}})
+	return render(Spec{Name: SweeperName, Title: "Sweep schedules", Cron: cmp.Or(s.Cron, "0 6 * * *"), Profile: s.Profile, Metadata: s.Metadata}, j)
 }
