@@ -1,6 +1,16 @@
 package schedules
 
-import "context"
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/draft"
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
+)
 
 // CreateRequest describes a new scheduled workflow.
 type CreateRequest struct {
@@ -19,6 +29,8 @@ type CreateRequest struct {
 	Steps   []Step `json:"steps"`
 	// TimeoutMinutes ends a run. Zero means 30.
 	TimeoutMinutes int `json:"timeout_minutes,omitempty"`
+	// Permissions are "read" or "write" by scope, beyond what checkout, sign-in and playbooks need.
+	Permissions map[string]string `json:"permissions,omitempty"`
 	// OIDC signs in to a cloud before the steps. Nil means none.
 	OIDC *OIDC `json:"oidc,omitempty"`
 
@@ -46,8 +58,10 @@ type Step struct {
 	Uses string `json:"uses,omitempty"`
 	// Playbook is one that the repository's policy registers.
 	Playbook string `json:"playbook,omitempty"`
-	// With has the inputs of the action or playbook.
+	// With has the inputs of an action or playbook, or a script's environment variables.
 	With map[string]string `json:"with,omitempty"`
+	// Secrets are further inputs or variables, each with the name of the secret that fills it.
+	Secrets map[string]string `json:"secrets,omitempty"`
 }
 
 // OIDC is a sign-in to a cloud with no stored key. Each cloud has its own fields.
@@ -68,5 +82,124 @@ type OIDC struct {
 
 // Create proposes a new workflow. It never replaces one.
 func (c *Client) Create(ctx context.Context, req CreateRequest) (Proposal, error) {
-	panic("pending")
+	file, err := newFileName(req.Workflow)
+	if err != nil {
+		return Proposal{}, err
+	}
+	spec, err := req.spec(workflowStem(file))
+	if err != nil {
+		return Proposal{}, err
+	}
+	s, rules, err := c.readGoverned(ctx, req.Repository)
+	if err != nil {
+		return Proposal{}, err
+	}
+	data, err := draft.Workflow(spec, rules)
+	if err != nil {
+		return Proposal{}, invalidf("%v", err)
+	}
+	ch, err := addition(s, file, data, req.Reason)
+	if err != nil {
+		return Proposal{}, err
+	}
+	return c.propose(ctx, s, rules, ch, req.DryRun)
+}
+
+// newFileName returns the name of a workflow that is to be made, with its extension.
+func newFileName(text string) (string, error) {
+	name, err := parseWorkflow(text)
+	if err != nil {
+		return "", err
+	}
+	if stem := workflowStem(name); !validName(stem) || strings.ContainsAny(stem[:1], ".-") || strings.Contains(name, "..") || strings.HasSuffix(stem, ".") {
+		return "", invalidf("%.120q is no name for a new workflow: use up to 100 letters, digits, hyphens and underscores", text)
+	}
+	if !isWorkflowFile(name) {
+		name += ".yml"
+	}
+	return name, nil
+}
+
+// addition is the change that adds a file. A name that differs from an existing
+// one only in case or extension is taken: neither people nor macOS can tell them apart.
+func addition(s *snapshot, file string, data []byte, reason string) (change, error) {
+	ch := change{verb: verbAdd, file: file, after: data, reason: reason}
+	for _, f := range s.files {
+		switch {
+		case f.name == file && bytes.Equal(f.data, data):
+			ch.before = data
+			return ch, nil
+		case strings.EqualFold(workflowStem(f.name), workflowStem(file)):
+			return change{}, &kindError{ErrConflict, fmt.Sprintf("%s has the workflow %q already: edit it, or choose another name", s.repo, f.name)}
+		}
+	}
+	return ch, nil
+}
+
+func (r CreateRequest) spec(name string) (draft.Spec, error) {
+	spec := draft.Spec{
+		Name: name, Title: r.Name, Cron: r.Cron, KeepMinute: r.ExactMinute, Timezone: r.Timezone,
+		Profile: r.Profile, TimeoutMinutes: r.TimeoutMinutes, Permissions: r.Permissions,
+	}
+	for _, s := range r.Steps {
+		spec.Steps = append(spec.Steps, draft.Step{Name: s.Name, Playbook: s.Playbook, Uses: s.Uses, Run: s.Run, Inputs: s.With, Secrets: s.Secrets})
+	}
+	var err error
+	spec.Metadata, err = typedMetadata{r.Owner, r.Expires, r.RiskTier, r.CostBudget, r.Tags, r.CatchUp}.parse()
+	if err == nil && r.OIDC != nil {
+		err = r.OIDC.addTo(&spec)
+	}
+	return spec, err
+}
+
+func (o OIDC) addTo(spec *draft.Spec) error {
+	used := OIDC{Cloud: o.Cloud}
+	switch strings.ToLower(strings.TrimSpace(o.Cloud)) {
+	case "aws":
+		used.Role, used.Region = o.Role, o.Region
+		spec.AWS = &draft.AWS{Role: o.Role, Region: o.Region}
+	case "gcp":
+		used.Provider, used.ServiceAccount = o.Provider, o.ServiceAccount
+		spec.GCP = &draft.GCP{Provider: o.Provider, ServiceAccount: o.ServiceAccount}
+	case "azure":
+		used.ClientID, used.TenantID, used.SubscriptionID = o.ClientID, o.TenantID, o.SubscriptionID
+		spec.Azure = &draft.Azure{ClientID: o.ClientID, TenantID: o.TenantID, SubscriptionID: o.SubscriptionID}
+	default:
+		return invalidf("%.40q is not a cloud to sign in to: give aws, gcp or azure", o.Cloud)
+	}
+	if o != used {
+		return invalidf("the sign-in to %s has a setting of another cloud: leave it out", o.Cloud)
+	}
+	return nil
+}
+
+// typedMetadata is a request's metadata, as its user typed it.
+type typedMetadata struct {
+	owner, expires, riskTier, costBudget string
+	tags                                 []string
+	catchUp                              bool
+}
+
+// values returns those that were given, by key.
+func (t typedMetadata) values() map[string]string {
+	values := map[string]string{
+		workflow.KeyOwner: t.owner, workflow.KeyExpires: t.expires, workflow.KeyRiskTier: t.riskTier,
+		workflow.KeyCostBudget: t.costBudget, workflow.KeyTags: strings.Join(t.tags, ", "),
+	}
+	if t.catchUp {
+		values[workflow.KeyCatchUp] = "true"
+	}
+	maps.DeleteFunc(values, func(_, value string) bool { return strings.TrimSpace(value) == "" })
+	return values
+}
+
+func (t typedMetadata) parse() (workflow.Metadata, error) {
+	var meta workflow.Metadata
+	values := t.values()
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if err := meta.Set(key, values[key]); err != nil {
+			return meta, invalidf("%v", err)
+		}
+	}
+	return meta, nil
 }

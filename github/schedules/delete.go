@@ -1,6 +1,8 @@
 package schedules
 
-import "context"
+import (
+	"context"
+)
 
 // DeleteRequest names a workflow to delete.
 type DeleteRequest struct {
@@ -12,7 +14,32 @@ type DeleteRequest struct {
 	DryRun bool `json:"dry_run,omitempty"`
 }
 
-// Delete proposes to delete a scheduled workflow's file.
+// Delete proposes to delete a scheduled workflow's file. No policy stands in its way.
 func (c *Client) Delete(ctx context.Context, req DeleteRequest) (Proposal, error) {
-	panic("pending")
+	s, err := c.readWritable(ctx, req.Repository)
+	if err != nil {
+		return Proposal{}, err
+	}
+	f, err := s.find(req.Workflow)
+	if err != nil {
+		return Proposal{}, err
+	}
+	if f.parsed != nil && !f.scheduled() {
+		return Proposal{}, errUnscheduled(s, f)
+	}
+	if f.data == nil {
+		return Proposal{}, invalidf("%s cannot be read: %v", s.title(f), f.err)
+	}
+	p, err := c.propose(ctx, s, nil, deletion(f, req.Reason), req.DryRun)
+	if err == nil && f.parsed != nil && shared(f.parsed) {
+		p.Warnings = append(p.Warnings, Finding{
+			File: p.Path, Line: f.parsed.ScheduleLine, Severity: "warning", Code: "other-triggers",
+			Message: "the workflow has other triggers than its schedule, which end with it",
+		})
+	}
+	return p, err
+}
+
+func deletion(f *workflowFile, reason string) change {
+	return change{verb: verbDelete, file: f.name, sha: f.sha, before: f.data, reason: reason}
 }

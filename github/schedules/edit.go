@@ -1,6 +1,11 @@
 package schedules
 
-import "context"
+import (
+	"context"
+	"slices"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
+)
 
 // EditRequest is a change to a workflow's schedule or metadata. What is left empty stays as it is.
 type EditRequest struct {
@@ -34,5 +39,51 @@ type EditRequest struct {
 
 // Edit proposes a change to a workflow, and touches no other byte of its file.
 func (c *Client) Edit(ctx context.Context, req EditRequest) (Proposal, error) {
-	panic("pending")
+	edit, err := req.change()
+	if err != nil {
+		return Proposal{}, err
+	}
+	s, rules, err := c.readGoverned(ctx, req.Repository)
+	if err != nil {
+		return Proposal{}, err
+	}
+	f, err := s.find(req.Workflow)
+	switch {
+	case err != nil:
+		return Proposal{}, err
+	case f.err != nil:
+		return Proposal{}, invalidf("%s cannot be read: %v", s.title(f), f.err)
+	case !f.scheduled():
+		return Proposal{}, errUnscheduled(s, f)
+	}
+	data, err := workflow.Edit(f.data, edit)
+	if err != nil {
+		return Proposal{}, invalidf("edit %s: %v", s.title(f), err)
+	}
+	return c.propose(ctx, s, rules, change{verb: verbChange, file: f.name, sha: f.sha, before: f.data, after: data, reason: req.Reason}, req.DryRun)
+}
+
+func (r EditRequest) change() (workflow.Change, error) {
+	edit := workflow.Change{
+		Entry: r.Entry, Cron: r.Cron, Timezone: r.Timezone, Add: r.AddEntry, Remove: r.RemoveEntry,
+		Metadata: typedMetadata{r.Owner, r.Expires, r.RiskTier, r.CostBudget, r.Tags, r.CatchUp}.values(),
+	}
+	const timezone = "timezone"
+	keys := []string{timezone, workflow.KeyOwner, workflow.KeyExpires, workflow.KeyRiskTier, workflow.KeyTags, workflow.KeyCostBudget, workflow.KeyCatchUp}
+	for _, key := range r.Unset {
+		switch {
+		case !slices.Contains(keys, key):
+			return edit, invalidf("%.40q cannot be unset: give one of %q", key, keys)
+		case edit.Metadata[key] != "" || key == timezone && r.Timezone != "":
+			return edit, invalidf("%s is both set and unset: leave one out", key)
+		case key == timezone:
+			edit.RemoveTimezone = true
+		default:
+			edit.Metadata[key] = ""
+		}
+	}
+	if len(edit.Metadata) == 0 && r.Cron == "" && r.Timezone == "" && !edit.RemoveTimezone && !r.RemoveEntry {
+		return edit, invalidf("there is nothing to change: give a cron, a time zone or metadata")
+	}
+	return edit, nil
 }

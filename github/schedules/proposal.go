@@ -1,6 +1,15 @@
 package schedules
 
-import "errors"
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/policy"
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
+)
 
 // ErrRefused is wrapped by the error of a change that lint or the repository's policy does not allow.
 var ErrRefused = errors.New("refused")
@@ -24,6 +33,11 @@ const (
 )
 
 // Proposal is a change to one workflow file, and the pull request that holds it.
+//
+// A request can be repeated after any failure: it goes on from where it stopped,
+// and opens no second pull request. While a workflow has one open, a different
+// change to it is an [ErrConflict]. If only asking for reviews fails, the
+// Proposal is returned with the error.
 type Proposal struct {
 	Repository string  `json:"repository"`
 	Path       string  `json:"path"`
@@ -38,4 +52,116 @@ type Proposal struct {
 	Reviewers []string `json:"reviewers,omitempty"`
 	// Warnings are what lint says about the proposed file.
 	Warnings []Finding `json:"warnings,omitempty"`
+}
+
+// A verb says what a change does to its file, as the first word of a commit's subject.
+type verb string
+
+const (
+	verbAdd    verb = "Add"
+	verbChange verb = "Change"
+	verbDelete verb = "Delete"
+)
+
+// A change is what a proposal does to one workflow file.
+type change struct {
+	verb verb
+	file string
+	// before and after are nil where there is no file, and sha is the blob of before.
+	before, after []byte
+	sha           string
+	reason        string
+}
+
+func (ch change) path() string { return workflowsDir + "/" + ch.file }
+
+// subject returns the workflow that is proposed or deleted, or nil if it cannot be read.
+func (ch change) subject() *workflow.File {
+	if ch.verb == verbDelete {
+		return parsedOrNil(ch.before)
+	}
+	return parsedOrNil(ch.after)
+}
+
+func parsedOrNil(data []byte) *workflow.File {
+	if f, err := workflow.Parse(data); err == nil && data != nil {
+		return f
+	}
+	return nil
+}
+
+func (ch change) diff() string {
+	from, to := "a/"+ch.path(), "b/"+ch.path()
+	switch ch.verb {
+	case verbAdd:
+		from = "/dev/null"
+	case verbDelete:
+		to = "/dev/null"
+	}
+	return udiff.Unified(from, to, string(ch.before), string(ch.after))
+}
+
+// readWritable reads a repository that can take a pull request.
+func (c *Client) readWritable(ctx context.Context, repository string) (*snapshot, error) {
+	repo, err := parseRepo(repository)
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.readFiles(ctx, repo)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.archived:
+		return nil, errArchived(s)
+	case s.head == "":
+		return nil, invalidf("%s has no commits, so it can take no pull request: push a first one", s.repo)
+	}
+	return s, nil
+}
+
+// propose opens a change's pull request, or finds it. Nil rules hold nothing back.
+func (c *Client) propose(ctx context.Context, s *snapshot, rules *policy.Policy, ch change, dryRun bool) (Proposal, error) {
+	p := Proposal{Repository: s.repo.String(), Path: ch.path(), Outcome: OutcomeUnchanged}
+	if bytes.Equal(ch.before, ch.after) && ch.verb != verbDelete {
+		return p, nil
+	}
+	p.Diff = ch.diff()
+	open, err := c.proposals(ctx, s.repo, "open", "")
+	if err != nil {
+		return Proposal{}, err
+	}
+	pr, err := ch.repeated(open)
+	if err != nil {
+		return Proposal{}, err
+	}
+	if rules != nil {
+		if p.Warnings, err = vet(s, rules, ch); err != nil {
+			return Proposal{}, err
+		}
+		p.Reviewers = rules.Reviewers(parsedOrNil(ch.before), ch.subject())
+	}
+	if rules != nil && pr == nil { // a repeat adds nothing for the caps to count
+		if err := c.checkCaps(ctx, s, rules, ch, open); err != nil {
+			return Proposal{}, err
+		}
+	}
+	p.Outcome = OutcomeAlreadyOpen
+	if pr == nil && dryRun {
+		p.Outcome = OutcomeDryRun
+		return p, nil
+	}
+	if pr == nil {
+		var opened bool
+		if pr, opened, err = c.openPull(ctx, s, ch); err != nil {
+			return Proposal{}, err
+		}
+		if opened {
+			p.Outcome = OutcomeOpened
+		}
+	}
+	p.Branch, p.PullRequest, p.URL = pr.GetHead().GetRef(), pr.GetNumber(), pr.GetHTMLURL()
+	if dryRun {
+		return p, nil
+	}
+	return p, c.askReviewers(ctx, s.repo, pr, p.Reviewers)
 }

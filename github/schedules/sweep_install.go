@@ -1,6 +1,10 @@
 package schedules
 
-import "context"
+import (
+	"context"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/draft"
+)
 
 // InstallSweeperRequest describes the workflow that sweeps a repository.
 type InstallSweeperRequest struct {
@@ -8,19 +12,36 @@ type InstallSweeperRequest struct {
 	// Profile is the label of the runners to run on.
 	Profile string `json:"profile"`
 	// Owner becomes the file's "# owner:".
-	Owner string `json:"owner,omitempty"`
-	// Cron is when to sweep. Empty means once a day.
+	Owner string `json:"owner"`
+	// Expires is for a policy that limits lifetimes. Empty means never.
+	Expires string `json:"expires,omitempty"`
+	// Cron is when to sweep. Empty means every hour.
 	Cron string `json:"cron,omitempty"`
-	// Version is the version of pitcrew-schedules to run.
+	// Version is the release or commit of pitcrew-schedules to run. Empty means the latest.
 	Version string `json:"version,omitempty"`
-	// CatchUp and PricePerMinute are as in [SweepRequest].
-	CatchUp        bool   `json:"catch_up,omitempty"`
-	PricePerMinute string `json:"price_per_minute,omitempty"`
+	// CatchUp is as in [SweepRequest].
+	CatchUp bool `json:"catch_up,omitempty"`
 	// DryRun returns the diff and writes nothing.
 	DryRun bool `json:"dry_run,omitempty"`
 }
 
-// InstallSweeper proposes a workflow that sweeps its repository.
+// InstallSweeper proposes a workflow that sweeps its repository, under the same policy as [Client.Create].
 func (c *Client) InstallSweeper(ctx context.Context, req InstallSweeperRequest) (Proposal, error) {
-	panic("pending")
+	meta, err := typedMetadata{owner: req.Owner, expires: req.Expires}.parse()
+	if err != nil {
+		return Proposal{}, err
+	}
+	data, err := draft.Sweeper(draft.SweeperSpec{Profile: req.Profile, Cron: req.Cron, Metadata: meta, Version: req.Version, CatchUp: req.CatchUp})
+	if err != nil {
+		return Proposal{}, invalidf("%v", err)
+	}
+	s, rules, err := c.readGoverned(ctx, req.Repository)
+	if err != nil {
+		return Proposal{}, err
+	}
+	ch, err := addition(s, draft.SweeperName+".yml", data, "It disables expired schedules, and reports those that fail, are overdue or exceed their budget.")
+	if err != nil {
+		return Proposal{}, err
+	}
+	return c.propose(ctx, s, rules, ch, req.DryRun)
 }

@@ -50,5 +50,8 @@ func (s *Server) routes() []route {
 		s.contentRoutes(),
 		s.workflowRoutes(),
 		s.runRoutes(),
+		s.gitRoutes(),
+		s.pullRoutes(),
+		s.issueRoutes(),
 	)
 }
