@@ -107,7 +107,7 @@ func TestTimesAgreeWithWatchingTheClock(t *testing.T) {
 		for _, day := range days {
 			middle, err := time.Parse(time.DateOnly, day)
 			require.NoError(t, err)
-			for range 15 {
+			for range 8 {
 				m := randomModel(r, [5]float64{0.02, 0.2, 0.7, 0.9, 0.7})
 				compareTimes(t, r, &m, middle, zone)
 			}

@@ -57,8 +57,12 @@ func (d *document) comparisons() (values []Value) {
 // recompare makes the comparisons with one cron into comparisons with another.
 // It serves for a file's text and for a decoded value alike, and leaves comment lines alone.
 func recompare(text, from, to string) (splices []splice) {
+	line, seen := strings.TrimSpace(text), 0
 	for _, s := range compared(text) {
-		line := strings.TrimSpace(text[strings.LastIndexByte(text[:s.start], '\n')+1 : s.start])
+		if i := strings.LastIndexByte(text[seen:s.start], '\n'); i >= 0 {
+			line = strings.TrimLeft(text[seen+i+1:], " \t")
+		}
+		seen = s.start
 		if strings.EqualFold(text[s.start:s.end], from) && !strings.HasPrefix(line, "#") {
 			splices = append(splices, splice{s, to})
 		}
