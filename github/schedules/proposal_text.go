@@ -40,8 +40,8 @@ func slug(file string) string {
 	if len(words) == 0 {
 		return "workflow"
 	}
-	// GitHub reads GH-7 as #7.
-	s := strings.ReplaceAll(strings.Join(words, "-"), "gh-", "gh_")
+	s := strings.ReplaceAll("-"+strings.Join(words, "-"), "-gh-", "-gh_")[1:] // GitHub reads GH-7 as #7
+	s = strings.ReplaceAll(s, "_gh-", "_gh_")
 	return strings.TrimRight(s[:min(len(s), 40)], "-_")
 }
 

@@ -15,12 +15,13 @@ type InstallSweeperRequest struct {
 	Owner string `json:"owner"`
 	// Expires is for a policy that limits lifetimes. Empty means never.
 	Expires string `json:"expires,omitempty"`
-	// Cron is when to sweep. Empty means every hour.
+	// Cron is when to sweep. Empty means once a day.
 	Cron string `json:"cron,omitempty"`
 	// Version is the release or commit of pitcrew-schedules to run. Empty means the latest.
 	Version string `json:"version,omitempty"`
-	// CatchUp is as in [SweepRequest].
-	CatchUp bool `json:"catch_up,omitempty"`
+	// CatchUp and PricePerMinute are as in [SweepRequest].
+	CatchUp        bool   `json:"catch_up,omitempty"`
+	PricePerMinute string `json:"price_per_minute,omitempty"`
 	// DryRun returns the diff and writes nothing.
 	DryRun bool `json:"dry_run,omitempty"`
 }
@@ -31,7 +32,12 @@ func (c *Client) InstallSweeper(ctx context.Context, req InstallSweeperRequest) 
 	if err != nil {
 		return Proposal{}, err
 	}
-	data, err := draft.Sweeper(draft.SweeperSpec{Profile: req.Profile, Cron: req.Cron, Metadata: meta, Version: req.Version, CatchUp: req.CatchUp})
+	if _, err := parsePrice(req.PricePerMinute); err != nil {
+		return Proposal{}, err
+	}
+	data, err := draft.Sweeper(draft.SweeperSpec{
+		Profile: req.Profile, Cron: req.Cron, Metadata: meta, Version: req.Version, CatchUp: req.CatchUp, PricePerMinute: req.PricePerMinute,
+	})
 	if err != nil {
 		return Proposal{}, invalidf("%v", err)
 	}
