@@ -177,7 +177,7 @@ type RerunRequest struct {
 	FailedOnly bool `json:"failed_only,omitempty"`
 }
 
-// RerunResult is the new attempt, which keeps the run's id.
+// RerunResult is the new attempt, which keeps the run's id. Its status is not known yet.
 type RerunResult struct {
 	Repository string `json:"repository"`
 	Run        Run    `json:"run"`
@@ -201,7 +201,7 @@ func (c *Client) Rerun(ctx context.Context, req RerunRequest) (RerunResult, erro
 		return RerunResult{}, explainStart(err, what)
 	}
 	// Reading the run now could still show the old attempt.
-	attempt := Run{ID: run.ID, Event: run.Event, URL: run.URL, Created: run.Created, Attempt: run.Attempt + 1, Status: "requested"}
+	attempt := Run{ID: run.ID, Event: run.Event, URL: run.URL, Created: run.Created, Attempt: run.Attempt + 1}
 	return RerunResult{Repository: repo.String(), Run: attempt}, nil
 }
 

@@ -33,15 +33,13 @@ func (c *Client) getRun(ctx context.Context, repo repoName, id int64) (Run, erro
 }
 
 // listRuns returns a workflow's runs since a time, newest first. An empty event means any.
-// Truncated means that older ones are missing, as GitHub lists no more than 1,000.
+// Truncated means that older ones may be missing, as GitHub lists no more than 1,000.
 func (c *Client) listRuns(ctx context.Context, repo repoName, workflowID int64, event string, since time.Time) (runs []Run, truncated bool, err error) {
 	const most = 1000
 	opts := github.ListWorkflowRunsOptions{Event: event, Created: ">=" + since.UTC().Format(time.RFC3339), ExcludePullRequests: true}
-	total := 0
 	listed, err := allPages(func(page github.ListOptions) ([]*github.WorkflowRun, *github.Response, error) {
 		opts.ListOptions = page
 		list, res, err := c.gh.Actions.ListWorkflowRunsByID(ctx, repo.owner, repo.name, workflowID, &opts)
-		total = max(total, list.GetTotalCount())
 		return list.GetWorkflowRuns(), res, err
 	})
 	if err != nil {
@@ -55,7 +53,7 @@ func (c *Client) listRuns(ctx context.Context, repo repoName, workflowID int64, 
 		}
 	}
 	slices.SortStableFunc(runs, func(a, b Run) int { return b.Created.Compare(a.Created) })
-	return runs, total > most, nil
+	return runs, len(listed) >= most, nil
 }
 
 // lastRuns returns the newest scheduled run of each file that has one, and with an error, those found so far.

@@ -18,8 +18,9 @@ import (
 const (
 	// URL is an address to give a client whose transport is a [Server].
 	URL = "https://github.test"
-	// Token is the only token that a server accepts, and Login is its user.
+	// Token is the only token that a server accepts.
 	Token = "test-token"
+	// Login is the token's user.
 	Login = "robin"
 )
 
