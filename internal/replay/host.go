@@ -69,7 +69,7 @@ func (h *host) expect(jobs []*job) {
 	if len(jobs) == 0 {
 		return
 	}
-	h.at(jobs[0].arrived, func() {
+	h.at(jobs[0].arrived.Add(-jobs[0].lead), func() {
 		if p, _ := h.route(jobs[0]); p != nil {
 			p.set.queue(jobs[0])
 		} else {

@@ -124,11 +124,12 @@ func (p *pool) run(m *machine) {
 	if j.ending == unstarted {
 		length = j.withdrawn.Sub(now)
 	}
-	p.after(length, func() {
+	// While the worker winds up, GitHub may assign the next job, which then competes for its lease.
+	p.after(length-j.windUp, func() {
 		if m.job != nil {
 			p.see(m, plan.Completed)
 			p.set.finish(m)
-			p.Exited(m.Worker, &backend.Exit{}, nil, p.host.now)
+			p.after(j.windUp, func() { p.Exited(m.Worker, &backend.Exit{}, nil, p.host.now) })
 		}
 	})
 }

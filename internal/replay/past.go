@@ -13,9 +13,13 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// leadIn is how much is played before the period, so that the period begins
-// with the jobs and idle workers that were there.
-const leadIn = 24 * time.Hour
+const (
+	// leadIn is how much is played before the period, so that the period begins
+	// with the jobs and idle workers that were there.
+	leadIn = 24 * time.Hour
+	// handOver is how near to another job's end an assignment is taken to have waited for that end.
+	handOver = 250 * time.Millisecond
+)
 
 // past is what a replay needs of history.
 type past struct {
@@ -40,8 +44,9 @@ func (p period) overlap(begin, end time.Time) time.Duration {
 // class is what was recorded of one profile's workers.
 type class struct {
 	timings
-	lengths []time.Duration // of the jobs that ended
-	idle    []period
+	lengths  []time.Duration // of the jobs that ended
+	finishes []time.Time     // when GitHub heard of those ends
+	idle     []period
 	// macOS reports that its workers were macOS guests.
 	macOS bool
 }
@@ -52,7 +57,10 @@ type job struct {
 	// arrived is when it was queued, or else assigned, by this host's clock.
 	arrived time.Time
 	queued  bool // arrived is when it was queued
-	length  time.Duration
+	// lead is how long before it arrived it is put in GitHub's queue.
+	lead time.Duration
+	// length lasts until its worker's exit, and windUp is the part of it after GitHub heard of its end.
+	length, windUp time.Duration
 	// withdrawn is when a job that never started went away. It has no length.
 	withdrawn time.Time
 	ending    ending
@@ -130,7 +138,10 @@ func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
 		j.ending, j.withdrawn = unstarted, h.Ended
 	case !end.IsZero():
 		j.length = max(0, end.Sub(h.Started))
-		c.lengths = append(c.lengths, j.length)
+		if !h.Ended.IsZero() && h.Ended.Before(end) {
+			j.windUp = min(j.length, end.Sub(h.Ended)+newsLag)
+		}
+		c.lengths, c.finishes = append(c.lengths, j.length), append(c.finishes, end.Add(-j.windUp))
 	case h.State == history.JobRunning:
 		j.ending = running
 	default:
@@ -152,15 +163,25 @@ func (c *class) addWorker(w *history.Worker) {
 	}
 }
 
+func (c *class) finishedNear(t time.Time) bool {
+	i, _ := slices.BinarySearchFunc(c.finishes, t.Add(-handOver), time.Time.Compare)
+	return i < len(c.finishes) && c.finishes[i].Sub(t) <= handOver
+}
+
 // complete puts things in order, and fills in the ends that history lacks.
 func (p *past) complete() {
 	for _, c := range p.classes {
 		slices.Sort(c.lengths)
+		slices.SortFunc(c.finishes, time.Time.Compare)
 		c.complete()
 	}
 	slices.SortStableFunc(p.jobs, func(a, b *job) int { return a.arrived.Compare(b.arrived) })
 	for i, j := range p.jobs {
 		j.order = i
+		if !j.queued && p.classes[j.profile].finishedNear(j.arrived) {
+			// It was in the queue already. Were the replay's end a moment sooner, it would miss the place that it got.
+			j.lead = 2 * handOver
+		}
 		var usual time.Duration
 		if lengths := p.classes[j.profile].lengths; len(lengths) > 0 {
 			usual = lengths[len(lengths)/2]

@@ -51,7 +51,7 @@ func hostSize(ctx context.Context, reader *history.Reader, past *past) (profile.
 	if err != nil {
 		return nil, err
 	}
-	if len(samples) == 0 {
+	if len(samples) == 0 || samples[len(samples)-1].TotalCPUs == 0 {
 		return nil, ErrNoHostSize
 	}
 	last := samples[len(samples)-1]

@@ -107,6 +107,46 @@ func TestReplayOfHourlyJobs(t *testing.T) {
 	})
 }
 
+func TestAJobThatWasAssignedBeforeAWorkersExitStillGetsItsLease(t *testing.T) {
+	for name, windUp := range map[string]time.Duration{"a slow exit": 2 * time.Second, "a quick exit": 5 * time.Millisecond} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			store, err := history.Open(dir, history.Options{})
+			require.NoError(t, err)
+			serve := func(name, id string, assigned, leased time.Time) (finished, exited time.Time) {
+				e := lifecycle.Event{Kind: lifecycle.JobAssigned, Time: assigned, Profile: name, Scope: scopeURL, Job: github.Job{ID: id}}
+				store.Observe(e)
+				finished, exited = leased.Add(70*time.Second), leased.Add(70*time.Second+windUp)
+				e.Kind, e.Time, e.Job.Runner, e.Job.Result = lifecycle.JobCompleted, finished, name+"-"+id, "succeeded"
+				store.Observe(e)
+				e.Kind, e.Time, e.Worker = lifecycle.WorkerEnded, exited, lifecycle.WorkerStatus{
+					Name: e.Job.Runner, Job: e.Job, State: lifecycle.Removing, Cause: lifecycle.CauseFinished, Tier: lifecycle.TierCold,
+					Created: leased, Leased: leased, Launched: leased.Add(8 * time.Second), JobStarted: leased.Add(10 * time.Second), Exited: exited,
+				}
+				store.Observe(e)
+				return finished, exited
+			}
+			// The real host took a moment over the first lease, so the replay runs that much ahead.
+			from := morning()
+			finished, exited := serve("lint", "1", from, from.Add(50*time.Millisecond))
+			_, exited = serve("lint", "2", finished, exited)
+			serve("build", "3", from.Add(20*time.Second), exited)
+			require.NoError(t, store.Close())
+
+			one := profile.Capacity{Max: 1}
+			config := only(profile.Fixed(profile.Spec{Name: "lint", Admission: profile.Admission{Reserved: 1, Borrowable: true}}, one))
+			config.Pools = append(config.Pools, only(profile.Fixed(profile.Spec{Name: "build"}, one)).Pools...)
+			config.Budget = profile.Quantities{profile.Units: 1}
+			report, err := replayed(t, dir, config, time.Time{})
+			require.NoError(t, err)
+			require.Len(t, report.Profiles, 2)
+			for _, p := range report.Profiles {
+				assert.InDelta(t, p.Recorded.Worst.Seconds(), p.Replayed.Worst.Seconds(), 0.2, p.Name)
+			}
+		})
+	}
+}
+
 // BenchmarkReplay reads and replays 100,000 jobs of four profiles, which keep about seven workers busy.
 func BenchmarkReplay(b *testing.B) {
 	dir := b.TempDir()

@@ -140,7 +140,7 @@ func outcome(jobs []*job, startOf func(*job) start) (o Outcome) {
 			o.NeverStarted++
 			continue
 		}
-		wait := s.at.Sub(j.arrived)
+		wait := max(0, s.at.Sub(j.arrived))
 		waits, hours = append(waits, wait), hours+wait.Hours()
 		if s.tier != "" {
 			tiered++
