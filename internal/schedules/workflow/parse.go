@@ -121,7 +121,11 @@ func readInput(name string, n *yaml.Node) Input {
 	return input
 }
 
+// readPairs reads a map. An expression in its place becomes the key of one pair, so that no check takes it for empty.
 func readPairs(n *yaml.Node) (all []Pair) {
+	if v := scalar(n); strings.Contains(v.Text, "${{") {
+		return []Pair{{Key: v.Text, Line: v.Line}}
+	}
 	for key, value := range pairs(n) {
 		all = append(all, Pair{text(key), text(value), key.Line})
 	}
@@ -160,6 +164,7 @@ func readJob(key, n *yaml.Node, shell Value) Job {
 		}
 		job.RunsOn = append(job.RunsOn, expand(label, matrix)...)
 	}
+	job.Images = append(job.Images, scalars(get(n, "services"))...)
 	for _, service := range pairs(get(n, "services")) {
 		job.Images = append(job.Images, readImage(service)...)
 	}
