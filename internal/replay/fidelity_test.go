@@ -47,29 +47,38 @@ func cases(n int, test func(i int, seed uint64)) {
 	}
 }
 
+// replaysItself holds the replay of a run, under its own setting, to what happened.
+func replaysItself(t *testing.T, truth run, s setting, queueTimes bool) {
+	t.Helper()
+	report, err := replayed(t, truth.dir, s.offline(), time.Time{})
+	require.NoError(t, err)
+	require.Len(t, report.Profiles, 2)
+	for _, p := range report.Profiles {
+		waits := truth.waits[p.Name]
+		assert.Len(t, waits, p.Jobs)
+		assert.Equal(t, queueTimes, p.QueueTimeKnown == p.Jobs)
+		assert.InDelta(t, waits[len(waits)-1].Seconds(), p.Recorded.Worst.Seconds(), 0.2)
+		matches(t, waits, p.Name, p.Replayed)
+		assert.InDelta(t, *p.Recorded.Warm, *p.Replayed.Warm, 0.1)
+		assert.InEpsilon(t, p.Recorded.IdleHours, p.Replayed.IdleHours, 0.1)
+	}
+}
+
 func TestReplayUnderTheSameConfigGivesTheRecordedWaits(t *testing.T) {
 	warm := setting{budget: 8, reservedLint: 1, lint: profile.Capacity{Max: 4, Hot: 1}, build: profile.Capacity{Max: 4, Stopped: 2}}
 	all := []struct {
 		name       string
 		setting    setting
 		queueTimes bool
-	}{{"cold", usual, false}, {"warm with queue times", warm, true}, {"cold with queue times", usual, true}, {"warm", warm, false}}
+	}{{"warm", warm, false}, {"cold", usual, false}, {"warm with queue times", warm, true}}
+	if *seeds == 0 {
+		// Recording is slow under the race detector. The next test replays a cold history with queue times.
+		all = all[:1]
+	}
 	cases(len(all), func(i int, seed uint64) {
 		c := all[i]
 		t.Run(fmt.Sprintf("%s seed=%d", c.name, seed), func(t *testing.T) {
-			truth := record(t, c.setting, seed, c.queueTimes)
-			report, err := replayed(t, truth.dir, c.setting.offline(), time.Time{})
-			require.NoError(t, err)
-			require.Len(t, report.Profiles, 2)
-			for _, p := range report.Profiles {
-				waits := truth.waits[p.Name]
-				assert.Len(t, waits, p.Jobs)
-				assert.Equal(t, c.queueTimes, p.QueueTimeKnown == p.Jobs)
-				assert.InDelta(t, waits[len(waits)-1].Seconds(), p.Recorded.Worst.Seconds(), 0.2)
-				matches(t, waits, p.Name, p.Replayed)
-				assert.InDelta(t, *p.Recorded.Warm, *p.Replayed.Warm, 0.1)
-				assert.InEpsilon(t, p.Recorded.IdleHours, p.Replayed.IdleHours, 0.1)
-			}
+			replaysItself(t, record(t, c.setting, seed, c.queueTimes), c.setting, c.queueTimes)
 		})
 	})
 }
@@ -90,7 +99,9 @@ func TestPredictionForAChangedConfigMatchesARealRun(t *testing.T) {
 	histories := map[uint64]string{}
 	cases(len(all), func(i int, seed uint64) {
 		if histories[seed] == "" {
-			histories[seed] = record(t, usual, seed, true).dir
+			truth := record(t, usual, seed, true)
+			histories[seed] = truth.dir
+			t.Run(fmt.Sprintf("no change seed=%d", seed), func(t *testing.T) { replaysItself(t, truth, usual, true) })
 		}
 		t.Run(fmt.Sprintf("%s seed=%d", all[i].name, seed), func(t *testing.T) {
 			s := usual
