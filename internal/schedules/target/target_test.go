@@ -14,7 +14,7 @@ func TestParseReadsWhatPeoplePaste(t *testing.T) {
 	for text, want := range map[string]target.Target{
 		"acme":                                 {Owner: "acme"},
 		"acme/*":                               {Owner: "acme"},
-		" `Acme/App.js`\r\n":                   {Owner: "acme", Name: "app.js"},
+		"\ufeff`Acme/App.js`\r\n":              {Owner: "acme", Name: "app.js"},
 		"acme/app.GIT/":                        {Owner: "acme", Name: "app"},
 		"acme/.github":                         {Owner: "acme", Name: ".github"},
 		"github.com/acme":                      {Server: hub, Owner: "acme"},

@@ -1,0 +1,169 @@
+// Package cli is the pitcrew-schedules command. Each operation is one call of
+// the public package schedules; this package reads arguments and lays out results.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/lmittmann/tint"
+
+	"github.com/pitcrew/pitcrew/github/schedules"
+	"github.com/pitcrew/pitcrew/internal/config"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// Process is the streams and the environment that the command runs with.
+type Process struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Getenv         func(name string) string
+	// HTTPClient carries the calls to GitHub. Nil means the library's own.
+	HTTPClient *http.Client
+}
+
+type grammar struct {
+	globalFlags
+
+	List      listCommand      `cmd:"" help:"List the schedules of a repository or an organization."`
+	Status    statusCommand    `cmd:"" help:"Show which schedules are late, dropped, failing or disabled."`
+	Pause     pauseCommand     `cmd:"" help:"Disable a scheduled workflow."`
+	Resume    resumeCommand    `cmd:"" help:"Enable it again."`
+	Fire      fireCommand      `cmd:"" help:"Run a scheduled workflow now."`
+	CancelRun cancelRunCommand `cmd:"" help:"Cancel a run."`
+	Rerun     rerunCommand     `cmd:"" help:"Start a finished run again."`
+	Create    createCommand    `cmd:"" help:"Open a pull request that adds a scheduled workflow."`
+	Edit      editCommand      `cmd:"" help:"Open a pull request that changes a cron or metadata."`
+	Delete    deleteCommand    `cmd:"" help:"Open a pull request that deletes a scheduled workflow."`
+	Lint      lintCommand      `cmd:"" help:"Check workflow files. Needs no network or token."`
+	Sweep     sweepCommand     `cmd:"" help:"Disable expired schedules, and keep an issue for each that is unwell."`
+	MCP       mcpCommand       `cmd:"" name:"mcp" help:"Serve these operations to an agent, over standard input and output."`
+	Version   versionCommand   `cmd:"" help:"Print the version."`
+}
+
+type globalFlags struct {
+	JSON    bool          `help:"Print the result as JSON."`
+	Timeout time.Duration `placeholder:"TIME" help:"Give up after this long, such as 10m. Default: never."`
+}
+
+const description = `Manage GitHub's scheduled workflows.
+
+Examples:
+
+	pitcrew-schedules list acme
+	pitcrew-schedules status acme/app
+	pitcrew-schedules fire nightly --repo acme/app --wait
+	pitcrew-schedules lint .github/workflows`
+
+// An invocation is what a command has to work with.
+type invocation struct {
+	Process
+	globalFlags
+	line        *kong.Context
+	out, errOut screen
+	logger      *slog.Logger
+}
+
+// Main runs a command line, less the program's name, and returns the exit status.
+func Main(ctx context.Context, args []string, process Process) int {
+	in := &invocation{Process: process, out: screen{process.Stdout, process.inActions()}, errOut: screen{process.Stderr, process.inActions()}}
+	in.logger = slog.New(tint.NewTextHandler(in.errOut, &tint.Options{TimeFormat: time.TimeOnly, NoColor: true}))
+	return in.report(in.run(ctx, args))
+}
+
+func (in *invocation) run(ctx context.Context, args []string) (err error) {
+	if len(args) == 0 {
+		args = []string{"help"}
+	}
+	if args[0] == "help" {
+		args = append(args[1:len(args):len(args)], "--help")
+	}
+	var given grammar
+	var exited bool
+	in.line, err = kong.Must(&given,
+		kong.Name("pitcrew-schedules"), kong.Description(description), kong.Writers(in.Stdout, in.errOut),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}), kong.Exit(func(int) { exited = true }),
+	).Parse(args)
+	if exited {
+		return nil
+	} else if err != nil {
+		return misusef("%w\nsee `pitcrew-schedules --help`", err)
+	}
+	if in.globalFlags = given.globalFlags; in.Timeout != 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, in.Timeout, fmt.Errorf("--timeout %s has passed", span(in.Timeout)))
+		defer cancel()
+	}
+	in.line.BindTo(ctx, (*context.Context)(nil))
+	if err = in.line.Run(in); err != nil && ctx.Err() != nil {
+		return errors.New(strings.ReplaceAll(err.Error(), ctx.Err().Error(), context.Cause(ctx).Error()))
+	}
+	return err
+}
+
+// given reports whether a flag is on the command line, whatever its value.
+func (in *invocation) given(name string) bool {
+	for _, step := range in.line.Path {
+		if step.Flag != nil && step.Flag.Name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// A usageError is a fault of the command line, or of a file or variable that it relies on.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func misusef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errShown fails a command whose output says why.
+var errShown = errors.New("failed")
+
+// report prints an error, and returns the exit status for it.
+func (in *invocation) report(err error) int {
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errShown) {
+		fmt.Fprintln(in.errOut, strings.TrimSpace(config.Redact(err.Error())))
+	}
+	if _, misuse := errors.AsType[usageError](err); misuse || errors.Is(err, schedules.ErrInvalid) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+type versionCommand struct{}
+
+type build struct {
+	Version  string `json:"version"`
+	Go       string `json:"go"`
+	Platform string `json:"platform"`
+}
+
+func thisBuild() build {
+	b := build{"(devel)", runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		b.Version = info.Main.Version
+	}
+	return b
+}
+
+func (versionCommand) Run(in *invocation) error {
+	return show(in, thisBuild(), func(p *page, b build) { p.linef("pitcrew-schedules %s %s %s", b.Version, b.Go, b.Platform) })
+}

@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/github/schedules"
+	"github.com/pitcrew/pitcrew/internal/schedules/policy"
+)
+
+const workflowsDir = ".github/workflows"
+
+type lintCommand struct {
+	Paths  []string `arg:"" optional:"" name:"path" default:"." help:"A workflow file, a folder of them, or a checkout. Default: the current folder."`
+	Policy string   `placeholder:"FILE" help:"The policy to apply. Default: the checkout's, or on a pull request in Actions the default branch's."`
+	Public bool     `help:"The repository is public. In Actions this is known."`
+	Strict bool     `help:"Fail for warnings too."`
+}
+
+func (c lintCommand) Run(ctx context.Context, in *invocation) error {
+	if in.given("policy") && c.Policy == "" {
+		return misusef("--policy is empty: name a file, or leave the flag out")
+	}
+	job, err := in.event()
+	if err != nil {
+		return misusef("%w", err)
+	}
+	public := c.Public || job.Repository.Private != nil && !*job.Repository.Private
+	policies := policyFinder{in: in, file: c.Policy, defaultBranch: job.Repository.DefaultBranch, byRoot: map[string][]byte{}}
+	files, unread := workflowFiles(c.Paths)
+	all, checked := schedules.LintResult{Findings: []schedules.Finding{}}, 0
+	for _, file := range files {
+		rules, err := policies.find(ctx, file)
+		if err != nil {
+			return err
+		}
+		if inCheckout(file) == policy.Path { // as a hook that passes every changed file will
+			if _, err := readPolicy(file); err != nil {
+				return err
+			}
+			checked++
+			continue
+		}
+		content, err := readFile(file)
+		if err != nil {
+			unread = append(unread, err)
+			continue
+		}
+		result, err := schedules.Lint(schedules.LintRequest{File: file, Content: content, Policy: rules, Public: public})
+		if err != nil {
+			return err
+		}
+		all.Findings, checked = append(all.Findings, result.Findings...), checked+1
+	}
+	if len(unread) > 0 {
+		err = misusef("%w", errors.Join(unread...))
+	} else if countErrors(all.Findings) > 0 || c.Strict && len(all.Findings) > 0 {
+		err = errShown
+	}
+	if checked == 0 {
+		return err
+	}
+	return cmp.Or(in.showFindings(all, checked), err)
+}
+
+func (in *invocation) showFindings(all schedules.LintResult, checked int) error {
+	if in.inActions() && !in.JSON {
+		for _, f := range all.Findings {
+			in.out.annotate(annotation{f.Severity, inCheckout(f.File), f.Line, f.Code, f.Message})
+		}
+	}
+	return show(in, all, func(p *page, r schedules.LintResult) {
+		for _, f := range r.Findings {
+			p.finding(f)
+		}
+		failed := countErrors(r.Findings)
+		p.linef("Checked %s: %s, %s.", plural(checked, "file"), plural(failed, "error"), plural(len(r.Findings)-failed, "warning"))
+	})
+}
+
+func (p *page) finding(f schedules.Finding) {
+	p.linef("%s: %s: %s [%s]", position(f.File, f.Line), f.Severity, f.Message, f.Code)
+}
+
+func countErrors(findings []schedules.Finding) (n int) {
+	for _, f := range findings {
+		if f.Severity == "error" {
+			n++
+		}
+	}
+	return n
+}
+
+// workflowFiles returns the files that paths stand for, each once. A path that stands for none hides no other.
+func workflowFiles(paths []string) (files []string, errs []error) {
+	seen := map[string]bool{}
+	for _, path := range paths {
+		found := []string{filepath.Clean(path)}
+		if isDir(path) {
+			var err error
+			if found, err = workflowsIn(path); err != nil {
+				errs = append(errs, err)
+			}
+		}
+		for _, file := range found {
+			if !seen[file] {
+				files, seen[file] = append(files, file), true
+			}
+		}
+	}
+	return files, errs
+}
+
+// workflowsIn leaves out subfolders, as GitHub does, and links, which could lead out of a stranger's checkout.
+func workflowsIn(dir string) (files []string, _ error) {
+	if inner := filepath.Join(dir, workflowsDir); isDir(inner) {
+		dir = inner
+	} else if inner := filepath.Join(dir, "workflows"); isDir(inner) {
+		dir = inner
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, unreadable(dir, err)
+	}
+	for _, entry := range entries {
+		if entry.Type().IsRegular() && isYAML(entry.Name()) {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("the folder %q has no .yml or .yaml file, and no %s: name a workflow, or its folder", dir, workflowsDir)
+	}
+	return files, nil
+}
+
+func isYAML(name string) bool {
+	return strings.HasSuffix(name, ".yml") || strings.HasSuffix(name, ".yaml")
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// readLimit only stops an endless read. Workflows and policies have smaller limits, which their readers word.
+const readLimit = 8 << 20
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, readLimit))
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	return content, nil
+}
+
+func unreadable(path string, err error) error {
+	return fmt.Errorf("%q cannot be read: %w", path, cmp.Or(errors.Unwrap(err), err))
+}

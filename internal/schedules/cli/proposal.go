@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/github/schedules"
+)
+
+type proposalFlags struct {
+	Reason string `placeholder:"TEXT" help:"Why, for the pull request."`
+	DryRun bool   `help:"Print the diff, and write nothing."`
+}
+
+type metadataFlags struct {
+	Owner      string   `placeholder:"WHO" help:"Who answers for it, such as @acme/data."`
+	Expires    string   `placeholder:"DATE" help:"Its last day, such as 2027-03-31."`
+	RiskTier   string   `placeholder:"TIER" help:"low, medium or high."`
+	Tag        []string `placeholder:"TAG" help:"A tag. May be repeated."`
+	CostBudget string   `placeholder:"BUDGET" help:"Such as '30 min/run' or '20 USD/month'."`
+	CatchUp    bool     `help:"Let sweep --catch-up fire a run that GitHub missed."`
+}
+
+type editCommand struct {
+	workflowArgs
+	Cron        string   `placeholder:"CRON" help:"The new cron."`
+	Timezone    string   `placeholder:"ZONE" help:"The cron's new zone, such as Europe/Paris."`
+	Entry       int      `placeholder:"N" help:"Which of several crons, counted from 1."`
+	AddEntry    bool     `help:"Add --cron to those that it has."`
+	RemoveEntry bool     `help:"Remove the cron that --entry picks."`
+	Unset       []string `placeholder:"KEY" help:"Remove timezone, owner, expires, risk-tier, tags, cost-budget or catch-up."`
+	proposalFlags
+
+	Metadata metadataFlags `embed:"" group:"Metadata"`
+}
+
+func (c editCommand) Run(ctx context.Context, in *invocation) error {
+	client, t, err := c.open(in)
+	if err != nil {
+		return err
+	}
+	m := c.Metadata
+	result, err := client.Edit(ctx, schedules.EditRequest{
+		Repository: t.String(), Workflow: t.Workflow, Entry: c.Entry, Cron: c.Cron, Timezone: c.Timezone, AddEntry: c.AddEntry, RemoveEntry: c.RemoveEntry,
+		Owner: m.Owner, Expires: m.Expires, RiskTier: m.RiskTier, Tags: m.Tag, CostBudget: m.CostBudget, CatchUp: m.CatchUp, Unset: c.Unset,
+		Reason: c.Reason, DryRun: c.DryRun,
+	})
+	return cmp.Or(in.showProposal(result, c.DryRun), err)
+}
+
+type deleteCommand struct {
+	workflowArgs
+	proposalFlags
+}
+
+func (c deleteCommand) Run(ctx context.Context, in *invocation) error {
+	client, t, err := c.open(in)
+	if err != nil {
+		return err
+	}
+	result, err := client.Delete(ctx, schedules.DeleteRequest{Repository: t.String(), Workflow: t.Workflow, Reason: c.Reason, DryRun: c.DryRun})
+	return cmp.Or(in.showProposal(result, c.DryRun), err)
+}
+
+// showProposal shows what came of a proposal, if anything did. A dry run's standard output is its diff alone.
+func (in *invocation) showProposal(r schedules.Proposal, dryRun bool) error {
+	if r.Outcome == "" {
+		return nil
+	} else if in.JSON {
+		return writeJSON(in.out, r)
+	}
+	var result, notes page
+	summary := &result
+	if dryRun {
+		result.WriteString(r.Diff)
+		summary = &notes
+	}
+	switch r.Outcome {
+	case schedules.OutcomeOpened:
+		summary.linef("Opened pull request #%d for %s.  %s", r.PullRequest, r.Path, r.URL)
+	case schedules.OutcomeAlreadyOpen:
+		summary.linef("Pull request #%d has this change already.  %s", r.PullRequest, r.URL)
+	case schedules.OutcomeUnchanged:
+		summary.linef("Nothing to change: %s of %s is as asked already.", r.Path, r.Repository)
+	case schedules.OutcomeDryRun:
+		summary.linef("No pull request was opened.")
+	}
+	for _, finding := range r.Warnings {
+		notes.finding(finding)
+	}
+	if len(r.Reviewers) > 0 {
+		notes.linef("The policy asks for a review by %s.", strings.Join(r.Reviewers, ", "))
+	}
+	_, err := io.WriteString(in.out, result.String())
+	_, notesErr := io.WriteString(in.errOut, notes.String())
+	return cmp.Or(err, notesErr)
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/mcp"
+	"github.com/pitcrew/pitcrew/internal/schedules/target"
+)
+
+type mcpCommand struct {
+	Allow    []string `placeholder:"REPO" help:"A repository that the agent may use, or OWNER/* for all of an account's. May be repeated. Default: all that the token can reach."`
+	ReadOnly bool     `help:"Offer only the tools that change nothing."`
+	serverFlags
+}
+
+func (c mcpCommand) Run(ctx context.Context, in *invocation) error {
+	if in.given("allow") && len(c.Allow) == 0 {
+		return misusef("--allow is empty: name a repository, or leave the flag out to allow them all")
+	}
+	var allowed []target.Target
+	for i, text := range c.Allow {
+		t, err := target.Parse(text)
+		if err != nil {
+			return misusef("value %d of --allow is not a repository: %w", i+1, err)
+		}
+		allowed = append(allowed, t)
+	}
+	server, err := c.server(in.Process, allowed...)
+	if err != nil {
+		return err
+	}
+	client, err := c.client(in, allowed...)
+	if err != nil {
+		return err
+	}
+	return mcp.Serve(ctx, in.Stdin, in.Stdout, mcp.Options{Client: client, Server: server, Allowed: allowed, ReadOnly: c.ReadOnly, Version: thisBuild().Version})
+}
