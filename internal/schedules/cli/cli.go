@@ -102,7 +102,9 @@ func (in *invocation) run(ctx context.Context, args []string) (err error) {
 	} else if err != nil {
 		return misusef("%w\nsee `pitcrew-schedules --help`", err)
 	}
-	if in.globalFlags = given.globalFlags; in.Timeout != 0 {
+	if in.globalFlags = given.globalFlags; in.Timeout < 0 {
+		return misusef("--timeout is negative: give a time such as 10m")
+	} else if in.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, in.Timeout, fmt.Errorf("--timeout %s has passed", span(in.Timeout)))
 		defer cancel()

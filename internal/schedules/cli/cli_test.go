@@ -220,6 +220,7 @@ func TestMisuseIsRefusedBeforeAnyCall(t *testing.T) {
 	const secret = "ghp_0123456789abcdefghij"
 	w := newWorld(t, resttest.Options{})
 	for line, want := range map[string]string{
+		"list acme --timeout=-1s":          "is negative",
 		"lsit":                             `did you mean`,
 		"list":                             "--repo OWNER/NAME",
 		"list acme/app/extra":              "write OWNER/NAME",

@@ -157,9 +157,12 @@ func readFile(path string) ([]byte, error) {
 		return nil, unreadable(path, err)
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, readLimit))
+	content, err := io.ReadAll(io.LimitReader(file, readLimit+1))
 	if err != nil {
 		return nil, unreadable(path, err)
+	}
+	if len(content) > readLimit {
+		return nil, fmt.Errorf("%q is far too large for a workflow or a policy: check that it is the right file", path)
 	}
 	return content, nil
 }

@@ -58,6 +58,8 @@ func TestLintTakesFilesFoldersAndCheckouts(t *testing.T) {
 	assert.Contains(t, got.out, "[round-minute]")
 	assert.Contains(t, got.err, `absent.yml" cannot be read`)
 	assert.Contains(t, got.err, "has no .yml or .yaml file")
+	require.NoError(t, os.Truncate(file, 9<<20))
+	assert.Contains(t, w.exits(2, "lint", file).err, "far too large")
 }
 
 func TestLintAppliesTheCheckoutsPolicyUnlessGivenAnother(t *testing.T) {

@@ -46,11 +46,24 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 			}
 		}
 	}
+	server.AddReceivingMiddleware(endingWith(ctx))
 	err := server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}})
-	if ctx.Err() != nil {
-		return nil //nolint:nilerr // being told to stop is how a server ends
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("talk to the MCP client: %w", err)
 	}
-	return err
+	return nil
+}
+
+// endingWith cancels the calls in flight when serving ends. The SDK would wait for them, and one may be waiting for a long run.
+func endingWith(serving context.Context) sdk.Middleware {
+	return func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(serving, cancel)()
+			return next(ctx, method, req)
+		}
+	}
 }
 
 type keptOpen struct{ io.Writer }

@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -29,6 +30,7 @@ type arguments = map[string]any
 type agent struct {
 	t *testing.T
 	*sdk.ClientSession
+	stopServer func()
 }
 
 func connect(t *testing.T, github *resttest.Server, readOnly bool, allow ...string) agent {
@@ -43,14 +45,19 @@ func connect(t *testing.T, github *resttest.Server, readOnly bool, allow ...stri
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	served := make(chan error)
-	go func() { served <- mcp.Serve(t.Context(), serverIn, serverOut, o) }()
+	serving, stop := context.WithCancel(t.Context())
+	go func() {
+		err := mcp.Serve(serving, serverIn, serverOut, o)
+		serverOut.Close() // as the end of its process would
+		served <- err
+	}()
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		assert.NoError(t, session.Close())
 		assert.NoError(t, <-served)
 	})
-	return agent{t, session}
+	return agent{t, session, stop}
 }
 
 func (a agent) try(tool string, args arguments) (result *sdk.CallToolResult, text string) {
@@ -139,6 +146,18 @@ func TestRunThatStartedIsReportedThoughItsWaitFails(t *testing.T) {
 		result, _ := connect(t, github, false).try("fire", arguments{"repository": "acme/app", "workflow": "old", "wait": true})
 		assert.True(t, result.IsError)
 		assert.Equal(t, app.Runs("old.yml")[0].ID, convert[schedules.FireResult](t, result.StructuredContent).Run.ID)
+	})
+}
+
+func TestStoppingTheServerDoesNotWaitForARun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		github := resttest.New(resttest.Options{RunTakes: time.Hour})
+		addRepo(github, "acme/app")
+		a, start := connect(t, github, false), time.Now()
+		time.AfterFunc(time.Minute, a.stopServer)
+		result, err := a.CallTool(t.Context(), &sdk.CallToolParams{Name: "fire", Arguments: arguments{"repository": "acme/app", "workflow": "old", "wait": true}})
+		assert.True(t, err != nil || result.IsError)
+		assert.Equal(t, time.Minute, time.Since(start))
 	})
 }
 
