@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/pitcrew/pitcrew/internal/completion"
 	"github.com/pitcrew/pitcrew/internal/config"
 )
 
@@ -57,6 +58,7 @@ type commands struct {
 	Schema    schemaCommand    `cmd:"" help:"Print the config's JSON Schema, for editors."`
 	Demo      demoCommand      `cmd:"" help:"See it work, with no account, network or Docker."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
+	completion.Commands
 
 	DemoRunner demoRunnerCommand `cmd:"" hidden:""`
 }

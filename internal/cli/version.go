@@ -3,7 +3,8 @@ package cli
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
+
+	"github.com/pitcrew/pitcrew/internal/release"
 )
 
 type versionCommand struct{}
@@ -13,9 +14,4 @@ func (versionCommand) Run(in *invocation) error {
 	return err
 }
 
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
-}
+func version() string { return release.Version() }

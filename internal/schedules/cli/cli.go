@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -18,7 +17,9 @@ import (
 	"github.com/lmittmann/tint"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
+	"github.com/pitcrew/pitcrew/internal/completion"
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/release"
 )
 
 const (
@@ -52,6 +53,7 @@ type grammar struct {
 	Sweep     sweepCommand     `cmd:"" help:"Disable expired schedules, and keep an issue for each that is unwell."`
 	MCP       mcpCommand       `cmd:"" name:"mcp" help:"Serve these operations to an agent, over standard input and output."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
+	completion.Commands
 }
 
 type globalFlags struct {
@@ -159,11 +161,7 @@ type build struct {
 }
 
 func thisBuild() build {
-	b := build{"(devel)", runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		b.Version = info.Main.Version
-	}
-	return b
+	return build{release.Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 }
 
 func (versionCommand) Run(in *invocation) error {

@@ -1,0 +1,130 @@
+package completion
+
+import (
+	"log/slog"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// An offer is what may stand in place of the word being typed. After --flag= it is of the value alone.
+type offer struct {
+	kind  kind
+	words []word
+}
+
+// A kind says whether an offer lists its words, or leaves the shell to list paths.
+type kind string
+
+const (
+	listed  kind = "words"
+	files   kind = "files"
+	folders kind = "folders"
+)
+
+type word struct{ text, help string }
+
+// matching offers the words that start with what is typed.
+func matching(typed string, words []word) offer {
+	return offer{listed, slices.DeleteFunc(words, func(w word) bool { return w.text == "" || !strings.HasPrefix(w.text, typed) })}
+}
+
+// A place is how far a command line has come.
+type place struct {
+	command   *kong.Node
+	arguments int        // of the command, so far
+	awaiting  *kong.Flag // the flag whose value comes next, if any
+	literal   bool       // after --, where nothing is a flag
+}
+
+// offerFor completes the last of the words, of which there is at least one.
+func offerFor(root *kong.Node, words []string) offer {
+	at, typed := place{command: root}, words[len(words)-1]
+	for i, text := range words[:len(words)-1] {
+		if i > 0 || text != "help" { // which stands before a command, for --help
+			at = at.after(text)
+		}
+	}
+	if at.awaiting != nil {
+		return valuesOf(at.awaiting.Value, at.awaiting.PlaceHolder, typed)
+	}
+	if at.isFlag(typed) {
+		return at.offerFlags(typed)
+	}
+	if all := at.command.Positional; len(all) > 0 {
+		if next := all[min(at.arguments, len(all)-1)]; at.arguments < len(all) || next.IsCumulative() {
+			return valuesOf(next, next.Name, typed)
+		}
+	}
+	var commands []word
+	for _, child := range at.command.Children {
+		if !child.Hidden && at.arguments == 0 {
+			commands = append(commands, word{child.Name, child.Help})
+		}
+	}
+	return matching(typed, commands)
+}
+
+func (p place) after(text string) place {
+	child := slices.IndexFunc(p.command.Children, func(n *kong.Node) bool { return n.Name == text })
+	switch {
+	case p.awaiting != nil:
+		p.awaiting = nil
+	case p.isFlag(text):
+		p.literal = text == "--"
+		if flag := p.flag(text); flag != nil && !flag.IsBool() {
+			p.awaiting = flag
+		}
+	case child >= 0 && p.arguments == 0:
+		p.command = p.command.Children[child]
+	default:
+		p.arguments++
+	}
+	return p
+}
+
+func (p place) isFlag(text string) bool { return !p.literal && strings.HasPrefix(text, "-") }
+
+// flag returns the flag that is spelled so, or nil.
+func (p place) flag(text string) *kong.Flag {
+	name, long := strings.CutPrefix(text, "--")
+	for _, f := range slices.Concat(p.command.AllFlags(false)...) {
+		if long && (name == f.Name || slices.Contains(f.Aliases, name)) || f.Short != 0 && text == "-"+string(f.Short) {
+			return f
+		}
+	}
+	return nil
+}
+
+func (p place) offerFlags(typed string) offer {
+	name, value, assigned := strings.Cut(typed, "=")
+	if flag := p.flag(name); assigned && flag != nil {
+		return valuesOf(flag.Value, flag.PlaceHolder, value)
+	}
+	var flags []word
+	for _, f := range slices.Concat(p.command.AllFlags(true)...) {
+		flags = append(flags, word{"--" + f.Name, f.Help})
+	}
+	return matching(typed, flags)
+}
+
+// valuesOf offers a flag's or an argument's values. What --help calls it tells whether it is a path.
+func valuesOf(v *kong.Value, called, typed string) offer {
+	switch strings.ToUpper(called) {
+	case "FILE", "PATH":
+		return offer{kind: files}
+	case "DIR":
+		return offer{kind: folders}
+	}
+	values := v.EnumSlice()
+	if v.Target.Type() == reflect.TypeFor[slog.Level]() {
+		values = []string{"debug", "info", "warn", "error"}
+	}
+	var words []word
+	for _, value := range values {
+		words = append(words, word{text: value})
+	}
+	return matching(typed, words)
+}
