@@ -12,12 +12,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
-	logspb "go.opentelemetry.io/proto/otlp/logs/v1"
-	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
-	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
 )
 
 const (
@@ -95,17 +89,7 @@ func (d *destination) export(ctx context.Context, batch []record) (rejected int6
 }
 
 func (d *destination) request(ctx context.Context, batch []record) (*http.Request, error) {
-	scope := &logspb.ScopeLogs{Scope: &commonpb.InstrumentationScope{Name: "pitcrew"}}
-	for _, r := range batch {
-		scope.LogRecords = append(scope.LogRecords, r.log)
-	}
-	// On the wire, LogsData is an ExportLogsServiceRequest, whose own package imports gRPC.
-	body, err := proto.Marshal(&logspb.LogsData{ResourceLogs: []*logspb.ResourceLogs{{
-		Resource: &resourcepb.Resource{Attributes: attributes(d.resource)}, ScopeLogs: []*logspb.ScopeLogs{scope},
-	}}})
-	if err != nil {
-		return nil, fmt.Errorf("encode batch: %w", err)
-	}
+	body := encodeRequest(d.resource, batch)
 	header := d.header.Clone()
 	header.Set("Content-Type", protobuf)
 	header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), "pitcrew"))
@@ -124,25 +108,4 @@ func (d *destination) request(ctx context.Context, batch []record) (*http.Reques
 		req.Header = header
 	}
 	return req, err
-}
-
-// rejectedRecords reads partial_success.rejected_log_records, field 1 of field 1, from an ExportLogsServiceResponse.
-func rejectedRecords(answer []byte) int64 {
-	partial, _ := protowire.ConsumeBytes(firstField(answer, protowire.BytesType))
-	n, _ := protowire.ConsumeVarint(firstField(partial, protowire.VarintType))
-	return int64(n)
-}
-
-// firstField returns the encoded value of a message's field number 1, or nil.
-func firstField(message []byte, want protowire.Type) []byte {
-	for {
-		number, kind, size := protowire.ConsumeField(message)
-		if size < 0 {
-			return nil
-		}
-		if number == 1 && kind == want {
-			return message[protowire.SizeTag(number):size]
-		}
-		message = message[size:]
-	}
 }

@@ -2,14 +2,10 @@ package forward
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
-	logspb "go.opentelemetry.io/proto/otlp/logs/v1"
 
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -18,7 +14,8 @@ import (
 type record struct {
 	// profile and worker are empty for a gap whose worker is unknown.
 	profile, worker string
-	log             *logspb.LogRecord
+	// log is an encoded LogRecord.
+	log message
 }
 
 // records turns a page of history's feed into a batch.
@@ -27,15 +24,15 @@ func records(page history.FeedPage, now time.Time) (batch []record) {
 		batch = append(batch, gap("", "", page.Lost, "history dropped them before they were forwarded", now))
 	}
 	for _, chunk := range page.Chunks {
-		shared := attributes(describe(chunk))
+		shared := message{}.attributes(recordAttributes, describe(chunk))
 		for _, line := range chunk.Lines {
-			r := record{chunk.Profile, chunk.Worker, &logspb.LogRecord{Body: text(line.Text), ObservedTimeUnixNano: unixNano(now)}}
+			log := slices.Clone(shared).time(recordTime, line.Time).time(recordObservedTime, now)
 			if line.Gap {
-				r.log = gap("", "", line.Missing, "they were not captured", now).log
+				log = markGap(log, line.Missing, "they were not captured")
+			} else {
+				log = log.nested(recordBody, stringValue(line.Text))
 			}
-			r.log.TimeUnixNano = unixNano(line.Time)
-			r.log.Attributes = slices.Concat(shared, r.log.Attributes, []*commonpb.KeyValue{number("pitcrew.line", line.Number)})
-			batch = append(batch, r)
+			batch = append(batch, record{chunk.Profile, chunk.Worker, log.attribute(recordAttributes, "pitcrew.line", intValue(line.Number))})
 		}
 	}
 	return batch
@@ -60,58 +57,33 @@ func describe(c history.Chunk) map[string]string {
 }
 
 // gap marks lines that will never arrive. It holds no text of a job's, and is
-// dated now, so a destination has no cause to refuse it. Zero lines means unknown.
+// dated now, so a destination has no cause to refuse it.
 func gap(profile, worker string, lines int64, why string, now time.Time) record {
-	about := attributes(map[string]string{"pitcrew.profile": profile, "cicd.worker.name": worker})
-	about = append(about, &commonpb.KeyValue{Key: "pitcrew.gap", Value: &commonpb.AnyValue{Value: &commonpb.AnyValue_BoolValue{BoolValue: true}}})
+	log := message{}.time(recordTime, now).time(recordObservedTime, now).
+		attributes(recordAttributes, map[string]string{"pitcrew.profile": profile, "cicd.worker.name": worker})
+	return record{profile, worker, markGap(log, lines, why)}
+}
+
+// markGap gives a LogRecord the severity, body and attributes of a gap. Zero lines means unknown.
+func markGap(log message, lines int64, why string) message {
+	log = log.attribute(recordAttributes, "pitcrew.gap", trueValue())
 	count := ""
 	if lines > 0 {
-		about, count = append(about, number("pitcrew.gap.lines", lines)), fmt.Sprintf(" (%d)", lines)
+		log, count = log.attribute(recordAttributes, "pitcrew.gap.lines", intValue(lines)), fmt.Sprintf(" (%d)", lines)
 	}
-	return record{profile, worker, &logspb.LogRecord{
-		TimeUnixNano: unixNano(now), ObservedTimeUnixNano: unixNano(now), Attributes: about,
-		SeverityNumber: logspb.SeverityNumber_SEVERITY_NUMBER_WARN, SeverityText: "WARN",
-		Body: text(fmt.Sprintf("[pitcrew] lines are missing%s: %s", count, why)),
-	}}
+	return log.number(recordSeverity, severityWarn).text(recordSeverityText, "WARN").
+		nested(recordBody, stringValue(fmt.Sprintf("[pitcrew] lines are missing%s: %s", count, why)))
 }
 
 // gapsFor returns what stands in for a batch that is refused: a mark for each of its workers.
 func gapsFor(batch []record, now time.Time) (marks []record) {
-	lines := map[record]int64{}
+	type source struct{ profile, worker string }
+	lines := map[source]int64{}
 	for _, r := range batch {
-		lines[record{profile: r.profile, worker: r.worker}]++
+		lines[source{r.profile, r.worker}]++
 	}
 	for of, n := range lines {
 		marks = append(marks, gap(of.profile, of.worker, n, "the destination refused them", now))
 	}
 	return marks
-}
-
-// attributes leaves out what is empty.
-func attributes(values map[string]string) (list []*commonpb.KeyValue) {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if values[key] != "" {
-			list = append(list, &commonpb.KeyValue{Key: validUTF8(key), Value: text(values[key])})
-		}
-	}
-	return list
-}
-
-func text(s string) *commonpb.AnyValue {
-	return &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: validUTF8(s)}}
-}
-
-// validUTF8 guards every string, as one bad byte makes a whole protobuf message invalid.
-func validUTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
-
-func number(key string, n int64) *commonpb.KeyValue {
-	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: &commonpb.AnyValue_IntValue{IntValue: n}}}
-}
-
-// unixNano returns zero, which OTLP takes as unknown, for the zero time.
-func unixNano(t time.Time) uint64 {
-	if t.Unix() < 0 {
-		return 0
-	}
-	return uint64(t.UnixNano())
 }
