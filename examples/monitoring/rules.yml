@@ -62,3 +62,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Log forwarding on {{ $labels.instance }} is over 5 minutes behind"
+
+      - alert: PitCrewHistoryNotKept
+        expr: pitcrew_history_fault == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "PitCrew on {{ $labels.instance }} is not keeping history: pitcrew status says why"

@@ -16,6 +16,8 @@ tests:
       - {series: 'pitcrew_jobs_withheld{profile="good"}', values: 3x8 0 3x10}
       - {series: 'pitcrew_pool_reasons{profile="bad",reason="low_disk"}', values: 1x20}
       - {series: 'pitcrew_pool_reasons{profile="good",reason="at_max"}', values: 1x20}
+      - {series: 'pitcrew_history_fault{instance="full"}', values: 1x20}
+      - {series: 'pitcrew_history_fault{instance="well"}', values: 0x13 1x2 0x3}
     promql_expr_test:
       - expr: ALERTS{alertstate="firing"}
         eval_time: 0m
@@ -28,6 +30,7 @@ tests:
           - {labels: '{alertname="PitCrewProfileFailing",profile="bad"}', value: 1}
           - {labels: '{alertname="PitCrewJobsWithheld",profile="bad"}', value: 1}
           - {labels: '{alertname="PitCrewDiskLow",profile="bad"}', value: 1}
+          - {labels: '{alertname="PitCrewHistoryNotKept",instance="full"}', value: 1}
 
   - name: incidents fire at once, and pass
     interval: 1m

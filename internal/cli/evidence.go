@@ -47,12 +47,15 @@ func openEvidence(in *invocation, s setup, fallback string, status func(context.
 	if err := e.listen(s.doc.Listen, fallback); err != nil {
 		return nil, err
 	}
+	var fault func() error
 	if keys := s.doc.History; !keys.Off {
 		e.store, err = history.Open(s.StateDir, history.Options{
 			MaxAge: time.Duration(keys.Limits.MaxAge), MaxSize: int64(keys.Limits.MaxSize), MaxOutput: int64(keys.Limits.MaxWorkerOutput), Logger: in.logger,
 		})
-		if err != nil {
-			e.doWithout("history is not kept until the next start", err.Error())
+		fault = e.store.Fault
+		if unopened := err; unopened != nil {
+			fault = func() error { return unopened }
+			e.doWithout("history is not kept until the next start", unopened.Error())
 		}
 	}
 	host, _ := os.Hostname() // it is a courtesy to the reader
@@ -75,7 +78,7 @@ func openEvidence(in *invocation, s setup, fallback string, status func(context.
 		}
 	}
 	if e.listener != nil {
-		e.furnish(metrics.Config{Status: status, ForwardingLag: lag}, s.outlets.token)
+		e.furnish(metrics.Config{Status: status, ForwardingLag: lag, HistoryFault: fault}, s.outlets.token)
 	}
 	return e, nil
 }

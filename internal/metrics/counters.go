@@ -2,9 +2,10 @@ package metrics
 
 import (
 	"slices"
+	"sync"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
@@ -24,12 +25,46 @@ var (
 	}
 )
 
+var (
+	jobsCompleted = &family{"pitcrew_jobs_completed_total", "Jobs that GitHub reported as completed.", []string{"profile", "result"}}
+	workerExits   = &family{"pitcrew_worker_exits_total", "Workers that have ended.", []string{"profile", "cause"}}
+	jobWait       = &family{"pitcrew_job_wait_seconds", "Time from a job's assignment to its start, by how warm its worker was.", []string{"profile", "tier"}}
+	jobDuration   = &family{"pitcrew_job_duration_seconds", "Time from a job's start to its end.", []string{"profile"}}
+	eventsMissed  = &family{"pitcrew_events_missed_total", "Events that came too fast to be counted.", nil}
+
+	waitBounds     = []float64{0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 900, 3600}
+	durationBounds = []float64{10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600}
+)
+
 // counters are the metrics that come from events.
 type counters struct {
-	jobs, exits    *prometheus.CounterVec
-	wait, duration *prometheus.HistogramVec
-	missed         prometheus.Counter
-	seen           *lru.Cache[milestone, struct{}]
+	mu       sync.Mutex
+	profiles map[string]*tally
+	missed   float64
+	seen     *lru.Cache[milestone, struct{}]
+}
+
+// A tally is what has been counted of one profile.
+type tally struct {
+	jobs     map[string]float64 // by result
+	exits    map[lifecycle.Cause]float64
+	waits    map[lifecycle.Tier]histogram
+	duration histogram
+}
+
+// newTally starts every series at zero. Prometheus sees no increase in a series that is born at 1.
+func newTally() *tally {
+	t := &tally{map[string]float64{}, map[lifecycle.Cause]float64{}, map[lifecycle.Tier]histogram{}, histogram{bounds: durationBounds}}
+	for _, result := range results {
+		t.jobs[result] = 0
+	}
+	for _, cause := range causes {
+		t.exits[cause] = 0
+	}
+	for _, tier := range tiers {
+		t.waits[tier] = histogram{bounds: waitBounds}
+	}
+	return t
 }
 
 // A milestone is the start or the end of one try at a job. GitHub cancels an
@@ -41,54 +76,52 @@ type milestone struct {
 
 func newCounters() *counters {
 	seen, _ := lru.New[milestone, struct{}](remembered) // fails only for a size below 1
-	return &counters{
-		seen: seen,
-		jobs: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "pitcrew_jobs_completed_total", Help: "Jobs that GitHub reported as completed.",
-		}, []string{"profile", "result"}),
-		exits: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "pitcrew_worker_exits_total", Help: "Workers that have ended.",
-		}, []string{"profile", "cause"}),
-		wait: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "pitcrew_job_wait_seconds", Help: "Time from a job's assignment to its start, by how warm its worker was.",
-			Buckets: []float64{0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 900, 3600},
-		}, []string{"profile", "tier"}),
-		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "pitcrew_job_duration_seconds", Help: "Time from a job's start to its end.",
-			Buckets: []float64{10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600},
-		}, []string{"profile"}),
-		missed: prometheus.NewCounter(prometheus.CounterOpts{
-			Name: "pitcrew_events_missed_total", Help: "Events that came too fast to be counted.",
-		}),
-	}
+	return &counters{profiles: map[string]*tally{}, seen: seen}
 }
 
-func (c *counters) collectors() []prometheus.Collector {
-	return []prometheus.Collector{c.jobs, c.exits, c.wait, c.duration, c.missed}
-}
-
-// expect starts a profile's series at zero. Prometheus sees no increase in a series that is born at 1.
+// expect makes a profile's series appear before anything is counted in them.
 func (c *counters) expect(profile string) {
-	for _, result := range results {
-		c.jobs.WithLabelValues(profile, result)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.of(profile)
+}
+
+func (c *counters) of(profile string) *tally {
+	if c.profiles[profile] == nil {
+		c.profiles[profile] = newTally()
 	}
-	for _, cause := range causes {
-		c.exits.WithLabelValues(profile, string(cause))
+	return c.profiles[profile]
+}
+
+func (c *counters) read() (s samples) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s.add(eventsMissed, c.missed)
+	for profile, t := range c.profiles {
+		for result, n := range t.jobs {
+			s.add(jobsCompleted, n, profile, result)
+		}
+		for cause, n := range t.exits {
+			s.add(workerExits, n, profile, string(cause))
+		}
+		for tier, h := range t.waits {
+			s = append(s, sample{jobWait, []string{profile, string(tier)}, h})
+		}
+		s = append(s, sample{jobDuration, []string{profile}, t.duration})
 	}
-	for _, tier := range tiers {
-		c.wait.WithLabelValues(profile, string(tier))
-	}
-	c.duration.WithLabelValues(profile)
+	return s
 }
 
 func (c *counters) count(e lifecycle.Event) {
-	c.missed.Add(float64(e.Missed))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.missed += float64(e.Missed)
 	switch e.Kind {
 	case lifecycle.WorkerChanged:
 		c.countWait(e)
 	case lifecycle.WorkerEnded:
 		c.countWait(e)
-		c.exits.WithLabelValues(e.Profile, string(e.Worker.Cause)).Inc()
+		c.of(e.Profile).exits[e.Worker.Cause]++
 	case lifecycle.JobCompleted:
 		c.countJob(e)
 	}
@@ -100,7 +133,8 @@ func (c *counters) countWait(e lifecycle.Event) {
 	if e.Worker.Tier == "" || job.AssignedAt.IsZero() || job.StartedAt.IsZero() || c.repeated(milestone{lifecycle.JobStarted, e.Scope, job.ID, e.Worker.Name}) {
 		return
 	}
-	c.wait.WithLabelValues(e.Profile, string(e.Worker.Tier)).Observe(max(0, job.StartedAt.Sub(job.AssignedAt).Seconds()))
+	waits := c.of(e.Profile).waits
+	waits[e.Worker.Tier] = waits[e.Worker.Tier].with(seconds(job.AssignedAt, job.StartedAt))
 }
 
 func (c *counters) countJob(e lifecycle.Event) {
@@ -111,9 +145,10 @@ func (c *counters) countJob(e lifecycle.Event) {
 	if !slices.Contains(results, job.Result) {
 		job.Result = "other"
 	}
-	c.jobs.WithLabelValues(e.Profile, job.Result).Inc()
+	t := c.of(e.Profile)
+	t.jobs[job.Result]++
 	if !job.StartedAt.IsZero() && !job.FinishedAt.IsZero() {
-		c.duration.WithLabelValues(e.Profile).Observe(max(0, job.FinishedAt.Sub(job.StartedAt).Seconds()))
+		t.duration = t.duration.with(seconds(job.StartedAt, job.FinishedAt))
 	}
 }
 
@@ -121,3 +156,5 @@ func (c *counters) repeated(m milestone) bool {
 	seen, _ := c.seen.ContainsOrAdd(m, struct{}{})
 	return seen
 }
+
+func seconds(from, to time.Time) float64 { return max(0, to.Sub(from).Seconds()) }

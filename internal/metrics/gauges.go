@@ -7,17 +7,12 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// A family is a metric that is read at each scrape. A name that ends in _total makes it a counter.
-type family struct {
-	name, help string
-	labels     []string
-}
-
 var (
 	buildInfo     = &family{"pitcrew_build_info", "Always 1.", []string{"version"}}
 	managerUp     = &family{"pitcrew_up", "1 if the manager answered this scrape.", nil}
 	shuttingDown  = &family{"pitcrew_shutting_down", "1 once the manager takes no new job.", nil}
 	forwardingLag = &family{"pitcrew_forwarding_lag_seconds", "How long output has waited to be forwarded.", nil}
+	historyFault  = &family{"pitcrew_history_fault", "1 while history is wanted and is not being kept.", nil}
 
 	budgetSize = &family{"pitcrew_budget_size", "The budget, in the quantity's own unit.", []string{"quantity"}}
 	budgetUse  = &family{"pitcrew_budget_use", "The budget's parts: held, reserved, set_aside and free.", []string{"quantity", "part"}}
@@ -35,11 +30,6 @@ var (
 	freeDisk       = &family{"pitcrew_disk_free_bytes", "Free space on the backend's disk.", []string{"profile"}}
 	expiry         = &family{"pitcrew_credential_expiry_timestamp_seconds", "When the first of the profile's tokens expires.", []string{"profile"}}
 
-	families = []*family{
-		buildInfo, managerUp, shuttingDown, forwardingLag, budgetSize, budgetUse, budgetLent, poolCount, poolReasons,
-		jobsWaiting, jobsWithheld, jobsAdvertised, workerCount, workerMax, workerTarget, reconnects, freeDisk, expiry,
-	}
-
 	conditions = []lifecycle.Condition{
 		lifecycle.Connecting, lifecycle.Ready, lifecycle.Withheld, lifecycle.Failing, lifecycle.Paused, lifecycle.Draining,
 	}
@@ -47,18 +37,6 @@ var (
 		lifecycle.Preparing, lifecycle.Stopped, lifecycle.Starting, lifecycle.Idle, lifecycle.Busy, lifecycle.Retiring, lifecycle.Removing,
 	}
 )
-
-type sample struct {
-	family *family
-	value  float64
-	labels []string
-}
-
-type samples []sample
-
-func (s *samples) add(f *family, value float64, labels ...string) {
-	*s = append(*s, sample{f, value, labels})
-}
 
 // pools are those of one profile.
 type pools []lifecycle.PoolStatus

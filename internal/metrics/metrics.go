@@ -9,10 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -25,6 +21,8 @@ type Config struct {
 	Status func(context.Context) (lifecycle.Status, error)
 	// ForwardingLag tells how far behind log forwarding is. Nil means that it is off.
 	ForwardingLag func(context.Context) (time.Duration, error)
+	// HistoryFault tells why history is not being kept, or nil while it is. Nil means that it is off.
+	HistoryFault func() error
 	// Version is PitCrew's own.
 	Version string
 }
@@ -37,17 +35,10 @@ type Metrics struct {
 	mux    *http.ServeMux
 }
 
-// New returns metrics with a registry of their own.
+// New returns metrics that have counted nothing.
 func New(c Config) *Metrics {
 	m := &Metrics{config: c, events: newCounters(), mux: http.NewServeMux()}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(
-		newScraper(c, m.events),
-		collectors.NewGoCollector(),
-		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-	)
-	// A gzip writer takes about a megabyte, which is far more than the page.
-	m.mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
+	m.mux.HandleFunc("GET /metrics", m.scrape)
 	m.mux.HandleFunc("GET /healthz", m.check(func(lifecycle.Status) []string { return nil }))
 	m.mux.HandleFunc("GET /readyz", m.check(func(s lifecycle.Status) []string { return unready(s, true) }))
 	return m

@@ -46,6 +46,7 @@ func serving(s lifecycle.Status) *metrics.Metrics {
 	return metrics.New(metrics.Config{
 		Version:       "1.2.3",
 		Status:        func(context.Context) (lifecycle.Status, error) { return s, nil },
+		HistoryFault:  func() error { return errors.New("private words") },
 		ForwardingLag: func(context.Context) (time.Duration, error) { return 90 * time.Second, nil },
 	})
 }
@@ -84,6 +85,7 @@ func TestScopesAreSummedAndNeverNamed(t *testing.T) {
 		`pitcrew_budget_size{quantity="cpus"} 14`,
 		`pitcrew_budget_use{part="set_aside",quantity="cpus"} 1`,
 		`pitcrew_forwarding_lag_seconds 90`,
+		`pitcrew_history_fault 1`,
 		`pitcrew_worker_exits_total{cause="lost",profile="linux"} 0`,
 	)
 	assert.NotContains(t, page, "private")
@@ -106,6 +108,7 @@ func TestAStuckManagerIsReportedInTime(t *testing.T) {
 		page := scrape(t, m, "pitcrew_up 0")
 		assert.Equal(t, 5*time.Second, time.Since(began))
 		assert.NotContains(t, page, "pitcrew_jobs_waiting")
+		assert.NotContains(t, page, "pitcrew_history_fault")
 		assert.NotContains(t, page, "pitcrew_forwarding_lag_seconds")
 		for _, path := range []string{"/healthz", "/readyz"} {
 			code, _ := get(m, path)
