@@ -7,14 +7,15 @@ import (
 	"slices"
 
 	"github.com/pitcrew/pitcrew/admission"
-	"github.com/pitcrew/pitcrew/internal/setup"
+	"github.com/pitcrew/pitcrew/internal/loop"
+	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // A Manager serves pools of runners. Its methods are safe for concurrent use.
 // Those that take a context wait for Run to begin, and fail once it has returned.
 type Manager struct {
-	loop *lifecycle.Loop
+	loop *loop.Loop
 }
 
 // New returns a manager for a valid config. It does no I/O.
@@ -29,7 +30,7 @@ func New(config Config) (*Manager, error) {
 	if config.Logger != nil {
 		observers = append(observers, logObserver{config.Logger})
 	}
-	return &Manager{lifecycle.NewLoop(config.fleet(), config.Admitter, observers, config.Recorder)}, nil
+	return &Manager{loop.New(config.fleet(), config.Admitter, observers, config.Recorder)}, nil
 }
 
 // Run serves until ctx ends, and then shuts down as the config says, which may
@@ -87,15 +88,15 @@ func (m *Manager) Teardown(ctx context.Context) error { return m.loop.Teardown(c
 // Status reports on every pool and worker.
 func (m *Manager) Status(ctx context.Context) (lifecycle.Status, error) { return m.loop.Status(ctx) }
 
-func (c Config) fleet() setup.Fleet {
-	fleet := setup.Fleet{
+func (c Config) fleet() loop.Fleet {
+	fleet := loop.Fleet{
 		StateDir: c.StateDir, Instance: c.Instance, Warnings: c.Warnings(),
-		Budget: maps.Clone(c.Budget), AutoBudget: c.AutoBudget, MinFreeDisk: cmp.Or(c.MinFreeDisk, setup.DefaultMinFreeDisk),
+		Budget: maps.Clone(c.Budget), AutoBudget: c.AutoBudget, MinFreeDisk: cmp.Or(c.MinFreeDisk, plan.DefaultMinFreeDisk),
 		Detach: c.Shutdown == Detach, Terminate: c.Shutdown == Terminate,
 		FormerBackends: slices.Clone(c.FormerBackends), FormerScope: c.FormerScope,
 	}
 	for _, pool := range c.Pools {
-		fleet.Pools = append(fleet.Pools, setup.Pool{
+		fleet.Pools = append(fleet.Pools, loop.PoolConfig{
 			Profile: pool.Profile, Spec: pool.Profile.Spec().WithDefaults(), Backend: pool.Backend, Scope: pool.Scope,
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -26,7 +27,7 @@ func (w *watch) drain(ctx context.Context, session *scaleset.Session, stats *sca
 	for {
 		err := w.deleteIfDrained(ctx, stats)
 		if err == nil {
-			if !sleep(ctx, drainInterval) {
+			if !timing.Sleep(ctx, drainInterval) {
 				return ctx.Err()
 			}
 			if stats, err = session.Refresh(ctx); err == nil {

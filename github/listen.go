@@ -11,6 +11,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
 	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -99,7 +100,7 @@ func (w *watch) retryAfter(ctx context.Context, err error) {
 		w.err = access.SessionConflict(w.want.Name, time.Since(w.conflictSince) >= sessionLapse)
 	}
 	w.report(nil)
-	sleep(ctx, retryDelay(err, w.delays))
+	timing.Sleep(ctx, retryDelay(err, w.delays))
 }
 
 // holdSession opens a session and serves it until it ends, and returns why it did.
@@ -159,7 +160,7 @@ func (w *watch) open(ctx context.Context, set scaleset.Set) (*scaleset.Session, 
 		return nil, nil, ctx.Err()
 	}
 	// A session whose id never arrives cannot be closed.
-	late, cancel := linger(ctx)
+	late, cancel := timing.Linger(ctx, lingerGrace)
 	defer cancel()
 	session, stats, err := w.scope.client.OpenSession(late, set.ID, "pitcrew")
 	if session != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
 	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -131,7 +132,7 @@ func (r *receiver) next(ctx context.Context) error {
 		r.handle(ctx, message)
 	}
 	if fruitless {
-		sleep(ctx, fruitlessGap-time.Since(began))
+		timing.Sleep(ctx, fruitlessGap-time.Since(began))
 	}
 	return nil
 }
@@ -177,13 +178,13 @@ func (r *receiver) acquire(ctx context.Context, offers []int64) bool {
 		}
 		r.acquireErr.Store(new(r.scope.explain(err)))
 		nudge(r.changed)
-		sleep(ctx, retryDelay(err, delays))
+		timing.Sleep(ctx, retryDelay(err, delays))
 	}
 }
 
 // acknowledge may give up: the message then comes again, which does no harm.
 func (r *receiver) acknowledge(ctx context.Context, id int64) {
-	late, cancel := linger(ctx)
+	late, cancel := timing.Linger(ctx, lingerGrace)
 	defer cancel()
 	_ = r.persist(ctx, func() error { return r.session.Acknowledge(late, id) })
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
 	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -66,29 +67,11 @@ func (l *listener) persist(ctx context.Context, call func() error) error {
 		default:
 			retries++
 		}
-		if !sleep(ctx, retryDelay(err, delays)) {
+		if !timing.Sleep(ctx, retryDelay(err, delays)) {
 			return fmt.Errorf("%w (%w)", l.scope.explain(err), ctx.Err())
 		}
 	}
 }
 
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// linger returns a context that ends a second after ctx, for a call that is
-// better finished than abandoned.
-func linger(ctx context.Context) (context.Context, context.CancelFunc) {
-	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		sleep(late, time.Second)
-		cancel()
-	})
-	return late, func() { stop(); cancel() }
-}
+// lingerGrace is how long a call that is better finished than abandoned outlives its context.
+const lingerGrace = time.Second

@@ -1,120 +1,50 @@
 package lifecycle
 
 import (
-	"errors"
-	"fmt"
-	"slices"
+	"time"
 
-	"github.com/pitcrew/pitcrew/github"
-	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/admission"
 )
 
-// health gives the first thing that stands between a pool's jobs and a runner.
-func (l *Loop) health(p *pool) Health {
-	switch {
-	case l.stopping:
-		return Health{Condition: Draining, Reason: ReasonShutdown, Detail: "the manager is stopping"}
-	case p.removed():
-		return Health{Condition: Draining, Reason: ReasonRemoved, Detail: "no longer in the config"}
-	case p.Mode == plan.Paused:
-		return Health{Condition: Paused, Reason: ReasonPaused, Detail: "by the operator"}
-	case p.Capacity.Max == 0:
-		return Health{Condition: Paused, Reason: ReasonPaused, Detail: "max is 0"}
-	}
-	if h, found := l.obstacle(p); found {
-		return h
-	}
-	switch {
-	case !p.Listed || p.Rollout.Current == nil:
-		return Health{Condition: Connecting, Reason: ReasonStarting, Detail: "waiting for the backend and the image"}
-	case l.fleet.AutoBudget && l.hostSize() == nil:
-		return Health{Condition: Connecting, Reason: ReasonStarting, Detail: "waiting for a backend to give the host's size"}
-	case !p.Demand.Known:
-		return Health{Condition: Connecting, Reason: ReasonStarting, Detail: "waiting for GitHub"}
-	case p.claim.Jobs > 0 && p.grant.Withheld.Reason != "":
-		return Health{Condition: Withheld, Reason: p.grant.Withheld.Reason}
-	case p.Demand.Relabelling:
-		return Health{Condition: Draining, Reason: ReasonRelabelling, Detail: "the labels have changed, so the scale set is replaced once its jobs end"}
-	}
-	return p.readiness(p.Waiting(l.now))
+// Health says whether a pool is serving, and if its jobs wait, why.
+type Health struct {
+	Condition Condition `json:"condition"`
+	// Reason is a stable code: one of those below, or of package admission. It
+	// is empty if the pool is ready and no job waits.
+	Reason admission.Reason `json:"reason,omitempty"`
+	// Detail says the same in words.
+	Detail string `json:"detail,omitempty"`
+	// RetryAt is when the next try is due, if that is known.
+	RetryAt time.Time `json:"retry_at,omitzero"`
 }
 
-// described fills in admission's words, which are too dear to write at every step.
-func (l *Loop) described(p *pool, h Health) Health {
-	if h.Condition == Withheld && h.Detail == "" {
-		h.Detail = p.grant.Withheld.Describe(l.seat.decision.Budget)
-	}
-	return h
-}
+// Condition is a pool's health in a word.
+type Condition string
 
-// obstacle returns what is broken, or is holding the pool back from outside admission.
-func (l *Loop) obstacle(p *pool) (Health, bool) {
-	s, serving := l.source(p.backend), p.Rollout.Serving()
-	switch {
-	case s.err != nil:
-		return Health{Failing, ReasonBackend, s.err.Error(), s.retry.Until}, true
-	case s.size.err != nil && l.fleet.AutoBudget && l.hostSize() == nil:
-		return Health{Condition: Failing, Reason: ReasonBackend, Detail: s.size.err.Error()}, true
-	case serving == nil && p.Rollout.Err != nil:
-		return Health{Failing, ReasonImage, p.Rollout.Err.Error(), p.Rollout.Retry.Until}, true
-	case errors.Is(p.report.Err, github.ErrThrottled):
-		return Health{Condition: Withheld, Reason: ReasonThrottled, Detail: p.report.Err.Error()}, true
-	case p.report.Err != nil:
-		return Health{Condition: Failing, Reason: ReasonGitHub, Detail: p.report.Err.Error()}, true
-	case l.seat.err != nil:
-		return Health{Failing, ReasonAdmitter, l.seat.err.Error(), l.seat.retry.Until}, true
-	case s.disk.room == plan.Low:
-		return Health{Condition: Withheld, Reason: ReasonLowDisk, Detail: s.disk.complaint(l.fleet.MinFreeDisk)}, true
-	case p.grant.Withheld.Reason != "" && p.claim.Jobs+p.claim.Warm > 0:
-		// It would try again, and only admission is in the way.
-	case p.Hold.Full():
-		return Health{Withheld, ReasonNoRoom, p.Hold.Err.Error(), p.Hold.Until}, true
-	case errors.Is(p.Hold.Err, github.ErrThrottled):
-		return Health{Withheld, ReasonThrottled, p.Hold.Err.Error(), p.Hold.Until}, true
-	case p.Hold.Err != nil:
-		return Health{Failing, ReasonGitHub, p.Hold.Err.Error(), p.Hold.Until}, true
-	case serving != nil && serving.Retry.Failures > 0:
-		return Health{Failing, ReasonWorker, serving.Problem, serving.Retry.Until}, true
-	}
-	return Health{}, false
-}
+// The conditions of a pool.
+const (
+	Connecting Condition = "connecting" // not yet serving
+	Ready      Condition = "ready"
+	Withheld   Condition = "withheld" // jobs wait by policy, or for room
+	Failing    Condition = "failing"  // something is broken, and is being retried
+	Paused     Condition = "paused"
+	Draining   Condition = "draining"
+)
 
-// readiness explains the jobs that wait in a pool with nothing in their way.
-func (p *pool) readiness(waiting int) Health {
-	idle := slices.ContainsFunc(p.Workers, func(w *plan.Worker) bool { return w.State == plan.Idle })
-	switch {
-	case waiting == 0:
-		return Health{Condition: Ready}
-	case idle || waiting <= p.Demand.Phantom:
-		return Health{Condition: Ready, Reason: ReasonUntaken, Detail: "GitHub has not handed the job to a connected worker"}
-	}
-	return Health{Condition: Ready, Reason: ReasonStarting, Detail: "workers are starting"}
-}
-
-// warnings lists the faults that a pool serves in spite of.
-func (p *pool) warnings(h Health) []string {
-	warnings := slices.Clone(p.report.Warnings)
-	if err := p.report.Err; err != nil && err.Error() != h.Detail {
-		warnings = append(warnings, err.Error()) // a second fault, behind the one that health gives
-	}
-	r := &p.Rollout
-	if r.Current != nil {
-		warnings = append(warnings, r.Current.Resolved.Warnings...)
-	}
-	if r.Err != nil && r.Serving() != nil {
-		warnings = append(warnings, "the last good image is serving: "+r.Err.Error())
-	}
-	if r.FellBack() {
-		warnings = append(warnings, "the new spec cannot start, so the last good one is serving: "+r.Current.Problem)
-	}
-	if r.SelfUpdate {
-		warnings = append(warnings, "GitHub refuses the image's runner as outdated and there is no newer image, so each runner updates itself first: use a newer image")
-	}
-	if p.Demand.Phantom > 0 {
-		warnings = append(warnings, "GitHub counts jobs that it hands to no connected worker; they are served from spare capacity only")
-	}
-	if p.Unreachable && len(p.Workers) > 0 {
-		warnings = append(warnings, fmt.Sprintf("no credential is left for %s, so its workers stay until they exit or are removed by force", p.key.scope))
-	}
-	return warnings
-}
+// The reasons that a pool gives, besides those of package admission.
+const (
+	ReasonStarting    admission.Reason = "starting"    // workers, or the pool itself, are on their way
+	ReasonUntaken     admission.Reason = "untaken"     // GitHub has not handed the job to a connected worker
+	ReasonNoRoom      admission.Reason = "no_room"     // the backend is full
+	ReasonLowDisk     admission.Reason = "low_disk"    // the backend's disk is below its floor
+	ReasonThrottled   admission.Reason = "throttled"   // GitHub's rate limit
+	ReasonGitHub      admission.Reason = "github"      // GitHub cannot be reached, or refuses
+	ReasonBackend     admission.Reason = "backend"     // the backend cannot be listed
+	ReasonImage       admission.Reason = "image"       // the image cannot be had
+	ReasonWorker      admission.Reason = "worker"      // workers fail to start
+	ReasonAdmitter    admission.Reason = "admitter"    // the admitter fails
+	ReasonPaused      admission.Reason = "paused"      // by the operator, or by a max of 0
+	ReasonRemoved     admission.Reason = "removed"     // the profile has left the config
+	ReasonRelabelling admission.Reason = "relabelling" // the scale set will be replaced
+	ReasonShutdown    admission.Reason = "shutdown"
+)

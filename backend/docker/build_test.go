@@ -146,6 +146,4 @@ func TestEveryBadOptionIsReportedUnderItsKey(t *testing.T) {
 		keys = append(keys, strings.Fields(line)[0])
 	}
 	assert.Equal(t, []string{"docker.pids", "docker.shm_size", "docker.runner_dir", "docker.platform", "build.dockerfile", "build.context"}, keys)
-	require.NoError(t, docker.CheckImage(docker.DefaultImage))
-	require.ErrorContains(t, docker.CheckImage("My Image"), "is not an image's name")
 }

@@ -30,6 +30,7 @@ var (
 	_ backend.Pruner    = (*Backend)(nil)
 	_ backend.Sampler   = (*Backend)(nil)
 	_ backend.Sizer     = (*Backend)(nil)
+	_ backend.Surveyor  = (*Backend)(nil)
 )
 
 // New returns a backend. It does not contact the engine. Its error joins one

@@ -18,6 +18,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 // queryTimeout bounds a short call whose caller may have no deadline.
@@ -136,17 +137,5 @@ func (e *engine) explainWorker(verb, name string, err error) error {
 // create whose caller has gone, so giving up at once would leave a container
 // that appears after its clean-up.
 func linger(ctx context.Context) (context.Context, context.CancelFunc) {
-	const grace = 10 * time.Second
-	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { cancelAfter(late, cancel, grace) })
-	return late, func() { stop(); cancel() }
-}
-
-// cancelAfter ends a context after a time, and returns once it has ended.
-func cancelAfter(ctx context.Context, cancel context.CancelFunc, d time.Duration) {
-	select {
-	case <-time.After(d):
-		cancel()
-	case <-ctx.Done():
-	}
+	return timing.Linger(ctx, 10*time.Second)
 }

@@ -35,8 +35,8 @@ type Options struct {
 	Env map[string]profile.Secret
 	// Proxy sets the usual proxy variables, in the same way.
 	Proxy Proxy
-	// CA holds PEM certificates that the runner trusts besides the image's own.
-	CA string
+	// RootCAs holds PEM certificates that the runner trusts besides the image's own.
+	RootCAs []byte
 	// Verify holds shell commands that must pass in an image before Resolve returns it.
 	Verify []string
 	// Caches are folders that outlive a worker.
@@ -91,7 +91,7 @@ func (o Options) Key() string {
 	// Empty fields are left out, so that a new option changes no key.
 	for field, value := range reflect.ValueOf(o).Fields() {
 		text, _ := json.Marshal(value.Interface()) // every field is plain data
-		if !value.IsZero() && string(text) != "[]" && string(text) != "{}" {
+		if !value.IsZero() && !slices.Contains([]string{`[]`, `{}`, `""`}, string(text)) {
 			parts = append(parts, field.Name, string(text))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -71,10 +72,8 @@ func (t *tail) run(ctx context.Context, req backend.OutputRequest) (err error) {
 		if err := t.catchUp(ctx, mode); err != nil || t.stopped || mode == finishing {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !timing.Sleep(ctx, min(max(pollRestFactor*time.Since(began), minPollRest), maxPollRest)) {
 			return ctx.Err()
-		case <-time.After(min(max(pollRestFactor*time.Since(began), minPollRest), maxPollRest)):
 		}
 	}
 }

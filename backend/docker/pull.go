@@ -34,22 +34,8 @@ type pinned struct {
 	warnings []string
 }
 
-// CheckImage reports whether name is an image's name or id. It contacts no engine or registry.
-func CheckImage(name string) error {
-	_, err := parseImage(name)
-	return err
-}
-
-func parseImage(name string) (reference.Reference, error) {
-	ref, err := reference.ParseAnyReference(name)
-	if err != nil {
-		return nil, fmt.Errorf("%q is not an image's name (%w): write one such as %s", name, err, DefaultImage)
-	}
-	return ref, nil
-}
-
 func (b *Backend) pin(ctx context.Context, name string, req backend.ResolveRequest) (pinned, error) {
-	ref, err := parseImage(name)
+	ref, err := dockerhost.ParseImage(name, DefaultImage)
 	if err != nil {
 		return pinned{}, err
 	}

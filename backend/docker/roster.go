@@ -12,6 +12,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 // A worker is a container that is known to carry PitCrew's mark. Calls on it go
@@ -51,7 +52,10 @@ const streamGrace = 2 * time.Second
 // quiet job, so it is cut off once another call has seen the container end.
 func (w *worker) whileAlive(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(w.life, func() { cancelAfter(ctx, cancel, streamGrace) })
+	stop := context.AfterFunc(w.life, func() {
+		timing.Sleep(ctx, streamGrace)
+		cancel()
+	})
 	return ctx, func() { stop(); cancel() }
 }
 

@@ -63,7 +63,7 @@ func shapeOf(opts Options) (shape, problems) {
 		workload:   workloadKey(opts),
 		host:       p.hostSettings(opts),
 		env:        p.environment(opts),
-		ca:         p.certificates(opts.CA),
+		ca:         p.certificates(string(opts.RootCAs)),
 		verify:     slices.Clone(opts.Verify),
 		pools:      p.pools(opts),
 		caches:     p.caches(opts),

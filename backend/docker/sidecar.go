@@ -53,7 +53,8 @@ func (p *problems) sidecar(opts Options) *sidecarShape {
 		return nil
 	}
 	s := &sidecarShape{image: cmp.Or(opts.Sidecar.Image, DefaultSidecarImage), env: opts.Proxy.variables(), keepsLayers: opts.Sidecar.Cache > 0}
-	p.refuseIf(CheckImage(s.image) != nil, key+".image", s.image, "use an image's name, such as "+DefaultSidecarImage)
+	_, unreadable := dockerhost.ParseImage(s.image, DefaultSidecarImage)
+	p.refuseIf(unreadable != nil, key+".image", s.image, "use an image's name, such as "+DefaultSidecarImage)
 	p.refuseIf(opts.Sidecar.Cache < 0, key+".cache", opts.Sidecar.Cache, "use a size such as 20GiB")
 	network := container.NetworkMode(opts.Network)
 	p.refuseIf(network == "host" || network.IsContainer(), "docker.network", opts.Network,
@@ -69,14 +70,14 @@ func (p *problems) sidecar(opts Options) *sidecarShape {
 			p.add(key+".daemon_json", "sets "+name+", which is PitCrew's to set: remove it")
 		}
 	}
-	if len(text)+len(opts.CA) > 4*maxEnv {
+	if len(text)+len(opts.RootCAs) > 4*maxEnv {
 		p.add(key+".daemon_json", "and docker.ca_file have more than 1 MiB together: leave only what the daemon needs")
 	}
 	s.env["PITCREW_DAEMON_JSON"] = profile.NewSecret(text)
 	s.env["PITCREW_INHERIT_MTU"] = profile.NewSecret(flag(settings["mtu"] == nil && settings["default-network-opts"] == nil))
 	s.env["PITCREW_REUSED"] = profile.NewSecret(flag(s.keepsLayers))
 	s.env["PITCREW_SOCKET"] = profile.NewSecret("unix://" + sharedSocket)
-	s.env["PITCREW_CA"] = profile.NewSecret(new(problems).certificates(opts.CA))
+	s.env["PITCREW_CA"] = profile.NewSecret(new(problems).certificates(string(opts.RootCAs)))
 	return s
 }
 

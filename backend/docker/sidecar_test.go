@@ -135,7 +135,7 @@ func TestAWorkerAndItsSidecarLiveAsOne(t *testing.T) {
 	t.Parallel()
 	ca := certificate()
 	opts := docker.Options{
-		CA: ca, Env: secrets(map[string]string{"TOKEN": "the runner's"}), Proxy: docker.Proxy{HTTP: profile.NewSecret("http://proxy.invalid")},
+		RootCAs: []byte(ca), Env: secrets(map[string]string{"TOKEN": "the runner's"}), Proxy: docker.Proxy{HTTP: profile.NewSecret("http://proxy.invalid")},
 		Sidecar: docker.Sidecar{DaemonJSON: `{"debug": true}`},
 	}
 	f := pairedFixture(t, &opts)

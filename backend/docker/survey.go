@@ -13,33 +13,33 @@ import (
 	"github.com/distribution/reference"
 	"github.com/docker/docker/api/types/container"
 
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/doctor/survey"
+	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 // surveyor stands for the owner of a survey's containers, so that no manager takes them for its own.
 const surveyor = "doctor"
 
-// Survey gathers the facts for `pitcrew doctor`, and its result is no part of the
-// stable API. It fetches nothing, and removes the container that it looks into.
-func (b *Backend) Survey(ctx context.Context, spec profile.Spec) survey.Report {
+// Survey implements [backend.Surveyor]. It fetches nothing, and removes the container that it looks into.
+func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey {
 	e := b.engine
 	can, err := e.probe(ctx)
 	if err == nil {
 		err = can.refusal(profile.Resources{})
 	}
 	if err != nil {
-		return survey.Report{Down: err}
+		return backend.Survey{Down: err}
 	}
 	sent := time.Now()
 	info, err := e.api.Info(ctx)
 	if err != nil {
-		return survey.Report{Down: e.explain("query the Docker engine", err)}
+		return backend.Survey{Down: e.explain("query the Docker engine", err)}
 	}
-	report := survey.Report{Product: "Docker " + info.ServerVersion, Ignored: can.ignored(spec.Resources, b.shape)}
+	report := backend.Survey{Product: "Docker " + info.ServerVersion, Warnings: can.ignored(spec.Resources, b.shape)}
 	if told, err := time.Parse(time.RFC3339Nano, info.SystemTime); err == nil {
-		report.Ahead = new(survey.Ahead(told, sent, time.Now()))
+		report.Ahead = new(timing.Ahead(told, sent, time.Now()))
 	}
 	if report.Unfit = can.refusal(spec.Resources); report.Unfit == nil {
 		report.Unfit = errors.Join(append(b.shape.exposures(e.host, can.dataRoot), can.unfit(spec.Resources, b.shape))...)
@@ -56,7 +56,7 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) survey.Report {
 }
 
 // surveyImage also returns the image's id, if the engine has it.
-func (b *Backend) surveyImage(ctx context.Context, spec profile.Spec) (found survey.Image, id string) {
+func (b *Backend) surveyImage(ctx context.Context, spec profile.Spec) (found backend.ImageSurvey, id string) {
 	found.Name = cmp.Or(spec.Image, b.shape.build.Dockerfile, DefaultImage)
 	if file := b.shape.build.Dockerfile; file != "" {
 		if _, err := os.Stat(file); err != nil {
@@ -86,7 +86,7 @@ func (b *Backend) surveyImage(ctx context.Context, spec profile.Spec) (found sur
 
 // findInRegistry returns why the engine could not pull an image, or nil.
 func (e *engine) findInRegistry(ctx context.Context, name string) error {
-	ref, err := parseImage(name)
+	ref, err := dockerhost.ParseImage(name, DefaultImage)
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (e *engine) findInRegistry(ctx context.Context, name string) error {
 var listenerVersion = regexp.MustCompile(`"Runner\.Listener/(\d+\.\d+\.\d+)"`)
 
 // lookInside fills in what an image's files say of its runner, through a container that never starts.
-func (b *Backend) lookInside(ctx context.Context, imageID string, spec profile.Spec, found *survey.Image) (err error) {
+func (b *Backend) lookInside(ctx context.Context, imageID string, spec profile.Spec, found *backend.ImageSurvey) (err error) {
 	e, name := b.engine, b.engine.scratchName(surveyor)
 	late, cancel := linger(ctx)
 	defer cancel()

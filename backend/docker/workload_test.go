@@ -99,7 +99,7 @@ func TestAJobSeesItsMountsLimitsNamesAndCA(t *testing.T) {
 		Devices:  []string{"/dev/zero:/dev/nothing:r"},
 		GroupAdd: []string{"4321"}, CapAdd: []string{"SYS_PTRACE"}, SecurityOpt: []string{"no-new-privileges", `seccomp={"defaultAction": "SCMP_ACT_ALLOW"}`},
 		Ulimits: map[string]string{"nofile": "100:200"}, DNS: []string{"192.0.2.53"}, ExtraHosts: map[string]string{"db.invalid": "192.0.2.1"},
-		Runtime: "runc", CA: "\ufeff" + strings.ReplaceAll(ca, "\n", "\r\n"),
+		Runtime: "runc", RootCAs: []byte("\ufeff" + strings.ReplaceAll(ca, "\n", "\r\n")),
 	}, standin.Options{
 		Files: map[string]string{"/etc/pki/bundle": "public roots", "/etc/scratch/old": ""},
 		Links: map[string]string{"/etc/ssl/certs/ca-certificates.crt": "/etc/pki/bundle"},
@@ -181,8 +181,8 @@ func TestBadOptionsAreRefusedByKeyWithoutShowingSecrets(t *testing.T) {
 		"env.ACTIONS_RUNNER_INPUT_JITCONFIG is":  {Env: secrets(map[string]string{"ACTIONS_RUNNER_INPUT_JITCONFIG": "x"})},
 		"env.NO_PROXY is also":                   {Env: secrets(map[string]string{"NO_PROXY": "x"}), Proxy: docker.Proxy{NoProxy: []string{"a"}}},
 		"docker.proxy.http is not":               {Proxy: docker.Proxy{HTTP: profile.NewSecret("me:hunter2@proxy")}},
-		"docker.ca_file holds no":                {CA: "hunter2"},
-		"docker.ca_file holds something":         {CA: certificate() + string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY"}))},
+		"docker.ca_file holds no":                {RootCAs: []byte("hunter2")},
+		"docker.ca_file holds something":         {RootCAs: append([]byte(certificate()), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY"})...)},
 		`docker.mounts is "data"`:                {Mounts: []docker.Mount{{Source: "data"}}},
 		`docker.tmpfs is "/.pitcrew"`:            {Tmpfs: []docker.Tmpfs{{Path: "/.pitcrew/"}}},
 		`caches.go.path is ""`:                   {Caches: []docker.Cache{{Name: "go"}}},
@@ -229,7 +229,7 @@ func TestEveryWorkerOptionIsInTheFingerprint(t *testing.T) {
 	seen, one := map[string]bool{}, []string{"1"}
 	for i, opts := range []docker.Options{
 		{}, {Env: secrets(map[string]string{"A": "1"})}, {Env: secrets(map[string]string{"A": "2"})}, {Proxy: docker.Proxy{HTTP: profile.NewSecret("http://a")}},
-		{CA: certificate()}, {Verify: []string{":"}}, {Caches: []docker.Cache{{Name: docker.ToolCache}}}, {Mounts: []docker.Mount{{Source: "/srv/a"}}},
+		{RootCAs: []byte(certificate())}, {Verify: []string{":"}}, {Caches: []docker.Cache{{Name: docker.ToolCache}}}, {Mounts: []docker.Mount{{Source: "/srv/a"}}},
 		{Tmpfs: []docker.Tmpfs{{Path: "/a"}}}, {Devices: []string{"/dev/zero"}}, {DevicePool: []string{"/dev/zero"}}, {GPUs: one}, {GroupAdd: one},
 		{CapAdd: []string{"KILL"}}, {SecurityOpt: []string{"no-new-privileges"}}, {Ulimits: map[string]string{"core": "0"}}, {DNS: []string{"::1"}},
 		{ExtraHosts: map[string]string{"a": "::1"}}, {Runtime: "runc"}, {DockerInJobs: true, Sidecar: docker.Sidecar{Image: f.image}},

@@ -8,22 +8,21 @@ import (
 
 	"github.com/docker/docker/api/types/swarm"
 
-	"github.com/pitcrew/pitcrew/internal/doctor/survey"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Survey gathers the facts for `pitcrew doctor`, and its result is no part of the
-// stable API. It creates nothing.
-func (b *Backend) Survey(ctx context.Context, spec profile.Spec) survey.Report {
+// Survey implements [backend.Surveyor]. It creates nothing.
+func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey {
 	nodes, err := b.usableNodes(ctx)
 	if err != nil {
-		return survey.Report{Down: err}
+		return backend.Survey{Down: err}
 	}
-	report := survey.Report{Product: "the swarm's manager node", Unfit: refusal(spec.Resources)}
+	report := backend.Survey{Product: "the swarm's manager node", Unfit: refusal(spec.Resources)}
 	if report.Unfit == nil && !slices.ContainsFunc(nodes, func(node swarm.Node) bool { return fits(spec.Resources, node) }) {
 		report.Unfit = errors.New(noNode)
 	}
-	report.Image = survey.Image{
+	report.Image = backend.ImageSurvey{
 		Name: cmp.Or(spec.Image, DefaultImage), Where: "can be pinned",
 		Unseen: errors.New("each node pulls its own copy of the image: run doctor on a node, with `backend: docker`, to look inside it"),
 	}

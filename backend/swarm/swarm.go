@@ -6,6 +6,7 @@
 package swarm
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,6 +36,16 @@ type Options struct {
 	Env map[string]profile.Secret
 }
 
+// Key is the same for options that are, so that a caller can keep one backend
+// for each. It is a digest, and shows no secret.
+func (o Options) Key() string {
+	env := map[string]string{}
+	for name, value := range o.Env {
+		env[name] = value.Reveal()
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", o, env)))
+}
+
 // Backend runs workers on one swarm. It is safe for concurrent use.
 type Backend struct {
 	cluster *cluster
@@ -42,8 +53,9 @@ type Backend struct {
 }
 
 var (
-	_ backend.Backend = (*Backend)(nil)
-	_ backend.Sizer   = (*Backend)(nil)
+	_ backend.Backend  = (*Backend)(nil)
+	_ backend.Sizer    = (*Backend)(nil)
+	_ backend.Surveyor = (*Backend)(nil)
 )
 
 // New returns a backend. It does not contact the swarm. Its error joins one for

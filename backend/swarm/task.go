@@ -11,6 +11,7 @@ import (
 	"github.com/docker/docker/api/types/swarm"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -26,10 +27,8 @@ func poll(ctx context.Context, check func() (done bool, err error)) error {
 		if done, err := check(); done || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !timing.Sleep(ctx, pause) {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 }

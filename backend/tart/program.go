@@ -16,6 +16,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -239,12 +241,8 @@ func (p program) file(vm, name string) string { return filepath.Join(p.home, "vm
 
 // pause is the wait between two looks at something that gives no notice.
 func pause(ctx context.Context) error {
-	select {
-	case <-time.After(50 * time.Millisecond):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	timing.Sleep(ctx, 50*time.Millisecond)
+	return ctx.Err()
 }
 
 // until asks again and again until it is told yes, or fails.

@@ -8,23 +8,22 @@ import (
 	"os"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/doctor/survey"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Survey gathers the facts for `pitcrew doctor`, and its result is no part of the
-// stable API. It pulls, clones and boots nothing.
-func (b *Backend) Survey(ctx context.Context, spec profile.Spec) survey.Report {
+// Survey implements [backend.Surveyor]. It pulls, clones and boots nothing.
+func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey {
 	if err := b.tart.checkVersion(ctx); err != nil {
-		return survey.Report{Down: err}
+		return backend.Survey{Down: err}
 	}
 	var states map[string]state
 	if _, err := os.Stat(b.tart.home); !errors.Is(err, fs.ErrNotExist) { // a listing would make it
 		if states, err = b.tart.states(ctx); err != nil {
-			return survey.Report{Down: err}
+			return backend.Survey{Down: err}
 		}
 	}
-	return survey.Report{
+	return backend.Survey{
 		Product:  "Tart",
 		Unfit:    errors.Join(checkResources(spec.Resources), b.shape.checkHost()),
 		Image:    b.tart.surveyImage(spec.Image, states),
@@ -32,8 +31,8 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) survey.Report {
 	}
 }
 
-func (p program) surveyImage(name string, states map[string]state) survey.Image {
-	found := survey.Image{
+func (p program) surveyImage(name string, states map[string]state) backend.ImageSurvey {
+	found := backend.ImageSurvey{
 		Name: name, Missing: checkImageName(name),
 		Unseen: errors.New("only a booted VM shows its runner: leave the runner out of the image, and each worker gets the current one"),
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/http"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 // A Call is a request that the server is about to answer.
@@ -54,8 +56,8 @@ func (s *Server) Calls(op Op) int {
 func (s *Server) intercept(rt route, r *request) (reply, error) {
 	ctx := r.Context()
 	fault := s.faultFor(rt.op, r)
-	if err := sleep(ctx, s.opts.Latency+fault.Delay); err != nil {
-		return reply{}, err
+	if !timing.Sleep(ctx, s.opts.Latency+fault.Delay) {
+		return reply{}, ctx.Err()
 	}
 	switch {
 	case fault.Hang:

@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -47,7 +49,7 @@ func RunRunner(ctx context.Context, client *http.Client, jitConfig string, out i
 		if ctx.Err() == nil {
 			printConnectError(out, err)
 		}
-		if sleep(ctx, connectRetry) != nil {
+		if !timing.Sleep(ctx, connectRetry) {
 			return exitStopped
 		}
 	}

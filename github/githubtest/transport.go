@@ -3,7 +3,6 @@ package githubtest
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"maps"
 	"net/http"
 	"strings"
-	"time"
 )
 
 const (
@@ -132,16 +130,6 @@ func (r *request) credential() string {
 func (r *request) hasScheme(scheme string) bool {
 	got, _, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	return strings.EqualFold(got, scheme)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }
 
 // An object is a JSON object that the server only writes.

@@ -2,16 +2,14 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/backend/swarm"
 	"github.com/pitcrew/pitcrew/backend/tart"
 	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/hostpath"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // placeOf returns where a profile's workers run.
@@ -51,7 +49,7 @@ func (a assembler) docker(key string, p config.Profile) backend.Backend {
 	if a.offline {
 		options.Host = cmp.Or(p.Docker.Host, anyHost)
 	}
-	if err := docker.CheckImage(cmp.Or(p.Image, docker.DefaultImage)); err != nil {
+	if _, err := dockerhost.ParseImage(cmp.Or(p.Image, docker.DefaultImage), docker.DefaultImage); err != nil {
 		a.doc.Blame(key+".image", err)
 	}
 	if _, err := a.conns.engine(options.Host); err != nil {
@@ -74,7 +72,7 @@ func (a assembler) swarm(key string, p config.Profile) backend.Backend {
 	if a.offline {
 		options.Host = cmp.Or(p.Swarm.Host, anyHost)
 	}
-	if err := docker.CheckImage(cmp.Or(p.Image, swarm.DefaultImage)); err != nil {
+	if _, err := dockerhost.ParseImage(cmp.Or(p.Image, swarm.DefaultImage), swarm.DefaultImage); err != nil {
 		a.doc.Blame(key+".image", err)
 	}
 	if _, err := a.conns.cluster(options.Host); err != nil {
@@ -93,11 +91,8 @@ func (a assembler) tart(key string, p config.Profile) backend.Backend {
 	at := a.placeOf(p)
 	options := tart.Options{Path: at.TartPath, Home: at.TartHome, Disk: int64(p.Tart.Disk), RunnerDir: p.Tart.RunnerDir, Softnet: p.Tart.Softnet}
 	for _, share := range p.Tart.Shares {
-		options.Shares = append(options.Shares, string(share))
-		if i := slices.IndexFunc(a.private.paths, func(path string) bool { return hostpath.Overlap(share.Path(), path) }); i >= 0 {
-			a.doc.Refuse(key+".tart.shares", fmt.Sprintf(
-				"has %q, which would expose PitCrew's credentials or state (%s) to jobs: share a folder that is apart from it", share.Path(), a.private.paths[i]))
-		}
+		// Only shares need Private, so other backends keep their identity when it changes.
+		options.Shares, options.Private = append(options.Shares, string(share)), a.private.paths
 	}
 	if a.offline {
 		options.Home = cmp.Or(options.Home, "/")

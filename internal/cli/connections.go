@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/backend/swarm"
 	"github.com/pitcrew/pitcrew/backend/tart"
@@ -21,8 +19,8 @@ type connectionSet struct {
 	engines  map[string]*docker.Backend // by host
 	backends map[string]*docker.Backend // by the key of their options
 	clusters map[string]*swarm.Backend  // by host
-	swarms   map[swarmKey]*swarm.Backend
-	tarts    map[string]*tart.Backend // by the key of their options
+	swarms   map[string]*swarm.Backend  // by the key of their options
+	tarts    map[string]*tart.Backend   // by the key of their options
 	scopes   map[scopeKey]github.Scope
 }
 
@@ -33,15 +31,12 @@ type scopeKey struct {
 	allowPublic                               bool
 }
 
-// swarmKey is swarm.Options as a comparable value. It holds secrets, and must not be printed.
-type swarmKey struct{ plain, env string }
-
 func newConnections() *connections {
 	return &connections{connectionSet: connectionSet{
 		engines:  map[string]*docker.Backend{},
 		backends: map[string]*docker.Backend{},
 		clusters: map[string]*swarm.Backend{},
-		swarms:   map[swarmKey]*swarm.Backend{},
+		swarms:   map[string]*swarm.Backend{},
 		tarts:    map[string]*tart.Backend{},
 		scopes:   map[scopeKey]github.Scope{},
 	}}
@@ -77,12 +72,7 @@ func (c *connections) swarm(options swarm.Options) (*swarm.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := map[string]string{}
-	for name, value := range options.Env {
-		env[name] = value.Reveal()
-	}
-	key := swarmKey{fmt.Sprintf("%q", options), fmt.Sprintf("%q", env)}
-	return remember(c.swarms, c.inherited.swarms, key, func() (*swarm.Backend, error) { return cluster.With(options) })
+	return remember(c.swarms, c.inherited.swarms, options.Key(), func() (*swarm.Backend, error) { return cluster.With(options) })
 }
 
 func (c *connections) tart(options tart.Options) (*tart.Backend, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/internal/statedir"
 )
 
@@ -101,11 +102,7 @@ func scaleSets(c pitcrew.Config, state statedir.State) (names []string) {
 		add(set.Name, set.Scope)
 	}
 	for _, pool := range c.Pools {
-		name := pool.Profile.Spec().Name
-		if c.Instance != "" {
-			name += "-" + c.Instance
-		}
-		add(name, pool.Scope.URL())
+		add(plan.ScaleSetName(pool.Profile.Spec().Name, c.Instance), pool.Scope.URL())
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

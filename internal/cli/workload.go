@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 
 	"github.com/pitcrew/pitcrew/backend/docker"
@@ -17,7 +16,7 @@ func (a assembler) dockerOptions(key string, p config.Profile) docker.Options {
 		ShmSize: int64(d.ShmSize), RunnerDir: d.RunnerDir, Network: d.Network,
 		Build: docker.Build{Dockerfile: string(p.Build.Dockerfile), Context: string(p.Build.Context)},
 
-		Env: a.env(key, p.Env), Verify: p.Verify, CA: a.content(at+"ca_file", d.CAFile),
+		Env: a.env(key, p.Env), Verify: p.Verify, RootCAs: []byte(a.content(at+"ca_file", d.CAFile)),
 		Proxy: docker.Proxy{HTTP: a.secret(at+"proxy.http", d.Proxy.HTTP), HTTPS: a.secret(at+"proxy.https", d.Proxy.HTTPS), NoProxy: d.Proxy.NoProxy},
 
 		Devices: d.Devices, DevicePool: d.DevicePool, GPUs: d.GPUs, GroupAdd: d.GroupAdd, CapAdd: d.CapAdd,
@@ -44,10 +43,8 @@ func (a assembler) dockerOptions(key string, p config.Profile) docker.Options {
 	for _, opt := range d.SecurityOpt {
 		if opt.File() == "" {
 			options.SecurityOpt = append(options.SecurityOpt, string(opt))
-		} else if text := a.content(at+"security_opt", opt.File()); json.Valid([]byte(text)) {
+		} else if text := a.content(at+"security_opt", opt.File()); text != "" {
 			options.SecurityOpt = append(options.SecurityOpt, "seccomp="+text)
-		} else if text != "" { // the backend's refusal would repeat the file
-			a.doc.Refuse(at+"security_opt", "names a seccomp profile that is not JSON: check that it is the right file")
 		}
 	}
 	return options

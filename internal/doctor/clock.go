@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/doctor/survey"
 	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -22,7 +22,7 @@ func judgeClock(stamp *scaleset.Stamp, isApp bool) Finding {
 		return Finding{Check: Clock, Verdict: Unknown, Detail: "GitHub's answers have no date", Remedy: "compare `date -u` with a clock that you trust"}
 	}
 	// The date was cut to a whole second.
-	lead := -survey.Ahead(stamp.Date, stamp.Sent.Truncate(time.Second), stamp.Received)
+	lead := -timing.Ahead(stamp.Date, stamp.Sent.Truncate(time.Second), stamp.Received)
 	f := judgeSkew("this host's clock", "GitHub's", lead, "turn on time synchronization, as with `timedatectl set-ntp true`")
 	if isApp && lead > appLead {
 		f.Verdict = Fault

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pitcrew/pitcrew/internal/doctor/survey"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/scaleset/access"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -61,8 +61,8 @@ type Profile struct {
 
 // A Surveyor is a backend that can be checked.
 type Surveyor interface {
-	Survey(ctx context.Context, spec profile.Spec) survey.Report
-	Size(ctx context.Context) (profile.Quantities, error)
+	backend.Surveyor
+	backend.Sizer
 }
 
 // Run makes every check but that of labels. If ctx ends, it still cleans up before it returns.

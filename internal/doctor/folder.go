@@ -34,7 +34,7 @@ func checkFolders(ctx context.Context, stateDir, lockDir string) []Finding {
 		return append(state.value, pass(LockDir, "there is none, so no other process shares the budget"))
 	}
 	lock := learn(ctx, unheld(func() []Finding {
-		owners, err := admission.Abandoned(lockDir)
+		owners, err := admission.DeadOwners(lockDir)
 		return judgeLockDir(lookAt(lockDir), fact[[]string]{owners, err})
 	}))
 	if lock.err != nil {
@@ -102,15 +102,15 @@ func judgeFolder(check Check, key string, f folderFacts) Finding {
 	return pass(check, "%s can be written", f.path)
 }
 
-func judgeLockDir(f folderFacts, abandoned fact[[]string]) (findings []Finding) {
+func judgeLockDir(f folderFacts, dead fact[[]string]) (findings []Finding) {
 	folder := judgeFolder(LockDir, "admission.lock_dir", f)
 	switch {
-	case folder.Verdict == OK && abandoned.err != nil:
-		return FromError(LockDir, Fault, abandoned.err, "let this user read the files in "+f.path)
-	case folder.Verdict != OK, len(abandoned.value) == 0:
+	case folder.Verdict == OK && dead.err != nil:
+		return FromError(LockDir, Fault, dead.err, "let this user read the files in "+f.path)
+	case folder.Verdict != OK, len(dead.value) == 0:
 		return []Finding{folder}
 	}
-	for _, owner := range abandoned.value {
+	for _, owner := range dead.value {
 		findings = append(findings, Finding{Check: LockDir, Verdict: Warning, Detail: "owner " + owner + " is not running, and its leases are still charged to the budget",
 			Remedy: "start it again, or run `pitcrew admission forget " + owner + "` once its workers are gone"})
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/docker/docker/api/types/versions"
 
-	"github.com/pitcrew/pitcrew/internal/doctor/survey"
+	"github.com/pitcrew/pitcrew/backend"
 )
 
 // updateWindow is how long GitHub gives a runner to update after a new release.
@@ -23,7 +23,7 @@ func newestRunner(sites []siteFacts) (newest string) {
 	return newest
 }
 
-func judgeImage(image survey.Image, currentRunner string, now time.Time) []Finding {
+func judgeImage(image backend.ImageSurvey, currentRunner string, now time.Time) []Finding {
 	const fallback = "check the image's name, and that the backend can fetch it"
 	switch {
 	case image.Missing != nil:
@@ -46,7 +46,7 @@ func judgeImage(image survey.Image, currentRunner string, now time.Time) []Findi
 
 // judgeAge goes by versions where both are known, and otherwise by the image's date.
 // An old runner is no fault: once GitHub refuses it, a manager has each one update itself.
-func judgeAge(image survey.Image, current string, now time.Time) Finding {
+func judgeAge(image backend.ImageSurvey, current string, now time.Time) Finding {
 	stale := Finding{Check: Runner, Verdict: Warning,
 		Remedy: "pull or build a newer image: GitHub refuses a runner 30 days after a newer one is released, and each worker must then update first"}
 	compared, created := image.Runner != "" && current != "", image.Created.UTC().Format(time.DateOnly)

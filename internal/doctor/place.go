@@ -10,9 +10,8 @@ import (
 
 	"github.com/docker/go-units"
 
-	"github.com/pitcrew/pitcrew/internal/doctor/survey"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
-	"github.com/pitcrew/pitcrew/internal/setup"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -27,7 +26,7 @@ type placeFacts struct {
 
 type profileFacts struct {
 	Profile
-	survey.Report
+	backend.Survey
 	size profile.Quantities // nil if unknown
 }
 
@@ -57,11 +56,11 @@ func surveyProfile(ctx context.Context, p Profile) profileFacts {
 	if p.Backend == nil {
 		return f
 	}
-	report := learn(ctx, func(ctx context.Context) (survey.Report, error) {
+	report := learn(ctx, func(ctx context.Context) (backend.Survey, error) {
 		report := p.Backend.Survey(ctx, p.Spec().WithDefaults())
 		return report, report.Down
 	})
-	if f.Report, f.Down = report.value, report.err; f.Down == nil {
+	if f.Survey, f.Down = report.value, report.err; f.Down == nil {
 		f.size = learn(ctx, p.Backend.Size).value
 	}
 	return f
@@ -72,7 +71,7 @@ func judgePlace(place placeFacts, floor int64, currentRunner string, now time.Ti
 		name := p.Spec().Name
 		findings = append(findings, about(name, judgeProfile(p, currentRunner, now)...)...)
 		if p.answers() {
-			findings = append(findings, about(name, judgeDisk(place.free, cmp.Or(floor, setup.DefaultMinFreeDisk)))...)
+			findings = append(findings, about(name, judgeDisk(place.free, cmp.Or(floor, plan.DefaultMinFreeDisk)))...)
 		}
 	}
 	return findings
@@ -85,7 +84,7 @@ func judgeProfile(p profileFacts, currentRunner string, now time.Time) []Finding
 	case p.Down != nil:
 		return append(skip(Backend, Limits, Image, Runner, Disk), FromError(Backend, Fault, p.Down, "check that "+p.Place+" is running and answers")...)
 	}
-	findings := slices.Concat([]Finding{pass(Backend, "%s answers", p.Product)}, judgeLimits(p.Report), judgeImage(p.Image, currentRunner, now))
+	findings := slices.Concat([]Finding{pass(Backend, "%s answers", p.Product)}, judgeLimits(p.Survey), judgeImage(p.Image, currentRunner, now))
 	if p.Ahead != nil {
 		// A VM's clock may stand still while its host sleeps.
 		if skew := judgeSkew("the engine's clock", "this host's", *p.Ahead, "restart the engine's VM, or turn on time synchronization on its host"); skew.Verdict != OK {
@@ -95,8 +94,8 @@ func judgeProfile(p profileFacts, currentRunner string, now time.Time) []Finding
 	return findings
 }
 
-func judgeLimits(r survey.Report) []Finding {
-	findings := fromLines(Limits, Warning, r.Ignored, "enable the limit on the engine")
+func judgeLimits(r backend.Survey) []Finding {
+	findings := fromLines(Limits, Warning, r.Warnings, "enable the limit on the engine")
 	if r.Unfit != nil {
 		findings = append(findings, FromError(Limits, Fault, r.Unfit, "change the profile to fit its backend")...)
 	}

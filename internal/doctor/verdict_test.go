@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/doctor/survey"
 	"github.com/pitcrew/pitcrew/internal/scaleset"
 	"github.com/pitcrew/pitcrew/internal/scaleset/access"
 	"github.com/pitcrew/pitcrew/lifecycle"
@@ -46,15 +46,15 @@ func TestASlowAnswerIsNoSkew(t *testing.T) {
 func TestARunnerIsJudgedByItsVersionOrElseItsImagesAge(t *testing.T) {
 	old := noon.AddDate(0, 0, -31)
 	for _, c := range []struct {
-		image   survey.Image
+		image   backend.ImageSurvey
 		current string
 		want    Verdict
 	}{
-		{survey.Image{Runner: "2.330.0", Created: old}, "2.330.0", OK},
-		{survey.Image{Runner: "2.329.1", Created: noon}, "2.330.0", Warning},
-		{survey.Image{Runner: "2.330.0", Created: old}, "", Warning},
-		{survey.Image{Created: noon}, "2.330.0", OK},
-		{survey.Image{}, "2.330.0", Unknown},
+		{backend.ImageSurvey{Runner: "2.330.0", Created: old}, "2.330.0", OK},
+		{backend.ImageSurvey{Runner: "2.329.1", Created: noon}, "2.330.0", Warning},
+		{backend.ImageSurvey{Runner: "2.330.0", Created: old}, "", Warning},
+		{backend.ImageSurvey{Created: noon}, "2.330.0", OK},
+		{backend.ImageSurvey{}, "2.330.0", Unknown},
 	} {
 		assert.Equal(t, c.want, judgeAge(c.image, c.current, noon).Verdict, "%+v", c)
 	}
@@ -111,9 +111,9 @@ func TestAStateFileThatWouldStopAManagerIsAFault(t *testing.T) {
 // hung is a backend that never answers.
 type hung struct{}
 
-func (hung) Survey(ctx context.Context, _ profile.Spec) survey.Report {
+func (hung) Survey(ctx context.Context, _ profile.Spec) backend.Survey {
 	<-ctx.Done()
-	return survey.Report{Down: ctx.Err()}
+	return backend.Survey{Down: ctx.Err()}
 }
 
 func (hung) Size(context.Context) (profile.Quantities, error) { return nil, errors.ErrUnsupported }

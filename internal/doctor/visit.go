@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/internal/scaleset"
 	"github.com/pitcrew/pitcrew/internal/scaleset/access"
-	"github.com/pitcrew/pitcrew/internal/setup"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -54,7 +54,7 @@ func visit(ctx context.Context, site Site, instance string, manager func() manag
 	f.groups = each(byGroup(site.Specs), func(specs []profile.Spec) groupFacts {
 		g := visitGroup(ctx, client, groupOf(specs[0]))
 		for _, spec := range specs {
-			session := sessionFacts{profile: spec.Name, set: setup.ScaleSet(spec.Name, instance)}
+			session := sessionFacts{profile: spec.Name, set: plan.ScaleSetName(spec.Name, instance)}
 			if g.id.value != 0 {
 				session.find(ctx, client, g.id.value, manager())
 			}

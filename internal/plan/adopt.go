@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -35,18 +36,18 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 	switch f.Phase {
 	case backend.Parked:
 		w.machine, w.runner = parked, unregistered
-		p.move(w, Stopped, now)
+		p.move(w, lifecycle.Stopped, now)
 	case backend.Exited:
-		w.machine, w.Cause = spent, Abandoned
-		p.move(w, Removing, now)
+		w.machine, w.Cause = spent, lifecycle.CauseAbandoned
+		p.move(w, lifecycle.Removing, now)
 	case backend.Launched:
 		// Its output will tell whether it is idle or busy.
 		w.machine, w.live, w.Charged = launched, true, true
-		p.move(w, Starting, now)
+		p.move(w, lifecycle.Starting, now)
 	default:
 		// Its config is lost, or else on its way in.
-		w.machine, w.live, w.Charged, w.Cause = launched, true, true, Abandoned
-		p.move(w, Retiring, now)
+		w.machine, w.live, w.Charged, w.Cause = launched, true, true, lifecycle.CauseAbandoned
+		p.move(w, lifecycle.Retiring, now)
 	}
 	return w, w.live
 }
@@ -67,7 +68,7 @@ func (p *Pool) Uses(b backend.Backend) bool {
 // Parkings returns the stopped workers that live on a backend.
 func (p *Pool) Parkings(b backend.Backend) []*Worker {
 	var workers []*Worker
-	for _, w := range p.in(Stopped) {
+	for _, w := range p.in(lifecycle.Stopped) {
 		if w.Backend == b {
 			workers = append(workers, w)
 		}
@@ -78,14 +79,14 @@ func (p *Pool) Parkings(b backend.Backend) []*Worker {
 // Vanished takes in that a listing, begun at a time, shows a stopped worker as
 // no longer parked. Nothing else watches those.
 func (p *Pool) Vanished(w *Worker, listed, now time.Time) {
-	if w.State == Stopped && w.Since.Before(listed) {
-		p.dismiss(w, Lost, now)
+	if w.State == lifecycle.Stopped && w.Since.Before(listed) {
+		p.dismiss(w, lifecycle.CauseLost, now)
 	}
 }
 
 // Leftover takes over a registration that has no worker, in order to remove it.
 func (p *Pool) Leftover(name string, now time.Time) {
 	if p.Worker(name) == nil {
-		p.add(&Worker{Name: name, Revision: &Revision{}, State: Removing, Since: now, machine: destroyed, runner: registered, leftover: true})
+		p.add(&Worker{Name: name, Revision: &Revision{}, State: lifecycle.Removing, Since: now, machine: destroyed, runner: registered, leftover: true})
 	}
 }

@@ -1,6 +1,10 @@
 package plan
 
-import "time"
+import (
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
 
 // Settle applies what [Next] asks for until nothing more is due, which ends the
 // grant, and returns the time that Next then gives. It has name name each new
@@ -28,11 +32,11 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.add(w)
 		p.charge(w, now)
 		w.Created = now
-		p.move(w, Preparing, now)
+		p.move(w, lifecycle.Preparing, now)
 	case wake:
 		p.charge(w, now)
-		w.Tier, w.Standby = StoppedTier, false
-		p.move(w, Starting, now)
+		w.Tier, w.Standby = lifecycle.TierStopped, false
+		p.move(w, lifecycle.Starting, now)
 	case promote:
 		w.Standby = false
 	case Prepare:
@@ -45,12 +49,12 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		w.machine = unparking
 	case Launch:
 		w.machine, w.live, w.Launched = launching, true, now
-		p.move(w, Starting, now)
+		p.move(w, lifecycle.Starting, now)
 	case dismiss:
 		p.dismiss(w, a.Cause, now)
 	case kill:
 		w.Cause = a.Cause
-		p.move(w, Removing, now)
+		p.move(w, lifecycle.Removing, now)
 	case Abort:
 		w.aborted = true
 	case Deregister:
@@ -85,29 +89,29 @@ func (p *Pool) charge(w *Worker, now time.Time) {
 // GitHub may assign a job at any moment, and only refuses to remove a runner
 // that holds one. So deregistering is the one safe test for "idle", and comes
 // first for any worker that may have been given its config.
-func (p *Pool) dismiss(w *Worker, cause Cause, now time.Time) {
+func (p *Pool) dismiss(w *Worker, cause lifecycle.Cause, now time.Time) {
 	if w.leaving() {
 		return
 	}
-	if cause == GaveWay {
+	if cause == lifecycle.CauseGaveWay {
 		p.grant.retire--
 	}
 	// An adopted worker may have connected long ago, in output that is lost.
-	if cause == StartTimeout && !w.adopted {
+	if cause == lifecycle.CauseStartTimeout && !w.adopted {
 		p.failed(w, Failure{Cause: cause, Message: "the runner did not connect to GitHub within start_timeout (" + p.Spec.StartTimeout.String() + ")"}, now)
 	}
 	w.Cause = cause
 	if w.live && w.runner != unregistered {
-		p.move(w, Retiring, now)
+		p.move(w, lifecycle.Retiring, now)
 	} else {
-		p.move(w, Removing, now)
+		p.move(w, lifecycle.Removing, now)
 	}
 }
 
 // Remove sends a worker away at the operator's word. Without force, a busy one stays.
 func (p *Pool) Remove(w *Worker, force bool, now time.Time) {
-	if force && w.State != Removing {
-		p.Apply(Action{Verb: kill, Worker: w, Cause: Terminated}, now)
+	if force && w.State != lifecycle.Removing {
+		p.Apply(Action{Verb: kill, Worker: w, Cause: lifecycle.CauseTerminated}, now)
 	}
-	p.dismiss(w, Terminated, now)
+	p.dismiss(w, lifecycle.CauseTerminated, now)
 }

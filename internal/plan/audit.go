@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 const (
@@ -62,7 +63,7 @@ func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 		p.Demand.Phantom, p.Demand.believed = p.Waiting(now), 0
 	}
 	var delay time.Duration
-	for _, w := range p.in(Idle) {
+	for _, w := range p.in(lifecycle.Idle) {
 		switch {
 		case online[w.Name]:
 			w.ghostAt = time.Time{}

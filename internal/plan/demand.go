@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 const (
@@ -48,8 +49,8 @@ type exitedAt struct {
 func (p *Pool) Heard(r github.Report, now time.Time) {
 	d := &p.Demand
 	if d.Known && p.Waiting(now) == 0 {
-		for _, w := range p.in(Idle) {
-			w.Tier = HotTier // it was ready before any job in this report
+		for _, w := range p.in(lifecycle.Idle) {
+			w.Tier = lifecycle.TierHot // it was ready before any job in this report
 		}
 	}
 	arrived := false
@@ -126,7 +127,7 @@ func (p *Pool) waiting(c *clock) int {
 	// A runner can exit before GitHub's count drops, or hang after it has.
 	n := d.Assigned
 	for _, w := range p.Workers {
-		if w.State == Busy && !w.completed && !p.outside(w) && (w.jobEnded.IsZero() || !c.reached(w.jobEnded.Add(countLag))) {
+		if w.State == lifecycle.Busy && !w.completed && !p.outside(w) && (w.jobEnded.IsZero() || !c.reached(w.jobEnded.Add(countLag))) {
 			n--
 		}
 	}
@@ -165,7 +166,7 @@ func (p *Pool) passedOver(d time.Duration, c *clock) []*Worker {
 	if p.realJobs(c) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(p.in(Idle), func(w *Worker) bool {
+	return slices.DeleteFunc(p.in(lifecycle.Idle), func(w *Worker) bool {
 		return !c.reached(w.Since.Add(d)) || !c.reached(p.Demand.moved.Add(d))
 	})
 }
@@ -176,7 +177,7 @@ func (p *Pool) Advertised(allowed int, now time.Time) int {
 		// Leave new jobs to a host that can start them.
 		held := 0
 		for _, w := range p.Workers {
-			if w.State == Busy || w.State == Idle {
+			if w.State == lifecycle.Busy || w.State == lifecycle.Idle {
 				held++
 			}
 		}
@@ -184,7 +185,7 @@ func (p *Pool) Advertised(allowed int, now time.Time) int {
 	}
 	// Jobs that will never run here would otherwise take real ones' places.
 	for _, w := range p.Workers {
-		if w.cutOff && w.State == Busy {
+		if w.cutOff && w.State == lifecycle.Busy {
 			allowed++
 		}
 	}

@@ -1,5 +1,8 @@
 package plan
 
+// DefaultMinFreeDisk is what a config's MinFreeDisk of zero means.
+const DefaultMinFreeDisk = 2 << 30
+
 // Disk is how much room a backend's disk has.
 type Disk int
 

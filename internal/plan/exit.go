@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // outdatedCode is the runner's exit status when GitHub refuses its version.
@@ -24,12 +25,12 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	case w.leaving():
 		p.LastWords(w, output)
 	case message == "":
-	case hadJob || w.State == Idle && cause != Outdated && now.Sub(w.Since) >= provingTime:
+	case hadJob || w.State == lifecycle.Idle && cause != lifecycle.CauseOutdated && now.Sub(w.Since) >= provingTime:
 		p.LastFailure, w.Problem = &failure, message
 	default:
 		p.failed(w, failure, now)
 	}
-	if r := &p.Rollout; cause == Outdated && w.Revision == r.Current && !r.SelfUpdate {
+	if r := &p.Rollout; cause == lifecycle.CauseOutdated && w.Revision == r.Current && !r.SelfUpdate {
 		r.outdated, r.refreshAt = true, now
 	}
 	if w.Cause == "" {
@@ -42,7 +43,7 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 		w.machine = spent
 	}
 	w.Exit, w.Ended, w.Charged, w.live, w.runnerRetry = exit, now, false, false, Backoff{}
-	p.move(w, Removing, now)
+	p.move(w, lifecycle.Removing, now)
 }
 
 // cutOffRecheck is how often GitHub is asked whether a runner on a lost machine still holds its job.
@@ -59,11 +60,11 @@ func (p *Pool) Watched(w *Worker, err error, now time.Time) {
 		w.cutOff, w.Charged, w.Problem = false, true, ""
 	case errors.Is(err, backend.ErrUnreachable) && !w.cutOff:
 		w.cutOff, w.Charged, w.Problem = true, false, err.Error()
-		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: Lost, Message: w.Problem}
-		if w.State == Busy {
+		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: lifecycle.CauseLost, Message: w.Problem}
+		if w.State == lifecycle.Busy {
 			w.recheck = now
 		} else {
-			p.dismiss(w, Lost, now)
+			p.dismiss(w, lifecycle.CauseLost, now)
 		}
 	}
 }
@@ -81,23 +82,23 @@ func (p *Pool) leftJob(w *Worker, lost bool, now time.Time) {
 
 // exitCause explains an exit, with a message if something went wrong. The
 // runner's script exits 0 after nearly every failure, so 0 proves nothing.
-func exitCause(w *Worker, exit *backend.Exit, now time.Time) (Cause, string) {
+func exitCause(w *Worker, exit *backend.Exit, now time.Time) (lifecycle.Cause, string) {
 	hadJob := w.HadJob()
 	switch {
 	case exit == nil:
-		return Lost, "the worker was removed by something other than PitCrew"
+		return lifecycle.CauseLost, "the worker was removed by something other than PitCrew"
 	case exit.OutOfMemory:
-		return OutOfMemory, "a process in the worker was killed at the memory limit: raise resources.memory"
+		return lifecycle.CauseOutOfMemory, "a process in the worker was killed at the memory limit: raise resources.memory"
 	case !hadJob && (w.outdated || exit.Code == outdatedCode):
-		return Outdated, "GitHub refuses the image's runner as outdated: use a newer image"
+		return lifecycle.CauseOutdated, "GitHub refuses the image's runner as outdated: use a newer image"
 	case exit.Code > 128:
-		return Signal, fmt.Sprintf("the worker was ended by signal %d", exit.Code-128)
+		return lifecycle.CauseSignal, fmt.Sprintf("the worker was ended by signal %d", exit.Code-128)
 	case exit.Code != 0:
-		return Crashed, fmt.Sprintf("the runner exited with status %d", exit.Code)
+		return lifecycle.CauseCrashed, fmt.Sprintf("the runner exited with status %d", exit.Code)
 	case hadJob:
-		return Finished, ""
+		return lifecycle.CauseFinished, ""
 	case !w.connected.IsZero() && now.Sub(w.connected) >= provingTime:
-		return Expired, ""
+		return lifecycle.CauseExpired, ""
 	}
-	return Crashed, "the runner exited before it took a job"
+	return lifecycle.CauseCrashed, "the runner exited before it took a job"
 }

@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // Failure is a worker that went wrong.
 type Failure struct {
 	At      time.Time
 	Worker  string
-	Cause   Cause
+	Cause   lifecycle.Cause
 	Message string
 	// Output is the last that the worker printed.
 	Output []string
@@ -66,12 +67,12 @@ func (p *Pool) setUpFailed(w *Worker, err error, now time.Time) {
 		return
 	}
 	w.Problem = err.Error()
-	cause := StartFailed
+	cause := lifecycle.CauseStartFailed
 	switch {
 	case errors.Is(err, backend.ErrNoRoom):
-		cause = NoRoom
+		cause = lifecycle.CauseNoRoom
 		p.hold(err, now)
-		p.Hold.whilePreparing = w.State == Preparing
+		p.Hold.whilePreparing = w.State == lifecycle.Preparing
 	case errors.Is(err, backend.ErrImageGone):
 		p.imageGone(w)
 		p.failed(w, Failure{Cause: cause, Message: err.Error()}, now)
@@ -106,5 +107,5 @@ func (p *Pool) failed(w *Worker, f Failure, now time.Time) {
 	}
 	rev.setbacks++
 	rev.Retry.Fail(p.Key, limit, now)
-	rev.Problem, rev.whilePreparing = f.Message, w.State == Preparing
+	rev.Problem, rev.whilePreparing = f.Message, w.State == lifecycle.Preparing
 }

@@ -29,3 +29,11 @@ func check(owner, stem string) string {
 	sum := sha256.Sum256([]byte(owner + "\x00" + stem))
 	return fmt.Sprintf("%x", sum[:checkLength/2])
 }
+
+// ScaleSetName returns the name of a profile's scale set.
+func ScaleSetName(profileName, instance string) string {
+	if instance == "" {
+		return profileName
+	}
+	return profileName + "-" + instance
+}

@@ -1,6 +1,10 @@
 package plan
 
-import "time"
+import (
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
 
 // Verb is a kind of action.
 type Verb int
@@ -36,7 +40,7 @@ type Action struct {
 	Verb   Verb
 	Worker *Worker
 	// Cause is why a worker is made to leave.
-	Cause Cause
+	Cause lifecycle.Cause
 	// Refresh makes Resolve ask the registry.
 	Refresh bool
 }
@@ -106,7 +110,7 @@ func machineStep(w *Worker, c *clock) (Verb, bool) {
 		return Unpark, true
 	case w.coming() && w.machine == prepared:
 		return Launch, w.runner == registered
-	case w.State != Removing:
+	case w.State != lifecycle.Removing:
 		return 0, false
 	case w.machine.setUpInFlight() || w.runner == registering && !w.aborted:
 		return Abort, !w.aborted
@@ -121,7 +125,7 @@ func runnerStep(w *Worker, c *clock) (Verb, bool) {
 	switch {
 	case w.coming():
 		return Register, !w.Standby && w.runner == unregistered
-	case w.State == Retiring, w.State == Removing && !w.live:
+	case w.State == lifecycle.Retiring, w.State == lifecycle.Removing && !w.live:
 		return Deregister, w.runner == registered && c.reached(w.runnerRetry.Until)
 	}
 	return 0, false

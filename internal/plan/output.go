@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // exitGrace is how long a runner has to exit once its job is said to be over.
@@ -67,8 +69,8 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 		if w.connected.IsZero() {
 			w.connected = at
 		}
-		if w.State == Starting {
-			p.move(w, Idle, now)
+		if w.State == lifecycle.Starting {
+			p.move(w, lifecycle.Idle, now)
 		}
 	case Running:
 		if w.Job.Name == "" {
@@ -94,17 +96,17 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 	if w.ran, w.recheck = now, (time.Time{}); !w.live {
 		return // late news of a worker that has gone
 	}
-	if !w.adopted && w.State == Idle && p.Waiting(now) == 0 {
-		w.Tier = HotTier // the job has come ahead of GitHub's news of it
+	if !w.adopted && w.State == lifecycle.Idle && p.Waiting(now) == 0 {
+		w.Tier = lifecycle.TierHot // the job has come ahead of GitHub's news of it
 	}
 	d := &p.Demand
 	d.moved, d.owed, d.believed = now, max(0, d.owed-1), max(0, d.believed-1)
 	if w.vouches() {
 		p.Rollout.prove(w.Revision)
 	}
-	if w.State != Removing {
+	if w.State != lifecycle.Removing {
 		w.Cause = ""
-		p.move(w, Busy, now)
+		p.move(w, lifecycle.Busy, now)
 	}
 }
 

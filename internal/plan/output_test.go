@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 func TestReadSign(t *testing.T) {
@@ -28,21 +29,21 @@ func TestReadSign(t *testing.T) {
 
 func TestExitCause(t *testing.T) {
 	now := time.Unix(1e9, 0)
-	busy := Worker{State: Busy}
+	busy := Worker{State: lifecycle.Busy}
 	for _, c := range []struct {
 		worker Worker
 		exit   *backend.Exit
-		want   Cause
+		want   lifecycle.Cause
 	}{
-		{busy, &backend.Exit{}, Finished},
-		{busy, nil, Lost},
-		{busy, &backend.Exit{OutOfMemory: true}, OutOfMemory},
-		{busy, &backend.Exit{Code: 137}, Signal},
-		{Worker{}, &backend.Exit{}, Crashed},
-		{Worker{}, &backend.Exit{Code: 7}, Outdated},
-		{Worker{outdated: true, connected: now.Add(-time.Hour)}, &backend.Exit{}, Outdated},
-		{Worker{connected: now.Add(-time.Second)}, &backend.Exit{}, Crashed},
-		{Worker{connected: now.Add(-time.Minute)}, &backend.Exit{}, Expired},
+		{busy, &backend.Exit{}, lifecycle.CauseFinished},
+		{busy, nil, lifecycle.CauseLost},
+		{busy, &backend.Exit{OutOfMemory: true}, lifecycle.CauseOutOfMemory},
+		{busy, &backend.Exit{Code: 137}, lifecycle.CauseSignal},
+		{Worker{}, &backend.Exit{}, lifecycle.CauseCrashed},
+		{Worker{}, &backend.Exit{Code: 7}, lifecycle.CauseOutdated},
+		{Worker{outdated: true, connected: now.Add(-time.Hour)}, &backend.Exit{}, lifecycle.CauseOutdated},
+		{Worker{connected: now.Add(-time.Second)}, &backend.Exit{}, lifecycle.CauseCrashed},
+		{Worker{connected: now.Add(-time.Minute)}, &backend.Exit{}, lifecycle.CauseExpired},
 	} {
 		got, _ := exitCause(&c.worker, c.exit, now)
 		assert.Equal(t, c.want, got, "%+v", c.exit)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -81,7 +82,7 @@ func (p *Pool) Open() bool { return p.Mode == Serving && p.Capacity.Max > 0 }
 // deregistrations that GitHub has refused, and runners beyond reach.
 func (p *Pool) Drained() bool {
 	return p.Demand.owed == 0 && !slices.ContainsFunc(p.Workers, func(w *Worker) bool {
-		if p.Unreachable && w.State == Retiring {
+		if p.Unreachable && w.State == lifecycle.Retiring {
 			return false
 		}
 		return !w.Gone() || w.runner != unregistered && w.runnerRetry.Failures == 0 && !p.Unreachable
@@ -92,7 +93,7 @@ func (p *Pool) Drained() bool {
 func (p *Pool) Due() []string {
 	var names []string
 	for _, w := range p.Workers {
-		if w.State == Removing && w.runner != unregistered && (w.runnerRetry.Failures > 0 || w.leftover || p.Unreachable) {
+		if w.State == lifecycle.Removing && w.runner != unregistered && (w.runnerRetry.Failures > 0 || w.leftover || p.Unreachable) {
 			names = append(names, w.Name)
 		}
 	}
@@ -112,7 +113,7 @@ func (p *Pool) forget(w *Worker) {
 	p.Workers = slices.DeleteFunc(p.Workers, func(other *Worker) bool { return other == w })
 }
 
-func (p *Pool) move(w *Worker, to State, now time.Time) {
+func (p *Pool) move(w *Worker, to lifecycle.State, now time.Time) {
 	if w.State == to {
 		return
 	}

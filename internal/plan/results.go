@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // Prepared takes in the result of a Prepare or an Unpark.
@@ -25,11 +26,11 @@ func (p *Pool) Parked(w *Worker, err error, now time.Time) {
 		return
 	}
 	w.machine = parked
-	if w.State != Preparing || !w.Standby {
+	if w.State != lifecycle.Preparing || !w.Standby {
 		return
 	}
 	w.Charged = false
-	p.move(w, Stopped, now)
+	p.move(w, lifecycle.Stopped, now)
 	// It has shown only that preparing works.
 	if p.Hold.whilePreparing {
 		p.release(true)
@@ -47,9 +48,9 @@ func (p *Pool) Registered(w *Worker, scaleSet int64, err error, now time.Time) {
 		p.release(false)
 	case !w.leaving():
 		p.hold(err, now)
-		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: StartFailed, Message: err.Error()}
+		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: lifecycle.CauseStartFailed, Message: err.Error()}
 		w.Problem = err.Error()
-		p.dismiss(w, StartFailed, now)
+		p.dismiss(w, lifecycle.CauseStartFailed, now)
 	}
 }
 
@@ -73,12 +74,12 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 		// A worker that turned busy meanwhile has finished its job, and is left to exit.
 		w.runner = unregistered
 		switch w.State {
-		case Retiring:
-			p.move(w, Removing, now)
-		case Busy:
+		case lifecycle.Retiring:
+			p.move(w, lifecycle.Removing, now)
+		case lifecycle.Busy:
 			p.jobEnded(w, now)
 		}
-	case w.State == Removing:
+	case w.State == lifecycle.Removing:
 		// GitHub can hold a dead runner's job for hours.
 		w.Trouble = err.Error()
 		limit := callCap
@@ -106,7 +107,7 @@ func (p *Pool) refused(w *Worker, now time.Time) {
 	default:
 		w.recheck = time.Time{}
 	}
-	p.move(w, Busy, now)
+	p.move(w, lifecycle.Busy, now)
 }
 
 // Destroyed takes in the result of a Destroy. Until it succeeds, the worker

@@ -3,6 +3,8 @@ package plan
 import (
 	"cmp"
 	"slices"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // deadlines ends the workers that have had their time.
@@ -10,11 +12,11 @@ func (p *Pool) deadlines(c *clock) []Action {
 	var actions []Action
 	for _, w := range p.Workers {
 		switch {
-		case w.State == Removing:
+		case w.State == lifecycle.Removing:
 		case p.Mode == Terminating:
-			actions = append(actions, Action{Verb: kill, Worker: w, Cause: Terminated})
-		case p.Spec.JobTimeout > 0 && w.State == Busy && c.reached(cmp.Or(w.ran, w.refused).Add(p.Spec.JobTimeout)):
-			actions = append(actions, Action{Verb: kill, Worker: w, Cause: JobTimeout})
+			actions = append(actions, Action{Verb: kill, Worker: w, Cause: lifecycle.CauseTerminated})
+		case p.Spec.JobTimeout > 0 && w.State == lifecycle.Busy && c.reached(cmp.Or(w.ran, w.refused).Add(p.Spec.JobTimeout)):
+			actions = append(actions, Action{Verb: kill, Worker: w, Cause: lifecycle.CauseJobTimeout})
 		default:
 			if cause := p.overdue(w, c); cause != "" {
 				actions = append(actions, Action{Verb: dismiss, Worker: w, Cause: cause})
@@ -25,19 +27,19 @@ func (p *Pool) deadlines(c *clock) []Action {
 }
 
 // overdue returns why a worker is of no more use, if that is so.
-func (p *Pool) overdue(w *Worker, c *clock) Cause {
+func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
 	switch {
-	case w.State == Busy && !w.recheck.IsZero() && c.reached(w.recheck):
+	case w.State == lifecycle.Busy && !w.recheck.IsZero() && c.reached(w.recheck):
 		if w.cutOff {
-			return Lost
+			return lifecycle.CauseLost
 		}
-		return Hung
-	case w.State == Starting && w.machine == launched && c.reached(w.Since.Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
-		return StartTimeout
+		return lifecycle.CauseHung
+	case w.State == lifecycle.Starting && w.machine == launched && c.reached(w.Since.Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
+		return lifecycle.CauseStartTimeout
 	case w.available() && w.scaleSet != 0 && p.outside(w):
-		return Ghost
-	case w.State == Idle && !w.ghostAt.IsZero() && (c.reached(w.ghostAt) || p.realJobs(c) > 0):
-		return Ghost
+		return lifecycle.CauseGhost
+	case w.State == lifecycle.Idle && !w.ghostAt.IsZero() && (c.reached(w.ghostAt) || p.realJobs(c) > 0):
+		return lifecycle.CauseGhost
 	}
 	return ""
 }
@@ -48,7 +50,7 @@ func (p *Pool) evictions(c *clock) []Action {
 		return nil
 	}
 	spare := p.spare(c)
-	return dismissals(spare[:min(len(spare), p.grant.retire)], GaveWay)
+	return dismissals(spare[:min(len(spare), p.grant.retire)], lifecycle.CauseGaveWay)
 }
 
 // replacements retires warm workers that are too old, or of a revision that has been superseded.
@@ -57,49 +59,49 @@ func (p *Pool) replacements(c *clock) []Action {
 	if r.Current == nil {
 		return nil
 	}
-	warm := slices.Concat(p.spare(c), p.in(Stopped))
+	warm := slices.Concat(p.spare(c), p.in(lifecycle.Stopped))
 	if p.grant.cramped && p.shortfall(c).trial > 0 && p.tally().freeing == 0 {
 		// There is no room to try the new revision beside the old one.
 		if i := slices.IndexFunc(warm, func(w *Worker) bool { return w.Charged && r.stale(w) }); i >= 0 {
-			return dismissals(warm[i:i+1], Replaced)
+			return dismissals(warm[i:i+1], lifecycle.CauseReplaced)
 		}
 	}
 	return dismissals(slices.DeleteFunc(warm, func(w *Worker) bool {
 		// Workers made together are spread over the last tenth of their time.
 		age := p.Spec.MaxIdleAge - jitter(w.Name, p.Spec.MaxIdleAge/10)
 		superseded := r.stale(w) && r.Current.Proven
-		unusable := w.State == Stopped && (w.Revision != r.Current && w.Revision != r.Good || !w.marked())
+		unusable := w.State == lifecycle.Stopped && (w.Revision != r.Current && w.Revision != r.Good || !w.marked())
 		return !superseded && !unusable && (w.coming() || !c.reached(w.Created.Add(age)))
-	}), Replaced)
+	}), lifecycle.CauseReplaced)
 }
 
 // surplus retires the workers that the pool no longer needs.
 func (p *Pool) surplus(c *clock) []Action {
 	hot, stock := p.Targets()
-	stopped := p.in(Stopped)
+	stopped := p.in(lifecycle.Stopped)
 	workers := stopped[:max(0, len(stopped)-stock)]
 
 	if !p.Open() || p.Demand.Relabelling {
 		spare := slices.DeleteFunc(p.spare(c), func(w *Worker) bool { return w.Standby && stock > 0 })
-		return dismissals(slices.Concat(workers, spare), Surplus)
+		return dismissals(slices.Concat(workers, spare), lifecycle.CauseSurplus)
 	}
 	if !p.Demand.Known {
-		return dismissals(workers, Surplus)
+		return dismissals(workers, lifecycle.CauseSurplus)
 	}
 	if p.onTrial() {
 		hot++
 	}
-	idle := p.in(Idle)
+	idle := p.in(lifecycle.Idle)
 	slices.SortStableFunc(idle, func(a, b *Worker) int { return a.Since.Compare(b.Since) })
 	for _, w := range idle[:max(0, len(idle)-p.waiting(c)-hot)] {
 		if c.reached(w.Since.Add(p.Spec.IdleTimeout)) {
 			workers = append(workers, w)
 		}
 	}
-	return dismissals(workers, Surplus)
+	return dismissals(workers, lifecycle.CauseSurplus)
 }
 
-func (p *Pool) in(states ...State) []*Worker {
+func (p *Pool) in(states ...lifecycle.State) []*Worker {
 	var workers []*Worker
 	for _, w := range p.Workers {
 		if slices.Contains(states, w.State) {
@@ -109,7 +111,7 @@ func (p *Pool) in(states ...State) []*Worker {
 	return workers
 }
 
-func dismissals(workers []*Worker, cause Cause) []Action {
+func dismissals(workers []*Worker, cause lifecycle.Cause) []Action {
 	actions := make([]Action, len(workers))
 	for i, w := range workers {
 		actions[i] = Action{Verb: dismiss, Worker: w, Cause: cause}

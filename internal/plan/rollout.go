@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -174,7 +175,7 @@ func (r *Rollout) stale(w *Worker) bool { return r.Current != nil && w.Revision.
 func (p *Pool) onTrial() bool {
 	r := &p.Rollout
 	return r.Current != nil && !r.Current.Proven && (r.FellBack() || slices.ContainsFunc(p.Workers, func(w *Worker) bool {
-		return r.stale(w) && (w.available() || w.State == Stopped)
+		return r.stale(w) && (w.available() || w.State == lifecycle.Stopped)
 	}))
 }
 
@@ -194,7 +195,7 @@ func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
 // trying reports whether a worker of a revision is on its way to proving it.
 func (p *Pool) trying(rev *Revision) bool {
 	return slices.ContainsFunc(p.Workers, func(w *Worker) bool {
-		return w.Revision == rev && (w.coming() || w.State == Idle && w.vouches())
+		return w.Revision == rev && (w.coming() || w.State == lifecycle.Idle && w.vouches())
 	})
 }
 
@@ -207,7 +208,7 @@ func (p *Pool) proofs(c *clock) []Action {
 	for _, w := range p.Workers {
 		rev := w.Revision
 		inDoubt := !rev.Proven || rev.Retry.Failures > 0
-		if w.State == Idle && inDoubt && w.vouches() && c.reached(w.Since.Add(provingTime)) {
+		if w.State == lifecycle.Idle && inDoubt && w.vouches() && c.reached(w.Since.Add(provingTime)) {
 			return []Action{{Verb: prove, Worker: w}}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -67,9 +68,9 @@ func (p *Pool) tally() (t tally) {
 		switch {
 		case w.available():
 			t.available++
-		case w.State == Preparing:
+		case w.State == lifecycle.Preparing:
 			t.standby++
-		case w.State == Stopped:
+		case w.State == lifecycle.Stopped:
 			t.stopped++
 		case w.leaving() && w.Charged:
 			t.freeing++
@@ -137,7 +138,7 @@ func (p *Pool) starts(c *clock) []Action {
 	s := short.within(min(p.grant.start, p.allowance(c)))
 	var actions []Action
 	for _, w := range p.Workers {
-		if len(actions) < s.jobs+s.hot && w.State == Stopped && p.wakeable(w) {
+		if len(actions) < s.jobs+s.hot && w.State == lifecycle.Stopped && p.wakeable(w) {
 			actions = append(actions, Action{Verb: wake, Worker: w})
 		}
 	}
@@ -149,7 +150,7 @@ func (p *Pool) starts(c *clock) []Action {
 	}
 	create := func(n int, rev *Revision, standby bool) {
 		for range n {
-			actions = append(actions, Action{Verb: Create, Worker: &Worker{Revision: rev, Backend: rev.Backend, Standby: standby, Tier: ColdTier}})
+			actions = append(actions, Action{Verb: Create, Worker: &Worker{Revision: rev, Backend: rev.Backend, Standby: standby, Tier: lifecycle.TierCold}})
 		}
 	}
 	create(s.jobs+s.hot, p.Rollout.Serving(), false)
@@ -169,11 +170,11 @@ func (p *Pool) promotions(s shortfall) []Action {
 	var actions []Action
 	for _, w := range p.Workers {
 		switch {
-		case w.State != Preparing || !w.Standby:
+		case w.State != lifecycle.Preparing || !w.Standby:
 		case promoted > 0:
 			promoted, actions = promoted-1, append(actions, Action{Verb: promote, Worker: w})
 		case yielded > 0:
-			yielded, actions = yielded-1, append(actions, Action{Verb: dismiss, Worker: w, Cause: GaveWay})
+			yielded, actions = yielded-1, append(actions, Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseGaveWay})
 		}
 	}
 	return actions
@@ -226,11 +227,11 @@ func (p *Pool) spare(c *clock) []*Worker {
 	var standby, coming, idle []*Worker
 	for _, w := range p.Workers {
 		switch {
-		case w.State == Idle:
+		case w.State == lifecycle.Idle:
 			idle = append(idle, w)
 		case w.available():
 			coming = append(coming, w)
-		case w.State == Preparing:
+		case w.State == lifecycle.Preparing:
 			standby = append(standby, w)
 		}
 	}

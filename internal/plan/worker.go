@@ -5,56 +5,8 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
-)
-
-// State is where a worker is in its life.
-type State string
-
-// The states of a worker.
-const (
-	Preparing State = "preparing"
-	Stopped   State = "stopped"
-	Starting  State = "starting"
-	Idle      State = "idle"
-	Busy      State = "busy"
-	Retiring  State = "retiring"
-	Removing  State = "removing"
-)
-
-// Tier is how warm a worker was when its job came.
-type Tier string
-
-// The tiers.
-const (
-	HotTier     Tier = "hot"
-	StoppedTier Tier = "stopped"
-	ColdTier    Tier = "cold"
-)
-
-// Cause is why a worker ended.
-type Cause string
-
-// The causes. Package lifecycle documents them.
-const (
-	Finished     Cause = "finished"
-	Surplus      Cause = "surplus"
-	GaveWay      Cause = "gave_way"
-	Replaced     Cause = "replaced"
-	Expired      Cause = "expired"
-	Ghost        Cause = "ghost"
-	Hung         Cause = "hung"
-	Abandoned    Cause = "abandoned"
-	NoRoom       Cause = "no_room"
-	StartFailed  Cause = "start_failed"
-	StartTimeout Cause = "start_timeout"
-	Crashed      Cause = "crashed"
-	Outdated     Cause = "outdated"
-	OutOfMemory  Cause = "out_of_memory"
-	Signal       Cause = "signal"
-	Lost         Cause = "lost"
-	JobTimeout   Cause = "job_timeout"
-	Terminated   Cause = "terminated"
 )
 
 // machine is how far a worker has come on its backend.
@@ -98,7 +50,7 @@ type Worker struct {
 	// Charged reports that the worker holds a lease.
 	Charged bool
 
-	State   State
+	State   lifecycle.State
 	Since   time.Time // when it entered State
 	Created time.Time
 	// Leased and Launched are when it last got a lease, and when it was handed
@@ -106,13 +58,13 @@ type Worker struct {
 	Leased, Launched time.Time
 	// Ended is when it was seen to exit.
 	Ended time.Time
-	Tier  Tier
+	Tier  lifecycle.Tier
 	// Standby marks a worker that is being prepared for the stopped tier.
 	Standby bool
 	// Job is the zero value until the worker is known to have one.
 	Job github.Job
 	// Cause is set once the worker is on its way out.
-	Cause Cause
+	Cause lifecycle.Cause
 	// Exit is nil unless the worker was seen to exit.
 	Exit *backend.Exit
 	// Problem is what went wrong with it, if anything did.
@@ -153,17 +105,19 @@ func (w *Worker) Adopted() bool { return w.adopted }
 func (w *Worker) Running() bool { return w.live }
 
 // Exited reports that the worker is known to have ended by itself.
-func (w *Worker) Exited() bool { return w.Exit != nil || w.Cause == Abandoned && !w.Charged }
+func (w *Worker) Exited() bool {
+	return w.Exit != nil || w.Cause == lifecycle.CauseAbandoned && !w.Charged
+}
 
 // JobStarted is when the worker first showed a job. It is zero until then.
 func (w *Worker) JobStarted() time.Time { return w.ran }
 
 // HadJob reports that the worker has been seen to take a job.
-func (w *Worker) HadJob() bool { return w.State == Busy || !w.ran.IsZero() }
+func (w *Worker) HadJob() bool { return w.State == lifecycle.Busy || !w.ran.IsZero() }
 
 // available reports whether the worker can take a job, now or once it has started.
 func (w *Worker) available() bool {
-	return w.State == Idle || w.State == Starting || w.State == Preparing && !w.Standby
+	return w.State == lifecycle.Idle || w.State == lifecycle.Starting || w.State == lifecycle.Preparing && !w.Standby
 }
 
 // vouches reports whether the worker's fate says anything new about its
@@ -171,6 +125,10 @@ func (w *Worker) available() bool {
 func (w *Worker) vouches() bool { return w.attempt == w.Revision.setbacks }
 
 // coming reports whether the worker has yet to connect or be parked.
-func (w *Worker) coming() bool { return w.State == Preparing || w.State == Starting }
+func (w *Worker) coming() bool {
+	return w.State == lifecycle.Preparing || w.State == lifecycle.Starting
+}
 
-func (w *Worker) leaving() bool { return w.State == Retiring || w.State == Removing }
+func (w *Worker) leaving() bool {
+	return w.State == lifecycle.Retiring || w.State == lifecycle.Removing
+}

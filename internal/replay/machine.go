@@ -8,6 +8,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -102,7 +103,7 @@ func (p *pool) see(m *machine, kind plan.SignKind) {
 
 // pickUp is how long GitHub takes to start a job on a runner that is waiting.
 func (p *pool) pickUp(j *job) time.Duration {
-	if j.recorded.tier == plan.HotTier {
+	if j.recorded.tier == lifecycle.TierHot {
 		return j.recorded.pickUp
 	}
 	return draw(p.host.past.pickUps, p.random)
@@ -117,7 +118,7 @@ func (p *pool) run(m *machine) {
 	p.endIdle(m)
 	p.see(m, plan.Running)
 	j.replayed = start{at: now, tier: m.Tier}
-	if m.Tier == plan.HotTier && len(p.host.past.pickUps) == 0 {
+	if m.Tier == lifecycle.TierHot && len(p.host.past.pickUps) == 0 {
 		p.guessed[PickingUp] = true
 	}
 	length := j.length

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
@@ -84,7 +83,7 @@ const (
 // A start is how a job got its worker. The zero value means that it got none.
 type start struct {
 	at   time.Time
-	tier plan.Tier
+	tier lifecycle.Tier
 	// pickUp is from assignment to start. It is recorded only for the hot tier.
 	pickUp time.Duration
 }
@@ -117,7 +116,7 @@ func (p *past) class(name string) *class {
 }
 
 func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
-	j := &job{profile: h.Profile, scope: h.Scope, arrived: cmp.Or(h.Started, h.Seen), recorded: start{at: h.Started, tier: plan.Tier(h.Tier)}}
+	j := &job{profile: h.Profile, scope: h.Scope, arrived: cmp.Or(h.Started, h.Seen), recorded: start{at: h.Started, tier: h.Tier}}
 	if wait := h.Wait.Total; wait != nil {
 		j.arrived, j.measured = h.Started.Add(-*wait), !h.Seen.Before(since)
 		if h.Tier == lifecycle.TierHot {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -145,7 +145,7 @@ func outcome(jobs []*job, startOf func(*job) start) (o Outcome) {
 		if s.tier != "" {
 			tiered++
 		}
-		if s.tier == plan.HotTier || s.tier == plan.StoppedTier {
+		if s.tier == lifecycle.TierHot || s.tier == lifecycle.TierStopped {
 			warm++
 		}
 	}

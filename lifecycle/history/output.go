@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"iter"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -142,10 +144,7 @@ func (r *Reader) Follow(ctx context.Context, worker string, after int64) iter.Se
 				}
 			}
 			if !page.More && !page.Done {
-				select {
-				case <-ctx.Done():
-				case <-time.After(followEvery):
-				}
+				timing.Sleep(ctx, followEvery)
 			}
 		}
 	}

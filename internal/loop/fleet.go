@@ -1,5 +1,4 @@
-// Package setup carries a checked config from the root package to package lifecycle.
-package setup
+package loop
 
 import (
 	"github.com/pitcrew/pitcrew/backend"
@@ -7,20 +6,9 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// DefaultMinFreeDisk is what a config's MinFreeDisk of zero means.
-const DefaultMinFreeDisk = 2 << 30
-
-// ScaleSet returns the name of a profile's scale set.
-func ScaleSet(profileName, instance string) string {
-	if instance == "" {
-		return profileName
-	}
-	return profileName + "-" + instance
-}
-
 // Fleet is what a loop serves. The root package's Config documents the fields.
 type Fleet struct {
-	Pools       []Pool
+	Pools       []PoolConfig
 	StateDir    string
 	Instance    string
 	Budget      profile.Quantities
@@ -33,8 +21,8 @@ type Fleet struct {
 	Warnings          []string
 }
 
-// Pool is one profile at one scope.
-type Pool struct {
+// PoolConfig is one profile at one scope, as a fleet asks for it.
+type PoolConfig struct {
 	Profile profile.Profile
 	// Spec is the profile's, with its defaults.
 	Spec    profile.Spec

@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/internal/statedir"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // Teardown implements Manager.Teardown.
@@ -79,7 +80,7 @@ func (l *Loop) deleteScaleSet(ctx context.Context, set statedir.ScaleSet) error 
 		return deleter.Delete(ctx)
 	})
 	if err == nil {
-		l.emit(nil, Event{Kind: Notice, Message: "deleted " + what})
+		l.emit(nil, lifecycle.Event{Kind: lifecycle.Notice, Message: "deleted " + what})
 	}
 	return err
 }

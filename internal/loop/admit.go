@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -108,7 +109,7 @@ func (l *Loop) synced(err error) bool {
 func (l *Loop) distribute(decision admission.Decision, pools []*pool, costs map[string]profile.Quantities) {
 	for _, warning := range decision.Warnings {
 		if !slices.Contains(l.seat.decision.Warnings, warning) {
-			l.emit(nil, Event{Kind: Warning, Message: warning})
+			l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 		}
 	}
 	l.seat.decision = decision

@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"context"
@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
-	"github.com/pitcrew/pitcrew/internal/setup"
+	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/internal/statedir"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 const listenRetryCap = 30 * time.Second
@@ -27,7 +28,7 @@ func (l *Loop) keepListener(p *pool) {
 	if p.scope == nil || p.listener != nil && p.set.SelfUpdate == p.Rollout.SelfUpdate && !p.respecified {
 		return
 	}
-	set := github.ScaleSet{Name: setup.ScaleSet(p.key.profile, l.fleet.Instance), Labels: p.Spec.AllLabels(), RunnerGroup: p.Spec.RunnerGroup, SelfUpdate: p.Rollout.SelfUpdate}
+	set := github.ScaleSet{Name: plan.ScaleSetName(p.key.profile, l.fleet.Instance), Labels: p.Spec.AllLabels(), RunnerGroup: p.Spec.RunnerGroup, SelfUpdate: p.Rollout.SelfUpdate}
 	if p.removed() && p.set.Name != "" {
 		set.Name = p.set.Name
 	}
@@ -86,14 +87,14 @@ func (l *Loop) listen(p *pool) {
 	})
 }
 
-var jobEventKinds = map[github.JobEventKind]EventKind{
-	github.JobAssigned: JobAssigned, github.JobStarted: JobStarted, github.JobCompleted: JobCompleted,
+var jobEventKinds = map[github.JobEventKind]lifecycle.EventKind{
+	github.JobAssigned: lifecycle.JobAssigned, github.JobStarted: lifecycle.JobStarted, github.JobCompleted: lifecycle.JobCompleted,
 }
 
 func (l *Loop) heard(p *pool, s *session, r github.Report) {
 	for _, e := range r.Events {
 		if kind, known := jobEventKinds[e.Kind]; known {
-			l.emit(p, Event{Kind: kind, Job: e.Job})
+			l.emit(p, lifecycle.Event{Kind: kind, Job: e.Job})
 		}
 	}
 	if s.closing {

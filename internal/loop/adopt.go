@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
-	"github.com/pitcrew/pitcrew/internal/setup"
 )
 
 const (
@@ -102,7 +101,7 @@ func (l *Loop) takeListing(s *source, workers []backend.Worker, err error, began
 	l.gauge(s)
 
 	inUse := slices.Contains(l.fleet.FormerBackends, s.backend) ||
-		slices.ContainsFunc(l.fleet.Pools, func(p setup.Pool) bool { return p.Backend == s.backend })
+		slices.ContainsFunc(l.fleet.Pools, func(p PoolConfig) bool { return p.Backend == s.backend })
 	if !inUse && !slices.ContainsFunc(l.pools, func(p *pool) bool { return p.Uses(s.backend) }) {
 		l.sources = slices.DeleteFunc(l.sources, func(other *source) bool { return other == s })
 		return

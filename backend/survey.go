@@ -1,14 +1,23 @@
-// Package survey holds the facts that a backend gathers for `pitcrew doctor`.
-// Each error and warning names its cause, and then the way out if it knows one.
-package survey
+package backend
 
 import (
 	"context"
 	"time"
+
+	"github.com/pitcrew/pitcrew/profile"
 )
 
-// A Report is what a backend finds of itself and of one spec, having changed nothing.
-type Report struct {
+// A Surveyor is a Backend that can tell beforehand whether it could run a spec's
+// workers. A manager never asks: this is for checks such as `pitcrew doctor`.
+type Surveyor interface {
+	// Survey fetches no image, starts no worker and leaves nothing behind. The
+	// spec's defaults are filled in.
+	Survey(ctx context.Context, spec profile.Spec) Survey
+}
+
+// A Survey is what a backend finds of itself and of one spec. Each error and
+// warning names its cause, and then the way out if it knows one.
+type Survey struct {
 	// Down is why it can run no worker at all. The other fields are then empty.
 	Down error
 	// Product says what answered, such as "Docker 28.3.0".
@@ -17,15 +26,15 @@ type Report struct {
 	Ahead *time.Duration
 	// Unfit is why it can make no worker of the spec's shape.
 	Unfit error
-	// Ignored has a warning for each limit that it will not enforce.
-	Ignored []string
-	Image   Image
+	// Warnings has one for each limit that it will not enforce.
+	Warnings []string
+	Image    ImageSurvey
 	// FreeDisk measures the workers' disk. Nil means that the backend has no one disk.
 	FreeDisk func(context.Context) (int64, error)
 }
 
-// Image is what is known of a spec's image without fetching or starting it.
-type Image struct {
+// An ImageSurvey is what is known of a spec's image without fetching or starting it.
+type ImageSurvey struct {
 	Name string
 	// Missing is why it cannot be had, and Unproven why that is unknown.
 	Missing, Unproven error
@@ -41,10 +50,4 @@ type Image struct {
 	Runner string
 	// Created is zero for an image with no true date.
 	Created time.Time
-}
-
-// Ahead returns how far, at the least, a clock is ahead of this host's, given a time
-// that it told between sent and received. One that is behind gives a negative result.
-func Ahead(told, sent, received time.Time) time.Duration {
-	return max(told.Sub(received), 0) + min(told.Sub(sent), 0)
 }

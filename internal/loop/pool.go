@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"crypto/rand"
@@ -8,6 +8,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -42,7 +43,7 @@ type pool struct {
 	handles   map[*plan.Worker]*handle
 	resolving *resolution // nil unless a Resolve is in flight
 	images    []string    // what it needed when images were last pruned
-	exits     map[Cause]int
+	exits     map[lifecycle.Cause]int
 	announced announced
 	timer     *time.Timer
 	dirty     bool

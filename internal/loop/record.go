@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 const (
@@ -18,29 +19,6 @@ const (
 	// this long is taken to have said all.
 	lull = 250 * time.Millisecond
 )
-
-// A Recorder keeps workers' output, which goes with the worker otherwise.
-type Recorder interface {
-	// Record is called in a goroutine of its own for each worker that is
-	// launched or adopted, or that fails before its launch. It returns once it
-	// has stored every line, or ctx has ended.
-	//
-	// Destroying the worker waits up to 30 seconds for that, and a launch
-	// never does. The manager learns from the same lines that a runner has
-	// connected, so Record must go on taking them, or else return.
-	Record(ctx context.Context, r Recording) error
-}
-
-// A Recording is one worker's output, as offered to a Recorder.
-type Recording struct {
-	Profile, Scope, Worker string
-	// Lines yields the output after a cursor: that of the last line which the
-	// recorder holds, or "" for the start. It outlives outages of the backend,
-	// and ends with the output or with Record's context. It may be used once.
-	Lines func(after string) iter.Seq[backend.Line]
-	// Sampler measures the worker. It is nil if the backend cannot, or if the worker is not running.
-	Sampler backend.Sampler
-}
 
 // tape is a call of Record.
 type tape struct {
@@ -57,7 +35,7 @@ func (l *Loop) record(ctx context.Context, p *pool, w *plan.Worker, lines func(a
 	}
 	t := &tape{done: make(chan struct{})}
 	l.handle(p, w).tape = t
-	r := Recording{Profile: p.key.profile, Scope: p.key.scope, Worker: w.Name, Lines: func(after string) iter.Seq[backend.Line] {
+	r := lifecycle.Recording{Profile: p.key.profile, Scope: p.key.scope, Worker: w.Name, Lines: func(after string) iter.Seq[backend.Line] {
 		return func(yield func(backend.Line) bool) {
 			defer t.hungrySince.Store(0)
 			t.hungrySince.Store(time.Now().UnixNano())
@@ -84,7 +62,7 @@ func (l *Loop) record(ctx context.Context, p *pool, w *plan.Worker, lines func(a
 // recordRemains records a worker that was never followed, if it may have something to tell.
 func (l *Loop) recordRemains(p *pool, w *plan.Worker) {
 	h := l.handle(p, w)
-	if l.recorder == nil || h.tape != nil || w.Problem == "" && w.Cause != plan.Abandoned {
+	if l.recorder == nil || h.tape != nil || w.Problem == "" && w.Cause != lifecycle.CauseAbandoned {
 		return
 	}
 	ctx, cancel := context.WithCancel(l.ctx)

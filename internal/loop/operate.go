@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"context"
@@ -9,14 +9,15 @@ import (
 
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/plan"
-	"github.com/pitcrew/pitcrew/internal/setup"
+	"github.com/pitcrew/pitcrew/internal/timing"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // removalLook is how often Remove looks at its worker.
 const removalLook = 50 * time.Millisecond
 
 // Apply implements Manager.Apply.
-func (l *Loop) Apply(ctx context.Context, fleet setup.Fleet) error {
+func (l *Loop) Apply(ctx context.Context, fleet Fleet) error {
 	_, err := ask(ctx, l, func() (struct{}, error) {
 		switch {
 		case l.stopping:
@@ -33,7 +34,7 @@ func (l *Loop) Apply(ctx context.Context, fleet setup.Fleet) error {
 // SetPaused implements Manager.Pause and Manager.Resume.
 func (l *Loop) SetPaused(ctx context.Context, profile string, paused bool) error {
 	saved, err := ask(ctx, l, func() (<-chan error, error) {
-		if profile != "" && !slices.ContainsFunc(l.fleet.Pools, func(p setup.Pool) bool { return p.Spec.Name == profile }) {
+		if profile != "" && !slices.ContainsFunc(l.fleet.Pools, func(p PoolConfig) bool { return p.Spec.Name == profile }) {
 			return nil, fmt.Errorf("there is no profile %q", profile)
 		}
 		l.touchAll()
@@ -67,9 +68,9 @@ func (l *Loop) Remove(ctx context.Context, name string, force bool) error {
 		w := p.Worker(name)
 		switch {
 		case force:
-		case w.State == plan.Busy:
+		case w.State == lifecycle.Busy:
 			return nil, busy
-		case p.Unreachable && w.State != plan.Removing:
+		case p.Unreachable && w.State != lifecycle.Removing:
 			return nil, fmt.Errorf("no credential is left for %s to tell whether %s has a job: remove it by force", p.key.scope, name)
 		}
 		p.Remove(w, force, l.now)
@@ -77,9 +78,9 @@ func (l *Loop) Remove(ctx context.Context, name string, force bool) error {
 		return w, nil
 	})
 	for gone := false; err == nil && !gone; {
-		sleep(ctx, removalLook)
+		timing.Sleep(ctx, removalLook)
 		gone, err = ask(ctx, l, func() (bool, error) {
-			if w.State == plan.Busy {
+			if w.State == lifecycle.Busy {
 				return false, busy
 			}
 			return w.Gone(), nil

@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"slices"
@@ -6,14 +6,14 @@ import (
 
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/plan"
-	"github.com/pitcrew/pitcrew/internal/setup"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 // begin sets up the pools of the config, and those that an earlier process left unfinished.
 func (l *Loop) begin() {
 	if warning := l.store.dir.Warning; warning != "" {
-		l.emit(nil, Event{Kind: Warning, Message: warning})
+		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 	}
 	l.configure(l.fleet)
 	for _, record := range l.store.dir.State.Pools {
@@ -29,12 +29,12 @@ func (l *Loop) begin() {
 }
 
 // configure makes fleet the config in force. Pools that it lacks drain.
-func (l *Loop) configure(fleet setup.Fleet) {
+func (l *Loop) configure(fleet Fleet) {
 	l.fleet = fleet
 	l.seat.generation++
 	l.seat.stale = true
 	for _, warning := range fleet.Warnings {
-		l.emit(nil, Event{Kind: Warning, Message: warning})
+		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 	}
 
 	before := l.pools
@@ -74,7 +74,7 @@ func (l *Loop) configure(fleet setup.Fleet) {
 func (l *Loop) newPool(key poolKey) *pool {
 	record := l.store.record(key)
 	p := &pool{
-		key: key, handles: map[*plan.Worker]*handle{}, exits: map[Cause]int{},
+		key: key, handles: map[*plan.Worker]*handle{}, exits: map[lifecycle.Cause]int{},
 		set:    github.ScaleSet{Name: record.ScaleSet, RunnerGroup: record.RunnerGroup},
 		report: github.Report{Saved: record.Listener},
 	}

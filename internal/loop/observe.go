@@ -1,9 +1,11 @@
-package lifecycle
+package loop
 
 import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 // queue holds the events that one observer has yet to see. They are pointers,
 // so that an empty queue costs little.
 type queue struct {
-	events chan *Event
+	events chan *lifecycle.Event
 	done   chan struct{}
 	missed int
 }
@@ -25,7 +27,7 @@ type queue struct {
 // openQueues starts the observers, and returns a function that lets them finish.
 func (l *Loop) openQueues() (flush func()) {
 	for _, observer := range l.observers {
-		q := &queue{events: make(chan *Event, queueLength), done: make(chan struct{})}
+		q := &queue{events: make(chan *lifecycle.Event, queueLength), done: make(chan struct{})}
 		l.queues = append(l.queues, q)
 		go func() {
 			defer close(q.done)
@@ -48,7 +50,7 @@ func (l *Loop) openQueues() (flush func()) {
 }
 
 // emit tells the observers of an event in a pool, or in the manager if p is nil.
-func (l *Loop) emit(p *pool, e Event) {
+func (l *Loop) emit(p *pool, e lifecycle.Event) {
 	e.Time = l.now
 	if p != nil {
 		e.Profile, e.Scope = p.key.profile, p.key.scope
@@ -67,13 +69,13 @@ func (l *Loop) emit(p *pool, e Event) {
 
 func (l *Loop) warn(err error) {
 	if err != nil {
-		l.emit(nil, Event{Kind: Warning, Message: err.Error()})
+		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: err.Error()})
 	}
 }
 
 // announced is what observers last heard about a pool.
 type announced struct {
-	health        Health
+	health        lifecycle.Health
 	warnings      []string
 	withheldSince time.Time
 }
@@ -82,9 +84,9 @@ type announced struct {
 // if that is not at the next fact.
 func (l *Loop) announce(p *pool) (again time.Time) {
 	for _, change := range p.Changes() {
-		e := Event{Kind: WorkerChanged, Worker: workerStatus(&change.Worker)}
+		e := lifecycle.Event{Kind: lifecycle.WorkerChanged, Worker: workerStatus(&change.Worker)}
 		if change.Ended {
-			e.Kind = WorkerEnded
+			e.Kind = lifecycle.WorkerEnded
 			p.exits[e.Worker.Cause]++
 		}
 		l.emit(p, e)
@@ -94,13 +96,13 @@ func (l *Loop) announce(p *pool) (again time.Time) {
 	warnings := p.warnings(health)
 	for _, warning := range warnings {
 		if !slices.Contains(a.warnings, warning) {
-			l.emit(p, Event{Kind: Warning, Message: warning})
+			l.emit(p, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 		}
 	}
 	a.warnings = warnings
 
 	switch {
-	case health.Condition != Withheld:
+	case health.Condition != lifecycle.Withheld:
 		a.withheldSince = time.Time{}
 	case a.withheldSince.IsZero():
 		a.withheldSince = l.now
@@ -110,14 +112,14 @@ func (l *Loop) announce(p *pool) (again time.Time) {
 	}
 	if isNews(health, a.health) {
 		a.health = health
-		l.emit(p, Event{Kind: PoolChanged, Health: l.described(p, health)})
+		l.emit(p, lifecycle.Event{Kind: lifecycle.PoolChanged, Health: l.described(p, health)})
 	}
 	return time.Time{}
 }
 
-func isNews(now, before Health) bool {
+func isNews(now, before lifecycle.Health) bool {
 	if now.Condition != before.Condition {
 		return true
 	}
-	return now.Condition != Ready && now.Reason != before.Reason || now.Condition == Failing && now.Detail != before.Detail
+	return now.Condition != lifecycle.Ready && now.Reason != before.Reason || now.Condition == lifecycle.Failing && now.Detail != before.Detail
 }

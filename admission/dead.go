@@ -8,10 +8,10 @@ import (
 	"slices"
 )
 
-// Abandoned returns the owners that have left leases in the ledger of a [FileLock]
+// DeadOwners returns the owners that have left leases in the ledger of a [FileLock]
 // admitter and are not running, which [Forget] takes. Its error is why the ledger
 // would refuse admission. It writes nothing, and makes no member wait.
-func Abandoned(dir string) (owners []string, err error) {
+func DeadOwners(dir string) (owners []string, err error) {
 	d := lockDir(dir)
 	if lock, err := os.Open(d.path(lockFile)); err == nil {
 		lock.Close()

@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -213,5 +214,5 @@ func (f *follower) keep(text string) {
 
 func (f *follower) pause(ctx context.Context, retry *plan.Backoff) {
 	retry.Fail(f.name, followRetryCap, time.Now())
-	sleep(ctx, time.Until(retry.Until))
+	timing.Sleep(ctx, time.Until(retry.Until))
 }

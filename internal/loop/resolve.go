@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -45,7 +46,7 @@ func (l *Loop) resolve(p *pool, refresh bool) {
 			Owner: l.owner, Spec: spec, Refresh: refresh,
 			Progress: func(line string) {
 				watchdog.Reset(stallTimeout)
-				l.post(func() { l.emit(p, Event{Kind: Notice, Message: line}) })
+				l.post(func() { l.emit(p, lifecycle.Event{Kind: lifecycle.Notice, Message: line}) })
 			},
 		})
 		if !watchdog.Stop() && err != nil {

@@ -1,4 +1,4 @@
-package lifecycle
+package loop
 
 import (
 	"cmp"
@@ -8,15 +8,16 @@ import (
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 // Status implements Manager.Status.
-func (l *Loop) Status(ctx context.Context) (Status, error) {
-	return ask(ctx, l, func() (Status, error) {
-		status := Status{
+func (l *Loop) Status(ctx context.Context) (lifecycle.Status, error) {
+	return ask(ctx, l, func() (lifecycle.Status, error) {
+		status := lifecycle.Status{
 			Time: l.now, Owner: l.owner, ShuttingDown: l.stopping,
-			Pools: make([]PoolStatus, len(l.pools)), Warnings: slices.Clone(l.fleet.Warnings),
+			Pools: make([]lifecycle.PoolStatus, len(l.pools)), Warnings: slices.Clone(l.fleet.Warnings),
 		}
 		for i, p := range l.pools {
 			status.Pools[i] = l.poolStatus(p)
@@ -33,8 +34,8 @@ func (l *Loop) Status(ctx context.Context) (Status, error) {
 	})
 }
 
-func (l *Loop) poolStatus(p *pool) PoolStatus {
-	s := PoolStatus{
+func (l *Loop) poolStatus(p *pool) lifecycle.PoolStatus {
+	s := lifecycle.PoolStatus{
 		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, Labels: p.Spec.AllLabels(),
 		Health: l.described(p, l.health(p)), Reconnects: p.report.Reconnects, CredentialExpires: p.report.CredentialExpires,
 		Max: p.Capacity.Max, Window: p.Capacity.Window, Cost: maps.Clone(p.Cost()),
@@ -59,22 +60,22 @@ func (l *Loop) poolStatus(p *pool) PoolStatus {
 		s.Image, s.SpecHash = rev.Resolved.Image, rev.Hash
 	}
 	if p.Listed || len(p.Workers) > 0 {
-		s.Workers = make([]WorkerStatus, len(p.Workers))
+		s.Workers = make([]lifecycle.WorkerStatus, len(p.Workers))
 	}
 	for i, w := range p.Workers {
 		s.Workers[i] = workerStatus(w)
 	}
 	if f := p.LastFailure; f != nil {
-		s.LastFailure = &Failure{Time: f.At, Worker: f.Worker, Cause: Cause(f.Cause), Message: f.Message, Output: slices.Clone(f.Output)}
+		s.LastFailure = &lifecycle.Failure{Time: f.At, Worker: f.Worker, Cause: f.Cause, Message: f.Message, Output: slices.Clone(f.Output)}
 	}
 	return s
 }
 
-func workerStatus(w *plan.Worker) WorkerStatus {
-	s := WorkerStatus{
-		Name: w.Name, State: State(w.State), Since: w.Since, Created: w.Created, SpecHash: w.Revision.Hash,
+func workerStatus(w *plan.Worker) lifecycle.WorkerStatus {
+	s := lifecycle.WorkerStatus{
+		Name: w.Name, State: w.State, Since: w.Since, Created: w.Created, SpecHash: w.Revision.Hash,
 		Leased: w.Leased, Launched: w.Launched, JobStarted: w.JobStarted(), Exited: w.Ended, Cost: w.Cost,
-		Job: w.Job, Cause: Cause(w.Cause), Problem: cmp.Or(w.Problem, w.Trouble),
+		Job: w.Job, Cause: w.Cause, Problem: cmp.Or(w.Problem, w.Trouble),
 	}
 	if w.Revision.Backend != nil { // of any other revision only the hash is known
 		limits := w.Revision.Spec.Resources
@@ -82,7 +83,7 @@ func workerStatus(w *plan.Worker) WorkerStatus {
 		maps.DeleteFunc(s.Resources, func(_ string, limit float64) bool { return limit == 0 })
 	}
 	if w.HadJob() {
-		s.Tier = Tier(w.Tier)
+		s.Tier = w.Tier
 	}
 	if w.Exit != nil {
 		s.ExitCode = new(w.Exit.Code)

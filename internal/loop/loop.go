@@ -1,7 +1,6 @@
-// Package lifecycle runs pools: it takes each worker from its creation to its
-// removal, and reports on the way. Programs use it through the root package's
-// Manager, and meet here the types of its [Status] and each [Event].
-package lifecycle
+// Package loop runs a manager's pools: it takes each worker from its creation to
+// its removal, and reports on the way. Package plan makes the decisions.
+package loop
 
 import (
 	"context"
@@ -12,8 +11,9 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/admission"
-	"github.com/pitcrew/pitcrew/internal/setup"
 	"github.com/pitcrew/pitcrew/internal/statedir"
+	"github.com/pitcrew/pitcrew/internal/timing"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 var errStopped = errors.New("the manager has stopped")
@@ -25,8 +25,8 @@ var errStopped = errors.New("the manager has stopped")
 // comes back as a fact. It does no I/O and does not poll.
 type Loop struct {
 	admitter  admission.Admitter
-	observers []Observer
-	recorder  Recorder // may be nil
+	observers []lifecycle.Observer
+	recorder  lifecycle.Recorder // may be nil
 
 	started atomic.Bool
 	facts   chan func()
@@ -41,7 +41,7 @@ type Loop struct {
 
 	// The rest belongs to the loop's goroutine.
 	now      time.Time
-	fleet    setup.Fleet
+	fleet    Fleet
 	stopping bool
 	pools    []*pool
 	byKey    map[poolKey]*pool
@@ -52,8 +52,8 @@ type Loop struct {
 	queues   []*queue
 }
 
-// NewLoop is for the root package, which alone can make its first argument.
-func NewLoop(fleet setup.Fleet, admitter admission.Admitter, observers []Observer, recorder Recorder) *Loop {
+// New returns a loop that has yet to run. The recorder may be nil.
+func New(fleet Fleet, admitter admission.Admitter, observers []lifecycle.Observer, recorder lifecycle.Recorder) *Loop {
 	left := make(chan struct{})
 	return &Loop{
 		admitter: admitter, observers: observers, recorder: recorder, fleet: fleet,
@@ -188,20 +188,10 @@ func (l *Loop) tell(p *pool, fact func()) {
 // after posts a fact once some time has passed, unless the loop ends first.
 func (l *Loop) after(d time.Duration, fact func()) {
 	l.effects.Go(func() {
-		if sleep(l.ctx, d) {
+		if timing.Sleep(l.ctx, d) {
 			l.post(fact)
 		}
 	})
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // ask runs f on the loop's goroutine, unless ctx ends first, and returns its result.

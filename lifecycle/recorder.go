@@ -1,0 +1,31 @@
+package lifecycle
+
+import (
+	"context"
+	"iter"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// A Recorder keeps workers' output, which goes with the worker otherwise.
+type Recorder interface {
+	// Record is called in a goroutine of its own for each worker that is
+	// launched or adopted, or that fails before its launch. It returns once it
+	// has stored every line, or ctx has ended.
+	//
+	// Destroying the worker waits up to 30 seconds for that, and a launch
+	// never does. The manager learns from the same lines that a runner has
+	// connected, so Record must go on taking them, or else return.
+	Record(ctx context.Context, r Recording) error
+}
+
+// A Recording is one worker's output, as offered to a Recorder.
+type Recording struct {
+	Profile, Scope, Worker string
+	// Lines yields the output after a cursor: that of the last line which the
+	// recorder holds, or "" for the start. It outlives outages of the backend,
+	// and ends with the output or with Record's context. It may be used once.
+	Lines func(after string) iter.Seq[backend.Line]
+	// Sampler measures the worker. It is nil if the backend cannot, or if the worker is not running.
+	Sampler backend.Sampler
+}
