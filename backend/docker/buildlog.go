@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -21,10 +22,10 @@ const (
 )
 
 var (
-	stepLine    = regexp.MustCompile(`^Step \d+/\d+ : (\S+)`)
-	imageLine   = regexp.MustCompile(`^ ---> ([0-9a-f]{12})\n$`)
-	builderLine = regexp.MustCompile(`^( ---> )?(Running in|Remov(ing|ed) intermediate container) [0-9a-f]{12}\n$`)
-	unprintable = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[^\n\t\PC]`)
+	stepLine    = lazy.Regexp(`^Step \d+/\d+ : (\S+)`)
+	imageLine   = lazy.Regexp(`^ ---> ([0-9a-f]{12})\n$`)
+	builderLine = lazy.Regexp(`^( ---> )?(Running in|Remov(ing|ed) intermediate container) [0-9a-f]{12}\n$`)
+	unprintable = lazy.Regexp(`\x1b\[[0-9;?]*[A-Za-z]|[^\n\t\PC]`)
 )
 
 // A buildLog follows the classic builder's output.
@@ -50,12 +51,12 @@ func (l *buildLog) follow(events io.Reader) error {
 		case event.ErrorDetail != nil:
 			return l.failure(errors.New(printable(event.ErrorDetail.Message)))
 		}
-		if step := stepLine.FindStringSubmatch(event.Stream); step != nil {
+		if step := stepLine().FindStringSubmatch(event.Stream); step != nil {
 			l.step.Store(fmt.Sprintf("%.120s", printable(event.Stream)))
 			l.tail, makesImage = "", !strings.EqualFold(step[1], "FROM")
-		} else if made := imageLine.FindStringSubmatch(event.Stream); made != nil && makesImage {
+		} else if made := imageLine().FindStringSubmatch(event.Stream); made != nil && makesImage {
 			l.images = append(l.images, made[1])
-		} else if !builderLine.MatchString(event.Stream) {
+		} else if !builderLine().MatchString(event.Stream) {
 			l.tail += event.Stream
 			l.tail = l.tail[max(0, len(l.tail)-buildTailSize):]
 		}
@@ -74,7 +75,7 @@ func (l *buildLog) failure(err error) error {
 }
 
 func printable(text string) string {
-	return strings.TrimSpace(unprintable.ReplaceAllString(strings.ToValidUTF8(text, ""), ""))
+	return strings.TrimSpace(unprintable().ReplaceAllString(strings.ToValidUTF8(text, ""), ""))
 }
 
 // narrate reports the step when it has changed, and now and then when it has not, until stop returns.

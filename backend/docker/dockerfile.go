@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 var (
-	escapeDirective = regexp.MustCompile("(?i)\\A(?:#.*=.*\\n)*?#\\s*escape\\s*=\\s*`")
-	hereDocument    = regexp.MustCompile(`^\d*<<-?["']?[A-Za-z_]\w*["']?$`)
+	escapeDirective = lazy.Regexp("(?i)\\A(?:#.*=.*\\n)*?#\\s*escape\\s*=\\s*`")
+	hereDocument    = lazy.Regexp(`^\d*<<-?["']?[A-Za-z_]\w*["']?$`)
 )
 
 // A dockerfile is what must be known before a build: the images and files that
@@ -45,7 +46,7 @@ func scanDockerfile(text string) (dockerfile, error) {
 func instructions(text string) []string {
 	text = strings.TrimPrefix(text, "\ufeff")
 	escape := `\`
-	if escapeDirective.MatchString(text) {
+	if escapeDirective().MatchString(text) {
 		escape = "`"
 	}
 	var lines []string
@@ -74,7 +75,7 @@ func (d *dockerfile) scan(line string) error {
 	copies := verb == "COPY" || verb == "ADD"
 	switch {
 	case len(words) == 0:
-	case (copies || verb == "RUN") && slices.ContainsFunc(words, hereDocument.MatchString):
+	case (copies || verb == "RUN") && slices.ContainsFunc(words, hereDocument().MatchString):
 		return errors.New("a here-document needs BuildKit, and PitCrew uses the classic builder: put the text in a file and COPY it")
 	case verb == "ARG" && len(d.stages) == 0:
 		for _, word := range words {

@@ -3,11 +3,11 @@ package swarm
 import (
 	_ "embed"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -45,10 +45,10 @@ const (
 	launched     mark = "launched"
 )
 
-var markSyntax = regexp.MustCompile(`::pitcrew::(booted|preinstall|prerun|launched|exited \d+ \d+)$`)
+var markSyntax = lazy.Regexp(`::pitcrew::(booted|preinstall|prerun|launched|exited \d+ \d+)$`)
 
 func cutMark(line string) (string, mark) {
-	at := markSyntax.FindStringSubmatchIndex(line)
+	at := markSyntax().FindStringSubmatchIndex(line)
 	if at == nil {
 		return line, ""
 	}

@@ -11,13 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/timing"
+	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -100,11 +99,11 @@ type refusal struct {
 
 func (r *refusal) Error() string { return "tart " + r.verb + ": " + lastLines([]byte(r.text)) }
 
-var sweepWarning = regexp.MustCompile(`(?m)^Failed to perform garbage collection: .*$`)
+var sweepWarning = lazy.Regexp(`(?m)^Failed to perform garbage collection: .*$`)
 
 // complaint is what Tart printed, less a warning that any command may give and then carry on.
 func complaint(printed []byte) string {
-	return string(bytes.TrimSpace(sweepWarning.ReplaceAll(printed, nil)))
+	return string(bytes.TrimSpace(sweepWarning().ReplaceAll(printed, nil)))
 }
 
 // What Tart says.
@@ -238,21 +237,3 @@ func (p program) hardware(ctx context.Context, vm string) (h hardware, err error
 
 // file is the path of a VM's folder, or of a file in it.
 func (p program) file(vm, name string) string { return filepath.Join(p.home, "vms", vm, name) }
-
-// pause is the wait between two looks at something that gives no notice.
-func pause(ctx context.Context) error {
-	timing.Sleep(ctx, 50*time.Millisecond)
-	return ctx.Err()
-}
-
-// until asks again and again until it is told yes, or fails.
-func until(ctx context.Context, done func() (bool, error)) error {
-	for {
-		if ok, err := done(); ok || err != nil {
-			return err
-		}
-		if err := pause(ctx); err != nil {
-			return err
-		}
-	}
-}

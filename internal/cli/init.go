@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/internal/starter"
 	"github.com/pitcrew/pitcrew/internal/tokencommand"
 )
@@ -195,7 +195,7 @@ func createFile(path, text string) error {
 	return err
 }
 
-var needsQuotes = regexp.MustCompile(`[^\w./-]`)
+var needsQuotes = lazy.Regexp(`[^\w./-]`)
 
 func (c initCommand) nextSteps(in *invocation, first starter.Config, path string) (steps []string) {
 	switch scope := strings.Split(string(first.URL), "/")[3:]; {
@@ -209,7 +209,7 @@ func (c initCommand) nextSteps(in *invocation, first starter.Config, path string
 	}
 	var flag string
 	if c.Config != "" {
-		if needsQuotes.MatchString(path) {
+		if needsQuotes().MatchString(path) {
 			path = dockerhost.Quote(path)
 		}
 		flag = " --config " + path

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"golang.org/x/term"
 
 	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // colours reports whether a stream should be coloured.
@@ -46,7 +46,7 @@ func counted(n int, noun string) string {
 }
 
 // rawInJSON matches the controls that encoding/json does not escape.
-var rawInJSON = regexp.MustCompile(`[\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+var rawInJSON = lazy.Regexp(`[\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
 // writeJSON prints a value with every control character escaped.
 func writeJSON[T any](w io.Writer, value T) error {
@@ -54,7 +54,7 @@ func writeJSON[T any](w io.Writer, value T) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(w, rawInJSON.ReplaceAllStringFunc(string(text), func(control string) string {
+	_, err = fmt.Fprintln(w, rawInJSON().ReplaceAllStringFunc(string(text), func(control string) string {
 		return fmt.Sprintf(`\u%04x`, []rune(control)[0])
 	}))
 	return err

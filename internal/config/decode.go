@@ -22,11 +22,19 @@ type decoder struct {
 	*Document
 	dirs     Dirs
 	tooLarge bool
+	advised  map[unknownKey]suggestion // as aliases repeat a mistake
+}
+
+type suggestion struct{ meant, advice string }
+
+type unknownKey struct {
+	name   string
+	holder reflect.Type
 }
 
 // decode reports whether the document is fit for further checks.
 func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
-	dec := decoder{Document: d, dirs: dirs}
+	dec := decoder{Document: d, dirs: dirs, advised: map[unknownKey]suggestion{}}
 	dec.value("", root, reflect.ValueOf(&d.File).Elem())
 	for _, p := range d.Profiles {
 		d.checkProfile(ProfileKey(p.Name), p.Value)
@@ -77,12 +85,26 @@ func (d *decoder) fields(key string, n *yaml.Node, out reflect.Value) {
 			d.mark(inner, p.at)
 			d.value(inner, p.value, out.Field(i))
 		case key != "" || !strings.HasPrefix(p.name, "x-"):
-			meant, advice := suggest(p.name, out.Type())
-			d.refuseAt(p.at, inner, "is not a key: "+advice)
-			if meant != "" {
-				d.refused[join(key, meant)] = true
-			}
+			d.refuseUnknown(key, p, out.Type())
 		}
+	}
+}
+
+// refuseUnknown names the key that was meant. That is slow, so it stops where the list of faults does.
+func (d *decoder) refuseUnknown(key string, p pair, holder reflect.Type) {
+	unknown := unknownKey{p.name, holder}
+	s, known := d.advised[unknown]
+	if !known && len(d.advised) > maxFaults {
+		d.tooLarge = true
+		return
+	}
+	if !known {
+		s.meant, s.advice = suggest(p.name, holder)
+		d.advised[unknown] = s
+	}
+	d.refuseAt(p.at, join(key, p.name), "is not a key: "+s.advice)
+	if s.meant != "" {
+		d.refused[join(key, s.meant)] = true
 	}
 }
 
@@ -129,7 +151,7 @@ func (d *decoder) mark(key string, at place) {
 }
 
 func (d *decoder) scalar(text string, out reflect.Value) error {
-	if secretForm.MatchString(text) {
+	if secretForm().MatchString(text) {
 		return errors.New(secretProblem)
 	}
 	if strings.ContainsRune(text, utf8.RuneError) {

@@ -27,7 +27,7 @@ func (e *Env) read(d *decoder, key string, n *yaml.Node) {
 	for _, p := range d.entries(key, n, "=") {
 		inner, value := join(key, p.name), follow(p.value)
 		switch {
-		case !variableForm.MatchString(p.name):
+		case !variableForm().MatchString(p.name):
 			d.refuseAt(p.at, key, "has a name that no variable can have: write NAME: VALUE, where NAME has letters, digits and underscores, with no digit first")
 			continue
 		case value.Tag == "!!null":
@@ -58,7 +58,7 @@ func (v *Value) read(d *decoder, key string, n *yaml.Node) {
 		d.value(key, n.Content[1], reflect.ValueOf(&v.Variable).Elem())
 	case n.Kind != yaml.ScalarNode, n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str": // YAML takes a leading !word for a tag
 		d.Refuse(key, "is not plain text: "+valueForms)
-	case tokenForm.MatchString(n.Value):
+	case tokenForm().MatchString(n.Value):
 		d.Refuse(key, "holds what looks like a GitHub token or a private key, which is not shown: keep it out of the config, with {file: PATH} or {env: NAME}")
 	case strings.ContainsRune(n.Value, utf8.RuneError):
 		d.Refuse(key, notUTF8Problem)

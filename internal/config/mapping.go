@@ -16,6 +16,38 @@ type pair struct {
 // pairs returns a mapping's keys in order, with those of its merge keys in their
 // place. As YAML has it, a written key beats a merged one, and an earlier merge a later.
 func (d *decoder) pairs(key string, mapping *yaml.Node) []pair {
+	return d.appendPairs(nil, key, mapping, map[string]bool{})
+}
+
+// appendPairs adds the keys of a mapping that are not yet taken, and takes them.
+func (d *decoder) appendPairs(all []pair, key string, mapping *yaml.Node, taken map[string]bool) []pair {
+	won := map[*yaml.Node]bool{}
+	for text, name := range d.written(key, mapping) {
+		if !taken[text] {
+			taken[text], won[name] = true, true
+		}
+	}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		name, value := mapping.Content[i], mapping.Content[i+1]
+		if won[name] {
+			all = append(all, pair{follow(name).Value, placeOf(name), value})
+		}
+		if !isMerge(name) {
+			continue
+		}
+		for _, source := range items(follow(value)) {
+			if follow(source).Kind == yaml.MappingNode {
+				all = d.appendPairs(all, key, follow(source), taken)
+			} else {
+				d.refuseAt(placeOf(source), join(key, "<<"), "must be the alias of a mapping, such as *defaults, or a list of them")
+			}
+		}
+	}
+	return all
+}
+
+// written returns a mapping's own keys by their text, less those that it refuses.
+func (d *decoder) written(key string, mapping *yaml.Node) map[string]*yaml.Node {
 	written := map[string]*yaml.Node{}
 	for i := 0; i < len(mapping.Content); i += 2 {
 		name := mapping.Content[i]
@@ -23,7 +55,7 @@ func (d *decoder) pairs(key string, mapping *yaml.Node) []pair {
 		case isMerge(name):
 		case follow(name).Kind != yaml.ScalarNode:
 			d.refuseAt(placeOf(name), key, "has a key that is not plain text: check for stray brackets")
-		case secretForm.MatchString(follow(name).Value):
+		case secretForm().MatchString(follow(name).Value):
 			d.refuseAt(placeOf(name), key, secretProblem)
 		case first != nil:
 			d.refuseAt(placeOf(name), join(key, follow(name).Value), fmt.Sprintf("is set twice, first on line %d: keep one", first.Line))
@@ -31,33 +63,7 @@ func (d *decoder) pairs(key string, mapping *yaml.Node) []pair {
 			written[follow(name).Value] = name
 		}
 	}
-
-	var all []pair
-	for i := 0; i < len(mapping.Content); i += 2 {
-		name, value := mapping.Content[i], mapping.Content[i+1]
-		if written[follow(name).Value] == name {
-			all = append(all, pair{follow(name).Value, placeOf(name), value})
-		} else if isMerge(name) {
-			for _, p := range d.merged(key, value) {
-				if written[p.name] == nil {
-					written[p.name] = name
-					all = append(all, p)
-				}
-			}
-		}
-	}
-	return all
-}
-
-func (d *decoder) merged(key string, value *yaml.Node) (all []pair) {
-	for _, source := range items(follow(value)) {
-		if follow(source).Kind != yaml.MappingNode {
-			d.refuseAt(placeOf(source), join(key, "<<"), "must be the alias of a mapping, such as *defaults, or a list of them")
-			continue
-		}
-		all = append(all, d.pairs(key, follow(source))...)
-	}
-	return all
+	return written
 }
 
 func isMerge(name *yaml.Node) bool { return name.Tag == "!!merge" }

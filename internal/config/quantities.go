@@ -48,9 +48,9 @@ func (d *decoder) quantities(key string, n *yaml.Node, forms string) Quantities 
 		}
 	case n.Kind != yaml.ScalarNode:
 		d.Refuse(key, "is a list, and must be "+forms)
-	case secretForm.MatchString(n.Value):
+	case secretForm().MatchString(n.Value):
 		d.Refuse(key, secretProblem)
-	case !numberForm.MatchString(strings.TrimSpace(n.Value)):
+	case !numberForm().MatchString(strings.TrimSpace(n.Value)):
 		d.Refuse(key, fmt.Sprintf("is %s, and must be %s", quote(n.Value), forms))
 	default:
 		if err := q.set(profile.Units, n); err != nil {
@@ -88,7 +88,7 @@ func parseAmount(name string, value *yaml.Node) (float64, error) {
 		return 0, errors.New("has no amount: give one, or remove the name")
 	case value.Kind != yaml.ScalarNode:
 		return 0, errors.New(oneValueProblem)
-	case secretForm.MatchString(text):
+	case secretForm().MatchString(text):
 		return 0, errors.New(secretProblem)
 	case name == profile.Memory:
 		var size Size

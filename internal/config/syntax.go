@@ -3,49 +3,88 @@ package config
 import (
 	"bytes"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 var (
-	syntaxForm    = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '([\w-]+)'`)
-	indentingTab  = regexp.MustCompile(`(?m)^ *(\t)`)
-	controlChar   = regexp.MustCompile(`([\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\x{fffe}\x{ffff}])`)
-	oddSpace      = regexp.MustCompile(`^[^#"']*?([\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}])`)
-	codeFence     = regexp.MustCompile("^(```)")
-	firstWord     = regexp.MustCompile(`(\S)`)
+	syntaxForm    = lazy.Regexp(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	unknownAnchor = lazy.Regexp(`^unknown anchor '([\w-]+)'`)
+	indentingTab  = lazy.Regexp(`(?m)^ *(\t)`)
+	controlChar   = lazy.Regexp(`([\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\x{fffe}\x{ffff}])`)
+	oddSpace      = lazy.Regexp(`^[^#"']*?(` + oddSpaces + `)`)
+	notUTF8       = regexp.MustCompile(`^[^#"']*?(\x{fffd})`)
+	conflictMark  = regexp.MustCompile(`^(<{7}|>{7}) `)
+	codeFence     = lazy.Regexp("^(```)")
+	firstWord     = lazy.Regexp(`(\S)`)
 )
 
 // explainSyntax places and words an error of the YAML parser. The parser gives
 // no column, and either no line or the one where the broken construct began.
 func explainSyntax(err error, data []byte) (place, string) {
 	line, cause := 1, err.Error()
-	if parts := syntaxForm.FindStringSubmatch(cause); parts != nil {
+	if parts := syntaxForm().FindStringSubmatch(cause); parts != nil {
 		line, _ = strconv.Atoi(parts[1])
 		line, cause = max(line, 1), parts[2]
 	}
-	if anchor := unknownAnchor.FindStringSubmatch(cause); anchor != nil {
+	if anchor := unknownAnchor().FindStringSubmatch(cause); anchor != nil {
 		at, _ := search(data, 1, regexp.MustCompile(`(\*)`+anchor[1]))
 		return at, "uses an alias before any anchor of that name: define it with & further up, or put the value in quotes"
 	}
 	if strings.HasPrefix(cause, "control characters") {
-		at, _ := search(data, 1, controlChar)
+		at, _ := search(data, 1, controlChar())
 		return at, "holds a control character: remove it, and save the file as UTF-8 text"
 	}
-	tab, found := search(data, line, indentingTab)
+	tab, found := search(data, line, indentingTab())
 	if found && (tab.line == line || strings.Contains(cause, "tab character")) {
 		return tab, "is indented with a tab, which YAML forbids: use spaces"
 	}
-	if at, found := search(data, line, codeFence); found {
+	if at, found := search(data, line, codeFence()); found {
 		return at, "has a Markdown code fence: remove the lines that start with ```"
 	}
-	if at, found := search(data, 1, oddSpace); found {
-		return at, "has a no-break or other special space, as in text copied from a page: type a plain space"
+	if at, found := search(data, 1, oddSpace()); found {
+		return at, oddSpaceProblem
 	}
-	at, _ := search(data, line, firstWord)
-	return at, "is not valid YAML at or just after this line: " + cause + ": check the indentation, quotes and brackets"
+	if at, found := search(data, 1, notUTF8); found {
+		return at, notUTF8Problem
+	}
+	if at, found := search(data, 1, conflictMark); found {
+		return at, "has the marks of a merge conflict: keep one side, and remove the marks"
+	}
+	if bytes.HasPrefix(data, []byte(`{\rtf`)) {
+		return place{line: 1, column: 1}, "is rich text: save it as plain text"
+	}
+	problem := "is not valid YAML at or just after this line: " + cause + ": check the indentation, quotes and brackets"
+	switch cause {
+	case "could not find expected ':'":
+		problem = "has a line that is not a key: write KEY: VALUE, with a plain colon and a space after it"
+	case "found incompatible YAML document":
+		problem = "has a %YAML line for a version that cannot be read: remove the line"
+	case "did not find expected key", "did not find expected '-' indicator":
+		line, problem = firstLineToFail(data, err), "has a line that does not fit those above it: check its indentation and quotes"
+	}
+	at, _ := search(data, line, firstWord())
+	return at, problem
+}
+
+// firstLineToFail returns the line with which the start of a file comes to fail as the whole does.
+func firstLineToFail(data []byte, whole error) int {
+	var ends []int
+	end := 0
+	for line := range bytes.Lines(data) {
+		end += len(line)
+		ends = append(ends, end)
+	}
+	return 1 + sort.Search(len(ends)-1, func(i int) bool {
+		err := yaml.Unmarshal(data[:ends[i]], new(yaml.Node))
+		return err != nil && err.Error() == whole.Error()
+	})
 }
 
 // search returns the place of the pattern's first group, from a line onwards.

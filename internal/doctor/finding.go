@@ -3,9 +3,10 @@ package doctor
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // A Check is the stable code of one thing that can leave jobs queued.
@@ -74,7 +75,7 @@ func skip(needs Check, checks ...Check) (all []Finding) {
 }
 
 // wayOut matches where one of PitCrew's errors turns from its cause to an instruction.
-var wayOut = regexp.MustCompile(`: ((?:add|build|check|copy|correct|create|delete|export|free|give|have|install|leave|lower|make|name|push|put|raise|remove|repair|run|see|set|shut|start|stop|switch|upgrade|use|wait|write)[ ,].*)$`)
+var wayOut = lazy.Regexp(`: ((?:add|build|check|copy|correct|create|delete|export|free|give|have|install|leave|lower|make|name|push|put|raise|remove|repair|run|see|set|shut|start|stop|switch|upgrade|use|wait|write)[ ,].*)$`)
 
 // FromError returns a finding for each line of an error. One that names no way out gets the fallback.
 func FromError(check Check, verdict Verdict, err error, fallback string) []Finding {
@@ -84,7 +85,7 @@ func FromError(check Check, verdict Verdict, err error, fallback string) []Findi
 func fromLines(check Check, verdict Verdict, lines []string, fallback string) (all []Finding) {
 	for _, line := range lines {
 		f := Finding{Check: check, Verdict: verdict, Detail: line, Remedy: fallback}
-		if at := wayOut.FindStringSubmatchIndex(line); at != nil {
+		if at := wayOut().FindStringSubmatchIndex(line); at != nil {
 			f.Detail, f.Remedy = line[:at[0]], line[at[2]:]
 		}
 		all = append(all, f)

@@ -2,10 +2,10 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -35,25 +35,25 @@ const (
 
 // A workflow's author chooses the job's name, so the patterns are anchored.
 var (
-	stamped   = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ: `)
-	completed = regexp.MustCompile(`^Job .* completed with result: (\w+)$`)
-	refused   = regexp.MustCompile(`^An error occurred: .*Runner version v?[\d.]+ is deprecated`)
+	stamped   = lazy.Regexp(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ: `)
+	completed = lazy.Regexp(`^Job .* completed with result: (\w+)$`)
+	refused   = lazy.Regexp(`^An error occurred: .*Runner version v?[\d.]+ is deprecated`)
 )
 
 // ReadSign interprets one line of a runner's output.
 func ReadSign(line string) Sign {
-	stamp := stamped.FindString(line)
+	stamp := stamped().FindString(line)
 	text := line[len(stamp):]
 	switch {
-	case stamp == "" && refused.MatchString(text):
+	case stamp == "" && refused().MatchString(text):
 		return Sign{Kind: Refused}
 	case stamp == "":
 	case text == "Listening for Jobs":
 		return Sign{Kind: Listening}
 	case strings.HasPrefix(text, "Running job: "):
 		return Sign{Kind: Running, Job: strings.TrimPrefix(text, "Running job: ")}
-	case completed.MatchString(text):
-		return Sign{Kind: Completed, Result: strings.ToLower(completed.FindStringSubmatch(text)[1])}
+	case completed().MatchString(text):
+		return Sign{Kind: Completed, Result: strings.ToLower(completed().FindStringSubmatch(text)[1])}
 	}
 	return Sign{}
 }
