@@ -1,9 +1,3 @@
-// Package admission decides which pools may start workers on a host, so that
-// profiles share one budget and no grant exceeds it.
-//
-// [InMemory] serves the managers of one process, and [FileLock] those of
-// several. Both run one pure planner. Package admissiontest holds any
-// [Admitter] to their contract.
 package admission
 
 import (

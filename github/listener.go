@@ -1,8 +1,3 @@
-// Package github connects PitCrew to GitHub's runner scale sets.
-//
-// A [Scope] is a repository, organization or enterprise, with a credential for
-// it; [NewScope] makes one. A [Listener] serves one scale set there: it reports
-// the jobs that GitHub assigns, and registers the runners that take them.
 package github
 
 import (

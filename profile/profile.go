@@ -1,5 +1,3 @@
-// Package profile describes service classes: what a worker looks like, what it
-// costs, and how many there should be at a given time. It does no I/O.
 package profile
 
 import "time"

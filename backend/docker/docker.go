@@ -4,6 +4,11 @@
 // image's own command. The script runs the hooks, waits for the JIT config on
 // standard input and then becomes the runner, so that a container can boot
 // while its runner is being registered.
+//
+// [New] makes a backend from [Options], whose zero value uses the engine that the
+// docker command would. For profiles with other options on the same engine, use
+// [Backend.With]. By default a worker is not privileged and sees no folder of the
+// host, and no option gives it the engine's socket.
 package docker
 
 import (

@@ -3,6 +3,9 @@
 // A worker is a service and a secret. The secret is a shell script that holds the JIT
 // config, the environment and the hooks, and the service runs it. A service needs its
 // secret from the start, so nothing exists before Launch, and both hooks run there.
+//
+// [New] makes a backend from [Options], and [Backend.With] another on the same swarm.
+// Swarm chooses each worker's node. It cannot park one, so there are no stopped workers.
 package swarm
 
 import (

@@ -9,7 +9,6 @@ import (
 	"io"
 	"iter"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -30,11 +29,11 @@ func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Se
 }
 
 func (b *Backend) output(ctx context.Context, req backend.OutputRequest, yield func(backend.Line) bool) error {
-	offset, err := strconv.ParseUint(cmp.Or(req.After, "0"), 10, 63)
+	offset, err := parseCursor(req.After)
 	if err != nil {
-		return fmt.Errorf("%q is not a cursor of this backend", req.After)
+		return err
 	}
-	rd := reader{offset: int64(offset), yield: yield}
+	rd := reader{offset: offset, yield: yield}
 	for {
 		r, err := b.workers.read(req.Name)
 		if err != nil {
@@ -53,7 +52,7 @@ func (b *Backend) output(ctx context.Context, req backend.OutputRequest, yield f
 	}
 }
 
-// A reader yields the host's copy of the output. A cursor is the offset of the next line.
+// A reader yields the host's copy of the output.
 type reader struct {
 	offset int64
 	yield  func(backend.Line) bool
@@ -114,7 +113,7 @@ func (rd *reader) date(stamps *bufio.Reader) {
 }
 
 func (rd *reader) emit(line backend.Line) error {
-	line.Time, line.Cursor = cmp.Or(rd.at, time.Now()), strconv.FormatInt(rd.offset, 10)
+	line.Time, line.Cursor = cmp.Or(rd.at, time.Now()), formatCursor(rd.offset)
 	if !rd.yield(line) {
 		return errStopped
 	}

@@ -6,6 +6,9 @@
 // other VM is ever replaced, stopped or deleted. Everything inside a guest is
 // done by short shell scripts through Tart's guest agent, which needs no
 // address, password or SSH.
+//
+// [New] makes a backend from [Options]. There is no default image: each profile
+// names a local VM, or one in a registry.
 package tart
 
 import (

@@ -59,17 +59,12 @@ func (l *Loop) follow(p *pool, w *plan.Worker) {
 	// A new worker's output is read once, for both. An adopted one's is read
 	// from its start for the signs, and from the recorder's cursor for the record.
 	shared := l.recorder != nil && !w.Adopted()
-	var taped *tape
-	if shared {
-		taped = l.record(ctx, p, w, func(after string) iter.Seq[backend.Line] {
-			if after != "" {
-				return f.lines(ctx, after)
-			}
+	taped := l.record(ctx, p, w, func(after string) iter.Seq[backend.Line] {
+		if shared && after == "" {
 			return f.watch(ctx)
-		})
-	} else {
-		l.record(ctx, p, w, func(after string) iter.Seq[backend.Line] { return f.lines(ctx, after) })
-	}
+		}
+		return f.lines(ctx, after)
+	})
 	l.effects.Go(func() {
 		if shared {
 			<-taped.done

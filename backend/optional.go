@@ -1,0 +1,64 @@
+package backend
+
+import (
+	"context"
+	"time"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// A Parker is a Backend that can keep prepared workers out of the way, for the
+// stopped tier.
+type Parker interface {
+	// Park stops a prepared worker from using the host's CPUs.
+	Park(ctx context.Context, name string) error
+	// Unpark makes a parked worker prepared again.
+	Unpark(ctx context.Context, name string) error
+}
+
+// A Pruner is a Backend that can remove the images that Resolve has fetched or built.
+type Pruner interface {
+	// Prune removes those that are no longer needed. It leaves any that were
+	// there before, or that another profile or owner, or a worker, still uses.
+	Prune(ctx context.Context, req PruneRequest) error
+}
+
+// PruneRequest says which images are no longer needed.
+type PruneRequest struct {
+	Owner string
+	// Profile is the one that they were resolved for. Empty means all of the owner's.
+	Profile string
+	// Keep holds the Resolved.Image of those that stay.
+	Keep []string
+}
+
+// A DiskMeter is a Backend that can tell how full the disk under its workers is.
+type DiskMeter interface {
+	// FreeDisk returns the bytes that are free. An error means that this is unknown.
+	FreeDisk(ctx context.Context) (int64, error)
+}
+
+// A Sampler is a Backend that can tell what a worker uses.
+type Sampler interface {
+	// Sample measures a launched worker. It is called every few seconds.
+	Sample(ctx context.Context, name string) (Sample, error)
+}
+
+// Sample is a worker's use of the host.
+type Sample struct {
+	// Memory is the bytes in use now, without caches that the system can drop.
+	Memory int64
+	// Span is the time that the other fields cover, which ends now. Zero means
+	// that they are unknown, as they may be in a worker's first sample.
+	Span time.Duration
+	// CPUs is how many were busy, on average.
+	CPUs float64
+	// Throttled is the fraction of Span in which the worker was held to its CPU limit.
+	Throttled float64
+}
+
+// A Sizer is a Backend that knows how much it runs on, for an automatic budget.
+type Sizer interface {
+	// Size returns the CPUs and memory that workers can be placed on now.
+	Size(ctx context.Context) (profile.Quantities, error)
+}
