@@ -16,6 +16,7 @@ var (
 	durationPart = regexp.MustCompile(`^(\d*\.?\d+) ?(?:runner[ -])?(hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s) ?`)
 	moneyForm    = regexp.MustCompile(`^([^\d .]*) ?(\d*\.?\d+) ?([^\d ]*)$`)
 	thousands    = regexp.MustCompile(`,(\d{3})\b`)
+	fraction     = regexp.MustCompile(`(^|[^\d,])0,`) // 0,008 is never eight
 	decimalComma = regexp.MustCompile(`,(\d\d?)\b`)
 
 	currencyNames = map[string]string{
@@ -43,6 +44,7 @@ func (b Budget) String() string {
 
 // parseBudget reads a budget in lower case, with single spaces.
 func parseBudget(text string) (*Budget, error) {
+	text = fraction.ReplaceAllString(text, "${1}0.")
 	text = decimalComma.ReplaceAllString(thousands.ReplaceAllString(text, "$1"), ".$1")
 	if m := budgetForm.FindStringSubmatch(strings.Replace(text, " monthly", "/month", 1)); m != nil {
 		b := Budget{Amount: parseMinutes(m[1]), PerRun: m[2] == "run"}

@@ -105,9 +105,9 @@ func (d *document) outsideScalars(candidates []comment) ([]comment, error) {
 	for _, c := range candidates {
 		marks = append(marks, insert(c.hash+1, marker+strconv.Itoa(c.line)+marker))
 	}
-	roots, err := decode(apply(d.text, marks))
-	if err != nil {
-		return nil, d.syntaxError(err)
+	roots, fault := decode(apply(d.text, marks))
+	if fault != nil {
+		return nil, d.syntaxError(fault)
 	}
 	inside := map[string]bool{}
 	for n := range walk(roots[0]) {

@@ -80,8 +80,17 @@ func (d *document) comparedAt(cron string) int {
 	return 0
 }
 
-// opaqueUse returns the line of a use of github.event.schedule whose effect cannot be told, or zero.
-// A name or a concurrency group may hold it, but whatever is passed on could be compared elsewhere.
+// OpaqueUse returns the line of a use of github.event.schedule whose effect cannot be told, or zero.
+func OpaqueUse(data []byte) int {
+	d, err := load(data)
+	if err != nil {
+		return 0
+	}
+	return opaqueUse(d.root, "", false)
+}
+
+// opaqueUse searches a node. A name or a concurrency group may hold the cron, but
+// whatever is passed on could be compared elsewhere.
 func opaqueUse(n *yaml.Node, key string, passedOn bool) int {
 	if v := scalar(n); mention.MatchString(v.Text) && mention.MatchString(withoutPlainUses(key, v.Text)) || readsEvent.MatchString(v.Text) {
 		return v.Line

@@ -2,13 +2,10 @@ package workflow
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -23,11 +20,8 @@ const (
 	maxDepth    = 100
 )
 
-var (
-	// lineBreak matches all that the YAML parser counts as one.
-	lineBreak    = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
-	syntaxPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
-)
+// lineBreak matches all that the YAML parser counts as one.
+var lineBreak = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
 
 // A document is a file's text and its YAML, which is small enough to walk with its aliases followed.
 type document struct {
@@ -63,10 +57,10 @@ func load(data []byte) (*document, error) {
 		}
 	}
 
-	roots, err := decode(d.text)
+	roots, fault := decode(d.text)
 	switch {
-	case err != nil:
-		return nil, d.syntaxError(err)
+	case fault != nil:
+		return nil, d.syntaxError(fault)
 	case len(roots) == 0:
 		return nil, errorAt(1, "the file is empty, or holds only comments")
 	case len(roots) > 1:
@@ -83,38 +77,6 @@ func load(data []byte) (*document, error) {
 }
 
 func (d *document) line(n int) string { return d.text[d.lines[n-1].start:d.lines[n-1].end] }
-
-// decode returns the root of each YAML document that is not empty.
-func decode(text string) (roots []*yaml.Node, err error) {
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var doc yaml.Node
-		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
-			return roots, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if root := doc.Content[0]; root.Tag != "!!null" {
-			roots = append(roots, root)
-		}
-	}
-}
-
-// syntaxError finds the line of a fault. The parser names the start of the enclosing block, or no
-// line at all, so this looks for the fewest lines that fail in the same way.
-func (d *document) syntaxError(err error) *Error {
-	line := 1 + sort.Search(len(d.lines)-1, func(i int) bool {
-		_, partial := decode(d.text[:d.lines[i+1].start])
-		return partial != nil && partial.Error() == err.Error()
-	})
-	message := syntaxPrefix.ReplaceAllString(err.Error(), "")
-	switch text := d.line(line); {
-	case strings.Contains(text, "cron: *"):
-		message = "a cron that starts with * needs quotes"
-	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
-		message = "the line is indented with a tab: use spaces"
-	}
-	return errorAt(line, "invalid YAML: %.200s", message)
-}
 
 func checkSize(n *yaml.Node, depth int, room *int) *Error {
 	*room -= nodeSize + len(n.Value)

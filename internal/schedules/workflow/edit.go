@@ -21,6 +21,8 @@ type Change struct {
 	RemoveTimezone bool
 	// Add appends an entry with Cron and Timezone instead. Remove removes the entry, unless no other is left.
 	Add, Remove bool
+	// KeepComparisons changes the entry alone, whatever the file does with github.event.schedule.
+	KeepComparisons bool
 	// Metadata has new values by key, as people type them. An empty one removes the comment.
 	Metadata map[string]string
 }
@@ -29,7 +31,7 @@ type Change struct {
 // it comes back as it is. The result is parsed again, and refused unless the change is all that differs.
 //
 // Where github.event.schedule is compared with the old cron, the comparison changes with it.
-// If that cannot be done with certainty, the edit is refused.
+// If that cannot be done with certainty, the edit is refused. [Change.KeepComparisons] turns off both.
 func Edit(data []byte, change Change) ([]byte, error) {
 	steps, err := change.steps()
 	if err != nil {
@@ -44,7 +46,7 @@ func Edit(data []byte, change Change) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		e := &editor{document: d, want: meaningOf(d.root), metadata: file.Metadata}
+		e := &editor{document: d, want: meaningOf(d.root), metadata: file.Metadata, keepComparisons: change.KeepComparisons}
 		if err := step(e); err != nil {
 			return nil, err
 		}
@@ -62,6 +64,8 @@ type editor struct {
 	splices  []splice
 	want     *meaning
 	metadata Metadata
+
+	keepComparisons bool
 }
 
 func (e *editor) do(splices ...splice) { e.splices = append(e.splices, splices...) }
@@ -134,6 +138,8 @@ func (c Change) check() error {
 		return errors.New("a timezone cannot be both removed and set")
 	case c.Add && (c.Cron == "" || c.Entry != 0 || c.RemoveTimezone):
 		return errors.New("a new entry takes a cron, an optional timezone, and nothing else")
+	case c.Entry != 0 && c.Cron == "" && c.Timezone == "" && !c.RemoveTimezone && !c.Remove:
+		return errors.New("an entry is picked, but nothing of it changes: metadata is the whole file's")
 	}
 	_, err := cron.Zone(c.Timezone)
 	return err

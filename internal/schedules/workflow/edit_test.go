@@ -59,6 +59,9 @@ var (
 		{newCron, head + "  - cron: «7 3→9 5» * * *\n" + aStep + "[ \"${{ github.event.schedule }}\" = \"«7 3→9 5» * * *\" ]\n"},
 		{newCron, head + "  - cron: «7 3→9 5» * * *\nconcurrency: ${{ github.event.schedule }}\n" + aStep + "echo ${{ github.event.schedule }}\n"},
 		{newCron, head + "  - cron: «7 3→9 5» * * *\n" + aJob + "    if: github.event.schedule != '' && github.ref == 'main'\n"},
+		{workflow.Change{Cron: "9 5 * * *", KeepComparisons: true}, head + "  - cron: «7 3→9 5» * * *\n" + aJob +
+			"    if: github.event.schedule == '7 3 * * *' || startsWith(github.event.schedule, '7')\n"},
+		{workflow.Change{Entry: 2, Remove: true, KeepComparisons: true}, nightly + "«    - cron: 8 4 * * *\n→»" + aJob + "    if: github.event.schedule == '8 4 * * *'\n"},
 
 		{setZone, head + "  -   cron: 7 3 * * * # note«→\n      timezone: Asia/Tokyo»\n"},
 		{setZone, nightly + "      timezone: \"«UTC→Asia/Tokyo»\" # note\n"},
@@ -117,6 +120,7 @@ var refusedEdits = []struct {
 	{workflow.Change{Timezone: "UTC\nx: y"}, nightly, "IANA"},
 	{workflow.Change{Remove: true, Cron: "9 5 * * *"}, two, "both removed and changed"},
 	{meta("owner", "a\njobs: {}"), nightly, "one line"},
+	{workflow.Change{Entry: 2, Metadata: map[string]string{"owner": "lin"}}, two, "the whole file's"},
 	{meta("colour", "red"), nightly, "not a metadata key"},
 	{newCron, head + "  - cron: &c 7 3 * * *\nenv: {A: *c}\n", "line 3: this cannot be changed alone"},
 	{workflow.Change{Entry: 1, Timezone: "UTC"}, head + "  - &e {cron: 7 3 * * *}\n  - *e\n", "cannot be changed alone"},

@@ -8,6 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+const byHand = "edit the file by hand, or ask to keep the comparisons as they are"
+
 func (e *editor) schedule() *yaml.Node   { return follow(get(e.root, "on", "schedule")) }
 func (e *editor) entry(i int) *yaml.Node { return follow(e.schedule().Content[i]) }
 func (e *editor) wantSchedule() *meaning { return e.want.get("on").get("schedule") }
@@ -72,17 +74,25 @@ func (e *editor) setCron(i int, typed, strict string) error {
 	if err != nil || old == typed || old == strict {
 		return err
 	}
+	e.set(i, "cron", strict)
+	if e.keepComparisons {
+		return nil
+	}
+	return e.moveComparisons(old, strict)
+}
+
+// moveComparisons makes what ran for one cron run for another.
+func (e *editor) moveComparisons(old, strict string) error {
 	if err := e.checkNoHiddenUse(); err != nil {
 		return err
 	}
 	if line := e.comparedAt(old); line != 0 && e.countCron(old) > 1 {
-		return errorAt(line, "github.event.schedule is compared with %q, which two entries have: edit the file by hand", old)
+		return errorAt(line, "github.event.schedule is compared with %q, which two entries have: "+byHand, old)
 	}
 	// A comparison with a cron that no entry has is already broken, and the edit mends it.
 	if line := max(e.comparedAt(old), e.comparedAt(strict)); line != 0 && e.countCron(strict) > 0 && !strings.EqualFold(old, strict) {
 		return errorAt(line, "another entry has %q, so github.event.schedule could not tell them apart: choose another minute", strict)
 	}
-	e.set(i, "cron", strict)
 	e.do(recompare(e.text, old, strict)...)
 	e.want.rewrite(func(text string) string { return apply(text, recompare(text, old, strict)) })
 	return nil
@@ -90,7 +100,7 @@ func (e *editor) setCron(i int, typed, strict string) error {
 
 func (e *editor) checkNoHiddenUse() error {
 	if line := opaqueUse(e.root, "", false); line != 0 {
-		return errorAt(line, "github.event.schedule is used in a way that may depend on the cron's text, so the change could switch a job off: edit the file by hand")
+		return errorAt(line, "github.event.schedule is used in a way that may depend on the cron's text, so the change could switch a job off: "+byHand)
 	}
 	return nil
 }
@@ -189,12 +199,8 @@ func (e *editor) removeEntry(i int) error {
 	if len(schedule.Content) == 1 {
 		return errorAt(entry.Line, "this is the only entry: pause or delete the workflow instead")
 	}
-	if err := e.checkNoHiddenUse(); err != nil {
+	if err := e.checkUnused(text(get(entry, "cron"))); err != nil && !e.keepComparisons {
 		return err
-	}
-	old := text(get(entry, "cron"))
-	if line := e.comparedAt(old); line != 0 && e.countCron(old) == 1 {
-		return errorAt(line, "github.event.schedule is compared with %q, so removing that entry could switch a job off: change this line first", old)
 	}
 	whole := span{e.start(entry), e.end(entry)}
 	if isFlow(schedule) {
@@ -205,6 +211,14 @@ func (e *editor) removeEntry(i int) error {
 	}
 	e.wantSchedule().content = slices.Delete(e.wantSchedule().content, i, i+1)
 	return nil
+}
+
+// checkUnused refuses to lose a cron that a job may wait for.
+func (e *editor) checkUnused(cron string) error {
+	if line := e.comparedAt(cron); line != 0 && e.countCron(cron) == 1 {
+		return errorAt(line, "github.event.schedule is compared with %q, so removing that entry could switch a job off: "+byHand, cron)
+	}
+	return e.checkNoHiddenUse()
 }
 
 // dash finds the dash of the list item that starts at an offset, which may be on an earlier line.

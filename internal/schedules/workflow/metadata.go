@@ -31,6 +31,9 @@ var (
 	tagName        = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._/:=+-]*$`)
 )
 
+// MetadataKeys returns every key, in the order in which they are written.
+func MetadataKeys() []string { return slices.Clone(metadataKeys) }
+
 // Metadata is what a file's comments say about it. A value that is absent or unreadable is zero.
 type Metadata struct {
 	// Owner is a login, ORG/TEAM, an address or a name, with no leading @. Several are joined by ", ".

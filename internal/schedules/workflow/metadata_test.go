@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
 
 func TestMetadataIsReadAsPeopleTypeIt(t *testing.T) {
@@ -98,4 +100,14 @@ func TestScheduleLastsThroughItsLastDay(t *testing.T) {
 	assert.False(t, m.Expired(midnight.Add(-time.Second)))
 	assert.True(t, m.Expired(midnight))
 	assert.False(t, parse(t, nightly).Metadata.Expired(midnight))
+}
+
+func TestCommaAfterALoneZeroIsADecimalPoint(t *testing.T) {
+	for typed, want := range map[string]string{
+		"0,008 EUR/run": "0.008 EUR/run", "€0,0125 per run": "0.0125 EUR/run", "10,000 min/month": "10000 min/month", "1,000,000 JPY/month": "1000000 JPY/month",
+	} {
+		var m workflow.Metadata
+		require.NoError(t, m.Set(workflow.KeyCostBudget, typed))
+		assert.Equal(t, want, m.Text(workflow.KeyCostBudget))
+	}
 }

@@ -68,9 +68,7 @@ func TestBadEntryHidesNoOther(t *testing.T) {
 
 	noon := time.Date(2027, 1, 5, 12, 0, 0, 0, time.UTC)
 	next, _ := f.Next(noon)
-	prev, _ := f.Prev(noon)
 	assert.Equal(t, "2027-01-06T02:02:00+09:00", next.Format(time.RFC3339))
-	assert.Equal(t, "2027-01-05T03:07:00Z", prev.Format(time.RFC3339))
 }
 
 func TestUnreadableFileGivesItsLine(t *testing.T) {
@@ -140,4 +138,30 @@ jobs:
 			{Line: 18, Run: workflow.Value{Text: "make", Line: 18}},
 		},
 	}}, f.Jobs)
+}
+
+// longFile has a line of its own after some steps, and ten more below that.
+func longFile(steps int, line string) []byte {
+	const step = "      - run: make\n"
+	return []byte(nightly + "jobs:\n  a:\n    steps:\n" + strings.Repeat(step, steps) + line + "\n" + strings.Repeat(step, 10))
+}
+
+var syntaxFaults = []string{"     - run: make", "      - run: 'make", "      - run: *gone", "      - run: a: b", "\t- run: make"}
+
+func TestFindingAFaultsLineTakesOnlyAFewParses(t *testing.T) {
+	work := func(data []byte) float64 { return testing.AllocsPerRun(1, func() { _, _ = workflow.Parse(data) }) }
+	sound := work(longFile(1000, ""))
+	for _, fault := range syntaxFaults {
+		_, err := workflow.Parse(longFile(1000, fault))
+		require.ErrorContains(t, err, "line 1007: invalid YAML", fault)
+		assert.Less(t, work(longFile(1000, fault)), 6*sound, fault)
+	}
+}
+
+func BenchmarkFaultAtTheEndOfTheLargestFile(b *testing.B) {
+	data := longFile(58000, syntaxFaults[0])
+	for b.Loop() {
+		_, err := workflow.Parse(data)
+		require.ErrorContains(b, err, "line 58007")
+	}
 }

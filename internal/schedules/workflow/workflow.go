@@ -5,13 +5,21 @@ package workflow
 
 import (
 	"fmt"
+	"path"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/cron"
 )
 
-// MaxSize is the most bytes that a workflow file may have.
-const MaxSize = 1 << 20
+const (
+	// Dir is the folder of a repository that has its workflows.
+	Dir = ".github/workflows"
+	// MaxSize is the most bytes that a workflow file may have.
+	MaxSize = 1 << 20
+)
+
+// IsFileName reports whether a name has one of a workflow's extensions.
+func IsFileName(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
 
 // File is a workflow file, with its aliases followed.
 type File struct {
@@ -57,16 +65,6 @@ func (f *File) Next(after time.Time) (next time.Time, found bool) {
 		}
 	}
 	return next, found
-}
-
-// Prev returns the last time before the given one at which any entry fires. It is false if none ever does.
-func (f *File) Prev(before time.Time) (prev time.Time, found bool) {
-	for _, e := range f.Entries {
-		if t, ok := e.Expr.Prev(before, e.Zone); ok && (!found || t.After(prev)) {
-			prev, found = t, true
-		}
-	}
-	return prev, found
 }
 
 // Input is an input of workflow_dispatch.
