@@ -5,25 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 	"unicode/utf8"
 )
 
-// A tracker holds a repository's issues and pull requests, which share their numbers.
-type tracker struct {
-	issues []*Issue
-	pulls  []*Pull
-}
-
-// trackers has each repository's tracker, by its *Repo.
-var trackers sync.Map
-
-func (r *Repo) tracker() *tracker {
-	t, _ := trackers.LoadOrStore(r, &tracker{})
-	return t.(*tracker)
-}
-
-func (t *tracker) nextNumber() int { return len(t.issues) + len(t.pulls) + 1 }
+// nextNumber counts issues and pull requests together, as GitHub does.
+func (r *Repo) nextNumber() int { return len(r.issues) + len(r.pulls) + 1 }
 
 // An Issue is an issue.
 type Issue struct {
@@ -44,9 +30,8 @@ func (r *Repo) AddIssue(i Issue) int {
 }
 
 func (r *Repo) addIssue(i Issue) *Issue {
-	t := r.tracker()
-	i.Number, i.Author = t.nextNumber(), cmp.Or(i.Author, Login)
-	t.issues = append(t.issues, &i)
+	i.Number, i.Author = r.nextNumber(), cmp.Or(i.Author, Login)
+	r.issues = append(r.issues, &i)
 	return &i
 }
 
@@ -54,7 +39,7 @@ func (r *Repo) addIssue(i Issue) *Issue {
 func (r *Repo) Issues() []Issue {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	return copies(r.tracker().issues)
+	return copies(r.issues)
 }
 
 func (r *Repo) issueJSON(i *Issue) object {
@@ -73,18 +58,13 @@ func (s *Server) issueRoutes() []route {
 		{"GET " + repoPath + "/issues", IssuesRead, listIssues},
 		{"POST " + repoPath + "/issues", IssuesWrite, createIssue},
 		{"PATCH " + repoPath + "/issues/{number}", IssuesWrite, updateIssue},
-		// A sweep's reports on budgets go by jobs. Each run has one, which takes as long as it does.
-		{"GET " + repoPath + "/actions/runs/{run}/jobs", ActionsRead, func(r *request) reply {
-			return withRun(func(run *Run) reply { return paged(r, "jobs", []*Run{run}, jobJSON) })(r)
-		}},
 	}
 }
 
 // listIssues lists the newest first, and pull requests among them as GitHub does.
 func listIssues(r *request) reply {
-	t, q := r.repo.tracker(), r.URL.Query()
-	issues := slices.Clone(t.issues)
-	for _, p := range t.pulls {
+	q, issues := r.URL.Query(), slices.Clone(r.repo.issues)
+	for _, p := range r.repo.pulls {
 		issues = append(issues, &Issue{Number: p.Number, Title: p.Title, Body: p.Body, Author: p.Author, Closed: p.Closed})
 	}
 	issues = slices.DeleteFunc(issues, func(i *Issue) bool {
@@ -107,7 +87,7 @@ func createIssue(r *request) reply {
 }
 
 func updateIssue(r *request) reply {
-	for _, i := range r.repo.tracker().issues {
+	for _, i := range r.repo.issues {
 		if strconv.Itoa(i.Number) != r.PathValue("number") {
 			continue
 		}
@@ -153,12 +133,4 @@ func copies[T any](items []*T) []T {
 		all = append(all, *item)
 	}
 	return all
-}
-
-func jobJSON(run *Run) object {
-	job := object{"run_id": run.ID, "started_at": stamp(run.started)}
-	if run.done() {
-		job["completed_at"] = stamp(run.started.Add(run.Takes))
-	}
-	return job
 }

@@ -34,9 +34,8 @@ func (r *Repo) AddPull(p Pull) int {
 }
 
 func (r *Repo) addPull(p Pull) *Pull {
-	t := r.tracker()
-	p.Number, p.Author, p.Created = t.nextNumber(), cmp.Or(p.Author, Login), cmp.Or(p.Created, time.Now())
-	t.pulls = append(t.pulls, &p)
+	p.Number, p.Author, p.Created = r.nextNumber(), cmp.Or(p.Author, Login), cmp.Or(p.Created, time.Now())
+	r.pulls = append(r.pulls, &p)
 	return &p
 }
 
@@ -44,7 +43,7 @@ func (r *Repo) addPull(p Pull) *Pull {
 func (r *Repo) Pulls() []Pull {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	return copies(r.tracker().pulls)
+	return copies(r.pulls)
 }
 
 // ClosePull closes a pull request and leaves its branch.
@@ -91,7 +90,7 @@ func (r *Repo) Merge(number int) error {
 }
 
 func (r *Repo) pull(number int) *Pull {
-	for _, p := range r.tracker().pulls {
+	for _, p := range r.pulls {
 		if p.Number == number {
 			return p
 		}
@@ -138,7 +137,7 @@ func withPull(handle func(*request, *Pull) reply) func(*request) reply {
 // listPulls lists the newest first. Like GitHub, it ignores a head that names no owner.
 func listPulls(r *request) reply {
 	owner, branch, byHead := strings.Cut(r.URL.Query().Get("head"), ":")
-	pulls := slices.DeleteFunc(slices.Clone(r.repo.tracker().pulls), func(p *Pull) bool {
+	pulls := slices.DeleteFunc(slices.Clone(r.repo.pulls), func(p *Pull) bool {
 		return !r.wantsState(p.Closed) || byHead && (p.Branch != branch || !strings.HasPrefix(cmp.Or(p.Fork, r.repo.name), owner+"/"))
 	})
 	slices.SortFunc(pulls, func(a, b *Pull) int { return cmp.Or(b.Created.Compare(a.Created), b.Number-a.Number) })
@@ -150,7 +149,7 @@ func createPull(r *request) reply {
 	if !r.decode(&body) || !fits(body.Title, body.Body) || body.Base != r.repo.opts.DefaultBranch || r.repo.branches[body.Head] == nil {
 		return unprocessable("Validation Failed")
 	}
-	if slices.ContainsFunc(r.repo.tracker().pulls, func(p *Pull) bool { return !p.Closed && p.Fork == "" && p.Branch == body.Head }) {
+	if slices.ContainsFunc(r.repo.pulls, func(p *Pull) bool { return !p.Closed && p.Fork == "" && p.Branch == body.Head }) {
 		return unprocessable("A pull request already exists for " + body.Head)
 	}
 	if _, ahead := forkPoint(r.repo.head(), r.repo.branches[body.Head]); ahead == 0 {

@@ -27,6 +27,8 @@ type Repo struct {
 	pushed    time.Time
 	workflows []*listedWorkflow
 	runs      []*Run // in the order of their ids
+	issues    []*Issue
+	pulls     []*Pull
 }
 
 type commit struct {

@@ -45,7 +45,7 @@ func (s *Server) routes() []route {
 	return slices.Concat(
 		[]route{
 			{graphQLPattern, "", s.graphQL},
-			{"GET /user", "", func(*request) reply { return ok(object{"login": Login}) }},
+			{"GET /user", "", s.user},
 		},
 		s.contentRoutes(),
 		s.workflowRoutes(),
@@ -54,4 +54,11 @@ func (s *Server) routes() []route {
 		s.pullRoutes(),
 		s.issueRoutes(),
 	)
+}
+
+func (s *Server) user(*request) reply {
+	if s.opts.AppToken {
+		return refuse(http.StatusForbidden, "Resource not accessible by integration")
+	}
+	return ok(object{"login": Login})
 }

@@ -90,11 +90,23 @@ func (run *Run) json() object {
 	return o
 }
 
+// jobJSON is a run's one job, which takes as long as the run does.
+func (run *Run) jobJSON() object {
+	job := object{"run_id": run.ID, "started_at": stamp(run.started)}
+	if run.done() {
+		job["completed_at"] = stamp(run.started.Add(run.Takes))
+	}
+	return job
+}
+
 func (s *Server) runRoutes() []route {
 	const one = repoPath + "/actions/runs/{run}"
 	return []route{
 		{"GET " + repoPath + "/actions/runs", ActionsRead, func(r *request) reply { return listRuns(r, nil) }},
 		{"GET " + one, ActionsRead, withRun(func(run *Run) reply { return ok(run.json()) })},
+		{"GET " + one + "/jobs", ActionsRead, func(r *request) reply {
+			return withRun(func(run *Run) reply { return paged(r, "jobs", []*Run{run}, (*Run).jobJSON) })(r)
+		}},
 		{"POST " + one + "/cancel", ActionsWrite, withRun(cancel)},
 		{"POST " + one + "/rerun", ActionsWrite, withRun(s.rerun)},
 		{"POST " + one + "/rerun-failed-jobs", ActionsWrite, withRun(func(run *Run) reply {

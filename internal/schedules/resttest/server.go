@@ -30,6 +30,8 @@ type Options struct {
 	Latency time.Duration
 	// HourlyLimit is the primary rate limit, of REST and of GraphQL each. Zero means 5,000.
 	HourlyLimit int
+	// AppToken makes the token an App's or a job's, which has no user.
+	AppToken bool
 	// NoRunDetails makes a dispatch answer 204, as older servers do.
 	NoRunDetails bool
 	// RunAppears is how long a dispatched run stays out of sight.

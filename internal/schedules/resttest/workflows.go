@@ -14,7 +14,7 @@ import (
 )
 
 // Dir starts the path of a workflow file.
-const Dir = ".github/workflows/"
+const Dir = workflow.Dir + "/"
 
 const active = "active"
 
@@ -38,7 +38,7 @@ func (w *listedWorkflow) json() object {
 func (r *Repo) syncWorkflows(c, oldHead *commit, at time.Time) {
 	for _, p := range slices.Sorted(maps.Keys(c.files)) {
 		dir, name := path.Split(p)
-		if ext := path.Ext(name); dir == Dir && (ext == ".yml" || ext == ".yaml") && r.workflow(name) == nil {
+		if dir == Dir && workflow.IsFileName(name) && r.workflow(name) == nil {
 			r.workflows = append(r.workflows, &listedWorkflow{r.server.newID(), p, active, at, at})
 		}
 	}
