@@ -94,7 +94,7 @@ func FuzzParse(f *testing.F) {
 		next, ok := e.Next(now, zone)
 		require.Equal(t, e.Never(), !ok)
 		if ok {
-			back, _ := e.Prev(next.Add(time.Second), zone)
+			back, _ := e.Next(next.Add(-time.Second), zone)
 			require.True(t, next.After(now) && back.Equal(next), "%v, and back %v", next, back)
 		}
 	})

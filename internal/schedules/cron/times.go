@@ -2,9 +2,11 @@ package cron
 
 import (
 	"iter"
-	"slices"
 	"time"
 )
+
+// ShortestInterval is the least time that GitHub leaves between a schedule's runs.
+const ShortestInterval = 5 * time.Minute
 
 const (
 	day = 24 * time.Hour
@@ -18,35 +20,21 @@ const (
 // fires once, on its first pass: GitHub documents no rule, and this one expects no run that may not come.
 func (e Expr) Times(after time.Time, zone *time.Location) iter.Seq[time.Time] {
 	return func(yield func(time.Time) bool) {
-		for t, ok := e.Next(after, zone); ok && yield(t); {
-			t, ok = e.Next(t, zone)
+		last := after
+		for wall := range e.walls(wallClock(after.In(zone))) {
+			if t := instant(wall, zone); t.After(last) {
+				if last = t; !yield(t) {
+					return
+				}
+			}
 		}
 	}
 }
 
 // Next returns the first of [Expr.Times], in the zone. It is false for a date that never comes.
 func (e Expr) Next(after time.Time, zone *time.Location) (time.Time, bool) {
-	for wall := range e.walls(wallClock(after.In(zone)), 1) {
-		if t := instant(wall, zone); t.After(after) {
-			return t, true
-		}
-	}
-	return time.Time{}, false
-}
-
-// Prev returns the last time strictly before the given one at which e fires, in the zone.
-func (e Expr) Prev(before time.Time, zone *time.Location) (time.Time, bool) {
-	// If the clock was just put back, it has already shown later times than it does now.
-	latest := wallClock(before.In(zone))
-	if start, _ := before.In(zone).ZoneBounds(); !start.IsZero() {
-		if shown := wallClock(start.Add(-time.Second)); shown.After(latest) {
-			latest = shown
-		}
-	}
-	for wall := range e.walls(latest, -1) {
-		if t := instant(wall, zone); t.Before(before) {
-			return t, true
-		}
+	for t := range e.Times(after, zone) {
+		return t, true
 	}
 	return time.Time{}, false
 }
@@ -108,19 +96,17 @@ func (e Expr) ClockChanges(from time.Time, zone *time.Location) []ClockChange {
 // Hourly reports whether e fires in every hour of its days, so that no choice of hour avoids a clock change.
 func (e Expr) Hourly() bool { return e.hours == hourField.all() }
 
-// walls yields the clock readings that e matches, from a reading on: forward for direction 1, back for -1.
-func (e Expr) walls(from time.Time, direction time.Duration) iter.Seq[time.Time] {
+// walls yields the clock readings that e matches, from a reading on.
+func (e Expr) walls(from time.Time) iter.Seq[time.Time] {
 	return func(yield func(time.Time) bool) {
 		times := e.timesOfDay()
-		if direction < 0 {
-			slices.Reverse(times)
-		}
-		for date := from.Truncate(day); date.Sub(from).Abs() < horizon; date = date.Add(direction * day) {
+		for date, fired := from.Truncate(day), from; date.Sub(fired) < horizon; date = date.Add(day) {
 			if !e.firesOn(date) {
 				continue
 			}
+			fired = date
 			for _, t := range times {
-				if wall := date.Add(t); wall.Sub(from)*direction >= 0 && !yield(wall) {
+				if wall := date.Add(t); !wall.Before(from) && !yield(wall) {
 					return
 				}
 			}

@@ -130,10 +130,6 @@ func compareTimes(t *testing.T, r *rand.Rand, m *model, middle time.Time, zone *
 
 	for at := from.Unix(); at < to.Unix(); at += 30 * (1 + r.Int64N(120)) {
 		i, exact := slices.BinarySearch(want, at)
-		if i > 0 {
-			prev, _ := e.Prev(time.Unix(at, 0), zone)
-			require.Equal(t, want[i-1], prev.Unix(), "%s in %s before %d", m.text, zone, at)
-		}
 		if exact {
 			i++
 		}

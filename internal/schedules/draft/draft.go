@@ -89,7 +89,7 @@ func (s Spec) entry() (*yaml.Node, error) {
 	}
 	if gap, fires := expr.ShortestGap(); !fires {
 		return nil, fmt.Errorf("cron %q names a date that never comes: check its day and month", s.Cron)
-	} else if gap < ShortestInterval {
+	} else if gap < cron.ShortestInterval {
 		return nil, fmt.Errorf("cron %q fires more often than GitHub allows: leave 5 minutes between runs", s.Cron)
 	}
 	text := expr.String()
@@ -148,7 +148,7 @@ func readsBack(file []byte, want workflow.Metadata) error {
 	if err != nil {
 		return fmt.Errorf("new workflow: %w", err)
 	}
-	for _, key := range []string{workflow.KeyOwner, workflow.KeyExpires, workflow.KeyRiskTier, workflow.KeyTags, workflow.KeyCostBudget, workflow.KeyCatchUp} {
+	for _, key := range workflow.MetadataKeys() {
 		if f.Metadata.Text(key) != want.Text(key) {
 			return fmt.Errorf("%s %q does not fit in a comment: use plain text on one line", key, want.Text(key))
 		}

@@ -6,13 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/cron"
 )
-
-// ShortestInterval is the least time that GitHub leaves between a schedule's runs.
-const ShortestInterval = 5 * time.Minute
 
 // Round reports whether an expression fires when most others do: on the hour, or only on its quarters.
 func Round(e cron.Expr) bool { return round(e.Minutes()) }

@@ -132,7 +132,7 @@ func TestCapsRefuseAtTheirLimit(t *testing.T) {
 	ago := func(minutes time.Duration) time.Time { return now.Add(-minutes * time.Minute) }
 	require.NoError(t, p.CheckRate([]time.Time{ago(60), ago(1)}, now))
 	require.ErrorContains(t, p.CheckRate([]time.Time{ago(1), ago(50), ago(20)}, now), "try again at 12:40:00 UTC")
-	require.ErrorContains(t, parse(t, "version: 1\nmax_pull_requests_per_hour: 0").CheckRate(nil, now), "stops all changes")
+	require.ErrorContains(t, parse(t, "version: 1\nmax_pull_requests_per_hour: 0").CheckRate(nil, now), "nothing be added or edited")
 }
 
 func TestNoFileMeansOnlyTheHourlyCap(t *testing.T) {
