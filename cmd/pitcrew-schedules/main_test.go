@@ -51,7 +51,7 @@ func TestAgentAndPersonShareAScheduleThroughRealProcesses(t *testing.T) {
 		"profile": "linux", "steps": [{"run": "./report.sh"}], "expires": "2098-01-01"}`)
 	require.NoError(t, app.Merge(1))
 	assert.Contains(t, succeed("list", `{"target": "acme"}`), `"state":"active"`)
-	assert.Contains(t, succeed("fire", `{"repository": "acme/app", "workflow": "report"}`), `"ref":"main"`)
+	assert.Contains(t, succeed("fire", `{"repository": "acme/app", "workflow": "report"}`), `"branch":"main"`)
 	assert.Len(t, app.Runs("report.yml"), 1)
 
 	text, _ := app.File("", resttest.Dir+"report.yml")

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/google/go-github/v93/github"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -34,6 +35,9 @@ type Client struct {
 	gh         *github.Client
 	graphQLURL string
 	log        *slog.Logger
+	// Each proposal, and each sweep that applies, must see what the one before it did. Calls that
+	// were made together would otherwise all pass a cap, or each open an issue and fire a missed run.
+	proposing, sweeping *semaphore.Weighted
 }
 
 // New checks the options. It does no I/O.
@@ -63,7 +67,7 @@ func New(o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{gh: gh, graphQLURL: graphQL, log: log}, nil
+	return &Client{gh: gh, graphQLURL: graphQL, log: log, proposing: semaphore.NewWeighted(1), sweeping: semaphore.NewWeighted(1)}, nil
 }
 
 // endpoints returns the addresses of a server's two APIs. It takes the address

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/google/go-github/v93/github"
 )
@@ -27,10 +28,21 @@ type PauseResult struct {
 }
 
 // ResumeRequest names the workflow to enable.
-type ResumeRequest PauseRequest
+type ResumeRequest struct {
+	Repository string `json:"repository"`
+	Workflow   string `json:"workflow"`
+}
 
 // ResumeResult is the workflow's state afterwards.
-type ResumeResult PauseResult
+type ResumeResult struct {
+	Repository string `json:"repository"`
+	Workflow   string `json:"workflow"`
+	State      State  `json:"state"`
+	// Changed is false if there was nothing to do.
+	Changed bool `json:"changed"`
+	// Triggers are the events besides the schedule that the state applies to, as it is the whole file's.
+	Triggers []string `json:"triggers,omitempty"`
+}
 
 // Pause disables a scheduled workflow, with all its triggers. One that is
 // disabled already, for whatever reason, stays as it is.
@@ -146,7 +158,7 @@ type CancelRunResult struct {
 	Changed bool `json:"changed"`
 }
 
-// CancelRun asks GitHub to cancel a run. One that has finished is no error.
+// CancelRun asks GitHub to cancel a run of a scheduled workflow. One that has finished is no error.
 func (c *Client) CancelRun(ctx context.Context, req CancelRunRequest) (CancelRunResult, error) {
 	repo, run, err := c.locateRun(ctx, req.Repository, req.RunID)
 	if err != nil {
@@ -183,7 +195,7 @@ type RerunResult struct {
 	Run        Run    `json:"run"`
 }
 
-// Rerun starts a finished run again, on the commit that it had.
+// Rerun starts a finished run of a scheduled workflow again, on the commit that it had.
 func (c *Client) Rerun(ctx context.Context, req RerunRequest) (RerunResult, error) {
 	repo, run, err := c.locateRun(ctx, req.Repository, req.RunID)
 	if err != nil {
@@ -205,6 +217,8 @@ func (c *Client) Rerun(ctx context.Context, req RerunRequest) (RerunResult, erro
 	return RerunResult{Repository: repo.String(), Run: attempt}, nil
 }
 
+// locateRun finds a run to act on. Like [Client.locate] it keeps to scheduled workflows,
+// so that a wrong id cannot stop a deployment or repeat an old one.
 func (c *Client) locateRun(ctx context.Context, repository string, id int64) (repoName, Run, error) {
 	repo, err := parseRepo(repository)
 	if err != nil {
@@ -213,8 +227,20 @@ func (c *Client) locateRun(ctx context.Context, repository string, id int64) (re
 	if id <= 0 {
 		return repoName{}, Run{}, invalidf("%d is not a run's id: take the number at the end of the run's URL", id)
 	}
-	run, err := c.getRun(ctx, repo, id)
-	return repo, run, err
+	r, _, err := c.gh.Actions.GetWorkflowRunByID(ctx, repo.owner, repo.name, id)
+	if err != nil {
+		return repoName{}, Run{}, explain(err, fmt.Sprintf("read run %d of %s", id, repo), needActionsRead)
+	}
+	if r.GetEvent() != eventSchedule {
+		s, err := c.scan(ctx, repo)
+		if err != nil {
+			return repoName{}, Run{}, err
+		}
+		if !slices.ContainsFunc(s.files, func(f *workflowFile) bool { return f.scheduled() && f.listed.GetID() == r.GetWorkflowID() }) {
+			return repoName{}, Run{}, invalidf("run %d of %s is of %q, which has no schedule, and only scheduled workflows are managed here", id, repo, r.GetPath())
+		}
+	}
+	return repo, runOf(r), nil
 }
 
 // explainStart words the error of a call that starts a run. Only a refusal proves that none started.

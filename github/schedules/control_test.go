@@ -187,3 +187,17 @@ func TestCancelAndRerun(t *testing.T) {
 		require.NotErrorIs(t, err, schedules.ErrPermission)
 	})
 }
+
+func TestRunsOfUnscheduledWorkflowsAreLeftAlone(t *testing.T) {
+	onSite(t, resttest.Options{}, func(t *testing.T, s *site) {
+		pushFile(s.app, "a.yml", cronFile("7 1 * * *"))
+		pushFile(s.app, "release.yml", "on: [push, workflow_dispatch]\n"+oneJob)
+		old := s.app.AddRun(resttest.Run{Workflow: "release.yml", Event: "push"})
+		_, err := s.Rerun(t.Context(), schedules.RerunRequest{Repository: appRepo, RunID: old})
+		require.ErrorContains(t, err, `release.yml", which has no schedule`)
+		running := s.app.AddRun(resttest.Run{Workflow: "release.yml", Event: "workflow_dispatch", Takes: time.Hour})
+		_, err = s.CancelRun(t.Context(), schedules.CancelRunRequest{Repository: appRepo, RunID: running})
+		require.ErrorIs(t, err, schedules.ErrInvalid)
+		assert.Zero(t, s.gh.Stats().Writes)
+	})
+}

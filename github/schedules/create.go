@@ -3,7 +3,6 @@ package schedules
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -102,6 +101,7 @@ func (c *Client) Create(ctx context.Context, req CreateRequest) (Proposal, error
 	if err != nil {
 		return Proposal{}, err
 	}
+	ch.remarkOnDraft(req)
 	return c.propose(ctx, s, rules, ch, req.DryRun)
 }
 
@@ -114,7 +114,7 @@ func newFileName(text string) (string, error) {
 	if stem := workflowStem(name); !validName(stem) || strings.ContainsAny(stem[:1], ".-") || strings.Contains(name, "..") || strings.HasSuffix(stem, ".") {
 		return "", invalidf("%.120q is no name for a new workflow: use up to 100 letters, digits, hyphens and underscores", text)
 	}
-	if !isWorkflowFile(name) {
+	if !workflow.IsFileName(name) {
 		name += ".yml"
 	}
 	return name, nil
@@ -130,7 +130,7 @@ func addition(s *snapshot, file string, data []byte, reason string) (change, err
 			ch.before = data
 			return ch, nil
 		case strings.EqualFold(workflowStem(f.name), workflowStem(file)):
-			return change{}, &kindError{ErrConflict, fmt.Sprintf("%s has the workflow %q already: edit it, or choose another name", s.repo, f.name)}
+			return change{}, conflictf("%s has the workflow %q already: edit it, or choose another name", s.repo, f.name)
 		}
 	}
 	return ch, nil

@@ -1,8 +1,6 @@
 package schedules
 
-import (
-	"context"
-)
+import "context"
 
 // DeleteRequest names a workflow to delete.
 type DeleteRequest struct {
@@ -30,16 +28,13 @@ func (c *Client) Delete(ctx context.Context, req DeleteRequest) (Proposal, error
 	if f.data == nil {
 		return Proposal{}, invalidf("%s cannot be read: %v", s.title(f), f.err)
 	}
-	p, err := c.propose(ctx, s, nil, deletion(f, req.Reason), req.DryRun)
-	if err == nil && f.parsed != nil && shared(f.parsed) {
-		p.Warnings = append(p.Warnings, Finding{
-			File: p.Path, Line: f.parsed.ScheduleLine, Severity: "warning", Code: "other-triggers",
-			Message: "the workflow has other triggers than its schedule, which end with it",
-		})
-	}
-	return p, err
+	return c.propose(ctx, s, nil, deletion(f, req.Reason), req.DryRun)
 }
 
 func deletion(f *workflowFile, reason string) change {
-	return change{verb: verbDelete, file: f.name, sha: f.sha, before: f.data, reason: reason}
+	ch := change{verb: verbDelete, file: f.name, sha: f.sha, before: f.data, reason: reason}
+	if f.parsed != nil && shared(f.parsed) {
+		ch.remark(SeverityWarning, "other-triggers", f.parsed.ScheduleLine, "the workflow has other triggers than its schedule, which end with it")
+	}
+	return ch
 }

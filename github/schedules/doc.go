@@ -10,7 +10,9 @@
 //   - [Client.Pause], [Client.Resume], [Client.Fire], [Client.CancelRun] and
 //     [Client.Rerun] act at once.
 //   - [Client.Create], [Client.Edit] and [Client.Delete] open a pull request.
-//   - [Client.Sweep] deals with expired, failing and overdue schedules.
+//   - [Client.Sweep] deals with expired, failing and overdue schedules,
+//     and [Client.InstallSweeper] proposes a workflow that does so daily.
+//   - [Lint] checks a file, and needs no Client.
 //
 // # Names
 //
@@ -21,7 +23,8 @@
 //
 // A workflow or repository that cannot be read hides no other: it becomes a
 // [Problem] in the result. An error means that the request as a whole failed.
-// Test it with [errors.Is] for [ErrInvalid], [ErrNotFound] and [ErrPermission].
+// Test it with [errors.Is] for [ErrInvalid], [ErrNotFound], [ErrPermission],
+// [ErrRefused] and [ErrConflict].
 //
 // # Rate limits
 //

@@ -3,6 +3,7 @@ package schedules
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
@@ -19,6 +20,9 @@ type EditRequest struct {
 	// AddEntry adds Cron and Timezone as another entry. RemoveEntry removes Entry, unless it is the last.
 	AddEntry    bool `json:"add_entry,omitempty"`
 	RemoveEntry bool `json:"remove_entry,omitempty"`
+	// KeepComparisons changes a cron's line alone. Otherwise, where github.event.schedule is compared with
+	// the old cron, that changes too, so that no job is switched off. The findings tell of either.
+	KeepComparisons bool `json:"keep_comparisons,omitempty"`
 
 	// Owner, Expires, RiskTier, Tags and CostBudget are as in [CreateRequest].
 	Owner      string   `json:"owner,omitempty"`
@@ -37,7 +41,7 @@ type EditRequest struct {
 	DryRun bool `json:"dry_run,omitempty"`
 }
 
-// Edit proposes a change to a workflow, and touches no other byte of its file.
+// Edit proposes a change to a workflow, and touches no byte of its file that it need not.
 func (c *Client) Edit(ctx context.Context, req EditRequest) (Proposal, error) {
 	edit, err := req.change()
 	if err != nil {
@@ -60,17 +64,20 @@ func (c *Client) Edit(ctx context.Context, req EditRequest) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, invalidf("edit %s: %v", s.title(f), err)
 	}
-	return c.propose(ctx, s, rules, change{verb: verbChange, file: f.name, sha: f.sha, before: f.data, after: data, reason: req.Reason}, req.DryRun)
+	ch := change{verb: verbChange, file: f.name, sha: f.sha, before: f.data, after: data, reason: req.Reason}
+	ch.remarkOnComparisons(f.parsed)
+	return c.propose(ctx, s, rules, ch, req.DryRun)
 }
 
 func (r EditRequest) change() (workflow.Change, error) {
 	edit := workflow.Change{
-		Entry: r.Entry, Cron: r.Cron, Timezone: r.Timezone, Add: r.AddEntry, Remove: r.RemoveEntry,
+		Entry: r.Entry, Cron: r.Cron, Timezone: r.Timezone, Add: r.AddEntry, Remove: r.RemoveEntry, KeepComparisons: r.KeepComparisons,
 		Metadata: typedMetadata{r.Owner, r.Expires, r.RiskTier, r.CostBudget, r.Tags, r.CatchUp}.values(),
 	}
 	const timezone = "timezone"
-	keys := []string{timezone, workflow.KeyOwner, workflow.KeyExpires, workflow.KeyRiskTier, workflow.KeyTags, workflow.KeyCostBudget, workflow.KeyCatchUp}
+	keys := append(workflow.MetadataKeys(), timezone)
 	for _, key := range r.Unset {
+		key = strings.ReplaceAll(key, "_", "-") // as the fields are spelt in JSON
 		switch {
 		case !slices.Contains(keys, key):
 			return edit, invalidf("%.40q cannot be unset: give one of %q", key, keys)

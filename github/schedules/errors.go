@@ -18,6 +18,10 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrPermission marks a token that is not accepted, or that lacks a permission.
 	ErrPermission = errors.New("permission denied")
+	// ErrRefused marks a change that lint or the repository's policy does not allow.
+	ErrRefused = errors.New("refused")
+	// ErrConflict marks a change that would replace a workflow, or someone's work on it.
+	ErrConflict = errors.New("conflict")
 
 	errRateLimited = errors.New("GitHub's rate limit outlasted every wait: see what else uses the token")
 )
@@ -37,6 +41,14 @@ func invalidf(format string, args ...any) error {
 
 func notFoundf(format string, args ...any) error {
 	return &kindError{ErrNotFound, fmt.Sprintf(format, args...)}
+}
+
+func refusedf(format string, args ...any) error {
+	return &kindError{ErrRefused, fmt.Sprintf(format, args...)}
+}
+
+func conflictf(format string, args ...any) error {
+	return &kindError{ErrConflict, fmt.Sprintf(format, args...)}
 }
 
 // A permission is what a call takes: that of an App or a fine-grained token, and a classic token's scope.

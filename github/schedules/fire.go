@@ -37,8 +37,8 @@ type FireRequest struct {
 type FireResult struct {
 	Repository string `json:"repository"`
 	Workflow   string `json:"workflow"`
-	// Ref is the branch that it runs on.
-	Ref string `json:"ref"`
+	// Branch is the one that it runs on.
+	Branch string `json:"branch"`
 	// Run is nil without Wait on a server that does not say which run it started.
 	Run *Run `json:"run,omitempty"`
 }
@@ -60,7 +60,7 @@ func (c *Client) Fire(ctx context.Context, req FireRequest) (FireResult, error) 
 			return FireResult{}, err
 		}
 	}
-	res := FireResult{Repository: s.repo.String(), Workflow: f.name, Ref: s.branch}
+	res := FireResult{Repository: s.repo.String(), Workflow: f.name, Branch: s.branch}
 	if res.Run, err = c.dispatch(ctx, s, f, req.Inputs); err != nil {
 		return FireResult{}, err
 	}
@@ -161,8 +161,7 @@ func (c *Client) findDispatched(ctx context.Context, s *snapshot, f *workflowFil
 	for _, r := range earlier {
 		newest = max(newest, r.GetID())
 	}
-	// An App's token is refused this, and then anybody's run may be ours.
-	me, _, _ := c.gh.Users.Get(ctx, "")
+	me, _ := c.viewer(ctx) // if that is not known, anybody's run may be ours
 	for deadline := time.Now().Add(appearWithin); time.Now().Before(deadline); {
 		if err := sleep(ctx, firstPoll); err != nil {
 			return nil, err
@@ -172,7 +171,7 @@ func (c *Client) findDispatched(ctx context.Context, s *snapshot, f *workflowFil
 			return nil, err
 		}
 		runs = slices.DeleteFunc(runs, func(r *github.WorkflowRun) bool {
-			return r.GetID() <= newest || me.GetLogin() != "" && r.GetActor().GetLogin() != me.GetLogin()
+			return r.GetID() <= newest || me != "" && r.GetActor().GetLogin() != me
 		})
 		if len(runs) == 1 {
 			return new(runOf(runs[0])), nil

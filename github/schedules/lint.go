@@ -26,18 +26,27 @@ type LintResult struct {
 	Findings []Finding `json:"findings"`
 }
 
-// A Finding is one fault of a workflow file.
+// A Finding is one fault of a workflow file, or a remark on a change to it.
 type Finding struct {
 	File string `json:"file"`
 	// Line counts from 1. A fault of the whole file has line 1.
-	Line int `json:"line"`
-	// Severity is "error" for what cannot work as written or breaks the policy, and "warning" for what works at a risk.
-	Severity string `json:"severity"`
+	Line     int      `json:"line"`
+	Severity Severity `json:"severity"`
 	// Code names the rule, such as "round-minute". It never changes, but Message may.
 	Code string `json:"code"`
 	// Message may quote the file, so escape it for wherever it is shown.
 	Message string `json:"message"`
 }
+
+// A Severity says how much a [Finding] matters.
+type Severity string
+
+// The severities. Only a [Proposal] has notices.
+const (
+	SeverityError   Severity = "error"   // it cannot work as written, or breaks the policy
+	SeverityWarning Severity = "warning" // it works, at a risk
+	SeverityNotice  Severity = "notice"  // the change is not quite what was typed
+)
 
 // Lint checks a workflow file, with no network. A file that cannot be read is a finding, and a workflow
 // with no schedule has none. The only error is a policy that cannot be read, which is an [ErrInvalid].
@@ -49,9 +58,13 @@ func Lint(req LintRequest) (LintResult, error) {
 	if req.Now.IsZero() {
 		req.Now = time.Now()
 	}
-	result := LintResult{Findings: []Finding{}}
-	for _, f := range lint.Check(lint.Input{Name: req.File, Content: req.Content, Policy: rules, Public: req.Public, Now: req.Now}) {
-		result.Findings = append(result.Findings, Finding{File: req.File, Line: f.Line, Severity: string(f.Severity), Code: f.Code, Message: f.Message})
+	return LintResult{Findings: findings(lint.Input{Name: req.File, Content: req.Content, Policy: rules, Public: req.Public, Now: req.Now})}, nil
+}
+
+func findings(in lint.Input) []Finding {
+	all := []Finding{}
+	for _, f := range lint.Check(in) {
+		all = append(all, Finding{File: in.Name, Line: f.Line, Severity: Severity(f.Severity), Code: f.Code, Message: f.Message})
 	}
-	return result, nil
+	return all
 }

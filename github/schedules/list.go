@@ -9,6 +9,28 @@ import (
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
 
+// ListRequest says where to look, and what to keep. Empty filters keep everything.
+type ListRequest struct {
+	// Target is a repository as "OWNER/NAME", or an organization or user as "OWNER".
+	Target string `json:"target"`
+	// Owner keeps the schedules whose "# owner:" names it, in any case, with or without "@".
+	Owner string `json:"owner,omitempty"`
+	// Tags keeps the schedules that have all of them.
+	Tags []string `json:"tags,omitempty"`
+	// State is a [State], or "paused" for [StatePaused], or "disabled" for every state that GitHub calls so.
+	State State `json:"state,omitempty"`
+	// RiskTier is "low", "medium" or "high".
+	RiskTier string `json:"risk_tier,omitempty"`
+	// Expired keeps only the expired schedules.
+	Expired bool `json:"expired,omitempty"`
+}
+
+// ListResult is sorted by repository and workflow. No filter hides a problem of a file.
+type ListResult struct {
+	Schedules []Schedule `json:"schedules"`
+	Problems  []Problem  `json:"problems,omitempty"`
+}
+
 // List returns the schedules of a repository, an organization or a user.
 // It takes about four requests for a repository, however many workflows that has.
 func (c *Client) List(ctx context.Context, req ListRequest) (ListResult, error) {

@@ -29,7 +29,7 @@ func TestListDescribesASchedule(t *testing.T) {
 			"url": "https://github.test/acme/app/actions/workflows/a%20report.yml",
 			"crons": [{"expression": "51 8 * * THU", "timezone": "Asia/Tokyo", "words": "at 08:51 on Thursday", "line": 8}],
 			"next_run": "2000-01-05T23:51:00Z", "dispatchable": false,
-			"owner": "sam", "risk_tier": "low", "tags": ["data", "daily"], "expires": "2000-02-01T00:00:00Z", "expired": false,
+			"owner": "sam", "risk_tier": "low", "tags": ["data", "daily"], "expires_at": "2000-02-01T00:00:00Z", "expired": false,
 			"last_run": {"id": 3, "event": "schedule", "status": "completed", "conclusion": "failure", "attempt": 1,
 				"url": "https://github.test/acme/app/actions/runs/3",
 				"created": "1999-12-31T23:00:00Z", "started": "1999-12-31T23:00:00Z", "finished": "1999-12-31T23:01:00Z"}

@@ -1,14 +1,13 @@
 package schedules
 
 import (
-	"path"
 	"regexp"
 	"strings"
 	"sync"
 	"unicode"
-)
 
-const workflowsDir = ".github/workflows"
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
+)
 
 // A repoName is a repository's name, checked so that both parts are safe in a URL's path.
 type repoName struct{ owner, name string }
@@ -41,11 +40,9 @@ func parseTarget(text string) (repoName, error) {
 // parseWorkflow returns a workflow's name without its folder. It may lack its
 // extension, and is not escaped: address a workflow by its id.
 func parseWorkflow(text string) (string, error) {
-	name := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "./"), workflowsDir+"/")
+	name := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "./"), workflow.Dir+"/")
 	if strings.Trim(name, ".") == "" || len(name) > 255 || strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl) {
-		return "", invalidf("%.120q is not a workflow: give the name of a file in %s, such as nightly.yml", text, workflowsDir)
+		return "", invalidf("%.120q is not a workflow: give the name of a file in %s, such as nightly.yml", text, workflow.Dir)
 	}
 	return name, nil
 }
-
-func isWorkflowFile(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }

@@ -3,19 +3,13 @@ package schedules
 import (
 	"bytes"
 	"context"
-	"errors"
+	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/policy"
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
-
-// ErrRefused is wrapped by the error of a change that lint or the repository's policy does not allow.
-var ErrRefused = errors.New("refused")
-
-// ErrConflict is wrapped by the error of a change that would replace a workflow, or someone's work on it.
-var ErrConflict = errors.New("conflict")
 
 // Outcome says what became of a proposed change.
 type Outcome string
@@ -40,7 +34,7 @@ const (
 // Proposal is returned with the error.
 type Proposal struct {
 	Repository string  `json:"repository"`
-	Path       string  `json:"path"`
+	Workflow   string  `json:"workflow"`
 	Outcome    Outcome `json:"outcome"`
 	// Diff is a unified diff from the default branch. It is empty if nothing differs.
 	Diff string `json:"diff,omitempty"`
@@ -50,8 +44,9 @@ type Proposal struct {
 	URL         string `json:"url,omitempty"`
 	// Reviewers are those whom the policy asks to review the change.
 	Reviewers []string `json:"reviewers,omitempty"`
-	// Warnings are what lint says about the proposed file.
-	Warnings []Finding `json:"warnings,omitempty"`
+	// Findings are what lint says of the proposed file, and what the change does beyond what was asked.
+	// An error among them is one that the file had before.
+	Findings []Finding `json:"findings,omitempty"`
 }
 
 // A verb says what a change does to its file, as the first word of a commit's subject.
@@ -71,9 +66,11 @@ type change struct {
 	before, after []byte
 	sha           string
 	reason        string
+	// findings are for whoever asked, and for the reviewers.
+	findings []Finding
 }
 
-func (ch change) path() string { return workflowsDir + "/" + ch.file }
+func (ch change) path() string { return workflow.Dir + "/" + ch.file }
 
 // subject returns the workflow that is proposed or deleted, or nil if it cannot be read.
 func (ch change) subject() *workflow.File {
@@ -121,11 +118,15 @@ func (c *Client) readWritable(ctx context.Context, repository string) (*snapshot
 
 // propose opens a change's pull request, or finds it. Nil rules hold nothing back.
 func (c *Client) propose(ctx context.Context, s *snapshot, rules *policy.Policy, ch change, dryRun bool) (Proposal, error) {
-	p := Proposal{Repository: s.repo.String(), Path: ch.path(), Outcome: OutcomeUnchanged}
+	p := Proposal{Repository: s.repo.String(), Workflow: ch.file, Outcome: OutcomeUnchanged}
 	if bytes.Equal(ch.before, ch.after) && ch.verb != verbDelete {
 		return p, nil
 	}
 	p.Diff = ch.diff()
+	if err := c.proposing.Acquire(ctx, 1); err != nil {
+		return Proposal{}, err
+	}
+	defer c.proposing.Release(1)
 	open, err := c.proposals(ctx, s.repo, "open", "")
 	if err != nil {
 		return Proposal{}, err
@@ -135,11 +136,15 @@ func (c *Client) propose(ctx context.Context, s *snapshot, rules *policy.Policy,
 		return Proposal{}, err
 	}
 	if rules != nil {
-		if p.Warnings, err = vet(s, rules, ch); err != nil {
+		found, err := vet(s, rules, ch)
+		if err != nil {
 			return Proposal{}, err
 		}
+		ch.findings = append(ch.findings, found...)
 		p.Reviewers = rules.Reviewers(parsedOrNil(ch.before), ch.subject())
 	}
+	slices.SortStableFunc(ch.findings, func(a, b Finding) int { return a.Line - b.Line })
+	p.Findings = ch.findings
 	if rules != nil && pr == nil { // a repeat adds nothing for the caps to count
 		if err := c.checkCaps(ctx, s, rules, ch, open); err != nil {
 			return Proposal{}, err

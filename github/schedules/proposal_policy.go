@@ -16,10 +16,6 @@ import (
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
 
-func refusedf(format string, args ...any) error {
-	return &kindError{ErrRefused, fmt.Sprintf(format, args...)}
-}
-
 // readGoverned reads a repository and the policy of its default branch. One that cannot be read allows nothing.
 func (c *Client) readGoverned(ctx context.Context, repository string) (*snapshot, *policy.Policy, error) {
 	s, err := c.readWritable(ctx, repository)
@@ -37,24 +33,34 @@ func (c *Client) readGoverned(ctx context.Context, repository string) (*snapshot
 	return s, rules, nil
 }
 
-// vet refuses a proposed file with all of lint's errors, or returns its warnings.
+// vet returns what lint finds in a proposed file, or refuses it for its errors. An error that the file
+// had already passes, or a file with two could not be mended one at a time; but not if it breaks the policy.
 func vet(s *snapshot, rules *policy.Policy, ch change) ([]Finding, error) {
-	var warnings []Finding
-	var faults []string
-	for _, f := range lint.Check(lint.Input{Name: ch.path(), Content: ch.after, Policy: rules, Public: s.public, Now: time.Now()}) {
-		if f.Severity == lint.Error {
-			faults = append(faults, fmt.Sprintf("line %d: %s (%s)", f.Line, f.Message, f.Code))
-			continue
+	now := time.Now()
+	check := func(data []byte) []Finding {
+		return findings(lint.Input{Name: ch.path(), Content: data, Policy: rules, Public: s.public, Now: now})
+	}
+	had := map[string]int{} // by message, as an edit can move lines
+	if ch.before != nil {
+		for _, f := range check(ch.before) {
+			had[f.Message]++
 		}
-		warnings = append(warnings, Finding{File: ch.path(), Line: f.Line, Severity: string(f.Severity), Code: f.Code, Message: f.Message})
+	}
+	found := check(ch.after)
+	var faults []string
+	for _, f := range found {
+		had[f.Message]--
+		if f.Severity == SeverityError && (had[f.Message] < 0 || strings.HasPrefix(f.Code, "policy-")) {
+			faults = append(faults, fmt.Sprintf("line %d: %s (%s)", f.Line, f.Message, f.Code))
+		}
 	}
 	if len(faults) > 0 {
 		return nil, refusedf("%q is refused: %s", ch.file, strings.Join(faults, "; "))
 	}
-	return warnings, nil
+	return found, nil
 }
 
-// checkCaps counts on GitHub, so that the caps hold across processes. Requests made
+// checkCaps counts on GitHub, so that the caps hold across processes. Processes that ask
 // in the same moment cannot see each other, and so can each take the last place.
 func (c *Client) checkCaps(ctx context.Context, s *snapshot, rules *policy.Policy, ch change, open []*github.PullRequest) error {
 	opened, now, err := c.openedLately(ctx, s.repo)
@@ -135,7 +141,7 @@ func (c *Client) ownersByFile(ctx context.Context, s *snapshot, open []*github.P
 		}
 		for _, file := range files {
 			dir, name := path.Split(file.GetFilename())
-			if dir != workflowsDir+"/" || !isWorkflowFile(name) {
+			if dir != workflow.Dir+"/" || !workflow.IsFileName(name) {
 				continue
 			}
 			data, err := c.readFile(ctx, s.repo, pr.GetHead().GetSHA(), file.GetFilename())

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/google/go-github/v93/github"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
 
 const (
@@ -24,12 +26,13 @@ const (
 	needPulls         permission = `"Pull requests: write" (classic: the repo scope)`
 )
 
+// branchFolder is shared by the names that [addition] takes for one.
 func (ch change) branchFolder() string {
-	return branchPrefix + slug(ch.file) + "-" + fingerprint(ch.file) + "/"
+	return branchPrefix + slug(ch.file) + "-" + fingerprint(strings.ToLower(workflowStem(ch.file))) + "/"
 }
 
 func (ch change) branch(try int) string {
-	name := ch.branchFolder() + strings.ToLower(string(ch.verb)) + "-" + fingerprint(string(ch.before), string(ch.after))
+	name := ch.branchFolder() + strings.ToLower(string(ch.verb)) + "-" + fingerprint(ch.file, string(ch.before), string(ch.after))
 	if try > 1 {
 		name += "." + strconv.Itoa(try)
 	}
@@ -66,7 +69,7 @@ func (ch change) repeated(open []*github.PullRequest) (*github.PullRequest, erro
 			return pr, nil
 		}
 		if strings.HasPrefix(branch, ch.branchFolder()) {
-			conflict = &kindError{ErrConflict, fmt.Sprintf("%q has another change waiting in %s: merge or close that first", ch.file, pr.GetHTMLURL())}
+			conflict = conflictf("%q has another change waiting in %s: merge or close that first", ch.file, pr.GetHTMLURL())
 		}
 	}
 	return nil, conflict
@@ -95,7 +98,7 @@ func (c *Client) openPull(ctx context.Context, s *snapshot, ch change) (pr *gith
 			return c.createPull(ctx, s, branch, ch)
 		}
 	}
-	return nil, false, &kindError{ErrConflict, fmt.Sprintf("this change to %q has been proposed %d times: reopen one of those pull requests", ch.file, maxBranchTries)}
+	return nil, false, conflictf("this change to %q has been proposed %d times: reopen one of those pull requests", ch.file, maxBranchTries)
 }
 
 // fillBranch makes a branch hold the change and nothing else. It is false if the branch holds other work.
@@ -139,7 +142,7 @@ func (c *Client) commitChange(ctx context.Context, repo repoName, branch string,
 	if ch.verb == verbDelete {
 		write = c.gh.Repositories.DeleteFile
 	}
-	_, _, err := write(ctx, repo.owner, repo.name, workflowsDir+"/"+url.PathEscape(ch.file), opts)
+	_, _, err := write(ctx, repo.owner, repo.name, workflow.Dir+"/"+url.PathEscape(ch.file), opts)
 	what := fmt.Sprintf("write %q in %s", ch.file, repo)
 	const need = `the workflow scope (classic) or "Workflows: write", which a job's GITHUB_TOKEN never has`
 	if statusOf(err) == http.StatusNotFound {

@@ -222,7 +222,7 @@ func TestEditChangesOnlyItsBytesAndLosesNobodysWork(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, strings.Replace(file, "17 4", "0 5", 1), s.text(p.Branch, "nightly.yml"))
 		require.Equal(t, file, s.text("", "nightly.yml"))
-		require.Contains(t, fmt.Sprint(p.Warnings), "round-minute")
+		require.Contains(t, fmt.Sprint(p.Findings), "round-minute")
 
 		s.Push(resttest.Commit{Branch: p.Branch, Files: nightlyFile("a reviewer's fix")})
 		writes := s.server.Stats().Writes
@@ -251,7 +251,7 @@ func TestDeleteWarnsOfOtherTriggersAndNeedsNoPolicy(t *testing.T) {
 		require.ErrorIs(t, err, schedules.ErrInvalid)
 		p, err := s.client().Delete(t.Context(), schedules.DeleteRequest{Repository: shopRepo, Workflow: name})
 		require.NoError(t, err)
-		require.Equal(t, "other-triggers", p.Warnings[0].Code)
+		require.Equal(t, "other-triggers", p.Findings[0].Code)
 		require.NotEmpty(t, s.text("", name))
 		require.NoError(t, s.Merge(p.PullRequest))
 		require.Empty(t, s.text("", name))
@@ -343,5 +343,94 @@ func TestInstallSweeperProposesItsWorkflowOnce(t *testing.T) {
 			require.Contains(t, s.text(p.Branch, "pitcrew-sweep.yml"), "sweep --apply --catch-up --price-per-minute")
 		}
 		require.Len(t, s.Pulls(), 1)
+	})
+}
+
+func TestCallsMadeTogetherKeepToTheCap(t *testing.T) {
+	inShop(t, policyFile("max_pull_requests_per_hour: 2"), func(t *testing.T, s shop) {
+		client := s.client()
+		var wg sync.WaitGroup
+		for i := range 6 {
+			wg.Go(func() {
+				_, _ = client.Create(t.Context(), schedules.CreateRequest{
+					Repository: shopRepo, Workflow: fmt.Sprint("job", i), Cron: "17 4 * * *", Profile: "linux", Steps: []schedules.Step{{Run: "make"}},
+				})
+			})
+		}
+		wg.Wait()
+		require.Len(t, s.Pulls(), 2)
+	})
+}
+
+func TestAnotherSpellingOfAProposedNameOpensNoSecondPullRequest(t *testing.T) {
+	inShop(t, nil, func(t *testing.T, s shop) {
+		_, err := s.create("nightly")
+		require.NoError(t, err)
+		for _, name := range []string{"nightly.yaml", "Nightly"} {
+			_, err = s.create(name)
+			require.ErrorIs(t, err, schedules.ErrConflict, name)
+		}
+	})
+}
+
+// remarks returns a proposal's findings, but for those that every plain fixture has.
+func remarks(p schedules.Proposal) (found []string) {
+	for _, f := range p.Findings {
+		if f.Code != "missing-metadata" {
+			found = append(found, fmt.Sprint(f.Line, " ", f.Severity, " ", f.Code))
+		}
+	}
+	return found
+}
+
+func TestEditSaysWhatBecomesOfComparisons(t *testing.T) {
+	const equals, starts = "github.event.schedule == '17 4 * * *'", "startsWith(github.event.schedule, '17')"
+	for _, c := range []struct {
+		condition string
+		keep      bool
+		changes   int
+		want      string
+	}{
+		{equals, false, 2, "8 notice moved-comparison"},
+		{equals, true, 1, "8 warning unmatched-comparison"},
+		{starts, true, 1, "8 warning unchecked-comparison"},
+	} {
+		file := strings.Replace(dailyFile(), "report:\n", "report:\n    if: "+c.condition+"\n", 1)
+		inShop(t, map[string]string{resttest.Dir + "nightly.yml": file}, func(t *testing.T, s shop) {
+			p, err := s.edit(schedules.EditRequest{Cron: "19 5 * * *", KeepComparisons: c.keep})
+			require.NoError(t, err)
+			require.Equal(t, strings.Replace(file, "17 4", "19 5", c.changes), s.text(p.Branch, "nightly.yml"))
+			require.Equal(t, []string{c.want}, remarks(p))
+			require.Regexp(t, "Line 8, .*`github.event.schedule ", s.Pulls()[0].Body)
+		})
+	}
+}
+
+func TestCreateSaysWhereItDepartsFromWhatWasTyped(t *testing.T) {
+	inShop(t, nil, func(t *testing.T, s shop) {
+		p, err := s.create("plain")
+		require.NoError(t, err)
+		require.Empty(t, p.Findings)
+		p, err = s.create("nightly", func(r *schedules.CreateRequest) {
+			r.Cron, r.Steps = "0 4 * * *", []schedules.Step{{Run: "make"}, {Run: "deploy ${{ secrets.KEY }}"}}
+		})
+		require.NoError(t, err)
+		require.Equal(t, []string{"7 notice moved-minute", "24 notice literal-expression"}, remarks(p))
+	})
+}
+
+func TestAFaultyFileCanBeMendedStepByStepButNotMadeWorse(t *testing.T) {
+	file := strings.Replace(dailyFile("risk-tier: low"), "'17 4 * * *'", "'@daily'\n    - cron: '*/7 * * * *'", 1)
+	inShop(t, map[string]string{resttest.Dir + "nightly.yml": file}, func(t *testing.T, s shop) {
+		p, err := s.edit(schedules.EditRequest{Entry: 1, Cron: "17 4 * * *", Unset: []string{"risk_tier"}, DryRun: true})
+		require.NoError(t, err)
+		require.Equal(t, []string{"4 error too-frequent"}, remarks(p))
+		for _, worse := range []schedules.EditRequest{{Entry: 2, Cron: "* * * * *"}, {AddEntry: true, Cron: "*/7 * * * *", Timezone: "Asia/Tokyo"}} {
+			_, err = s.edit(worse)
+			require.ErrorIs(t, err, schedules.ErrRefused)
+		}
+		s.Push(resttest.Commit{Files: policyFile("max_lifetime: 7d")})
+		_, err = s.edit(schedules.EditRequest{Owner: "kim"})
+		require.ErrorContains(t, err, "policy-lifetime", "an old breach of the policy is still one")
 	})
 }

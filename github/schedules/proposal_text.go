@@ -10,8 +10,11 @@ import (
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
 
-// maxLiteral bounds each quoted text, as GitHub refuses a body of more than 65,536 characters.
-const maxLiteral = 1000
+// GitHub refuses a body of more than 65,536 characters.
+const (
+	maxLiteral = 1000 // characters of a quoted text
+	maxListed  = 10   // findings
+)
 
 // literal returns text as a Markdown code span, in which GitHub sees no markup,
 // mention or reference. Markers are read from the raw body, so a comment's opening is broken too.
@@ -46,7 +49,7 @@ func slug(file string) string {
 }
 
 func workflowStem(file string) string {
-	if isWorkflowFile(file) {
+	if workflow.IsFileName(file) {
 		return file[:strings.LastIndexByte(file, '.')]
 	}
 	return file
@@ -77,9 +80,13 @@ func (ch change) body() string {
 				fmt.Fprintf(&b, "- %s: %s\n", key, literal(text))
 			}
 		}
-		if ch.verb == verbDelete && shared(f) {
-			b.WriteString("\n**The workflow has other triggers than its schedule, which end with it.**\n")
+	}
+	for i, f := range ch.findings {
+		if i == maxListed {
+			fmt.Fprintf(&b, "\n%d more findings are left out.\n", len(ch.findings)-i)
+			break
 		}
+		fmt.Fprintf(&b, "\n**Line %d, %s:** %s\n", f.Line, f.Severity, literal(f.Message))
 	}
 	b.WriteString("\nProposed with pitcrew-schedules. Nothing changes until this is merged.\n")
 	return b.String()

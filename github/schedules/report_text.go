@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
 
 // An issue's first line names its workflow, and a later one may name the last slot that was caught up.
@@ -48,11 +50,11 @@ func markerValue(line, marker string) string {
 }
 
 // lines returns what the issue says of one kind of concern.
-func (i issue) lines(kind string) []string {
+func (i issue) lines(kind ConcernKind) []string {
 	return slices.DeleteFunc(strings.Split(i.body, "\n"), func(line string) bool { return !strings.HasPrefix(line, bullet(kind)) })
 }
 
-func bullet(kind string) string { return "- **" + kind + "**: " }
+func bullet(kind ConcernKind) string { return "- **" + string(kind) + "**: " }
 
 // issueLines lists what is wrong. Of what cannot be told now, the last thing known stands.
 // A concern's message holds no text of a user's, so it needs no quoting.
@@ -88,7 +90,7 @@ func (t issueText) body() string {
 	if !t.caughtUp.IsZero() {
 		b.WriteString(catchUpMarker + t.caughtUp.UTC().Format(time.RFC3339) + markerEnd + "\n")
 	}
-	fmt.Fprintf(&b, "\nWorkflow: %s\n", literal(workflowsDir+"/"+t.file))
+	fmt.Fprintf(&b, "\nWorkflow: %s\n", literal(workflow.Dir+"/"+t.file))
 	if t.owner != "" {
 		fmt.Fprintf(&b, "Owner: %s\n", literal(t.owner))
 	}

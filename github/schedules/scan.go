@@ -37,7 +37,7 @@ type workflowFile struct {
 	listed *github.Workflow
 }
 
-func (f *workflowFile) path() string    { return workflowsDir + "/" + f.name }
+func (f *workflowFile) path() string    { return workflow.Dir + "/" + f.name }
 func (f *workflowFile) scheduled() bool { return f.parsed != nil && f.parsed.ScheduleLine > 0 }
 
 // scan reads a repository's workflow files and their states. Starting from the
@@ -98,7 +98,7 @@ type treeEntry struct {
 
 // readFiles is scan without the states, for which the token needs no Actions permission.
 func (c *Client) readFiles(ctx context.Context, repo repoName) (*snapshot, error) {
-	reply, err := query[folderReply](ctx, c, folderQuery, variables{"owner": repo.owner, "name": repo.name, "folder": "HEAD:" + workflowsDir})
+	reply, err := query[folderReply](ctx, c, folderQuery, variables{"owner": repo.owner, "name": repo.name, "folder": "HEAD:" + workflow.Dir})
 	if err != nil {
 		return nil, explain(err, "read "+repo.String(), needContentsRead)
 	}
@@ -111,7 +111,7 @@ func (c *Client) readFiles(ctx context.Context, repo repoName) (*snapshot, error
 		return nil, fmt.Errorf("read %s: the reply names no repository: check that the URL is a GitHub server's", repo)
 	}
 	for _, entry := range r.Object.Entries {
-		if entry.Type != "blob" || !isWorkflowFile(entry.Name) {
+		if entry.Type != "blob" || !workflow.IsFileName(entry.Name) {
 			continue
 		}
 		f := &workflowFile{name: entry.Name, sha: entry.OID}
@@ -206,7 +206,7 @@ func (s *snapshot) schedule(f *workflowFile, now time.Time) Schedule {
 		URL:   s.url + "/actions/workflows/" + url.PathEscape(f.name),
 		State: s.state(f), Crons: []Cron{}, Dispatchable: f.parsed.Dispatch,
 		Owner: meta.Owner, RiskTier: meta.RiskTier, Tags: meta.Tags, CatchUp: meta.CatchUp,
-		CostBudget: meta.Text(workflow.KeyCostBudget), Expires: meta.Expires, Expired: meta.Expired(now),
+		CostBudget: meta.Text(workflow.KeyCostBudget), ExpiresAt: meta.Expires, Expired: meta.Expired(now),
 	}
 	for _, e := range f.parsed.Entries {
 		out.Crons = append(out.Crons, Cron{Expression: strings.TrimSpace(e.Cron), Timezone: e.Timezone, Words: e.Expr.Words(), Line: e.Line})

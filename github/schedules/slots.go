@@ -4,11 +4,37 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/schedules/cron"
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
 
-// shortestInterval is the least time that GitHub leaves between a cron's runs.
-const shortestInterval = 5 * time.Minute
+// Slots compares a schedule's slots with its runs. GitHub does not record which
+// slot a run is for, so each run is taken to be for the latest free slot before it.
+type Slots struct {
+	// Since is where the comparison starts: the start of the days asked for, or
+	// else when the workflow was added or enabled, or its crons last changed.
+	Since time.Time `json:"since"`
+	// Truncated is whether Since is later still, as GitHub lists only 1,000 runs.
+	Truncated bool `json:"truncated,omitempty"`
+	// Due counts the slots since then, and Ran those that have a run.
+	Due int `json:"due"`
+	Ran int `json:"ran"`
+	// Dropped counts the slots past the grace that have no run, although a later one has.
+	Dropped int `json:"dropped"`
+	// Overdue counts the slots after the last run that are past the grace.
+	Overdue int `json:"overdue"`
+	// LastMissed is the latest slot that is dropped or overdue.
+	LastMissed time.Time `json:"last_missed,omitzero"`
+	// Delay is nil if no slot has a run.
+	Delay *Delay `json:"delay,omitempty"`
+}
+
+// Delay is the time from a slot until GitHub made its run, by nearest rank.
+type Delay struct {
+	P50Seconds int `json:"p50_seconds"`
+	P90Seconds int `json:"p90_seconds"`
+	MaxSeconds int `json:"max_seconds"`
+}
 
 // A span is the time over which a schedule is judged, and how late a run may be.
 type span struct {
@@ -25,7 +51,7 @@ func slotsIn(entries []workflow.Entry, over span) []time.Time {
 			if t.After(over.now) {
 				break
 			}
-			if t.Sub(last) >= shortestInterval {
+			if t.Sub(last) >= cron.ShortestInterval {
 				slots, last = append(slots, t.UTC()), t
 			}
 		}

@@ -3,7 +3,6 @@ package schedules
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -23,6 +22,40 @@ const (
 	statusNote = "GitHub does not record which time a run was due, so slots, delays and drops are guesses. " +
 		"A run that is later than the schedule's interval passes for the next slot's."
 )
+
+// StatusRequest says which schedules to judge, and over what time.
+type StatusRequest struct {
+	// Target is a repository as "OWNER/NAME", or an organization or user as "OWNER".
+	Target string `json:"target"`
+	// Workflow picks one schedule of a repository. Empty means all.
+	Workflow string `json:"workflow,omitempty"`
+	// Days is how far back to look, at most 90. Zero means 14.
+	Days int `json:"days,omitempty"`
+	// GraceMinutes is how late a run may be before it is overdue. Zero means 60.
+	GraceMinutes int `json:"grace_minutes,omitempty"`
+}
+
+// StatusResult is sorted by repository and workflow.
+type StatusResult struct {
+	Schedules []Health  `json:"schedules"`
+	Problems  []Problem `json:"problems,omitempty"`
+	// Note tells the reader that slots, delays and drops are guesses.
+	Note string `json:"note"`
+}
+
+// Health is how a schedule has fared. A slot is a time at which it was due.
+type Health struct {
+	Schedule Schedule `json:"schedule"`
+	// Runs are the ten newest scheduled runs of the days asked for, newest first.
+	Runs []Run `json:"runs,omitempty"`
+	// Slots is nil if they cannot be judged: the schedule is not active, or a Problem says why.
+	Slots *Slots `json:"slots,omitempty"`
+	// DisablesAt is about when GitHub will disable the schedule if nothing is
+	// pushed to its repository, which is public. It is zero unless that is within 14 days.
+	DisablesAt time.Time `json:"disables_at,omitzero"`
+	// Concerns are what needs attention. A healthy schedule has none.
+	Concerns []Concern `json:"concerns,omitempty"`
+}
 
 // Status compares schedules with their runs, to tell which are late, dropped,
 // failing or disabled. It takes two requests or more for each schedule.
@@ -101,7 +134,7 @@ func (c *Client) health(ctx context.Context, s *snapshot, f *workflowFile, over 
 		}
 	}
 	err := c.addRuns(ctx, &h, s, f, over)
-	h.Warnings = warnings(h)
+	h.Concerns = judgeHealth(h)
 	return h, err
 }
 
@@ -124,7 +157,7 @@ func (c *Client) addRuns(ctx context.Context, h *Health, s *snapshot, f *workflo
 		}
 		h.Schedule.LastRun = last[f]
 	}
-	if h.Schedule.State != StateActive {
+	if h.Schedule.State != StateActive || len(f.parsed.Entries) == 0 {
 		return nil
 	}
 	changed, err := c.cronsChanged(ctx, s, f, over.from)
@@ -141,36 +174,37 @@ func (c *Client) addRuns(ctx context.Context, h *Health, s *snapshot, f *workflo
 	return nil
 }
 
-// warnings words what needs attention. To be paused or archived is somebody's choice, and no fault.
-func warnings(h Health) []string {
-	var out []string
-	add := func(format string, args ...any) { out = append(out, fmt.Sprintf(format, args...)) }
-	switch h.Schedule.State {
+// judgeHealth says what needs attention. To be paused or archived is somebody's choice, and no fault.
+func judgeHealth(h Health) (out []Concern) {
+	add := func(concerns []Concern) { out = append(out, concerns...) }
+	switch s := h.Schedule; s.State {
 	case StateInactive:
-		add("disabled by GitHub after 60 days without activity in the repository: resume it")
+		add(concern(ConcernDisabled, disabledForInactivity))
 	case StateFork:
-		add("disabled, as a fork's schedules start out: resume it if it should run here")
+		add(concern(ConcernDisabled, "a fork's schedules start out disabled: resume it if it should run here"))
 	case StateUnknown:
-		add("not listed by GitHub as a workflow: check that Actions is enabled")
+		add(unknown(ConcernDisabled, "GitHub does not list it as a workflow: check that Actions is enabled"))
 	case StateActive:
-		if h.Schedule.NextRun.IsZero() {
-			add("never fires: none of its crons names a time that comes")
+		if len(s.Crons) == 0 {
+			add(unknown(ConcernNeverFires, "none of its crons can be read"))
+		} else if s.NextRun.IsZero() {
+			add(concern(ConcernNeverFires, "none of its crons names a time that comes"))
 		}
-		if h.Schedule.Expired {
-			add("expired, but still active")
+		if s.Expired {
+			add(concern(ConcernExpired, "it has expired, but is still active"))
 		}
 	}
 	if !h.DisablesAt.IsZero() {
-		add("GitHub may disable it for inactivity from %s: push to the repository", h.DisablesAt.UTC().Format(time.DateOnly))
+		add(concern(ConcernInactivity, "GitHub may disable it from %s: push to the repository", h.DisablesAt.UTC().Format(time.DateOnly)))
 	}
-	if last := h.Schedule.LastRun; last != nil && slices.Contains([]string{"failure", "timed_out", "startup_failure"}, last.Conclusion) {
-		add("its last run ended in %s", last.Conclusion)
+	if last := h.Schedule.LastRun; last != nil {
+		add(judgeRun(*last))
 	}
 	if s := h.Slots; s != nil && s.Overdue > 0 {
-		add("overdue: no run yet for %d of its slots, the last at %s", s.Overdue, s.LastMissed.Format("2006-01-02 15:04 MST"))
+		add(concern(ConcernOverdue, "no run yet for %d of its slots, the last at %s", s.Overdue, s.LastMissed.Format("2006-01-02 15:04 MST")))
 	}
 	if s := h.Slots; s != nil && s.Dropped > 0 {
-		add("probably dropped: no run for %d of its %d slots", s.Dropped, s.Due)
+		add(concern(ConcernDropped, "probably no run for %d of its %d slots", s.Dropped, s.Due))
 	}
 	return out
 }

@@ -1,7 +1,7 @@
 package schedules_test
 
 import (
-	"strings"
+	"fmt"
 	"testing"
 	"time"
 
@@ -40,11 +40,11 @@ func TestStatusTellsLateFromDroppedFromOverdue(t *testing.T) {
 			Delay: &schedules.Delay{P50Seconds: 120, P90Seconds: 18000, MaxSeconds: 18000},
 		}, h.Slots)
 		assert.Equal(t, sixOn(5), h.Runs[0].Slot)
-		assert.Equal(t, []string{
-			"its last run ended in failure",
-			"overdue: no run yet for 1 of its slots, the last at 2000-01-06 06:00 UTC",
-			"probably dropped: no run for 1 of its 7 slots",
-		}, h.Warnings)
+		assert.Equal(t, []schedules.Concern{
+			{Kind: schedules.ConcernFailed, Message: "its last run ended with failure: " + h.Runs[0].URL},
+			{Kind: schedules.ConcernOverdue, Message: "no run yet for 1 of its slots, the last at 2000-01-06 06:00 UTC"},
+			{Kind: schedules.ConcernDropped, Message: "probably no run for 1 of its 7 slots"},
+		}, h.Concerns)
 	})
 }
 
@@ -55,7 +55,7 @@ func TestRunsThatArriveTogetherDropNothing(t *testing.T) {
 		s.app.AddRun(resttest.Run{Workflow: "daily.yml", Created: sixOn(2).Add(2 * time.Minute)})
 		h := s.healthAt(t, sixOn(2).Add(3*time.Hour), appRepo)
 		assert.Equal(t, 2, h.Slots.Ran)
-		assert.Empty(t, h.Warnings)
+		assert.Empty(t, h.Concerns)
 	})
 }
 
@@ -103,7 +103,7 @@ func TestRunsPastGitHubsCapAreNotDropped(t *testing.T) {
 		assert.True(t, h.Slots.Truncated)
 		assert.Equal(t, 999, h.Slots.Due)
 		assert.Len(t, h.Runs, 10)
-		assert.Empty(t, h.Warnings)
+		assert.Empty(t, h.Concerns)
 	})
 }
 
@@ -115,17 +115,17 @@ func TestStatusWarnsOfInactivityOnlyWhereItApplies(t *testing.T) {
 		old := public.AddRun(resttest.Run{Workflow: "daily.yml"})
 		start := time.Now()
 
-		assert.Empty(t, s.healthAt(t, start.Add(45*aDay), "acme/open").Warnings)
+		assert.Empty(t, s.healthAt(t, start.Add(45*aDay), "acme/open").Concerns)
 		h := s.healthAt(t, start.Add(50*aDay), "acme/open")
 		assert.WithinDuration(t, start.Add(60*aDay), h.DisablesAt, 0)
-		assert.Contains(t, strings.Join(h.Warnings, ""), "inactivity from 2000-03-01")
+		assert.Contains(t, fmt.Sprint(h.Concerns), "inactivity false GitHub may disable it from 2000-03-01")
 		assert.Equal(t, old, h.Schedule.LastRun.ID)
-		assert.Empty(t, s.healthAt(t, time.Now(), appRepo).Warnings)
+		assert.Empty(t, s.healthAt(t, time.Now(), appRepo).Concerns)
 
 		public.SetState("daily.yml", "disabled_inactivity")
 		h = s.healthAt(t, start.Add(70*aDay), "acme/open")
 		assert.Nil(t, h.Slots)
-		assert.Contains(t, strings.Join(h.Warnings, ""), "disabled by GitHub")
+		assert.Contains(t, fmt.Sprint(h.Concerns), "disabled false GitHub disabled it")
 	})
 }
 

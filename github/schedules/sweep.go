@@ -49,15 +49,6 @@ type Report struct {
 	Actions    []Action  `json:"actions,omitempty"`
 }
 
-// A Concern is something that is wrong with a schedule, or that cannot be told.
-type Concern struct {
-	// Kind is "expired", "disabled", "failed", "overdue" or "budget".
-	Kind string `json:"kind"`
-	// Unknown means that it cannot be told. That opens no issue, and closes none.
-	Unknown bool   `json:"unknown,omitempty"`
-	Message string `json:"message"`
-}
-
 // An Action is a change that a sweep made, or would make.
 type Action struct {
 	Kind ActionKind `json:"kind"`
@@ -87,8 +78,16 @@ const (
 // An expired workflow that has other triggers too is only reported, as disabling
 // or deleting it would stop them. A deletion that was declined is not proposed again.
 // Failures and budgets go by the default branch's scheduled and dispatched runs,
-// and a month is the calendar's, in UTC. Let one sweep of a repository apply at a time.
+// and a month is the calendar's, in UTC.
+//
+// A Client applies one sweep at a time. Two processes that sweep a repository together can each act.
 func (c *Client) Sweep(ctx context.Context, req SweepRequest) (SweepResult, error) {
+	if req.Apply {
+		if err := c.sweeping.Acquire(ctx, 1); err != nil {
+			return SweepResult{}, err
+		}
+		defer c.sweeping.Release(1)
+	}
 	over, err := StatusRequest{Days: sweepDays, GraceMinutes: req.GraceMinutes}.span(time.Now())
 	if err != nil {
 		return SweepResult{}, err
@@ -199,7 +198,7 @@ func (w *sweeper) observe(ctx context.Context, s *snapshot, f *workflowFile) (o 
 		return o, nil
 	}
 	health, err := w.health(ctx, s, f, w.over)
-	if ok(err) && len(f.parsed.Entries) > 0 {
+	if ok(err) {
 		o.slots = health.Slots
 	}
 	o.runs, _, err = w.ownRuns(ctx, s.repo, f.listed.GetID(), s.branch, time.Time{})

@@ -3,19 +3,9 @@ package schedules
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
-)
-
-// The kinds of [Concern].
-const (
-	concernExpired  = "expired"
-	concernDisabled = "disabled"
-	concernFailed   = "failed"
-	concernOverdue  = "overdue"
-	concernBudget   = "budget"
 )
 
 // An observation is all that a sweep knows of one schedule.
@@ -124,27 +114,27 @@ func retire(o observation, rules sweepRules) ([]Concern, []ActionKind) {
 		if o.state != StateActive {
 			return nil, []ActionKind{ActionProposeDeletion}
 		}
-		return concern(concernExpired, awaitsDeletion), []ActionKind{ActionProposeDeletion}
+		return concern(ConcernExpired, awaitsDeletion), []ActionKind{ActionProposeDeletion}
 	case o.state == StateUnknown:
-		return unknown(concernExpired, "it has expired, and whether GitHub still fires it is unknown"), nil
+		return unknown(ConcernExpired, "it has expired, and whether GitHub still fires it is unknown"), nil
 	case o.state != StateActive:
 		return nil, nil
 	case !rules.deleteExpired:
 		return nil, []ActionKind{ActionDisable}
 	case o.deletion == deletionUnknown:
-		return unknown(concernExpired, "it has expired, and whether its deletion was proposed is unknown"), nil
+		return unknown(ConcernExpired, "it has expired, and whether its deletion was proposed is unknown"), nil
 	case o.deletion == deletionDeclined:
-		return concern(concernExpired, "it has expired and still runs, and its deletion was declined: give it a later expiry, or pause it"), nil
+		return concern(ConcernExpired, "it has expired and still runs, and its deletion was declined: give it a later expiry, or pause it"), nil
 	}
-	return concern(concernExpired, awaitsDeletion), nil
+	return concern(ConcernExpired, awaitsDeletion), nil
 }
 
 func judgeExpiry(o observation, now time.Time) []Concern {
 	switch {
 	case o.unreadable(workflow.KeyExpires):
-		return unknown(concernExpired, "its expiry cannot be read")
+		return unknown(ConcernExpired, "its expiry cannot be read")
 	case o.file.Metadata.Expired(now) && o.state == StateActive:
-		return concern(concernExpired, "it has expired, but its other triggers would stop too if it were disabled or deleted: remove its schedule, or give it a later expiry")
+		return concern(ConcernExpired, "it has expired, but its other triggers would stop too if it were disabled or deleted: remove its schedule, or give it a later expiry")
 	}
 	return nil
 }
@@ -152,15 +142,15 @@ func judgeExpiry(o observation, now time.Time) []Concern {
 func judgeFiring(o observation) []Concern {
 	switch {
 	case o.state == StateInactive:
-		return concern(concernDisabled, "GitHub disabled it after 60 days without activity in the repository: resume it")
+		return concern(ConcernDisabled, disabledForInactivity)
 	case o.state == StatePaused || o.state == StateFork:
 		return nil
 	case o.slots == nil || o.slots.Overdue > 0 && !o.runsKnown:
-		return unknown(concernOverdue, "whether it runs on time cannot be told")
+		return unknown(ConcernOverdue, "whether it runs on time cannot be told")
 	case o.missed():
-		return concern(concernOverdue, "the run due at %s has not started", o.slots.LastMissed.UTC().Format("2006-01-02 15:04 UTC"))
-	case o.slots.Due == 0 && o.issue.open && len(o.issue.lines(concernOverdue)) > 0:
-		return unknown(concernOverdue, "no run has been due in the time that can be judged")
+		return concern(ConcernOverdue, "the run due at %s has not started", o.slots.LastMissed.UTC().Format("2006-01-02 15:04 UTC"))
+	case o.slots.Due == 0 && o.issue.open && len(o.issue.lines(ConcernOverdue)) > 0:
+		return unknown(ConcernOverdue, "no run has been due in the time that can be judged")
 	}
 	return nil
 }
@@ -181,18 +171,15 @@ func (o observation) owesCatchUp(now time.Time) bool {
 // judgeLastRun goes by the newest run that passed or failed. One that was cancelled or skipped, or still runs, proves nothing.
 func judgeLastRun(o observation) []Concern {
 	if !o.runsKnown {
-		return unknown(concernFailed, "its runs cannot be read")
+		return unknown(ConcernFailed, "its runs cannot be read")
 	}
 	for _, run := range o.runs {
-		switch run.Conclusion {
-		case "success":
-			return nil
-		case "failure", "timed_out", "startup_failure":
-			return concern(concernFailed, "its last run ended with %s: %s", strings.ReplaceAll(run.Conclusion, "_", " "), run.URL)
+		if failed := judgeRun(run); failed != nil || run.Conclusion == "success" {
+			return failed
 		}
 	}
-	if o.issue.open && len(o.issue.lines(concernFailed)) > 0 {
-		return unknown(concernFailed, "no run has passed since it failed")
+	if o.issue.open && len(o.issue.lines(ConcernFailed)) > 0 {
+		return unknown(ConcernFailed, "no run has passed since it failed")
 	}
 	return nil
 }
@@ -201,13 +188,13 @@ func judgeBudget(o observation, price workflow.Budget) []Concern {
 	budget := o.file.Metadata.Budget
 	switch {
 	case o.unreadable(workflow.KeyCostBudget):
-		return unknown(concernBudget, "its budget cannot be read")
+		return unknown(ConcernBudget, "its budget cannot be read")
 	case budget == nil:
 		return nil
 	case !priced(*budget, price):
-		return unknown(concernBudget, "its budget is %s, and no price of a minute in %s was stated", budget, budget.Currency)
+		return unknown(ConcernBudget, "its budget is %s, and no price of a minute in %s was stated", budget, budget.Currency)
 	case o.usage == nil:
-		return unknown(concernBudget, "the time that its jobs took cannot be read")
+		return unknown(ConcernBudget, "the time that its jobs took cannot be read")
 	}
 	cost, used := o.usage.minutes, fmt.Sprintf("%.0f min", o.usage.minutes)
 	if budget.Currency != "" {
@@ -219,11 +206,11 @@ func judgeBudget(o observation, price workflow.Budget) []Concern {
 	case cost <= budget.Amount+rounding:
 		return nil
 	case budget.PerRun:
-		return concern(concernBudget, "its last run used %s, and its budget is %s", used, budget)
+		return concern(ConcernBudget, "its last run used %s, and its budget is %s", used, budget)
 	case o.usage.estimated:
 		used = "an estimated " + used
 	}
-	return concern(concernBudget, "it has used %s this month, and its budget is %s", used, budget)
+	return concern(ConcernBudget, "it has used %s this month, and its budget is %s", used, budget)
 }
 
 func priced(budget, price workflow.Budget) bool {
@@ -232,12 +219,4 @@ func priced(budget, price workflow.Budget) bool {
 
 func (o observation) unreadable(key string) bool {
 	return slices.ContainsFunc(o.file.Problems, func(p workflow.Problem) bool { return p.Key == key })
-}
-
-func concern(kind, format string, args ...any) []Concern {
-	return []Concern{{Kind: kind, Message: fmt.Sprintf(format, args...)}}
-}
-
-func unknown(kind, format string, args ...any) []Concern {
-	return []Concern{{Kind: kind, Unknown: true, Message: fmt.Sprintf(format, args...)}}
 }

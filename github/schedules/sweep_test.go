@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
 	"github.com/pitcrew/pitcrew/internal/schedules/resttest"
@@ -238,5 +239,22 @@ func TestOneFailureOfASweepHidesNoOther(t *testing.T) {
 		require.Len(t, res.Problems, 2)
 		require.Contains(t, res.Reports[0].Actions[0].Error, "502")
 		require.Equal(t, "disabled_manually", s.State("c.yml"))
+	})
+}
+
+func TestSweepsMadeTogetherActOnce(t *testing.T) {
+	inShop(t, nightlyFile("catch-up: true"), func(t *testing.T, s shop) {
+		time.Sleep(6 * time.Hour)
+		client := s.client()
+		var sweeps errgroup.Group
+		for range 3 {
+			sweeps.Go(func() error {
+				_, err := client.Sweep(t.Context(), schedules.SweepRequest{Target: shopRepo, Apply: true, CatchUp: true})
+				return err
+			})
+		}
+		require.NoError(t, sweeps.Wait())
+		require.Len(t, s.Issues(), 1)
+		require.Len(t, s.Runs("nightly.yml"), 1)
 	})
 }

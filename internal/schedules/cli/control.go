@@ -69,7 +69,7 @@ func (c fireCommand) Run(ctx context.Context, in *invocation) error {
 		err = errShown
 	}
 	return cmp.Or(show(in, result, func(p *page, r schedules.FireResult) {
-		p.linef("Fired %s %s on %s.", r.Repository, r.Workflow, r.Ref)
+		p.linef("Fired %s %s on %s.", r.Repository, r.Workflow, r.Branch)
 		if r.Run != nil {
 			p.linef("Run %d: %s  %s", r.Run.ID, outcome(*r.Run), r.Run.URL)
 		}

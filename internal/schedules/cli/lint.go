@@ -8,13 +8,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
 	"github.com/pitcrew/pitcrew/internal/schedules/policy"
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
-
-const workflowsDir = ".github/workflows"
 
 type lintCommand struct {
 	Paths  []string `arg:"" optional:"" name:"path" default:"." help:"A workflow file, a folder of them, or a checkout. Default: the current folder."`
@@ -72,7 +70,7 @@ func (c lintCommand) Run(ctx context.Context, in *invocation) error {
 func (in *invocation) showFindings(all schedules.LintResult, checked int) error {
 	if in.inActions() && !in.JSON {
 		for _, f := range all.Findings {
-			in.out.annotate(annotation{f.Severity, inCheckout(f.File), f.Line, f.Code, f.Message})
+			in.out.annotate(annotation{string(f.Severity), inCheckout(f.File), f.Line, f.Code, f.Message})
 		}
 	}
 	return show(in, all, func(p *page, r schedules.LintResult) {
@@ -90,7 +88,7 @@ func (p *page) finding(f schedules.Finding) {
 
 func countErrors(findings []schedules.Finding) (n int) {
 	for _, f := range findings {
-		if f.Severity == "error" {
+		if f.Severity == schedules.SeverityError {
 			n++
 		}
 	}
@@ -119,7 +117,7 @@ func workflowFiles(paths []string) (files []string, errs []error) {
 
 // workflowsIn leaves out subfolders, as GitHub does, and links, which could lead out of a stranger's checkout.
 func workflowsIn(dir string) (files []string, _ error) {
-	if inner := filepath.Join(dir, workflowsDir); isDir(inner) {
+	if inner := filepath.Join(dir, workflow.Dir); isDir(inner) {
 		dir = inner
 	} else if inner := filepath.Join(dir, "workflows"); isDir(inner) {
 		dir = inner
@@ -129,18 +127,14 @@ func workflowsIn(dir string) (files []string, _ error) {
 		return nil, unreadable(dir, err)
 	}
 	for _, entry := range entries {
-		if entry.Type().IsRegular() && isYAML(entry.Name()) {
+		if entry.Type().IsRegular() && workflow.IsFileName(entry.Name()) {
 			files = append(files, filepath.Join(dir, entry.Name()))
 		}
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("the folder %q has no .yml or .yaml file, and no %s: name a workflow, or its folder", dir, workflowsDir)
+		return nil, fmt.Errorf("the folder %q has no .yml or .yaml file, and no %s: name a workflow, or its folder", dir, workflow.Dir)
 	}
 	return files, nil
-}
-
-func isYAML(name string) bool {
-	return strings.HasSuffix(name, ".yml") || strings.HasSuffix(name, ".yaml")
 }
 
 func isDir(path string) bool {

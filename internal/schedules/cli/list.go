@@ -82,8 +82,8 @@ func when(c schedules.Cron) string {
 
 // expiry writes the end of a day as that day, as the file does.
 func expiry(s schedules.Schedule) string {
-	text := moment(s.Expires)
-	if at := s.Expires.UTC(); !at.IsZero() && at.Equal(at.Truncate(24*time.Hour)) {
+	text := moment(s.ExpiresAt)
+	if at := s.ExpiresAt.UTC(); !at.IsZero() && at.Equal(at.Truncate(24*time.Hour)) {
 		text = at.AddDate(0, 0, -1).Format(time.DateOnly)
 	}
 	if s.Expired {

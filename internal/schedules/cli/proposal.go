@@ -25,12 +25,13 @@ type metadataFlags struct {
 
 type editCommand struct {
 	workflowArgs
-	Cron        string   `placeholder:"CRON" help:"The new cron."`
-	Timezone    string   `placeholder:"ZONE" help:"The cron's new zone, such as Europe/Paris."`
-	Entry       int      `placeholder:"N" help:"Which of several crons, counted from 1."`
-	AddEntry    bool     `help:"Add --cron to those that it has."`
-	RemoveEntry bool     `help:"Remove the cron that --entry picks."`
-	Unset       []string `placeholder:"KEY" help:"Remove timezone, owner, expires, risk-tier, tags, cost-budget or catch-up."`
+	Cron            string   `placeholder:"CRON" help:"The new cron."`
+	Timezone        string   `placeholder:"ZONE" help:"The cron's new zone, such as Europe/Paris."`
+	Entry           int      `placeholder:"N" help:"Which of several crons, counted from 1."`
+	AddEntry        bool     `help:"Add --cron to those that it has."`
+	RemoveEntry     bool     `help:"Remove the cron that --entry picks."`
+	KeepComparisons bool     `help:"Change the cron's line alone, and not where github.event.schedule is compared with it."`
+	Unset           []string `placeholder:"KEY" help:"Remove timezone, owner, expires, risk-tier, tags, cost-budget or catch-up."`
 	proposalFlags
 
 	Metadata metadataFlags `embed:"" group:"Metadata"`
@@ -45,7 +46,7 @@ func (c editCommand) Run(ctx context.Context, in *invocation) error {
 	result, err := client.Edit(ctx, schedules.EditRequest{
 		Repository: t.String(), Workflow: t.Workflow, Entry: c.Entry, Cron: c.Cron, Timezone: c.Timezone, AddEntry: c.AddEntry, RemoveEntry: c.RemoveEntry,
 		Owner: m.Owner, Expires: m.Expires, RiskTier: m.RiskTier, Tags: m.Tag, CostBudget: m.CostBudget, CatchUp: m.CatchUp, Unset: c.Unset,
-		Reason: c.Reason, DryRun: c.DryRun,
+		KeepComparisons: c.KeepComparisons, Reason: c.Reason, DryRun: c.DryRun,
 	})
 	return cmp.Or(in.showProposal(result, c.DryRun), err)
 }
@@ -79,15 +80,15 @@ func (in *invocation) showProposal(r schedules.Proposal, dryRun bool) error {
 	}
 	switch r.Outcome {
 	case schedules.OutcomeOpened:
-		summary.linef("Opened pull request #%d for %s.  %s", r.PullRequest, r.Path, r.URL)
+		summary.linef("Opened pull request #%d for %s.  %s", r.PullRequest, r.Workflow, r.URL)
 	case schedules.OutcomeAlreadyOpen:
 		summary.linef("Pull request #%d has this change already.  %s", r.PullRequest, r.URL)
 	case schedules.OutcomeUnchanged:
-		summary.linef("Nothing to change: %s of %s is as asked already.", r.Path, r.Repository)
+		summary.linef("Nothing to change: %s of %s is as asked already.", r.Workflow, r.Repository)
 	case schedules.OutcomeDryRun:
 		summary.linef("No pull request was opened.")
 	}
-	for _, finding := range r.Warnings {
+	for _, finding := range r.Findings {
 		notes.finding(finding)
 	}
 	if len(r.Reviewers) > 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/github/schedules"
 	"github.com/pitcrew/pitcrew/internal/schedules/target"
+	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
 
 type graceFlag struct {
@@ -64,7 +65,7 @@ func (c statusCommand) namesWorkflow() bool {
 	if target.IsURL(c.Target) {
 		return false
 	}
-	return isYAML(c.Target) || c.Repo != "" && !strings.Contains(c.Target, "/")
+	return workflow.IsFileName(c.Target) || c.Repo != "" && !strings.Contains(c.Target, "/")
 }
 
 func (p *page) health(h schedules.Health, withRuns bool) {
@@ -88,14 +89,22 @@ func (p *page) health(h schedules.Health, withRuns bool) {
 			facts = append(facts, []string{"delay", fmt.Sprintf("p50 %s, p90 %s, longest %s", seconds(d.P50Seconds), seconds(d.P90Seconds), seconds(d.MaxSeconds))})
 		}
 	}
-	for _, warning := range h.Warnings {
-		facts = append(facts, []string{"warning", warning})
+	for _, c := range h.Concerns {
+		facts = append(facts, []string{"warning", concernWords(c)})
 	}
 	p.table("  ", facts)
 	if withRuns && len(h.Runs) > 0 {
 		p.gap()
 		p.table("  ", runRows(h.Runs))
 	}
+}
+
+func concernWords(c schedules.Concern) string {
+	kind := strings.ReplaceAll(string(c.Kind), "_", " ")
+	if c.Unknown {
+		kind += " (unknown)"
+	}
+	return kind + ": " + c.Message
 }
 
 func runRows(runs []schedules.Run) [][]string {

@@ -82,10 +82,7 @@ func (p *page) sweep(r schedules.SweepResult) {
 		p.gap()
 		p.linef("%s %s", report.Repository, report.Workflow)
 		for _, concern := range report.Concerns {
-			if concern.Unknown {
-				concern.Kind += " (unknown)"
-			}
-			p.linef("  %s: %s", concern.Kind, concern.Message)
+			p.linef("  %s", concernWords(concern))
 		}
 		for _, action := range report.Actions {
 			p.linef("  %s", strings.TrimSpace(actionWords(action)+"  "+action.URL))
