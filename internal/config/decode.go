@@ -49,6 +49,8 @@ func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {
 	shaped, ownShape := reflect.TypeAssert[shape](out.Addr())
 	_, isScalar := reflect.TypeAssert[scalar](out.Addr())
 	switch kind := out.Kind(); {
+	case tagged(n):
+		d.Refuse(key, taggedProblem)
 	case empty(n):
 	case ownShape:
 		shaped.read(d, key, n)

@@ -108,7 +108,7 @@ func (d *Document) refuseAt(at place, key, problem string) {
 // follows from such a key's missing value is no further fault.
 func (d *Document) Faulty(key string) bool { return d.refused[key] }
 
-// Err returns nil, or every fault in the order of the file, one to a line.
+// Err returns nil, or the faults in the order of the file, one to a line, up to a limit.
 func (d *Document) Err() error {
 	faults := slices.Clone(d.faults)
 	slices.SortStableFunc(faults, func(a, b fault) int {
@@ -118,10 +118,16 @@ func (d *Document) Err() error {
 	seen := map[fault]bool{}
 	for _, f := range faults {
 		// A mistake under an anchor is one mistake, however many profiles use it.
-		if same := (fault{place: f.place, problem: f.problem}); !seen[same] {
-			seen[same] = true
-			errs = append(errs, errors.New(Redact(d.describe(f))))
+		same := fault{place: f.place, problem: f.problem}
+		if seen[same] {
+			continue
 		}
+		seen[same] = true
+		if len(errs) == maxFaults {
+			same.problem = fmt.Sprintf("has more faults than the %d above: mend those first, or check that it is the right file", maxFaults)
+			return errors.Join(append(errs, errors.New(d.describe(same)))...)
+		}
+		errs = append(errs, errors.New(Redact(d.describe(f))))
 	}
 	return errors.Join(errs...)
 }

@@ -16,6 +16,7 @@ import (
 const (
 	maxFileSize = 1 << 20
 	maxProfiles = 1000
+	maxFaults   = 100
 )
 
 // Load reads a config file. It returns an error if nothing in the file can be
@@ -80,6 +81,10 @@ func (d *Document) read(data []byte, dirs Dirs) bool {
 	}
 	if alias := runawayAlias(root); alias != nil {
 		d.refuseAt(placeOf(alias), "", "has an alias that holds itself, or aliases that expand past 16MiB: nest them less")
+		return false
+	}
+	if at, problem := firstSlip(root, data); problem != "" {
+		d.refuseAt(at, "", problem)
 		return false
 	}
 	return d.decode(root, dirs)

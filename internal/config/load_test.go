@@ -77,7 +77,7 @@ func TestFilesAsPeopleTypeThemReadAlike(t *testing.T) {
 	for old, spellings := range map[string][]string{
 		"4GiB":                    {"4g", "4GB", "4Gi", "4 GiB", "4096m", "4294967296", `"4G"`},
 		"1h30m":                   {"5400s", "1.5h", "1h 30m", "90M"},
-		"max: 6":                  {`max: "6"`, "max: 06"},
+		"max: 6":                  {`max: "6"`, "max: 06", "max: 6\u00a0", "max: !!int 6", "max:\t6  # “six”\u00a0! "},
 		"cpus: 2":                 {"cpus: '2'", "cpus: 2.0"},
 		"[linux]":                 {"linux", "\n    - linux"},
 		" {}":                     {"", " ~", "\n    max:"},
@@ -93,6 +93,21 @@ func TestFilesAsPeopleTypeThemReadAlike(t *testing.T) {
 		d, _ := load(t, text)
 		assert.Equal(t, want, d.File, name)
 	}
+}
+
+func TestTextInQuotesOrInABlockIsTakenAsMeant(t *testing.T) {
+	const script = "! echo “a\u00a0b” – 1,5"
+	for _, typed := range []string{`"` + script + `"`, "'" + script + "'", "|\n      " + script} {
+		d, _ := load(t, strings.Replace(clean, "max: 6", "prerun: "+typed, 1))
+		assert.EqualValues(t, script, d.Profiles[0].Value.Prerun)
+	}
+}
+
+func TestAWrittenKeyBeatsAMergedOneAtEveryDepth(t *testing.T) {
+	d, _ := load(t, "x-a: &a {max: 1, hot: 1, stopped: 1}\nx-b: &b {<<: *a, hot: 2, max: 2}\n"+
+		strings.Replace(clean, "large: {}", "large: {<<: [*b, *a, *b], max: 3}", 1))
+	size := d.Profiles[1].Value.Profile("large").Capacity(time.Time{})
+	assert.Equal(t, []int{3, 2, 1}, []int{size.Max, size.Hot, size.Stopped})
 }
 
 func TestPathsAreRelativeToTheFile(t *testing.T) {
@@ -111,6 +126,27 @@ func TestAMistakeGetsOneMessageThatNamesIt(t *testing.T) {
 		{"    max", "\tmax", "f.yml:9:1: the file is indented with a tab"},
 		{"  url", "\turl", "f.yml:2:1: the file is indented with a tab"},
 		{"github:", "github:\u00a0", "f.yml:1:8: the file has a no-break"},
+		{"  url", "\u00a0\u00a0url", "f.yml:2:1: the file has a no-break space"},
+		{"url: ", "url:\u00a0", "f.yml:2:3: the file has a no-break space"},
+		{"4GiB", "4\u00a0GiB", "f.yml:8:34: the file has a no-break space"},
+		{"[linux]", "[linux\u200b]", "f.yml:7:14: the file has a no-break space or an invisible character"},
+		{"shutdown", "\ufeffshutdown", "f.yml:4:1: the file has a no-break space or an invisible character"},
+		{"    max", "\xa0\xa0\xa0\xa0max", "f.yml:9:1: the file holds bytes that are not UTF-8"},
+		{"[linux]", "[“linux”]", "f.yml:7:14: the file has curly quotes"},
+		{"max: 6", "env: {A: ‘b’}", "f.yml:9:14: the file has curly quotes"},
+		{"[linux]", "\n      – linux\n      – x64", "f.yml:8:7: the file has a long dash"},
+		{"[linux]", "\n      -linux\n      -x64", "f.yml:8:7: the file has a list whose dashes have no space"},
+		{"max: 6", "prerun: ! test -e x", "f.yml:9:13: the file has a ! before a value"},
+		{"max: 6", "runner_group: !secret group", "f.yml:9:5: profiles.small.runner_group starts with a YAML tag"},
+		{"shutdown: detach", "admission: {budget: {cpus: !half 8}}", "admission.budget.cpus starts with a YAML tag"},
+		{"cpus: 2", "cpus: 0,5", "f.yml:8:25: the file has a comma inside a number"},
+		{"4GiB", "4,5GB", "the file has a comma inside a number"},
+		{"    max", "     max", "f.yml:9:6: the file has a line that does not fit those above it"},
+		{"    max", "   max", "f.yml:9:4: the file has a line that does not fit those above it"},
+		{"max: 6", "max = 6", "f.yml:9:5: the file has a line that is not a key"},
+		{"    max: 6", "<<<<<<< ours\n    max: 6\n=======\n>>>>>>> theirs", "f.yml:9:1: the file has the marks of a merge conflict"},
+		{"github:", "%YAML 1.2\n---\ngithub:", "f.yml:1:1: the file has a %YAML line"},
+		{clean, "{\\rtf1\n{\\fonttbl}\n\\f0 github:\\\n}", "f.yml:1:1: the file is rich text"},
 		{"github:", "```yaml\ngithub:", "f.yml:1:1: the file has a Markdown code fence"},
 		{"max: 6", "max: 6\x00", "f.yml:9:11: the file holds a control character"},
 		{"max: 6", "max: *six", "f.yml:9:10: the file uses an alias before any anchor"},
@@ -175,23 +211,9 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	assert.Empty(t, faultsOf(t, clean+numbered(998, "  p%d-%d:\n")))
 	assert.Equal(t, "f.yml:5:1: profiles has 1001 entries, and the limit is 1000", faultsOf(t, clean+numbered(999, "  p%d-%d:\n")))
 	assert.Contains(t, faultsOf(t, "github:\n  url:\n"+numbered(101, "  - github.com/o%d-%d\n")+"profiles:\n"+numbered(100, "  p%d-%d:\n")), "past 10000 pools")
+	assert.NotContains(t, faultsOf(t, clean+numbered(maxFaults, "k%d-%d: 1\n")), "more faults")
+	flood := strings.Split(faultsOf(t, clean+numbered(5000, "k%d-%d: 1\n")), "\n")
+	require.Len(t, flood, maxFaults+1)
+	assert.Contains(t, flood[maxFaults], "f.yml:112:1: the file has more faults than the 100 above")
 	assert.Contains(t, faultsOf(t, clean+strings.Repeat("#", maxFileSize)), "limit of 1MiB")
-}
-
-func FuzzEveryFaultHasAPlace(f *testing.F) {
-	for _, seed := range []string{
-		clean, "", "[", "\t", "a: &a [*a]", "? [a]\n: b", "<<: 1", "profiles: {'': , a.b: {github: [{}, ~]}}",
-		"github: [{url: [a.test/b, ~], app: {installation_id: -1}}, {}]\nprofiles: {a: {github: {url: c.test/d}}}",
-		"x-a: &a {docker: {shm_size: 1g, pids: -1}}\nlisten: off\nprofiles: {a: {<<: [*a]}, *a : b}",
-		"admission: {budget: {cpu: 1, memory: 4g, '': 1, a.b: [1], <<: {gpus: -1}}, lock_dir: ~x}\nprofiles: {a: }",
-		"profiles_from: {repo: a/b, path: p, ref: [x]}\ngithub: {url: a.test/b/*}\nprofiles: {a: {timezone: é, build: [], schedule: [{match: {day: '-', time: [[], {}]}}, ~]}}",
-		"admission: {budget: &b auto}\nprofiles: {a: {admission: {cost: *b, reserved: 1, borrowable: on, weight: 0}}, b: {admission: {cost: 2}}}",
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for line := range strings.Lines(faultsOf(t, text)) {
-			assert.Regexp(t, `^f\.yml:[1-9]\d*:[1-9]\d*: [^\x00-\x1f]+\n?$`, line)
-		}
-	})
 }

@@ -84,6 +84,8 @@ func (q Quantities) set(name string, value *yaml.Node) error {
 
 func parseAmount(name string, value *yaml.Node) (float64, error) {
 	switch text := strings.TrimSpace(value.Value); {
+	case tagged(value):
+		return 0, errors.New(taggedProblem)
 	case empty(value):
 		return 0, errors.New("has no amount: give one, or remove the name")
 	case value.Kind != yaml.ScalarNode:

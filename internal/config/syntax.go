@@ -19,8 +19,8 @@ var (
 	indentingTab  = lazy.Regexp(`(?m)^ *(\t)`)
 	controlChar   = lazy.Regexp(`([\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\x{fffe}\x{ffff}])`)
 	oddSpace      = lazy.Regexp(`^[^#"']*?(` + oddSpaces + `)`)
-	notUTF8       = regexp.MustCompile(`^[^#"']*?(\x{fffd})`)
-	conflictMark  = regexp.MustCompile(`^(<{7}|>{7}) `)
+	notUTF8       = lazy.Regexp(`^[^#"']*?(\x{fffd})`)
+	conflictMark  = lazy.Regexp(`^(<{7}|>{7}) `)
 	codeFence     = lazy.Regexp("^(```)")
 	firstWord     = lazy.Regexp(`(\S)`)
 )
@@ -51,10 +51,10 @@ func explainSyntax(err error, data []byte) (place, string) {
 	if at, found := search(data, 1, oddSpace()); found {
 		return at, oddSpaceProblem
 	}
-	if at, found := search(data, 1, notUTF8); found {
+	if at, found := search(data, 1, notUTF8()); found {
 		return at, notUTF8Problem
 	}
-	if at, found := search(data, 1, conflictMark); found {
+	if at, found := search(data, 1, conflictMark()); found {
 		return at, "has the marks of a merge conflict: keep one side, and remove the marks"
 	}
 	if bytes.HasPrefix(data, []byte(`{\rtf`)) {
