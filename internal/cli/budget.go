@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -68,7 +69,7 @@ func guarantee(p lifecycle.PoolStatus) (promise, terms string) {
 	case p.Withheld.Reason == admission.TooLarge:
 		return "none", "it cannot start under this budget"
 	}
-	reserved := ", for " + counted(p.Reserved, "worker")
+	reserved := ", for " + plural.Of(p.Reserved, "worker")
 	switch p.Guarantee {
 	case admission.StartAtOnce:
 		if p.Condition == lifecycle.Withheld && p.Withheld.Reason == admission.OverBudget {

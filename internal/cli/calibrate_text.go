@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/calibrate"
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -34,7 +35,7 @@ func writeFinding(w io.Writer, f calibrate.Finding) {
 		fmt.Fprintf(w, "Profile %s: no jobs, and a proposal takes %d\n\n", plain(f.Profile), calibrate.MinJobs)
 		return
 	}
-	fmt.Fprintf(w, "Profile %s: %s, %d out of memory, %d throttled\n", plain(f.Profile), counted(f.Jobs, "job"), f.OutOfMemory, f.Throttled)
+	fmt.Fprintf(w, "Profile %s: %s, %d out of memory, %d throttled\n", plain(f.Profile), plural.Of(f.Jobs, "job"), f.OutOfMemory, f.Throttled)
 	table := newTable(w)
 	fmt.Fprintln(table, "  EACH JOB'S\tJOBS\tP50\tP95\tMAX\tLIMIT\tCHARGED")
 	row := func(name, q string, s *calibrate.Spread) {
@@ -49,7 +50,7 @@ func writeFinding(w io.Writer, f calibrate.Finding) {
 	row("peak memory", profile.Memory, f.PeakMemory)
 	_ = table.Flush() // a strings.Builder cannot fail
 	if f.Unmeasured > 0 {
-		fmt.Fprintf(w, "  No sample of %s: too short for one (they are 5s apart), or on a backend that takes none.\n", counted(f.Unmeasured, "job"))
+		fmt.Fprintf(w, "  No sample of %s: too short for one (they are 5s apart), or on a backend that takes none.\n", plural.Of(f.Unmeasured, "job"))
 	}
 
 	changes := false
@@ -61,7 +62,7 @@ func writeFinding(w io.Writer, f calibrate.Finding) {
 		} else if p.Proposed != nil {
 			verdict, changes = from+" -> "+to, true
 		}
-		fmt.Fprintf(w, "  resources.%s: %s, from %s\n", q, verdict, counted(p.Jobs, "job"))
+		fmt.Fprintf(w, "  resources.%s: %s, from %s\n", q, verdict, plural.Of(p.Jobs, "job"))
 		writeLines(w, "    ", p.Reasons)
 	}
 	if changes && f.Locked != "" {
@@ -76,7 +77,7 @@ func writeBudgetFinding(w io.Writer, b calibrate.Budget) {
 		current = "auto"
 	}
 	fmt.Fprintf(w, "Budget: %s\n  The host has: %s\n", current, cmp.Or(b.Host.String(), unknown))
-	fmt.Fprintf(w, "  The busiest moment of %s takes, at the sizes proposed: %s\n", counted(b.Jobs, "job"), cmp.Or(b.Busiest.String(), unknown))
+	fmt.Fprintf(w, "  The busiest moment of %s takes, at the sizes proposed: %s\n", plural.Of(b.Jobs, "job"), cmp.Or(b.Busiest.String(), unknown))
 	fmt.Fprintf(w, "  admission.budget: %s\n", cmp.Or(b.Proposed.String(), "no proposal"))
 	writeLines(w, "    ", strings.Split(b.Reason, "; "))
 	fmt.Fprintln(w)

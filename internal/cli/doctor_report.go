@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/doctor"
+	"github.com/pitcrew/pitcrew/internal/plural"
 )
 
 var verdictColours = map[doctor.Verdict]string{
@@ -41,7 +42,7 @@ func doctorReport(findings []doctor.Finding, summed, colour bool) string {
 		fmt.Fprintf(&out, "%s  %s, which wait for the above\n", doctor.Skipped, strings.Join(slices.Compact(skipped), ", "))
 	}
 	if summed {
-		fmt.Fprintf(&out, "\n%s, %s", counted(counts[doctor.Fault], "fault"), counted(counts[doctor.Warning], "warning"))
+		fmt.Fprintf(&out, "\n%s, %s", plural.Of(counts[doctor.Fault], "fault"), plural.Of(counts[doctor.Warning], "warning"))
 		if unchecked := counts[doctor.Unknown] + counts[doctor.Skipped]; unchecked > 0 {
 			fmt.Fprintf(&out, ", %d not checked", unchecked)
 		}

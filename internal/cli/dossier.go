@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker/go-units"
 
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -82,7 +83,7 @@ func peakUse(samples []history.Sample) string {
 			measured = fmt.Sprintf("%.2f", cpus)
 		}
 	}
-	return fmt.Sprintf("%s cpus and %s memory, in %s", measured, units.BytesSize(float64(memory)), counted(len(samples), "sample"))
+	return fmt.Sprintf("%s cpus and %s memory, in %s", measured, units.BytesSize(float64(memory)), plural.Of(len(samples), "sample"))
 }
 
 // outcome is a job's result, or else how far it has come. What ended its worker is added, if that was not the job's end.

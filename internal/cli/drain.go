@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -73,7 +74,7 @@ func undrained(status lifecycle.Status) (string, error) {
 	var left []string
 	add := func(n int, noun, rest string) {
 		if n > 0 {
-			left = append(left, counted(n, noun)+rest)
+			left = append(left, plural.Of(n, noun)+rest)
 		}
 	}
 	add(workers, "worker", "")

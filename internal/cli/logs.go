@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -95,7 +96,7 @@ func writeOutput(ctx context.Context, w io.Writer, reader *history.Reader, worke
 func outputLine(line history.Line) string {
 	switch {
 	case line.Gap && line.Missing > 0:
-		return fmt.Sprintf("[gap: %s missing]", counted(int(line.Missing), "line"))
+		return fmt.Sprintf("[gap: %s missing]", plural.Of(line.Missing, "line"))
 	case line.Gap:
 		return "[gap: an unknown number of lines missing]"
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/plural"
 )
 
 type reloadCommand struct {
@@ -42,6 +44,6 @@ func (c reloadCommand) Run(in *invocation) error {
 	if c.DryRun {
 		verdict = "A reload from %s would make %s.\n"
 	}
-	_, err = fmt.Fprintf(in.Stdout, verdict, plain(result.Config), counted(len(result.Changes), "change"))
+	_, err = fmt.Fprintf(in.Stdout, verdict, plain(result.Config), plural.Of(len(result.Changes), "change"))
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/internal/replay"
 )
 
@@ -107,7 +108,7 @@ func replayAssumptions(r replay.Report, config pitcrew.Config) []string {
 	case known == jobs:
 		say("Waits include time in GitHub's queue, which it reported for every job.")
 	default:
-		say("GitHub reported time in its queue for %d of %s. The others' waits count from their recorded assignment, so more room may help more than is shown.", known, counted(jobs, "job"))
+		say("GitHub reported time in its queue for %d of %s. The others' waits count from their recorded assignment, so more room may help more than is shown.", known, plural.Of(jobs, "job"))
 	}
 	if config.AutoBudget {
 		say("The automatic budget is taken to be %v, from this machine's recorded size. Name a budget if the engine has another size.", r.Budget)
@@ -116,7 +117,7 @@ func replayAssumptions(r replay.Report, config pitcrew.Config) []string {
 		say("No other process uses the budget that admission.lock_dir shares.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.LeftOut)) {
-		say("%s: the config lacks this profile, which leaves out %s.", name, counted(r.LeftOut[name], "job"))
+		say("%s: the config lacks this profile, which leaves out %s.", name, plural.Of(r.LeftOut[name], "job"))
 	}
 	for _, p := range r.Profiles {
 		for _, n := range []struct {
@@ -129,7 +130,7 @@ func replayAssumptions(r replay.Report, config pitcrew.Config) []string {
 			{p.Moved, "of a scope that it no longer serves went to its first scope"},
 		} {
 			if n.jobs > 0 {
-				say("%s: %s %s.", p.Name, counted(n.jobs, "job"), n.fate)
+				say("%s: %s %s.", p.Name, plural.Of(n.jobs, "job"), n.fate)
 			}
 		}
 		for _, step := range p.Untimed {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/calendar"
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -96,9 +98,9 @@ func (w week) draw(now time.Time) string {
 	if now.Location() == time.Local {
 		zone = "this host's time zone"
 	}
-	fmt.Fprintf(&out, "%s, in %s, at %s\n\n%12s%s24\n", w.Spec().Name, zone, counted(w.scopes, "scope"), "", ruler)
+	fmt.Fprintf(&out, "%s, in %s, at %s\n\n%12s%s24\n", w.Spec().Name, zone, plural.Of(w.scopes, "scope"), "", ruler)
 	var l legend
-	days := midnights(now)
+	days := calendar.Midnights(now)
 	for i, start := range days[:7] {
 		fmt.Fprintln(&out, w.day(start, days[i+1], &l))
 	}
@@ -108,7 +110,7 @@ func (w week) draw(now time.Time) string {
 	var hotHours, stoppedHours float64
 	for _, k := range l.keys {
 		fmt.Fprintf(table, "%c\t%s\t%d\t%d\t%d\t%s\n", k.mark, cmp.Or(plain(k.Window), "(none)"), k.Max, k.Hot, k.Stopped, hours(k.hours))
-		hot, stopped := warm(k.Capacity, w.scopes)
+		hot, stopped := calendar.Warm(k.Capacity, w.scopes)
 		hotHours, stoppedHours = hotHours+float64(hot)*k.hours, stoppedHours+float64(stopped)*k.hours
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
@@ -125,20 +127,20 @@ func (w week) draw(now time.Time) string {
 func (w week) day(start, end time.Time, l *legend) string {
 	row := bytes.Repeat([]byte{' '}, len(ruler))
 	var notes []string
-	for _, s := range stretches(w, start, end) {
+	for _, s := range calendar.Stretches(w, start, end) {
 		k := l.key(s.Capacity)
-		k.hours += s.to.Sub(s.from).Hours()
-		for t := s.from.In(start.Location()); t.Before(s.to); t = t.Truncate(quarter).Add(quarter) {
+		k.hours += s.To.Sub(s.From).Hours()
+		for t := s.From.In(start.Location()); t.Before(s.To); t = t.Truncate(calendar.Quarter).Add(calendar.Quarter) {
 			if at := &row[(t.Hour()*60+t.Minute())/cell]; *at == ' ' || *at == noWindow {
 				*at = k.mark
 			}
 		}
 		if k.mark != noWindow {
-			until := s.to.In(start.Location()).Format("15:04")
-			if s.to.Equal(end) {
+			until := s.To.In(start.Location()).Format("15:04")
+			if s.To.Equal(end) {
 				until = "24:00"
 			}
-			notes = append(notes, fmt.Sprintf("%c %s-%s", k.mark, s.from.In(start.Location()).Format("15:04"), until))
+			notes = append(notes, fmt.Sprintf("%c %s-%s", k.mark, s.From.In(start.Location()).Format("15:04"), until))
 		}
 	}
 	if length := end.Sub(start); length != 24*time.Hour {

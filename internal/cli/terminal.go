@@ -37,14 +37,6 @@ func writeLines(w io.Writer, prefix string, lines []string) {
 	}
 }
 
-// counted returns a number with its noun.
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // rawInJSON matches the controls that encoding/json does not escape.
 var rawInJSON = lazy.Regexp(`[\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/internal/calendar"
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -17,7 +19,7 @@ import (
 type demand struct {
 	cost   profile.Quantities
 	scopes int
-	week   []stretch
+	week   []calendar.Stretch
 }
 
 // A tier counts some of the workers that a capacity means at so many scopes.
@@ -30,7 +32,7 @@ func totals(c pitcrew.Config, now time.Time) string {
 	for _, pool := range c.Pools {
 		spec := pool.Profile.Spec()
 		if byName[spec.Name] == nil {
-			byName[spec.Name] = &demand{cost: spec.WithDefaults().Admission.Cost, week: stretches(pool.Profile, now, now.AddDate(0, 0, 7))}
+			byName[spec.Name] = &demand{cost: spec.WithDefaults().Admission.Cost, week: calendar.Stretches(pool.Profile, now, now.AddDate(0, 0, 7))}
 			demands = append(demands, byName[spec.Name])
 		}
 		byName[spec.Name].scopes++
@@ -43,7 +45,7 @@ func totals(c pitcrew.Config, now time.Time) string {
 	}
 
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s, in %s.\n", counted(len(demands), "profile"), counted(len(c.Pools), "pool"))
+	fmt.Fprintf(&out, "%s, in %s.\n", plural.Of(len(demands), "profile"), plural.Of(len(c.Pools), "pool"))
 	table := newTable(&out)
 	fmt.Fprintln(table, "PEAK\tWORKERS\t"+strings.ToUpper(strings.Join(quantities, "\t")))
 	row := func(name string, count tier, cell func(quantity string) string) {
@@ -55,8 +57,8 @@ func totals(c pitcrew.Config, now time.Time) string {
 	}
 	charged := func(string) string { return "" }
 	row("at once", func(c profile.Capacity, _ int) int { return c.Max }, charged)
-	row("hot", func(c profile.Capacity, scopes int) int { hot, _ := warm(c, scopes); return hot }, charged)
-	row("stopped", func(c profile.Capacity, scopes int) int { _, stopped := warm(c, scopes); return stopped }, func(q string) string {
+	row("hot", func(c profile.Capacity, scopes int) int { hot, _ := calendar.Warm(c, scopes); return hot }, charged)
+	row("stopped", func(c profile.Capacity, scopes int) int { _, stopped := calendar.Warm(c, scopes); return stopped }, func(q string) string {
 		if q == profile.Memory { // a paused container keeps it, though it holds no lease
 			return ""
 		}
@@ -97,8 +99,8 @@ func peak(demands []*demand, count tier, each func(*demand) float64) float64 {
 	for _, d := range demands {
 		for _, s := range d.week {
 			n := float64(count(s.Capacity, d.scopes)) * each(d)
-			steps[s.from.UnixNano()] += n
-			steps[s.to.UnixNano()] -= n
+			steps[s.From.UnixNano()] += n
+			steps[s.To.UnixNano()] -= n
 		}
 	}
 	var sum, most float64

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -68,7 +69,7 @@ func (c *console) log(r *http.Request, worker string) (logView, error) {
 
 func gapText(gap history.Line) string {
 	if gap.Missing > 0 {
-		return "Gap: " + counted(gap.Missing, "line") + " missing"
+		return "Gap: " + plural.Of(gap.Missing, "line") + " missing"
 	}
 	return "Gap: some lines missing"
 }

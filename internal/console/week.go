@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/calendar"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -29,29 +30,21 @@ type window struct {
 	Hours       float64
 }
 
-const (
-	// step divides every zone's offset and every change of it, so no step crosses a midnight or a change of the clocks.
-	step = 15 * time.Minute
-	// windowColours is how many the style sheet has.
-	windowColours = 6
-)
+// windowColours is how many the style sheet has.
+const windowColours = 6
 
 // newWeek draws the week in now's zone, for a profile that is served at so many scopes.
 func newWeek(p profile.Profile, scopes int, now time.Time) week {
-	t := now.Truncate(step)
-	for t.Add(-step).Day() == now.Day() {
-		t = t.Add(-step)
-	}
 	var w week
-	for range 7 {
-		d := day{Name: t.Format("Mon 2")}
-		for date := t.Day(); t.Day() == date; {
-			c, end := p.Capacity(t), t.Truncate(step).Add(step)
-			if c.Until.After(t) && c.Until.Before(end) {
-				end = c.Until.In(t.Location())
+	days := calendar.Midnights(now)
+	for i, start := range days[:7] {
+		d := day{Name: start.Format("Mon 2")}
+		// A quarter at a time, so that no stretch crosses a change of the clocks.
+		for t := start; t.Before(days[i+1]); t = t.Add(calendar.Quarter) {
+			for _, s := range calendar.Stretches(p, t, t.Add(calendar.Quarter)) {
+				length := s.To.Sub(s.From)
+				d.draw(w.spend(s.Capacity, length.Hours(), scopes), sinceMidnight(s.From.In(now.Location())), length)
 			}
-			d.draw(w.spend(c, end.Sub(t).Hours(), scopes), sinceMidnight(t), end.Sub(t))
-			t = end
 		}
 		d.Bar.Cuts = cuts(8)
 		w.Days = append(w.Days, d)
@@ -62,10 +55,9 @@ func newWeek(p profile.Profile, scopes int, now time.Time) week {
 
 // spend counts hours at a capacity, and returns its window.
 func (w *week) spend(c profile.Capacity, hours float64, scopes int) *window {
-	if c.Max > 0 {
-		w.HotHours += hours * float64(min(c.Hot*scopes, c.Max))
-		w.StoppedHours += hours * float64(c.Stopped*scopes)
-	}
+	hot, stopped := calendar.Warm(c, scopes)
+	w.HotHours += hours * float64(hot)
+	w.StoppedHours += hours * float64(stopped)
 	c.Until = time.Time{}
 	i := slices.IndexFunc(w.Windows, func(known *window) bool { return known.Capacity == c })
 	if i < 0 {

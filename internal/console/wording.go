@@ -13,6 +13,7 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -33,7 +34,7 @@ func wording() template.FuncMap {
 		"percent": func(fraction float64) string { return rounded(100*fraction) + "%" },
 		"money":   func(n float64) string { return strconv.FormatFloat(n, 'f', 2, 64) },
 		"rounded": rounded,
-		"counted": func(n int, noun string) string { return counted(int64(n), noun) },
+		"counted": plural.Of[int],
 	}
 }
 
@@ -68,13 +69,6 @@ func amount(quantity string, n float64) string {
 
 // rounded words a number to two decimals at most.
 func rounded(n float64) string { return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64) }
-
-func counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // duration words a length of time to about three figures.
 func duration(d time.Duration) string {
