@@ -102,6 +102,9 @@ func (in *invocation) run(ctx context.Context, args []string) (err error) {
 	if exited {
 		return nil
 	} else if err != nil {
+		if strings.HasPrefix(err.Error(), "unexpected argument") {
+			err = fmt.Errorf("%w: put quotes around a value that has spaces, as in --cron '17 3 * * *'", err)
+		}
 		return misusef("%w\nsee `pitcrew-schedules --help`", err)
 	}
 	if in.globalFlags = given.globalFlags; in.Timeout < 0 {

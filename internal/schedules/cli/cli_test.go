@@ -77,7 +77,7 @@ func TestEditAndDeleteOnlyPropose(t *testing.T) {
 func TestInstalledSweeperRunsACommandLineThatWorks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, resttest.Options{})
-		const install = "sweep acme/app --install --catch-up --profile linux --owner acme/ops"
+		const install = "sweep acme/app --install --price-per-minute $0.008 --catch-up --profile linux --owner acme/ops"
 		_, line, found := strings.Cut(w.exits(0, install).out, "run: pitcrew-schedules ")
 		require.True(t, found)
 		assert.Empty(t, w.app.Pulls())
@@ -86,6 +86,8 @@ func TestInstalledSweeperRunsACommandLineThatWorks(t *testing.T) {
 		w.env["GITHUB_ACTIONS"], w.env["GITHUB_REPOSITORY"] = "true", "acme/app"
 		w.github.Deny(resttest.ContentsWrite, resttest.WorkflowsWrite, resttest.PullsRead, resttest.PullsWrite, resttest.ChecksRead)
 		line, _, _ = strings.Cut(line, "\n")
+		line = strings.Replace(line, `"$PRICE_PER_MINUTE"`, "$0.008", 1) // as the job's shell would
+		assert.Contains(t, line, "--price-per-minute")
 		assert.Contains(t, w.exits(0, line).out, "Checked 1 schedule")
 	})
 }
@@ -183,6 +185,12 @@ func TestWhatCannotBeReadHidesNothingElse(t *testing.T) {
 		assert.Contains(t, got.out, "nightly.yml")
 		assert.Contains(t, got.err, "acme/app broken.yml:3: ")
 
+		w.push("daily.yml", strings.Replace(nightly, "17 3 * * *", "@daily", 1))
+		assert.Regexp(t, `daily.yml +active .*acme/data .*no cron can be read`, w.exits(0, "list acme").out)
+		status := w.exits(0, "status acme/app daily").out
+		assert.Contains(t, status, "none of its crons can be read")
+		assert.NotContains(t, status, "0 due")
+
 		w.github.AddRepo("acme/vault", resttest.RepoOptions{Forbidden: true})
 		got = w.exits(1, "list acme")
 		assert.Contains(t, got.out, "nightly.yml")
@@ -202,6 +210,38 @@ func TestStrangersTextSteersNeitherTerminalNorRunner(t *testing.T) {
 			assert.NotRegexp(t, "(?m)^\\s*::|#\u200b?#\\[|[\x1b\u009b\u202e]", out)
 		}
 		assert.Equal(t, file, decode[schedules.ListResult](w, "list").Schedules[0].Workflow, "JSON loses nothing")
+	})
+}
+
+func TestPastedURLDoesNotChooseWhereTheTokenGoes(t *testing.T) {
+	w := newWorld(t, resttest.Options{})
+	delete(w.env, "GITHUB_SERVER_URL")
+	for _, line := range []string{"list " + resttest.URL + "/acme/app", "pause other.test/acme/app/actions/workflows/a.yml", "mcp --allow other.test/acme"} {
+		assert.Contains(t, w.exits(2, line).err, "--server")
+	}
+	assert.Zero(t, w.github.Stats().Requests)
+	w.exits(0, "list "+resttest.URL+"/acme/app --server "+resttest.URL)
+}
+
+func TestEditTellsOfAComparisonThatItMovesOrKeeps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, resttest.Options{})
+		w.push("nightly.yml", nightly+"        if: github.event.schedule == '17 3 * * *'\n")
+		const edit = "edit nightly -R acme/app --dry-run"
+		assert.Contains(t, w.exits(0, edit, "--cron", "9 4 * * *").err, "[moved-comparison]")
+		kept := w.exits(0, edit+" --keep-comparisons", "--cron", "9 4 * * *")
+		assert.Equal(t, 1, strings.Count(kept.out, "9 4 * * *"))
+		assert.Contains(t, kept.err, "[unmatched-comparison]")
+	})
+}
+
+func TestJobsTokenKeepsOneIssueThoughItHasNoUser(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, resttest.Options{AppToken: true})
+		w.push("nightly.yml", nightly)
+		time.Sleep(day)
+		assert.Contains(t, w.exits(0, "sweep acme/app --apply").out, "opened an issue")
+		assert.Contains(t, w.exits(0, "sweep acme/app --apply").out, "nothing to change")
 	})
 }
 
@@ -226,22 +266,24 @@ func TestMisuseIsRefusedBeforeAnyCall(t *testing.T) {
 		"list acme/app/extra":              "write OWNER/NAME",
 		"list acme/app -R acme/web":        "only one of them",
 		"list https://other.test/acme/app": "a token is for one server",
-		"list acme/app --server http://other.test": "--server is not a server",
-		"list acme/app --token " + secret:          "unknown flag --token",
-		"list acme/app --token-file " + secret:     "cannot be read",
-		"list acme/app --state asleep":             "is not a state",
-		"status acme/app --grace 30s":              "whole minutes",
-		"pause nightly -R acme":                    "OWNER/NAME",
-		"pause acme/app " + secret:                 "unexpected argument",
-		"pause " + resttest.URL + "/acme/app":      "not that of a workflow",
-		"rerun nightly -R acme/app":                "not a run",
-		"sweep acme --apply --owner robin":         "do not narrow a sweep",
-		"sweep acme/app --install":                 "needs --profile",
-		"create x --cron c --profile p":            "no step",
-		"create x --cron c --profile p --with a=b": "must follow",
-		"mcp --allow=":                             "--allow is empty",
-		"mcp --allow acme/":                        "not a repository",
-		"mcp --allow https://other.test/acme/app":  "a token is for one server",
+		"list acme/app --server http://other.test":                          "--server is not a server",
+		"list acme/app --token " + secret:                                   "unknown flag --token",
+		"list acme/app --token-file " + secret:                              "cannot be read",
+		"list acme/app --state asleep":                                      "is not a state",
+		"status acme/app --grace 30s":                                       "whole minutes",
+		"pause nightly -R acme":                                             "OWNER/NAME",
+		"pause acme/app " + secret:                                          "unexpected argument",
+		"pause " + resttest.URL + "/acme/app":                               "not that of a workflow",
+		"rerun nightly -R acme/app":                                         "not a run",
+		"sweep acme --apply --owner robin":                                  "do not narrow a sweep",
+		"sweep acme/app --install":                                          "needs --profile",
+		"create x --cron c --profile p":                                     "no step",
+		"create x --cron c --profile p --with a=b":                          "must follow",
+		"edit x --cron 5 4 * * *":                                           "put quotes around",
+		"mcp --allow " + resttest.URL + "/acme/app/actions/workflows/a.yml": "only a whole repository",
+		"mcp --allow=":                                                      "--allow is empty",
+		"mcp --allow acme/":                                                 "not a repository",
+		"mcp --allow https://other.test/acme/app":                           "a token is for one server",
 	} {
 		got := w.exits(2, line)
 		assert.Contains(t, got.err, want, line)

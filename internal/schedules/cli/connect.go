@@ -13,30 +13,27 @@ import (
 
 // serverFlags say which GitHub to call, and as whom.
 type serverFlags struct {
-	Server    string `placeholder:"URL" help:"The GitHub server. Default: that of a pasted URL, GITHUB_SERVER_URL or github.com."`
+	Server    string `placeholder:"URL" help:"The GitHub server. Default: GITHUB_SERVER_URL, or github.com."`
 	TokenFile string `placeholder:"FILE" help:"A file that holds the token. Default: the variable GITHUB_TOKEN, or GH_TOKEN."`
 }
 
-// server returns the one server that the flags, the environment and the targets agree on.
-// A pasted URL never draws the token away from the server that it is known to be for.
-func (f serverFlags) server(p Process, targets ...target.Target) (server string, err error) {
+// server returns the server that the token is for, and refuses a target elsewhere.
+// A URL never chooses it, or a link to any other site would be sent the token.
+func (f serverFlags) server(p Process, targets ...target.Target) (string, error) {
 	source, named := "--server", f.Server
 	if named == "" {
 		source, named = "GITHUB_SERVER_URL", p.Getenv("GITHUB_SERVER_URL")
 	}
-	if named != "" {
-		if server, err = target.Server(named); err != nil {
-			return "", misusef("%s is not a server: %w", source, err)
-		}
+	server, err := target.Server(cmp.Or(named, target.DefaultServer))
+	if err != nil {
+		return "", misusef("%s is not a server: %w", source, err)
 	}
 	for _, t := range targets {
-		if server == "" {
-			source, server = "another URL", t.Server
-		} else if t.Server != "" && t.Server != server {
-			return "", misusef("%s is at %s, but %s names %s: a token is for one server, so use its URLs and name it with --server", t, t.Server, source, server)
+		if t.Server != "" && t.Server != server {
+			return "", misusef("%s is at %s, not %s: a token is for one server, so name the one that it is for with --server", t, t.Server, server)
 		}
 	}
-	return cmp.Or(server, target.DefaultServer), nil
+	return server, nil
 }
 
 func (f serverFlags) token(p Process) (profile.Secret, error) {

@@ -59,26 +59,19 @@ func listRows(all []schedules.Schedule, manyRepositories bool) [][]string {
 		if s.LastRun != nil {
 			last = outcome(*s.LastRun)
 		}
-		for i, cron := range s.Crons {
-			if i == 0 {
-				rows = append(rows, []string{name, stateWords(s.State), moment(s.NextRun), last, cmp.Or(s.Owner, "-"), expiry(s), when(cron)})
-			} else {
-				rows = append(rows, []string{"", "", "", "", "", "", when(cron)})
-			}
+		row := []string{name, stateWords(s.State), moment(s.NextRun), last, cmp.Or(s.Owner, "-"), expiry(s)}
+		if len(s.Crons) == 0 {
+			rows = append(rows, append(row, "unknown: no cron can be read"))
+		}
+		for _, cron := range s.Crons {
+			rows = append(rows, append(row, when(cron)))
+			row = make([]string, len(row))
 		}
 	}
 	return rows
 }
 
-func when(c schedules.Cron) string {
-	if c.Words == "" {
-		return "invalid: " + c.Expression
-	}
-	if zone := cmp.Or(c.Timezone, "UTC"); !strings.Contains(c.Words, zone) {
-		return c.Words + " (" + zone + ")"
-	}
-	return c.Words
-}
+func when(c schedules.Cron) string { return c.Words + " (" + cmp.Or(c.Timezone, "UTC") + ")" }
 
 // expiry writes the end of a day as that day, as the file does.
 func expiry(s schedules.Schedule) string {

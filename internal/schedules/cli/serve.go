@@ -23,6 +23,9 @@ func (c mcpCommand) Run(ctx context.Context, in *invocation) error {
 		if err != nil {
 			return misusef("value %d of --allow is not a repository: %w", i+1, err)
 		}
+		if t.Narrow() {
+			return misusef("value %d of --allow is one workflow or run, and only a whole repository can be allowed: write %s", i+1, t)
+		}
 		allowed = append(allowed, t)
 	}
 	server, err := c.server(in.Process, allowed...)

@@ -44,7 +44,7 @@ func (c sweepCommand) Run(ctx context.Context, in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if t.Workflow != "" || t.Run != 0 {
+	if t.Narrow() {
 		return misusef("a sweep covers a whole repository, and the URL is of one workflow or run: write %s", t)
 	}
 	if s := c.Sweeper; s.Install {

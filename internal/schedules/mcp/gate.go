@@ -82,9 +82,12 @@ type survey[Request, Result any] struct {
 // behind guards the survey. GitHub is not even asked about a repository that is not allowed.
 func (s survey[Request, Result]) behind(g gate) func(context.Context, Request) (Result, error) {
 	return func(ctx context.Context, req Request) (whole Result, _ error) {
-		_, names, err := g.admit(*s.target(&req))
+		asked, names, err := g.admit(*s.target(&req))
 		if err != nil {
 			return whole, err
+		}
+		if asked.Narrow() {
+			return whole, fmt.Errorf("the target is a whole repository or account, and the URL is of one workflow or run: write %s", asked)
 		}
 		parts, errs := make([]Result, len(names)), make([]error, len(names))
 		var group errgroup.Group

@@ -255,6 +255,7 @@ func TestAnAccountMeansOnlyItsAllowedRepositories(t *testing.T) {
 		assert.Equal(t, []string{"disabled_manually", "disabled_manually", "active"}, []string{app.State("old.yml"), web.State("old.yml"), vault.State("old.yml")})
 		assert.Len(t, call[schedules.ListResult](a, "list", arguments{"target": "tools"}).Schedules, 1)
 		assert.Contains(t, a.refused("pause", arguments{"repository": "acme", "workflow": "old"}), "is an account")
+		assert.Contains(t, a.refused("sweep", arguments{"target": resttest.URL + "/tools/bots/actions/workflows/old.yml", "apply": true}), "one workflow")
 	})
 }
 

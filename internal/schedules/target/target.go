@@ -32,6 +32,9 @@ type Target struct {
 // String returns "OWNER/NAME", or "OWNER".
 func (t Target) String() string { return strings.TrimSuffix(t.Owner+"/"+t.Name, "/") }
 
+// Narrow reports whether t is less than its repository: one workflow, or one run.
+func (t Target) Narrow() bool { return t.Workflow != "" || t.Run != 0 }
+
 // Covers reports whether other is t, or one of its repositories.
 func (t Target) Covers(other Target) bool {
 	return t.Owner == other.Owner && (t.Name == "" || t.Name == other.Name)
