@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/backend/backendtest"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+func Example() {
+	main()
+	// Output: release day: linux keeps 3 hot workers, of at most 12
+}
+
+func TestRunnersWaitOnlyOnTheDayOfARelease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // whose clock starts at midnight on 2000-01-01
+		gh := githubtest.New(githubtest.Options{})
+		scope, err := github.NewScope(github.Options{URL: "https://github.example/acme/app", Token: profile.NewSecret(gh.Token()), HTTPClient: gh.Client()})
+		require.NoError(t, err)
+		workers := backendtest.NewMemory(backendtest.MemoryOptions{
+			Runner: func(ctx context.Context, jitConfig string, out io.Writer) int {
+				return githubtest.RunRunner(ctx, gh.Client(), jitConfig, out)
+			},
+		})
+		defer workers.Close()
+		calendar := releases{spec: profile.Spec{Name: "linux"}, days: []string{"2000-01-02"}}
+		manager, err := pitcrew.New(pitcrew.Config{Pools: []pitcrew.Pool{{Profile: calendar, Backend: workers, Scope: scope}}, StateDir: t.TempDir()})
+		require.NoError(t, err)
+
+		ctx, stop := context.WithCancel(t.Context())
+		var runners []int
+		go func() {
+			defer stop()
+			for _, pause := range []time.Duration{23*time.Hour + 50*time.Minute, 20 * time.Minute, 24 * time.Hour} {
+				time.Sleep(pause)
+				runners = append(runners, len(gh.Runners()))
+			}
+		}()
+		require.NoError(t, manager.Run(ctx))
+		assert.Equal(t, []int{0, 3, 0}, runners, "at 23:50 on the eve, then at 00:10 on the day and the next")
+	})
+}
