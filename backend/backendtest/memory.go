@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -94,7 +95,7 @@ func (m *Memory) Prepare(ctx context.Context, req backend.Request) error {
 		return err
 	}
 	return m.step(ctx, w, func(done func()) error {
-		if !sleep(w.life, m.opts.PrepareTime) {
+		if !timing.Sleep(w.life, m.opts.PrepareTime) {
 			return w.died()
 		}
 		if err := w.runHook(m.opts.Hook, "preinstall", req.Spec.Preinstall); err != nil {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 // RunnerScript is the run.sh that the suite expects in its image, which also
@@ -49,7 +51,7 @@ func Interpret(ctx context.Context, script string, out io.Writer) (exitCode int)
 		case "fill":
 			fmt.Fprintln(out, strings.Repeat("x", 1000*int(number)))
 		case "sleep":
-			if !sleep(ctx, time.Duration(number*float64(time.Second))) {
+			if !timing.Sleep(ctx, time.Duration(number*float64(time.Second))) {
 				return killed.Code
 			}
 		case "exit":
@@ -61,15 +63,4 @@ func Interpret(ctx context.Context, script string, out io.Writer) (exitCode int)
 		}
 	}
 	return 0
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	if d > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(d):
-		}
-	}
-	return ctx.Err() == nil
 }

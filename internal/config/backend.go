@@ -51,12 +51,6 @@ func (s *Share) parse(text string, dirs Dirs) error {
 	return nil
 }
 
-// Path returns the folder of the host.
-func (s Share) Path() string {
-	rest := strings.TrimSuffix(string(s), ":ro")
-	return rest[strings.LastIndexByte(rest, ':')+1:]
-}
-
 // checkBackend records the keys that a profile's backend would ignore, or cannot do without.
 func (d *Document) checkBackend(key string, p Profile) {
 	if d.Faulty(key + ".backend") {
