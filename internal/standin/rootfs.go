@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"context"
 	"debug/elf"
+	"encoding/binary"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -101,14 +103,24 @@ func (t tree) addProgram(ctx context.Context, name, source string) error {
 	return nil
 }
 
-// isStatic reports whether a file is a program that names no dynamic loader.
+// isStatic reports whether a file is a 64-bit program that names no dynamic loader. It reads
+// the headers itself, as elf.Open would link in DWARF and its decompressors.
 func isStatic(name string) bool {
-	program, err := elf.Open(name)
+	program, err := os.Open(name)
 	if err != nil {
 		return false
 	}
 	defer program.Close()
-	return !slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
+	var header elf.Header64
+	if binary.Read(program, binary.NativeEndian, &header) != nil ||
+		string(header.Ident[:len(elf.ELFMAG)]) != elf.ELFMAG || elf.Class(header.Ident[elf.EI_CLASS]) != elf.ELFCLASS64 {
+		return false
+	}
+	segments := make([]elf.Prog64, header.Phnum)
+	if binary.Read(io.NewSectionReader(program, int64(header.Phoff), int64(binary.Size(segments))), binary.NativeEndian, segments) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(segments, func(p elf.Prog64) bool { return elf.ProgType(p.Type) == elf.PT_INTERP })
 }
 
 func (t tree) addFile(name string, content []byte) {
