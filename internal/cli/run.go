@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"syscall"
@@ -85,6 +86,8 @@ func (c runCommand) Run(in *invocation) error {
 	serving, shutDown := context.WithCancel(alive)
 	defer shutDown()
 	whole.evidence.start(alive, &helpers, func() config.File { return r.view.Load().config })
+	// An idle manager makes too little garbage to start a collection, so what start-up left would stay resident.
+	helpers.Go(func() { onceSettled(serving, manager.Status, debug.FreeOSMemory) })
 	// It is not waited for, as a reload may be stuck on a file that is a pipe.
 	go r.serve(serving, manager, hangups)
 	helpers.Go(func() {
