@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
 	"log/slog"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -73,6 +76,20 @@ func TestEvidenceThatCannotBeHadIsAWarning(t *testing.T) {
 		if e.attach(&fleet); s.doc.History.Off {
 			assert.Zero(t, fleet)
 		}
+		e.close()
+	}
+}
+
+func TestAHistoryFaultIsAMetric(t *testing.T) {
+	for top, want := range map[string]bool{"": true, "history: off": false} {
+		s, err := withOutlets(t, "", top)
+		require.NoError(t, err)
+		in := &invocation{logger: slog.New(slog.DiscardHandler), Process: Process{Getenv: func(string) string { return "" }}}
+		e, err := openEvidence(in, s, "127.0.0.1:0", func(context.Context) (lifecycle.Status, error) { return lifecycle.Status{}, nil })
+		require.NoError(t, err)
+		page := httptest.NewRecorder()
+		e.metrics.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+		assert.Equal(t, want, strings.Contains(page.Body.String(), "\npitcrew_history_fault 1\n"), top)
 		e.close()
 	}
 }

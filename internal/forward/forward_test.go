@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
 
 	"github.com/pitcrew/pitcrew/github"
@@ -102,6 +103,10 @@ func TestVariablesAndJobAttributesReachTheDestination(t *testing.T) {
 		"cicd.pipeline.name": "ci.yml", "cicd.pipeline.run.id": "7", "cicd.pipeline.run.url.full": "https://github.example/acme/app/actions/runs/7",
 	}, r.taken[0].Attributes().AsRaw())
 	assert.Equal(t, true, r.taken[1].Attributes().AsRaw()["pitcrew.gap"])
+	assert.NotZero(t, r.taken[0].ObservedTimestamp())
+	assert.Equal(t, plog.SeverityNumberUnspecified, r.taken[0].SeverityNumber())
+	assert.Equal(t, plog.SeverityNumberWarn, r.taken[1].SeverityNumber())
+	assert.Equal(t, "WARN", r.taken[1].SeverityText())
 }
 
 // inMemory reaches a handler without a socket, which would stop synctest's clock.

@@ -52,6 +52,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	logs := export.Logs().ResourceLogs().At(0)
+	assert.Equal(r.t, "pitcrew", logs.ScopeLogs().At(0).Scope().Name())
 	var batch []plog.LogRecord
 	for _, record := range logs.ScopeLogs().At(0).LogRecords().All() {
 		batch = append(batch, record)
