@@ -23,7 +23,14 @@ func Example() {
 }
 
 func TestRunnersWaitOnlyOnTheDayOfARelease(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // whose clock starts at midnight on 2000-01-01
+	assert.Equal(t, []int{0, 3}, runnersAroundMidnight(t, "2000-01-02"), "the day begins")
+	assert.Equal(t, []int{3, 0}, runnersAroundMidnight(t, "2000-01-01"), "the day ends")
+}
+
+// runnersAroundMidnight counts the runners ten minutes before and after the end of 2000-01-01.
+func runnersAroundMidnight(t *testing.T, releaseDay string) (runners []int) {
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(23*time.Hour + 40*time.Minute) // the bubble's clock starts with that day
 		gh := githubtest.New(githubtest.Options{})
 		scope, err := github.NewScope(github.Options{URL: "https://github.example/acme/app", Token: profile.NewSecret(gh.Token()), HTTPClient: gh.Client()})
 		require.NoError(t, err)
@@ -33,20 +40,19 @@ func TestRunnersWaitOnlyOnTheDayOfARelease(t *testing.T) {
 			},
 		})
 		defer workers.Close()
-		calendar := releases{spec: profile.Spec{Name: "linux"}, days: []string{"2000-01-02"}}
+		calendar := releases{spec: profile.Spec{Name: "linux"}, days: []string{releaseDay}}
 		manager, err := pitcrew.New(pitcrew.Config{Pools: []pitcrew.Pool{{Profile: calendar, Backend: workers, Scope: scope}}, StateDir: t.TempDir()})
 		require.NoError(t, err)
 
 		ctx, stop := context.WithCancel(t.Context())
-		var runners []int
 		go func() {
 			defer stop()
-			for _, pause := range []time.Duration{23*time.Hour + 50*time.Minute, 20 * time.Minute, 24 * time.Hour} {
+			for _, pause := range []time.Duration{10 * time.Minute, 20 * time.Minute} {
 				time.Sleep(pause)
 				runners = append(runners, len(gh.Runners()))
 			}
 		}()
 		require.NoError(t, manager.Run(ctx))
-		assert.Equal(t, []int{0, 3, 0}, runners, "at 23:50 on the eve, then at 00:10 on the day and the next")
 	})
+	return runners
 }
