@@ -36,6 +36,9 @@ type unknownKey struct {
 func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 	dec := decoder{Document: d, dirs: dirs, advised: map[unknownKey]suggestion{}}
 	dec.value("", root, reflect.ValueOf(&d.File).Elem())
+	if dec.flooded() {
+		return false
+	}
 	for _, p := range d.Profiles {
 		d.checkProfile(ProfileKey(p.Name), p.Value)
 	}
@@ -43,12 +46,16 @@ func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 	return !dec.tooLarge && root.Kind == yaml.MappingNode
 }
 
+// flooded reports whether there are more unknown keys than can be listed, which ends the reading.
+func (d *decoder) flooded() bool { return len(d.advised) > maxFaults }
+
 func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {
 	n = follow(n)
 	_, named := reflect.TypeAssert[interface{ named() }](out)
 	shaped, ownShape := reflect.TypeAssert[shape](out.Addr())
 	_, isScalar := reflect.TypeAssert[scalar](out.Addr())
 	switch kind := out.Kind(); {
+	case d.flooded():
 	case tagged(n):
 		d.Refuse(key, taggedProblem)
 	case empty(n):
@@ -81,6 +88,8 @@ func (d *decoder) fields(key string, n *yaml.Node, out reflect.Value) {
 	for _, p := range d.pairs(key, n) {
 		inner := join(key, p.name)
 		switch i := slices.Index(keys, p.name); {
+		case d.flooded():
+			return
 		case i >= 0 && d.remote && out.Type().Field(i).Tag.Get("remote") != "ok":
 			d.refuseAt(p.at, inner, localOnlyProblem)
 		case i >= 0:
@@ -92,14 +101,10 @@ func (d *decoder) fields(key string, n *yaml.Node, out reflect.Value) {
 	}
 }
 
-// refuseUnknown names the key that was meant. That is slow, so it stops where the list of faults does.
+// refuseUnknown refuses a key that its holder lacks, and names the one that was meant.
 func (d *decoder) refuseUnknown(key string, p pair, holder reflect.Type) {
 	unknown := unknownKey{p.name, holder}
 	s, known := d.advised[unknown]
-	if !known && len(d.advised) > maxFaults {
-		d.tooLarge = true
-		return
-	}
 	if !known {
 		s.meant, s.advice = suggest(p.name, holder)
 		d.advised[unknown] = s

@@ -99,7 +99,7 @@ func TestTextInQuotesOrInABlockIsTakenAsMeant(t *testing.T) {
 	const script = "! echo “a\u00a0b” – 1,5"
 	for _, typed := range []string{`"` + script + `"`, "'" + script + "'", "|\n      " + script} {
 		d, _ := load(t, strings.Replace(clean, "max: 6", "prerun: "+typed, 1))
-		assert.EqualValues(t, script, d.Profiles[0].Value.Prerun)
+		assert.Equal(t, script, d.Profiles[0].Value.Prerun)
 	}
 }
 
