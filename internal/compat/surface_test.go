@@ -1,0 +1,30 @@
+//go:build !race
+
+package compat_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/internal/compat"
+	"github.com/pitcrew/pitcrew/internal/config"
+)
+
+func TestSurfaceIsAsRecorded(t *testing.T) {
+	module, err := compat.Load("../..")
+	require.NoError(t, err)
+	schema, err := json.Marshal(config.JSONSchema())
+	require.NoError(t, err)
+	keys, err := compat.Accepts("config", schema)
+	require.NoError(t, err)
+	routes, err := module.Routes("control")
+	require.NoError(t, err)
+
+	assert.NoError(t, module.CheckAPI("setup", "survey"))
+	assert.NoError(t, module.Check("config", keys))
+	assert.NoError(t, module.Check("routes", routes))
+	assert.NoError(t, module.Check("metrics", module.Metrics()))
+}

@@ -1,0 +1,58 @@
+//go:build !race
+
+package cli
+
+import (
+	"encoding/json"
+	"net"
+	"slices"
+	"testing"
+
+	"github.com/alecthomas/kong"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/internal/compat"
+	"github.com/pitcrew/pitcrew/internal/schedules/mcp"
+)
+
+func TestSurfaceIsAsRecorded(t *testing.T) {
+	module, err := compat.Load("../../..")
+	require.NoError(t, err)
+	parser, err := kong.New(&grammar{}, kong.Name("pitcrew-schedules"))
+	require.NoError(t, err)
+	outputs, err := module.Outputs(parser.Model, "mcp", "completion")
+	require.NoError(t, err)
+
+	assert.NoError(t, module.Check("schedules-commands", compat.Commands(parser.Model)))
+	assert.NoError(t, module.Check("schedules-json", outputs))
+	assert.NoError(t, module.Check("schedules-mcp", offeredTools(t)))
+}
+
+// offeredTools lists the tools and their fields, as the server tells them to a client.
+func offeredTools(t *testing.T) (lines []string) {
+	near, far := net.Pipe()
+	served := make(chan error, 1)
+	go func() { served <- mcp.Serve(t.Context(), far, far, mcp.Options{}) }()
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "surface"}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: near, Writer: near}, nil)
+	require.NoError(t, err)
+	for tool, err := range session.Tools(t.Context(), nil) {
+		require.NoError(t, err)
+		input, err := json.Marshal(tool.InputSchema)
+		require.NoError(t, err)
+		output, err := json.Marshal(tool.OutputSchema)
+		require.NoError(t, err)
+		accepted, err := compat.Accepts(tool.Name+" input", input)
+		require.NoError(t, err)
+		returned, err := compat.Returns(tool.Name+" output", output)
+		require.NoError(t, err)
+		lines = slices.Concat(lines, accepted, returned)
+		if tool.Annotations.ReadOnlyHint {
+			lines = append(lines, tool.Name+": changes nothing")
+		}
+	}
+	require.NoError(t, session.Close())
+	require.NoError(t, <-served)
+	return lines
+}
