@@ -44,7 +44,8 @@ type Listener interface {
 	// is no such runner.
 	Deregister(ctx context.Context, name string) error
 	// Runners lists the scope's runners that were registered in any scale set,
-	// as one that is deleted can leave its runners behind.
+	// as one that is deleted can leave its runners behind. The list may be up
+	// to 15 seconds old.
 	Runners(ctx context.Context) ([]Runner, error)
 }
 

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
 	"github.com/pitcrew/pitcrew/internal/scaleset/access"
@@ -12,15 +13,18 @@ func (l *listener) Register(ctx context.Context, name string) (Registration, err
 	l.scope.runnerIDs.Remove(name)
 	var registration Registration
 	var waited bool
+	leave := func() {}
 	err := l.persist(ctx, func() (err error) {
 		if registration, err = l.register(ctx, name); throttled(err) && !waited {
 			waited = true
 			l.throttled.Add(1)
 			nudge(l.changed)
+			leave = l.scope.awaitTurn(ctx)
 		}
 		return err
 	})
 	if waited {
+		leave()
 		l.throttled.Add(-1)
 		nudge(l.changed)
 	}
@@ -87,7 +91,8 @@ func (l *listener) Runners(ctx context.Context) ([]Runner, error) {
 		if err != nil {
 			return err
 		}
-		all, err := l.scope.client.Runners(ctx)
+		all, err := l.scope.listing.Get(ctx, l.scope.listRunners)
+		runners = slices.Grow(runners, len(all))
 		for _, runner := range all {
 			if runner.SetID != 0 {
 				runners = append(runners, Runner{Name: runner.Name, Offline: runner.Offline(), Elsewhere: !found || runner.SetID != set.ID})

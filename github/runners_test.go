@@ -50,6 +50,54 @@ func TestRegistrationsArePacedAcrossTheScope(t *testing.T) {
 	})
 }
 
+func TestOnlyAFewThrottledRegistrationsRetryAndNoneThatGaveUpHoldsTheLine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := simulate(t, sim.Options{Latency: time.Second})
+		l := w.listener(linux)
+		w.registerMany(l, "first-", 1)
+		w.Intercept(func(sim.Call) sim.Fault {
+			return sim.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"60"}}}
+		})
+		ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
+		defer cancel()
+		var all sync.WaitGroup
+		for i := range 100 {
+			all.Go(func() {
+				_, err := l.Register(ctx, fmt.Sprint("impatient-", i))
+				assert.ErrorIs(t, err, github.ErrThrottled)
+			})
+		}
+		time.Sleep(30 * time.Second)
+		refused := w.Calls(sim.OpRegisterRunner)
+		all.Wait()
+		assert.Equal(t, 16, w.Calls(sim.OpRegisterRunner)-refused)
+
+		w.Intercept(nil)
+		assert.Less(t, w.registerMany(l, "patient-", 100), time.Minute)
+	})
+}
+
+func TestOnlyALongListingOfRunnersIsSharedAndNotForLong(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := simulate(t, sim.Options{})
+		scope := w.scope(github.Options{})
+		count := func(set github.ScaleSet) int {
+			runners, err := scope.Listener(set).Runners(t.Context())
+			require.NoError(t, err)
+			return len(runners)
+		}
+		l := scope.Listener(linux)
+		w.registerMany(l, "a-", 499)
+		assert.Equal(t, 499, count(linux))
+		w.registerMany(l, "b-", 1)
+		assert.Equal(t, 500, count(linux))
+		w.registerMany(l, "c-", 1)
+		assert.Equal(t, 500, count(github.ScaleSet{Name: "other"}))
+		time.Sleep(15 * time.Second)
+		assert.Equal(t, 501, count(linux))
+	})
+}
+
 func TestRateLimitIsObeyedByEveryCallerInTheScope(t *testing.T) {
 	for name, limit := range map[string]func(until time.Time) sim.Fault{
 		"429 with seconds": func(time.Time) sim.Fault {

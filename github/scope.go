@@ -24,6 +24,12 @@ const (
 	keepAnswer = 15 * time.Minute
 	// keepRefusal is how long a refusal is shared with other callers.
 	keepRefusal = 15 * time.Second
+	// Every pool lists all of its scope's runners, so a listing of longListing or more is shared for keepListing.
+	longListing = 500
+	keepListing = 15 * time.Second
+	// retriers is how many registrations retry at a time under a rate limit. If all
+	// did, each would wake whenever the limit had room for one.
+	retriers = 16
 )
 
 // A scope holds all that its listeners share.
@@ -35,6 +41,8 @@ type scope struct {
 	public     memo.Value[bool]
 	wasPrivate atomic.Bool
 	runnerIDs  *lru.Cache[string, int64]
+	listing    memo.Value[[]scaleset.Runner]
+	retrying   chan struct{} // has room for retriers
 
 	mu     sync.Mutex
 	groups map[string]*memo.Value[int64]
@@ -59,7 +67,7 @@ func NewScope(options Options) (Scope, error) {
 	}
 	return &scope{
 		at: at, client: client, allowPublic: options.AllowPublic,
-		runnerIDs: runnerIDs, groups: map[string]*memo.Value[int64]{},
+		runnerIDs: runnerIDs, retrying: make(chan struct{}, retriers), groups: map[string]*memo.Value[int64]{},
 	}, nil
 }
 
@@ -114,6 +122,24 @@ func (s *scope) readVisibility(ctx context.Context) (bool, time.Duration, error)
 		return true, keepRefusal, nil
 	}
 	return false, keepAnswer, nil
+}
+
+// awaitTurn waits in line until a throttled registration may retry, or ctx ends.
+func (s *scope) awaitTurn(ctx context.Context) (leave func()) {
+	select {
+	case s.retrying <- struct{}{}:
+		return func() { <-s.retrying }
+	case <-ctx.Done():
+		return func() {}
+	}
+}
+
+func (s *scope) listRunners(ctx context.Context) ([]scaleset.Runner, time.Duration, error) {
+	runners, err := s.client.Runners(ctx)
+	if err != nil || len(runners) < longListing {
+		return runners, 0, err
+	}
+	return runners, keepListing, nil
 }
 
 func (s *scope) groupID(ctx context.Context, name string) (int64, error) {

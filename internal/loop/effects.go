@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -176,21 +175,20 @@ func (p *pool) release(w *plan.Worker) {
 
 func (l *Loop) audit(p *pool) {
 	listener := p.listener
-	var ours []github.Runner
+	var runners []github.Runner
 	l.call(l.ctx, p, callTimeout, "list runners",
-		func(ctx context.Context) error {
-			runners, err := listener.Runners(ctx)
-			for _, r := range runners {
-				if plan.Owns(l.owner, r.Name) {
-					ours = append(ours, r)
-				}
-			}
+		func(ctx context.Context) (err error) {
+			runners, err = listener.Runners(ctx)
 			return err
 		},
 		func(err error) {
-			p.Audited(slices.DeleteFunc(ours, func(r github.Runner) bool {
-				named := l.byKey[poolKey{plan.ProfileOf(r.Name), p.key.scope}]
-				return named != nil && named != p
-			}), err, l.now)
+			var ours []github.Runner
+			for _, r := range runners {
+				// Most are other pools', and that is the cheaper thing to find out.
+				if named := l.byKey[poolKey{plan.ProfileOf(r.Name), p.key.scope}]; (named == nil || named == p) && plan.Owns(l.owner, r.Name) {
+					ours = append(ours, r)
+				}
+			}
+			p.Audited(ours, err, l.now)
 		})
 }

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"strings"
 )
 
@@ -27,7 +27,7 @@ const checkLength = 8
 
 func check(owner, stem string) string {
 	sum := sha256.Sum256([]byte(owner + "\x00" + stem))
-	return fmt.Sprintf("%x", sum[:checkLength/2])
+	return hex.EncodeToString(sum[:checkLength/2])
 }
 
 // ScaleSetName returns the name of a profile's scale set.
