@@ -1,12 +1,14 @@
 package lazy_test
 
 import (
+	"bytes"
 	"go/ast"
 	"go/constant"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -47,7 +49,11 @@ func TestEveryLiteralPatternOfTheModuleCompiles(t *testing.T) {
 		case filepath.Ext(path) != ".go":
 			return nil
 		}
-		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
+		source, err := os.ReadFile(path)
+		if err != nil || !bytes.Contains(source, []byte("lazy.Regexp")) {
+			return err
+		}
+		file, err := parser.ParseFile(files, path, source, parser.SkipObjectResolution)
 		if err == nil {
 			ast.Inspect(file, check)
 		}
