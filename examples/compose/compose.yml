@@ -19,7 +19,7 @@ services:
     security_opt: ["no-new-privileges:true"]
     stop_grace_period: 1m
     healthcheck:
-      interval: 5s # of the image's own check
+      interval: 30s # of the image's check, which is `pitcrew status`
     logging:
       driver: json-file
       options: {max-size: 10m, max-file: "3"}

@@ -52,7 +52,7 @@ func newProject(t *testing.T) project {
 	p := project{t, "pitcrew-test-" + strings.ToLower(rand.Text()), filepath.Join(t.TempDir(), "examples", "compose")}
 	require.NoError(t, os.MkdirAll(filepath.Join(p.dir, "config"), 0o700))
 	p.write("compose.yml", p.read("compose.yml"))
-	p.write("override.yml", "services: {pitcrew: {image: "+p.image()+"}}")
+	p.write("override.yml", "services: {pitcrew: {image: "+p.image()+", container_name: "+p.name+", healthcheck: {interval: 2s}}}")
 	return p
 }
 
@@ -123,11 +123,9 @@ func (p project) configure(url, image, ca string) {
 	p.write("config/ca.pem", ca)
 }
 
-// A manager is the id of the service's container.
-type manager string
-
-func (m manager) ask(ctx context.Context, t require.TestingT, args ...string) string {
-	out, err := exec.CommandContext(ctx, "docker", append([]string{"exec", string(m), "pitcrew"}, args...)...).CombinedOutput()
+// ask runs pitcrew in the manager's container, and reports a failure to t.
+func (p project) ask(t require.TestingT, args ...string) string {
+	out, err := exec.CommandContext(p.Context(), "docker", append([]string{"exec", p.name, "pitcrew"}, args...)...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	return string(out)
 }
@@ -166,38 +164,36 @@ func TestAJobGetsItsHooksCAAndVariablesAndOutlivesTheManagersContainer(t *testin
 		}
 	})
 	eventually := func(check func(*assert.CollectT)) { t.Helper(); require.EventuallyWithT(t, check, patience, pace) }
-	up := func(args ...string) manager {
-		p.compose(append([]string{"up", "--detach", "--no-build"}, args...)...)
-		return manager(p.compose("ps", "--quiet"))
-	}
 
-	m := up()
+	p.compose("up", "--detach", "--no-build")
 	job := github.Queue(githubtest.JobSpec{Repository: "acme/app", Labels: []string{"self-hosted"}})
 	eventually(func(t *assert.CollectT) { assert.Equal(t, githubtest.Running, job.State().Phase) })
 	worker := job.State().Runner
 	eventually(func(t *assert.CollectT) {
-		assert.Contains(t, m.ask(p.Context(), t, "logs", worker), "preinstall had hello\nprerun had hello\n")
+		assert.Contains(t, p.ask(t, "logs", worker), "preinstall had hello\nprerun had hello\n")
 	})
 	eventually(func(t *assert.CollectT) {
-		state, err := engine.ContainerInspect(p.Context(), string(m))
+		state, err := engine.ContainerInspect(p.Context(), p.name)
 		require.NoError(t, err)
 		assert.Equal(t, container.Healthy, state.State.Health.Status)
 	})
-	assert.NotContains(t, p.run("docker", "inspect", string(m)), github.Token())
+	assert.NotContains(t, p.run("docker", "inspect", p.name), github.Token())
 
 	// The manager sees neither the engine's disk nor the worker's cgroup, and measures both.
 	eventually(func(t *assert.CollectT) {
-		assert.Regexp(t, `Free disk: \d`, m.ask(p.Context(), t, "status"))
-		assert.Contains(t, m.ask(p.Context(), t, "job", worker, "--json"), `"samples"`)
+		assert.Regexp(t, `Free disk: \d`, p.ask(t, "status"))
+		assert.Contains(t, p.ask(t, "job", worker, "--json"), `"samples"`)
 	})
 
 	adopted := func(t *assert.CollectT) {
-		assert.Regexp(t, worker+` .* busy `, m.ask(p.Context(), t, "status", "--workers"))
+		assert.Regexp(t, worker+` .* busy `, p.ask(t, "status", "--workers"))
 	}
 	p.compose("restart")
 	eventually(adopted)
-	assert.Contains(t, p.compose("logs"), "workers run on")
-	m = up("--force-recreate")
+	log, err := exec.CommandContext(t.Context(), "docker", "logs", p.name).CombinedOutput()
+	require.NoError(t, err)
+	assert.Contains(t, string(log), "stopping: workers run on", "it detached, and was not killed")
+	p.compose("up", "--detach", "--no-build", "--force-recreate")
 	eventually(adopted)
 
 	job.Finish()
