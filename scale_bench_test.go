@@ -63,7 +63,7 @@ func BenchmarkScale(b *testing.B) {
 						time.Sleep(spacing)
 					}
 					pass(time.Until(end))
-					require.Equal(t, workers, len(all.in(githubtest.Running)))
+					require.Len(t, all.in(githubtest.Running), workers)
 					held = liveMemory() - idle
 					all.succeed(t, length)
 					registrations = peak()
