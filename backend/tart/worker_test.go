@@ -81,7 +81,7 @@ func TestOutputPastTheCapIsDroppedWithANotice(t *testing.T) {
 	m.launch(req, "echo kept; echo dropped; exit 3")
 	assert.Equal(t, 3, m.wait())
 	var got []string
-	for _, line := range m.lines(strconv.Itoa(nearlyFull)) {
+	for _, line := range m.lines("1:" + strconv.Itoa(nearlyFull)) {
 		got = append(got, fmt.Sprintf("%t %s", line.Gap, line.Text))
 	}
 	assert.Equal(t, []string{"false kept", "true ", "false pitcrew: only the first 256 MiB of output are kept"}, got)
