@@ -7,7 +7,8 @@ import (
 )
 
 // An Observer is told what happens. Each has a goroutine and a bounded queue of
-// its own, so a slow one delays nothing, and misses events instead.
+// its own, so a slow one delays nothing, and misses events instead. At
+// shutdown it has five seconds to take what is queued.
 type Observer interface {
 	Observe(Event)
 }

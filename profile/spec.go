@@ -76,7 +76,7 @@ type Admission struct {
 	Weight int
 }
 
-// WithDefaults returns the spec with every empty field set to what it means.
+// WithDefaults returns the spec with every empty field set to what it means. A hook with no script stays zero.
 func (s Spec) WithDefaults() Spec {
 	s.IdleTimeout = cmp.Or(s.IdleTimeout, 2*time.Minute)
 	s.StartTimeout = cmp.Or(s.StartTimeout, 5*time.Minute)

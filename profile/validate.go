@@ -44,7 +44,7 @@ func Validate(p Profile, at time.Time) error {
 	c.require(validName().MatchString(spec.Name), "",
 		"is not a usable name: use up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit")
 	c.labels(spec.Labels)
-	c.require(inRange(spec.Resources.CPUs), "resources.cpus", "must be a number above 0")
+	c.require(inRange(spec.Resources.CPUs), "resources.cpus", "must be a number between 0.001 and 2^50")
 	c.require(inRange(float64(spec.Resources.Memory)), "resources.memory", "must be a size between 0 and 1PiB")
 	c.hook("preinstall", spec.Preinstall)
 	c.hook("prerun", spec.Prerun)
