@@ -50,8 +50,8 @@ func newHost(ctx context.Context, binary string) (_ *host, err error) {
 	}
 	if binary == "" {
 		h.binary = filepath.Join(h.dir, "pitcrew")
-		build := exec.CommandContext(ctx, "go", "build", "-o", h.binary, command)
-		build.Env = append(os.Environ(), "GOTMPDIR="+h.dir)
+		build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", h.binary, command) // as a release is built
+		build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOTMPDIR="+h.dir)
 		if output, err := build.CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("build pitcrew: %w\n%s", cmp.Or(context.Cause(ctx), err), output)
 		}
