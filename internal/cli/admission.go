@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/program"
 )
 
 type admissionCommand struct {
@@ -34,9 +35,9 @@ func (c forgetCommand) Run(in *invocation) error {
 	case err != nil:
 		return err
 	case doc != nil && doc.Admission.LockDir == "" && doc.Faulty("admission"):
-		return misuse(doc.Err())
+		return program.Misuse(doc.Err())
 	case doc == nil || doc.Admission.LockDir == "":
-		return misuse(errors.New("no ledger is named: give --lock-dir, or a --config that sets admission.lock_dir"))
+		return program.Misuse(errors.New("no ledger is named: give --lock-dir, or a --config that sets admission.lock_dir"))
 	}
 	dir := string(doc.Admission.LockDir)
 	// Forget would make the folder, and so hide a mistyped path.

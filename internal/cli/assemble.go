@@ -10,6 +10,7 @@ import (
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -24,7 +25,7 @@ type assembler struct {
 	private private
 }
 
-var errNoConfig = misuse(errors.New("there is nothing to serve: give --url or --config, or write ./" + defaultFile))
+var errNoConfig = program.Misuse(errors.New("there is nothing to serve: give --url or --config, or write ./" + defaultFile))
 
 // namedScope stands in for a scope in a config that is only checked.
 type namedScope string
@@ -87,7 +88,7 @@ func (a assembler) assemble(fetched copies) (setup, error) {
 	for _, p := range a.doc.Profiles {
 		places = union(places, []place{a.placeOf(p.Value).public()})
 	}
-	return setup{result, local, a.doc, fetched, a.keyring, a.conns, places, outlets}, misuse(a.doc.Err())
+	return setup{result, local, a.doc, fetched, a.keyring, a.conns, places, outlets}, program.Misuse(a.doc.Err())
 }
 
 func (a assembler) pools(sites [][]config.Site) (pools []pitcrew.Pool) {

@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
@@ -26,7 +27,7 @@ func budgetReport(budget []admission.Usage) string {
 	table := newTable(&out)
 	fmt.Fprintln(table, "BUDGET\tTOTAL\tHELD\tRESERVED\tLENT\tSET ASIDE\tFREE")
 	for _, u := range budget {
-		row := []string{plain(u.Quantity)}
+		row := []string{inert.Flat(u.Quantity)}
 		for _, n := range []float64{u.Total, u.Held, u.Reserved, u.Lent, u.SetAside, u.Free} {
 			row = append(row, amount(u.Quantity, n))
 		}
@@ -52,7 +53,7 @@ func guaranteeReport(pools []lifecycle.PoolStatus) string {
 		if !seen[p.Profile] {
 			seen[p.Profile] = true
 			promise, _ := guarantee(p)
-			fmt.Fprintf(table, "%s\t%s\n", plain(p.Profile), promise)
+			fmt.Fprintf(table, "%s\t%s\n", inert.Flat(p.Profile), promise)
 		}
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
@@ -87,6 +88,6 @@ func guarantee(p lifecycle.PoolStatus) (promise, terms string) {
 	case "":
 		return unknown, ""
 	default:
-		return plain(string(p.Guarantee)), ""
+		return inert.Flat(string(p.Guarantee)), ""
 	}
 }

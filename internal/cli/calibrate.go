@@ -17,6 +17,8 @@ import (
 	"github.com/pitcrew/pitcrew/internal/calibrate"
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -48,7 +50,7 @@ type calibration struct {
 func (c calibrateCommand) Run(in *invocation) error {
 	since, err := parseMoment("--since", c.Since, time.Now())
 	if err != nil {
-		return misuse(err)
+		return program.Misuse(err)
 	}
 	subject, file, err := c.subject(in)
 	if err != nil {
@@ -97,7 +99,7 @@ func (c calibrateCommand) only(profiles []calibrate.Profile) (string, error) {
 	case names == nil:
 		return "", fmt.Errorf("no job of %.60q has ended in that time: run some workflows, or give an earlier --since", c.Profile)
 	}
-	return "", misuse(fmt.Errorf("there is no profile %.60q: leave it out, or name one of [%s]", c.Profile, strings.Join(names, ", ")))
+	return "", program.Misusef("there is no profile %.60q: leave it out, or name one of [%s]", c.Profile, strings.Join(names, ", "))
 }
 
 // subject returns the config to calibrate, and its file. Both are zero for a manager that runs on flags.
@@ -105,7 +107,7 @@ func (c calibrateCommand) subject(in *invocation) (subject calibrate.Config, fil
 	if doc, err := in.document(c.configFlag, ""); err != nil || doc == nil || doc.Path() == "" {
 		return subject, "", err
 	} else if !isSaved(doc) {
-		return subject, "", misuse(errors.New("the config is not a file that a diff could apply to: save it, and name that file with --config"))
+		return subject, "", program.Misuse(errors.New("the config is not a file that a diff could apply to: save it, and name that file with --config"))
 	}
 	s, _, err := in.check(c.configFlag)
 	if err != nil {
@@ -204,7 +206,7 @@ func calibrateFile(evidence *calibrate.Evidence, subject calibrate.Config, path 
 	var after []byte
 	result.Report, after = evidence.Edit(subject, before)
 	// A tab ends a name that may hold spaces. One line of context is the least that git takes, and quotes little of env.
-	name := plain(filepath.Base(path)) + "\t"
+	name := inert.Flat(filepath.Base(path)) + "\t"
 	result.Diff, err = udiff.ToUnified("a/"+name, "b/"+name, string(before), udiff.Lines(string(before), string(after)), 1)
 	return result, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/calibrate"
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -32,10 +33,10 @@ func (c calibration) text() string {
 
 func writeFinding(w io.Writer, f calibrate.Finding) {
 	if f.Jobs == 0 {
-		fmt.Fprintf(w, "Profile %s: no jobs, and a proposal takes %d\n\n", plain(f.Profile), calibrate.MinJobs)
+		fmt.Fprintf(w, "Profile %s: no jobs, and a proposal takes %d\n\n", inert.Flat(f.Profile), calibrate.MinJobs)
 		return
 	}
-	fmt.Fprintf(w, "Profile %s: %s, %d out of memory, %d throttled\n", plain(f.Profile), plural.Of(f.Jobs, "job"), f.OutOfMemory, f.Throttled)
+	fmt.Fprintf(w, "Profile %s: %s, %d out of memory, %d throttled\n", inert.Flat(f.Profile), plural.Of(f.Jobs, "job"), f.OutOfMemory, f.Throttled)
 	table := newTable(w)
 	fmt.Fprintln(table, "  EACH JOB'S\tJOBS\tP50\tP95\tMAX\tLIMIT\tCHARGED")
 	row := func(name, q string, s *calibrate.Spread) {
@@ -66,7 +67,7 @@ func writeFinding(w io.Writer, f calibrate.Finding) {
 		writeLines(w, "    ", p.Reasons)
 	}
 	if changes && f.Locked != "" {
-		fmt.Fprintln(w, "  Not in the diff:", plain(f.Locked))
+		fmt.Fprintln(w, "  Not in the diff:", inert.Flat(f.Locked))
 	}
 	fmt.Fprintln(w)
 }

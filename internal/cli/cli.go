@@ -3,33 +3,21 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/pitcrew/pitcrew/internal/completion"
 	"github.com/pitcrew/pitcrew/internal/config"
-)
-
-const (
-	exitFailure = 1
-	exitUsage   = 2
+	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/redact"
 )
 
 // Process is the streams and the environment that the command runs with.
-type Process struct {
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-	Getenv         func(name string) string
-	// HTTPClient carries the calls to GitHub. Nil means the library's own.
-	HTTPClient *http.Client
-}
+type Process program.Process
 
 // commands is the grammar of the command line.
 type commands struct {
@@ -80,45 +68,23 @@ type invocation struct {
 	jsonLogs bool
 }
 
-// An exitError ends the command with a status of its own. A nil cause prints nothing.
-type exitError struct {
-	status int
-	cause  error
-}
-
-func (e exitError) Error() string { return fmt.Sprint(e.cause) }
-
-// misuse marks a fault of the command line or the config. It returns nil for nil.
-func misuse(err error) error {
-	if err == nil {
-		return nil
-	}
-	return exitError{exitUsage, err}
+func newParser(grammar *commands, process Process) *kong.Kong {
+	return kong.Must(grammar,
+		kong.Name("pitcrew"), kong.Description(description), kong.Writers(process.Stdout, process.Stderr), program.HelpLayout(),
+		kong.Vars{"default_max": fmt.Sprint(config.DefaultMax), "default_listen": defaultListen},
+	)
 }
 
 // Main runs a command line, less the program's name, and returns the exit status.
 func Main(args []string, process Process) int {
 	var grammar commands
-	helped := false
-	parser := kong.Must(&grammar,
-		kong.Name("pitcrew"), kong.Description(description),
-		kong.Writers(process.Stdout, process.Stderr),
-		kong.Exit(func(int) { helped = true }),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
-		kong.Vars{"default_max": fmt.Sprint(config.DefaultMax), "default_listen": defaultListen},
-	)
-	if len(args) == 0 {
-		args = []string{"--help"}
-	} else if args[0] == "help" {
-		args = slices.Concat(args[1:], []string{"--help"})
-	}
-	line, err := parser.Parse(args)
+	line, helped, err := program.Parse(newParser(&grammar, process), args)
 	in := &invocation{Process: process, line: line}
 	switch {
 	case helped:
 		return 0
 	case err != nil:
-		return in.fail(misuse(fmt.Errorf("%w\nsee `pitcrew --help`", err)))
+		return in.fail(program.Misusef("%w\nsee `pitcrew --help`", err))
 	}
 	in.logger, in.jsonLogs = grammar.logger(process), grammar.LogFormat == "json"
 	if err := line.Run(in); err != nil {
@@ -129,24 +95,21 @@ func Main(args []string, process Process) int {
 
 // lines returns an error's message a line at a time, with no secret.
 func lines(err error) []string {
-	return strings.Split(strings.TrimSpace(config.Redact(err.Error())), "\n")
+	return strings.Split(strings.TrimSpace(redact.Secrets(err.Error())), "\n")
 }
 
 // fail reports an error, a line for each fault, and returns the exit status.
 func (in *invocation) fail(err error) int {
-	exit, ok := errors.AsType[exitError](err)
-	if !ok {
-		exit = exitError{exitFailure, err}
-	}
-	if exit.cause == nil {
-		return exit.status
+	status, unsaid := program.Outcome(err)
+	if !unsaid {
+		return status
 	}
 	for _, line := range lines(err) {
 		if in.jsonLogs {
 			in.logger.Error("cannot continue", "detail", line)
 		} else {
-			fmt.Fprintln(in.Stderr, plain(line))
+			fmt.Fprintln(in.Stderr, inert.Flat(line))
 		}
 	}
-	return exit.status
+	return status
 }

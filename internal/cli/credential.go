@@ -10,6 +10,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/textfile"
 	"github.com/pitcrew/pitcrew/internal/tokencommand"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -97,7 +98,7 @@ func (k keyring) file(path config.Path) ([]byte, error) {
 // text leaves the path out of its errors, as a secret may have been pasted in its place.
 func (k keyring) text(path config.Path) ([]byte, error) {
 	return remember(k.files, nil, path, func() ([]byte, error) {
-		text, err := config.ReadText(path)
+		text, err := textfile.Read(string(path))
 		if err != nil {
 			return nil, fmt.Errorf("names a file that %w", err)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/console"
 	"github.com/pitcrew/pitcrew/internal/demo"
 	"github.com/pitcrew/pitcrew/internal/metrics"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -50,7 +51,7 @@ func (c demoCommand) Run(in *invocation) error {
 	case c.Serve:
 		return c.serve(ctx, in, options)
 	case c.Address != "":
-		return misuse(errors.New("an address is for --serve: add that, or leave the address out"))
+		return program.Misuse(errors.New("an address is for --serve: add that, or leave the address out"))
 	}
 	return demo.Run(ctx, options)
 }
@@ -86,7 +87,7 @@ func (c demoCommand) serve(ctx context.Context, in *invocation, options demo.Opt
 func (c demoCommand) listen(ctx context.Context) (net.Listener, error) {
 	address := cmp.Or(c.Address, defaultListen)
 	if _, _, err := net.SplitHostPort(address); err != nil || !console.Loopback(address) {
-		return nil, misuse(fmt.Errorf("the demo serves on loopback alone, and %.60q is no such address: write one such as %s", address, defaultListen))
+		return nil, program.Misusef("the demo serves on loopback alone, and %.60q is no such address: write one such as %s", address, defaultListen)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil && c.Address == "" {
@@ -99,5 +100,5 @@ func (c demoCommand) listen(ctx context.Context) (net.Listener, error) {
 type demoRunnerCommand struct{}
 
 func (demoRunnerCommand) Run() error {
-	return exitError{status: demo.Runner(context.Background())}
+	return program.Exit(demo.Runner(context.Background()))
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -11,8 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/doctor"
+	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/redact"
 )
 
 type doctorCommand struct {
@@ -56,7 +56,7 @@ func (c doctorCommand) Run(in *invocation) error {
 		return err
 	}
 	for i, f := range findings {
-		findings[i].Detail, findings[i].Remedy = config.Redact(f.Detail), config.Redact(f.Remedy)
+		findings[i].Detail, findings[i].Remedy = redact.Secrets(f.Detail), redact.Secrets(f.Remedy)
 	}
 	healthy := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Verdict == doctor.Fault })
 	if c.JSON {
@@ -65,7 +65,7 @@ func (c doctorCommand) Run(in *invocation) error {
 		_, err = io.WriteString(in.Stdout, doctorReport(findings, c.Labels == nil, in.colours(in.Stdout)))
 	}
 	if err == nil && !healthy {
-		return exitError{status: exitFailure}
+		return program.Exit(program.ExitFailure)
 	}
 	return err
 }
@@ -73,7 +73,7 @@ func (c doctorCommand) Run(in *invocation) error {
 func (c doctorCommand) match(checked setup) ([]doctor.Finding, error) {
 	labels, err := doctor.ParseLabels(strings.Join(c.Labels, "\n"))
 	if err != nil {
-		return nil, misuse(fmt.Errorf("--labels %w", err))
+		return nil, program.Misusef("--labels %w", err)
 	}
 	return doctor.MatchLabels(labels, specs(checked.Config)), nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/doctor"
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
 )
 
@@ -33,9 +34,9 @@ func doctorReport(findings []doctor.Finding, summed, colour bool) string {
 		if len(f.Subjects) > 0 {
 			detail = doctor.Brief(f.Subjects, len(f.Subjects)) + ": " + detail
 		}
-		fmt.Fprintf(&out, "%s  %-12s  %s\n", verdict, f.Check, plain(detail))
+		fmt.Fprintf(&out, "%s  %-12s  %s\n", verdict, f.Check, inert.Flat(detail))
 		if f.Remedy != "" {
-			fmt.Fprintf(&out, "%23s-> %s\n", "", plain(f.Remedy))
+			fmt.Fprintf(&out, "%23s-> %s\n", "", inert.Flat(f.Remedy))
 		}
 	}
 	if skipped != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker/go-units"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
@@ -99,7 +100,7 @@ func outcome(j history.Job) string {
 }
 
 // known returns a stranger's text as plain text, or the mark of what is unknown.
-func known[T ~string](text T) string { return cmp.Or(plain(string(text)), unknown) }
+func known[T ~string](text T) string { return cmp.Or(inert.Flat(string(text)), unknown) }
 
 func moment(t time.Time) string {
 	if t.IsZero() {

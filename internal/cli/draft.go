@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/redact"
 )
 
 // fetchTimeout is how long a start or a reload waits for its feeds.
@@ -103,7 +104,7 @@ func warnings(feeds []feed, good copies, setbacks map[string]setback) (all []str
 			meanwhile = "its last good copy is serving"
 		}
 		if err := setbacks[f.id].unread; err != nil {
-			all = append(all, config.Redact(fmt.Sprintf("%s cannot be fetched, so %s: %v", f.name, meanwhile, err)))
+			all = append(all, redact.Secrets(fmt.Sprintf("%s cannot be fetched, so %s: %v", f.name, meanwhile, err)))
 		}
 		if err := setbacks[f.id].refused; err != nil {
 			faults := lines(err)

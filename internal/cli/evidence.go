@@ -17,6 +17,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/console"
 	"github.com/pitcrew/pitcrew/internal/forward"
 	"github.com/pitcrew/pitcrew/internal/metrics"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
@@ -60,7 +61,7 @@ func openEvidence(in *invocation, s setup, fallback string, status func(context.
 	}
 	host, _ := os.Hostname() // it is a courtesy to the reader
 	if e.forwarder, err = forward.New(e.store, forward.Config{Getenv: in.Getenv, Version: version(), Host: host, Logger: in.logger}); err != nil {
-		return nil, misuse(err)
+		return nil, program.Misuse(err)
 	}
 	if e.forwarder != nil && e.store == nil {
 		e.forwarder = nil
@@ -74,7 +75,7 @@ func openEvidence(in *invocation, s setup, fallback string, status func(context.
 		alerts := s.alerts()
 		alerts.Source, alerts.Status, alerts.ForwardingLag, alerts.Logger = cmp.Or(s.Instance, host), status, lag, in.logger
 		if e.alerter, err = alert.New(alerts); err != nil {
-			return nil, misuse(err)
+			return nil, program.Misuse(err)
 		}
 	}
 	if e.listener != nil {

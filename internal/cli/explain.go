@@ -8,6 +8,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -33,7 +34,7 @@ func (c explainCommand) Run(in *invocation) error {
 	}
 	e := explain(status, c.Profile)
 	if c.Profile != "" && len(e.Pools) == 0 {
-		return misuse(noSuchProfile(c.Profile, status.Pools))
+		return program.Misuse(noSuchProfile(c.Profile, status.Pools))
 	}
 	if c.JSON {
 		return writeJSON(in.Stdout, e)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -158,7 +159,7 @@ func (e explanation) text(colour bool) string {
 	var out strings.Builder
 	field := func(name, text string) {
 		if text != "" {
-			fmt.Fprintf(&out, "  %-11s%s\n", name, plain(text))
+			fmt.Fprintf(&out, "  %-11s%s\n", name, inert.Flat(text))
 		}
 	}
 	describe := func(o obstacle) {
@@ -171,7 +172,7 @@ func (e explanation) text(colour bool) string {
 		field("until", o.Until)
 	}
 	for _, p := range e.Pools {
-		fmt.Fprintf(&out, "%s at %s: %s\n", plain(p.Profile), plain(strings.TrimPrefix(p.Scope, "https://")), jobsWaiting(p.Waiting))
+		fmt.Fprintf(&out, "%s at %s: %s\n", inert.Flat(p.Profile), inert.Flat(strings.TrimPrefix(p.Scope, "https://")), jobsWaiting(p.Waiting))
 		fmt.Fprintf(&out, "  %-11s%s\n", "state", state(p.Health, e.Time, colour))
 		field("reason", string(p.Reason))
 		describe(p.obstacle)
@@ -188,7 +189,7 @@ func (e explanation) text(colour bool) string {
 	}
 	out.WriteString(budgetReport(e.Budget))
 	for _, warning := range e.Warnings {
-		fmt.Fprintln(&out, "warning:", plain(warning))
+		fmt.Fprintln(&out, "warning:", inert.Flat(warning))
 	}
 	return out.String()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/discover"
+	"github.com/pitcrew/pitcrew/internal/textfile"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -40,7 +41,7 @@ func (a assembler) feeds() (all []feed) {
 				fetch: func(ctx context.Context) (string, error) {
 					data, err := file.Fetch(ctx)
 					if err == nil {
-						data, err = config.UTF8(data)
+						data, err = textfile.UTF8(data)
 					}
 					return string(data), err
 				},

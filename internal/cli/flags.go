@@ -38,7 +38,7 @@ type profileFlags struct {
 	StateDir     string   `key:"state_dir" placeholder:"DIR" help:"Where to keep state. Default: the user's state directory."`
 	Listen       string   `key:"listen" placeholder:"ADDRESS" help:"Where to serve the console, metrics and health checks, or off. Default: ${default_listen}."`
 	Instance     string   `key:"instance" placeholder:"NAME" help:"A suffix for scale set names, so that several hosts can serve one profile."`
-	Shutdown     string   `key:"shutdown" placeholder:"MODE" help:"What stopping does: drain (the default), detach or terminate. With a config file, it replaces that file's mode."`
+	Shutdown     string   `key:"shutdown" choices:"drain,detach,terminate" placeholder:"MODE" help:"What stopping does: drain (the default), detach or terminate. With a config file, it replaces that file's mode."`
 }
 
 // givenKeys returns the flags on the command line that stand for keys.

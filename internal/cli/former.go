@@ -9,6 +9,7 @@ import (
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/redact"
 )
 
 const (
@@ -99,7 +100,7 @@ func (w *whereabouts) save(stateDir string, coming ...place) {
 func (w *whereabouts) warnings() (all []string) {
 	for _, f := range w.formers {
 		if f.silence != nil {
-			all = append(all, config.Redact(fmt.Sprintf(
+			all = append(all, redact.Secrets(fmt.Sprintf(
 				"%v, which no profile uses any more, cannot be searched for workers, and is forgotten if that lasts an hour: %v", f.place, f.silence)))
 		}
 	}
@@ -161,7 +162,7 @@ func (r *reloader) see(ctx context.Context, s sighting) {
 		return // it is shutting down
 	}
 	if s.silence != nil {
-		r.in.logger.Warn(s.String()+" is forgotten: remove any workers that are left there", "detail", config.Redact(s.silence.Error()))
+		r.in.logger.Warn(s.String()+" is forgotten: remove any workers that are left there", "detail", redact.Secrets(s.silence.Error()))
 	} else {
 		r.in.logger.Info("no worker is left on " + s.String() + ", which no profile uses any more")
 	}

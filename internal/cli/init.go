@@ -18,7 +18,9 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/lazy"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/starter"
 	"github.com/pitcrew/pitcrew/internal/tokencommand"
 )
@@ -29,7 +31,7 @@ type initCommand struct {
 	Config   string   `short:"c" placeholder:"FILE" help:"The file to write. Default: ./pitcrew.yml."`
 	Instance string   `placeholder:"NAME" help:"What tells this host from others. Default: from its host name."`
 	Labels   []string `placeholder:"LABEL" help:"Labels to serve besides self-hosted, the system and the architecture."`
-	Backend  string   `placeholder:"NAME" help:"docker or tart. Default: tart on a Mac that has it, and otherwise docker."`
+	Backend  string   `placeholder:"NAME" choices:"docker,tart" help:"docker or tart. Default: tart on a Mac that has it, and otherwise docker."`
 }
 
 func (initCommand) Help() string {
@@ -44,14 +46,14 @@ Examples:
 
 func (c initCommand) Run(in *invocation) error {
 	if c.Scope != "" && c.URL != "" {
-		return misuse(errors.New("two URLs are given: keep one, and add the other to github.url in the file"))
+		return program.Misuse(errors.New("two URLs are given: keep one, and add the other to github.url in the file"))
 	}
 	if c.Config == "-" {
-		return misuse(errors.New("--config must name a file, as init does not write to standard output"))
+		return program.Misuse(errors.New("--config must name a file, as init does not write to standard output"))
 	}
 	c.Backend = cmp.Or(strings.ToLower(c.Backend), string(usualBackend()))
 	if kind := config.Backend(c.Backend); kind != config.OnDocker && kind != config.OnTart {
-		return misuse(errors.New("--backend must be docker or tart: for a swarm, start from docker and change backend in the file"))
+		return program.Misuse(errors.New("--backend must be docker or tart: for a swarm, start from docker and change backend in the file"))
 	}
 	dirs, err := in.workDirs()
 	if err != nil {
@@ -60,7 +62,7 @@ func (c initCommand) Run(in *invocation) error {
 	name := cmp.Or(c.Config, defaultFile)
 	path, err := config.ParsePath(name, dirs)
 	if err != nil {
-		return misuse(fmt.Errorf("--config %w", err))
+		return program.Misusef("--config %w", err)
 	}
 	if _, err := os.Lstat(string(path)); err == nil { // before any question is asked
 		return alreadyThere(name)
@@ -87,7 +89,7 @@ func (c initCommand) Run(in *invocation) error {
 		return fmt.Errorf("write the config: %w: name a file in a folder that this user can write with --config", err)
 	}
 
-	fmt.Fprintf(in.Stdout, "Wrote %s. Jobs reach it with:\n\n  runs-on: %s\n\nNext:\n\n", plain(name), runsOn(specs(checked.Config)[0]))
+	fmt.Fprintf(in.Stdout, "Wrote %s. Jobs reach it with:\n\n  runs-on: %s\n\nNext:\n\n", inert.Flat(name), runsOn(specs(checked.Config)[0]))
 	writeLines(in.Stdout, "  ", c.nextSteps(in, first, string(path)))
 	return nil
 }
@@ -127,7 +129,7 @@ func (c initCommand) check(in *invocation, subject string) (starter.Config, setu
 // interview asks for each choice until its answer is sound.
 func (c *initCommand) interview(in *invocation) error {
 	if stdin, ok := in.Stdin.(*os.File); !ok || !term.IsTerminal(int(stdin.Fd())) {
-		return misuse(errors.New("there is no URL, and no terminal to ask on: give one, as in `pitcrew init --url https://github.com/acme/app`"))
+		return program.Misuse(errors.New("there is no URL, and no terminal to ask on: give one, as in `pitcrew init --url https://github.com/acme/app`"))
 	}
 	// A fault of a flag must not be laid to an answer.
 	flags := *c

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -32,7 +33,7 @@ type jobsCommand struct {
 	managerFlags
 	Profile    string `placeholder:"NAME" help:"Only this profile's jobs."`
 	Repository string `aliases:"repo" placeholder:"OWNER/NAME" help:"Only this repository's jobs."`
-	Result     string `placeholder:"RESULT" help:"Only jobs that succeeded, failed or were canceled."`
+	Result     string `placeholder:"RESULT" choices:"succeeded,failed,canceled" help:"Only jobs that succeeded, failed or were canceled."`
 	Tier       string `enum:"hot,stopped,cold," default:"" placeholder:"TIER" help:"Only jobs whose worker was hot, stopped or cold."`
 	Name       string `placeholder:"TEXT" help:"Only jobs whose name contains this, in any case."`
 	Since      string `placeholder:"TIME" help:"Only jobs since a time: an age such as 2h or 7d, or a date such as 2026-03-01."`
@@ -54,7 +55,7 @@ Examples:
 func (c jobsCommand) Run(in *invocation) error {
 	filter, err := c.filter(time.Now())
 	if err != nil {
-		return misuse(err)
+		return program.Misuse(err)
 	}
 	reader, err := c.history(in)
 	if err != nil {

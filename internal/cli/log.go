@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/lmittmann/tint"
+
+	"github.com/pitcrew/pitcrew/internal/inert"
 )
 
 // logFlags are taken by every command.
@@ -25,7 +27,7 @@ func (f logFlags) logger(p Process) *slog.Logger {
 // plainAttr keeps a job's escape sequences out of the log. In colour, tint would pass them on.
 func plainAttr(_ []string, a slog.Attr) slog.Attr {
 	if a.Value.Kind() == slog.KindString {
-		a.Value = slog.StringValue(plain(a.Value.String()))
+		a.Value = slog.StringValue(inert.Flat(a.Value.String()))
 	}
 	return a
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -52,7 +53,7 @@ func (c logsCommand) Run(in *invocation) error {
 		}
 	}
 	if last == 0 {
-		fmt.Fprintf(in.Stderr, "No output of %[1]s is in history: `pitcrew job %[1]s` says how far it came.\n", plain(worker))
+		fmt.Fprintf(in.Stderr, "No output of %[1]s is in history: `pitcrew job %[1]s` says how far it came.\n", inert.Flat(worker))
 	}
 	return nil
 }
@@ -102,7 +103,7 @@ func outputLine(line history.Line) string {
 	}
 	cells := strings.Split(strings.TrimSuffix(line.Text, "\r"), "\t")
 	for i, cell := range cells {
-		cells[i] = plain(cell)
+		cells[i] = inert.Flat(cell)
 	}
 	return strings.Join(cells, "\t")
 }

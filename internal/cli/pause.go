@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -52,13 +54,13 @@ func (f pauseFlags) set(in *invocation, call func(control.Client, context.Contex
 	}
 	subject := "Every profile"
 	if f.Profile != "" {
-		subject = "Profile " + plain(f.Profile)
+		subject = "Profile " + inert.Flat(f.Profile)
 		status, err := statusOf(client)
 		if err != nil {
 			return err
 		}
 		if !slices.ContainsFunc(status.Pools, func(p lifecycle.PoolStatus) bool { return p.Profile == f.Profile }) {
-			return misuse(noSuchProfile(f.Profile, status.Pools))
+			return program.Misuse(noSuchProfile(f.Profile, status.Pools))
 		}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)

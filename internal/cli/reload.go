@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
+	"github.com/pitcrew/pitcrew/internal/program"
 )
 
 type reloadCommand struct {
@@ -36,7 +38,7 @@ func (c reloadCommand) Run(in *invocation) error {
 		return err
 	}
 	if len(result.Faults) > 0 {
-		return misuse(errors.New(strings.Join(append(result.Faults, "Nothing has changed."), "\n")))
+		return program.Misuse(errors.New(strings.Join(append(result.Faults, "Nothing has changed."), "\n")))
 	}
 	writeLines(in.Stdout, "", result.Changes)
 	writeLines(in.Stdout, "warning: ", result.Warnings)
@@ -44,6 +46,6 @@ func (c reloadCommand) Run(in *invocation) error {
 	if c.DryRun {
 		verdict = "A reload from %s would make %s.\n"
 	}
-	_, err = fmt.Fprintf(in.Stdout, verdict, plain(result.Config), plural.Of(len(result.Changes), "change"))
+	_, err = fmt.Fprintf(in.Stdout, verdict, inert.Flat(result.Config), plural.Of(len(result.Changes), "change"))
 	return err
 }

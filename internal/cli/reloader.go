@@ -15,6 +15,7 @@ import (
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -84,7 +85,7 @@ func (r *reloader) load(ctx context.Context) (pitcrew.Config, error) {
 	var problems []error
 	r.places, problems = recall(r.in.Process, r.current)
 	for _, problem := range problems {
-		r.in.logger.Warn("workers on a backend that no profile uses any more may be missed", "detail", config.Redact(problem.Error()))
+		r.in.logger.Warn("workers on a backend that no profile uses any more may be missed", "detail", redact.Secrets(problem.Error()))
 	}
 	r.view.Store(&view{shutdown: r.current.Shutdown, config: r.current.doc.File})
 	return r.places.complete(r.current), nil

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -38,7 +40,7 @@ func (c removeCommand) Run(in *invocation) error {
 	if !slices.ContainsFunc(status.Pools, func(p lifecycle.PoolStatus) bool {
 		return slices.ContainsFunc(p.Workers, func(w lifecycle.WorkerStatus) bool { return w.Name == c.Worker })
 	}) {
-		return misuse(fmt.Errorf("the manager has no worker %.80q: `pitcrew status --workers` lists them", c.Worker))
+		return program.Misusef("the manager has no worker %.80q: `pitcrew status --workers` lists them", c.Worker)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 	defer cancel()
@@ -48,6 +50,6 @@ func (c removeCommand) Run(in *invocation) error {
 		}
 		return err
 	}
-	_, err = fmt.Fprintf(in.Stdout, "Worker %s is removed.\n", plain(c.Worker))
+	_, err = fmt.Fprintf(in.Stdout, "Worker %s is removed.\n", inert.Flat(c.Worker))
 	return err
 }

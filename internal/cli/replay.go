@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/replay"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -36,7 +37,7 @@ type comparison struct {
 func (c replayCommand) Run(in *invocation) error {
 	since, err := parseMoment("--since", c.Since, time.Now())
 	if err != nil {
-		return misuse(err)
+		return program.Misuse(err)
 	}
 	checked, notes, err := in.check(c.configFlag)
 	if err != nil {

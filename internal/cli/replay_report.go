@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/internal/replay"
 )
@@ -20,7 +21,7 @@ func (c comparison) text() string {
 	table := newTable(&out)
 	fmt.Fprintln(table, "PROFILE\tJOBS\t\tWAIT P50\tP95\tWORST\tALL WAITS\tWARM STARTS\tIDLE HOURS\tIDLE COST")
 	for _, p := range c.Profiles {
-		fmt.Fprintf(table, "%s\t%d\trecorded\t%s\n", plain(p.Name), p.Jobs, outcomeCells(p.Recorded))
+		fmt.Fprintf(table, "%s\t%d\trecorded\t%s\n", inert.Flat(p.Name), p.Jobs, outcomeCells(p.Recorded))
 		fmt.Fprintf(table, "\t\treplayed\t%s\n", outcomeCells(p.Replayed))
 		fmt.Fprintf(table, "\t\tchange\t%s\n", changeCells(p.Recorded, p.Replayed))
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/replay"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
@@ -29,7 +30,7 @@ func TestReplaySaysWhatAHotWorkerBuysWithNoTokenOrEngine(t *testing.T) {
 		return status, out.String()
 	}
 	status, text := replayUnder("hot: 1")
-	assert.Equal(t, exitFailure, status)
+	assert.Equal(t, program.ExitFailure, status)
 	assert.Contains(t, text, "there is no history in")
 	assert.NoDirExists(t, filepath.Join(dir, "state"))
 
@@ -70,10 +71,10 @@ func TestReplaySaysWhatAHotWorkerBuysWithNoTokenOrEngine(t *testing.T) {
 	assert.Nil(t, parsed.Profiles[0].Replayed.IdleCost)
 
 	status, text = replayUnder("max: 1", "--since", "1h")
-	assert.Equal(t, exitFailure, status)
+	assert.Equal(t, program.ExitFailure, status)
 	assert.Contains(t, text, "give an earlier --since")
 	status, _ = replayUnder("max: 1", "--since", "lately")
-	assert.Equal(t, exitUsage, status)
+	assert.Equal(t, program.ExitUsage, status)
 }
 
 func TestAReplayThatComparesNoJobClaimsNoQueueTimes(t *testing.T) {

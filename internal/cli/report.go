@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -36,17 +37,17 @@ func report(status lifecycle.Status, colour bool) string {
 		fmt.Fprintln(&warnings, "The manager is shutting down.")
 	}
 	for _, warning := range status.Warnings {
-		fmt.Fprintln(&warnings, "warning:", plain(warning))
+		fmt.Fprintln(&warnings, "warning:", inert.Flat(warning))
 	}
 	row("PROFILE", "SCOPE", "BUSY", "IDLE", "STOPPED", "WAITING", "STATE")
 	for _, p := range status.Pools {
-		name, scope := plain(p.Profile), plain(shortURL(p.Scope))
+		name, scope := inert.Flat(p.Profile), inert.Flat(shortURL(p.Scope))
 		row(name, scope, count(p, lifecycle.Busy), count(p, lifecycle.Idle), count(p, lifecycle.Stopped), waiting(p), state(p.Health, status.Time, colour))
 		if scopes {
 			name += " at " + scope
 		}
 		for _, warning := range p.Warnings {
-			fmt.Fprintf(&warnings, "warning: %s: %s\n", name, plain(warning))
+			fmt.Fprintf(&warnings, "warning: %s: %s\n", name, inert.Flat(warning))
 		}
 		if p.Condition == lifecycle.Failing && p.LastFailure != nil {
 			writeFailure(&failures, name, *p.LastFailure, status.Time)
@@ -78,7 +79,7 @@ func windowReport(pools []lifecycle.PoolStatus) string {
 	table := newTable(&out)
 	fmt.Fprintln(table, "\nPROFILE\tWINDOW\tMAX\tHOT\tSTOPPED")
 	for _, p := range slices.CompactFunc(pools, func(a, b lifecycle.PoolStatus) bool { return a.Profile == b.Profile }) {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\n", plain(p.Profile), plain(p.Window), p.Max, p.Hot, p.Stopped)
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\n", inert.Flat(p.Profile), inert.Flat(p.Window), p.Max, p.Hot, p.Stopped)
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 	return out.String()
@@ -90,7 +91,7 @@ func workerReport(status lifecycle.Status) string {
 	table := newTable(&out)
 	fmt.Fprintln(table, "WORKER\tPROFILE\tSCOPE\tSTATE\tFOR\tSPEC\tJOB")
 	for _, p := range status.Pools {
-		pool := plain(p.Profile) + "\t" + plain(shortURL(p.Scope))
+		pool := inert.Flat(p.Profile) + "\t" + inert.Flat(shortURL(p.Scope))
 		if p.Workers == nil {
 			fmt.Fprintf(table, "%[1]s\t%[2]s\t%[1]s\t%[1]s\t%[1]s\t%[1]s\n", unknown, pool)
 		}
@@ -102,7 +103,7 @@ func workerReport(status lifecycle.Status) string {
 				spec = "other"
 			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%v\t%s\t%s\n",
-				plain(w.Name), pool, plain(string(w.State)), status.Time.Sub(w.Since).Round(time.Second), spec, cmp.Or(plain(w.Job.Name), "-"))
+				inert.Flat(w.Name), pool, inert.Flat(string(w.State)), status.Time.Sub(w.Since).Round(time.Second), spec, cmp.Or(inert.Flat(w.Job.Name), "-"))
 		}
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
@@ -126,12 +127,12 @@ func waiting(p lifecycle.PoolStatus) string {
 }
 
 func state(h lifecycle.Health, now time.Time, colour bool) string {
-	text := plain(string(h.Condition))
+	text := inert.Flat(string(h.Condition))
 	if shade, ok := conditionColours[h.Condition]; ok && colour {
 		text = shade + text + "\x1b[0m"
 	}
 	if h.Detail != "" {
-		text += ": " + plain(h.Detail)
+		text += ": " + inert.Flat(h.Detail)
 	}
 	if wait := h.RetryAt.Sub(now); wait > 0 {
 		text += fmt.Sprintf(" (retry in %v)", max(wait.Round(time.Second), time.Second))
@@ -141,8 +142,8 @@ func state(h lifecycle.Health, now time.Time, colour bool) string {
 
 func writeFailure(w io.Writer, pool string, f lifecycle.Failure, now time.Time) {
 	fmt.Fprintf(w, "\n%s: worker %s failed %v ago (%s): %s\n",
-		pool, plain(f.Worker), now.Sub(f.Time).Round(time.Second), plain(string(f.Cause)), plain(f.Message))
+		pool, inert.Flat(f.Worker), now.Sub(f.Time).Round(time.Second), inert.Flat(string(f.Cause)), inert.Flat(f.Message))
 	for _, line := range f.Output {
-		fmt.Fprintln(w, "  |", plain(line))
+		fmt.Fprintln(w, "  |", inert.Flat(line))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -67,7 +68,7 @@ Free disk: 3GiB for a; 0B for b; ? for c
 
 func TestStrangersCannotSteerTheTerminal(t *testing.T) {
 	const hostile = "a\x1b[2J\u009b\u202e\x1bc\bb\x1b"
-	assert.Equal(t, "ab", plain(hostile))
+	assert.Equal(t, "ab", inert.Flat(hostile))
 
 	for _, format := range []string{"text", "json"} {
 		var log strings.Builder

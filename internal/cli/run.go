@@ -14,6 +14,7 @@ import (
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -68,7 +69,7 @@ func (c runCommand) Run(in *invocation) error {
 	whole.evidence.attach(&first)
 	manager, err := pitcrew.New(first)
 	if err != nil {
-		return misuse(err)
+		return program.Misuse(err)
 	}
 	whole.Manager = manager
 

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/calendar"
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -42,7 +44,7 @@ func (c scheduleCommand) Run(in *invocation) error {
 		}
 	}
 	if c.Profile != "" && len(drawings) == 0 {
-		return misuse(fmt.Errorf("the config has no profile %.60q: it has %.500s", c.Profile, cmp.Or(strings.Join(names, ", "), "none")))
+		return program.Misusef("the config has no profile %.60q: it has %.500s", c.Profile, cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	_, err = fmt.Fprint(in.Stdout, strings.Join(drawings, "\n"))
 	writeLines(in.Stdout, "note: ", notes)
@@ -109,7 +111,7 @@ func (w week) draw(now time.Time) string {
 	fmt.Fprintln(table, "\n\tWINDOW\tMAX\tHOT\tSTOPPED\tHOURS")
 	var hotHours, stoppedHours float64
 	for _, k := range l.keys {
-		fmt.Fprintf(table, "%c\t%s\t%d\t%d\t%d\t%s\n", k.mark, cmp.Or(plain(k.Window), "(none)"), k.Max, k.Hot, k.Stopped, hours(k.hours))
+		fmt.Fprintf(table, "%c\t%s\t%d\t%d\t%d\t%s\n", k.mark, cmp.Or(inert.Flat(k.Window), "(none)"), k.Max, k.Hot, k.Stopped, hours(k.hours))
 		hot, stopped := calendar.Warm(k.Capacity, w.scopes)
 		hotHours, stoppedHours = hotHours+float64(hot)*k.hours, stoppedHours+float64(stopped)*k.hours
 	}

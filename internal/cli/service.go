@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/service"
 )
 
@@ -39,20 +40,20 @@ func (c serviceCommand) Run(in *invocation) error {
 		return err
 	}
 	if doc == nil {
-		return misuse(errNoFile)
+		return program.Misuse(errNoFile)
 	}
 	if !isSaved(doc) {
-		return misuse(errors.New("the config is not a file that a service could read at each start: save it, and name that file with --config"))
+		return program.Misuse(errors.New("the config is not a file that a service could read at each start: save it, and name that file with --config"))
 	}
 	if _, err := in.checkOffline(doc); err != nil {
 		return err
 	}
 	manager := service.Manager{Config: string(doc.Path()), Home: in.Getenv("HOME")}
 	if !filepath.IsAbs(manager.Home) {
-		return misuse(errors.New("HOME is not set to a whole path: run this in a shell of the user whom the service is to run as"))
+		return program.Misuse(errors.New("HOME is not set to a whole path: run this in a shell of the user whom the service is to run as"))
 	}
 	if manager.TokenFile, err = c.replaceToken(in, doc); err != nil {
-		return misuse(err)
+		return program.Misuse(err)
 	}
 	if manager.Program, err = installedProgram(); err != nil {
 		return fmt.Errorf("find this program: %w", err)
@@ -70,7 +71,7 @@ func (c serviceCommand) Run(in *invocation) error {
 	}
 	text, err := render()
 	if err != nil {
-		return misuse(err)
+		return program.Misuse(err)
 	}
 	if _, err := io.WriteString(in.Stdout, text); err != nil {
 		return err

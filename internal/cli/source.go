@@ -3,13 +3,13 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/program"
 )
 
 const defaultFile = "pitcrew.yml"
@@ -31,7 +31,7 @@ func (in *invocation) document(file configFlag, name string) (*config.Document, 
 	given := givenKeys(in.line)
 	switch first := slices.IndexFunc(given, replacesFile); {
 	case first >= 0 && file.Config != "":
-		return nil, misuse(fmt.Errorf("--config and --%s cannot be mixed: put the setting in the file, or use flags alone", given[first].Name))
+		return nil, program.Misusef("--config and --%s cannot be mixed: put the setting in the file, or use flags alone", given[first].Name)
 	case first >= 0:
 		return config.FromFlags(name, keyFlags(in.line), dirs), nil
 	case file.Config == "":
@@ -41,7 +41,7 @@ func (in *invocation) document(file configFlag, name string) (*config.Document, 
 	}
 	doc, err := config.Load(cmp.Or(file.Config, defaultFile), dirs)
 	if err != nil {
-		return nil, misuse(err)
+		return nil, program.Misuse(err)
 	}
 	for _, f := range given {
 		doc.Override(config.Flag{Name: "--" + f.Name, Key: f.Tag.Get("key"), Values: []string{f.Target.String()}}, dirs)

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -33,13 +33,13 @@ func (f managerFlags) dir(in *invocation) (string, error) {
 	var named config.Path
 	if doc != nil {
 		if doc.Faulty("state_dir") {
-			return "", misuse(doc.Err())
+			return "", program.Misuse(doc.Err())
 		}
 		named = doc.StateDir
 	}
 	dir, err := in.stateDir(named)
 	if err != nil {
-		return "", misuse(fmt.Errorf("--state-dir %w", err))
+		return "", program.Misusef("--state-dir %w", err)
 	}
 	return dir, nil
 }

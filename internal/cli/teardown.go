@@ -16,7 +16,10 @@ import (
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/control"
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/internal/statedir"
 )
 
@@ -59,7 +62,7 @@ func (c teardownCommand) Run(in *invocation) error {
 	for _, f := range slices.Clone(r.places.formers) {
 		if _, err := f.workers(context.Background(), dir.State.Owner); err != nil {
 			r.places.forget(f.place)
-			silent = append(silent, config.Redact(fmt.Sprintf("%v, which no profile uses any more, is left as it is: %v", f.place, err)))
+			silent = append(silent, redact.Secrets(fmt.Sprintf("%v, which no profile uses any more, is left as it is: %v", f.place, err)))
 		}
 	}
 	fleet = r.places.complete(r.current)
@@ -68,7 +71,7 @@ func (c teardownCommand) Run(in *invocation) error {
 	if c.Force {
 		fleet.Shutdown, workers = pitcrew.Terminate, "its workers at once, which fails their jobs"
 	}
-	fmt.Fprintf(in.Stdout, "Teardown of the installation in %s removes:\n", plain(fleet.StateDir))
+	fmt.Fprintf(in.Stdout, "Teardown of the installation in %s removes:\n", inert.Flat(fleet.StateDir))
 	writeLines(in.Stdout, "  ", slices.Concat([]string{workers}, scaleSets(fleet, dir.State), []string{"the images that it pulled or built"}))
 	writeLines(in.Stdout, "warning: ", silent)
 	if !c.Yes {
@@ -79,7 +82,7 @@ func (c teardownCommand) Run(in *invocation) error {
 
 	manager, err := pitcrew.New(fleet)
 	if err != nil {
-		return misuse(err)
+		return program.Misuse(err)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -111,7 +114,7 @@ func scaleSets(c pitcrew.Config, state statedir.State) (names []string) {
 // confirm returns nil only if someone at a terminal says yes.
 func (p Process) confirm() error {
 	if file, ok := p.Stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		return misuse(errors.New("nothing is removed: add --yes, as there is no terminal to ask"))
+		return program.Misuse(errors.New("nothing is removed: add --yes, as there is no terminal to ask"))
 	}
 	fmt.Fprint(p.Stderr, "Go on? [y/N] ")
 	answer, _ := bufio.NewReader(p.Stdin).ReadString('\n') // no answer is a no

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/program"
 )
 
 type validateCommand struct {
@@ -23,7 +25,7 @@ Examples:
 func (c validateCommand) Run(in *invocation) error {
 	if c.File != "" {
 		if c.Config != "" {
-			return misuse(errors.New("two configs are given: keep one"))
+			return program.Misuse(errors.New("two configs are given: keep one"))
 		}
 		c.Config = c.File
 	}
@@ -49,7 +51,7 @@ func (in *invocation) check(file configFlag) (_ setup, notes []string, err error
 		return setup{}, nil, err
 	}
 	if doc == nil {
-		return setup{}, nil, misuse(errNoFile)
+		return setup{}, nil, program.Misuse(errNoFile)
 	}
 	a := assembler{keyring: newKeyring(in.Process), doc: doc, conns: newConnections(), offline: true}
 	defer a.conns.close()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/docker/go-units"
 
+	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -22,7 +23,7 @@ func diskReport(pools []lifecycle.PoolStatus) string {
 		if profiles[free] == nil {
 			amounts = append(amounts, free)
 		}
-		if name := plain(p.Profile); !slices.Contains(profiles[free], name) {
+		if name := inert.Flat(p.Profile); !slices.Contains(profiles[free], name) {
 			profiles[free] = append(profiles[free], name)
 		}
 	}
@@ -70,7 +71,7 @@ func exitReport(pools []lifecycle.PoolStatus) string {
 			}
 		}
 		if len(counts) > 0 {
-			rows = append(rows, plain(profile)+"\t"+strings.Join(counts, ", "))
+			rows = append(rows, inert.Flat(profile)+"\t"+strings.Join(counts, ", "))
 		}
 	}
 	if len(rows) == 0 {

@@ -31,6 +31,7 @@ type grammar struct {
 		State  string `placeholder:"DIR"`
 		Tier   string `enum:"hot,cold," default:"" aliases:"warmth"`
 		URL    string
+		Then   string `choices:"drain,detach,stop"`
 		Wait   bool
 		Secret bool `hidden:""`
 	} `cmd:"" help:"Serve jobs."`
@@ -91,13 +92,14 @@ func TestOffersWhatTheGrammarAllowsNext(t *testing.T) {
 		"budget forget -- --level ":    "words gently now",
 		"completion ":                  "words bash zsh fish",
 		"unknown ":                     "words",
-		"run -":                        "words --help --level --config --state --tier --url --wait",
-		"run --help --wait --t":        "words --tier",
+		"run -":                        "words --help --level --config --state --tier --url --then --wait",
+		"run --help --wait --ti":       "words --tier",
 		"run --tier ":                  "words hot cold",
 		"run --warmth c":               "words cold",
 		"run --tier=h":                 "words hot",
 		"run --tier=hot ":              "words",
 		"run --unknown=":               "words",
+		"run --then d":                 "words drain detach",
 		"run --url ":                   "words",
 		"run -c ":                      "files",
 		"run --config=a":               "files",

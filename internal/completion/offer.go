@@ -111,6 +111,7 @@ func (p place) offerFlags(typed string) offer {
 }
 
 // valuesOf offers a flag's or an argument's values. What --help calls it tells whether it is a path.
+// A choices tag lists values as enum does, and leaves it to the command to refuse others.
 func valuesOf(v *kong.Value, called, typed string) offer {
 	switch strings.ToUpper(called) {
 	case "FILE", "PATH":
@@ -118,7 +119,7 @@ func valuesOf(v *kong.Value, called, typed string) offer {
 	case "DIR":
 		return offer{kind: folders}
 	}
-	values := v.EnumSlice()
+	values := slices.Concat(v.EnumSlice(), strings.Split(v.Tag.Get("choices"), ","))
 	if v.Target.Type() == reflect.TypeFor[slog.Level]() {
 		values = []string{"debug", "info", "warn", "error"}
 	}

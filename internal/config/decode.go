@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/redact"
 )
 
 const (
@@ -158,7 +160,7 @@ func (d *decoder) mark(key string, at place) {
 }
 
 func (d *decoder) scalar(text string, out reflect.Value) error {
-	if secretForm().MatchString(text) {
+	if redact.HasSecret(text) {
 		return errors.New(secretProblem)
 	}
 	if strings.ContainsRune(text, utf8.RuneError) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -127,7 +128,7 @@ func (d *Document) Err() error {
 			same.problem = fmt.Sprintf("has more faults than the %d above: mend those first, or check that it is the right file", maxFaults)
 			return errors.Join(append(errs, errors.New(d.describe(same)))...)
 		}
-		errs = append(errs, errors.New(Redact(d.describe(f))))
+		errs = append(errs, errors.New(redact.Secrets(d.describe(f))))
 	}
 	return errors.Join(errs...)
 }

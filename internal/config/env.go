@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/redact"
 )
 
 // Env is the variables of a profile's workers.
@@ -58,7 +60,7 @@ func (v *Value) read(d *decoder, key string, n *yaml.Node) {
 		d.value(key, n.Content[1], reflect.ValueOf(&v.Variable).Elem())
 	case n.Kind != yaml.ScalarNode, n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str": // YAML takes a leading !word for a tag
 		d.Refuse(key, "is not plain text: "+valueForms)
-	case tokenForm().MatchString(n.Value):
+	case redact.HasToken(n.Value):
 		d.Refuse(key, "holds what looks like a GitHub token or a private key, which is not shown: keep it out of the config, with {file: PATH} or {env: NAME}")
 	case strings.ContainsRune(n.Value, utf8.RuneError):
 		d.Refuse(key, notUTF8Problem)

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pitcrew/pitcrew/internal/textfile"
 )
 
 // addSeeds adds odd files, and the clean one with a slip of the hand.
@@ -32,7 +34,7 @@ func addSeeds(f *testing.F) {
 
 // outcome returns what is read from a file's bytes, and its faults.
 func outcome(t *testing.T, text string) (file File, faults string) {
-	data, err := UTF8([]byte(text))
+	data, err := textfile.UTF8([]byte(text))
 	require.NoError(t, err)
 	d, err := parse("f.yml", data, Dirs{Work: "/none", Home: "/none/ada"})
 	if err == nil {

@@ -5,19 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/pitcrew/pitcrew/internal/textfile"
 )
 
 const (
-	maxFileSize = 1 << 20
 	maxProfiles = 1000
 	maxFaults   = 100
 )
+
+const secretProblem = "holds what looks like a secret, which is not shown: put a token in the variable that token_env names or in token_file, and a key in app.private_key_file"
 
 // Load reads a config file. It returns an error if nothing in the file can be
 // used. Other faults wait in [Document.Err], for the caller to add its own.
@@ -26,7 +26,7 @@ func Load(path string, dirs Dirs) (*Document, error) {
 	if err := whole.parse(path, dirs); err != nil {
 		return nil, fmt.Errorf("the config's path %w", err)
 	}
-	data, err := ReadText(whole)
+	data, err := textfile.Read(string(whole))
 	if err != nil {
 		return nil, fmt.Errorf("the config %s %w", path, err)
 	}
@@ -36,30 +36,6 @@ func Load(path string, dirs Dirs) (*Document, error) {
 		d.path = whole
 	}
 	return d, err
-}
-
-// ReadText returns a file of up to 1 MiB as UTF-8. Its error continues a
-// sentence whose subject names the file, and does not hold the path.
-func ReadText(path Path) ([]byte, error) {
-	file, err := os.Open(string(path))
-	if err != nil {
-		return nil, fmt.Errorf("cannot be read: %w", errors.Unwrap(err))
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot be read: %w", errors.Unwrap(err))
-	}
-	if len(data) > maxFileSize {
-		return nil, errors.New("is larger than the limit of 1MiB: check that it is the right file")
-	}
-	return UTF8(data)
-}
-
-// UTF8 returns a file's text as valid UTF-8 with no byte order mark.
-func UTF8(data []byte) ([]byte, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return data, err
 }
 
 func parse(name string, data []byte, dirs Dirs) (*Document, error) {

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pitcrew/pitcrew/internal/textfile"
 )
 
 // saved returns folders in which the text is f.yml.
@@ -215,5 +217,5 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	flood := strings.Split(faultsOf(t, clean+numbered(5000, "k%d-%d: 1\n")), "\n")
 	require.Len(t, flood, maxFaults+1)
 	assert.Contains(t, flood[maxFaults], "f.yml:112:1: the file has more faults than the 100 above")
-	assert.Contains(t, faultsOf(t, clean+strings.Repeat("#", maxFileSize)), "limit of 1MiB")
+	assert.Contains(t, faultsOf(t, clean+strings.Repeat("#", textfile.MaxSize)), "limit of 1MiB")
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/redact"
 )
 
 // A pair is a key of a mapping, with its value.
@@ -55,7 +57,7 @@ func (d *decoder) written(key string, mapping *yaml.Node) map[string]*yaml.Node 
 		case isMerge(name):
 		case follow(name).Kind != yaml.ScalarNode:
 			d.refuseAt(placeOf(name), key, "has a key that is not plain text: check for stray brackets")
-		case secretForm().MatchString(follow(name).Value):
+		case redact.HasSecret(follow(name).Value):
 			d.refuseAt(placeOf(name), key, secretProblem)
 		case first != nil:
 			d.refuseAt(placeOf(name), join(key, follow(name).Value), fmt.Sprintf("is set twice, first on line %d: keep one", first.Line))

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pitcrew/pitcrew/internal/lazy"
+	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -27,7 +28,7 @@ func (f File) Masked() string {
 	if err := encoder.Encode(shown(reflect.ValueOf(f))); err != nil {
 		return "# The config cannot be shown: " + err.Error()
 	}
-	return Redact(out.String())
+	return redact.Secrets(out.String())
 }
 
 func shown(v reflect.Value) *yaml.Node {

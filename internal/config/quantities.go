@@ -8,6 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -48,7 +49,7 @@ func (d *decoder) quantities(key string, n *yaml.Node, forms string) Quantities 
 		}
 	case n.Kind != yaml.ScalarNode:
 		d.Refuse(key, "is a list, and must be "+forms)
-	case secretForm().MatchString(n.Value):
+	case redact.HasSecret(n.Value):
 		d.Refuse(key, secretProblem)
 	case !numberForm().MatchString(strings.TrimSpace(n.Value)):
 		d.Refuse(key, fmt.Sprintf("is %s, and must be %s", quote(n.Value), forms))
@@ -90,7 +91,7 @@ func parseAmount(name string, value *yaml.Node) (float64, error) {
 		return 0, errors.New("has no amount: give one, or remove the name")
 	case value.Kind != yaml.ScalarNode:
 		return 0, errors.New(oneValueProblem)
-	case secretForm().MatchString(text):
+	case redact.HasSecret(text):
 		return 0, errors.New(secretProblem)
 	case name == profile.Memory:
 		var size Size

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -22,7 +23,7 @@ func (r *Ref) read(d *decoder, key string, n *yaml.Node) {
 	switch text := strings.TrimSpace(n.Value); {
 	case n.Kind != yaml.ScalarNode:
 		d.Refuse(key, oneValueProblem)
-	case secretForm().MatchString(text) && strings.Trim(text, "0123456789abcdef") != "":
+	case redact.HasSecret(text) && strings.Trim(text, "0123456789abcdef") != "":
 		d.Refuse(key, secretProblem)
 	default:
 		*r = Ref(text)

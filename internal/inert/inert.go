@@ -28,3 +28,13 @@ func Line(text string) string {
 		return r
 	}, text)
 }
+
+// Flat is [Line] with a space for each tab or other kind of space, so that text cannot steer a table's columns either.
+func Flat(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return ' '
+		}
+		return r
+	}, Line(text))
+}

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -76,12 +76,12 @@ func complaint(stderr string, printed []string) string {
 			text = strings.ReplaceAll(text, word, "[secret]")
 		}
 	}
-	words := strings.Fields(config.Redact(text))
+	words := strings.Fields(redact.Secrets(text))
 	if len(words) == 0 {
 		return ": run it by hand to see why"
 	}
 	for i, word := range words { // a token of the old form is known only when it stands alone
-		words[i] = config.Redact(word)
+		words[i] = redact.Secrets(word)
 	}
 	return fmt.Sprintf(": %.300s", strings.Join(words, " "))
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/inert"
 )
 
 func (p Process) inActions() bool { return p.Getenv("GITHUB_ACTIONS") == "true" }
@@ -50,9 +52,9 @@ type annotation struct {
 // annotate writes a workflow command. Nothing else on a screen can.
 func (s screen) annotate(a annotation) {
 	data, property := strings.NewReplacer("%", "%25"), strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
-	properties := "file=" + property.Replace(flat(a.file))
+	properties := "file=" + property.Replace(inert.Flat(a.file))
 	if a.line > 0 {
 		properties += fmt.Sprint(",line=", a.line)
 	}
-	fmt.Fprintf(s.raw, "::%s %s,title=%s::%s\n", a.level, properties, property.Replace(flat(a.title)), data.Replace(flat(a.message)))
+	fmt.Fprintf(s.raw, "::%s %s,title=%s::%s\n", a.level, properties, property.Replace(inert.Flat(a.title)), data.Replace(inert.Flat(a.message)))
 }

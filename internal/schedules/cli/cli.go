@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net/http"
 	"runtime"
 	"strings"
 	"time"
@@ -18,23 +17,13 @@ import (
 
 	"github.com/pitcrew/pitcrew/github/schedules"
 	"github.com/pitcrew/pitcrew/internal/completion"
-	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/internal/release"
 )
 
-const (
-	exitFailure = 1
-	exitUsage   = 2
-)
-
 // Process is the streams and the environment that the command runs with.
-type Process struct {
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-	Getenv         func(name string) string
-	// HTTPClient carries the calls to GitHub. Nil means the library's own.
-	HTTPClient *http.Client
-}
+type Process program.Process
 
 type grammar struct {
 	globalFlags
@@ -86,29 +75,23 @@ func Main(ctx context.Context, args []string, process Process) int {
 	return in.report(in.run(ctx, args))
 }
 
+func newParser(given *grammar, stdout, stderr io.Writer) *kong.Kong {
+	return kong.Must(given, kong.Name("pitcrew-schedules"), kong.Description(description), kong.Writers(stdout, stderr), program.HelpLayout())
+}
+
 func (in *invocation) run(ctx context.Context, args []string) (err error) {
-	if len(args) == 0 {
-		args = []string{"help"}
-	}
-	if args[0] == "help" {
-		args = append(args[1:len(args):len(args)], "--help")
-	}
 	var given grammar
-	var exited bool
-	in.line, err = kong.Must(&given,
-		kong.Name("pitcrew-schedules"), kong.Description(description), kong.Writers(in.Stdout, in.errOut),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}), kong.Exit(func(int) { exited = true }),
-	).Parse(args)
-	if exited {
+	var helped bool
+	if in.line, helped, err = program.Parse(newParser(&given, in.Stdout, in.errOut), args); helped {
 		return nil
 	} else if err != nil {
 		if strings.HasPrefix(err.Error(), "unexpected argument") {
 			err = fmt.Errorf("%w: put quotes around a value that has spaces, as in --cron '17 3 * * *'", err)
 		}
-		return misusef("%w\nsee `pitcrew-schedules --help`", err)
+		return program.Misusef("%w\nsee `pitcrew-schedules --help`", err)
 	}
 	if in.globalFlags = given.globalFlags; in.Timeout < 0 {
-		return misusef("--timeout is negative: give a time such as 10m")
+		return program.Misusef("--timeout is negative: give a time such as 10m")
 	} else if in.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, in.Timeout, fmt.Errorf("--timeout %s has passed", span(in.Timeout)))
@@ -131,28 +114,16 @@ func (in *invocation) given(name string) bool {
 	return false
 }
 
-// A usageError is a fault of the command line, or of a file or variable that it relies on.
-type usageError struct{ error }
-
-func (e usageError) Unwrap() error { return e.error }
-
-func misusef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// errShown fails a command whose output says why.
-var errShown = errors.New("failed")
-
 // report prints an error, and returns the exit status for it.
 func (in *invocation) report(err error) int {
-	if err == nil {
-		return 0
+	if errors.Is(err, schedules.ErrInvalid) {
+		err = program.Misuse(err)
 	}
-	if !errors.Is(err, errShown) {
-		fmt.Fprintln(in.errOut, strings.TrimSpace(config.Redact(err.Error())))
+	status, unsaid := program.Outcome(err)
+	if unsaid {
+		fmt.Fprintln(in.errOut, strings.TrimSpace(redact.Secrets(err.Error())))
 	}
-	if _, misuse := errors.AsType[usageError](err); misuse || errors.Is(err, schedules.ErrInvalid) {
-		return exitUsage
-	}
-	return exitFailure
+	return status
 }
 
 type versionCommand struct{}

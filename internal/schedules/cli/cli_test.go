@@ -301,3 +301,17 @@ func TestHelpAndVersionNeedNothing(t *testing.T) {
 	assert.Contains(t, w.exits(0, "version").out, "pitcrew-schedules ")
 	assert.NotEmpty(t, decode[map[string]string](w, "version")["version"])
 }
+
+func TestFlagsWithFixedValuesComplete(t *testing.T) {
+	w := newWorld(t, resttest.Options{})
+	offered := func(line string) []string { return strings.Fields(w.exits(0, "__complete -- "+line, "").out)[1:] }
+	for _, command := range []string{"list", "create", "edit"} {
+		assert.Equal(t, []string{"low", "medium", "high"}, offered(command+" --risk-tier"))
+	}
+	assert.Equal(t, []string{"aws", "gcp", "azure"}, offered("create --oidc"))
+	states := offered("list --state")
+	assert.Subset(t, states, []string{"active", "paused", "disabled"})
+	for _, state := range append(states, "Paused") {
+		w.exits(0, "list acme/app --state "+state)
+	}
+}

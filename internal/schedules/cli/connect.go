@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
-	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/target"
+	"github.com/pitcrew/pitcrew/internal/textfile"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -26,11 +27,11 @@ func (f serverFlags) server(p Process, targets ...target.Target) (string, error)
 	}
 	server, err := target.Server(cmp.Or(named, target.DefaultServer))
 	if err != nil {
-		return "", misusef("%s is not a server: %w", source, err)
+		return "", program.Misusef("%s is not a server: %w", source, err)
 	}
 	for _, t := range targets {
 		if t.Server != "" && t.Server != server {
-			return "", misusef("%s is at %s, not %s: a token is for one server, so name the one that it is for with --server", t, t.Server, server)
+			return "", program.Misusef("%s is at %s, not %s: a token is for one server, so name the one that it is for with --server", t, t.Server, server)
 		}
 	}
 	return server, nil
@@ -40,14 +41,14 @@ func (f serverFlags) token(p Process) (profile.Secret, error) {
 	token := cmp.Or(strings.TrimSpace(p.Getenv("GITHUB_TOKEN")), strings.TrimSpace(p.Getenv("GH_TOKEN")))
 	missing := errors.New("there is no token: export GITHUB_TOKEN or GH_TOKEN, as in GH_TOKEN=$(gh auth token), or give --token-file")
 	if f.TokenFile != "" {
-		text, err := config.ReadText(config.Path(f.TokenFile))
+		text, err := textfile.Read(f.TokenFile)
 		if err != nil {
-			return profile.Secret{}, misusef("--token-file names a file that %w", err)
+			return profile.Secret{}, program.Misusef("--token-file names a file that %w", err)
 		}
 		token, missing = strings.TrimSpace(string(text)), errors.New("--token-file names a file that is empty")
 	}
 	if token == "" {
-		return profile.Secret{}, misusef("%w", missing)
+		return profile.Secret{}, program.Misuse(missing)
 	}
 	return profile.NewSecret(token), nil
 }
@@ -83,16 +84,16 @@ func (f placeFlags) connect(in *invocation, argument string) (*schedules.Client,
 func (f placeFlags) locate(p Process, argument string) (target.Target, error) {
 	text := cmp.Or(argument, f.Repo, p.Getenv("GITHUB_REPOSITORY"))
 	if text == "" {
-		return target.Target{}, misusef("no repository is named: give --repo OWNER/NAME")
+		return target.Target{}, program.Misusef("no repository is named: give --repo OWNER/NAME")
 	}
 	t, err := target.Parse(text)
 	if err != nil {
-		return t, misusef("the repository cannot be told: %w", err)
+		return t, program.Misusef("the repository cannot be told: %w", err)
 	}
 	if argument != "" && f.Repo != "" {
 		flagged, err := target.Parse(f.Repo)
 		if err != nil || flagged.String() != t.String() || cmp.Or(flagged.Server, t.Server) != cmp.Or(t.Server, flagged.Server) {
-			return t, misusef("the argument names %s, and --repo something else: give only one of them", t)
+			return t, program.Misusef("the argument names %s, and --repo something else: give only one of them", t)
 		}
 		t.Server = cmp.Or(t.Server, flagged.Server)
 	}
@@ -114,7 +115,7 @@ func (a workflowArgs) open(in *invocation) (*schedules.Client, target.Target, er
 	}
 	client, t, err := a.connect(in, a.Workflow)
 	if err == nil && t.Workflow == "" {
-		err = misusef("the URL is not that of a workflow: give the workflow's file, as in nightly.yml --repo %s", t)
+		err = program.Misusef("the URL is not that of a workflow: give the workflow's file, as in nightly.yml --repo %s", t)
 	}
 	return client, t, err
 }

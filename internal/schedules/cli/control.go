@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/target"
 )
 
@@ -66,7 +67,7 @@ func (c fireCommand) Run(ctx context.Context, in *invocation) error {
 		return err
 	}
 	if c.Wait && err == nil && result.Run.Conclusion != "success" {
-		err = errShown
+		err = program.Exit(program.ExitFailure)
 	}
 	return cmp.Or(show(in, result, func(p *page, r schedules.FireResult) {
 		p.linef("Fired %s %s on %s.", r.Repository, r.Workflow, r.Branch)
@@ -90,7 +91,7 @@ func (a runArgs) open(in *invocation) (*schedules.Client, target.Target, error) 
 		return client, t, err
 	}
 	if t, _ := target.Parse(a.ID); t.Run == 0 {
-		return nil, t, misusef("the argument is not a run: give its id, which `status OWNER/NAME WORKFLOW` shows, or its URL")
+		return nil, t, program.Misusef("the argument is not a run: give its id, which `status OWNER/NAME WORKFLOW` shows, or its URL")
 	}
 	return a.connect(in, a.ID)
 }

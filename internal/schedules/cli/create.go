@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
+	"github.com/pitcrew/pitcrew/internal/program"
 )
 
 type createCommand struct {
@@ -52,7 +53,7 @@ func (f stepFlags) steps(in *invocation) (steps []schedules.Step, _ error) {
 			step.Playbook = next(&f.Playbook)
 		case "with", "secret":
 			if len(steps) == 0 {
-				return nil, misusef("--%s must follow the --run, --uses or --playbook that it is for", flag)
+				return nil, program.Misusef("--%s must follow the --run, --uses or --playbook that it is for", flag)
 			}
 			from, into := &f.With, steps[len(steps)-1].With
 			if flag == "secret" {
@@ -60,7 +61,7 @@ func (f stepFlags) steps(in *invocation) (steps []schedules.Step, _ error) {
 			}
 			name, value, ok := strings.Cut(next(from), "=")
 			if !ok {
-				return nil, misusef("--%s takes %s", flag, item.Flag.PlaceHolder)
+				return nil, program.Misusef("--%s takes %s", flag, item.Flag.PlaceHolder)
 			}
 			into[name] = value
 			continue
@@ -70,14 +71,14 @@ func (f stepFlags) steps(in *invocation) (steps []schedules.Step, _ error) {
 		steps = append(steps, step)
 	}
 	if len(steps) == 0 {
-		return nil, misusef("the workflow has no step: give --run, --uses or --playbook")
+		return nil, program.Misusef("the workflow has no step: give --run, --uses or --playbook")
 	}
 	return steps, nil
 }
 
 // oidcFlags has the fields of [schedules.OIDC], to which it converts.
 type oidcFlags struct {
-	Cloud          string `name:"oidc" placeholder:"CLOUD" help:"aws, gcp or azure."`
+	Cloud          string `name:"oidc" placeholder:"CLOUD" choices:"aws,gcp,azure" help:"aws, gcp or azure."`
 	Role           string `name:"aws-role" placeholder:"ARN" help:"The role to assume."`
 	Region         string `name:"aws-region" placeholder:"REGION" help:"The region."`
 	Provider       string `name:"gcp-provider" placeholder:"NAME" help:"The workload identity provider's full name."`
@@ -95,7 +96,7 @@ func (c createCommand) Run(ctx context.Context, in *invocation) error {
 	var oidc *schedules.OIDC
 	if c.OIDC != (oidcFlags{}) {
 		if oidc = new(schedules.OIDC(c.OIDC)); oidc.Cloud == "" {
-			return misusef("a cloud's flags need --oidc aws, --oidc gcp or --oidc azure")
+			return program.Misusef("a cloud's flags need --oidc aws, --oidc gcp or --oidc azure")
 		}
 	}
 	client, t, err := c.open(in)

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
+	"github.com/pitcrew/pitcrew/internal/plural"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/policy"
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
@@ -23,11 +25,11 @@ type lintCommand struct {
 
 func (c lintCommand) Run(ctx context.Context, in *invocation) error {
 	if in.given("policy") && c.Policy == "" {
-		return misusef("--policy is empty: name a file, or leave the flag out")
+		return program.Misusef("--policy is empty: name a file, or leave the flag out")
 	}
 	job, err := in.event()
 	if err != nil {
-		return misusef("%w", err)
+		return program.Misuse(err)
 	}
 	public := c.Public || job.Repository.Private != nil && !*job.Repository.Private
 	policies := policyFinder{in: in, file: c.Policy, defaultBranch: job.Repository.DefaultBranch, byRoot: map[string][]byte{}}
@@ -57,9 +59,9 @@ func (c lintCommand) Run(ctx context.Context, in *invocation) error {
 		all.Findings, checked = append(all.Findings, result.Findings...), checked+1
 	}
 	if len(unread) > 0 {
-		err = misusef("%w", errors.Join(unread...))
+		err = program.Misuse(errors.Join(unread...))
 	} else if countErrors(all.Findings) > 0 || c.Strict && len(all.Findings) > 0 {
-		err = errShown
+		err = program.Exit(program.ExitFailure)
 	}
 	if checked == 0 {
 		return err
@@ -78,7 +80,7 @@ func (in *invocation) showFindings(all schedules.LintResult, checked int) error 
 			p.finding(f)
 		}
 		failed := countErrors(r.Findings)
-		p.linef("Checked %s: %s, %s.", plural(checked, "file"), plural(failed, "error"), plural(len(r.Findings)-failed, "warning"))
+		p.linef("Checked %s: %s, %s.", plural.Of(checked, "file"), plural.Of(failed, "error"), plural.Of(len(r.Findings)-failed, "warning"))
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
+	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/program"
 )
 
 // targetArgs name a repository, or an account for all of its repositories.
@@ -20,8 +22,8 @@ type listCommand struct {
 	targetArgs
 	Owner    string   `placeholder:"WHO" help:"Only the schedules of this owner."`
 	Tag      []string `placeholder:"TAG" help:"Only those with this tag. May be repeated."`
-	State    string   `placeholder:"STATE" help:"Only those that are active, paused, or disabled for any reason."`
-	RiskTier string   `placeholder:"TIER" help:"Only those of low, medium or high risk."`
+	State    string   `placeholder:"STATE" choices:"active,paused,disabled,disabled_inactivity,disabled_fork,archived,unknown" help:"Only those that are active, paused, or disabled for any reason."`
+	RiskTier string   `placeholder:"TIER" choices:"low,medium,high" help:"Only those of low, medium or high risk."`
 	Expired  bool     `help:"Only those that have expired."`
 }
 
@@ -100,10 +102,10 @@ func outcome(r schedules.Run) string {
 func (in *invocation) problems(all []schedules.Problem) (err error) {
 	for _, problem := range all {
 		if problem.Line == 0 {
-			err = errShown
+			err = program.Exit(program.ExitFailure)
 		}
 		if !in.JSON {
-			fmt.Fprintln(in.errOut, flat(position(strings.TrimSpace(problem.Repository+" "+problem.Workflow), problem.Line)+": "+problem.Message))
+			fmt.Fprintln(in.errOut, inert.Flat(position(strings.TrimSpace(problem.Repository+" "+problem.Workflow), problem.Line)+": "+problem.Message))
 		}
 	}
 	return err

@@ -1,15 +1,12 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/pitcrew/pitcrew/internal/inert"
 )
@@ -44,24 +41,10 @@ func (s screen) Write(p []byte) (int, error) {
 
 // writeJSON prints a value whole, with whatever could steer the screen's reader escaped.
 func writeJSON[T any](s screen, value T) error {
-	var text, escaped strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
+	if s.actions {
+		return inert.WriteJSON(s.raw, value, "#")
 	}
-	for _, r := range text.String() {
-		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf) || r == '#' && s.actions {
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&escaped, `\u%04x`, unit)
-			}
-		} else {
-			escaped.WriteRune(r)
-		}
-	}
-	_, err := io.WriteString(s.raw, escaped.String())
-	return err
+	return inert.WriteJSON(s.raw, value, "")
 }
 
 // show prints a result as JSON if that was asked for, and otherwise as render lays it out.
@@ -79,7 +62,7 @@ func show[T any](in *invocation, result T, render func(*page, T)) error {
 type page struct{ strings.Builder }
 
 func (p *page) linef(format string, args ...any) {
-	p.WriteString(flat(fmt.Sprintf(format, args...)) + "\n")
+	p.WriteString(inert.Flat(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // gap parts what follows from what is above, if anything is.
@@ -95,14 +78,12 @@ func (p *page) table(indent string, rows [][]string) {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = flat(cell)
+			cells[i] = inert.Flat(cell)
 		}
 		fmt.Fprintln(columns, indent+strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // a Builder does not fail
 }
-
-func flat(text string) string { return strings.ReplaceAll(inert.Line(text), "\t", " ") }
 
 // moment writes a time in UTC, GitHub's own zone for schedules, and a dash for none.
 func moment(t time.Time) string {
@@ -118,11 +99,4 @@ func span(d time.Duration) string {
 		d = d.Round(time.Minute)
 	}
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.Round(time.Second).String())
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/policy"
 )
 
@@ -60,7 +61,7 @@ func (f policyFinder) read(ctx context.Context, root string) ([]byte, error) {
 func readPolicy(path string) ([]byte, error) {
 	content, err := readFile(path)
 	if err != nil {
-		return nil, misusef("the policy %w", err)
+		return nil, program.Misusef("the policy %w", err)
 	}
 	return content, checkPolicy(path, content)
 }
@@ -69,7 +70,7 @@ func readPolicy(path string) ([]byte, error) {
 func checkPolicy(source string, content []byte) error {
 	_, err := policy.Parse(content)
 	if fault, ok := errors.AsType[*policy.Error](err); ok {
-		return misusef("%s: %s", position(source, fault.Line), fault.Message)
+		return program.Misusef("%s: %s", position(source, fault.Line), fault.Message)
 	}
 	return err
 }

@@ -17,7 +17,7 @@ type proposalFlags struct {
 type metadataFlags struct {
 	Owner      string   `placeholder:"WHO" help:"Who answers for it, such as @acme/data."`
 	Expires    string   `placeholder:"DATE" help:"Its last day, such as 2027-03-31."`
-	RiskTier   string   `placeholder:"TIER" help:"low, medium or high."`
+	RiskTier   string   `placeholder:"TIER" choices:"low,medium,high" help:"low, medium or high."`
 	Tag        []string `placeholder:"TAG" help:"A tag. May be repeated."`
 	CostBudget string   `placeholder:"BUDGET" help:"Such as '30 min/run' or '20 USD/month'."`
 	CatchUp    bool     `help:"Let sweep --catch-up fire a run that GitHub missed."`

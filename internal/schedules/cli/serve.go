@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/mcp"
 	"github.com/pitcrew/pitcrew/internal/schedules/target"
 )
@@ -15,16 +16,16 @@ type mcpCommand struct {
 
 func (c mcpCommand) Run(ctx context.Context, in *invocation) error {
 	if in.given("allow") && len(c.Allow) == 0 {
-		return misusef("--allow is empty: name a repository, or leave the flag out to allow them all")
+		return program.Misusef("--allow is empty: name a repository, or leave the flag out to allow them all")
 	}
 	var allowed []target.Target
 	for i, text := range c.Allow {
 		t, err := target.Parse(text)
 		if err != nil {
-			return misusef("value %d of --allow is not a repository: %w", i+1, err)
+			return program.Misusef("value %d of --allow is not a repository: %w", i+1, err)
 		}
 		if t.Narrow() {
-			return misusef("value %d of --allow is one workflow or run, and only a whole repository can be allowed: write %s", i+1, t)
+			return program.Misusef("value %d of --allow is one workflow or run, and only a whole repository can be allowed: write %s", i+1, t)
 		}
 		allowed = append(allowed, t)
 	}

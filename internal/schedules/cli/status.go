@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
+	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/target"
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
@@ -18,7 +19,7 @@ type graceFlag struct {
 
 func (f graceFlag) minutes(in *invocation) (int, error) {
 	if in.given("grace") && (f.Grace <= 0 || f.Grace%time.Minute != 0) {
-		return 0, misusef("--grace must be one or more whole minutes, such as 90m")
+		return 0, program.Misusef("--grace must be one or more whole minutes, such as 90m")
 	}
 	return int(f.Grace / time.Minute), nil
 }

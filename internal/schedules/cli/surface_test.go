@@ -4,11 +4,11 @@ package cli
 
 import (
 	"encoding/json"
+	"io"
 	"net"
 	"slices"
 	"testing"
 
-	"github.com/alecthomas/kong"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,8 +20,7 @@ import (
 func TestSurfaceIsAsRecorded(t *testing.T) {
 	module, err := compat.Load("../../..")
 	require.NoError(t, err)
-	parser, err := kong.New(&grammar{}, kong.Name("pitcrew-schedules"))
-	require.NoError(t, err)
+	parser := newParser(&grammar{}, io.Discard, io.Discard)
 	outputs, err := module.Outputs(parser.Model, "mcp", "completion")
 	require.NoError(t, err)
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
+	"github.com/pitcrew/pitcrew/internal/plural"
+	"github.com/pitcrew/pitcrew/internal/program"
 )
 
 type sweepCommand struct {
@@ -34,18 +36,18 @@ func (c sweepCommand) Run(ctx context.Context, in *invocation) error {
 	case err != nil:
 		return err
 	case c.Sweeper.Install && (c.DeleteExpired || grace != 0):
-		return misusef("--install takes neither --delete-expired nor --grace: add them to the workflow in its pull request")
+		return program.Misusef("--install takes neither --delete-expired nor --grace: add them to the workflow in its pull request")
 	case c.Sweeper.Install && (c.Sweeper.Profile == "" || c.Sweeper.Owner == ""):
-		return misusef("--install needs --profile, the label of the runners that sweep, and --owner, who answers for it")
+		return program.Misusef("--install needs --profile, the label of the runners that sweep, and --owner, who answers for it")
 	case !c.Sweeper.Install && c.Sweeper != sweeperFlags{}:
-		return misusef("--profile, --owner, --expires, --cron and --version describe the workflow of --install, and do not narrow a sweep")
+		return program.Misusef("--profile, --owner, --expires, --cron and --version describe the workflow of --install, and do not narrow a sweep")
 	}
 	client, t, err := c.connect(in, c.Target)
 	if err != nil {
 		return err
 	}
 	if t.Narrow() {
-		return misusef("a sweep covers a whole repository, and the URL is of one workflow or run: write %s", t)
+		return program.Misusef("a sweep covers a whole repository, and the URL is of one workflow or run: write %s", t)
 	}
 	if s := c.Sweeper; s.Install {
 		result, err := client.InstallSweeper(ctx, schedules.InstallSweeperRequest{
@@ -61,7 +63,7 @@ func (c sweepCommand) Run(ctx context.Context, in *invocation) error {
 		return err
 	}
 	if _, failed := countActions(result); failed > 0 {
-		err = errShown
+		err = program.Exit(program.ExitFailure)
 	}
 	return cmp.Or(show(in, result, (*page).sweep), in.problems(result.Problems), err)
 }
@@ -89,16 +91,16 @@ func (p *page) sweep(r schedules.SweepResult) {
 		}
 	}
 	p.gap()
-	checked := plural(r.Checked, "schedule")
+	checked := plural.Of(r.Checked, "schedule")
 	switch all, failed := countActions(r); {
 	case all == 0:
 		p.linef("Checked %s: nothing to change.", checked)
 	case !r.Applied:
-		p.linef("Checked %s, and changed nothing: add --apply to make %s.", checked, plural(all, "change"))
+		p.linef("Checked %s, and changed nothing: add --apply to make %s.", checked, plural.Of(all, "change"))
 	case failed > 0:
-		p.linef("Checked %s, and made %s: %d failed.", checked, plural(all-failed, "change"), failed)
+		p.linef("Checked %s, and made %s: %d failed.", checked, plural.Of(all-failed, "change"), failed)
 	default:
-		p.linef("Checked %s, and made %s.", checked, plural(all, "change"))
+		p.linef("Checked %s, and made %s.", checked, plural.Of(all, "change"))
 	}
 }
 

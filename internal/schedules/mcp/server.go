@@ -11,7 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
-	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/internal/schedules/target"
 )
 
@@ -103,7 +103,7 @@ func newTool[Request, Result any](name string, e effect, description string, do 
 			if err == nil {
 				return nil, result, nil
 			}
-			err = errors.New(config.Redact(err.Error()))
+			err = errors.New(redact.Secrets(err.Error()))
 			if reflect.ValueOf(result).IsZero() {
 				return nil, result, err
 			}
