@@ -28,18 +28,33 @@ func TestAPatternIsCompiledOnceAndNotBeforeItIsUsed(t *testing.T) {
 }
 
 // A mistake in a pattern would otherwise wait for the input that needs it.
-func TestEveryLiteralPatternOfTheModuleCompiles(t *testing.T) {
-	files, checked := token.NewFileSet(), 0
-	check := func(n ast.Node) bool {
-		if call, ok := n.(*ast.CallExpr); ok && types.ExprString(call.Fun) == "lazy.Regexp" {
-			if pattern, err := types.Eval(files, nil, token.NoPos, types.ExprString(call.Args[0])); err == nil {
-				_, err = regexp.Compile(constant.StringVal(pattern.Value))
-				assert.NoError(t, err, files.Position(call.Pos()))
+func TestEveryPatternOfTheModuleIsAConstantThatCompiles(t *testing.T) {
+	positions, checked := token.NewFileSet(), 0
+	for dir, files := range callers(t, positions) {
+		// Constants are worked out in spite of all that is missing from these few files.
+		info := types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
+		_, _ = (&types.Config{Error: func(error) {}}).Check(dir, positions, files, &info)
+		for _, file := range files {
+			for n := range ast.Preorder(file) {
+				call, ok := n.(*ast.CallExpr)
+				if !ok || types.ExprString(call.Fun) != "lazy.Regexp" {
+					continue
+				}
+				pattern, at := info.Types[call.Args[0]].Value, positions.Position(call.Pos())
+				require.NotNil(t, pattern, "%s: the pattern is not a constant", at)
+				_, err := regexp.Compile(constant.StringVal(pattern))
+				require.NoError(t, err, at)
 				checked++
 			}
 		}
-		return true
 	}
+	assert.NotZero(t, checked)
+}
+
+// callers returns the module's files that call lazy.Regexp, by folder.
+func callers(t *testing.T, positions *token.FileSet) map[string][]*ast.File {
+	t.Helper()
+	found := map[string][]*ast.File{}
 	require.NoError(t, filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -53,11 +68,9 @@ func TestEveryLiteralPatternOfTheModuleCompiles(t *testing.T) {
 		if err != nil || !bytes.Contains(source, []byte("lazy.Regexp")) {
 			return err
 		}
-		file, err := parser.ParseFile(files, path, source, parser.SkipObjectResolution)
-		if err == nil {
-			ast.Inspect(file, check)
-		}
+		file, err := parser.ParseFile(positions, path, source, parser.SkipObjectResolution)
+		found[filepath.Dir(path)] = append(found[filepath.Dir(path)], file)
 		return err
 	}))
-	assert.NotZero(t, checked)
+	return found
 }
