@@ -2,6 +2,7 @@ package pitcrew_test
 
 import (
 	"math"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -137,6 +138,52 @@ func TestF08RateLimitIsWaitedOutAndIsNoFailure(t *testing.T) {
 
 		w.github.Intercept(nil)
 		queued.succeed(t, 30*time.Second)
+	})
+}
+
+func TestF08RateLimitThatOutlastsStartTimeoutFailsNoWorker(t *testing.T) {
+	for name, c := range map[string]struct {
+		stopped int
+		limit   time.Duration
+		// answer is how long GitHub takes once the limit is over.
+		answer time.Duration
+	}{
+		"a cold worker":                        {limit: 12 * time.Minute},
+		"a stopped worker":                     {limit: 12 * time.Minute, stopped: 1},
+		"start_timeout cuts the next call off": {limit: 5*time.Minute - 2*time.Second, answer: 4 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Stopped: c.stopped}))
+				w.failGitHub(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {fmt.Sprint(c.limit.Seconds())}}}, githubtest.OpRegisterRunner)
+				queued := w.queue("linux", 1, time.Second)
+				pass(moment)
+				w.failGitHub(githubtest.Fault{Delay: c.answer}, githubtest.OpRegisterRunner)
+				for end := time.Now().Add(c.limit - moment); time.Now().Before(end); pass(time.Second) {
+					require.Equal(t, lifecycle.ReasonThrottled, m.pool("linux").Reason)
+				}
+
+				queued.succeed(t, 30*time.Second)
+				pass(moment)
+				assert.Nil(t, m.pool("linux").LastFailure)
+				assert.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseFinished: 1}, w.causes())
+				assert.Empty(t, w.github.Runners())
+			})
+		})
+	}
+}
+
+func TestF08ThrottledWorkerLeavesOnceItsJobIsCancelled(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(upTo("linux", 1))
+		w.failGitHub(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"60"}}}, githubtest.OpRegisterRunner)
+		queued := w.queue("linux", 1, time.Second)
+		pass(6 * time.Minute)
+		queued[0].Cancel()
+		pass(10 * time.Minute)
+		w.clean()
+		assert.Equal(t, lifecycle.Ready, m.pool("linux").Condition)
+		assert.Nil(t, m.pool("linux").LastFailure)
 	})
 }
 

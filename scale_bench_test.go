@@ -26,13 +26,16 @@ func TestABurstIsRegisteredAtGitHubsRateAndLosesNoJob(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		const profiles, workers = 10, registrationLimit + 100
 		peak := w.countRegistrations()
-		labels := w.serveFleet(profiles, workers)
+		m, labels := w.serveFleet(profiles, workers)
 		var burst jobs
 		for _, label := range labels {
 			burst = append(burst, w.queue(label, workers/profiles, time.Second)...)
 		}
 		burst.succeed(t, registrationWindow+time.Minute)
 		assert.Equal(t, registrationLimit, peak())
+		for _, pool := range m.status().Pools {
+			assert.Nil(t, pool.LastFailure)
+		}
 	})
 }
 
@@ -55,7 +58,7 @@ func BenchmarkScale(b *testing.B) {
 			for b.Loop() {
 				simulateFor(b, func(t *testing.T, w *world) {
 					peak := w.countRegistrations()
-					labels := w.serveFleet(profiles, workers)
+					_, labels := w.serveFleet(profiles, workers)
 					idle, end := liveMemory(), time.Now().Add(length)
 					var all jobs
 					for i := range workers {
@@ -91,8 +94,8 @@ func simulateFor(b *testing.B, run func(*testing.T, *world)) {
 	}
 }
 
-// serveFleet runs a silent manager whose profiles have equal parts of a budget, and returns their labels.
-func (w *world) serveFleet(profiles, workers int) (labels []string) {
+// serveFleet runs a silent manager whose profiles have equal parts of a budget, and returns it with their labels.
+func (w *world) serveFleet(profiles, workers int) (m *running, labels []string) {
 	var fleet []profile.Profile
 	for i := range profiles {
 		labels = append(labels, fmt.Sprint("p", i))
@@ -100,8 +103,7 @@ func (w *world) serveFleet(profiles, workers int) (labels []string) {
 	}
 	config := w.budgeted(float64(workers), fleet...)
 	config.Logger, config.Observers = nil, nil
-	w.start(config)
-	return labels
+	return w.start(config), labels
 }
 
 // countRegistrations returns a function that tells the most that GitHub has been asked for in any one window.

@@ -37,7 +37,8 @@ type Listener interface {
 	// session, leaves the scale set, and returns nil. It may be called again.
 	Listen(ctx context.Context, req ListenRequest) error
 	// Register makes a single-use runner. It works with or without Listen.
-	// After an error the runner may exist all the same.
+	// After an error the runner may exist all the same. After ErrThrottled, a
+	// manager asks again for the same name.
 	Register(ctx context.Context, name string) (Registration, error)
 	// Deregister removes the scope's runner of that name, whichever scale set
 	// holds it. It returns ErrBusy if the runner holds a job, and nil if there

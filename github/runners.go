@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
@@ -23,10 +24,15 @@ func (l *listener) Register(ctx context.Context, name string) (Registration, err
 		}
 		return err
 	})
-	if waited {
-		leave()
-		l.throttled.Add(-1)
-		nudge(l.changed)
+	if !waited {
+		return registration, err
+	}
+	leave()
+	l.throttled.Add(-1)
+	nudge(l.changed)
+	if err != nil && ctx.Err() != nil {
+		// The wait used up the time, even if the limit ended just before it did.
+		err = fmt.Errorf("%w (%w)", l.scope.explain(&scaleset.Error{Throttled: true}), ctx.Err())
 	}
 	return registration, err
 }

@@ -70,7 +70,7 @@ func (l *Loop) obstacle(p *pool) (lifecycle.Health, bool) {
 		// It would try again, and only admission is in the way.
 	case p.Hold.Full():
 		return lifecycle.Health{Condition: lifecycle.Withheld, Reason: lifecycle.ReasonNoRoom, Detail: p.Hold.Err.Error(), RetryAt: p.Hold.Until}, true
-	case errors.Is(p.Hold.Err, github.ErrThrottled):
+	case p.Hold.Throttled():
 		return lifecycle.Health{Condition: lifecycle.Withheld, Reason: lifecycle.ReasonThrottled, Detail: p.Hold.Err.Error(), RetryAt: p.Hold.Until}, true
 	case p.Hold.Err != nil:
 		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonGitHub, Detail: p.Hold.Err.Error(), RetryAt: p.Hold.Until}, true

@@ -11,6 +11,7 @@ import (
 const (
 	auditEvery = 5 * time.Minute
 	// confirmAfter is how soon a second look follows one that found something amiss.
+	// It is longer than a listing may be old, so that the second is made after the first look.
 	confirmAfter = 30 * time.Second
 	// ghostSpacing is the mean time between the replacements of a pool's ghosts.
 	ghostSpacing = 2 * time.Second

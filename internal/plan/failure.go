@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -30,13 +31,16 @@ type Hold struct {
 // Full reports that the backend has no room, which is no failure.
 func (h Hold) Full() bool { return errors.Is(h.Err, backend.ErrNoRoom) }
 
+// Throttled reports that GitHub's rate limit is in force, which is no failure either.
+func (h Hold) Throttled() bool { return errors.Is(h.Err, github.ErrThrottled) }
+
 // Failing reports that the pool cannot start workers, through no policy.
 func (p *Pool) Failing() bool {
 	rev := p.Rollout.Serving()
 	if rev == nil {
 		return p.Rollout.Err != nil
 	}
-	return rev.Retry.Failures > 0 || p.Hold.Err != nil && !p.Hold.Full()
+	return rev.Retry.Failures > 0 || p.Hold.Err != nil && !p.Hold.Full() && !p.Hold.Throttled()
 }
 
 // LastWords takes in the end of a worker's output, in case that is the one that failed last.

@@ -93,7 +93,7 @@ func (p *Pool) steps(c *clock) []Action {
 		if verb, ok := machineStep(w, c); ok {
 			actions = append(actions, Action{Verb: verb, Worker: w})
 		}
-		if verb, ok := runnerStep(w, c); ok && !p.Unreachable {
+		if verb, ok := p.runnerStep(w, c); ok && !p.Unreachable {
 			actions = append(actions, Action{Verb: verb, Worker: w})
 		}
 	}
@@ -109,7 +109,7 @@ func machineStep(w *Worker, c *clock) (Verb, bool) {
 	case w.coming() && w.machine == parked:
 		return Unpark, true
 	case w.coming() && w.machine == prepared:
-		return Launch, w.runner == registered
+		return Launch, w.runner == registered && !w.throttled
 	case w.State != lifecycle.Removing:
 		return 0, false
 	case w.machine.setUpInFlight() || w.runner == registering && !w.aborted:
@@ -121,8 +121,10 @@ func machineStep(w *Worker, c *clock) (Verb, bool) {
 	}
 }
 
-func runnerStep(w *Worker, c *clock) (Verb, bool) {
+func (p *Pool) runnerStep(w *Worker, c *clock) (Verb, bool) {
 	switch {
+	case w.coming() && w.throttled:
+		return Register, w.runner == registered && c.reached(p.Hold.Until)
 	case w.coming():
 		return Register, !w.Standby && w.runner == unregistered
 	case w.State == lifecycle.Retiring, w.State == lifecycle.Removing && !w.live:

@@ -42,10 +42,12 @@ func (p *Pool) Parked(w *Worker, err error, now time.Time) {
 
 // Registered takes in the result of a Register.
 func (p *Pool) Registered(w *Worker, scaleSet int64, err error, now time.Time) {
-	w.runner, w.scaleSet = registered, scaleSet
+	w.runner, w.scaleSet, w.throttled = registered, scaleSet, errors.Is(err, github.ErrThrottled)
 	switch {
 	case err == nil:
 		p.release(false)
+	case !w.leaving() && w.throttled:
+		p.hold(err, now)
 	case !w.leaving():
 		p.hold(err, now)
 		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: lifecycle.CauseStartFailed, Message: err.Error()}

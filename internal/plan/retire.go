@@ -34,7 +34,7 @@ func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
 			return lifecycle.CauseLost
 		}
 		return lifecycle.CauseHung
-	case w.State == lifecycle.Starting && w.machine == launched && c.reached(w.Since.Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
+	case w.State == lifecycle.Starting && w.machine == launched && c.reached(cmp.Or(w.Launched, w.Since).Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
 		return lifecycle.CauseStartTimeout
 	case w.available() && w.scaleSet != 0 && p.outside(w):
 		return lifecycle.CauseGhost
@@ -97,6 +97,12 @@ func (p *Pool) surplus(c *clock) []Action {
 		if c.reached(w.Since.Add(p.Spec.IdleTimeout)) {
 			workers = append(workers, w)
 		}
+	}
+	if p.Hold.Throttled() {
+		// These could hold their leases for hours before they were idle.
+		throttled := slices.DeleteFunc(p.in(lifecycle.Preparing, lifecycle.Starting), func(w *Worker) bool { return !w.throttled })
+		extra := max(0, p.tally().available-p.waiting(c)-hot)
+		workers = append(workers, throttled[:min(len(throttled), extra)]...)
 	}
 	return dismissals(workers, lifecycle.CauseSurplus)
 }

@@ -80,6 +80,7 @@ type Worker struct {
 	scaleSet  int64
 	attempt   int       // its revision's setbacks when it was started
 	live      bool      // its runner may be running
+	throttled bool      // a rate limit put off its registration, which is tried again
 	aborted   bool      // its set-up calls have been told to end
 	adopted   bool      // an earlier process started it
 	leftover  bool      // a registration with no worker
