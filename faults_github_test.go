@@ -1,8 +1,8 @@
 package pitcrew_test
 
 import (
-	"math"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
