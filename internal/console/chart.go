@@ -28,7 +28,7 @@ type point struct {
 }
 
 // useCharts plots what a worker used, against its limits if they are known.
-func useCharts(samples []history.Sample, limits profile.Resources) []chart {
+func useCharts(samples []history.Sample, limits profile.Quantities) []chart {
 	if len(samples) == 0 {
 		return nil
 	}
@@ -43,8 +43,8 @@ func useCharts(samples []history.Sample, limits profile.Resources) []chart {
 	const silence = 30 * time.Second // several samples are missing
 	bytes := func(n float64) string { return amount(profile.Memory, n) }
 	return []chart{
-		plot(chart{Class: "cpu", Name: "CPUs"}, cpus, limits.CPUs, silence, rounded, time.TimeOnly),
-		plot(chart{Class: "memory", Name: "Memory"}, memory, float64(limits.Memory), silence, bytes, time.TimeOnly),
+		plot(chart{Class: "cpu", Name: "CPUs"}, cpus, limits[profile.CPUs], silence, rounded, time.TimeOnly),
+		plot(chart{Class: "memory", Name: "Memory"}, memory, limits[profile.Memory], silence, bytes, time.TimeOnly),
 	}
 }
 

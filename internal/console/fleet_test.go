@@ -185,7 +185,8 @@ func (r *run) start(tier lifecycle.Tier, leased, launched, started time.Duration
 	at := r.job.AssignedAt
 	r.job.Runner, r.job.StartedAt = r.profile+"-"+r.job.ID, at.Add(started)
 	r.worker = lifecycle.WorkerStatus{
-		Name: r.job.Runner, State: lifecycle.Busy, Since: at.Add(started), Job: r.job, Tier: tier, Cost: profile.Quantities{"cpus": 2, "memory": 4 * gib},
+		Name: r.job.Runner, State: lifecycle.Busy, Since: at.Add(started), Job: r.job, Tier: tier,
+		Cost: profile.Quantities{"cpus": 1, "memory": 3 * gib}, Resources: profile.Quantities{"cpus": 2, "memory": 4 * gib},
 		Created: at.Add(leased), Leased: at.Add(leased), Launched: at.Add(launched), JobStarted: at.Add(started),
 	}
 	r.tell(r.job.StartedAt, lifecycle.WorkerChanged)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
-	"github.com/pitcrew/pitcrew/profile"
 )
 
 // A jobView shows a job and its worker, either of which may be missing.
@@ -51,7 +50,7 @@ func (c *console) job(r *http.Request) (page, error) {
 		if err != nil {
 			return page{}, err
 		}
-		v.Charts = useCharts(samples, c.limits(*w))
+		v.Charts = useCharts(samples, w.Resources)
 		if v.Log, err = c.log(r, w.Name); err != nil {
 			return page{}, err
 		}
@@ -122,15 +121,4 @@ func (c *console) why(r *http.Request, j history.Job) string {
 		}
 	}
 	return ""
-}
-
-// limits returns a worker's limits. History keeps only its cost, so they are
-// known just while that is what its profile's limits are now.
-func (c *console) limits(w history.Worker) profile.Resources {
-	if p, ok := c.profileNamed(w.Profile); ok {
-		if r := p.Spec().Resources; r.CPUs == w.Cost[profile.CPUs] && float64(r.Memory) == w.Cost[profile.Memory] {
-			return r
-		}
-	}
-	return profile.Resources{}
 }
