@@ -123,6 +123,8 @@ func workflowsIn(dir string) (files []string, _ error) {
 		dir = inner
 	} else if inner := filepath.Join(dir, "workflows"); isDir(inner) {
 		dir = inner
+	} else if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		return nil, fmt.Errorf("the checkout %q has no %s: name a workflow, or its folder", dir, workflow.Dir)
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {

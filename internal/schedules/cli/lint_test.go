@@ -62,6 +62,16 @@ func TestLintTakesFilesFoldersAndCheckouts(t *testing.T) {
 	assert.Contains(t, w.exits(2, "lint", file).err, "far too large")
 }
 
+func TestLintTakesNoFileAtACheckoutsRootForAWorkflow(t *testing.T) {
+	w, _ := newCheckout(t)
+	bare := t.TempDir()
+	write(t, bare, ".git", "gitdir: elsewhere\n")
+	write(t, bare, "settings.yml", "colour: green\n")
+	got := w.exits(2, "lint", bare)
+	assert.Contains(t, got.err, "has no .github/workflows")
+	assert.NotContains(t, got.out, "settings.yml")
+}
+
 func TestLintAppliesTheCheckoutsPolicyUnlessGivenAnother(t *testing.T) {
 	w, dir := newCheckout(t)
 	assert.Equal(t, "Checked 1 file: 0 errors, 0 warnings.\n", w.exits(0, "lint", write(t, dir, policy.Path, strictPolicy)).out)
