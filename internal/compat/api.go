@@ -15,9 +15,9 @@ import (
 )
 
 // CheckAPI holds every public package to the record, by the rules of apidiff. That takes in
-// the internal types that they expose, except in the packages named as private.
-func (m *Module) CheckAPI(private ...string) error {
-	return m.hold("api", m.declarations(private), m.judgeAPI)
+// the internal types that they expose.
+func (m *Module) CheckAPI() error {
+	return m.hold("api", m.declarations(), m.judgeAPI)
 }
 
 func (m *Module) judgeAPI(recorded, current string) (v verdict, err error) {

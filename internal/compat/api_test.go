@@ -43,12 +43,9 @@ const library = `
 package inner
 type Exposed struct{ Size int }
 func Unseen() {}
--- m/internal/wiring --
-package wiring
-type Plug struct{ Pins int }
 -- m --
 package m
-import ("m/internal/inner"; "m/internal/wiring")
+import "m/internal/inner"
 const Limit, Share = 4, 0.5
 type Kind string
 const Hot Kind = "hot"
@@ -62,7 +59,7 @@ type Pool struct {
 	Max int
 	hidden int
 }
-func (Pool) Grow(by int, plugs ...wiring.Plug) {}
+func (Pool) Grow(by int, notes ...string) {}
 type Source interface{ Next() Pool }
 -- m/extra --
 package extra
@@ -73,7 +70,7 @@ func api(t *testing.T, archive string) check {
 	m := madeUp(t, archive)
 	return func(dir string) error {
 		m.dir = dir
-		return m.CheckAPI("wiring")
+		return m.CheckAPI()
 	}
 }
 
@@ -103,7 +100,7 @@ func TestANewNameMustBeRecorded(t *testing.T) {
 
 func TestWhatNoProgramCanSeeIsFreeToChange(t *testing.T) {
 	dir := recorded(t, api(t, library))
-	for old, with := range map[string]string{"hidden int": "other string", "by int": "n int", "func Unseen() {}": "", "Pins int": ""} {
+	for old, with := range map[string]string{"hidden int": "other string", "by int": "n int", "func Unseen() {}": ""} {
 		assert.NoError(t, api(t, edited(t, library, old, with))(dir), old)
 	}
 }

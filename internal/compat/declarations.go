@@ -13,8 +13,8 @@ import (
 
 // declarations returns the Go API as source with no bodies, a package to a
 // section. Unlike export data, it can be read in a diff, and any Go can load it.
-func (m *Module) declarations(private []string) string {
-	o := outline{module: m, private: private, sections: map[*types.Package]*section{}}
+func (m *Module) declarations() string {
+	o := outline{module: m, sections: map[*types.Package]*section{}}
 	for _, p := range m.packages {
 		if p.Name == "main" || isInternal(p.PkgPath) || strings.HasPrefix(p.PkgPath, m.path+"/examples/") {
 			continue
@@ -36,7 +36,6 @@ func (m *Module) declarations(private []string) string {
 // An outline holds the exported names, and each type of the module that they lead to.
 type outline struct {
 	module   *Module
-	private  []string // packages whose types are recorded by name alone
 	sections map[*types.Package]*section
 }
 
@@ -90,9 +89,6 @@ func (s *section) declaration(object types.Object) string {
 		return "type " + name + s.parameters(alias.TypeParams()) + " = " + s.spell(alias.Rhs())
 	}
 	named, _ := object.Type().(*types.Named)
-	if slices.Contains(s.private, s.pkg.Name()) {
-		return "type " + name + s.parameters(named.TypeParams()) + " struct{}"
-	}
 	var methods []string
 	for method := range named.Methods() {
 		if method.Exported() {

@@ -23,7 +23,7 @@ func TestSurfaceIsAsRecorded(t *testing.T) {
 	routes, err := module.Routes("control")
 	require.NoError(t, err)
 
-	assert.NoError(t, module.CheckAPI("setup", "survey"))
+	assert.NoError(t, module.CheckAPI())
 	assert.NoError(t, module.Check("config", keys))
 	assert.NoError(t, module.Check("routes", routes))
 	assert.NoError(t, module.Check("metrics", module.Metrics()))
