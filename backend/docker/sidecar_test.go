@@ -131,7 +131,7 @@ func (f *fixture) destroyWithoutTrace(name string) {
 	}
 }
 
-func TestAWorkerAndItsSidecarLiveAsOne(t *testing.T) {
+func TestF34AWorkerAndItsSidecarLiveAsOne(t *testing.T) {
 	t.Parallel()
 	ca := certificate()
 	opts := docker.Options{

@@ -19,12 +19,12 @@ func TestATokenCommandIsALineOrAList(t *testing.T) {
 		`./my\ tool '' ~/t`:                  {"./my tool", "", "/home/ada/t"},
 		`[sh, -c, 'a | b', " ", 5]`:          {"sh", "-c", "a | b", " ", "5"},
 	} {
-		d, err := parse("f.yml", []byte(withCommand(written)), Dirs{Work: "/work", Home: "/home/ada"})
+		d, err := parse("f.yml", []byte(withCommand(written)), Dirs{Work: "/srv/ci", Home: "/home/ada"})
 		require.NoError(t, err)
 		command := d.Sites().Top[0].Credential.TokenCommand
 		require.NoError(t, d.Err())
 		assert.Equal(t, want, command.Argv())
-		assert.Equal(t, Path("/work"), command.Dir)
+		assert.Equal(t, Path("/srv/ci"), command.Dir)
 		assert.Contains(t, d.Masked(), "token_command: '[secret]'")
 	}
 }
@@ -67,10 +67,10 @@ func TestATokenFileStandsInForOneTokenAlone(t *testing.T) {
 	} {
 		d, err := parse("f.yml", []byte(text), Dirs{Work: "/etc"})
 		require.NoError(t, err)
-		d.Override(Flag{Name: "--token-file", Key: TokenFileKey, Values: []string{"t"}}, Dirs{Work: "/work"})
+		d.Override(Flag{Name: "--token-file", Key: TokenFileKey, Values: []string{"t"}}, Dirs{Work: "/srv/ci"})
 		if tokens := d.Sites().Tokens(); fault == "" {
 			require.NoError(t, d.Err())
-			assert.Equal(t, []Credential{{TokenFile: "/work/t"}}, tokens, text)
+			assert.Equal(t, []Credential{{TokenFile: "/srv/ci/t"}}, tokens, text)
 		} else {
 			require.ErrorContains(t, d.Err(), fault)
 		}
