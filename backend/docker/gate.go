@@ -9,7 +9,7 @@ import (
 
 const (
 	// Past these an engine finishes no more work in a second, and each piece takes longer.
-	startsPerCPU   = 4
+	startsPerCPU   = 2
 	removalsPerCPU = 2
 	// removalPatience is how long a removal gives way to starts.
 	removalPatience = 5 * time.Second

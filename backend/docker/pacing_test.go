@@ -23,7 +23,7 @@ func TestStartsGoInOrderAndAFewAtATime(t *testing.T) {
 			go func() {
 				leave, err := g.start(t.Context())
 				assert.NoError(t, err)
-				assert.Equal(t, time.Duration(i/8)*time.Second, time.Since(began), "start %d", i)
+				assert.Equal(t, time.Duration(i/4)*time.Second, time.Since(began), "start %d", i)
 				time.Sleep(time.Second)
 				leave()
 			}()
