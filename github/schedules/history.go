@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const historyQuery = `query History($owner: String!, $name: String!, $head: String!, $path: String!) {
@@ -43,7 +44,7 @@ type revision struct {
 func (r revision) landed() time.Time {
 	at := r.CommittedDate
 	for _, pull := range r.AssociatedPullRequests.Nodes {
-		at = latest(at, pull.MergedAt)
+		at = timing.Latest(at, pull.MergedAt)
 	}
 	return at
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -129,7 +131,7 @@ func (c *Client) health(ctx context.Context, s *snapshot, f *workflowFile, over 
 	h := Health{Schedule: s.schedule(f, over.now)}
 	if at := s.pushed.Add(idleLimit); s.public && !s.pushed.IsZero() && h.Schedule.State == StateActive {
 		// Enabling a workflow starts its 60 days over.
-		if at = latest(at, f.listed.GetUpdatedAt().Add(idleLimit)); at.Sub(over.now) <= idleWarning {
+		if at = timing.Latest(at, f.listed.GetUpdatedAt().Add(idleLimit)); at.Sub(over.now) <= idleWarning {
 			h.DisablesAt = at
 		}
 	}
@@ -165,7 +167,7 @@ func (c *Client) addRuns(ctx context.Context, h *Health, s *snapshot, f *workflo
 		return err
 	}
 	// GitHub keeps no record of when a workflow was disabled, but enabling it is an update.
-	over.from = latest(latest(over.from, changed), latest(f.listed.GetCreatedAt().Time, f.listed.GetUpdatedAt().Time))
+	over.from = timing.Latest(over.from, changed, f.listed.GetCreatedAt().Time, f.listed.GetUpdatedAt().Time)
 	if truncated = truncated && len(runs) > 0 && runs[len(runs)-1].Created.After(over.from); truncated {
 		over.from = runs[len(runs)-1].Created
 	}

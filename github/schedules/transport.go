@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -163,7 +165,7 @@ func (t *transport) keepQuiet(ctx context.Context, wait time.Duration) {
 	if !now.Before(t.quietUntil) || until.Sub(t.quietUntil) > time.Minute {
 		t.log.WarnContext(ctx, "waiting out GitHub's rate limit", "wait", wait.Round(time.Second))
 	}
-	t.quietUntil = latest(t.quietUntil, until)
+	t.quietUntil = timing.Latest(t.quietUntil, until)
 }
 
 // limitWait reports whether a reply is a refusal for a rate limit, and how long
@@ -221,18 +223,6 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
+	timing.Sleep(ctx, d)
 	return ctx.Err()
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -53,10 +55,7 @@ func (w *webhook) deliver(ctx context.Context, n notice) {
 		if first {
 			log.Warn("alert delayed", "error", err)
 		}
-		select {
-		case <-time.After(max(pause, min(asked, longestPause))):
-		case <-ctx.Done():
-		}
+		timing.Sleep(ctx, max(pause, min(asked, longestPause)))
 	}
 }
 

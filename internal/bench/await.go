@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -26,10 +28,7 @@ func await(ctx context.Context, what string, done func() (bool, error)) error {
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
+	timing.Sleep(ctx, d)
 	return context.Cause(ctx)
 }
 

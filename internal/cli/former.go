@@ -10,6 +10,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/config"
 	"github.com/pitcrew/pitcrew/internal/redact"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -139,10 +140,7 @@ func (f former) watch(ctx context.Context, owner string, sightings chan<- sighti
 		if final {
 			return
 		}
-		select {
-		case <-time.After(formerInterval):
-		case <-ctx.Done():
-		}
+		timing.Sleep(ctx, formerInterval)
 	}
 }
 

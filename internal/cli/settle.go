@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -13,12 +14,7 @@ const settleInterval = time.Second
 
 // onceSettled calls then when a manager's start-up is over, unless ctx ends first.
 func onceSettled(ctx context.Context, status func(context.Context) (lifecycle.Status, error), then func()) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(settleInterval):
-		}
+	for timing.Sleep(ctx, settleInterval) {
 		if s, err := status(ctx); err == nil && !slices.ContainsFunc(s.Pools, startingUp) {
 			then()
 			return

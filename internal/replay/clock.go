@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"container/heap"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 // clock is virtual time, and what is to happen in it.
@@ -21,7 +23,7 @@ type event struct {
 
 func (c *clock) at(t time.Time, happen func()) {
 	c.count++
-	heap.Push(&c.events, &event{later(t, c.now), c.count, happen})
+	heap.Push(&c.events, &event{timing.Latest(t, c.now), c.count, happen})
 }
 
 func (c *clock) after(d time.Duration, happen func()) { c.at(c.now.Add(d), happen) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
@@ -37,7 +38,7 @@ func (p period) overlap(begin, end time.Time) time.Duration {
 	if end.IsZero() || end.After(p.until) {
 		end = p.until
 	}
-	return max(0, end.Sub(later(begin, p.from)))
+	return max(0, end.Sub(timing.Latest(begin, p.from)))
 }
 
 // class is what was recorded of one profile's workers.
@@ -130,7 +131,7 @@ func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
 
 	end := h.Ended
 	if w != nil && w.Cause != lifecycle.CauseAbandoned {
-		end = later(end, w.Exited) // the lease is held until then
+		end = timing.Latest(end, w.Exited) // the lease is held until then
 	}
 	switch c := p.class(h.Profile); {
 	case h.Started.IsZero():
@@ -150,7 +151,7 @@ func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
 	if !h.Seen.Before(since) && (p.from.IsZero() || j.arrived.Before(p.from)) {
 		p.from = j.arrived
 	}
-	p.until, p.jobs = later(later(p.until, h.Seen), later(h.Started, end)), append(p.jobs, j)
+	p.until, p.jobs = timing.Latest(p.until, h.Seen, h.Started, end), append(p.jobs, j)
 }
 
 func (c *class) addWorker(w *history.Worker) {
@@ -194,13 +195,6 @@ func (p *past) complete() {
 			j.withdrawn = cmp.Or(j.withdrawn, earlier(p.until, j.arrived.Add(queueLife)))
 		}
 	}
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }
 
 func earlier(a, b time.Time) time.Time {

@@ -33,3 +33,13 @@ func Linger(ctx context.Context, grace time.Duration) (context.Context, context.
 func Ahead(told, sent, received time.Time) time.Duration {
 	return max(told.Sub(received), 0) + min(told.Sub(sent), 0)
 }
+
+// Latest returns the latest of the times. The zero time comes before any other.
+func Latest(times ...time.Time) (latest time.Time) {
+	for _, t := range times {
+		if t.After(latest) {
+			latest = t
+		}
+	}
+	return latest
+}

@@ -34,3 +34,9 @@ func TestLingerOutlastsItsContextByTheGrace(t *testing.T) {
 		assert.Equal(t, time.Minute+time.Second, time.Since(began))
 	})
 }
+
+func TestLatestPassesOverUnsetTimes(t *testing.T) {
+	noon := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	assert.Equal(t, noon, timing.Latest(noon.Add(-time.Hour), noon, time.Time{}))
+	assert.Zero(t, timing.Latest(time.Time{}, time.Time{}))
+}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -213,7 +214,7 @@ func (v *jobView) job(now time.Time) *Job {
 		j.State = JobEnded
 	case j.Runner == "" && now.Sub(j.Seen) < longestWait:
 		j.State = JobWaiting
-	case j.Runner != "" && now.Sub(latest(v.workerHeard, j.Started)) < silence:
+	case j.Runner != "" && now.Sub(timing.Latest(v.workerHeard, j.Started)) < silence:
 		j.State = JobRunning
 	default:
 		j.State = JobUnknown

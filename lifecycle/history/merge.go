@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -22,16 +23,9 @@ func earliest(times ...time.Time) (t time.Time) {
 	return t
 }
 
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
 // alive takes in that a manager knew of the worker at a time.
 func (w *workerRow) alive(at time.Time) {
-	if w.heard = latest(w.heard, at); w.presumed {
+	if w.heard = timing.Latest(w.heard, at); w.presumed {
 		w.Ended, w.presumed = time.Time{}, false
 	}
 }
@@ -41,7 +35,7 @@ func (w *workerRow) hear(e *lifecycle.Event) {
 	s := &e.Worker
 	w.alive(e.Time)
 	w.Created, w.JobStarted, w.Exited = earliest(w.Created, s.Created), earliest(w.JobStarted, s.JobStarted), earliest(w.Exited, s.Exited)
-	w.Leased, w.Launched = latest(w.Leased, s.Leased), latest(w.Launched, s.Launched)
+	w.Leased, w.Launched = timing.Latest(w.Leased, s.Leased), timing.Latest(w.Launched, s.Launched)
 	if s.State == lifecycle.Stopped && !s.Leased.IsZero() { // an adopted one has had no lease
 		w.Parked = earliest(w.Parked, s.Since)
 	}
@@ -177,7 +171,7 @@ func splitWait(assigned, leased, launched, started time.Time) (w Wait) {
 		w.Withheld = new(into(leased))
 	}
 	if !launched.IsZero() {
-		ready := into(latest(leased, launched))
+		ready := into(timing.Latest(leased, launched))
 		if w.Connecting = new(total - ready); w.Withheld != nil {
 			w.Preparing = new(ready - *w.Withheld)
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 // One step of retention does no more than this, so that output is not held up behind it.
@@ -62,7 +64,7 @@ func (q querier) dropOldest(expired time.Time, size int64) (more bool, err error
 		if used, err = q.used(); err != nil {
 			return false, err
 		}
-		before, count = latest(before, w.Ended), count+1
+		before, count = timing.Latest(before, w.Ended), count+1
 	}
 	if count == stepRows || start-used > stepBytes {
 		return true, nil

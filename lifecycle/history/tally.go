@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -126,7 +127,7 @@ func (t tally) addWorker(w Worker, sign time.Duration) {
 	}
 	end := earliest(w.Exited, w.Ended)
 	if w.Cause == lifecycle.CauseAbandoned && w.Exited.IsZero() {
-		end = latest(w.Launched, w.JobStarted) // it exited at some time while no manager ran
+		end = timing.Latest(w.Launched, w.JobStarted) // it exited at some time while no manager ran
 	}
 	spread(w.Launched, earliest(w.JobStarted, end), func(h *hourRow, d time.Duration) { h.Idle += d })
 	spread(w.JobStarted, end, func(h *hourRow, d time.Duration) { h.Busy += d })

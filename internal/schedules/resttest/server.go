@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -125,7 +127,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, rt route) {
 	refused, limited := s.meter.enter(rt, w.Header())
 	s.mu.Unlock()
 
-	arrived := wait(r.Context(), s.opts.Latency)
+	arrived := timing.Sleep(r.Context(), s.opts.Latency)
 
 	s.mu.Lock()
 	s.meter.leave(rt)
@@ -163,14 +165,4 @@ func (s *Server) repo(name string) *Repo { return s.repos[strings.ToLower(name)]
 func (s *Server) newID() int64 {
 	s.lastID++
 	return s.lastID
-}
-
-func wait(ctx context.Context, d time.Duration) bool {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }
