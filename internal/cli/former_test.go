@@ -72,6 +72,20 @@ func TestADamagedRecordOfBackendsIsReportedAndReplaced(t *testing.T) {
 	})
 }
 
+func TestANewerRecordOfBackendsIsReportedAndKept(t *testing.T) {
+	install(t, func(i *installation) {
+		const newer = `{"version": 2, "backends": "elsewhere"}`
+		i.onEngine("a.sock")
+		require.NoError(i, os.Mkdir(filepath.Join(i.dir, "state"), 0o700))
+		i.write("state/"+placesFile, newer)
+		require.NoError(i, i.restart())
+		i.expect("run the newer PitCrew that wrote it", "a acme")
+		kept, err := os.ReadFile(filepath.Join(i.dir, "state", placesFile))
+		require.NoError(i, err)
+		assert.JSONEq(i, newer, string(kept))
+	})
+}
+
 func TestAPlaceHoldsNoPassword(t *testing.T) {
 	assert.Equal(t, "ssh://ada@host.test", place{DockerHost: "ssh://ada:hunter2@host.test"}.public().DockerHost)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -80,6 +81,10 @@ func readPlaces(stateDir string) ([]place, error) {
 	return stored.Places, err
 }
 
+// savePlaces leaves a file of a newer format alone, as nothing else may tell where its workers are.
 func savePlaces(stateDir string, places []place) error {
+	if _, err := readPlaces(stateDir); errors.Is(err, errNewer) {
+		return err
+	}
 	return writeStored(filepath.Join(stateDir, placesFile), storedPlaces{format{placesVersion}, places})
 }

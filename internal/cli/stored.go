@@ -18,6 +18,8 @@ type format struct {
 
 func (f format) version() int { return f.Version }
 
+var errNewer = errors.New("run the newer PitCrew that wrote it")
+
 // readStored returns a file's content, or the zero value if there is no file.
 func readStored[T interface{ version() int }](path string, newest int) (none T, _ error) {
 	data, err := os.ReadFile(path)
@@ -29,7 +31,7 @@ func readStored[T interface{ version() int }](path string, newest int) (none T, 
 	var stored T
 	switch err := json.Unmarshal(data, &stored); {
 	case stored.version() > newest:
-		return none, fmt.Errorf("%s has format %d, and this PitCrew reads up to %d", path, stored.version(), newest)
+		return none, fmt.Errorf("%s has format %d, and this PitCrew reads up to %d: %w", path, stored.version(), newest, errNewer)
 	case err != nil || stored.version() < 1:
 		return none, fmt.Errorf("%s is damaged", path)
 	}
