@@ -52,8 +52,9 @@ func Validate(p Profile, at time.Time) error {
 	if err := spec.Admission.Cost.Validate(); err != nil {
 		c.require(false, "admission.cost", "is not usable: "+err.Error())
 	}
-	c.count("admission.reserved", spec.Admission.Reserved, maxWorkers)
-	c.count("admission.weight", spec.Admission.Weight, maxWeight)
+	c.count("admission.reserved", spec.Admission.Reserved)
+	weight := spec.Admission.Weight // zero is the default
+	c.require(weight >= 0 && weight <= maxWeight, "admission.weight", fmt.Sprintf("is %d, and must be between 1 and %d", weight, maxWeight))
 
 	c.duration("idle_timeout", spec.IdleTimeout)
 	c.duration("start_timeout", spec.StartTimeout)
@@ -80,14 +81,14 @@ func (c *checker) require(ok bool, field, problem string) {
 	}
 }
 
-func (c *checker) count(field string, n, limit int) {
-	c.require(n >= 0 && n <= limit, field, fmt.Sprintf("is %d, and must be between 0 and %d", n, limit))
+func (c *checker) count(field string, n int) {
+	c.require(n >= 0 && n <= maxWorkers, field, fmt.Sprintf("is %d, and must be between 0 and %d", n, maxWorkers))
 }
 
 func (c *checker) capacity(prefix string, capacity Capacity) {
-	c.count(prefix+"max", capacity.Max, maxWorkers)
-	c.count(prefix+"hot", capacity.Hot, maxWorkers)
-	c.count(prefix+"stopped", capacity.Stopped, maxWorkers)
+	c.count(prefix+"max", capacity.Max)
+	c.count(prefix+"hot", capacity.Hot)
+	c.count(prefix+"stopped", capacity.Stopped)
 }
 
 func (c *checker) duration(field string, d time.Duration) {
