@@ -44,7 +44,9 @@ func RunIfTart() {
 func Build(dir string) (program string, err error) {
 	program = filepath.Join(dir, "standin")
 	source := reflect.TypeFor[faketart.Host]().PkgPath() + "/standin"
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, source).CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-o", program, source)
+	build.Env = append(build.Environ(), "CGO_ENABLED=0") // as a release is built, whose compiled packages it can then use
+	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build the stand-in for Tart: %w: %s", err, out)
 	}
 	return program, nil
