@@ -6,7 +6,6 @@
 package resttest
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
