@@ -13,6 +13,7 @@ import (
 	cerrdefs "github.com/containerd/errdefs"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -91,18 +92,13 @@ func (b *Backend) obtain(ctx context.Context, name, sidecarID string, req backen
 
 // refusal says why the engine could create no worker with these limits.
 func (can *abilities) refusal(limits profile.Resources) error {
-	const minCPUs, minMemory = 0.01, 6 << 20
 	switch {
 	case !can.runsLinux:
 		return fmt.Errorf("the Docker engine does not run Linux containers: switch it to them")
 	case limits.CPUs > float64(can.cpus):
 		return fmt.Errorf("resources.cpus is %v, and the Docker engine has %d: lower it, or give the engine more CPUs", limits.CPUs, can.cpus)
-	case limits.CPUs > 0 && limits.CPUs < minCPUs:
-		return fmt.Errorf("resources.cpus is %v: raise it to Docker's minimum of %v", limits.CPUs, minCPUs)
-	case limits.Memory > 0 && limits.Memory < minMemory:
-		return fmt.Errorf("resources.memory is %d bytes, below Docker's minimum of 6MiB: give it a unit, such as 4GiB", limits.Memory)
 	}
-	return nil
+	return dockerhost.CheckLimits(limits)
 }
 
 // unfit says why the engine could create no worker of this shape.

@@ -32,7 +32,7 @@ const noNode = "no ready, active node meets swarm.constraints and is large enoug
 // each node does that for its first worker. An image that was built or loaded
 // on the manager node has no digest, and is pinned by id with a warning.
 func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (backend.Resolved, error) {
-	if err := refusal(req.Spec.Resources); err != nil {
+	if err := dockerhost.CheckLimits(req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
 	nodes, err := b.usableNodes(ctx)
@@ -53,14 +53,6 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	s := b.shape
 	shape := fmt.Appendf(nil, "%q", [][]string{{format, pinned, s.network, s.exports.Reveal()}, s.runnerDirs, slices.Sorted(slices.Values(s.placement.texts()))})
 	return backend.Resolved{Image: pinned, Fingerprint: fmt.Sprintf("%x", sha256.Sum256(shape)), Warnings: warnings}, nil
-}
-
-// refusal says why no node could run a worker with these limits.
-func refusal(limits profile.Resources) error {
-	if limits.CPUs > 0 && limits.CPUs < 0.01 || limits.Memory > 0 && limits.Memory < 6<<20 {
-		return fmt.Errorf("resources is %v cpus and %d bytes of memory: raise it to Docker's minimum of 0.01 and 6MiB", limits.CPUs, limits.Memory)
-	}
-	return nil
 }
 
 func fits(limits profile.Resources, node swarm.Node) bool {

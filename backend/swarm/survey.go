@@ -9,6 +9,7 @@ import (
 	"github.com/docker/docker/api/types/swarm"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -18,7 +19,7 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 	if err != nil {
 		return backend.Survey{Down: err}
 	}
-	report := backend.Survey{Product: "the swarm's manager node", Unfit: refusal(spec.Resources)}
+	report := backend.Survey{Product: "the swarm's manager node", Unfit: dockerhost.CheckLimits(spec.Resources)}
 	if report.Unfit == nil && !slices.ContainsFunc(nodes, func(node swarm.Node) bool { return fits(spec.Resources, node) }) {
 		report.Unfit = errors.New(noNode)
 	}

@@ -44,14 +44,20 @@ func (a assembler) backend(name string, p config.Profile) backend.Backend {
 // anyHost stands in for an engine that is never contacted.
 const anyHost = "unix:///var/run/docker.sock"
 
+// checkContainer refuses an image and limits that no engine would take.
+func (a assembler) checkContainer(key string, p config.Profile, defaultImage string) {
+	if _, err := dockerhost.ParseImage(cmp.Or(p.Image, defaultImage), defaultImage); err != nil {
+		a.doc.Blame(key+".image", err)
+	}
+	a.doc.Blame(key, dockerhost.CheckLimits(p.Resources.Limits()))
+}
+
 func (a assembler) docker(key string, p config.Profile) backend.Backend {
 	options := a.dockerOptions(key, p)
 	if a.offline {
 		options.Host = cmp.Or(p.Docker.Host, anyHost)
 	}
-	if _, err := dockerhost.ParseImage(cmp.Or(p.Image, docker.DefaultImage), docker.DefaultImage); err != nil {
-		a.doc.Blame(key+".image", err)
-	}
+	a.checkContainer(key, p, docker.DefaultImage)
 	if _, err := a.conns.engine(options.Host); err != nil {
 		a.doc.Refuse(key+".docker.host", "leads to no engine: "+err.Error())
 		options.Host = anyHost
@@ -72,9 +78,7 @@ func (a assembler) swarm(key string, p config.Profile) backend.Backend {
 	if a.offline {
 		options.Host = cmp.Or(p.Swarm.Host, anyHost)
 	}
-	if _, err := dockerhost.ParseImage(cmp.Or(p.Image, swarm.DefaultImage), swarm.DefaultImage); err != nil {
-		a.doc.Blame(key+".image", err)
-	}
+	a.checkContainer(key, p, swarm.DefaultImage)
 	if _, err := a.conns.cluster(options.Host); err != nil {
 		a.doc.Refuse(key+".swarm.host", "leads to no engine: "+err.Error())
 		options.Host = anyHost

@@ -25,6 +25,11 @@ func (d *Document) checkProfile(key string, p Profile) {
 	}
 }
 
+// Limits returns the limits that the keys describe.
+func (r Resources) Limits() profile.Resources {
+	return profile.Resources{CPUs: r.CPUs, Memory: int64(r.Memory)}
+}
+
 // Profile returns the profile that the keys describe.
 func (p Profile) Profile(name string) profile.Profile {
 	capacity := profile.Capacity{Max: DefaultMax, Hot: p.Hot, Stopped: p.Stopped}
@@ -36,7 +41,7 @@ func (p Profile) Profile(name string) profile.Profile {
 		Labels:      p.Labels,
 		RunnerGroup: p.RunnerGroup,
 		Image:       p.Image,
-		Resources:   profile.Resources{CPUs: p.Resources.CPUs, Memory: int64(p.Resources.Memory)},
+		Resources:   p.Resources.Limits(),
 		Preinstall:  profile.Hook{Script: p.Preinstall, Timeout: time.Duration(p.PreinstallTimeout)},
 		Prerun:      profile.Hook{Script: p.Prerun, Timeout: time.Duration(p.PrerunTimeout)},
 		Admission: profile.Admission{

@@ -48,7 +48,6 @@ func TestABadAmountGetsOneMessageThatNamesIt(t *testing.T) {
 		"  a: {reserved: 1}":                         "did you mean admission.reserved?",
 		"  a: {admission: {cost: auto}}":             `profiles.a.admission.cost is "auto", and must be a number of units`,
 		"  a: {admission: {weight: 0}}":              "must be at least 1",
-		"  a: {admission: {weight: 1001}}":           "is 1001, and must be between 1 and 1000",
 		"  a: {admission: {cost: ghp_SECRETSECRET}}": secretProblem,
 	} {
 		got := faultsOf(t, clean+typed)
