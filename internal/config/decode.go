@@ -129,7 +129,12 @@ func (d *decoder) names(key string, n *yaml.Node, out reflect.Value) {
 		inner := key + "." + p.name
 		d.mark(inner, p.at)
 		out.Index(i).FieldByName("Name").SetString(p.name)
-		d.value(inner, p.value, out.Index(i).FieldByName("Value"))
+		value := out.Index(i).FieldByName("Value")
+		if i > 0 && outdented(p, value.Type()) {
+			d.Refuse(inner, "is read as a name: if it is a key of the entry above, indent it like that one's other keys")
+			continue
+		}
+		d.value(inner, p.value, value)
 	}
 }
 

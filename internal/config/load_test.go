@@ -123,6 +123,12 @@ func TestMaxDefaultsAndZeroPauses(t *testing.T) {
 	assert.Equal(t, 4, d.Profiles[1].Value.Profile("large").Capacity(time.Time{}).Max)
 }
 
+func TestAProfileMayBeNamedAfterAKey(t *testing.T) {
+	for _, entry := range []string{"docker:", "docker: {}", "build: {max: 2}", "build: {<<: {max: 2}}"} {
+		assert.Empty(t, faultsOf(t, strings.Replace(clean, "large: {}", entry, 1)), entry)
+	}
+}
+
 func TestAMistakeGetsOneMessageThatNamesIt(t *testing.T) {
 	for _, c := range []struct{ old, typed, want string }{
 		{"    max", "\tmax", "f.yml:9:1: the file is indented with a tab"},
@@ -160,6 +166,9 @@ func TestAMistakeGetsOneMessageThatNamesIt(t *testing.T) {
 		{"1h30m", "2d", "not a duration: use h, m and s"},
 		{"4GiB", "4096", "f.yml:8:26: profiles.small.resources.memory is 4096 with no unit"},
 		{"4GiB", "99999999999t", "the limit is 1PiB"},
+		{"4GiB", "2PiB", "the limit is 1PiB"},
+		{"    idle_timeout", "  idle_timeout", "f.yml:10:3: profiles.idle_timeout is read as a name: if it is a key of the entry above, indent it"},
+		{"  large: {}", "  admission: {reserved: 1}", "f.yml:11:3: profiles.admission is read as a name"},
 		{"cpus: 2", "cpus: .nan", "must be a number"},
 		{"max: 6", "max: 1.5", "must be a whole number"},
 		{"max: 6", "max: [6]", "must be one value"},

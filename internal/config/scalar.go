@@ -63,7 +63,7 @@ const (
 	maxSize     = units.PiB
 )
 
-var sizeForm = lazy.Regexp(`^(\d+(?:\.\d+)?|\.\d+) *(?:([kmgt])i?)?(b?)$`)
+var sizeForm = lazy.Regexp(`^(\d+(?:\.\d+)?|\.\d+) *(?:([kmgtp])i?)?(b?)$`)
 
 func (s *Size) parse(text string, _ Dirs) error {
 	parts := sizeForm().FindStringSubmatch(strings.ToLower(text))

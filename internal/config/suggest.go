@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v3"
 )
 
 // suggest advises on a key that a struct lacks. It also returns the struct's own
@@ -36,6 +37,24 @@ func suggest(name string, t reflect.Type) (meant, advice string) {
 	default:
 		return "", "the nearest is " + nearest + ", and the keys here are " + strings.Join(keys, ", ")
 	}
+}
+
+// outdented reports whether an entry is named after one of the keys that it
+// should hold, and holds something, but none of those.
+func outdented(entry pair, t reflect.Type) bool {
+	keys, n := keysOf(t), follow(entry.value)
+	if !slices.Contains(keys, entry.name) || empty(n) {
+		return false
+	}
+	if n.Kind != yaml.MappingNode {
+		return true
+	}
+	for keyAndValue := range slices.Chunk(n.Content, 2) {
+		if key := keyAndValue[0].Value; key == "<<" || slices.Contains(keys, key) {
+			return false
+		}
+	}
+	return len(n.Content) > 0
 }
 
 // structOf returns the struct of keys that a field holds, or nil.
