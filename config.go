@@ -20,7 +20,7 @@ import (
 // Config is all that a Manager does.
 type Config struct {
 	// Pools is what to serve. Pools whose profiles have one name share that
-	// profile's Max and its claim on the budget.
+	// profile's Max, which the first of them gives, and its claim on the budget.
 	Pools []Pool
 	// StateDir holds the little that a listing of workers cannot tell. It is
 	// required, is made if need be, and serves one manager at a time.
@@ -102,6 +102,12 @@ func (c Config) Validate() error {
 func (c Config) poolFaults() (faults []error) {
 	specs := map[string]profile.Spec{}
 	served := map[[2]string]bool{}
+	said := map[string]bool{} // a profile's pools mostly share their faults
+	add := func(err error) {
+		if err != nil && !said[err.Error()] {
+			said[err.Error()], faults = true, append(faults, err)
+		}
+	}
 	for i, pool := range c.Pools {
 		if pool.Profile == nil || !comparableValue(pool.Backend) || !comparableValue(pool.Scope) {
 			faults = append(faults, fmt.Errorf("pool %d needs a Profile, and a Backend and a Scope that can be compared, such as pointers", i))
@@ -109,17 +115,17 @@ func (c Config) poolFaults() (faults []error) {
 		}
 		spec := pool.Profile.Spec()
 		fault := func(field, problem string) {
-			faults = append(faults, &profile.FieldError{Profile: spec.Name, Field: field, Problem: problem})
+			add(&profile.FieldError{Profile: spec.Name, Field: field, Problem: problem})
 		}
 		name := strings.ToLower(spec.Name)
 		if first, seen := specs[name]; !seen {
 			specs[name] = spec
-			faults = append(faults, profile.Validate(pool.Profile, time.Now()))
-			if _, parks := pool.Backend.(backend.Parker); !parks && peak(pool.Profile).Stopped > 0 {
-				fault("stopped", "is not possible on this backend, which cannot park workers")
-			}
 		} else if !reflect.DeepEqual(first, spec) {
 			fault("", "has the name of another profile, as GitHub ignores case: rename one")
+		}
+		add(profile.Validate(pool.Profile, time.Now()))
+		if _, parks := pool.Backend.(backend.Parker); !parks && peak(pool.Profile).Stopped > 0 {
+			fault("stopped", "is not possible on this backend, which cannot park workers")
 		}
 		if key := [2]string{spec.Name, pool.Scope.URL()}; served[key] {
 			fault("", "is served twice at "+pool.Scope.URL())

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -25,6 +26,21 @@ func TestEveryFaultInAConfigIsReported(t *testing.T) {
 		} {
 			assert.ErrorContains(t, err, want)
 		}
+	})
+}
+
+func TestEachPoolOfAProfileIsValidated(t *testing.T) {
+	type cannotPark struct{ backend.Backend }
+	simulate(t, func(t *testing.T, w *world) {
+		with := func(c profile.Capacity) profile.Profile { return profile.Fixed(profile.Spec{Name: "linux"}, c) }
+		parked := with(profile.Capacity{Max: 1, Stopped: 1})
+		config := w.config(parked, parked, parked, with(profile.Capacity{Max: -1}))
+		for i := range 2 {
+			config.Pools[1+i].Backend = cannotPark{config.Pools[0].Backend}
+		}
+		err := config.Validate()
+		require.ErrorContains(t, err, "profiles.linux.max is -1")
+		assert.Equal(t, 1, strings.Count(err.Error(), "cannot park workers"), "pools that share a fault report it once")
 	})
 }
 
@@ -44,6 +60,13 @@ func TestLabelsThatContainAnothersDrawAWarning(t *testing.T) {
 			alike = append(alike, labelled(fmt.Sprint("p", i), "self-hosted"))
 		}
 		assert.Len(t, w.config(alike...).Warnings(), 1, "profiles with the same labels draw one between them")
+	})
+}
+
+func TestLabelsTypedWithoutCommasDrawAWarning(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(profile.Fixed(profile.Spec{Name: "a", Labels: []string{"self-hosted linux", "big disk"}}, profile.Capacity{Max: 1}))
+		assert.Equal(t, []string{`profile a has "self-hosted linux" as one label: if you mean several, write [self-hosted, linux]`}, config.Warnings())
 	})
 }
 

@@ -24,14 +24,30 @@ func (c Config) Warnings() []string {
 		if topic, warning := overlap(pool.Profile.Spec(), pool.Scope.URL(), servers); warning != "" && !warned[topic] {
 			warned[topic], warnings = true, append(warnings, warning)
 		}
-		if name := pool.Profile.Spec().Name; !warned["hot "+name] {
-			warned["hot "+name] = true
-			if most := peak(pool.Profile); most.Max > 0 && most.Hot > most.Max {
-				warnings = append(warnings, fmt.Sprintf("profile %s asks for %d hot workers, and its max is %d", name, most.Hot, most.Max))
-			}
+		if topic := "slips " + pool.Profile.Spec().Name; !warned[topic] {
+			warned[topic], warnings = true, append(warnings, slips(pool.Profile)...)
 		}
 	}
 	return append(warnings, c.budgetWarnings()...)
+}
+
+// slips warns of what a profile may hold, but seldom means to.
+func slips(p profile.Profile) (warnings []string) {
+	spec := p.Spec()
+	if most := peak(p); most.Max > 0 && most.Hot > most.Max {
+		warnings = append(warnings, fmt.Sprintf("profile %s asks for %d hot workers, and its max is %d", spec.Name, most.Hot, most.Max))
+	}
+	for _, label := range spec.Labels {
+		if words := strings.Fields(label); len(words) > 1 && slices.ContainsFunc(words, isDefaultLabel) {
+			warnings = append(warnings, fmt.Sprintf("profile %s has %q as one label: if you mean several, write [%s]", spec.Name, label, strings.Join(words, ", ")))
+		}
+	}
+	return warnings
+}
+
+// isDefaultLabel reports whether GitHub's runners give themselves a label, and so most workflows name it.
+func isDefaultLabel(word string) bool {
+	return slices.Contains([]string{"self-hosted", "linux", "macos", "x64", "arm", "arm64"}, strings.ToLower(word))
 }
 
 type scopedLabel struct{ scope, label string }
