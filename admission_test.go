@@ -2,6 +2,7 @@ package pitcrew_test
 
 import (
 	"context"
+	"encoding/json"
 	"testing"
 	"time"
 
@@ -175,5 +176,27 @@ func TestPolicyThatCouldNeverRunIsRefusedWithTheArithmetic(t *testing.T) {
 		config.Budget = profile.Quantities{profile.CPUs: 8}
 		require.ErrorContains(t, config.Validate(), "profiles.firm would be charged no cpus")
 		assert.Equal(t, []string{"profile big costs units, which the budget does not limit"}, config.Warnings())
+	})
+}
+
+func TestChangingAStatusChangesNothingInTheManager(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.budgeted(1, plain("first"), plain("second")))
+		w.busy("first", 1)
+		w.queue("second", 1, held)
+		pass(moment)
+
+		status := m.status()
+		before, err := json.Marshal(status)
+		require.NoError(t, err)
+		busy, waiting := status.Pools[0], status.Pools[1]
+		status.Budget[0].Holders[0].Amount++
+		busy.Workers[0].Cost[profile.Units]++
+		busy.Workers[0].Job.Labels[0] = "changed"
+		waiting.Withheld.Needs[profile.Units]++
+
+		after, err := json.Marshal(m.status())
+		require.NoError(t, err)
+		assert.JSONEq(t, string(before), string(after))
 	})
 }

@@ -260,7 +260,7 @@ func TestRemoveSparesABusyWorkerUnlessForced(t *testing.T) {
 
 		require.ErrorIs(t, m.Remove(t.Context(), workers[0].Name), github.ErrBusy)
 		require.NoError(t, m.Remove(t.Context(), workers[1].Name))
-		require.ErrorContains(t, m.Remove(t.Context(), "nobody"), "no worker")
+		require.ErrorIs(t, m.Remove(t.Context(), "nobody"), backend.ErrNotFound)
 		assert.Len(t, job.in(githubtest.Running), 1)
 
 		require.NoError(t, m.ForceRemove(t.Context(), workers[0].Name))

@@ -69,7 +69,8 @@ func (m *Manager) Resume(ctx context.Context, profile string) error {
 }
 
 // Remove removes a worker and waits until it is gone. If the worker has a job,
-// it stays, and the error wraps [github.ErrBusy].
+// it stays, and the error wraps [github.ErrBusy]. If there is no such worker, it
+// wraps [backend.ErrNotFound].
 func (m *Manager) Remove(ctx context.Context, worker string) error {
 	return m.loop.Remove(ctx, worker, false)
 }

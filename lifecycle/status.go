@@ -7,7 +7,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Status is a manager at one moment.
+// Status is a manager at one moment. It shares nothing with the manager, and is the caller's to change.
 type Status struct {
 	Time time.Time `json:"time"`
 	// Owner is the installation's id, which its workers carry.

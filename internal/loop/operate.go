@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/internal/timing"
@@ -62,7 +63,7 @@ func (l *Loop) Remove(ctx context.Context, name string, force bool) error {
 	w, err := ask(ctx, l, func() (*plan.Worker, error) {
 		i := slices.IndexFunc(l.pools, func(p *pool) bool { return p.Worker(name) != nil })
 		if i < 0 {
-			return nil, fmt.Errorf("there is no worker %q", name)
+			return nil, fmt.Errorf("%w: %q", backend.ErrNotFound, name)
 		}
 		p := l.pools[i]
 		w := p.Worker(name)

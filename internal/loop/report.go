@@ -23,8 +23,10 @@ func (l *Loop) Status(ctx context.Context) (lifecycle.Status, error) {
 			status.Pools[i] = l.poolStatus(p)
 		}
 		if l.seat.err == nil && l.seat.decision.Grants != nil {
-			// A decision is never changed, so it can be shared.
 			status.Budget = append([]admission.Usage{}, l.seat.decision.Budget...)
+			for i, usage := range status.Budget {
+				status.Budget[i].Holders = slices.Clone(usage.Holders)
+			}
 			status.Warnings = append(status.Warnings, l.seat.decision.Warnings...)
 		}
 		if l.store.err != nil {
@@ -42,12 +44,14 @@ func (l *Loop) poolStatus(p *pool) lifecycle.PoolStatus {
 		Reserved: min(p.policy.Reserved, p.policy.Max), Withheld: p.grant.Withheld,
 		Exits: maps.Clone(p.exits),
 	}
-	s.Warnings = p.warnings(s.Health)
+	s.Warnings, s.Withheld.Needs = p.warnings(s.Health), maps.Clone(s.Withheld.Needs)
 	if p.Open() && p.grant.Withheld.Reason != admission.TooLarge {
 		s.Guarantee = p.grant.Guarantee
 	}
 	if !p.removed() {
-		s.FreeDisk = l.source(p.backend).disk.free
+		if free := l.source(p.backend).disk.free; free != nil {
+			s.FreeDisk = new(*free)
+		}
 	}
 	s.Hot, s.Stopped = p.Targets()
 	if waiting := p.Waiting(l.now); p.Demand.Known || waiting > 0 {
@@ -74,9 +78,10 @@ func (l *Loop) poolStatus(p *pool) lifecycle.PoolStatus {
 func workerStatus(w *plan.Worker) lifecycle.WorkerStatus {
 	s := lifecycle.WorkerStatus{
 		Name: w.Name, State: w.State, Since: w.Since, Created: w.Created, SpecHash: w.Revision.Hash,
-		Leased: w.Leased, Launched: w.Launched, JobStarted: w.JobStarted(), Exited: w.Ended, Cost: w.Cost,
+		Leased: w.Leased, Launched: w.Launched, JobStarted: w.JobStarted(), Exited: w.Ended, Cost: maps.Clone(w.Cost),
 		Job: w.Job, Cause: w.Cause, Problem: cmp.Or(w.Problem, w.Trouble),
 	}
+	s.Job.Labels = slices.Clone(s.Job.Labels)
 	if w.Revision.Backend != nil { // of any other revision only the hash is known
 		limits := w.Revision.Spec.Resources
 		s.Resources = profile.Quantities{profile.CPUs: limits.CPUs, profile.Memory: float64(limits.Memory)}
