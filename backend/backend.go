@@ -32,7 +32,8 @@ type Backend interface {
 	Wait(ctx context.Context, name string) (Exit, error)
 	// Output yields a worker's output as it appears, and ends once the worker
 	// has exited and every line has been yielded. An error is the last thing
-	// yielded. Output can be read again until Destroy.
+	// yielded. Output can be read again until Destroy. The runner's lines
+	// come unaltered, as they tell a manager that it listens or has a job.
 	Output(ctx context.Context, req OutputRequest) iter.Seq2[Line, error]
 	// List returns every worker that carries an owner's mark, exited ones too.
 	List(ctx context.Context, owner string) ([]Worker, error)
@@ -65,6 +66,7 @@ type ResolveRequest struct {
 	// Refresh asks for the newest version of a tag. False accepts a local copy.
 	Refresh bool
 	// Progress receives a line for the operator now and then. It may be nil.
+	// A manager cancels a Resolve that has not called it for ten minutes.
 	Progress func(line string)
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
-// RunnerScript is the run.sh that the suite expects in its image, which also
+// RunnerScript returns the run.sh that the suite expects in its image, which also
 // needs a sleep program. It runs its JIT config as shell text, in which the
 // suite uses only these commands, separated by semicolons:
 //
@@ -23,7 +23,9 @@ import (
 //	sleep SECONDS
 //	exit CODE
 //	: TEXT         do nothing
-const RunnerScript = `#!/bin/sh
+func RunnerScript() string { return runnerScript }
+
+const runnerScript = `#!/bin/sh
 warn() { echo "$@" >&2; }
 count() { i=0; while [ "$i" -lt "$1" ]; do i=$((i + 1)); echo "$i"; done; }
 fill() {

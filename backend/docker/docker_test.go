@@ -46,7 +46,7 @@ func open(tb testing.TB, opts docker.Options) *docker.Backend {
 
 func newFixture(tb testing.TB, opts docker.Options, image standin.Options) *fixture {
 	tb.Helper()
-	image.RunScript = backendtest.RunnerScript
+	image.RunScript = backendtest.RunnerScript()
 	return &fixture{TB: tb, Backend: open(tb, opts), api: standintest.Engine(tb), image: standintest.Image(tb, image), owner: uniqueName()}
 }
 
@@ -95,7 +95,7 @@ func (f *fixture) inspect(name string) container.InspectResponse {
 func TestDockerKeepsTheContract(t *testing.T) {
 	t.Parallel()
 	backendtest.Run(t, backendtest.Subject{
-		Image: standintest.Image(t, standin.Options{RunScript: backendtest.RunnerScript}),
+		Image: standintest.Image(t, standin.Options{RunScript: backendtest.RunnerScript()}),
 		Open:  func(t *testing.T) backend.Backend { t.Helper(); return open(t, docker.Options{}) },
 	})
 }

@@ -28,7 +28,7 @@ import (
 // fixtureOn returns a backend that reaches a private engine at host.
 func fixtureOn(t *testing.T, engine *enginetest.Engine, host string, image standin.Options) *fixture {
 	t.Helper()
-	image.RunScript = backendtest.RunnerScript
+	image.RunScript = backendtest.RunnerScript()
 	return &fixture{TB: t, Backend: open(t, docker.Options{Host: host}), api: engine.API, image: engine.Image(image), owner: uniqueName()}
 }
 

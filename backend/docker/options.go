@@ -81,8 +81,8 @@ type Options struct {
 	Sidecar Sidecar
 }
 
-// Key is the same for options that are, so that a caller can keep one backend
-// for each. It is a digest, and shows no secret.
+// Key tells sets of options apart, so that a process can keep one backend for
+// each. It shows no secret, and is not meant to be stored.
 func (o Options) Key() string {
 	parts := []string{o.Proxy.HTTP.Reveal(), o.Proxy.HTTPS.Reveal()}
 	for _, name := range slices.Sorted(maps.Keys(o.Env)) {
@@ -137,12 +137,11 @@ type Tmpfs struct {
 	Size int64
 }
 
-// DefaultSidecarImage is the image of a [Sidecar] that names none.
-const DefaultSidecarImage = "docker.io/library/docker:dind"
+const defaultSidecarImage = "docker.io/library/docker:dind"
 
 // Sidecar shapes the Docker daemon that a worker's jobs use.
 type Sidecar struct {
-	// Image has sh, dockerd and docker. Empty means [DefaultSidecarImage].
+	// Image has sh, dockerd and docker. Empty means docker:dind.
 	Image string
 	// DaemonJSON is the text of the daemon's daemon.json. Empty means none.
 	DaemonJSON string

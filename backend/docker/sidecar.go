@@ -52,9 +52,9 @@ func (p *problems) sidecar(opts Options) *sidecarShape {
 		}
 		return nil
 	}
-	s := &sidecarShape{image: cmp.Or(opts.Sidecar.Image, DefaultSidecarImage), env: opts.Proxy.variables(), keepsLayers: opts.Sidecar.Cache > 0}
-	_, unreadable := dockerhost.ParseImage(s.image, DefaultSidecarImage)
-	p.refuseIf(unreadable != nil, key+".image", s.image, "use an image's name, such as "+DefaultSidecarImage)
+	s := &sidecarShape{image: cmp.Or(opts.Sidecar.Image, defaultSidecarImage), env: opts.Proxy.variables(), keepsLayers: opts.Sidecar.Cache > 0}
+	_, unreadable := dockerhost.ParseImage(s.image, defaultSidecarImage)
+	p.refuseIf(unreadable != nil, key+".image", s.image, "use an image's name, such as "+defaultSidecarImage)
 	p.refuseIf(opts.Sidecar.Cache < 0, key+".cache", opts.Sidecar.Cache, "use a size such as 20GiB")
 	network := container.NetworkMode(opts.Network)
 	p.refuseIf(network == "host" || network.IsContainer(), "docker.network", opts.Network,

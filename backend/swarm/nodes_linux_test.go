@@ -155,7 +155,7 @@ func TestWorkersOnAnotherNodeOutlastTheManagerAndStopOnceDestroyed(t *testing.T)
 	nodes := enginetest.NewSwarm(t, 2)
 	manager, remote := nodes[0], nodes[1]
 	f := fixture{T: t, Backend: open(t, manager, swarm.Options{Constraints: []string{"node.role==worker"}}), node: manager}
-	found, err := remote.API.ImageInspect(t.Context(), remote.Image(standin.Options{RunScript: backendtest.RunnerScript}))
+	found, err := remote.API.ImageInspect(t.Context(), remote.Image(standin.Options{RunScript: backendtest.RunnerScript()}))
 	require.NoError(t, err)
 	failed, req := backend.Request{Name: "failed", Image: found.ID}, backend.Request{Name: "busy", Image: found.ID}
 	require.NoError(t, f.Launch(t.Context(), failed, profile.NewSecret("echo ran; exit 3")))

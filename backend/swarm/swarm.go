@@ -39,8 +39,8 @@ type Options struct {
 	Env map[string]profile.Secret
 }
 
-// Key is the same for options that are, so that a caller can keep one backend
-// for each. It is a digest, and shows no secret.
+// Key tells sets of options apart, so that a process can keep one backend for
+// each. It shows no secret, and is not meant to be stored.
 func (o Options) Key() string {
 	env := map[string]string{}
 	for name, value := range o.Env {

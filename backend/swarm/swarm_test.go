@@ -40,7 +40,7 @@ func open(t *testing.T, node *enginetest.Node, opts swarm.Options) *swarm.Backen
 func newFixture(t *testing.T) fixture {
 	t.Helper()
 	node := enginetest.NewSwarm(t, 1)[0]
-	return fixture{t, open(t, node, swarm.Options{}), node, node.Image(standin.Options{RunScript: backendtest.RunnerScript})}
+	return fixture{t, open(t, node, swarm.Options{}), node, node.Image(standin.Options{RunScript: backendtest.RunnerScript()})}
 }
 
 // with returns the fixture for a subtest.

@@ -94,7 +94,7 @@ func withRunnerScript(t *testing.T, options tart.Options, source string) string 
 	require.Eventually(t, func() bool { return command("exec", name, "true").Run() == nil }, 5*time.Minute, 100*time.Millisecond, "no guest agent")
 	write := command("exec", "-i", name, "sh", "-c", `mkdir -p "$HOME/$0" && cd "$HOME/$0" && cat >run.sh && chmod +x run.sh && sync`,
 		strings.TrimPrefix(options.RunnerDir, "~/"))
-	write.Stdin = strings.NewReader(backendtest.RunnerScript)
+	write.Stdin = strings.NewReader(backendtest.RunnerScript())
 	must(write)
 	return name
 }

@@ -69,7 +69,7 @@ type mac struct {
 }
 
 func guest(system faketart.OS) faketart.Image {
-	return faketart.Image{OS: system, Files: map[string]string{"actions-runner/run.sh": backendtest.RunnerScript}}
+	return faketart.Image{OS: system, Files: map[string]string{"actions-runner/run.sh": backendtest.RunnerScript()}}
 }
 
 func newMac(t *testing.T, content faketart.Image) *mac {

@@ -41,7 +41,8 @@ type Options struct {
 	HTTPClient *http.Client
 }
 
-// Key is the same for options that are, so that a caller can keep one backend for each.
+// Key tells sets of options apart, so that a process can keep one backend for
+// each. It is not meant to be stored.
 func (o Options) Key() string {
 	return fmt.Sprintf("%q %d %q %q %t %p", []string{o.Path, o.Home, o.RunnerDir, o.ReleaseURL}, o.Disk, o.Shares, o.Private, o.Softnet, o.HTTPClient)
 }

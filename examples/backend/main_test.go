@@ -38,7 +38,7 @@ func TestItKeepsTheBackendContract(t *testing.T) {
 	dir := t.TempDir()
 	backendtest.Run(t, backendtest.Subject{
 		Open:  func(*testing.T) backend.Backend { return &processes{dir: dir} },
-		Image: image(t, backendtest.RunnerScript),
+		Image: image(t, backendtest.RunnerScript()),
 	})
 }
 
@@ -72,7 +72,7 @@ func TestItServesAJobAndLeavesNoWorker(t *testing.T) {
 func launch(t *testing.T, script string) (*processes, string) {
 	t.Helper()
 	p := &processes{dir: t.TempDir()}
-	req := backend.Request{Name: "w", Owner: "test", Spec: profile.Spec{}.WithDefaults(), Image: image(t, backendtest.RunnerScript)}
+	req := backend.Request{Name: "w", Owner: "test", Spec: profile.Spec{}.WithDefaults(), Image: image(t, backendtest.RunnerScript())}
 	t.Cleanup(func() { assert.NoError(t, p.Destroy(context.WithoutCancel(t.Context()), req.Name)) })
 	require.NoError(t, p.Prepare(t.Context(), req))
 	require.NoError(t, p.Launch(t.Context(), req, profile.NewSecret(script)))
