@@ -87,10 +87,21 @@ func Main(args []string, process Process) int {
 		return in.fail(program.Misusef("%w\nsee `pitcrew --help`", err))
 	}
 	in.logger, in.jsonLogs = grammar.logger(process), grammar.LogFormat == "json"
-	if err := line.Run(in); err != nil {
+	if err := in.run(); err != nil {
 		return in.fail(err)
 	}
 	return 0
+}
+
+// A command is a leaf of the grammar, unless that is a [completion.Command].
+type command interface{ Run(*invocation) error }
+
+func (in *invocation) run() error {
+	if c, ok := program.Selected[command](in.line); ok {
+		return c.Run(in)
+	}
+	c, _ := program.Selected[completion.Command](in.line) // a test holds every leaf to one or the other
+	return c.Run(in.line)
 }
 
 // lines returns an error's message a line at a time, with no secret.

@@ -99,6 +99,6 @@ func (c demoCommand) listen(ctx context.Context) (net.Listener, error) {
 // demoRunnerCommand is the process of one of the demo's workers.
 type demoRunnerCommand struct{}
 
-func (demoRunnerCommand) Run() error {
+func (demoRunnerCommand) Run(*invocation) error {
 	return program.Exit(demo.Runner(context.Background()))
 }
