@@ -39,6 +39,7 @@ require (
 	golang.org/x/term v0.48.0
 	golang.org/x/text v0.44.0
 	google.golang.org/protobuf v1.36.12
+	maragu.dev/gomponents v1.4.0
 	modernc.org/sqlite v1.63.0
 )
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,4 +20,18 @@ func TestTheCommandLinksNoHeavyPackageThatItCanDoWithout(t *testing.T) {
 	} {
 		assert.NotContains(t, string(out), heavy)
 	}
+}
+
+// One such lookup, as by a template or a kong hook, makes the linker keep every exported method of every package.
+func TestTheCommandLooksUpNoMethodByName(t *testing.T) {
+	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -dumpdep", "-o", t.TempDir(), ".")
+	build.Env = append(build.Environ(), "CGO_ENABLED=0")
+	out, err := build.CombinedOutput()
+	require.NoError(t, err, "%.2000s", out)
+	var edges int
+	for edge := range strings.Lines(string(out)) {
+		require.NotContains(t, edge, "<ReflectMethod>")
+		edges += strings.Count(edge, " -> ")
+	}
+	assert.Greater(t, edges, 10_000, "the linker has listed what it keeps, and why")
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/pitcrew/pitcrew/internal/inert"
 )
 
+type configView []configLine
+
 // A configLine is a line of YAML, cut up to be coloured.
 type configLine struct {
 	Number              int
@@ -14,7 +16,7 @@ type configLine struct {
 }
 
 func (c *console) config(*http.Request) (page, error) {
-	var lines []configLine
+	var lines configView
 	for text := range strings.Lines(c.Config()) {
 		text = inert.Line(strings.TrimRight(text, "\r\n"))
 		line := configLine{Number: len(lines) + 1, Value: text}

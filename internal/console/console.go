@@ -4,7 +4,6 @@ package console
 import (
 	"context"
 	"embed"
-	"html/template"
 	"net/http"
 	"time"
 
@@ -49,7 +48,7 @@ type Explanation struct {
 	Until string
 }
 
-//go:embed assets templates
+//go:embed assets
 var files embed.FS
 
 // policy allows the console's own style sheet, script and icon, and nothing else.
@@ -59,24 +58,21 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 // patience is how long a page waits for the manager and for history.
 const patience = 8 * time.Second
 
-type console struct {
-	Options
-	templates map[string]func() *template.Template
-}
+type console struct{ Options }
 
 // New returns the console, behind Guard. It is to be served at the root of its address.
 func New(o Options) http.Handler {
-	c := &console{o, lazyTemplates("overview", "jobs", "job", "profile", "config", "problem")}
+	c := &console{o}
 	mux := http.NewServeMux()
-	mux.Handle("/{$}", c.serve("overview", c.overview))
-	mux.Handle("/jobs", c.serve("jobs", c.jobs))
-	mux.Handle("/jobs/{ref}", c.serve("job", c.job))
+	mux.Handle("/{$}", serve(c.overview))
+	mux.Handle("/jobs", serve(c.jobs))
+	mux.Handle("/jobs/{ref}", serve(c.job))
 	mux.HandleFunc("/jobs/{ref}/log", c.download)
-	mux.Handle("/profiles/{name}", c.serve("profile", c.profile))
-	mux.Handle("/config", c.serve("config", c.config))
+	mux.Handle("/profiles/{name}", serve(c.profile))
+	mux.Handle("/config", serve(c.config))
 	mux.Handle("/assets/{name}", http.FileServerFS(files))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		c.fail(w, r, &problemError{http.StatusNotFound, "There is no such page", "Check the address."})
+		fail(w, r, &problemError{http.StatusNotFound, "There is no such page", "Check the address."})
 	})
 	guarded := Guard(o.Listen, o.Token, mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -76,6 +76,23 @@ func TestBarOfAnExceededBudgetStaysInItsBox(t *testing.T) {
 	assert.NotContains(t, page, "NaN")
 }
 
+func TestOverviewNamesAHolderThatIsAnotherProcess(t *testing.T) {
+	f := newFleet(t, "")
+	f.change(func(s *lifecycle.Status) error {
+		s.Budget = []admission.Usage{{Quantity: "cpus", Total: 6, Held: 3, Holders: []admission.Holder{
+			{Profile: "linux", Amount: 1}, {Profile: "mac", Amount: 2, Owner: "0a1b", Absent: true},
+		}}}
+		return nil
+	})
+	assertShows(t, f.read(t, "/"), "linux 1 · mac of owner 0a1b (stopped or stuck) 2")
+}
+
+func TestAProfileOutlivesItsHistory(t *testing.T) {
+	f := newFleet(t, t.TempDir())
+	require.NoError(t, f.History.Close())
+	assertShows(t, f.read(t, "/profiles/linux-small"), "History cannot be read:", "The week ahead")
+}
+
 func TestEmptyPagesSayWhatToDo(t *testing.T) {
 	f := newFleet(t, t.TempDir())
 	f.Config = func() string { return "" }
@@ -102,7 +119,6 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	}))
 	for path, want := range map[string]string{
 		"/nothing":                               "404 no such page",
-		"/templates/layout.html":                 "404 no such page",
 		"/jobs/3":                                "404 no such job",
 		"/jobs/2/log":                            "404 has had no worker",
 		"/profiles/nothing":                      "404 no such profile",

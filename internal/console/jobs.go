@@ -127,7 +127,7 @@ func newJobRow(j history.Job, now time.Time) jobRow {
 	row := jobRow{Job: j, Title: cmp.Or(strings.TrimSpace(inert.Line(j.Name)), j.Ref()), Outcome: string(j.State), Waited: optionalDuration(j.Wait.Total), Ran: unknown}
 	switch j.State {
 	case history.JobWaiting:
-		row.Waited, row.Ran = duration(now.Sub(j.Seen).Truncate(time.Second)), "–"
+		row.Waited, row.Ran = duration(now.Sub(j.Seen).Truncate(time.Second)), none
 	case history.JobRunning:
 		if !j.Started.IsZero() {
 			row.Ran = duration(now.Sub(j.Started).Truncate(time.Second))

@@ -85,7 +85,7 @@ func (c *console) download(w http.ResponseWriter, r *http.Request) {
 		out, err = c.History.Output(r.Context(), history.OutputQuery{Worker: entry.Worker.Name})
 	}
 	if err != nil {
-		c.fail(w, r, err)
+		fail(w, r, err)
 		return
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")

@@ -1,28 +1,28 @@
 package console
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"html/template"
 	"net/http"
-	"sync"
 
-	"github.com/pitcrew/pitcrew/internal/inert"
+	g "maragu.dev/gomponents"
+
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
-// A page is what the layout is given.
+// A page is a view, and what the layout around it needs.
 type page struct {
 	// Section is the entry of the menu that it belongs to.
 	Title, Section string
 	// Live is the address that the script updates it from. Empty means that it will not change.
 	Live string
 	// Failed marks a fault that may pass. It does not replace a page that is being updated.
-	Failed bool
-	// Content is for the page's own template.
-	Content any
+	Failed  bool
+	Content view
 }
+
+// A view is what a page shows. Its markup is in the file whose name ends in _html.
+type view interface{ html() g.Node }
 
 // A problemError is shown in place of a page.
 type problemError struct {
@@ -32,33 +32,22 @@ type problemError struct {
 
 func (p *problemError) Error() string { return p.Title + ": " + p.Advice }
 
-// lazyTemplates parses each page on its first use, so that a console that nobody opens costs nothing.
-func lazyTemplates(names ...string) map[string]func() *template.Template {
-	templates := map[string]func() *template.Template{}
-	for _, name := range names {
-		templates[name] = sync.OnceValue(func() *template.Template {
-			return template.Must(template.New("layout.html").Funcs(wording()).ParseFS(files, "templates/layout.html", "templates/"+name+".html"))
-		})
-	}
-	return templates
-}
-
-// serve answers with the page that build returns, in the template of that name.
-func (c *console) serve(name string, build func(*http.Request) (page, error)) http.HandlerFunc {
+// serve answers with the page that build returns.
+func serve(build func(*http.Request) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), patience)
 		defer cancel()
 		p, err := build(r.WithContext(ctx))
 		if err != nil {
-			c.fail(w, r, err)
+			fail(w, r, err)
 			return
 		}
-		c.render(w, http.StatusOK, name, p)
+		render(w, http.StatusOK, p)
 	}
 }
 
 // fail answers with a problem. Any other error is history's.
-func (c *console) fail(w http.ResponseWriter, r *http.Request, err error) {
+func fail(w http.ResponseWriter, r *http.Request, err error) {
 	problem, ok := errors.AsType[*problemError](err)
 	switch {
 	case ok:
@@ -73,20 +62,15 @@ func (c *console) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if problem.code >= http.StatusInternalServerError {
 		p.Live, p.Failed = r.URL.RequestURI(), true
 	}
-	c.render(w, problem.code, "problem", p)
+	render(w, problem.code, p)
 }
 
 func badAddress(advice string) *problemError {
 	return &problemError{http.StatusBadRequest, "The address is not understood", advice}
 }
 
-func (c *console) render(w http.ResponseWriter, code int, name string, p page) {
-	var body bytes.Buffer
-	if err := c.templates[name]().Execute(&body, p); err != nil {
-		http.Error(w, inert.Line(err.Error()), http.StatusInternalServerError)
-		return
-	}
+func render(w http.ResponseWriter, code int, p page) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(code)
-	_, _ = body.WriteTo(w) // it fails only if the reader has gone
+	_ = p.html().Render(w) // it fails only if the reader has gone
 }

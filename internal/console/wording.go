@@ -2,7 +2,6 @@ package console
 
 import (
 	"fmt"
-	"html/template"
 	"math"
 	"net/url"
 	"strconv"
@@ -13,30 +12,26 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// unknown stands for a figure that nobody knows. It is never shown as zero.
-const unknown = "?"
+const (
+	// unknown stands for a figure that nobody knows. It is never shown as zero.
+	unknown = "?"
+	// none stands for a figure that there is nothing to take of.
+	none = "–"
+)
 
-// wording returns the functions that templates call. None returns markup, so all that they return is escaped.
-func wording() template.FuncMap {
-	// A code is one of the string types of package lifecycle or admission.
-	words := func(code any) string { return strings.ReplaceAll(inert.Line(fmt.Sprint(code)), "_", " ") }
-	return template.FuncMap{
-		"plain": inert.Line, "words": words, "sentence": sentence, "amount": amount, "duration": duration,
-		"jobPath": jobPath, "profilePath": profilePath,
-		"tone":    func(code any) string { return tone(fmt.Sprint(code)) },
-		"scope":   func(address string) string { return inert.Line(strings.TrimPrefix(address, "https://")) },
-		"moment":  func(t time.Time) string { return t.Local().Format("2 Jan 15:04:05 MST") },
-		"clock":   func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
-		"percent": func(fraction float64) string { return rounded(100*fraction) + "%" },
-		"money":   func(n float64) string { return strconv.FormatFloat(n, 'f', 2, 64) },
-		"rounded": rounded,
-		"counted": plural.Of[int],
-	}
-}
+// words spells out a code, such as a state or a cause.
+func words[Code ~string](code Code) string { return strings.ReplaceAll(string(code), "_", " ") }
+
+func shortScope(address string) string { return strings.TrimPrefix(address, "https://") }
+
+func moment(t time.Time) string { return t.Local().Format("2 Jan 15:04:05 MST") }
+
+func percent(fraction float64) string { return rounded(100*fraction) + "%" }
+
+func money(n float64) string { return strconv.FormatFloat(n, 'f', 2, 64) }
 
 // sentence gives plain text a capital.
 func sentence(text string) string {

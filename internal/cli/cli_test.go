@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/internal/completion"
+)
+
+func TestEveryCommandCanBeRun(t *testing.T) {
+	leaves := newParser(new(commands), Process{}).Model.Leaves(false)
+	require.NotEmpty(t, leaves)
+	for _, leaf := range leaves {
+		switch leaf.Target.Addr().Interface().(type) {
+		case command, completion.Command:
+		default:
+			assert.Fail(t, "it has no Run method that Main can call", leaf.Path())
+		}
+	}
+}

@@ -1,0 +1,38 @@
+package console
+
+import (
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+)
+
+func (p page) html() g.Node {
+	entry := func(section, address, label string) g.Node {
+		return h.A(h.Href(address), g.If(p.Section == section, h.Aria("current", "page")), text(label))
+	}
+	return h.Doctype(h.HTML(h.Lang("en"),
+		h.Head(
+			h.Meta(h.Charset("utf-8")),
+			h.Meta(h.Name("viewport"), h.Content("width=device-width, initial-scale=1")),
+			h.TitleEl(text(p.Title+" · PitCrew")),
+			h.Link(h.Rel("icon"), h.Href("/assets/icon.svg")),
+			h.Link(h.Rel("stylesheet"), h.Href("/assets/console.css")),
+			h.Script(h.Src("/assets/console.js"), h.Defer()),
+		),
+		h.Body(
+			h.A(h.Class("skip"), h.Href("#main"), text("Skip to content")),
+			h.Header(h.Class("top"), h.Div(
+				box("brand", h.Img(h.Src("/assets/icon.svg"), h.Width("26"), h.Height("26"), h.Alt("")), h.Span(text("PitCrew"))),
+				h.Nav(h.Aria("label", "Pages"), entry("overview", "/", "Overview"), entry("jobs", "/jobs", "Jobs"), entry("config", "/config", "Config")),
+				h.Button(h.ID("live"), h.Type("button"), h.Aria("live", "polite"), g.Attr("hidden")),
+			)),
+			h.Main(h.ID("main"), h.TabIndex("-1"),
+				g.If(p.Live != "", h.Data("live", p.Live)), g.If(p.Failed, g.Attr("data-failed")),
+				p.Content.html(),
+			),
+		),
+	))
+}
+
+func (p *problemError) html() g.Node {
+	return box("card empty", key("problem"), h.H1(text(p.Title)), h.P(text(p.Advice)), button("/", "Go to the overview"))
+}
