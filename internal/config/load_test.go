@@ -169,6 +169,8 @@ func TestAMistakeGetsOneMessageThatNamesIt(t *testing.T) {
 		{"4GiB", "2PiB", "the limit is 1PiB"},
 		{"    idle_timeout", "  idle_timeout", "f.yml:10:3: profiles.idle_timeout is read as a name: if it is a key of the entry above, indent it"},
 		{"  large: {}", "  admission: {reserved: 1}", "f.yml:11:3: profiles.admission is read as a name"},
+		{"  large: {}", "  env: {A: b}", "f.yml:11:3: profiles.env is read as a name"},
+		{"  large: {}", "  docker: {imgae: runner}", "did you mean image?"},
 		{"cpus: 2", "cpus: .nan", "must be a number"},
 		{"max: 6", "max: 1.5", "must be a whole number"},
 		{"max: 6", "max: [6]", "must be one value"},

@@ -40,21 +40,25 @@ func suggest(name string, t reflect.Type) (meant, advice string) {
 }
 
 // outdented reports whether an entry is named after one of the keys that it
-// should hold, and holds something, but none of those.
+// should hold, and has what would suit that key better than an entry.
 func outdented(entry pair, t reflect.Type) bool {
 	keys, n := keysOf(t), follow(entry.value)
-	if !slices.Contains(keys, entry.name) || empty(n) {
+	i := slices.Index(keys, entry.name)
+	if i < 0 || empty(n) {
 		return false
 	}
 	if n.Kind != yaml.MappingNode {
 		return true
 	}
+	inner, suits := structOf(t.Field(i).Type), false
 	for keyAndValue := range slices.Chunk(n.Content, 2) {
-		if key := keyAndValue[0].Value; key == "<<" || slices.Contains(keys, key) {
+		key := keyAndValue[0].Value
+		if key == "<<" || slices.Contains(keys, key) {
 			return false
 		}
+		suits = suits || inner == nil || slices.Contains(keysOf(inner), key)
 	}
-	return len(n.Content) > 0
+	return suits
 }
 
 // structOf returns the struct of keys that a field holds, or nil.

@@ -19,7 +19,7 @@ func HelpLayout() kong.Option {
 //
 // It takes the steps of [kong.Kong.Parse] but for hooks and Validate. Those look methods
 // up by name, for which the linker keeps every method in the program: 2 MiB of a manager's
-// memory. So of the tags that constrain a line, only required, optional and enum count.
+// memory. So of the tags that constrain a line, only required, optional and an enum of one value count.
 func Parse(parser *kong.Kong, args []string) (line *kong.Context, helped bool, err error) {
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -53,6 +53,9 @@ func check(line *kong.Context) error {
 		}
 		last = step.Node()
 		for _, value := range last.Values() {
+			if len(value.Tag.Xor)+len(value.Tag.And) > 0 {
+				panic(value.Name + " has a constraint that only its command can check")
+			}
 			if value.Required && !value.Set {
 				missing = append(missing, value.Summary())
 			} else if choices, got := value.EnumSlice(), fmt.Sprint(value.Target); value.Enum != "" && !slices.Contains(choices, got) {

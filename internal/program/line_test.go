@@ -60,6 +60,15 @@ func TestHelpNeedsNoValidLine(t *testing.T) {
 	}
 }
 
+func TestAGrammarCannotRelyOnAConstraintThatIsNotChecked(t *testing.T) {
+	var exclusive struct {
+		A, B bool `xor:"letter"`
+	}
+	assert.PanicsWithValue(t, "a has a constraint that only its command can check", func() {
+		_, _, _ = program.Parse(kong.Must(&exclusive), []string{"--a"})
+	})
+}
+
 func TestLinesAreReadAsKongReadsThem(t *testing.T) {
 	starts := []string{"add", "add --name=a", "host", "--format=json"}
 	words := strings.Fields("--name=b --format=json --format=xml --tier=hot --tier= --tier=warm small large list forget secret other")
