@@ -1,7 +1,3 @@
-//go:build !race
-
-// These tests make so many calls that the race detector would turn their seconds into minutes.
-
 package pitcrew_test
 
 import (
@@ -14,10 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/race"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 func TestTenThousandJobsLeaveNoGoroutineOrMemoryBehind(t *testing.T) {
+	race.Skip(t)
 	simulate(t, func(t *testing.T, w *world) {
 		config := w.budgeted(60, plain("small"), plain("large"))
 		config.Logger, config.Observers = nil, nil
@@ -47,6 +45,7 @@ func TestTenThousandJobsLeaveNoGoroutineOrMemoryBehind(t *testing.T) {
 }
 
 func TestFortnightAcrossAClockChangeHasTheRightTiersAtEveryBoundary(t *testing.T) {
+	race.Skip(t)
 	paris, err := time.LoadLocation("Europe/Paris")
 	require.NoError(t, err)
 	weekdays := []time.Weekday{time.Monday, time.Tuesday, time.Wednesday, time.Thursday, time.Friday}

@@ -1,5 +1,3 @@
-//go:build !race
-
 package cli
 
 import (
@@ -9,9 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/internal/compat"
+	"github.com/pitcrew/pitcrew/internal/race"
 )
 
 func TestSurfaceIsAsRecorded(t *testing.T) {
+	race.Skip(t)
 	module, err := compat.Load("../..")
 	require.NoError(t, err)
 	parser := newParser(&commands{}, Process{})

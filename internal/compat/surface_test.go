@@ -1,5 +1,3 @@
-//go:build !race
-
 package compat_test
 
 import (
@@ -11,9 +9,11 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/compat"
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/race"
 )
 
 func TestSurfaceIsAsRecorded(t *testing.T) {
+	race.Skip(t)
 	module, err := compat.Load("../..")
 	require.NoError(t, err)
 	schema, err := json.Marshal(config.JSONSchema())

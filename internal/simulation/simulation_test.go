@@ -13,12 +13,20 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/race"
 )
 
 var (
-	seeds = flag.Int("seeds", defaultSeeds, "how many seeds to simulate")
+	seeds = flag.Int("seeds", defaultSeeds(), "how many seeds to simulate")
 	first = flag.Int("first", 1, "the first seed")
 )
+
+func defaultSeeds() int {
+	if race.Enabled { // which makes a seed several times slower
+		return 20
+	}
+	return 200
+}
 
 // kept are seeds that have found a fault.
 var kept = []int{4, 6, 78, 176, 205, 292, 334, 1107, 1297, 1885, 2351, 3250, 5181, 8219, 14415}

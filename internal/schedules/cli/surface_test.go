@@ -1,5 +1,3 @@
-//go:build !race
-
 package cli
 
 import (
@@ -14,10 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/internal/compat"
+	"github.com/pitcrew/pitcrew/internal/race"
 	"github.com/pitcrew/pitcrew/internal/schedules/mcp"
 )
 
 func TestSurfaceIsAsRecorded(t *testing.T) {
+	race.Skip(t)
 	module, err := compat.Load("../../..")
 	require.NoError(t, err)
 	parser := newParser(&grammar{}, io.Discard, io.Discard)
