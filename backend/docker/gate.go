@@ -2,6 +2,7 @@ package docker
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -9,7 +10,7 @@ import (
 
 const (
 	// Past these an engine finishes no more work in a second, and each piece takes longer.
-	startsPerCPU   = 2
+	startsPerCPU   = 1.5
 	removalsPerCPU = 2
 	// removalPatience is how long a removal gives way to starts.
 	removalPatience = 5 * time.Second
@@ -80,7 +81,7 @@ func (g *gate) update(change func()) {
 	defer g.mu.Unlock()
 	change()
 	cpus := max(g.cpus, 1)
-	g.starts.admit(cpus*startsPerCPU, false)
+	g.starts.admit(int(math.Ceil(float64(cpus)*startsPerCPU)), false)
 	g.removals.admit(cpus*removalsPerCPU, g.starts.active > 0)
 }
 

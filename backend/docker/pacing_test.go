@@ -15,28 +15,30 @@ import (
 )
 
 func TestStartsGoInOrderAndAFewAtATime(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var g gate
-		g.resize(2)
-		began := time.Now()
-		for i := range 40 {
-			go func() {
-				leave, err := g.start(t.Context())
-				assert.NoError(t, err)
-				assert.Equal(t, time.Duration(i/4)*time.Second, time.Since(began), "start %d", i)
-				time.Sleep(time.Second)
-				leave()
-			}()
+	for cpus, atOnce := range map[int]int{0: 2, 1: 2, 2: 3, 8: 12} {
+		synctest.Test(t, func(t *testing.T) {
+			var g gate
+			g.resize(cpus)
+			began := time.Now()
+			for i := range 40 {
+				go func() {
+					leave, err := g.start(t.Context())
+					assert.NoError(t, err)
+					assert.Equal(t, time.Duration(i/atOnce)*time.Second, time.Since(began), "start %d on %d CPUs", i, cpus)
+					time.Sleep(time.Second)
+					leave()
+				}()
+				synctest.Wait()
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+			defer cancel()
+			_, err := g.start(ctx)
+			require.ErrorIs(t, err, context.DeadlineExceeded)
+			time.Sleep(time.Minute)
 			synctest.Wait()
-		}
-		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-		defer cancel()
-		_, err := g.start(ctx)
-		require.ErrorIs(t, err, context.DeadlineExceeded)
-		time.Sleep(time.Minute)
-		synctest.Wait()
-		assert.Zero(t, g.starts.active)
-	})
+			assert.Zero(t, g.starts.active)
+		})
+	}
 }
 
 func TestRemovalsGiveWayToStartsButNotForLong(t *testing.T) {

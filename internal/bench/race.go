@@ -41,7 +41,7 @@ func (r race) run(ctx context.Context, h *host) ([]figure, error) {
 
 // widths returns the numbers of containers that the floor tries starting at once.
 func (r race) widths(cpus int) []int {
-	return slices.Compact([]int{min(2*cpus, r.slots), min(6*cpus, r.slots)})
+	return slices.Compact([]int{min((3*cpus+1)/2, r.slots), min(2*cpus, r.slots), min(6*cpus, r.slots)})
 }
 
 // time returns the median of the rounds, in seconds. One job that is not timed fills the caches.
