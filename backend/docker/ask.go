@@ -29,8 +29,6 @@ func (e *engine) ask(ctx context.Context, g gauge, q question) (answer string, e
 	defer cancel()
 
 	name := e.scratchName(g.owner)
-	// By name, as a create whose answer is lost may have succeeded.
-	defer func() { err = errors.Join(err, e.remove(late, name)) }()
 	created, err := e.api.ContainerCreate(late, &container.Config{
 		Image: g.image, Entrypoint: q.command, User: q.user, WorkingDir: "/",
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
@@ -40,8 +38,22 @@ func (e *engine) ask(ctx context.Context, g gauge, q question) (answer string, e
 		Resources: container.Resources{Memory: 256 << 20, PidsLimit: new(int64(32))},
 	}, nil, nil, name)
 	if err != nil {
-		return "", err
+		// By name, as a create whose answer is lost may have succeeded.
+		return "", errors.Join(err, e.remove(late, name))
 	}
+	// The engine denies knowing a container shortly before its own removal of it
+	// is complete. Only a wait that began earlier learns when that is.
+	removed, unheard := e.api.ContainerWait(late, created.ID, container.WaitConditionRemoved)
+	defer func() {
+		if failed := e.remove(late, name); failed != nil {
+			err = errors.Join(err, failed)
+			cancel()
+		}
+		select {
+		case <-removed:
+		case <-unheard:
+		}
+	}()
 	conn, err := e.runAttached(ctx, newWorker(created.ID, name), false)
 	if err != nil {
 		return "", err
