@@ -51,7 +51,7 @@ func (e *engine) ask(ctx context.Context, g gauge, q question) (answer string, e
 		}
 		select {
 		case <-removed:
-		case <-unheard:
+		case <-unheard: //nolint:errcheck // remove has said whether it is gone
 		}
 	}()
 	conn, err := e.runAttached(ctx, newWorker(created.ID, name), false)
