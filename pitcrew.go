@@ -75,7 +75,8 @@ func (m *Manager) Remove(ctx context.Context, worker string) error {
 	return m.loop.Remove(ctx, worker, false)
 }
 
-// ForceRemove is Remove for any worker, and fails the job that it may have.
+// ForceRemove is Remove for any worker, and fails the job that it may have. If
+// the backend is a [backend.Stopper], the runner has 30 seconds to report that.
 func (m *Manager) ForceRemove(ctx context.Context, worker string) error {
 	return m.loop.Remove(ctx, worker, true)
 }

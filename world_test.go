@@ -33,6 +33,8 @@ const (
 	moment = 3 * time.Second
 )
 
+type runner func(ctx context.Context, jit string, out io.Writer) (exitCode int)
+
 // world is a simulated GitHub and host, on a virtual clock, for real managers to serve.
 type world struct {
 	t        *testing.T
@@ -40,6 +42,8 @@ type world struct {
 	host     *backendtest.Memory
 	scope    github.Scope
 	stateDir string
+	// runner plays each worker's run.sh. A test may wrap it before it starts a manager.
+	runner runner
 
 	intercept atomic.Pointer[func(context.Context, backendtest.Call) error]
 
@@ -58,6 +62,9 @@ func simulateWith(t *testing.T, opts githubtest.Options, test func(*testing.T, *
 	synctest.Test(t, func(t *testing.T) {
 		opts.Latency = latency
 		w := &world{t: t, github: githubtest.New(opts), stateDir: t.TempDir()}
+		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+			return githubtest.RunRunner(ctx, w.github.Client(), jit, out)
+		}
 		w.host = w.newHost()
 		w.scope = w.scopeOf(repository, w.github.Token())
 		test(t, w)
@@ -78,9 +85,7 @@ func (w *world) newHostWith(intercept func(context.Context, backendtest.Call) er
 		PrepareTime: bootTime,
 		Hook:        backendtest.Interpret,
 		Intercept:   intercept,
-		Runner: func(ctx context.Context, jit string, out io.Writer) int {
-			return githubtest.RunRunner(ctx, w.github.Client(), jit, out)
-		},
+		Runner:      func(ctx context.Context, jit string, out io.Writer) int { return w.runner(ctx, jit, out) },
 	})
 	w.t.Cleanup(host.Close)
 	return host

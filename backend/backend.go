@@ -81,6 +81,9 @@ type Resolved struct {
 	Needs profile.Quantities
 	// Limits is what the host has of those quantities, whatever the budget says. It may be nil.
 	Limits profile.Quantities
+	// NoSelfUpdate says why a runner could not update itself in such a worker,
+	// and the way out. Empty means that it could.
+	NoSelfUpdate string
 	// Warnings are for the operator, such as that the registry failed and a local copy is in use.
 	Warnings []string
 }

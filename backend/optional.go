@@ -16,6 +16,16 @@ type Parker interface {
 	Unpark(ctx context.Context, name string) error
 }
 
+// A Stopper is a Backend that can end a runner gently. The runner then cancels
+// its job and tells GitHub, which otherwise waits ten minutes for it.
+type Stopper interface {
+	// Stop signals a launched worker's runner to end, as SIGTERM does, and kills
+	// it if it is still running after grace. It returns once the runner has exited,
+	// at once if it had. The exit and output can be read until Destroy.
+	// It returns ErrNotFound if the worker does not exist.
+	Stop(ctx context.Context, name string, grace time.Duration) error
+}
+
 // A Pruner is a Backend that can remove the images that Resolve has fetched or built.
 type Pruner interface {
 	// Prune removes those that are no longer needed. It leaves any that were

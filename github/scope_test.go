@@ -139,7 +139,7 @@ func TestFaultsOfTheOperatorsNameTheRemedyAndAreRetriedSlowly(t *testing.T) {
 	}{
 		{func(world) github.Options { return github.Options{Token: profile.NewSecret("made-up")} }, "", "the token was rejected"},
 		{token(repoURL, readOnly), "", `repo scope, and a fine-grained one the repository permission "Administration"`},
-		{token("github.com/acme", readOnly), "", `admin:org scope, and a fine-grained one the organization permission "Self-hosted runners"`},
+		{token("github.com/acme", readOnly), "", `admin:org scope, and a fine-grained one the organization permission "Self-hosted runners" (read and write) and "Administration" (read)`},
 		{token("github.com/enterprises/big", readOnly), "", "manage_runners:enterprise"},
 		{token(repoURL, elsewhere), "", "the repository https://github.com/acme/app does not exist"},
 		{token("github.com/someone", elsewhere), "", "for a personal account must name one repository"},

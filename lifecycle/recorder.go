@@ -25,6 +25,7 @@ type Recording struct {
 	// Lines yields the output after a cursor: that of the last line which the
 	// recorder holds, or "" for the start. It outlives outages of the backend,
 	// and ends with the output or with Record's context. It may be used once.
+	// The job message, which a runner's trace repeats in full, is left out.
 	Lines func(after string) iter.Seq[backend.Line]
 	// Sampler measures the worker. It is nil if the backend cannot, or if the worker is not running.
 	Sampler backend.Sampler

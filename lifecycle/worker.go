@@ -72,7 +72,7 @@ const (
 	CauseSurplus      Cause = "surplus"       // it was no longer needed
 	CauseGaveWay      Cause = "gave_way"      // admission wanted its lease
 	CauseReplaced     Cause = "replaced"      // by a rollout, or for its age
-	CauseExpired      Cause = "expired"       // GitHub dropped it while it was idle, and it exited
+	CauseExpired      Cause = "expired"       // GitHub dropped it or its job while it was idle, and it exited
 	CauseGhost        Cause = "ghost"         // its registration was gone or offline
 	CauseHung         Cause = "hung"          // it did not exit after its job
 	CauseAbandoned    Cause = "abandoned"     // an earlier process left it half made, or exited
@@ -80,7 +80,7 @@ const (
 	CauseStartFailed  Cause = "start_failed"  // it could not be prepared, registered or launched
 	CauseStartTimeout Cause = "start_timeout" // it never connected
 	CauseCrashed      Cause = "crashed"       // its runner exited with an error, or before any job
-	CauseOutdated     Cause = "outdated"      // GitHub refused its runner's version
+	CauseOutdated     Cause = "outdated"      // GitHub refused its runner's version, or its update failed
 	CauseOutOfMemory  Cause = "out_of_memory"
 	CauseSignal       Cause = "signal"
 	CauseLost         Cause = "lost" // something else removed it

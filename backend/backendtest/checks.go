@@ -233,3 +233,26 @@ func parking(t *trial) {
 	require.ErrorIs(t, parker.Park(t.Context(), t.owner+"-never-made"), backend.ErrNotFound)
 	require.ErrorIs(t, parker.Unpark(t.Context(), t.owner+"-never-made"), backend.ErrNotFound)
 }
+
+func stopLetsRunnerFinish(t *trial) {
+	stopper := t.stopper()
+	require.ErrorIs(t, stopper.Stop(t.Context(), t.owner+"-never-made", time.Hour), backend.ErrNotFound)
+
+	req := t.launched("catch; echo up; await; sleep 1; echo reported; exit 5")
+	t.nextLine(req, "")
+	t.restart()
+	require.NoError(t, t.stopper().Stop(t.Context(), req.Name, time.Hour))
+	t.requirePhase(backend.Exited)
+	assert.Equal(t, backend.Exit{Code: 5}, t.wait(req))
+	assert.Equal(t, []string{"up", "reported"}, texts(t.output(req, "")))
+	require.NoError(t, t.stopper().Stop(t.Context(), req.Name, time.Hour), "it has exited already")
+}
+
+func stopKillsAfterGrace(t *trial) {
+	stopper := t.stopper()
+	req := t.launched("catch; echo up; await; " + forever)
+	t.nextLine(req, "")
+	require.NoError(t, stopper.Stop(t.Context(), req.Name, time.Second))
+	t.requirePhase(backend.Exited)
+	assert.Equal(t, killed, t.wait(req))
+}

@@ -21,7 +21,8 @@ import (
 // MemoryOptions says how a [Memory] behaves. The zero value is usable.
 type MemoryOptions struct {
 	// Runner plays a worker's runner, in a goroutine of its own. It must return
-	// when ctx ends, which means that the worker was killed. Nil means [Interpret].
+	// when ctx ends, which means that the worker was killed. See also [CatchStop].
+	// Nil means [Interpret].
 	Runner func(ctx context.Context, jitConfig string, out io.Writer) (exitCode int)
 	// Hook plays a preinstall or prerun hook, and must return when ctx ends.
 	// Nil means that hooks succeed at once. [Interpret] fits here too.
@@ -46,8 +47,8 @@ type Call struct {
 	Name string
 }
 
-// Memory is a [backend.Backend] and [backend.Parker] whose workers are
-// goroutines. They outlive any manager, until Close. It works under
+// Memory is a [backend.Backend], [backend.Parker] and [backend.Stopper] whose
+// workers are goroutines. They outlive any manager, until Close. It works under
 // testing/synctest if it is made inside the bubble.
 type Memory struct {
 	opts    MemoryOptions
@@ -63,6 +64,7 @@ type Memory struct {
 var (
 	_ backend.Backend = (*Memory)(nil)
 	_ backend.Parker  = (*Memory)(nil)
+	_ backend.Stopper = (*Memory)(nil)
 )
 
 // NewMemory returns a backend with no workers.
@@ -123,7 +125,7 @@ func (m *Memory) Launch(ctx context.Context, req backend.Request, jit profile.Se
 			return err
 		}
 		done()
-		w.stop(backend.Exit{Code: m.opts.Runner(w.life, jit.Reveal(), w)})
+		w.stop(backend.Exit{Code: m.opts.Runner(context.WithValue(w.life, stopKey{}, w.sigterm), jit.Reveal(), w)})
 		return nil
 	})
 }

@@ -21,6 +21,8 @@ import (
 //	count N        print the lines 1 to N
 //	fill N         print a line of N times 1,000 x
 //	sleep SECONDS
+//	catch          from here on, outlive the signal to stop
+//	await          after catch, wait for that signal
 //	exit CODE
 //	: TEXT         do nothing
 func RunnerScript() string { return runnerScript }
@@ -32,12 +34,15 @@ fill() {
 	x=xxxxxxxxxx; x=$x$x$x$x$x$x$x$x$x$x; x=$x$x$x$x$x$x$x$x$x$x
 	i=0; while [ "$i" -lt "$1" ]; do i=$((i + 1)); printf %s "$x"; done; echo
 }
+catch() { trap 'signalled=1' INT TERM; }
+await() { while [ -z "$signalled" ]; do sleep 1; done 2>/dev/null; }
 eval "$ACTIONS_RUNNER_INPUT_JITCONFIG"
 `
 
 // Interpret plays the commands that [RunnerScript] lists, with no shell. Any
 // other command ends it with status 127, and the end of ctx with 137.
 func Interpret(ctx context.Context, script string, out io.Writer) (exitCode int) {
+	var signalled <-chan struct{}
 	for command := range strings.SplitSeq(script, ";") {
 		verb, text, _ := strings.Cut(strings.TrimSpace(command), " ")
 		number, _ := strconv.ParseFloat(text, 64) // zero for the commands that take text
@@ -54,6 +59,14 @@ func Interpret(ctx context.Context, script string, out io.Writer) (exitCode int)
 			fmt.Fprintln(out, strings.Repeat("x", 1000*int(number)))
 		case "sleep":
 			if !timing.Sleep(ctx, time.Duration(number*float64(time.Second))) {
+				return killed.Code
+			}
+		case "catch":
+			signalled = CatchStop(ctx)
+		case "await":
+			select {
+			case <-signalled:
+			case <-ctx.Done():
 				return killed.Code
 			}
 		case "exit":

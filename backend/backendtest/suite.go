@@ -29,8 +29,8 @@ type Subject struct {
 	LazyPrepare bool
 }
 
-// Run checks a backend against the contract, and against that of
-// [backend.Parker] if it is one. It keeps at most two workers at a time, under
+// Run checks a backend against the contract, and against those of [backend.Parker]
+// and [backend.Stopper] if it is one. It keeps at most two workers at a time, under
 // owners of its own, and destroys them.
 func Run(t *testing.T, subject Subject) {
 	for _, check := range []struct {
@@ -51,6 +51,8 @@ func Run(t *testing.T, subject Subject) {
 		{"OutputResumesFromEveryCursor", outputResumes},
 		{"OutputArrivesWhileTheWorkerRuns", outputIsLive},
 		{"ParkedWorkersCanBeLaunchedLater", parking},
+		{"StopLetsTheRunnerFinish", stopLetsRunnerFinish},
+		{"StopKillsARunnerAfterItsGrace", stopKillsAfterGrace},
 	} {
 		t.Run(check.name, func(t *testing.T) { check.run(newTrial(t, subject)) })
 	}
@@ -132,6 +134,16 @@ func (t *trial) wait(req backend.Request) backend.Exit {
 func (t *trial) destroy(req backend.Request) {
 	t.Helper()
 	require.NoError(t, t.backend.Destroy(t.Context(), req.Name))
+}
+
+// stopper skips the check unless the backend is a Stopper.
+func (t *trial) stopper() backend.Stopper {
+	t.Helper()
+	stopper, ok := t.backend.(backend.Stopper)
+	if !ok {
+		t.Skip("the backend is not a Stopper")
+	}
+	return stopper
 }
 
 func (t *trial) list() []backend.Worker {

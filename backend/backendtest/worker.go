@@ -28,6 +28,7 @@ type worker struct {
 	kill     context.CancelFunc
 	exited   chan struct{} // closed once it has stopped
 	vanished atomic.Bool
+	sigterm  *stopSignal
 
 	mu      sync.Mutex
 	phase   backend.Phase
@@ -43,7 +44,7 @@ func newWorker(req backend.Request, maxLines int) *worker {
 	life, kill := context.WithCancel(context.Background())
 	return &worker{
 		name: req.Name, owner: req.Owner, metadata: maps.Clone(req.Metadata), created: time.Now(), maxLines: maxLines,
-		life: life, kill: kill, exited: make(chan struct{}), phase: backend.Preparing,
+		life: life, kill: kill, exited: make(chan struct{}), sigterm: newStopSignal(), phase: backend.Preparing,
 	}
 }
 

@@ -6,13 +6,8 @@ import (
 	"time"
 
 	"github.com/docker/docker/api/types/image"
-)
 
-const (
-	// updateWindow is how long GitHub gives a runner to update after a new release.
-	updateWindow = 30 * 24 * time.Hour
-	// firstRunnerYear is when the runner came out. An earlier date is a reproducible build's, such as 1970 or 1980.
-	firstRunnerYear = 2019
+	"github.com/pitcrew/pitcrew/internal/runnerage"
 )
 
 // An origin is the image that a runner is taken to be as old as.
@@ -41,9 +36,9 @@ func (o origin) beneath(bases []origin) origin {
 
 // warnings has the same words from day to day, so that they are logged once.
 func (o origin) warnings(now time.Time) []string {
-	if o.created.Year() < firstRunnerYear || now.Sub(o.created) <= updateWindow {
+	if !runnerage.IsOld(o.created, now) {
 		return nil
 	}
-	return []string{fmt.Sprintf("the image %s was created on %s, more than 30 days ago: GitHub refuses a runner 30 days after a newer one is released, so use a newer image if there is one",
-		o.name, o.created.UTC().Format(time.DateOnly))}
+	return []string{fmt.Sprintf("the image %s was created on %s, more than 30 days ago: %s, so use a newer image if there is one",
+		o.name, o.created.UTC().Format(time.DateOnly), runnerage.Rule)}
 }

@@ -1,12 +1,11 @@
 package docker
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -14,95 +13,134 @@ import (
 
 	"github.com/docker/docker/api/types/build"
 	"github.com/docker/docker/api/types/image"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerfile"
+	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
-const (
-	maxDockerfileBytes = 1 << 20
-	// buildTimeout ends a step that hangs, which the progress lines would hide from the caller.
-	buildTimeout = 2 * time.Hour
-)
+// buildTimeout ends a step that hangs, which the progress lines would hide from the caller.
+const buildTimeout = 2 * time.Hour
 
 // buildInputs is what a build reads on this host.
 type buildInputs struct {
-	text    []byte
-	bases   []string
-	context *buildContext
-	sum     string // of the archive
+	dockerfile.Build
+	sum string // of the archive
 }
 
-// build finds the image that the Dockerfile, its files and its bases make, or builds it.
+// A buildJob is one image to build.
+type buildJob struct {
+	subject string // starts each progress line
+	key     string // the digest of all that makes the image what it is
+	inputs  buildInputs
+	baseIDs []string
+	args    map[string]string
+	// progressOf is that of the job's buildLog.
+	progressOf func(line string) string
+}
+
+// baseImage pulls or builds the image that a worker image is made from, and adds the packages.
+func (b *Backend) baseImage(ctx context.Context, name string, req backend.ResolveRequest) (base pinned, err error) {
+	if b.shape.build.Dockerfile == "" {
+		base, err = b.pin(ctx, name, req)
+	} else {
+		base, err = b.build(ctx, req)
+		if err != nil {
+			err = b.engine.explain("build "+name, err)
+		}
+	}
+	if err != nil || len(b.shape.packages) == 0 {
+		return base, err
+	}
+	base, err = b.addPackages(ctx, name, base, req)
+	if err != nil {
+		return base, b.engine.explain("add packages to "+name, err)
+	}
+	return base, nil
+}
+
+// build finds the image that the Dockerfile, its files, its arguments and its bases make, or builds it.
 func (b *Backend) build(ctx context.Context, req backend.ResolveRequest) (pinned, error) {
-	e, from := b.engine, b.shape.build
-	in, err := e.reads.do(ctx, digest(from.Dockerfile, from.Context), func() (buildInputs, error) { return readInputs(ctx, from) })
+	path := b.shape.build.Dockerfile
+	in, err := b.readDockerfile(ctx)
 	if err != nil {
 		return pinned{}, err
 	}
-	var baseIDs, warnings []string
+	args, warnings := b.shape.argsFor(in.Build)
+	var baseIDs []string
 	var origins []origin
-	for _, name := range in.bases {
+	for _, name := range in.Bases {
 		base, err := b.pin(ctx, name, req)
 		if err != nil {
 			return pinned{}, err
 		}
-		baseIDs, warnings = append(baseIDs, base.id), append(warnings, base.warnings...)
+		baseIDs = append(baseIDs, base.id)
 		origins = append(origins, base.origin)
+		warnings = append(warnings, base.warnings...)
 	}
-	key := digest(append([]string{in.sum, b.shape.platformName()}, baseIDs...)...)
-
-	// A caller that waits for another's build needs progress too.
-	log := &buildLog{}
-	defer log.narrate(ctx, "building "+from.Dockerfile, req.Progress)()
-	id, err := e.builds.do(ctx, key, func() (string, error) {
-		found, err := e.tagged(ctx, builtRepo+":"+labelFormat+"-*-"+key)
-		if err != nil {
-			return "", err
-		} else if len(found) > 0 {
-			return oldest(found).ID, nil
-		}
-		if req.Progress != nil {
-			req.Progress("building " + from.Dockerfile)
-		}
-		return b.runBuild(ctx, in, tagFor(builtRepo, req, key).String(), baseIDs, log)
-	})
+	// The proxy does not change what is built, unless the Dockerfile stores it.
+	shaping := in.Args
+	if in.ProxyLine > 0 {
+		shaping = args
+	}
+	key := digest(slices.Concat([]string{in.sum, b.shape.platformName()}, baseIDs, assignments(shaping))...)
+	id, err := b.buildOnce(ctx, req, buildJob{subject: "building " + path, key: key, inputs: in, baseIDs: baseIDs, args: args})
 	if err != nil {
 		return pinned{}, err
 	}
-	built, err := e.api.ImageInspect(ctx, id)
-	return pinned{id: id, inputs: key, origin: originOf(from.Dockerfile, &built).beneath(origins), warnings: warnings}, err
+	built, err := b.engine.api.ImageInspect(ctx, id)
+	return pinned{id: id, inputs: key, origin: originOf(path, &built).beneath(origins), warnings: warnings}, err
 }
 
-func readInputs(ctx context.Context, from Build) (in buildInputs, err error) {
-	if info, err := os.Stat(from.Dockerfile); err != nil {
-		return in, fmt.Errorf("%w: set build to a Dockerfile's path", errors.Unwrap(err))
-	} else if !info.Mode().IsRegular() || info.Size() > maxDockerfileBytes {
-		return in, errors.New("it is not a file of at most 1MiB: set build to a Dockerfile's path")
-	}
-	if in.text, err = os.ReadFile(from.Dockerfile); err != nil {
-		return in, err
-	}
-	scanned, err := scanDockerfile(string(in.text))
-	if err != nil {
-		return in, err
-	}
-	in.bases = scanned.bases
-	if in.context, err = gatherContext(os.DirFS(from.Context), scanned.sources); err != nil {
-		return in, fmt.Errorf("read the context %s: %w", from.Context, err)
-	}
-	in.sum, err = in.pack(ctx, io.Discard)
-	return in, err
+func (b *Backend) readDockerfile(ctx context.Context) (buildInputs, error) {
+	s := b.shape
+	key := digest(append([]string{s.build.Dockerfile, s.build.Context, s.platformName()}, assignments(s.buildArgs)...)...)
+	return b.engine.reads.do(ctx, key, func() (buildInputs, error) {
+		can, err := b.engine.lastProbe(ctx)
+		if err != nil {
+			return buildInputs{}, err
+		}
+		native := ocispec.Platform{OS: can.version.Os, Architecture: can.version.Arch}
+		settings := dockerfile.Settings{Args: s.buildArgs, Target: *cmp.Or(s.platform, &native), Native: native}
+		read, err := dockerfile.Read(s.build.Dockerfile, s.build.Context, settings)
+		if err != nil {
+			return buildInputs{}, err
+		}
+		return inputsOf(ctx, read)
+	})
 }
 
-func (in buildInputs) pack(ctx context.Context, to io.Writer) (sum string, err error) {
-	hash := sha256.New()
-	err = in.context.pack(ctx, io.MultiWriter(to, hash), in.text)
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
+func inputsOf(ctx context.Context, files dockerfile.Build) (buildInputs, error) {
+	sum, err := files.Pack(ctx, io.Discard)
+	return buildInputs{files, sum}, err
+}
+
+// buildOnce returns the id of the image that has the job's key, which it builds if there is none.
+func (b *Backend) buildOnce(ctx context.Context, req backend.ResolveRequest, job buildJob) (string, error) {
+	e := b.engine
+	log := &buildLog{progressOf: job.progressOf, secrets: proxySecrets(job.args)}
+	// A caller that waits for another's build needs progress too.
+	stop := log.narrate(ctx, job.subject, req.Progress)
+	defer stop()
+	return e.builds.do(ctx, job.key, func() (string, error) {
+		found, err := e.tagged(ctx, builtRepo+":"+labelFormat+"-*-"+job.key)
+		if err != nil {
+			return "", err
+		}
+		if len(found) > 0 {
+			return oldest(found).ID, nil
+		}
+		if req.Progress != nil {
+			req.Progress(job.subject)
+		}
+		return b.runBuildForPlatform(ctx, req.Owner, job, tagFor(builtRepo, req, job.key).String(), log)
+	})
 }
 
 // runBuild uses no cache, so that every image on the way is PitCrew's own to
 // remove. The bases are on the engine by now, so it needs no login.
-func (b *Backend) runBuild(ctx context.Context, in buildInputs, tag string, baseIDs []string, log *buildLog) (id string, err error) {
+func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *buildLog) (id string, err error) {
 	e := b.engine
 	late, cancelLate := linger(ctx)
 	defer cancelLate()
@@ -114,20 +152,24 @@ func (b *Backend) runBuild(ctx context.Context, in buildInputs, tag string, base
 	defer packing.Wait()
 	defer archive.Close()
 	packing.Go(func() {
-		sum, err := in.pack(ctx, packer)
-		if err == nil && sum != in.sum {
+		sum, err := job.inputs.Pack(ctx, packer)
+		if err == nil && sum != job.inputs.sum {
 			err = errors.New("a file changed while it was being sent")
 		}
 		packer.CloseWithError(err)
 	})
+	args := map[string]*string{}
+	for name, value := range job.args {
+		args[name] = &value
+	}
 	reply, err := e.api.ImageBuild(ctx, archive, build.ImageBuildOptions{
-		Version: build.BuilderV1, Dockerfile: packedDockerfile, Tags: []string{tag},
-		Labels:   map[string]string{basesLabel: strings.Join(baseIDs, " ")},
-		Platform: b.shape.platformName(), NetworkMode: b.shape.network,
+		Version: build.BuilderV1, Dockerfile: dockerfile.PackedName, Tags: []string{tag},
+		Labels:   map[string]string{basesLabel: strings.Join(job.baseIDs, " ")},
+		Platform: b.shape.platformName(), NetworkMode: b.shape.network, ExtraHosts: b.shape.host.ExtraHosts, BuildArgs: args,
 		NoCache: true, Remove: true, ForceRemove: true,
 	})
 	if err != nil {
-		return "", err
+		return "", withoutBuildQuery(err)
 	}
 	defer reply.Body.Close()
 	if err = log.follow(reply.Body); err == nil {
@@ -146,4 +188,15 @@ func (b *Backend) runBuild(ctx context.Context, in buildInputs, tag string, base
 		}
 	}
 	return id, err
+}
+
+// buildQuery matches the part of a build's URL that holds its arguments, and so the proxy's password.
+var buildQuery = lazy.Regexp(`/build\?[^\s"]*`)
+
+// withoutBuildQuery cleans an error of the client, which may quote the URL of its request.
+func withoutBuildQuery(err error) error {
+	if !buildQuery().MatchString(err.Error()) {
+		return err
+	}
+	return errors.New("send the build to the Docker engine: " + buildQuery().ReplaceAllString(err.Error(), "/build"))
 }

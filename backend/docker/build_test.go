@@ -1,8 +1,12 @@
 package docker_test
 
 import (
+	"fmt"
+	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +18,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/docker"
+	"github.com/pitcrew/pitcrew/internal/enginetest"
 	"github.com/pitcrew/pitcrew/internal/standin"
 	"github.com/pitcrew/pitcrew/internal/standin/standintest"
 	"github.com/pitcrew/pitcrew/profile"
@@ -104,7 +109,7 @@ func TestAFailedBuildNamesTheStepAndLeavesNothing(t *testing.T) {
 	b := open(t, p.options())
 	_, err := b.Resolve(t.Context(), backend.ResolveRequest{})
 	require.ErrorContains(t, err, "Step 3/4 : RUN ls -A /src >&2; exit 3: ")
-	assert.True(t, strings.HasSuffix(err.Error(), "3; its last output:\nDockerfile"), err.Error())
+	assert.True(t, strings.HasSuffix(err.Error(), "3. Last lines of output:\nDockerfile"), err.Error())
 	assert.Len(t, labelled(t, "pitcrew.standin="+base), 1)
 
 	_, err = b.Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: base}})
@@ -136,6 +141,69 @@ func TestABuildFollowsItsBasesAndOutlivesTheirRegistry(t *testing.T) {
 	p.prune()
 	assert.Empty(t, labelled(t, "registry="+r.host))
 	assert.Len(t, labelled(t, "pitcrew.standin="+local), 1)
+}
+
+func TestABuildGetsItsArgumentsAndThoseOfThePlatform(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, docker.Options{}, standin.Options{})
+	registry, name, _ := strings.Cut(f.image, "/")
+	p := newProject(t, "\ufeff# escape=\\\nARG R\nFROM --platform=$BUILDPLATFORM ${R:+${R}/}"+name+" AS for-"+runtime.GOARCH+`
+FROM for-$TARGETARCH
+ARG TARGETPLATFORM
+ARG NOTE=none
+RUN echo "$TARGETPLATFORM $NOTE" >/tmp/note`)
+	resolve := func(args map[string]string) backend.Resolved {
+		opts := p.options()
+		opts.BuildArgs = map[string]string{"R": registry}
+		maps.Copy(opts.BuildArgs, args)
+		resolved, err := open(t, opts).Resolve(t.Context(), backend.ResolveRequest{Owner: p.owner, Spec: profile.Spec{Name: "a"}})
+		require.NoError(t, err)
+		return resolved
+	}
+	plain := resolve(nil)
+	misspelt := resolve(map[string]string{"NOET": "x"})
+	assert.Equal(t, plain.Fingerprint, misspelt.Fingerprint)
+	assert.Contains(t, strings.Join(misspelt.Warnings, "\n"), "build.args.NOET is not used")
+	noted := resolve(map[string]string{"NOTE": `a "b" $(id)`})
+	assert.NotEqual(t, plain.Fingerprint, noted.Fingerprint)
+
+	req := f.request(profile.Spec{})
+	req.Image = noted.Image
+	require.NoError(t, f.Prepare(t.Context(), req))
+	assert.Equal(t, []string{"linux/" + runtime.GOARCH + ` a "b" $(id)`}, f.run(req, "cat /tmp/note"))
+}
+
+func TestABuildUsesTheProxyAndNeverShowsItsPassword(t *testing.T) {
+	t.Parallel()
+	base := standintest.Image(t, standin.Options{RunScript: "exit"})
+	p := newProject(t, "FROM "+base+"\nRUN echo $https_proxy; exit 1")
+	engine := enginetest.NewProxy(t, standintest.Engine(t).DaemonHost())
+	opts := p.options()
+	opts.Host = engine.Host
+	opts.Proxy.HTTPS = profile.NewSecret("http://me:s3cret@proxy.invalid")
+	b := open(t, opts)
+	_, err := b.Resolve(t.Context(), backend.ResolveRequest{})
+	require.ErrorContains(t, err, "\nhttp://me:***@proxy.invalid")
+
+	engine.Spoil("/build", func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) })
+	_, err = b.Resolve(t.Context(), backend.ResolveRequest{})
+	require.Error(t, err)
+	assert.NotContains(t, err.Error(), "s3cret")
+	engine.Spoil("/build", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(http.StatusBadGateway) })
+	_, err = b.Resolve(t.Context(), backend.ResolveRequest{})
+	require.ErrorContains(t, err, "Bad Gateway")
+	assert.NotContains(t, err.Error(), "s3cret")
+
+	engine.Mend()
+
+	p.write("Dockerfile", "FROM "+base+"\nARG https_proxy\nENV KEPT=$https_proxy\nRUN true")
+	resolved, err := b.Resolve(t.Context(), backend.ResolveRequest{})
+	require.NoError(t, err)
+	assert.Contains(t, strings.Join(resolved.Warnings, "\n"), "does not use docker.proxy, because line 2 of")
+	history, err := standintest.Engine(t).ImageHistory(t.Context(), resolved.Image)
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(history), "KEPT=")
+	assert.NotContains(t, fmt.Sprint(history), "s3cret")
 }
 
 func TestEveryBadOptionIsReportedUnderItsKey(t *testing.T) {

@@ -19,8 +19,9 @@ import (
 
 const (
 	defaultCacheSize = 10 << 30
-	// layersCache is the sidecar's. No other can have this name.
-	layersCache = "docker:layers"
+	// These are the sidecar's. No other cache can have such a name.
+	rootLayersCache     = "docker:layers"
+	rootlessLayersCache = "docker:rootless-layers"
 )
 
 var cacheName = lazy.Regexp(`^[\w.-]{1,40}$`)
@@ -40,10 +41,12 @@ func (p *problems) caches(opts Options) []Cache {
 		caches = append(caches, c)
 	}
 	if opts.DockerInJobs && opts.Sidecar.Cache > 0 {
-		caches = append(caches, Cache{layersCache, daemonDataDir, opts.Sidecar.Cache})
+		caches = append(caches, daemonModeOf(opts).layers(opts.Sidecar.Cache))
 	}
 	return caches
 }
+
+func (c Cache) isSidecars() bool { return c.Name == rootLayersCache || c.Name == rootlessLayersCache }
 
 // mount takes the first free one of the cache's copies. If there is none, it
 // names a new volume, which the engine makes with the container.

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -30,6 +31,10 @@ func (s shape) config(req backend.Request) *container.Config {
 	config := shellConfig(req.Image, workerBody, s.runnerDirs)
 	config.Labels = s.labels(req)
 	config.Env = []string{"PITCREW_PREINSTALL=" + req.Spec.Preinstall.Script, "PITCREW_PRERUN=" + req.Spec.Prerun.Script, "PITCREW_GATED=" + flag(s.gated(req.Spec))}
+	runner, _ := s.split(req.Spec.Resources)
+	if cpus := cmp.Or(s.balancedCPUs(req.Spec.Resources), runner.CPUs); cpus > 0 {
+		config.Env = append(config.Env, "PITCREW_CPUS="+strconv.Itoa(int(math.Ceil(cpus))))
+	}
 	if s.ca != "" {
 		// Node and Python's requests have their own lists.
 		config.Env = append(config.Env, "NODE_EXTRA_CA_CERTS="+caFile, "SSL_CERT_FILE="+bundleFile, "REQUESTS_CA_BUNDLE="+bundleFile)
@@ -49,7 +54,7 @@ func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.H
 	config := s.host
 	config.Init = new(true)
 	config.NetworkMode = container.NetworkMode(s.network)
-	config.ShmSize = s.shmSize
+	config.ShmSize = cmp.Or(s.shmSize, defaultShmSize(limits.Memory, can.memory))
 	// The engine's default driver may be unreadable, and its default mode
 	// lossy. The local driver drops the newline that ends a long line.
 	config.LogConfig = container.LogConfig{Type: "json-file", Config: map[string]string{
@@ -61,9 +66,15 @@ func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.H
 	}
 	// An engine drops the other limits that it cannot enforce, but refuses this one.
 	if can.limitsCPU {
-		config.NanoCPUs = int64(math.Round(limits.CPUs * 1e9))
+		config.NanoCPUs = nanoCPUs(limits.CPUs)
 	}
 	return &config
+}
+
+// defaultShmSize is half of a container's memory, as on a machine of that size. It is a cap, and takes no memory.
+func defaultShmSize(limit, hostMemory int64) int64 {
+	const dockersDefault = 64 << 20
+	return max(cmp.Or(limit, hostMemory)/2, dockersDefault)
 }
 
 // equip adds what a worker has to itself, and what it needs to use its sidecar.
@@ -77,7 +88,7 @@ func (s shape) equip(config *container.Config, host *container.HostConfig, l lay
 	// The runner refuses services: and container: if /proc/1/cgroup names Docker,
 	// as it does in the host's namespace, which is the default under cgroup v1.
 	host.CgroupnsMode = container.CgroupnsModePrivate
-	for _, dir := range l.sharedDirs() {
+	for _, dir := range l.Shared {
 		if !slices.ContainsFunc(host.Mounts, func(m mount.Mount) bool { return m.Target == dir }) {
 			host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Target: dir})
 		}

@@ -8,10 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/docker/docker/api/types/mount"
 )
 
 const (
@@ -20,6 +23,8 @@ const (
 	shortDiskRest, longDiskRest = time.Minute, 10 * time.Minute
 	tightDisk                   = 10 << 30
 	measureTimeout              = 20 * time.Second
+	// volumePath is where a measuring container has a volume.
+	volumePath = "/.pitcrew-volume"
 )
 
 // A meter is what is known of an engine's disk.
@@ -78,7 +83,8 @@ func (r *reading) stands(g gauge, stirred bool, now time.Time) bool {
 	return now.Sub(r.at) < longDiskRest
 }
 
-// FreeDisk returns the free bytes on the engine's disk. For an engine on this
+// FreeDisk returns the free bytes on the engine's disk. If containers and volumes
+// are on two disks, it returns the smaller number. For an engine on this
 // machine it asks the kernel. For any other it runs df in a container of the
 // image that was resolved last, and repeats that answer for one to ten minutes.
 func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
@@ -126,19 +132,33 @@ func (e *engine) measureInside(ctx context.Context, g gauge) (int64, error) {
 	defer e.pruning.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, measureTimeout)
 	defer cancel()
-	table, err := e.ask(ctx, g, question{command: []string{"df", "-Pk", "/"}, user: "65534:65534"})
+	table, err := e.ask(ctx, g, question{
+		command: []string{"df", "-Pk", "/", volumePath},
+		user:    "65534:65534",
+		mounts:  []mount.Mount{{Type: mount.TypeVolume, Target: volumePath}},
+	})
 	if err != nil {
 		return 0, err
 	}
 	return parseFree(table)
 }
 
-// parseFree reads the output of df -Pk /, which ends in the free KiB, a percentage and the slash.
+// parseFree returns the least free space in the output of df -Pk for two folders.
+// After the heading, each line ends in the free KiB, a percentage and a path.
 func parseFree(table string) (int64, error) {
-	if fields := strings.Fields(table); len(fields) >= 3 && fields[len(fields)-1] == "/" {
-		if kib, err := strconv.ParseUint(fields[len(fields)-3], 10, 53); err == nil {
-			return int64(kib) << 10, nil
+	var free []int64
+	for line := range strings.Lines(table) {
+		fields := strings.Fields(line)
+		if len(fields) < 3 {
+			continue
+		}
+		kib, err := strconv.ParseUint(fields[len(fields)-3], 10, 53)
+		if err == nil {
+			free = append(free, int64(kib)<<10)
 		}
 	}
-	return 0, fmt.Errorf("the image's df printed %.200q", table)
+	if len(free) != 2 {
+		return 0, fmt.Errorf("the image's df printed %.200q", table)
+	}
+	return slices.Min(free), nil
 }

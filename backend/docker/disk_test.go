@@ -2,6 +2,7 @@ package docker_test
 
 import (
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -72,4 +73,25 @@ func TestF33AnEngineOnThisMachineIsRecognisedBehindAProxy(t *testing.T) {
 	free, err := f.FreeDisk(t.Context())
 	require.NoError(t, err)
 	assert.Positive(t, free)
+}
+
+func TestFreeDiskIsThatOfTheFullerOfTheContainersDiskAndTheVolumes(t *testing.T) {
+	t.Parallel()
+	const small = 200 << 20
+	for _, folder := range []string{"volumes", "containerd"} {
+		engine := enginetest.NewCurrent(t, enginetest.Options{ContainerdStore: true})
+		info, err := engine.API.Info(t.Context())
+		require.NoError(t, err)
+		engine.Stop()
+		output, err := engine.Command("mount", "-t", "tmpfs", "-o", "size="+strconv.Itoa(small), "tmpfs", info.DockerRootDir+"/"+folder).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		engine.Start()
+
+		f := fixtureOn(t, engine, engine.Host, standin.Options{})
+		f.request(profile.Spec{})
+		free, err := f.FreeDisk(t.Context())
+		require.NoError(t, err)
+		assert.InEpsilon(t, small, free, 0.1, folder)
+		assert.Empty(t, engine.Docker("volume", "ls", "--quiet"))
+	}
 }

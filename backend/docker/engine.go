@@ -11,6 +11,7 @@ import (
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
@@ -36,6 +37,7 @@ type engine struct {
 	meter   meter
 	ledger  ledger
 	shelf   shelf
+	sources dockerhost.Sources
 
 	abilities atomic.Pointer[abilities] // nil until the engine has answered
 	probes    flights[*abilities]
@@ -63,6 +65,9 @@ type abilities struct {
 	memory                            int64
 	limitsCPU, limitsMemory           bool
 	limitsSwap, limitsPIDs, runsLinux bool
+	hasAppArmor                       bool
+	hasCgroups, containerdStore       bool
+	version                           types.Version
 	hostname                          string
 	runtimes                          []string
 	dataRoot                          string
@@ -89,26 +94,50 @@ func (e *engine) probe(ctx context.Context) (*abilities, error) {
 		if err != nil {
 			return nil, e.explain("query the Docker engine", err)
 		}
+		version, err := e.version(ctx, info.ServerVersion)
+		if err != nil {
+			return nil, err
+		}
 		can := &abilities{
-			cpus:         max(info.NCPU, 1),
-			memory:       info.MemTotal,
-			limitsCPU:    info.CPUCfsQuota,
-			limitsMemory: info.MemoryLimit,
-			limitsSwap:   info.SwapLimit,
-			limitsPIDs:   info.PidsLimit,
-			runsLinux:    info.OSType == "linux",
-			hostname:     info.Name,
-			runtimes:     slices.Sorted(maps.Keys(info.Runtimes)),
-			dataRoot:     info.DockerRootDir,
+			version:         version,
+			containerdStore: dockerhost.UsesContainerdStore(info),
+			hasCgroups:      info.CgroupDriver != "none",
+			cpus:            max(info.NCPU, 1),
+			memory:          info.MemTotal,
+			limitsCPU:       info.CPUCfsQuota,
+			limitsMemory:    info.MemoryLimit,
+			limitsSwap:      info.SwapLimit,
+			limitsPIDs:      info.PidsLimit,
+			runsLinux:       info.OSType == "linux",
+			hasAppArmor:     slices.Contains(info.SecurityOptions, "name=apparmor"),
+			hostname:        info.Name,
+			runtimes:        slices.Sorted(maps.Keys(info.Runtimes)),
+			dataRoot:        info.DockerRootDir,
 		}
 		// The containerd image store keeps them in containerd's folder, which may be on another disk.
-		if !slices.Contains(info.DriverStatus, [2]string{"driver-type", "io.containerd.snapshotter.v1"}) {
+		if !can.containerdStore {
 			can.rootDir = info.DockerRootDir
 		}
 		e.gate.resize(can.cpus)
 		e.abilities.Store(can)
 		return can, nil
 	})
+}
+
+// version says what the engine is, and refuses Podman. It asks again only when the engine's version number has changed.
+func (e *engine) version(ctx context.Context, number string) (types.Version, error) {
+	if last := e.abilities.Load(); last != nil && last.version.Version == number {
+		return last.version, nil
+	}
+	version, err := e.api.ServerVersion(ctx)
+	if err != nil {
+		return version, e.explain("query the Docker engine", err)
+	}
+	if err := dockerhost.RefusePodman(version, e.host, hostKey); err != nil {
+		e.abilities.Store(nil) // so that lastProbe refuses too
+		return version, err
+	}
+	return version, nil
 }
 
 // lastProbe is probe without the call, if there has been one. It precedes every

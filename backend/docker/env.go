@@ -1,8 +1,10 @@
 package docker
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -43,8 +45,24 @@ func (p *problems) proxy(proxy Proxy) {
 	check("docker.proxy.http", proxy.HTTP)
 	check("docker.proxy.https", proxy.HTTPS)
 	for _, host := range proxy.NoProxy {
-		p.refuseIf(host == "" || strings.ContainsAny(host, " \t\n\x00"), "docker.proxy.no_proxy", host, "use a host's name, a domain or an address")
+		p.refuseIf(host == "" || strings.ContainsAny(host, " \t\n\x00"), "docker.proxy.no_proxy", host, "use a host's name or a domain")
 	}
+}
+
+// proxyWarnings names the entries of no_proxy that the runner itself passes over.
+func proxyWarnings(env map[string]profile.Secret) []string {
+	var ignored []string
+	for entry := range strings.SplitSeq(cmp.Or(env["no_proxy"].Reveal(), env["NO_PROXY"].Reveal()), ",") {
+		host, _, _ := strings.Cut(strings.TrimSpace(entry), "/")
+		if address, err := netip.ParseAddr(host); err == nil && !address.IsLoopback() {
+			ignored = append(ignored, address.String())
+		}
+	}
+	if len(ignored) == 0 {
+		return nil
+	}
+	return []string{"no_proxy has addresses (" + strings.Join(ignored, ", ") + "), which GitHub's runner ignores, though a job's tools may not: " +
+		"add the name of any host that the runner itself must reach directly"}
 }
 
 // variables has each in both cases, as programs disagree on which they read.

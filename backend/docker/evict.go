@@ -46,7 +46,7 @@ func (e *engine) trim(ctx context.Context, w *worker, now bool) error {
 	faults := []error{e.measure(ctx, gauge{w.owner, w.holding.Image}, e.shelf.rank(volumes))}
 	for set, members := range sets {
 		for _, name := range overflow(e.shelf.rank(members), limits[set]) {
-			e.shelf.note(name, func(c *cacheCopy) { c.evicted = true })
+			e.shelf.evict(name)
 			faults = append(faults, e.removeCopy(ctx, name))
 		}
 	}

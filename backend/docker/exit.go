@@ -13,13 +13,16 @@ import (
 )
 
 // Wait returns once the worker's container has exited, and stops its sidecar. If the engine's answer
-// never comes, the next List that sees the exit ends the wait.
+// never comes, the next List that sees the exit ends the wait. Meanwhile it lends the
+// runner the CPUs that a rootless sidecar does not use, unless Sidecar.Resources fixes them.
 func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 	w, err := b.engine.find(ctx, name)
 	if err != nil {
 		return backend.Exit{}, err
 	}
+	stopBalancing := b.engine.balance(ctx, w)
 	exit, err := b.engine.wait(ctx, w)
+	stopBalancing()
 	if err != nil && !isGone(err) {
 		return exit, err
 	}
@@ -28,6 +31,9 @@ func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 		return backend.Exit{}, stopErr
 	}
 	exit.OutOfMemory = exit.OutOfMemory || starved
+	if checkErr := b.engine.checkCopies(ctx, w); checkErr != nil {
+		return backend.Exit{}, checkErr
+	}
 	if !w.finished.Swap(true) {
 		b.engine.shelf.used(w.holding)
 	}
@@ -47,7 +53,13 @@ func (b *Backend) Destroy(ctx context.Context, name string) error {
 	}
 	// A live worker goes at once, as a job may be waiting for its room.
 	unhurried := w.exited.Load()
+	if err := e.checkCopies(ctx, w); err != nil {
+		return err
+	}
 	if err := e.dismantle(ctx, w, unhurried); err != nil {
+		return err
+	}
+	if err := e.removeDroppedCopies(ctx, w); err != nil {
 		return err
 	}
 	e.workers.forget(w)

@@ -75,3 +75,20 @@ func (e *engine) read(ctx context.Context, id, name string) (text, target string
 	content, err := io.ReadAll(archive)
 	return string(content), target, err
 }
+
+// copyFolder gives a container what another has at the same path, which may be a link there.
+func (e *engine) copyFolder(ctx context.Context, fromID, toID, dir string) error {
+	target, _, err := e.follow(ctx, fromID, dir)
+	if err != nil {
+		return err
+	}
+	archive, _, err := e.api.CopyFromContainer(ctx, fromID, target+"/.")
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	if err := e.write(ctx, toID, []node{{Header: tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o755}}}); err != nil {
+		return err
+	}
+	return e.api.CopyToContainer(ctx, toID, dir, archive, container.CopyToContainerOptions{})
+}

@@ -4,14 +4,10 @@ import (
 	"archive/tar"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/docker/docker/api/types/container"
-	"github.com/moby/sys/user"
 
 	"github.com/pitcrew/pitcrew/internal/hostpath"
 )
@@ -22,25 +18,20 @@ func (s shape) fitted() bool {
 }
 
 // fit adds what the options need to the container that a worker image is
-// committed from, and completes its layout.
-func (b *Backend) fit(ctx context.Context, id string, l layout) (layout, error) {
+// committed from, and returns its layout.
+func (b *Backend) fit(ctx context.Context, id string, found contents) (layout, error) {
 	e, s := b.engine, b.shape
-	scratch, err := e.api.ContainerInspect(ctx, id)
-	if err != nil {
-		return l, err
-	}
+	l := layout{UID: found.user.uid, GID: found.user.gid, Home: found.user.home, RunnerDir: found.runnerDir}
 	if len(s.caches) > 0 {
-		if err := e.findDu(ctx, id, scratch.Config); err != nil {
+		if err := e.findCacheTools(ctx, id, found); err != nil {
 			return l, err
 		}
 	}
-	runner, err := e.userOf(ctx, id, scratch.Config)
-	if err != nil {
-		return l, err
-	}
-	l.UID, l.GID, l.Home = runner.Uid, runner.Gid, runner.Home
 	for _, c := range s.caches {
 		l.Caches = append(l.Caches, c.Name)
+	}
+	if s.sidecar != nil {
+		l.Shared = s.sharedDirs(found)
 	}
 
 	nodes, err := b.mountPoints(ctx, id, l)
@@ -64,12 +55,12 @@ func (b *Backend) mountPoints(ctx context.Context, id string, l layout) (nodes [
 	e, s := b.engine, b.shape
 	var owned, mounted []string
 	for _, c := range s.caches {
-		if c.Name != layersCache {
+		if !c.isSidecars() {
 			owned = append(owned, l.expand(c.Path))
 		}
 	}
 	if s.sidecar != nil {
-		owned = append(owned, l.sharedDirs()...)
+		owned = append(owned, slices.DeleteFunc(slices.Clone(l.Shared), func(dir string) bool { return dir == tempDir })...)
 		nodes = append(nodes, node{Header: tar.Header{Typeflag: tar.TypeSymlink, Name: standardSocket, Linkname: sharedSocket, Mode: 0o777}})
 	}
 	for key, target := range s.targets() {
@@ -118,38 +109,27 @@ func (e *engine) missingParents(ctx context.Context, id string, paths []string) 
 	return missing, nil
 }
 
-// userOf finds a container's user as the engine will.
-func (e *engine) userOf(ctx context.Context, id string, config *container.Config) (*user.ExecUser, error) {
-	passwd, _, err := e.read(ctx, id, "/etc/passwd")
-	if err != nil {
-		return nil, err
-	}
-	groups, _, err := e.read(ctx, id, "/etc/group")
-	if err != nil {
-		return nil, err
-	}
-	runner, err := user.GetExecUser(config.User, &user.ExecUser{Home: "/"}, strings.NewReader(passwd), strings.NewReader(groups))
-	if err != nil {
-		return nil, fmt.Errorf("find its user: %w", err)
-	}
-	runner.Home = path.Join("/", cmp.Or(variableOf(config, "HOME"), runner.Home))
-	return runner, nil
-}
-
-func (e *engine) findDu(ctx context.Context, id string, config *container.Config) error {
-	for dir := range strings.SplitSeq(cmp.Or(variableOf(config, "PATH"), "/usr/local/bin:/usr/bin:/bin"), ":") {
-		if found, err := e.hasFile(ctx, id, path.Join("/", dir, "du")); found || err != nil {
+// findCacheTools checks that an image has the programs that look after caches.
+func (e *engine) findCacheTools(ctx context.Context, id string, found contents) error {
+	for _, tool := range []struct{ name, use string }{{"du", "measures caches"}, {"chown", "gives caches to the runner's user"}} {
+		exists, err := e.hasProgram(ctx, id, found.variable("PATH"), tool.name)
+		if err != nil {
 			return err
 		}
-	}
-	return errors.New("it has no du, which measures caches: add coreutils or busybox to it, or remove the caches")
-}
-
-func variableOf(config *container.Config, name string) string {
-	for _, variable := range config.Env {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
+		if !exists {
+			return fmt.Errorf("it has no %s, which %s: add coreutils or busybox to it, or remove the caches", tool.name, tool.use)
 		}
 	}
-	return ""
+	return nil
+}
+
+// hasProgram looks for a program in the folders of a PATH, which may be empty.
+func (e *engine) hasProgram(ctx context.Context, id, searchPath, name string) (bool, error) {
+	for dir := range strings.SplitSeq(cmp.Or(searchPath, "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"), ":") {
+		exists, err := e.hasFile(ctx, id, path.Join("/", dir, name))
+		if exists || err != nil {
+			return exists, err
+		}
+	}
+	return false, nil
 }

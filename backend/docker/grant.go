@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -64,7 +65,7 @@ func (s shape) choose(req backend.Request, l layout, copies []string, taken map[
 	for _, c := range s.caches {
 		m := c.mount(req, l, copies, taken)
 		g.holding.Copies[m.Source] = c.MaxSize
-		if c.Name == layersCache {
+		if c.isSidecars() {
 			g.sidecarMounts = append(g.sidecarMounts, m)
 		} else {
 			g.mounts = append(g.mounts, m)
@@ -127,6 +128,8 @@ func (b *Backend) withGrant(ctx context.Context, req backend.Request, l layout, 
 		if err != nil {
 			return nil, err
 		}
+		// A copy is dropped before it stops being taken, which may have been since it was listed.
+		copies = slices.DeleteFunc(copies, e.shelf.isEvicted)
 		g, settle, err := e.ledger.grant(listed, taken, func() (grant, error) { return b.shape.choose(req, l, copies, taken) })
 		if err != nil {
 			return nil, err
@@ -160,13 +163,21 @@ func (e *engine) taken(ctx context.Context, exceptID string) (map[string]bool, e
 	taken := map[string]bool{}
 	for _, c := range containers {
 		// The listing may lag behind the answer to a wait.
-		w := e.workers.get(c.Labels[dockerhost.WorkerLabel])
-		if c.ID == exceptID || c.State == container.StateExited || c.State == container.StateDead || w != nil && w.id == c.ID && w.finished.Load() {
+		w := e.workers.get(cmp.Or(c.Labels[sidecarLabel], c.Labels[dockerhost.WorkerLabel]))
+		if c.ID == exceptID || (w != nil && w.finished.Load()) {
 			continue
 		}
-		for _, name := range holdingOf(c.Labels).names() {
+		held := holdingOf(c.Labels)
+		if c.State == container.StateExited || c.State == container.StateDead {
+			held.Devices = nil // its copies stay taken until checkCopies has seen how it ended
+		}
+		for _, name := range held.names() {
 			taken[name] = true
 		}
+	}
+	// A container that somebody else has removed is in no listing.
+	for _, name := range e.workers.uncheckedCopies(exceptID) {
+		taken[name] = true
 	}
 	return taken, nil
 }

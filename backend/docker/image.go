@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"strconv"
 
@@ -20,8 +19,8 @@ import (
 
 const (
 	toolCacheDir = "/opt/hostedtoolcache"
-	// recipeVersion changes with what furnish adds to an image.
-	recipeVersion = "1"
+	// recipeVersion changes with what PitCrew adds to an image.
+	recipeVersion = "2"
 )
 
 // A workerImage is a profile's image with a tool cache and a marker folder that
@@ -31,6 +30,7 @@ type workerImage struct {
 	id        string
 	hasRunner bool
 	tags      []string
+	layout    layout
 }
 
 // recipe identifies the worker image that is made from a base image.
@@ -58,7 +58,7 @@ func (b *Backend) workerImage(ctx context.Context, owner, name, baseID, sidecarI
 		images = slices.DeleteFunc(images, func(i image.Summary) bool { return i.Labels[dockerhost.WorkerLabel] != "" })
 		if len(images) > 0 {
 			found := oldest(images)
-			return workerImage{found.ID, found.Labels[runnerLabel] == "true", found.RepoTags}, nil
+			return workerImage{found.ID, found.Labels[runnerLabel] == "true", found.RepoTags, layoutIn(found.Labels)}, nil
 		}
 		built, err := b.commitImage(ctx, owner, baseID, sidecarID, recipe)
 		if err != nil {
@@ -71,46 +71,54 @@ func (b *Backend) workerImage(ctx context.Context, owner, name, baseID, sidecarI
 // commitImage commits a container that is never started.
 func (b *Backend) commitImage(ctx context.Context, owner, baseID, sidecarID, recipe string) (built workerImage, err error) {
 	e := b.engine
+	err = b.withScratch(ctx, owner, idleConfig(baseID), func(id string) error {
+		found, err := b.contentsOf(ctx, id)
+		if err != nil {
+			return err
+		}
+		built.hasRunner = found.hasRunner
+		if err := e.furnish(ctx, id); err != nil {
+			return err
+		}
+		if b.shape.fitted() {
+			if built.layout, err = b.fit(ctx, id, found); err != nil {
+				return err
+			}
+			built.layout.Sidecar = sidecarID
+		}
+		config := &container.Config{Labels: map[string]string{
+			recipeLabel: recipe, runnerLabel: strconv.FormatBool(found.hasRunner), dockerhost.WorkerLabel: "", layoutLabel: asLabel(built.layout),
+		}}
+		// Docker sets HOME, and leaves USER to a login.
+		if found.variable("USER") == "" && found.user.name != "" {
+			config.Env = []string{"USER=" + found.user.name}
+		}
+		late, cancel := linger(ctx)
+		defer cancel()
+		committed, err := e.api.ContainerCommit(late, id, container.CommitOptions{Comment: "PitCrew worker image", Config: config})
+		built.id = committed.ID
+		return err
+	})
+	return built, err
+}
+
+// idleConfig is that of a container that is made only for its files.
+func idleConfig(imageID string) *container.Config {
+	return &container.Config{Image: imageID, Entrypoint: []string{"/bin/sh"}}
+}
+
+// withScratch lends use a container that has no network, and removes it afterwards.
+func (b *Backend) withScratch(ctx context.Context, owner string, config *container.Config, use func(id string) error) error {
+	e := b.engine
 	late, cancel := linger(ctx)
 	defer cancel()
-	scratch, err := e.api.ContainerCreate(late, &container.Config{Image: baseID, Entrypoint: []string{"/bin/sh"}},
-		&container.HostConfig{NetworkMode: "none"}, nil, b.shape.platform, e.scratchName(owner))
+	host := &container.HostConfig{NetworkMode: "none", LogConfig: container.LogConfig{Type: "json-file"}}
+	scratch, err := e.api.ContainerCreate(late, config, host, nil, b.shape.platform, e.scratchName(owner))
 	if err != nil {
-		return built, err
+		return err
 	}
-	defer func() { err = errors.Join(err, e.remove(late, scratch.ID)) }()
-
-	if hasShell, err := e.hasFile(ctx, scratch.ID, "/bin/sh"); err != nil {
-		return built, err
-	} else if !hasShell {
-		return built, errors.New("it has no /bin/sh: use an image with a POSIX shell")
-	}
-	runnerDir := b.shape.runnerDirs[0]
-	for _, dir := range b.shape.runnerDirs {
-		if built.hasRunner, err = e.hasFile(ctx, scratch.ID, path.Join(dir, "run.sh")); err != nil {
-			return built, err
-		} else if built.hasRunner {
-			runnerDir = dir
-			break
-		}
-	}
-	if err := e.furnish(ctx, scratch.ID); err != nil {
-		return built, err
-	}
-	var fitted layout
-	if b.shape.fitted() {
-		if fitted, err = b.fit(ctx, scratch.ID, layout{RunnerDir: runnerDir, Sidecar: sidecarID}); err != nil {
-			return built, err
-		}
-	}
-	committed, err := e.api.ContainerCommit(late, scratch.ID, container.CommitOptions{
-		Comment: "PitCrew worker image",
-		Config: &container.Config{Labels: map[string]string{
-			recipeLabel: recipe, runnerLabel: strconv.FormatBool(built.hasRunner), dockerhost.WorkerLabel: "", layoutLabel: asLabel(fitted),
-		}},
-	})
-	built.id = committed.ID
-	return built, err
+	err = use(scratch.ID)
+	return errors.Join(err, e.remove(late, scratch.ID))
 }
 
 // furnish makes the folders, or opens up those that exist. What they hold stays.

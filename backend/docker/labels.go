@@ -16,6 +16,8 @@ const (
 	// What a worker has to itself, as a holding in JSON or else empty, and whether it has a sidecar.
 	holdsLabel  = "pitcrew.holds"
 	pairedLabel = "pitcrew.paired"
+	// The CPUs that move between a worker and its sidecar. Empty or 0 means that each has a fixed limit.
+	balancedLabel = "pitcrew.balanced"
 	// On a sidecar, which has no worker label: its worker's name.
 	sidecarLabel = "pitcrew.sidecar"
 
@@ -38,6 +40,9 @@ func (s shape) labels(req backend.Request) map[string]string {
 	labels[memoryLabel] = strconv.FormatInt(req.Spec.Resources.Memory, 10)
 	// Set even if empty, as an image that was committed from a worker would supply its own.
 	labels[holdsLabel], labels[pairedLabel] = "", strconv.FormatBool(s.sidecar != nil)
+	if s.sidecar != nil {
+		labels[balancedLabel] = strconv.FormatFloat(s.balancedCPUs(req.Spec.Resources), 'f', -1, 64)
+	}
 	return labels
 }
 

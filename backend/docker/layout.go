@@ -16,6 +16,7 @@ type layout struct {
 	RunnerDir string   `json:"runner_dir,omitempty"`
 	Caches    []string `json:"caches,omitempty"`  // their names
 	Sidecar   string   `json:"sidecar,omitempty"` // its image's id
+	Shared    []string `json:"shared,omitempty"`  // the folders that are volumes, so that the sidecar has them too
 }
 
 // asLabel is empty for the zero value.
@@ -54,11 +55,6 @@ func (l layout) expand(dir string) string {
 		return path.Join(l.Home, rest)
 	}
 	return dir
-}
-
-// sharedDirs are those that the runner names to its daemon, which must have them at the same paths.
-func (l layout) sharedDirs() []string {
-	return []string{socketDir, path.Join(l.RunnerDir, "_work"), path.Join(l.RunnerDir, "externals")}
 }
 
 func (s shape) needsLayout() bool { return len(s.caches) > 0 || s.sidecar != nil }

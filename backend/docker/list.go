@@ -53,11 +53,14 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 		delete(vanished, w.name)
 		workers = append(workers, backend.Worker{Name: w.name, Phase: phase, Created: time.Unix(c.Created, 0), Metadata: dockerhost.Metadata(c.Labels)})
 	}
-	for _, w := range vanished {
-		e.workers.forget(w)
-	}
 	for _, orphan := range sidecars {
 		_ = e.remove(ctx, orphan.ID) // the listing is true all the same, and the next one tries again
+	}
+	for _, w := range vanished {
+		if err := e.checkCopies(ctx, w); err != nil {
+			return nil, err
+		}
+		e.workers.forget(w)
 	}
 	return workers, nil
 }

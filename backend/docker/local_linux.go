@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -70,10 +71,23 @@ func firstLine(name string) string {
 	return lines.Text()
 }
 
+// free is for the root folder, or for its volumes if they have a fuller disk of their own.
 func (r *localRoot) free() (int64, error) {
+	free, err := freeAt(r.dir)
+	if err != nil {
+		return 0, err
+	}
+	// Only root may look inside the root folder.
+	if volumes, err := freeAt(filepath.Join(r.dir, "volumes")); err == nil {
+		free = min(free, volumes)
+	}
+	return free, nil
+}
+
+func freeAt(dir string) (int64, error) {
 	var disk syscall.Statfs_t
-	if err := syscall.Statfs(r.dir, &disk); err != nil {
-		return 0, fmt.Errorf("measure the engine's disk at %s: %w", r.dir, err)
+	if err := syscall.Statfs(dir, &disk); err != nil {
+		return 0, fmt.Errorf("measure the engine's disk at %s: %w", dir, err)
 	}
 	return int64(disk.Bavail * uint64(disk.Frsize)), nil
 }

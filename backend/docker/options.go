@@ -19,7 +19,7 @@ type Options struct {
 	Platform string
 	// PIDs limits a worker's processes and threads. Zero means 8192, and -1 no limit.
 	PIDs int64
-	// ShmSize is the size of /dev/shm in bytes. Zero means the engine's default, usually 64 MiB.
+	// ShmSize is the size of /dev/shm in bytes. Zero means half of the runner's memory.
 	ShmSize int64
 	// RunnerDir is the folder in the image that holds run.sh. Empty means
 	// /home/runner, or else /actions-runner.
@@ -29,11 +29,18 @@ type Options struct {
 	// Build makes the image from a Dockerfile, for specs that name no image.
 	// The zero value builds nothing.
 	Build Build
+	// BuildArgs holds values for the Dockerfile's ARG lines. The image's history shows them.
+	// TARGETARCH and the other variables that describe the platforms need none.
+	BuildArgs map[string]string
+	// Packages are apt packages to add to the image, whether that is pulled or
+	// built. The name "common" stands for those that most workflows expect.
+	Packages []string
 
 	// Env holds variables for the hooks and the runner. A value may hold any
 	// byte but NUL, and appears in no container metadata, command line or log.
 	Env map[string]profile.Secret
-	// Proxy sets the usual proxy variables, in the same way.
+	// Proxy sets the usual proxy variables, in the same way. Builds get them too,
+	// and the engine then shows them in the metadata of the build's containers.
 	Proxy Proxy
 	// RootCAs holds PEM certificates that the runner trusts besides the image's own.
 	RootCAs []byte
@@ -75,7 +82,7 @@ type Options struct {
 	Runtime string
 
 	// DockerInJobs gives each worker a Docker daemon of its own, in a sidecar.
-	// Unless Runtime is set the sidecar is privileged, so a job can take over the engine's host.
+	// The daemon is rootless, unless Runtime or Sidecar.Privileged is set.
 	DockerInJobs bool
 	// Sidecar shapes that daemon.
 	Sidecar Sidecar
@@ -102,7 +109,8 @@ func (o Options) Key() string {
 type Proxy struct {
 	// HTTP and HTTPS are the URLs of the proxies for each scheme. They may hold a password.
 	HTTP, HTTPS profile.Secret
-	// NoProxy lists the hosts that are reached directly, besides localhost.
+	// NoProxy lists the hosts that are reached directly, besides localhost. The
+	// runner itself goes only by names, and ignores addresses.
 	NoProxy []string
 }
 
@@ -137,16 +145,22 @@ type Tmpfs struct {
 	Size int64
 }
 
-const defaultSidecarImage = "docker.io/library/docker:dind"
-
 // Sidecar shapes the Docker daemon that a worker's jobs use.
 type Sidecar struct {
-	// Image has sh, dockerd and docker. Empty means docker:dind.
+	// Image has sh, dockerd and docker, and for a rootless daemon rootlesskit,
+	// slirp4netns and newuidmap. Empty means a release of Docker's own image.
 	Image string
 	// DaemonJSON is the text of the daemon's daemon.json. Empty means none.
 	DaemonJSON string
 	// Cache keeps the daemon's images and layers in a cache of this many bytes. Zero means that they go with the worker.
 	Cache int64
+	// Resources is the daemon's part of the spec's resources, and the runner gets
+	// the rest. A zero field means half, and then the runner borrows the CPUs
+	// that a rootless daemon does not use.
+	Resources profile.Resources
+	// Privileged runs the daemon as root in a privileged container. Any job can
+	// then become root on the engine's host.
+	Privileged bool
 }
 
 // Build says what an image is built from.

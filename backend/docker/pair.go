@@ -12,9 +12,9 @@ import (
 func sidecarName(worker string) string { return worker + ".docker" }
 
 // newSidecar returns the handle of a worker's sidecar, which the worker keeps.
-func newSidecar(id string, of *worker) *worker {
+func newSidecar(id string, of *worker, memoryLimited bool) *worker {
 	sidecar := newWorker(id, sidecarName(of.name))
-	sidecar.memoryLimited = of.memoryLimited
+	sidecar.memoryLimited = memoryLimited
 	of.sidecar.CompareAndSwap(nil, sidecar)
 	return of.sidecar.Load()
 }
@@ -41,7 +41,7 @@ func (e *engine) sidecarOf(ctx context.Context, w *worker) (*worker, error) {
 	case err != nil && !cerrdefs.IsNotFound(err):
 		return nil, e.explain("find the sidecar of "+w.name, err)
 	case err == nil && found.Config.Labels[sidecarLabel] == w.name:
-		return newSidecar(found.ID, w), nil
+		return newSidecar(found.ID, w, found.HostConfig.Memory > 0), nil
 	}
 	return nil, nil
 }

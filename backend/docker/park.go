@@ -49,9 +49,18 @@ func (e *engine) setPartPaused(ctx context.Context, w *worker, paused bool) erro
 		switch state, inspectErr := e.inspect(ctx, w); {
 		case inspectErr == nil && !state.Running:
 			return fmt.Errorf("%s %s: it has exited with status %d, as workers do when the engine restarts without live-restore", verb, w.name, state.ExitCode)
+		case inspectErr == nil && paused && !state.Paused && e.lacksCgroups():
+			return fmt.Errorf("park %s: the Docker engine runs without cgroups, so it cannot pause a container: "+
+				"set the profile's stopped to 0, or give the engine cgroup v2 with systemd", w.name)
 		case inspectErr != nil || state.Paused != paused:
 			return e.explainWorker(verb, w.name, err)
 		}
 	}
 	return nil
+}
+
+// lacksCgroups is true of a rootless engine on cgroup v1, or without systemd.
+func (e *engine) lacksCgroups() bool {
+	can := e.abilities.Load()
+	return can != nil && !can.hasCgroups
 }

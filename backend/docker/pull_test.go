@@ -178,7 +178,8 @@ func TestF32AMissingTagAThrottlingRegistryAndAPrunedCopy(t *testing.T) {
 		return b.Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: r.host + "/runner:" + tag}, Refresh: true})
 	}
 	_, err := resolve("typo")
-	require.ErrorContains(t, err, "manifest unknown")
+	require.Error(t, err)
+	assert.Regexp(t, "(manifest unknown|not found): check the image's name and tag", err.Error())
 	first, err := resolve("latest")
 	require.NoError(t, err)
 
@@ -186,7 +187,9 @@ func TestF32AMissingTagAThrottlingRegistryAndAPrunedCopy(t *testing.T) {
 	local, err := resolve("latest")
 	require.NoError(t, err)
 	assert.Equal(t, first.Image, local.Image)
-	assert.Contains(t, strings.Join(local.Warnings, "\n"), "pull rate limit reached: wait, or raise")
+	// The containerd store passes on only the status.
+	const throttled = "(pull rate limit reached|429 Too Many Requests): wait, or raise"
+	assert.Regexp(t, throttled, strings.Join(local.Warnings, "\n"))
 
 	base, err := api.ImageInspect(t.Context(), r.host+"/runner")
 	require.NoError(t, err)
@@ -196,7 +199,8 @@ func TestF32AMissingTagAThrottlingRegistryAndAPrunedCopy(t *testing.T) {
 	}
 	require.ErrorIs(t, b.Prepare(t.Context(), backend.Request{Name: uniqueName(), Image: first.Image}), backend.ErrImageGone)
 	_, err = resolve("latest")
-	require.ErrorContains(t, err, "pull rate limit reached")
+	require.Error(t, err)
+	assert.Regexp(t, throttled, err.Error())
 	r.throttles.Store(false)
 	again, err := resolve("latest")
 	require.NoError(t, err)
@@ -232,14 +236,15 @@ func TestALocalOnlyImageIsNeverPulled(t *testing.T) {
 	require.NoError(t, f.api.ImageTag(t.Context(), f.image, name))
 	found, err := f.api.ImageInspect(t.Context(), name)
 	require.NoError(t, err)
-	if len(found.RepoDigests) > 0 {
-		t.Skip("skipped: this engine's image store does not tell local images from pulled ones")
-	}
 	for _, name := range []string{name, found.ID} {
 		_, err = f.Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: name}, Refresh: true})
 		require.NoError(t, err)
 	}
-	assert.Zero(t, r.requests.Load())
+	after, err := f.api.ImageInspect(t.Context(), name)
+	require.NoError(t, err)
+	assert.Equal(t, found.ID, after.ID)
+	// The containerd store gives every image a digest, and only the registry can say whether it is one of its own.
+	assert.Equal(t, len(found.RepoDigests) > 0, r.requests.Load() > 0)
 }
 
 func TestUnusableImagesNameTheRemedy(t *testing.T) {

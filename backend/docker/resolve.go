@@ -57,9 +57,10 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 		parts = append(parts, s.workload)
 	}
 	return backend.Resolved{
-		Image:       image.id,
-		Fingerprint: digest(parts...),
-		Warnings:    slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s), sidecar.warnings),
+		Image:        image.id,
+		Fingerprint:  digest(parts...),
+		NoSelfUpdate: s.whyNoSelfUpdate(image.layout),
+		Warnings:     slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s), sidecar.warnings, proxyWarnings(s.env)),
 	}, nil
 }
 
@@ -69,12 +70,11 @@ func (s shape) noRunner(image string) error {
 }
 
 // obtain pulls or builds an image, makes and verifies its worker image, and tags that as the profile's.
-func (b *Backend) obtain(ctx context.Context, name, sidecarID string, req backend.ResolveRequest) (base pinned, image workerImage, err error) {
-	if b.shape.build.Dockerfile == "" {
-		base, err = b.pin(ctx, name, req)
-	} else if base, err = b.build(ctx, req); err != nil {
-		err = b.engine.explain("build "+name, err)
+func (b *Backend) obtain(ctx context.Context, name, sidecarBaseID string, req backend.ResolveRequest) (base pinned, image workerImage, err error) {
+	if base, err = b.baseImage(ctx, name, req); err != nil {
+		return base, image, err
 	}
+	sidecarID, err := b.sidecarImage(ctx, req, name, base.id, sidecarBaseID)
 	if err != nil {
 		return base, image, err
 	}
@@ -107,10 +107,13 @@ func (can *abilities) unfit(limits profile.Resources, s shape) error {
 	if name := s.host.Runtime; name != "" && !strings.Contains(name, ".") && !slices.Contains(can.runtimes, name) {
 		return fmt.Errorf("docker.runtime is %q, and the Docker engine has %s: add it to the engine's daemon.json", name, strings.Join(can.runtimes, ", "))
 	}
-	if err := can.refusal(s.share(limits)); err != nil {
-		return fmt.Errorf("docker_in_jobs gives half of the resources to each of two containers, so %w", err)
+	if s.sidecar == nil {
+		return nil
 	}
-	return nil
+	if cpus := s.sidecar.resources.CPUs; cpus > float64(can.cpus) {
+		return fmt.Errorf("docker.sidecar.resources.cpus is %v, and the Docker engine has %d: lower it", cpus, can.cpus)
+	}
+	return dockerhost.CheckSplit(limits, s.sidecar.resources)
 }
 
 // ignored returns a warning for each limit that the engine will not enforce.

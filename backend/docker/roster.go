@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,7 +22,8 @@ import (
 type worker struct {
 	id, name, owner string
 	memoryLimited   bool
-	paired          bool // it has a sidecar, or is about to
+	paired          bool    // it has a sidecar, or is about to
+	balancedCPUs    float64 // those that move between it and its sidecar
 	holding         holding
 	sidecar         atomic.Pointer[worker] // nil until that has been seen
 	usage           atomic.Pointer[usage]  // nil until it has been sampled
@@ -29,6 +32,12 @@ type worker struct {
 	preinstalled, launched, exited atomic.Bool
 	// finished is set once its sidecar, if any, is known to have stopped too.
 	finished atomic.Bool
+	// copiesChecked is set once its copies of caches have been found whole, or dropped.
+	copiesChecked atomic.Bool
+	// beforeHooks is set while this process knows that nothing has run in the worker.
+	beforeHooks atomic.Bool
+	// balancing is set while a call of Wait moves its CPUs.
+	balancing atomic.Bool
 	// parked is set while the worker is known to have been paused before any launch.
 	parked atomic.Bool
 
@@ -76,6 +85,9 @@ func (r *roster) add(id string, labels map[string]string) *worker {
 	w := newWorker(id, name)
 	w.owner, w.memoryLimited = labels[dockerhost.OwnerLabel], labels[memoryLabel] != "0"
 	w.paired, w.holding = labels[pairedLabel] == "true", holdingOf(labels)
+	if w.paired {
+		w.balancedCPUs, _ = strconv.ParseFloat(labels[balancedLabel], 64) // no label is zero
+	}
 	w.preinstalled.Store(labels[preinstallLabel] == "false")
 	if r.byName == nil {
 		r.byName = map[string]*worker{}
@@ -96,6 +108,19 @@ func (r *roster) ownedBy(owner string) map[string]*worker {
 	owned := maps.Clone(r.byName)
 	maps.DeleteFunc(owned, func(_ string, w *worker) bool { return w.owner != owner })
 	return owned
+}
+
+// uncheckedCopies returns the copies of caches that launched workers may still be writing to, but for one container's.
+func (r *roster) uncheckedCopies(exceptID string) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var names []string
+	for _, w := range r.byName {
+		if w.id != exceptID && w.launched.Load() && !w.copiesChecked.Load() {
+			names = slices.AppendSeq(names, maps.Keys(w.holding.Copies))
+		}
+	}
+	return names
 }
 
 func (r *roster) forget(w *worker) {

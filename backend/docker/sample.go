@@ -66,17 +66,23 @@ func (e *engine) sample(ctx context.Context, w *worker) (backend.Sample, error) 
 	} else {
 		next.cgroup = findCgroup(os.DirFS("/"), state.Pid, w.id)
 	}
-	var read bool
-	if next.counters, read = next.cgroup.read(); !read {
-		var err error
-		if next.counters, err = e.stats(ctx, w); err != nil {
-			return backend.Sample{}, err
-		}
+	var err error
+	next.counters, err = e.readCounters(ctx, w, next.cgroup)
+	if err != nil {
+		return backend.Sample{}, err
 	}
 	if last = w.usage.Swap(&next); last == nil {
 		return backend.Sample{Memory: next.memory}, nil
 	}
 	return next.since(last.counters), nil
+}
+
+// readCounters reads a container's cgroup, which may be nil, or else asks the engine.
+func (e *engine) readCounters(ctx context.Context, w *worker, g *cgroup) (counters, error) {
+	if c, ok := g.read(); ok {
+		return c, nil
+	}
+	return e.stats(ctx, w)
 }
 
 func (c counters) since(last counters) backend.Sample {

@@ -1,9 +1,12 @@
 package docker_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,6 +25,11 @@ func TestSamplesShowABusyWorkerAtItsLimitFromNearAndFar(t *testing.T) {
 	f := newFixture(t, docker.Options{}, standin.Options{})
 	req := f.prepare(profile.Spec{Resources: profile.Resources{CPUs: 0.05}, Prerun: profile.Hook{Script: "cat /bin/sh /bin/sh /bin/sh /bin/sh >/dev/shm/ballast"}})
 	require.NoError(t, f.Launch(t.Context(), req, profile.NewSecret("while :; do :; done")))
+
+	// An engine in another process namespace is as good as remote.
+	worker := f.inspect(req.Name)
+	cgroups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", worker.State.Pid))
+	hidden := !strings.Contains(string(cgroups), worker.ID)
 
 	for _, remote := range []bool{false, true} {
 		proxy := enginetest.NewProxy(t, f.api.DaemonHost())
@@ -46,7 +54,7 @@ func TestSamplesShowABusyWorkerAtItsLimitFromNearAndFar(t *testing.T) {
 			assert.InDelta(c, 0.05, sample.CPUs, 0.02)
 			assert.Greater(c, sample.Throttled, 0.5)
 		}, time.Minute, time.Second)
-		assert.Equal(t, remote, proxy.Calls() > before)
+		assert.Equal(t, remote || hidden, proxy.Calls() > before)
 	}
 
 	require.NoError(t, f.api.ContainerKill(t.Context(), req.Name, "KILL"))

@@ -118,7 +118,7 @@ func (s shape) targets() iter.Seq2[string, string] {
 		keys, paths = append(keys, "docker.tmpfs"), append(paths, dir)
 	}
 	for _, c := range s.caches {
-		if c.Name != layersCache {
+		if !c.isSidecars() {
 			keys, paths = append(keys, "caches."+c.Name+".path"), append(paths, c.Path)
 		}
 	}

@@ -27,6 +27,8 @@ type shape struct {
 	runnerDirs []string
 	network    string
 	build      Build
+	buildArgs  map[string]string
+	packages   []string
 
 	// workload is a digest of the options below, or empty if none is set.
 	workload string
@@ -60,6 +62,8 @@ func shapeOf(opts Options) (shape, problems) {
 		shmSize:    opts.ShmSize,
 		runnerDirs: []string{"/home/runner", "/actions-runner"},
 		network:    opts.Network,
+		buildArgs:  p.buildArgs(opts),
+		packages:   p.packages(opts.Packages),
 		workload:   workloadKey(opts),
 		host:       p.hostSettings(opts),
 		env:        p.environment(opts),
@@ -96,7 +100,8 @@ func shapeOf(opts Options) (shape, problems) {
 // workloadKey leaves out the options that do not shape a worker, and those
 // that the fingerprint takes with their defaults.
 func workloadKey(o Options) string {
-	o.Host, o.Private, o.Build = "", nil, Build{}
+	o.Host, o.Private = "", nil
+	o.Build, o.BuildArgs, o.Packages = Build{}, nil, nil
 	o.Platform, o.PIDs, o.ShmSize, o.RunnerDir, o.Network = "", 0, 0, "", ""
 	if key := o.Key(); key != (Options{}).Key() {
 		return key

@@ -77,6 +77,17 @@ func (s *shelf) used(h holding) {
 	}
 }
 
+// evict keeps a copy from any more workers.
+func (s *shelf) evict(name string) {
+	s.note(name, func(c *cacheCopy) { c.evicted = true })
+}
+
+func (s *shelf) isEvicted(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.copies[name].evicted
+}
+
 func (s *shelf) forget(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/runnerlog"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -199,7 +201,7 @@ func converse(conn types.HijackedResponse, input, mark string) error {
 
 // lastWords returns the end of a worker's output as the end of a sentence, or nothing.
 func (e *engine) lastWords(ctx context.Context, w *worker) string {
-	logs, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: "10"})
+	logs, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(runnerlog.TailWindow)})
 	if err != nil {
 		return ""
 	}
@@ -209,7 +211,7 @@ func (e *engine) lastWords(ctx context.Context, w *worker) string {
 
 	var said dockerhost.LastWords
 	for line := range strings.Lines(output.String()) {
-		text, _ := withoutMark(strings.TrimSpace(line))
+		text, _ := withoutMark(strings.TrimRight(line, " \t\r\n"))
 		said.Add(text)
 	}
 	return said.String()

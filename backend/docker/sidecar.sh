@@ -1,15 +1,26 @@
-# A sidecar's first process. Its arguments are the daemon's. It says when the
+# Runs a sidecar's daemon. Its arguments are the daemon's. It says when the
 # daemon answers, and ends when the daemon does.
 
 exec 2>&1
 receive variables
 exec </dev/null
 
-if [ -n "$PITCREW_CA" ]; then
-	mkdir -p /etc/ssl/certs && printf '\n%s' "$PITCREW_CA" >>/etc/ssl/certs/ca-certificates.crt || exit
-fi
 if [ -n "$PITCREW_DAEMON_JSON" ]; then
-	mkdir -p /etc/docker && printf %s "$PITCREW_DAEMON_JSON" >/etc/docker/daemon.json || exit
+	printf %s "$PITCREW_DAEMON_JSON" >/run/daemon.json || exit
+	set -- "$@" --config-file=/run/daemon.json
+elif [ -r /etc/docker/daemon.json ]; then
+	set -- "$@" --config-file=/etc/docker/daemon.json # a rootless daemon would look elsewhere
+fi
+
+[ -z "$PITCREW_SEARCH" ] || echo "$PITCREW_SEARCH" >>/etc/resolv.conf
+
+# On a network of the user's, the worker's name server is on a loopback address.
+# Inner containers cannot reach that, and the daemon would give them Google's.
+# From Docker 26, a comment lists the servers behind it.
+if [ -n "$PITCREW_INHERIT_DNS" ] && grep -q '^nameserver 127.0.0.11' /etc/resolv.conf; then
+	for server in $(grep '^# ExtServers:' /etc/resolv.conf | grep -oE '[0-9]+(\.[0-9]+){3}' | grep -v '^127\.'); do
+		set -- "$@" "--dns=$server"
+	done
 fi
 
 # Packets above the worker's MTU would be lost. Only Docker 24 and later can
@@ -21,11 +32,11 @@ if [ -n "$PITCREW_INHERIT_MTU" ] && [ -r /sys/class/net/eth0/mtu ] && read -r mt
 	esac
 fi
 reused=$PITCREW_REUSED
-unset PITCREW_CA PITCREW_DAEMON_JSON PITCREW_INHERIT_MTU PITCREW_REUSED DOCKER_TLS_CERTDIR
+unset PITCREW_DAEMON_JSON PITCREW_INHERIT_DNS PITCREW_INHERIT_MTU PITCREW_REUSED PITCREW_SCRIPT PITCREW_SEARCH DOCKER_TLS_CERTDIR
 
 # Under cgroup v2, a group that has processes cannot hand controllers to its children.
 cgroup=/sys/fs/cgroup
-if [ -w $cgroup/cgroup.subtree_control ] && mkdir -p $cgroup/init; then
+if [ -w $cgroup/cgroup.subtree_control ] && mkdir -p $cgroup/init 2>/dev/null; then
 	for pid in $(cat $cgroup/cgroup.procs); do
 		echo "$pid" >$cgroup/init/cgroup.procs
 	done 2>/dev/null
@@ -35,12 +46,16 @@ if [ -w $cgroup/cgroup.subtree_control ] && mkdir -p $cgroup/init; then
 	done
 fi
 
-# The official image's script picks the iptables that suits the host's kernel.
 set -- dockerd "$@"
-if command -v dockerd-entrypoint.sh >/dev/null; then
+if [ -n "$ROOTLESSKIT_STATE_DIR" ]; then
+	# These lead to the image's own folders, which the daemon cannot write to.
+	rm -f /run/docker /run/containerd /run/xtables.lock
+	# The official image keeps another iptables for a kernel that lacks nftables.
+	iptables -nL >/dev/null 2>&1 || PATH=/usr/local/sbin/.iptables-legacy:$PATH
+elif command -v dockerd-entrypoint.sh >/dev/null; then
+	# The official image's script picks the iptables that suits the host's kernel.
 	set -- dockerd-entrypoint.sh "$@"
 fi
-command -v docker >/dev/null || { echo "this image has no docker command"; exit 127; }
 "$@" &
 daemon=$!
 trap 'kill $daemon; wait $daemon; exit' TERM

@@ -17,6 +17,7 @@ import (
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/network"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -95,12 +96,13 @@ func pairedFixture(t *testing.T, opts *docker.Options) *fixture {
 	require.NoError(t, err)
 	f := newFixture(t, docker.Options{}, standin.Options{
 		Programs: map[string]string{"/bin/standin-daemon": self},
-		Links:    map[string]string{"/bin/standin-client": "standin-daemon", "/var/run": "/run"},
+		Links:    map[string]string{"/bin/standin-client": "standin-daemon", "/bin/grep": "busybox", "/var/run": "/run"},
 		Files: map[string]string{
 			"/run/keep": "", "/home/runner/externals/node": "externals\n",
-			"/bin/dockerd": "#!/bin/sh\n[ $1 != --help ] || { echo --default-network-opt; exit; }\necho \"$@\" >/tmp/args\ncase $(cat /etc/docker/daemon.json) in *broken*) echo bad settings; exit 7; esac\nsleep 1; exec standin-daemon \"$@\"",
-			"/bin/docker":  "#!/bin/sh\nexec standin-client unix \"${DOCKER_HOST#unix://}\" \"echo $* >>/tmp/calls\"",
-			"/bin/inner":   "#!/bin/sh\nexec standin-client unix /var/run/docker.sock \"$1\"",
+			"/bin/dockerd": "#!/bin/sh\n[ $1 != --help ] || { echo --default-network-opt; exit; }\necho \"$@\" >/tmp/args\ncase $(cat /run/daemon.json) in *broken*) echo bad settings; exit 7; esac\n" +
+				"[ ! -e /var/lib/docker/damaged ] || { echo cannot open the database; exit 1; }\nsleep 1; exec standin-daemon \"$@\"",
+			"/bin/docker": "#!/bin/sh\nexec standin-client unix \"${DOCKER_HOST#unix://}\" \"echo $* >>/tmp/calls\"",
+			"/bin/inner":  "#!/bin/sh\nexec standin-client unix /var/run/docker.sock \"$1\"",
 		},
 		Changes: []string{"ENV GORACE=atexit_sleep_ms=0"},
 	})
@@ -124,8 +126,11 @@ func (f *fixture) destroyWithoutTrace(name string) {
 	mounts := f.inspect(name + ".docker").Mounts
 	require.NoError(f, f.Destroy(f.Context(), name))
 	assert.Empty(f, f.leftovers())
-	assert.Len(f, mounts, 4)
+	assert.GreaterOrEqual(f, len(mounts), 5, "the socket, _work, /tmp, the tool cache and the layers")
 	for _, m := range mounts {
+		if m.Type != mount.TypeVolume {
+			continue
+		}
 		_, err := f.api.VolumeInspect(f.Context(), m.Name)
 		assert.True(f, cerrdefs.IsNotFound(err), "the volume at %s is left: %v", m.Destination, err)
 	}
@@ -159,8 +164,8 @@ func TestF34AWorkerAndItsSidecarLiveAsOne(t *testing.T) {
 	assert.Greater(t, both.Memory, int64(3<<20), "a waiting shell alone has less")
 
 	output := f.run(req, `echo work >_work/file; inner "cat $PWD/_work/file $PWD/externals/node"; standin-client tcp 127.0.0.1:5432 'id -u'; `+
-		`inner 'echo "$HTTP_PROXY [$TOKEN] $(cat /etc/docker/daemon.json)"; cat /etc/ssl/certs/ca-certificates.crt'`)
-	assert.Equal(t, "answered\nwork\nexternals\n0\nhttp://proxy.invalid [] {\"debug\": true}\n\n"+ca, strings.Join(output, "\n")+"\n")
+		`inner 'echo "$HTTP_PROXY [$TOKEN] $(cat /run/daemon.json)"; cat /etc/ssl/certs/ca-certificates.crt'`)
+	assert.Equal(t, "answered\nwork\nexternals\n0\nhttp://proxy.invalid [] {\"debug\": true}\n"+ca, strings.Join(output, "\n")+"\n")
 
 	f = f.reopen(docker.Options{})
 	assert.Equal(t, []backend.Phase{backend.Launched}, f.listed(), "the sidecar still uses the host")
@@ -180,6 +185,13 @@ func TestASidecarsLayersAndFaults(t *testing.T) {
 	t.Run("layers reach the next worker", func(t *testing.T) {
 		f.job("inner 'echo layer >/var/lib/docker/x'")
 		assert.Equal(t, []string{"layer", "version", "ps --all --quiet", "volume ls --quiet", "network prune --force"}, f.job("inner 'cat /var/lib/docker/x /tmp/calls'"))
+	})
+	t.Run("layers on which the daemon cannot start are dropped", func(t *testing.T) {
+		f.job("inner 'touch /var/lib/docker/damaged'")
+		req := f.request(profile.Spec{})
+		require.ErrorContains(t, f.Prepare(t.Context(), req), "cannot open the database")
+		require.NoError(t, f.Destroy(t.Context(), req.Name))
+		assert.Equal(t, []string{"/var/lib/docker/*"}, f.job("inner 'echo /var/lib/docker/*'"))
 	})
 	t.Run("the runner is not put off container jobs by its cgroup", func(t *testing.T) {
 		groups := f.job("cat /proc/1/cgroup")
@@ -216,36 +228,34 @@ func TestASidecarsLayersAndFaults(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, f.job("inner 'cat /tmp/args'")[0], "--mtu=1400 --default-network-opt=bridge=com.docker.network.driver.mtu=1400")
 	})
+	t.Run("the runner gets what the sidecar does not", func(t *testing.T) {
+		opts := opts
+		opts.Sidecar.DaemonJSON = ""
+		opts.Sidecar.Resources = profile.Resources{CPUs: 0.5, Memory: 256 << 20}
+		f := f.reopen(opts)
+		req := f.prepare(profile.Spec{Resources: profile.Resources{CPUs: 1.25, Memory: 1 << 30}})
+		runner, sidecar := f.inspect(req.Name).HostConfig, f.inspect(req.Name+".docker").HostConfig
+		assert.Equal(t, []int64{75e7, 768 << 20}, []int64{runner.NanoCPUs, runner.Memory})
+		assert.Equal(t, []int64{5e8, 256 << 20}, []int64{sidecar.NanoCPUs, sidecar.Memory})
+
+		_, err := f.resolve(profile.Spec{Resources: profile.Resources{Memory: 256 << 20}})
+		require.ErrorContains(t, err, "docker.sidecar.resources.memory is 256MiB, which leaves the runner too little of the 256MiB in resources.memory")
+	})
+	t.Run("a runner that a hook installs cannot update itself", func(t *testing.T) {
+		f := f.reopen(opts)
+		f.image = standintest.Image(t, standin.Options{})
+		resolved, err := f.resolve(profile.Spec{Preinstall: profile.Hook{Script: "install-runner"}})
+		require.NoError(t, err)
+		assert.Contains(t, resolved.NoSelfUpdate, "/home/runner/externals is a volume")
+	})
+	t.Run("an image with only a root daemon names both ways out", func(t *testing.T) {
+		_, err := f.reopen(docker.Options{DockerInJobs: true, Sidecar: docker.Sidecar{Image: f.image}}).resolve(profile.Spec{})
+		require.ErrorContains(t, err, "it has no rootlesskit, which a rootless daemon needs: use a dind-rootless image, or set docker.sidecar.privileged")
+	})
 	t.Run("a privileged sidecar is warned of", func(t *testing.T) {
-		opts.Runtime = ""
+		opts.Runtime, opts.Sidecar.Privileged = "", true
 		resolved, err := f.reopen(opts).resolve(profile.Spec{})
 		require.NoError(t, err)
-		assert.Contains(t, strings.Join(resolved.Warnings, "\n"), "any job can become root on the Docker engine's host")
+		assert.Contains(t, strings.Join(resolved.Warnings, "\n"), "lets any job become root on the Docker engine's host")
 	})
-}
-
-func TestAJobBuildsAndRunsAnImageInItsOwnDaemon(t *testing.T) {
-	t.Parallel()
-	api := standintest.Engine(t)
-	probe, err := api.ContainerCreate(t.Context(), &container.Config{Image: standintest.Image(t, standin.Options{User: "root"}), Cmd: []string{"id"}},
-		&container.HostConfig{Privileged: true, NetworkMode: "none"}, nil, nil, "")
-	if err == nil {
-		err = api.ContainerStart(t.Context(), probe.ID, container.StartOptions{})
-		require.NoError(t, api.ContainerRemove(t.Context(), probe.ID, container.RemoveOptions{Force: true}))
-	}
-	if err != nil {
-		t.Skipf("skipped: the engine refuses privileged containers: %v", err)
-	}
-	daemon, err := standin.Daemon()
-	if err != nil {
-		t.Skipf("skipped: %v", err)
-	}
-	f := newFixture(t, docker.Options{DockerInJobs: true, Sidecar: docker.Sidecar{Image: standintest.Image(t, daemon), DaemonJSON: `{"storage-driver": "vfs"}`}},
-		standin.Options{Programs: map[string]string{"/bin/docker": daemon.Programs["/bin/docker"], "/bin/busybox": daemon.Programs["/bin/busybox"]}})
-	req := f.prepare(profile.Spec{})
-	output := f.finish(req, `set -e; cd _work; busybox cp /bin/busybox .; echo served >page; printf 'FROM scratch\nCOPY busybox /\n' >Dockerfile; `+
-		`docker build --quiet --tag site . >log 2>&1 || cat log; docker run --detach --publish 8080:80 --volume "$PWD:/site" site /busybox httpd -f -h /site >log; `+
-		`for i in $(count 50); do busybox wget -qO- http://127.0.0.1:8080/page 2>log && break; sleep 0.2; done`)
-	assert.Equal(t, []string{"served"}, output)
-	f.destroyWithoutTrace(req.Name)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types"
@@ -24,13 +25,14 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 	if b.shape.sidecar != nil {
 		if err := b.startSidecar(ctx, req, started); err != nil {
 			started.conn.Close()
-			return err
+			return fmt.Errorf("start the Docker daemon of %s: %w", req.Name, err)
 		}
 	}
 	preinstall := step{hookName: "preinstall", hook: req.Spec.Preinstall, mark: preparedMark}
 	if b.shape.gated(req.Spec) {
 		preinstall.input = frameEnv(b.shape.env)
 	}
+	started.worker.beforeHooks.Store(false)
 	if err := b.engine.await(ctx, started.worker, *started.conn, preinstall); err != nil {
 		return err
 	}
@@ -83,9 +85,9 @@ type startup struct {
 	worker *worker
 	// conn has missed no output. It is nil unless the shell prepares something.
 	conn *types.HijackedResponse
-	// sidecarMounts are the sidecar's alone.
-	sidecarMounts []mount.Mount
-	layout        layout
+	// cacheMounts are the runner's copies of caches, and sidecarMounts the sidecar's own.
+	cacheMounts, sidecarMounts []mount.Mount
+	layout                     layout
 }
 
 // start makes a running container, in one turn at the gate.
@@ -103,12 +105,22 @@ func (b *Backend) start(ctx context.Context, req backend.Request) (startup, erro
 	if err != nil {
 		return startup{}, err
 	}
+	leave = sync.OnceFunc(leave)
 	defer leave()
 
 	started, err := b.createWorker(ctx, req, can)
 	if err != nil {
 		return started, err
 	}
+	started.worker.beforeHooks.Store(true)
+	if len(started.cacheMounts) > 0 {
+		// A large cache takes seconds, which other starts need not wait for.
+		leave()
+		if err := e.chownCopies(ctx, req, started.layout, started.cacheMounts); err != nil {
+			return started, err
+		}
+	}
+	started.worker.beforeHooks.Store(b.shape.gated(req.Spec))
 	if !b.shape.prepares(req.Spec) {
 		return started, e.run(ctx, started.worker)
 	}
@@ -125,8 +137,10 @@ func (b *Backend) createWorker(ctx context.Context, req backend.Request, can *ab
 		}
 	}
 	create := func(g grant) (*worker, error) {
-		config, host := s.config(req), s.hostConfig(s.share(req.Spec.Resources), can)
+		limits, _ := s.split(req.Spec.Resources)
+		config, host := s.config(req), s.hostConfig(limits, can)
 		s.equip(config, host, started.layout, g)
+		started.cacheMounts = g.mounts
 		started.sidecarMounts = g.sidecarMounts
 		id, err := b.create(ctx, req.Name, config, host)
 		if err != nil {

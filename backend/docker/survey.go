@@ -15,6 +15,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/internal/lazy"
+	"github.com/pitcrew/pitcrew/internal/runnerage"
 	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -62,7 +63,7 @@ func (b *Backend) surveyImage(ctx context.Context, spec profile.Spec) (found bac
 		if _, err := os.Stat(file); err != nil {
 			found.Missing = fmt.Errorf("%w: correct build.dockerfile", err)
 		} else {
-			found.Unproven = fmt.Errorf("only a manager builds %s: run `pitcrew status`, which shows a build that fails", file)
+			found.Unproven = fmt.Errorf("only a build can check %s: run `pitcrew doctor` without --no-worker, or start the manager", file)
 		}
 		return found, ""
 	}
@@ -77,7 +78,7 @@ func (b *Backend) surveyImage(ctx context.Context, spec profile.Spec) (found bac
 		return found, ""
 	}
 	found.Where = "is on the engine"
-	if created := originOf(found.Name, local).created; created.Year() >= firstRunnerYear {
+	if created := originOf(found.Name, local).created; created.Year() >= runnerage.FirstYear {
 		found.Created = created
 	}
 	found.Unseen = b.lookInside(ctx, local.ID, spec, &found)
@@ -97,7 +98,7 @@ func (e *engine) findInRegistry(ctx context.Context, name string) error {
 	domain := reference.Domain(named)
 	login, _ := dockerhost.Login(domain) // a pull goes on without it too
 	if _, err := e.api.DistributionInspect(ctx, reference.TagNameOnly(named).String(), login); err != nil {
-		return fmt.Errorf("%s is not on the engine, and cannot be pulled (%w): %s", name, err, pullRemedy(err, domain))
+		return fmt.Errorf("%s is not on the engine, and cannot be pulled (%w): %s", name, err, dockerhost.RefusalOf(err).Remedy(domain))
 	}
 	return nil
 }

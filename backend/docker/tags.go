@@ -11,6 +11,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // Tags record which images are PitCrew's, as they are all that can be added to
@@ -112,17 +113,32 @@ func tagsIn(tags []string, repos ...string) []string {
 	})
 }
 
-// nameSuffix ends the tag of a pulled image if PitCrew's pull also gave it that name.
-func nameSuffix(name string) string {
+// pulledTag marks an image that a pull of name brought to the engine. Its detail is
+// ID.NAME, and then -NAME if the name was not the user's before, each as a digest.
+func pulledTag(req backend.ResolveRequest, id, name string, ownName bool) string {
+	detail := shortDigest(id) + "." + nameDigest(name)
+	if ownName {
+		detail += "-" + nameDigest(name)
+	}
+	return tagFor(pulledRepo, req, detail).String()
+}
+
+// nameDigest is the same for every way to write an image's name.
+func nameDigest(name string) string {
 	if ref, err := reference.ParseDockerRef(name); err == nil {
 		name = ref.String()
 	}
-	return "-" + shortDigest(name)
+	return shortDigest(name)
+}
+
+// wasPulledAs reports whether an image with these tags came from PitCrew's pull of name.
+func wasPulledAs(tags []string, name string) bool {
+	return slices.ContainsFunc(tagsIn(tags, pulledRepo), func(tag string) bool { return strings.HasSuffix(tag, nameDigest(name)) })
 }
 
 // ownsName reports whether an image with these tags has its name from PitCrew's pull.
 func ownsName(tags []string, name string) bool {
-	return slices.ContainsFunc(tagsIn(tags, pulledRepo), func(tag string) bool { return strings.HasSuffix(tag, nameSuffix(name)) })
+	return slices.ContainsFunc(tagsIn(tags, pulledRepo), func(tag string) bool { return strings.HasSuffix(tag, "-"+nameDigest(name)) })
 }
 
 // tagged lists the images that have a tag like one of the patterns.
@@ -135,7 +151,7 @@ func (e *engine) tagged(ctx context.Context, patterns ...string) ([]image.Summar
 }
 
 func (e *engine) images(ctx context.Context, opts image.ListOptions) ([]image.Summary, error) {
-	images, err := e.api.ImageList(ctx, opts)
+	images, err := dockerhost.ListImages(ctx, e.api, opts)
 	if err != nil {
 		return nil, e.explain("list images", err)
 	}

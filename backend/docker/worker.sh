@@ -6,9 +6,18 @@ exec 2>&1
 echo ::pitcrew::booted
 
 pitcrew_preinstall=$PITCREW_PREINSTALL pitcrew_prerun=$PITCREW_PRERUN pitcrew_gated=$PITCREW_GATED
-unset PITCREW_PREINSTALL PITCREW_PRERUN PITCREW_GATED
+# nproc knows nothing of a CPU quota, and obeys this variable.
+[ -z "$PITCREW_CPUS" ] || export OMP_NUM_THREADS="${OMP_NUM_THREADS:-$PITCREW_CPUS}"
+unset PITCREW_PREINSTALL PITCREW_PRERUN PITCREW_GATED PITCREW_CPUS
 export RUNNER_MANUALLY_TRAP_SIG=1 RUNNER_ALLOW_RUNASROOT=1 ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE=1
-export RUNNER_TOOL_CACHE="${RUNNER_TOOL_CACHE:-/opt/hostedtoolcache}"
+
+# pip and others install commands there, and a hosted runner finds them.
+export PATH="$PATH:$HOME/.local/bin"
+
+# The runner takes any of these names. The image or env may have set one.
+choose_tool_cache() {
+	[ -n "$RUNNER_TOOL_CACHE$RUNNER_TOOLSDIRECTORY$AGENT_TOOLSDIRECTORY" ] || export RUNNER_TOOL_CACHE=/opt/hostedtoolcache
+}
 
 enter_runner() {
 	for pitcrew_dir do
@@ -25,6 +34,7 @@ hook() {
 [ -z "$pitcrew_gated" ] || receive variables
 if [ -n "$pitcrew_preinstall" ]; then
 	enter_runner "$@"
+	choose_tool_cache
 	hook "$pitcrew_preinstall"
 fi
 if ! enter_runner "$@"; then
@@ -38,6 +48,7 @@ fi
 
 receive config
 : >/.pitcrew/launched
+choose_tool_cache
 hook "$pitcrew_prerun"
 
 pitcrew_line=${pitcrew_line#?}

@@ -220,7 +220,7 @@ func TestBadOptionsAreRefusedByKeyWithoutShowingSecrets(t *testing.T) {
 
 func TestEveryWorkerOptionIsInTheFingerprint(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, docker.Options{}, standin.Options{})
+	f := newFixture(t, docker.Options{}, standin.Options{Files: map[string]string{"/bin/dockerd": "", "/bin/docker": ""}})
 	fingerprint := func(opts docker.Options) string {
 		resolved, err := f.reopen(opts).resolve(profile.Spec{})
 		require.NoError(t, err)
@@ -232,7 +232,10 @@ func TestEveryWorkerOptionIsInTheFingerprint(t *testing.T) {
 		{RootCAs: []byte(certificate())}, {Verify: []string{":"}}, {Caches: []docker.Cache{{Name: docker.ToolCache}}}, {Mounts: []docker.Mount{{Source: "/srv/a"}}},
 		{Tmpfs: []docker.Tmpfs{{Path: "/a"}}}, {Devices: []string{"/dev/zero"}}, {DevicePool: []string{"/dev/zero"}}, {GPUs: one}, {GroupAdd: one},
 		{CapAdd: []string{"KILL"}}, {SecurityOpt: []string{"no-new-privileges"}}, {Ulimits: map[string]string{"core": "0"}}, {DNS: []string{"::1"}},
-		{ExtraHosts: map[string]string{"a": "::1"}}, {Runtime: "runc"}, {DockerInJobs: true, Sidecar: docker.Sidecar{Image: f.image}},
+		{ExtraHosts: map[string]string{"a": "::1"}}, {Runtime: "runc"},
+		{DockerInJobs: true, Runtime: "runc", Sidecar: docker.Sidecar{Image: f.image}},
+		{DockerInJobs: true, Sidecar: docker.Sidecar{Image: f.image, Privileged: true}},
+		{DockerInJobs: true, Sidecar: docker.Sidecar{Image: f.image, Privileged: true, Resources: profile.Resources{CPUs: 1}}},
 	} {
 		got := fingerprint(opts)
 		assert.False(t, seen[got], "options %d", i)

@@ -27,6 +27,7 @@ type cluster struct {
 	greeting  chan struct{} // holds a token while the API version is negotiated
 	connected atomic.Bool
 	nodesSeen sync.Map // when each node was last found not to be down, by id
+	sources   dockerhost.Sources
 }
 
 func newCluster(host string) (*cluster, error) {
@@ -49,10 +50,13 @@ func (c *cluster) connect(ctx context.Context) error {
 		return ctx.Err()
 	}
 	engine, err := c.api.ServerVersion(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return c.explain("query the Docker engine", err)
-	case versions.LessThan(engine.APIVersion, "1.41"):
+	}
+	if err := dockerhost.RefusePodman(engine, c.host, hostKey); err != nil {
+		return err
+	}
+	if versions.LessThan(engine.APIVersion, "1.41") {
 		return fmt.Errorf("the Docker engine at %s is version %s, which has no Swarm jobs: upgrade it to 20.10 or later", c.host, engine.Version)
 	}
 	c.connected.Store(true)

@@ -71,18 +71,56 @@ func (c *cluster) pin(ctx context.Context, name string, refresh bool) (string, [
 		return "", nil, err
 	}
 	ref, named := parsed.(reference.Named)
-	var known string
-	if named {
-		known = knownDigest(ref, local)
+	if local != nil && !named {
+		return local.ID, []string{onlyWhereHeld(name)}, nil
 	}
-	switch {
-	case local != nil && known == "":
-		return local.ID, []string{fmt.Sprintf("the image %s has no digest from a registry, so it works only on nodes that hold the very same one: "+
-			"push it to a registry, or load it on every node", name)}, nil
-	case !named:
+	if !named {
 		return "", nil, fmt.Errorf("the manager node has no image %s, and an id cannot be pulled: name a tag in a registry", name)
 	}
 
+	if fixed, ok := ref.(reference.Canonical); ok {
+		return c.pinInRegistry(ctx, ref, ref.Name()+"@"+fixed.Digest().String(), false)
+	}
+	if local == nil {
+		return c.pinInRegistry(ctx, ref, "", true)
+	}
+	return c.pinCopy(ctx, ref, local, refresh)
+}
+
+// pinCopy is pin for a tag that the manager node holds. It never takes a registry's image for one that was made there.
+func (c *cluster) pinCopy(ctx context.Context, ref reference.Named, local *image.InspectResponse, refresh bool) (string, []string, error) {
+	warnings := []string{onlyWhereHeld(reference.FamiliarString(ref))}
+	held := dockerhost.RepoDigest(ref, local.RepoDigests)
+	if held == nil {
+		return local.ID, warnings, nil
+	}
+	info, err := c.api.Info(ctx)
+	if err != nil {
+		return "", nil, c.explain("query the Docker engine", err)
+	}
+	source, warning := dockerhost.Registry, ""
+	if dockerhost.UsesContainerdStore(info) {
+		source, warning = c.sources.Find(ctx, c.api, ref, held)
+	}
+	switch {
+	case source == dockerhost.Registry:
+		return c.pinInRegistry(ctx, ref, held.String(), refresh)
+	case source == dockerhost.Unknown:
+		// A node that holds this very image runs it, and any other can pull it once the registry is back.
+		return held.String(), []string{warning}, nil
+	case warning != "":
+		warnings = append(warnings, warning)
+	}
+	return local.ID, warnings, nil
+}
+
+func onlyWhereHeld(name string) string {
+	return fmt.Sprintf("the image %s has no digest from a registry, so it works only on nodes that hold the very same one: "+
+		"push it to a registry, or load it on every node", name)
+}
+
+// pinInRegistry returns NAME@DIGEST. That is known, which may be empty, unless lookUp is set and the registry answers.
+func (c *cluster) pinInRegistry(ctx context.Context, ref reference.Named, known string, lookUp bool) (string, []string, error) {
 	var warnings []string
 	domain := reference.Domain(ref)
 	login, loginErr := dockerhost.Login(domain)
@@ -90,34 +128,22 @@ func (c *cluster) pin(ctx context.Context, name string, refresh bool) (string, [
 		loginErr = fmt.Errorf("read the Docker login for %s: %w", domain, loginErr)
 		warnings = append(warnings, loginErr.Error()+"; nodes pull without it")
 	}
-	if _, fixed := ref.(reference.Canonical); fixed || known != "" && !refresh {
+	if !lookUp {
 		return known, warnings, nil
 	}
 	found, err := c.api.DistributionInspect(ctx, reference.TagNameOnly(ref).String(), login)
 	if err == nil {
 		return ref.Name() + "@" + found.Descriptor.Digest.String(), warnings, nil
 	}
-	err = fmt.Errorf("look up %s: %w: check the image's name, that the manager node can reach %s, and `docker login %[3]s` as the user who runs PitCrew", name, err, domain)
+	remedy := fmt.Sprintf("check the image's name, that the manager node can reach %s, and `docker login %[1]s` as the user who runs PitCrew", domain)
+	if dockerhost.RefusalOf(err) == dockerhost.Throttled {
+		remedy = dockerhost.Throttled.Remedy(domain)
+	}
+	err = fmt.Errorf("look up %s: %w: %s", reference.FamiliarString(ref), err, remedy)
 	if known == "" || ctx.Err() != nil {
 		return "", nil, errors.Join(err, loginErr)
 	}
 	return known, append(warnings, "using the digest of the manager node's copy of the image: "+err.Error()), nil
-}
-
-// knownDigest returns NAME@DIGEST if that is known without the registry. local may be nil.
-func knownDigest(ref reference.Named, local *image.InspectResponse) string {
-	if fixed, ok := ref.(reference.Canonical); ok {
-		return ref.Name() + "@" + fixed.Digest().String()
-	}
-	if local == nil {
-		return ""
-	}
-	for _, repoDigest := range slices.Sorted(slices.Values(local.RepoDigests)) {
-		if origin, err := reference.ParseNormalizedNamed(repoDigest); err == nil && origin.Name() == ref.Name() {
-			return origin.String()
-		}
-	}
-	return ""
 }
 
 func isImageID(pinned string) bool { return strings.HasPrefix(pinned, "sha256:") }

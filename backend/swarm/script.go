@@ -3,6 +3,7 @@ package swarm
 import (
 	_ "embed"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -21,6 +22,10 @@ const maxExports = 256 << 10
 // Swarm would read {{ in a service's environment as a template.
 func (s shape) script(spec profile.Spec, jit profile.Secret) ([]byte, error) {
 	script := []byte(s.exports.Reveal())
+	if cpus := spec.Resources.CPUs; cpus > 0 {
+		// nproc knows nothing of a CPU quota, and obeys this variable.
+		script = fmt.Appendf(script, "export OMP_NUM_THREADS=\"${OMP_NUM_THREADS:-%d}\"\n", int(math.Ceil(cpus)))
+	}
 	for _, v := range []struct{ name, what, value string }{
 		{"config", "JIT config", jit.Reveal()},
 		{"preinstall", "preinstall hook", spec.Preinstall.Script},

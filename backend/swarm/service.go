@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/swarm"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -21,7 +22,8 @@ const format = "1"
 const (
 	secretFile = "/run/secrets/pitcrew" //nolint:gosec // a path
 	maxPIDs    = 8192
-	stopGrace  = 5 * time.Second
+	// stopGrace is how long a runner has to cancel its job and report that.
+	stopGrace = 30 * time.Second
 	// never is the delay before a failed task's replacement starts. If restarts
 	// were off, each new leader would find the job one task short, and run it
 	// again with the same secret. A replacement that waits fills that place.
@@ -70,6 +72,7 @@ func (s shape) service(req backend.Request, secretID string) swarm.ServiceSpec {
 				StopGracePeriod: new(stopGrace),
 				// Swarm would kill a worker that fails the check of the image's own command.
 				Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+				Mounts:      sharedMemory(memory),
 			},
 			Resources: &swarm.ResourceRequirements{
 				Reservations: &swarm.Resources{NanoCPUs: nanoCPUs, MemoryBytes: memory},
@@ -85,6 +88,15 @@ func (s shape) service(req backend.Request, secretID string) swarm.ServiceSpec {
 		spec.TaskTemplate.Networks = []swarm.NetworkAttachmentConfig{{Target: s.network}}
 	}
 	return spec
+}
+
+// sharedMemory makes /dev/shm half of a worker's memory, as on a machine of that size. Services have no setting for that.
+func sharedMemory(memory int64) []mount.Mount {
+	const dockersDefault = 64 << 20
+	if memory/2 <= dockersDefault {
+		return nil
+	}
+	return []mount.Mount{{Type: mount.TypeTmpfs, Target: "/dev/shm", TmpfsOptions: &mount.TmpfsOptions{SizeBytes: memory / 2, Mode: 0o1777}}}
 }
 
 func completions(n uint64) swarm.ServiceMode {

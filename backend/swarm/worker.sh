@@ -8,6 +8,23 @@ echo ::pitcrew::booted
 unset TINI_KILL_PROCESS_GROUP
 export RUNNER_MANUALLY_TRAP_SIG=1 RUNNER_ALLOW_RUNASROOT=1 ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE=1
 
+# Prints the name of this process's user, if it has one. The image may lack `id`.
+user_name() {
+	[ -r /etc/passwd ] || return
+	while read -r pitcrew_key pitcrew_uid _; do
+		[ "$pitcrew_key" != Uid: ] || break
+	done </proc/self/status
+	while IFS=: read -r pitcrew_name _ pitcrew_id _ || [ -n "$pitcrew_name" ]; do
+		[ "$pitcrew_id" = "$pitcrew_uid" ] && echo "$pitcrew_name" && return
+	done </etc/passwd
+	return 1
+}
+
+# A login would set it, as on GitHub's own runners.
+if [ -z "$USER" ]; then
+	USER=$(user_name) && export USER
+fi
+
 enter_runner() {
 	for pitcrew_dir do
 		[ -x "$pitcrew_dir/run.sh" ] && cd "$pitcrew_dir" && return

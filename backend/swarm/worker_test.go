@@ -3,6 +3,7 @@ package swarm_test
 import (
 	"encoding/json"
 	"net/http"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -15,8 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/backend/swarm"
 	"github.com/pitcrew/pitcrew/internal/enginetest"
+	"github.com/pitcrew/pitcrew/internal/standin"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -50,6 +53,7 @@ func TestWorkersOnOneNode(t *testing.T) {
 		"NoRoomLeavesNothingThatCouldStart":        noRoom,
 		"ASecretWithNoServiceIsListedAndDestroyed": straySecret,
 		"AWorkerThatCannotStartSaysWhy":            failedStarts,
+		"AJobSeesItsUserCPUsAndMemory":             jobEnvironment,
 		"SizeCountsTheNodesThatSwarmWouldChoose":   sizeAgreesWithSwarm,
 	} {
 		t.Run(name, func(t *testing.T) { check(shared.with(t, swarm.Options{})) })
@@ -83,6 +87,34 @@ func memoryLimit(f fixture) {
 	assert.Equal(f, backend.Exit{Code: 137, OutOfMemory: true}, f.wait(name))
 	limits := f.container(name).HostConfig
 	assert.Equal(f, []int64{5e8, 16 << 20}, []int64{limits.NanoCPUs, limits.Memory})
+}
+
+func jobEnvironment(f fixture) {
+	nproc, err := exec.LookPath("nproc")
+	require.NoError(f, err)
+	const script = `echo "${USER-unset} $(/opt/nproc) ${RUNNER_TOOL_CACHE-unset}"; : >/dev/shm/mine && set -- $(df -Pk /dev/shm) && echo "$9"`
+	limited := profile.Resources{CPUs: 0.5, Memory: 512 << 20}
+	for want, tc := range map[string]struct {
+		image     standin.Options
+		env       map[string]profile.Secret
+		resources profile.Resources
+	}{
+		"runner 1 unset, 262144": {resources: limited},
+		"root 2 unset, 65536":    {image: standin.Options{User: "root"}, resources: profile.Resources{CPUs: 1.01}},
+		"unset 1 unset, 262144":  {image: standin.Options{User: "4242", Changes: []string{"ENV AGENT_TOOLSDIRECTORY=/tools"}}, resources: limited},
+		"ada 7 unset, 262144":    {image: standin.Options{Changes: []string{"ENV USER=ada OMP_NUM_THREADS=7"}}, resources: limited},
+		"bob 9 unset, 262144": {
+			env: map[string]profile.Secret{"USER": profile.NewSecret("bob"), "OMP_NUM_THREADS": profile.NewSecret("9")}, resources: limited,
+		},
+	} {
+		f := f.with(f.T, swarm.Options{Env: tc.env})
+		tc.image.RunScript = backendtest.RunnerScript()
+		tc.image.Programs = map[string]string{"/opt/nproc": nproc}
+		f.image = f.node.Image(tc.image)
+		name := f.launch(profile.Spec{Resources: tc.resources}, script)
+		assert.Equal(f, want, strings.Join(f.output(name), ", "))
+		require.NoError(f, f.Destroy(f.Context(), name))
+	}
 }
 
 func noRoom(f fixture) {
@@ -216,6 +248,19 @@ func TestAnEngineOutsideASwarmNamesTheRemedy(t *testing.T) {
 	_, err := b.Size(t.Context())
 	require.ErrorContains(t, err, "set swarm.host to one, or run `docker swarm init`")
 	require.ErrorContains(t, b.Destroy(t.Context(), "worker"), "swarm init", "an outage is not a missing worker")
+}
+
+func TestPodmanIsRefusedByName(t *testing.T) {
+	t.Parallel()
+	proxy := enginetest.NewProxy(t, enginetest.New(t, enginetest.Options{}).Host)
+	proxy.Spoil("", enginetest.AsPodman)
+	b, err := swarm.New(swarm.Options{Host: proxy.Host})
+	require.NoError(t, err)
+	defer b.Close()
+	const want = "is Podman 5.8.6, which PitCrew does not support: install Docker Engine, and set swarm.host"
+	_, err = b.Resolve(t.Context(), backend.ResolveRequest{})
+	require.ErrorContains(t, err, want)
+	require.ErrorContains(t, b.Launch(t.Context(), backend.Request{Name: "worker"}, profile.NewSecret("exit 0")), want)
 }
 
 func TestBadOptionsNameTheirKey(t *testing.T) {

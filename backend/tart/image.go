@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -76,6 +77,9 @@ func (p program) localOrigin(name string, s state) (origin, error) {
 		return origin{}, err
 	}
 	disk, err := os.Stat(p.file(name, "disk.img"))
+	if errors.Is(err, fs.ErrNotExist) { // a stacked VM writes to an overlay of an image that never changes
+		disk, err = os.Stat(p.file(name, "overlay.asif"))
+	}
 	if err != nil {
 		return origin{}, err
 	}

@@ -20,7 +20,7 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 	if err := b.boot(ctx, r); err != nil {
 		return err
 	}
-	if err := b.furnish(ctx, r); err != nil {
+	if err := b.furnish(ctx, r, req.Image); err != nil {
 		return err
 	}
 	if err := b.runHook(ctx, r, "preinstall", req.Spec.Preinstall); err != nil {
@@ -72,6 +72,10 @@ func (b *Backend) create(ctx context.Context, req backend.Request) (r record, er
 		if says(err, "at minimum") {
 			return fmt.Errorf("resources is less than the image needs: raise it (%w)", err)
 		}
+		// Resolve cannot always tell: up to 2.32.1, Tart gives the size of an ASIF disk's file as its capacity.
+		if says(err, "should be larger than the current disk size") {
+			return fmt.Errorf("tart.disk is less than the image's disk, which can only grow: raise it, or leave it out (%w)", err)
+		}
 		return err
 	})
 }
@@ -93,12 +97,14 @@ func (r *record) resize(resources profile.Resources) (flags []string) {
 }
 
 // furnish readies a booted guest for its hooks and its runner.
-func (b *Backend) furnish(ctx context.Context, r record) error {
+func (b *Backend) furnish(ctx context.Context, r record, image string) error {
 	runner, err := b.tart.inGuest(ctx, r, nil, resetScript)
 	if err != nil {
 		return fmt.Errorf("set up the guest: %w", err)
 	}
-	if strings.TrimSpace(string(runner)) == "present" {
+	presence, date, _ := strings.Cut(strings.TrimSpace(string(runner)), " ")
+	if presence == "present" {
+		b.noteRunnerDate(ctx, image, date)
 		return nil
 	}
 	archive, err := b.releases.open(ctx, r.Hardware.platform())

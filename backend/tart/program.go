@@ -110,7 +110,8 @@ func complaint(printed []byte) string {
 const (
 	saysMissing    = "does not exist"
 	saysNotRunning = "is not running"
-	saysBroken     = "missing some of its files"
+	// saysBroken goes on with "some of its files" up to 2.35.0, and then with "files for a supported layout".
+	saysBroken = "VM is missing "
 )
 
 // says reports whether Tart refused with any of the phrases.

@@ -52,6 +52,9 @@ type record struct {
 	// Of an image: its name in the profile, and what stands for its content.
 	Source  string `json:"source,omitempty"`
 	Content string `json:"content,omitempty"`
+	// Of an image that a worker has found a runner in: where, and the date of its run.sh.
+	RunnerDir  string    `json:"runner_dir,omitempty"`
+	RunnerDate time.Time `json:"runner_date,omitzero"`
 
 	// Of a worker.
 	Shape        shape         `json:"shape,omitzero"`

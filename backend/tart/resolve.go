@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/profile"
@@ -35,7 +36,7 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	}
 	s := b.shape
 	if s.DiskGB > 0 && s.DiskGB < image.Hardware.DiskGB {
-		return backend.Resolved{}, fmt.Errorf("tart.disk is %dGB, and the disk of %s has %dGB and can only grow: raise it, or leave it out",
+		return backend.Resolved{}, fmt.Errorf("tart.disk is %dGB, and the disk of %s has at least %dGB and can only grow: raise it, or leave it out",
 			s.DiskGB, req.Spec.Image, image.Hardware.DiskGB)
 	}
 	if cpus := req.Spec.Resources.CPUs; cpus > float64(runtime.NumCPU()) {
@@ -44,7 +45,7 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	resolved := backend.Resolved{
 		Image:       image.Name,
 		Fingerprint: digest(image.Content, fmt.Sprintf("%d %q %q %t", s.DiskGB, s.RunnerDir, s.Shares, s.Softnet)),
-		Warnings:    warnings,
+		Warnings:    append(warnings, s.ageWarnings(image, time.Now())...),
 	}
 	if image.Hardware.macOS() {
 		resolved.Needs = profile.Quantities{profile.MacOSVMs: 1}

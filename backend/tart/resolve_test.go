@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -178,4 +179,71 @@ func TestOnlyALoneShareMayLackAName(t *testing.T) {
 		_, err = tart.New(tart.Options{Home: "/vms", Shares: []string{"b:/b", share}})
 		require.ErrorContains(t, err, `tart.shares is "`+share+`": Tart needs a name`)
 	}
+}
+
+func TestAnOldRunnerIsAWarningOnceAWorkerHasSeenIt(t *testing.T) {
+	t.Parallel()
+	for _, system := range []faketart.OS{faketart.MacOS, faketart.Linux} {
+		old := guest(system)
+		old.FileDate = time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
+		m := newMac(t, old)
+		first := m.resolved(profile.Spec{}, false)
+		m.prepared("old", profile.Spec{})
+		for _, refresh := range []bool{false, true} {
+			again := m.resolved(profile.Spec{}, refresh)
+			assert.Equal(t, first.Fingerprint, again.Fingerprint)
+			require.Len(t, again.Warnings, 1)
+			assert.Contains(t, again.Warnings[0], "the runner in the image "+image+" is dated 2024-03-04")
+		}
+		m.options.RunnerDir = "current"
+		assert.Empty(t, m.resolved(profile.Spec{}, false).Warnings)
+
+		m.options.RunnerDir = ""
+		m.Publish(image, guest(system))
+		m.resolved(profile.Spec{}, true)
+		m.prepared("new", profile.Spec{})
+		assert.Empty(t, m.resolved(profile.Spec{}, true).Warnings)
+	}
+}
+
+func TestAStackedVMCanBeAnImageAndItsChangesAreSeen(t *testing.T) {
+	t.Parallel()
+	m := newMac(t, faketart.Image{})
+	m.SetVersion("SNAPSHOT")
+	stacked := saying("stacked")
+	stacked.Disk = faketart.Stacked
+	m.CreateVM("golden", stacked)
+	spec := profile.Spec{Image: "golden"}
+	req := m.prepared("w", spec)
+	m.launch(req, "config")
+	assert.Equal(t, []string{"stacked"}, m.output())
+
+	assert.Equal(t, req.Image, m.resolved(spec, true).Image)
+	require.NoError(t, os.WriteFile(filepath.Join(m.Home, "vms", "golden", "overlay.asif"), []byte("written"), 0o600))
+	assert.NotEqual(t, req.Image, m.resolved(spec, true).Image)
+}
+
+func TestAHalfDeletedImageIsPinnedAgainInEveryVersionsWords(t *testing.T) {
+	t.Parallel()
+	for _, version := range []string{"2.35.0", "SNAPSHOT"} {
+		m := newMac(t, saying("old"))
+		m.SetVersion(version)
+		req := m.request("w", profile.Spec{})
+		vm, _ := m.vm(req.Image)
+		require.NoError(t, os.Remove(filepath.Join(m.Home, "vms", vm, "nvram.bin")))
+		require.ErrorIs(t, m.open().Prepare(t.Context(), req), backend.ErrImageGone, version)
+		m.prepared("next", profile.Spec{})
+	}
+}
+
+func TestADiskSmallerThanAnASIFImagesIsRefusedWithTheRemedy(t *testing.T) {
+	t.Parallel()
+	content := saying("old")
+	content.Disk = faketart.ASIF
+	m := newMac(t, content)
+	m.options.Disk = 40e9 // between the file's size and its capacity
+	m.SetVersion("2.32.1")
+	require.ErrorContains(t, m.open().Prepare(t.Context(), m.request("w", profile.Spec{})), "tart.disk is less than the image's disk, which can only grow: raise it")
+	m.options.Disk = 50e9
+	m.prepared("same", profile.Spec{})
 }

@@ -135,7 +135,7 @@ func spoilInfo(t *testing.T, proxy *enginetest.Proxy, fields map[string]any) {
 }
 
 func TestDoctorPassesAHealthyHostAndLeavesNothingBehind(t *testing.T) {
-	image := imageWithRunner(t, "2.330.0")
+	image := standintest.Image(t, withTools("cc", "make", "git", "git-lfs", "zstd", "zstdmt", "unzstd", "python3", "pkg-config", "sudo", "docker"))
 	proxy := enginetest.NewProxy(t, standintest.Engine(t).DaemonHost())
 	spoilInfo(t, proxy, map[string]any{"PidsLimit": true})
 	h := newHost(t, proxy.Host)
@@ -145,9 +145,10 @@ func TestDoctorPassesAHealthyHostAndLeavesNothingBehind(t *testing.T) {
 	c := h.doctor().says(doctor.Runner, doctor.OK, "2.330.0, which is current").says(doctor.Manager, doctor.Warning, "no manager .* -> .*pitcrew run")
 	assert.Equal(t, []doctor.Check{
 		doctor.Connection, doctor.Credentials, doctor.Scope, doctor.RunnerGroup, doctor.GroupPolicy, doctor.Clock, doctor.Session,
-		doctor.Backend, doctor.Limits, doctor.Image, doctor.Runner, doctor.Disk, doctor.Budget, doctor.StateDir, doctor.LockDir,
+		doctor.Backend, doctor.Limits, doctor.Image, doctor.Runner, doctor.Worker, doctor.Tools,
+		doctor.Disk, doctor.Budget, doctor.StateDir, doctor.LockDir,
 	}, c.with(doctor.OK), "%v", c.Findings)
-	assert.Regexp(t, `(?s)ok +session +small at .*warning +manager .*\n +-> start one.*\n\n0 faults, 1 warning\.\n$`, h.exits(0, "doctor"))
+	assert.Regexp(t, `(?s)ok +session +small at .*warning +daemon .*warning +manager .*\n +-> start one.*\n\n0 faults, 2 warnings\.\n$`, h.exits(0, "doctor"))
 
 	assert.Equal(t, before, filesIn(t, h.dir))
 	assert.Empty(t, h.github.ScaleSets())
@@ -241,6 +242,7 @@ profiles:
 		says(doctor.Runner, doctor.Fault, "bare: .* has no run.sh .* -> set docker.runner_dir").
 		says(doctor.Runner, doctor.Warning, "old: .* runner 2.99.0, and GitHub offers 2.330.0").
 		says(doctor.Disk, doctor.Fault, "old, bare, lost: .* no worker starts below 900TiB").
+		says(doctor.Worker, doctor.Skipped, "old: waits for the check disk.*\nbare: waits for the check limits.*\nlost: waits for the check image").
 		says(doctor.Budget, doctor.Fault, "9GiB memory, and the host 8GiB memory")
 
 	h.configure(old, "min_free_disk: off\nadmission: {budget: auto}", "resources: {cpus: 4, memory: 1GiB}")

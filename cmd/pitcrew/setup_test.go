@@ -33,7 +33,7 @@ func (h host) read(name string) string {
 
 func TestInitAsksOnATerminalUntilAnAnswerIsSound(t *testing.T) {
 	h := newHost(t, "")
-	cmd := h.command("init")
+	cmd := h.command("init", "--no-build")
 	terminal, err := pty.Start(cmd)
 	require.NoError(t, err)
 	defer terminal.Close()

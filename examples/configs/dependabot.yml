@@ -2,8 +2,7 @@
 # They ask for the label dependabot once self-hosted runners are turned on for it on GitHub.
 #
 # GitHub requires Linux on x64, and a Docker engine that the runner can use. docker_in_jobs gives each
-# worker its own, in a privileged sidecar, so an update that runs a package's code can become root on
-# this host. Give it a host of its own, or set docker.runtime to a sandbox such as sysbox-runc.
+# worker a rootless one of its own. An update runs in its containers, so the sidecar gets most of the memory.
 github:
   url: https://github.com/acme
 
@@ -21,4 +20,7 @@ profiles:
     max: 2
     job_timeout: 1h
     docker_in_jobs: true
-    docker: {platform: linux/amd64}
+    docker:
+      platform: linux/amd64
+      sidecar:
+        resources: {memory: 3GiB}

@@ -1,4 +1,4 @@
-# An image with a compiler, built on this host, and again when the Dockerfile or its base changes.
+# An image with more than apt packages, built on this host, and again when the Dockerfile or its base changes.
 github:
   url: https://github.com/acme/app
 
@@ -6,6 +6,7 @@ profiles:
   linux:
     labels: [self-hosted, x64]
     build: ../image/Dockerfile
+    packages: [common] # added to what the Dockerfile builds
     resources: {cpus: 4, memory: 8GiB}
     max: 2
     # A stopped worker has already run preinstall, so its job does not wait for it.

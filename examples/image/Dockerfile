@@ -1,15 +1,19 @@
-# GitHub's runner image, with the tools that most builds expect. In a profile:
+# GitHub's runner image, with a tool that apt does not have. In a profile:
 #
-#   build: image/Dockerfile
+#   build:
+#     dockerfile: image/Dockerfile
+#     args: {KUBECTL_VERSION: 1.34.1}
+#   packages: [common]
+#
+# apt packages need no Dockerfile: `packages` adds them to the image that this one makes.
 FROM ghcr.io/actions/actions-runner:latest
 
+ARG KUBECTL_VERSION=1.34.1
+# PitCrew sets this to the image's architecture, such as amd64 or arm64.
+ARG TARGETARCH
+
 USER root
-RUN apt-get update \
- && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-      autoconf automake build-essential cmake libtool pkg-config \
-      libffi-dev libsqlite3-dev libssl-dev libyaml-dev zlib1g-dev \
-      python-is-python3 python3-dev python3-pip python3-venv \
-      ca-certificates curl file git git-lfs gnupg jq openssh-client rsync wget \
-      bzip2 unzip xz-utils zip zstd \
- && rm -rf /var/lib/apt/lists/*
+RUN curl --fail --silent --show-error --location --output /usr/local/bin/kubectl \
+      "https://dl.k8s.io/release/v$KUBECTL_VERSION/bin/linux/$TARGETARCH/kubectl" \
+ && chmod 755 /usr/local/bin/kubectl
 USER runner

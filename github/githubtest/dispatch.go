@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
 )
 
 const (
@@ -183,7 +185,13 @@ func (s *Server) pair(set *scaleSet) {
 	for len(set.waiting) > 0 && set.idle.Len() > 0 {
 		rn := set.idle.Front().Value.(*runner)
 		rn.leaveIdle()
-		if rn.link.ctx.Err() == nil { // else it has stopped, and is about to hang up
+		switch {
+		case rn.link.ctx.Err() != nil: // it has stopped, and is about to hang up
+		case rn.fault == SkipJob:
+			s.unregister(rn)
+			rn.link.tell(fakerunner.JobSkipped)
+			s.end(set.waiting[0], Canceled)
+		default:
 			s.start(set.waiting[0], rn)
 		}
 	}

@@ -18,6 +18,15 @@
 // Only repositories given to [Server.AddRepository] appear in listings, and
 // they hold only the files given to [Server.PutFile]. Both have ETags.
 //
+// # Steps
+//
+// A job with no steps lasts for its Duration, or until [Job.Finish]. A job with
+// [JobSpec.Steps] really runs them: shell scripts and JavaScript actions, with
+// services and a container if it has them. [Job.Steps] has their results and
+// logs. The stand-in is no workflow engine. It reads no YAML, evaluates no
+// expression, and has no composite or Docker action and no pre script. Of the
+// commands in a step's output it obeys only add-mask.
+//
 // # Oddities
 //
 // These need no option:

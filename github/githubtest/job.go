@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
 )
 
 // A JobSpec describes a job.
@@ -15,10 +17,33 @@ type JobSpec struct {
 	Labels []string
 	// Name is the display name. Empty means "build".
 	Name string
-	// Duration is how long it runs. Zero means until [Job.Finish].
+	// Duration is how long a job with no Steps runs. Zero means until [Job.Finish].
 	Duration time.Duration
-	// Result is how it ends: Succeeded, Failed or Canceled. Empty means Succeeded.
+	// Result is how Duration or [Job.Finish] ends it: Succeeded, Failed or Canceled. Empty means Succeeded.
 	Result Phase
+
+	// Workflow is the name of its file in .github/workflows. Empty means "ci.yml".
+	Workflow string
+	// Ref is the full name of its branch or tag. Empty means "refs/heads/main".
+	Ref string
+	// SHA is its commit. Empty leaves GITHUB_SHA unset.
+	SHA string
+	// Event is the name of the event that started it. Empty means "push".
+	Event string
+
+	// Steps really run, on the runner's host, and the job ends with their
+	// result. The rest of the fields are for them. Change none after Queue.
+	Steps []Step
+	// Env holds variables for every step.
+	Env map[string]string
+	// Secrets are values to mask in logs and in the runner's trace.
+	Secrets []string
+	// Services run beside the steps. Each is known by its key on the job's network.
+	Services map[string]Container
+	// Container runs the steps. Nil means that the runner's host does.
+	Container *Container
+	// Endpoints are the addresses that steps are given.
+	Endpoints Endpoints
 }
 
 // A Phase is how far a job has come.
@@ -34,6 +59,9 @@ const (
 	Canceled  Phase = "canceled"
 	Lost      Phase = "lost" // its runner died under it
 )
+
+// Skipped is the result of a step that did not run. No job has it.
+const Skipped Phase = "skipped"
 
 // JobState is a job at one moment. What has not happened is empty.
 type JobState struct {
@@ -59,6 +87,8 @@ type Job struct {
 	runner   *runner
 	finished bool  // Finish came before the start
 	next     alarm // its expiry, lapse or end, by phase
+	steps    []StepResult
+	log      []byte // of the step that is being reported
 }
 
 const (
@@ -68,17 +98,23 @@ const (
 	jobCompleted = "JobCompleted"
 )
 
-// Queue adds a job. It panics if spec has no OWNER/NAME, no label, or a Result
-// that a job cannot have.
+// Queue adds a job. It panics if spec has no OWNER/NAME, no label, a Result
+// that a job cannot have, or a step that is not one script or one action.
 func (s *Server) Queue(spec JobSpec) *Job {
 	if strings.Count(spec.Repository, "/") != 1 || len(spec.Labels) == 0 {
 		panic("githubtest: a JobSpec needs a Repository, as OWNER/NAME, and at least one label")
 	}
 	spec.Labels = slices.Clone(spec.Labels)
 	spec.Name = cmp.Or(spec.Name, "build")
+	spec.Workflow = cmp.Or(spec.Workflow, "ci.yml")
+	spec.Ref = cmp.Or(spec.Ref, "refs/heads/"+defaultBranch)
+	spec.Event = cmp.Or(spec.Event, "push")
 	spec.Result = cmp.Or(spec.Result, Succeeded)
 	if !slices.Contains([]Phase{Succeeded, Failed, Canceled}, spec.Result) {
 		panic("githubtest: a JobSpec's Result must be Succeeded, Failed or Canceled, not " + spec.Result)
+	}
+	for _, step := range spec.Steps {
+		step.mustBeValid()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -135,14 +171,15 @@ func (s *Server) start(j *Job, rn *runner) {
 	j.runner, rn.job = rn, j
 	j.state.Phase, j.state.Runner, j.state.StartedAt = Running, rn.name, time.Now()
 	j.next.stop()
+	s.heldJobs[rn.key] = j
 	s.post(j.set, s.message(jobStarted, j))
-	rn.link.send(step{Kind: stepRunning, Job: j.spec.Name})
+	rn.link.send(fakerunner.Event{Kind: fakerunner.Running, Job: j.runnerMessage(rn.link.origin)})
 	switch {
 	case rn.fault == CrashInJob:
-		rn.link.send(step{Kind: stepKilled}) // the job is lost when the runner hangs up
+		rn.link.tell(fakerunner.Killed) // the job is lost when the runner hangs up
 	case j.finished:
 		s.end(j, j.spec.Result)
-	case j.spec.Duration > 0:
+	case j.spec.Duration > 0 && len(j.spec.Steps) == 0:
 		j.next.set(s, j.spec.Duration, func() { s.end(j, j.spec.Result) })
 	}
 }
@@ -167,9 +204,9 @@ func (s *Server) end(j *Job, phase Phase) {
 		return
 	}
 	if rn := j.runner; rn != nil {
-		rn.link.send(step{Kind: stepCompleted, Job: j.spec.Name, Result: phase})
+		rn.link.send(fakerunner.Event{Kind: fakerunner.Completed, Result: fakerunner.Result(phase)})
 		if rn.fault != HangAfterJob {
-			rn.link.send(step{Kind: stepDone})
+			rn.link.tell(fakerunner.Done)
 		}
 	}
 	s.leaveLane(j)
@@ -209,8 +246,8 @@ func (s *Server) message(kind string, j *Job) object {
 	owner, repository, _ := strings.Cut(j.spec.Repository, "/")
 	m := object{
 		"messageType": kind, "jobDisplayName": j.spec.Name, "requestLabels": j.spec.Labels,
-		"ownerName": owner, "repositoryName": repository, "workflowRunId": 30_000_000_000 + j.id, "eventName": "push",
-		"jobWorkflowRef":     j.spec.Repository + "/.github/workflows/ci.yml@refs/heads/main",
+		"ownerName": owner, "repositoryName": repository, "workflowRunId": j.runID(), "eventName": j.spec.Event,
+		"jobWorkflowRef":     j.workflowRef(),
 		"scaleSetAssignTime": j.state.AssignedAt.UTC(), "runnerAssignTime": j.state.StartedAt.UTC(),
 	}
 	if s.opts.Acquire {

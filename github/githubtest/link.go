@@ -5,11 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-)
+	"time"
 
-// runnerPath is the runners' own channel, which is the simulator's invention.
-// A runner posts its identity, and reads steps from the reply for as long as it lives.
-const runnerPath = "/_githubtest/runner"
+	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
+)
 
 // A RunnerFault is a way for a stand-in runner to go wrong. The zero value is none.
 type RunnerFault string
@@ -26,6 +25,22 @@ const (
 	CrashInJob RunnerFault = "crash-in-job"
 	// HangAfterJob completes its job, and then stays until it is stopped.
 	HangAfterJob RunnerFault = "hang-after-job"
+	// SkipJob is handed a job that is cancelled before it can acquire it. Its
+	// registration is gone, but it says so only in its trace, and listens on.
+	SkipJob RunnerFault = "skip-job"
+	// JobGone exits 0 a second after it starts to listen, as when a job is gone
+	// before it is acknowledged. It runs no job, and its registration is gone.
+	JobGone RunnerFault = "job-gone"
+	// UpdateFails starts to update itself and exits 0, if its set allows
+	// self-update. Otherwise it is as Outdated.
+	UpdateFails RunnerFault = "update-fails"
+	// OutdatedSlowly is as Outdated, but listens for 30 seconds before it exits.
+	OutdatedSlowly RunnerFault = "outdated-slowly"
+)
+
+const (
+	jobGoneDelay  = time.Second
+	outdatedDelay = 30 * time.Second
 )
 
 // InterceptRunners has f choose a fault for each runner as it starts, in place
@@ -36,47 +51,27 @@ func (s *Server) InterceptRunners(f func(Runner) RunnerFault) {
 	s.runnerFault = f
 }
 
-// A step is something that happens to a runner.
-type step struct {
-	Kind   stepKind
-	Job    string `json:",omitempty"`
-	Result Phase  `json:",omitempty"`
-}
-
-type stepKind string
-
-const (
-	stepUnknown     stepKind = "unknown" // no such registration
-	stepSpent       stepKind = "spent"   // the JIT config was used before
-	stepUnreachable stepKind = "unreachable"
-	stepCrashed     stepKind = "crashed"
-	stepListening   stepKind = "listening"
-	stepOutdated    stepKind = "outdated"
-	stepRemoved     stepKind = "removed"
-	stepRunning     stepKind = "running"
-	stepKilled      stepKind = "killed"
-	stepCompleted   stepKind = "completed"
-	stepDone        stepKind = "done"
-
-	maxSteps = 8 // more than any runner's life has, so that sending never blocks
-)
+const maxEvents = 8 // more than any runner's life has, so that sending never blocks
 
 // A link is the server's end of one runner's connection, and the body of the
 // reply. Its reader does the waiting, so it needs no goroutine.
 type link struct {
 	ctx    context.Context
-	steps  chan step
+	origin string // where the runner found the server
+	events chan fakerunner.Event
 	unread bytes.Buffer
 	hangUp func()
 }
 
-func (l *link) send(st step) { l.steps <- st }
+func (l *link) send(event fakerunner.Event) { l.events <- event }
+
+func (l *link) tell(kind fakerunner.EventKind) { l.send(fakerunner.Event{Kind: kind}) }
 
 func (l *link) Read(p []byte) (int, error) {
 	if l.unread.Len() == 0 {
 		select {
-		case st := <-l.steps:
-			l.unread.Write(encode(st))
+		case event := <-l.events:
+			l.unread.Write(encode(event))
 		case <-l.ctx.Done():
 			return 0, l.ctx.Err()
 		}
@@ -90,7 +85,7 @@ func (l *link) Close() error {
 }
 
 func (s *Server) connectRunner(r *request) reply {
-	var id identity
+	var id fakerunner.Identity
 	if json.Unmarshal(r.body, &id) != nil {
 		return badRequest("The body must be a runner's identity.")
 	}
@@ -100,26 +95,46 @@ func (s *Server) connectRunner(r *request) reply {
 	rn := s.runners[id.AgentID]
 	switch {
 	case rn == nil || rn.set == nil || rn.key != id.Key:
-		return jsonReply(http.StatusOK, step{Kind: stepUnknown})
+		return jsonReply(http.StatusOK, fakerunner.Event{Kind: fakerunner.Unknown})
 	case rn.link != nil:
-		return jsonReply(http.StatusOK, step{Kind: stepSpent})
+		return jsonReply(http.StatusOK, fakerunner.Event{Kind: fakerunner.Spent})
 	}
 	rn.fault = fault
-	rn.link = &link{ctx: r.Context(), steps: make(chan step, maxSteps), hangUp: func() { s.disconnect(rn) }}
+	rn.link = &link{ctx: r.Context(), origin: r.origin, events: make(chan fakerunner.Event, maxEvents), hangUp: func() { s.disconnect(rn) }}
+	s.greet(rn)
+	return reply{status: http.StatusOK, stream: rn.link}
+}
+
+// greet starts a runner's life, as its fault has it.
+func (s *Server) greet(rn *runner) {
+	switch rn.fault {
+	case Crash:
+		rn.link.tell(fakerunner.Crashed)
+		return
+	case NeverConnect:
+		rn.link.tell(fakerunner.Unreachable)
+		return
+	}
+	rn.link.tell(fakerunner.Listening)
 	switch {
-	case fault == Crash:
-		rn.link.send(step{Kind: stepCrashed})
-	case fault == NeverConnect:
-		rn.link.send(step{Kind: stepUnreachable})
-	case fault == Outdated && !rn.set.selfUpdate:
-		rn.link.send(step{Kind: stepListening})
-		rn.link.send(step{Kind: stepOutdated})
+	case rn.fault == UpdateFails && rn.set.selfUpdate:
+		rn.link.tell(fakerunner.Updating)
+	case rn.fault == UpdateFails, rn.fault == Outdated && !rn.set.selfUpdate:
+		rn.link.tell(fakerunner.Outdated)
+	case rn.fault == OutdatedSlowly && !rn.set.selfUpdate:
+		rn.link.tell(fakerunner.Unreachable) // the real runner says that it will retry
+		rn.next.set(s, outdatedDelay, func() { rn.link.tell(fakerunner.Outdated) })
+	case rn.fault == JobGone:
+		rn.online = true
+		rn.next.set(s, jobGoneDelay, func() {
+			s.unregister(rn)
+			rn.link.tell(fakerunner.JobGone)
+		})
 	default:
-		rn.link.send(step{Kind: stepListening})
-		rn.online, rn.idle = true, rn.set.idle.PushBack(rn)
+		rn.online = true
+		rn.idle = rn.set.idle.PushBack(rn)
 		s.pair(rn.set)
 	}
-	return reply{status: http.StatusOK, stream: rn.link}
 }
 
 func (s *Server) faultForRunner(id int64) RunnerFault {
@@ -139,6 +154,8 @@ func (s *Server) disconnect(rn *runner) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	rn.online = false
+	rn.next.stop()
+	delete(s.heldJobs, rn.key)
 	rn.leaveIdle()
 	if rn.job != nil {
 		s.end(rn.job, Lost)

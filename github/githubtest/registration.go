@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
 )
 
 // Runner is a registration as GitHub sees it at one moment.
@@ -93,6 +95,7 @@ type runner struct {
 	link   *link         // nil until its JIT config is used
 	idle   *list.Element // in set.idle
 	job    *Job
+	next   alarm // what its fault does later
 }
 
 func (rn *runner) snapshot() Runner {
@@ -141,6 +144,7 @@ func (s *Server) register(rn *runner) bool {
 }
 
 func (s *Server) unregister(rn *runner) {
+	rn.next.stop()
 	rn.leaveIdle()
 	delete(s.runners, rn.id)
 	delete(rn.scope.runners, strings.ToLower(rn.name))
@@ -156,7 +160,7 @@ func (s *Server) dismiss(rn *runner) bool {
 	}
 	s.unregister(rn)
 	if rn.link != nil && rn.fault != NeverConnect {
-		rn.link.send(step{Kind: stepRemoved})
+		rn.link.tell(fakerunner.Removed)
 	}
 	return true
 }

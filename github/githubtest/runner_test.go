@@ -128,6 +128,9 @@ func TestRunnerFaults(t *testing.T) {
 	}{
 		{githubtest.Outdated, false, 7, "is deprecated and cannot receive messages", githubtest.Assigned},
 		{githubtest.Outdated, true, 0, "result: Succeeded", githubtest.Succeeded},
+		{githubtest.UpdateFails, false, 7, "is deprecated and cannot receive messages", githubtest.Assigned},
+		{githubtest.UpdateFails, true, 0, "Runner update in progress", githubtest.Assigned},
+		{githubtest.OutdatedSlowly, true, 0, "result: Succeeded", githubtest.Succeeded},
 		{githubtest.Crash, false, 0, "An error occurred", githubtest.Assigned},
 		{githubtest.NeverConnect, false, stays, "Runner connect error", githubtest.Assigned},
 		{githubtest.CrashInJob, false, 137, "Running job", githubtest.Lost},
@@ -148,4 +151,47 @@ func TestRunnerFaults(t *testing.T) {
 			assert.Equal(c, tc.phase, job.State().Phase, tc.fault)
 		})
 	}
+}
+
+func TestRunnerThatExitsLaterWithNoJob(t *testing.T) {
+	for _, tc := range []struct {
+		fault      githubtest.RunnerFault
+		after      time.Duration
+		exit       int
+		registered int
+	}{
+		{githubtest.JobGone, time.Second, 0, 0},
+		{githubtest.OutdatedSlowly, 30 * time.Second, 7, 1},
+	} {
+		simulate(t, githubtest.Options{}, func(c client) {
+			c.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return tc.fault })
+			set, job := c.pool(), c.job()
+			set.receive(1)
+			started := time.Now()
+			p := set.start("r1")
+			assert.Contains(c, p.output(), "Listening for Jobs", tc.fault)
+			assert.Equal(c, tc.exit, <-p.exit, tc.fault)
+			assert.Equal(c, tc.after, time.Since(started), tc.fault)
+			assert.Len(c, c.Runners(), tc.registered, tc.fault)
+			assert.Equal(c, githubtest.Assigned, job.State().Phase, tc.fault)
+		})
+	}
+}
+
+func TestRunnerThatSkipsItsJobListensOnAndGetsNoOther(t *testing.T) {
+	t.Setenv("ACTIONS_RUNNER_PRINT_LOG_TO_STDOUT", "1")
+	simulate(t, githubtest.Options{}, func(c client) {
+		c.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return githubtest.SkipJob })
+		set := c.pool()
+		p := set.start("r1")
+		first, second := c.job(), c.job()
+		set.receive(1)
+		synctest.Wait()
+		assert.Equal(c, githubtest.Canceled, first.State().Phase)
+		assert.Equal(c, githubtest.Assigned, second.State().Phase)
+		assert.Empty(c, c.Runners())
+		assert.Empty(c, p.exit)
+		assert.Contains(c, p.output(), "[RUNNER 2000-01-01 00:00:00Z INFO Runner] Skipping message Job")
+		assert.NotContains(c, p.output(), "Running job")
+	})
 }

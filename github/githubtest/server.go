@@ -69,6 +69,7 @@ type Server struct {
 	scopes       map[string]*scope
 	sets         []*scaleSet // by rising id
 	runners      map[int64]*runner
+	heldJobs     map[string]*Job // by the key of a runner that is still connected
 	lanes        map[laneKey]*jobQueue
 	stranded     map[string][]*Job // by laneKey.labels
 	epochs       map[tokenKind]int // a token of an earlier epoch has expired
@@ -94,6 +95,7 @@ func New(opts Options) *Server {
 		files:        map[branch]map[string][]byte{},
 		scopes:       map[string]*scope{},
 		runners:      map[int64]*runner{},
+		heldJobs:     map[string]*Job{},
 		lanes:        map[laneKey]*jobQueue{},
 		stranded:     map[string][]*Job{},
 		epochs:       map[tokenKind]int{},

@@ -10,6 +10,8 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
 )
 
 const (
@@ -110,8 +112,15 @@ func (s *Server) answer(r *http.Request, scheme string) (reply, error) {
 	if len(req.body) > maxBody {
 		return textReply(http.StatusRequestEntityTooLarge, "the body is over 1 MiB"), nil
 	}
-	if r.Method == http.MethodPost && r.URL.Path == runnerPath {
-		return s.connectRunner(req), nil
+	if r.Method == http.MethodPost {
+		switch r.URL.Path {
+		case fakerunner.ConnectPath:
+			return s.connectRunner(req), nil
+		case fakerunner.ReportPath:
+			return s.takeReport(req), nil
+		case fakerunner.ActionPath:
+			return s.serveAction(req), nil
+		}
 	}
 	rt, ok := s.route(req, host)
 	if !ok {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -21,8 +19,6 @@ import (
 	"github.com/pitcrew/pitcrew/internal/standin"
 )
 
-const command = "github.com/pitcrew/pitcrew/cmd/pitcrew"
-
 // A host is what all scenarios share.
 type host struct {
 	engine *client.Client
@@ -31,7 +27,7 @@ type host struct {
 	image  *standin.Image
 }
 
-// newHost builds the command, unless binary names one, and the workers' image.
+// newHost builds the workers' image.
 func newHost(ctx context.Context, binary string) (_ *host, err error) {
 	h := &host{binary: binary}
 	if h.engine, err = standin.NewClient(); err != nil {
@@ -47,14 +43,6 @@ func newHost(ctx context.Context, binary string) (_ *host, err error) {
 	}
 	if h.dir, err = os.MkdirTemp("", "pitcrew-bench-"); err != nil {
 		return nil, err
-	}
-	if binary == "" {
-		h.binary = filepath.Join(h.dir, "pitcrew")
-		build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", h.binary, command) // as a release is built
-		build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOTMPDIR="+h.dir)
-		if output, err := build.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("build pitcrew: %w\n%s", cmp.Or(context.Cause(ctx), err), output)
-		}
 	}
 	h.image, err = buildImage(ctx)
 	return h, err

@@ -52,7 +52,7 @@ func names(scenarios []scenario) (names []string) {
 func choose(all []scenario, named []string) ([]scenario, error) {
 	for _, name := range named {
 		if !slices.Contains(names(all), name) {
-			return nil, fmt.Errorf("there is no scenario %q: put flags first, and then any of %s", name, strings.Join(names(all), ", "))
+			return nil, fmt.Errorf("there is no scenario %q: put flags first, and then any of workflow, %s", name, strings.Join(names(all), ", "))
 		}
 	}
 	return slices.DeleteFunc(all, func(s scenario) bool { return len(named) > 0 && !slices.Contains(named, s.name) }), nil

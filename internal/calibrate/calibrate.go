@@ -32,8 +32,10 @@ type Profile struct {
 	Local bool
 	// VM reports that its workers have whole CPUs, and an image with a least size of its own.
 	VM bool
-	// Halved reports that the runner and a sidecar each get half of the limits.
-	Halved bool
+	// HasSidecar reports that the runner and a sidecar divide the limits.
+	HasSidecar bool
+	// SidecarPart is what the sidecar gets. A zero field means half.
+	SidecarPart profile.Resources
 	// Unsampled names a key whose commands run under the limits, outside any job. Empty means none.
 	Unsampled string
 	// Locked says why its keys cannot be edited, so that a proposal is advice alone. Empty means that they can.

@@ -73,17 +73,21 @@ func TestProposals(t *testing.T) {
 		edit         func(config)
 		want, reason string
 	}{
-		"headroom":                {[]batch{light(20)}, nil, "1.25 2.5GiB", "plus 25%"},
-		"too few":                 {[]batch{light(19), {n: 50, nap: true}}, nil, "- -", "it takes 20"},
-		"one heavy job":           {[]batch{light(19), {n: 1, cpus: 3, memory: 4}}, nil, "1.25 5GiB", "highest peak"},
-		"a burst raises nothing":  {[]batch{{n: 20, cpus: 4, memory: 7, cpuLimit: 4, memoryLimit: 8}}, nil, "4 8.75GiB", "not raised"},
-		"held at the limit":       {[]batch{starved}, nil, "6 12GiB", "20 killed at this limit"},
-		"killed before a sample":  {[]batch{{n: 20, memoryLimit: 8, killed: true, nap: true}}, nil, "- 12GiB", "1.5 times"},
-		"a raise is being tried":  {[]batch{light(20), oldKill, light(19)}, nil, "1.25 8GiB", "not lowered: 1 killed"},
-		"an old kill is a bound":  {[]batch{oldKill, light(20)}, nil, "1.25 5GiB", "highest peak"},
-		"room for the runner":     {[]batch{{n: 20, cpus: 0.01, memory: 0.01}}, nil, "0.5 512MiB", "for the runner"},
-		"hooks are not measured":  {[]batch{light(20)}, func(c config) { c.Profiles[0].Unsampled = "preinstall" }, "1.25 8GiB", "preinstall"},
-		"a sidecar takes half":    {[]batch{light(20)}, func(c config) { c.Profiles[0].Halved = true }, "2.5 5GiB", "doubled"},
+		"headroom":               {[]batch{light(20)}, nil, "1.25 2.5GiB", "plus 25%"},
+		"too few":                {[]batch{light(19), {n: 50, nap: true}}, nil, "- -", "it takes 20"},
+		"one heavy job":          {[]batch{light(19), {n: 1, cpus: 3, memory: 4}}, nil, "1.25 5GiB", "highest peak"},
+		"a burst raises nothing": {[]batch{{n: 20, cpus: 4, memory: 7, cpuLimit: 4, memoryLimit: 8}}, nil, "4 8.75GiB", "not raised"},
+		"held at the limit":      {[]batch{starved}, nil, "6 12GiB", "20 killed at this limit"},
+		"killed before a sample": {[]batch{{n: 20, memoryLimit: 8, killed: true, nap: true}}, nil, "- 12GiB", "1.5 times"},
+		"a raise is being tried": {[]batch{light(20), oldKill, light(19)}, nil, "1.25 8GiB", "not lowered: 1 killed"},
+		"an old kill is a bound": {[]batch{oldKill, light(20)}, nil, "1.25 5GiB", "highest peak"},
+		"room for the runner":    {[]batch{{n: 20, cpus: 0.01, memory: 0.01}}, nil, "0.5 512MiB", "for the runner"},
+		"hooks are not measured": {[]batch{light(20)}, func(c config) { c.Profiles[0].Unsampled = "preinstall" }, "1.25 8GiB", "preinstall"},
+		"a sidecar takes half":   {[]batch{light(20)}, func(c config) { c.Profiles[0].HasSidecar = true }, "2.5 5GiB", "doubled"},
+		"a sidecar's part is added": {[]batch{light(20)}, func(c config) {
+			c.Profiles[0].HasSidecar = true
+			c.Profiles[0].SidecarPart.Memory = 4 << 30
+		}, "2.5 6.5GiB", "the 4GiB that docker.sidecar.resources"},
 		"an image's least size":   {[]batch{light(20)}, func(c config) { c.Profiles[0].VM = true }, "4 8GiB", "VM's image"},
 		"no limits yet":           {[]batch{{n: 20, cpus: 1, memory: 2}}, func(c config) { c.Profiles[0] = sized("p", 0, 0) }, "1.25 2.5GiB", "p95"},
 		"a small host":            {[]batch{starved}, func(c config) { c.Host = amounts(5, 10) }, "5 9GiB", "the host's CPUs"},

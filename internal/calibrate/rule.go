@@ -62,6 +62,11 @@ type survey struct {
 	smallest, largest float64
 }
 
+// sidecarPart returns the amount that is set aside for a profile's sidecar, or zero.
+func (p Profile) sidecarPart(quantity string) float64 {
+	return limitOf(profile.Spec{Resources: p.SidecarPart}, quantity)
+}
+
 func (r rule) survey(p Profile, jobs []job) survey {
 	limit := limitOf(p.Spec, r.quantity)
 	s := survey{smallest: limit, largest: limit}
@@ -71,8 +76,11 @@ func (r rule) survey(p Profile, jobs []job) survey {
 			continue
 		}
 		need := value(use.peak) * headroom
-		if p.Halved {
-			need *= 2 // samples are of both halves, and one may have used it all
+		// Samples are of both containers, and the runner may have used it all.
+		if part := p.sidecarPart(r.quantity); part > 0 {
+			need += part
+		} else if p.HasSidecar {
+			need *= 2
 		}
 		switch {
 		case use.held && limit > 0 && use.limit >= limit:
@@ -132,14 +140,16 @@ func propose(out *Proposal, r rule, p Profile, host float64, jobs []job) {
 
 	out.Proposed = new(r.up(percentile(s.needs, r.percentile)))
 	out.because("%s, plus %.0f%%, rounded up to a multiple of %s", r.basis, (headroom-1)*100, Spell(r.quantity, r.step))
-	if p.Halved {
-		out.because("doubled, as docker_in_jobs gives the runner and its sidecar half each")
+	if part := p.sidecarPart(r.quantity); part > 0 {
+		out.because("includes the %s that docker.sidecar.resources sets aside", Spell(r.quantity, part))
+	} else if p.HasSidecar {
+		out.because("doubled, as with docker_in_jobs the runner and its sidecar are each sure of only half")
 	}
 	if s.pinned > 0 {
 		out.because("%d %s at this limit or above, each taken to need %v times its limit", s.pinned, r.held, growth)
 	}
-	// A burst of CPU use reaches any limit, and a doubled figure is only a bound. Neither shows that more is needed.
-	if tolerated := out.Jobs * (100 - r.percentile) / 100; limit > 0 && s.pinned <= tolerated && (!isMemory || p.Halved) {
+	// A burst of CPU use reaches any limit, and a figure with a sidecar is only a bound. Neither shows that more is needed.
+	if tolerated := out.Jobs * (100 - r.percentile) / 100; limit > 0 && s.pinned <= tolerated && (!isMemory || p.HasSidecar) {
 		out.atMost(limit, fmt.Sprintf("not raised: that takes more than %d %s", tolerated, r.held))
 	}
 	floor := r.floor

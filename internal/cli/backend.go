@@ -58,6 +58,9 @@ func (a assembler) docker(key string, p config.Profile) backend.Backend {
 		options.Host = cmp.Or(p.Docker.Host, anyHost)
 	}
 	a.checkContainer(key, p, docker.DefaultImage)
+	if p.DockerInJobs {
+		a.doc.Blame(key, dockerhost.CheckSplit(p.Resources.Limits(), options.Sidecar.Resources))
+	}
 	if _, err := a.conns.engine(options.Host); err != nil {
 		a.doc.Refuse(key+".docker.host", "leads to no engine: "+err.Error())
 		options.Host = anyHost

@@ -138,7 +138,9 @@ func (s setup) knowsRemoteProfiles() bool {
 }
 
 func sizingOf(name string, keys config.Profile) calibrate.Profile {
-	p := calibrate.Profile{Spec: keys.Profile(name).Spec(), VM: keys.Backend == config.OnTart, Halved: keys.DockerInJobs}
+	p := calibrate.Profile{Spec: keys.Profile(name).Spec(), VM: keys.Backend == config.OnTart}
+	p.HasSidecar = keys.DockerInJobs
+	p.SidecarPart = keys.Docker.Sidecar.Resources.Limits()
 	p.Local = p.VM || keys.Backend != config.OnSwarm && sharesThisMachine(keys.Docker.Host)
 	switch {
 	case keys.Preinstall != "":

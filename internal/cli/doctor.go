@@ -19,15 +19,17 @@ type doctorCommand struct {
 	configFlag
 	Labels    []string `sep:"none" placeholder:"A,B" help:"Say only which profile would take this runs-on. Needs no network."`
 	TokenFile string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token, in place of the config's, as a service has it."`
+	NoWorker  bool     `help:"Pull and build no image, and start no worker."`
 	JSON      bool     `help:"Print the findings as JSON."`
 }
 
 func (doctorCommand) Help() string {
-	return `Run it as the manager's user, with the manager's config and credentials. It changes nothing, and is safe beside a running manager. The exit status is 1 if there is a fault.
+	return `Run it as the manager's user, with the manager's config and credentials. It starts one worker of each Docker profile to see what jobs will find there, and first pulls or builds its image if need be. It is safe beside a running manager. The exit status is 1 if there is a fault.
 
 Examples:
 
 	pitcrew doctor
+	pitcrew doctor --no-worker
 	pitcrew doctor --config /etc/pitcrew.yml --json
 	pitcrew doctor --token-file ~/.config/pitcrew/token
 	pitcrew doctor --labels '[self-hosted, linux, gpu]'`
@@ -47,7 +49,7 @@ func (c doctorCommand) Run(in *invocation) error {
 	}
 	var findings []doctor.Finding
 	if c.Labels == nil {
-		findings, err = in.examine(checked)
+		findings, err = c.examine(in, checked)
 	} else {
 		writeLines(in.Stderr, "note: ", notes)
 		findings, err = c.match(checked)
@@ -78,10 +80,12 @@ func (c doctorCommand) match(checked setup) ([]doctor.Finding, error) {
 	return doctor.MatchLabels(labels, specs(checked.Config)), nil
 }
 
-func (in *invocation) examine(checked setup) ([]doctor.Finding, error) {
+func (c doctorCommand) examine(in *invocation, checked setup) ([]doctor.Finding, error) {
 	conns := newConnections()
 	defer conns.close()
 	subject := in.doctorSetup(checked, conns)
+	subject.NoWorker = c.NoWorker
+	subject.Progress = in.progress()
 
 	// From here on there may be something to clean up.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -34,7 +34,9 @@ func doctorReport(findings []doctor.Finding, summed, colour bool) string {
 		if len(f.Subjects) > 0 {
 			detail = doctor.Brief(f.Subjects, len(f.Subjects)) + ": " + detail
 		}
-		fmt.Fprintf(&out, "%s  %-12s  %s\n", verdict, f.Check, inert.Flat(detail))
+		detailLines := strings.Split(detail, "\n")
+		fmt.Fprintf(&out, "%s  %-12s  %s\n", verdict, f.Check, inert.Flat(detailLines[0]))
+		writeLines(&out, fmt.Sprintf("%23s| ", ""), detailLines[1:]) // such as a build's output
 		if f.Remedy != "" {
 			fmt.Fprintf(&out, "%23s-> %s\n", "", inert.Flat(f.Remedy))
 		}

@@ -35,9 +35,10 @@ func (in *invocation) doctorSetup(checked setup, conns *connections) doctor.Setu
 
 	sites := checked.doc.Sites()
 	var hidden private
+	_, noStateDir := in.stateDir(checked.doc.StateDir)
 	part(doctor.Config, func(a assembler) {
-		if _, err := a.stateDir(a.doc.StateDir); err != nil {
-			a.doc.Refuse("state_dir", err.Error())
+		if noStateDir != nil {
+			a.doc.Refuse("state_dir", noStateDir.Error())
 		}
 		hidden = a.findPrivate(checked.local, sites, checked.StateDir, a.outlets())
 	})
@@ -48,6 +49,9 @@ func (in *invocation) doctorSetup(checked setup, conns *connections) doctor.Setu
 		if !part(doctor.Config, func(a assembler) {
 			a.private = hidden
 			p.Backend, _ = a.backend(entry.Name, entry.Value).(doctor.Surveyor) // each of the command's backends is one
+			if noStateDir == nil {                                              // or else images would get an owner that no manager has
+				p.Trial = a.trial(entry.Name, entry.Value)
+			}
 		}) {
 			p.Backend = nil
 		}
@@ -66,6 +70,27 @@ func (in *invocation) doctorSetup(checked setup, conns *connections) doctor.Setu
 		}
 	}
 	return s
+}
+
+// trial returns how doctor starts a worker of a profile, or nil if that is not a Docker profile.
+func (a assembler) trial(name string, keys config.Profile) *doctor.Trial {
+	if a.placeOf(keys).Kind != config.OnDocker {
+		return nil
+	}
+	t := &doctor.Trial{
+		Images:        a.backend(name, keys),
+		Built:         keys.Build.Dockerfile != "",
+		PooledDevices: len(keys.Docker.DevicePool)+len(keys.Docker.GPUs) > 0,
+		DockerInJobs:  keys.DockerInJobs,
+	}
+	// The worker must take nothing that a manager's workers need, and leave no volume behind.
+	keys.Caches = nil
+	keys.Docker.Sidecar.Cache = 0
+	keys.Docker.DevicePool = nil
+	keys.Docker.GPUs = nil
+	keys.Build = config.Build{}
+	t.Workers, _ = a.backend(name, keys).(doctor.TrialBackend) // the Docker backend is one
+	return t
 }
 
 // wireClient returns a client for a site, or else records why there is none.

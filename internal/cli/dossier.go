@@ -19,7 +19,7 @@ type dossier struct {
 	history.Entry
 	Samples []history.Sample `json:"samples,omitempty"`
 	// last is the end of the worker's output.
-	last []history.Line
+	last []string
 }
 
 func (d dossier) text() string {
@@ -65,10 +65,10 @@ func (d dossier) text() string {
 	}
 	field("peak use", peakUse(d.Samples))
 	if len(d.last) > 0 {
-		fmt.Fprintf(&out, "\nIts output ends so (`pitcrew logs %s` has it all):\n", known(w.Name))
+		fmt.Fprintf(&out, "\nLast lines of output (`pitcrew logs %s` has them all):\n", known(w.Name))
 	}
 	for _, line := range d.last {
-		fmt.Fprintln(&out, "  |", outputLine(line))
+		fmt.Fprintln(&out, "  |", outputLine(history.Line{Text: line}))
 	}
 	return out.String()
 }

@@ -32,16 +32,21 @@ type initCommand struct {
 	Instance string   `placeholder:"NAME" help:"What tells this host from others. Default: from its host name."`
 	Labels   []string `placeholder:"LABEL" help:"Labels to serve besides self-hosted, the system and the architecture."`
 	Backend  string   `placeholder:"NAME" choices:"docker,tart" help:"docker or tart. Default: tart on a Mac that has it, and otherwise docker."`
+
+	NoPackages     bool  `help:"Add no compiler or other usual tools to the image."`
+	NoDockerInJobs bool  `help:"Give jobs no Docker daemon."`
+	Build          *bool `negatable:"" help:"Pull and build the Docker image now. Default: only on a terminal."`
 }
 
 func (initCommand) Help() string {
-	return `With no URL, it asks on a terminal. It needs no network or engine, and never overwrites a file. If no token variable is set and gh is logged in, the config uses that login.
+	return `With no URL, it asks on a terminal. It never overwrites a file. On a terminal it then prepares the first Docker image; if that fails, the file stays and the exit status is 0. Otherwise it needs no network or engine. If no token variable is set and gh is logged in, the config uses that login.
 
 Examples:
 
 	pitcrew init
 	pitcrew init https://github.com/acme/app
-	pitcrew init --url github.com/acme --labels gpu --config gpu.yml`
+	pitcrew init --url github.com/acme --labels gpu --config gpu.yml
+	pitcrew init github.com/acme --no-docker-in-jobs --no-build`
 }
 
 func (c initCommand) Run(in *invocation) error {
@@ -54,6 +59,9 @@ func (c initCommand) Run(in *invocation) error {
 	c.Backend = cmp.Or(strings.ToLower(c.Backend), string(usualBackend()))
 	if kind := config.Backend(c.Backend); kind != config.OnDocker && kind != config.OnTart {
 		return program.Misuse(errors.New("--backend must be docker or tart: for a swarm, start from docker and change backend in the file"))
+	}
+	if config.Backend(c.Backend) == config.OnTart && c.builds(in.Process) {
+		return program.Misuse(errors.New("--build is only for Docker: leave it out, and `pitcrew run` pulls Tart's image"))
 	}
 	dirs, err := in.workDirs()
 	if err != nil {
@@ -82,6 +90,8 @@ func (c initCommand) Run(in *invocation) error {
 		return err
 	}
 	first.Host = workersHost(first.Backend)
+	first.Packages = !c.NoPackages
+	first.DockerInJobs = !c.NoDockerInJobs
 	first.TokenEnv, first.TokenCommand = in.findToken(first.URL)
 	if err := createFile(string(path), first.YAML()); errors.Is(err, fs.ErrExist) {
 		return alreadyThere(name)
@@ -89,7 +99,11 @@ func (c initCommand) Run(in *invocation) error {
 		return fmt.Errorf("write the config: %w: name a file in a folder that this user can write with --config", err)
 	}
 
-	fmt.Fprintf(in.Stdout, "Wrote %s. Jobs reach it with:\n\n  runs-on: %s\n\nNext:\n\n", inert.Flat(name), runsOn(specs(checked.Config)[0]))
+	fmt.Fprintf(in.Stdout, "Wrote %s. Jobs reach it with:\n\n  runs-on: %s\n\n", inert.Flat(name), runsOn(specs(checked.Config)[0]))
+	if c.builds(in.Process) {
+		in.offerFirstImage(string(path), dirs)
+	}
+	fmt.Fprint(in.Stdout, "Next:\n\n")
 	writeLines(in.Stdout, "  ", c.nextSteps(in, first, string(path)))
 	return nil
 }

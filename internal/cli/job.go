@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/pitcrew/pitcrew/internal/runnerlog"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -56,14 +57,25 @@ func (c jobCommand) Run(in *invocation) error {
 }
 
 func readDossier(ctx context.Context, reader *history.Reader, ref string) (d dossier, err error) {
-	const lastLines = 10
 	if d.Entry, err = findEntry(ctx, reader, ref); err != nil || d.Worker == nil {
 		return d, err
 	}
 	if d.Samples, err = reader.Samples(ctx, d.Worker.Name); err != nil {
 		return d, err
 	}
-	page, err := reader.Output(ctx, history.OutputQuery{Worker: d.Worker.Name, Tail: true, Limit: lastLines})
-	d.last = page.Lines
+	page, err := reader.Output(ctx, history.OutputQuery{Worker: d.Worker.Name, Tail: true, Limit: runnerlog.TailWindow})
+	d.last = lastMessages(page.Lines)
 	return d, err
+}
+
+// lastMessages returns the end of some output as a person needs it, without the trace's routine lines and stacks.
+func lastMessages(lines []history.Line) []string {
+	var tail runnerlog.Tail
+	for _, line := range lines {
+		if line.Gap {
+			line.Text = outputLine(line)
+		}
+		tail.Add(line.Text)
+	}
+	return tail.Lines()
 }

@@ -74,7 +74,7 @@ func TestEveryReadyConfigIsValidWithNoWarningButForASidecarAndCanBeDrawn(t *test
 			status := Main([]string{command, "--config", path}, Process{Stdout: &out, Stderr: &out, Getenv: func(string) string { return "" }})
 			assert.Zero(t, status, out.String())
 			assert.Contains(t, out.String(), want, path)
-			assert.Equal(t, strings.Count(out.String(), "whose sidecar is privileged"), strings.Count(out.String(), "warning"), path)
+			assert.NotContains(t, out.String(), "warning", path)
 		}
 	}
 }

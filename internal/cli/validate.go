@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/program"
@@ -14,7 +15,7 @@ type validateCommand struct {
 }
 
 func (validateCommand) Help() string {
-	return `Reports every fault with its line. For a valid config, prints each profile's runs-on line, the totals that it implies, and any warnings. Credentials, and the files and variables of env, are not read.
+	return `Reports every fault with its line, and what PitCrew cannot build in a profile's Dockerfile. For a valid config, prints each profile's runs-on line, the totals that it implies, and any warnings. Credentials, and the files and variables of env, are not read.
 
 Examples:
 
@@ -30,15 +31,20 @@ func (c validateCommand) Run(in *invocation) error {
 		c.Config = c.File
 	}
 	checked, notes, err := in.check(c.configFlag)
-	if err != nil {
+	if checked.doc == nil {
 		return err
+	}
+	// The document holds the faults so far, and takes those of the Dockerfiles too.
+	buildWarnings := checkDockerfiles(checked.doc)
+	if err := checked.doc.Err(); err != nil {
+		return program.Misuse(err)
 	}
 	if err := writeRunsOn(in.Stdout, specs(checked.Config)); err != nil {
 		return err
 	}
 	fmt.Fprintf(in.Stdout, "\n%s\n", totals(checked.Config, time.Now()))
 	writeLines(in.Stdout, "note: ", notes)
-	writeLines(in.Stdout, "warning: ", append(checked.Warnings(), checked.privileges()...))
+	writeLines(in.Stdout, "warning: ", slices.Concat(checked.Warnings(), checked.privileges(), buildWarnings))
 	_, err = fmt.Fprintln(in.Stdout, "The config is valid.")
 	return err
 }

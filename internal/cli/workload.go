@@ -14,7 +14,9 @@ func (a assembler) dockerOptions(key string, p config.Profile) docker.Options {
 	options := docker.Options{
 		Host: a.placeOf(p).DockerHost, Platform: d.Platform, PIDs: d.PIDs,
 		ShmSize: int64(d.ShmSize), RunnerDir: d.RunnerDir, Network: d.Network,
-		Build: docker.Build{Dockerfile: string(p.Build.Dockerfile), Context: string(p.Build.Context)},
+		Build:     docker.Build{Dockerfile: string(p.Build.Dockerfile), Context: string(p.Build.Context)},
+		BuildArgs: mapOf(p.Build.Args),
+		Packages:  p.Packages,
 
 		Env: a.env(key, p.Env), Verify: p.Verify, RootCAs: []byte(a.content(at+"ca_file", d.CAFile)),
 		Proxy: docker.Proxy{HTTP: a.secret(at+"proxy.http", d.Proxy.HTTP), HTTPS: a.secret(at+"proxy.https", d.Proxy.HTTPS), NoProxy: d.Proxy.NoProxy},
@@ -25,6 +27,7 @@ func (a assembler) dockerOptions(key string, p config.Profile) docker.Options {
 		DockerInJobs: p.DockerInJobs,
 		Sidecar: docker.Sidecar{
 			Image: d.Sidecar.Image, Cache: int64(d.Sidecar.Cache),
+			Resources: d.Sidecar.Resources.Limits(), Privileged: d.Sidecar.Privileged,
 			DaemonJSON: cmp.Or(d.Sidecar.DaemonJSON.Text, a.content(at+"sidecar.daemon_json", d.Sidecar.DaemonJSON.File)),
 		},
 	}
@@ -50,7 +53,7 @@ func (a assembler) dockerOptions(key string, p config.Profile) docker.Options {
 	return options
 }
 
-func mapOf[T ~string](table config.Table[T]) map[string]string {
+func mapOf[T ~string](table []config.Entry[T]) map[string]string {
 	all := map[string]string{}
 	for _, e := range table {
 		all[e.Name] = string(e.Value)
@@ -61,9 +64,9 @@ func mapOf[T ~string](table config.Table[T]) map[string]string {
 // privileges warns of each profile whose jobs can take over the engine's host.
 func (s setup) privileges() (warnings []string) {
 	for _, p := range s.doc.Profiles {
-		if p.Value.DockerInJobs && p.Value.Docker.Runtime == "" {
-			warnings = append(warnings, fmt.Sprintf("profile %s has docker_in_jobs, whose sidecar is privileged: any of its jobs can become root on the engine's host, "+
-				"and read other jobs' secrets and any credential of PitCrew's there. Serve only trusted code, or set docker.runtime to a sandbox such as sysbox-runc", p.Name))
+		if p.Value.Docker.Sidecar.Privileged {
+			warnings = append(warnings, fmt.Sprintf("profile %s has docker.sidecar.privileged: any of its jobs can become root on the engine's host, "+
+				"and read other jobs' secrets and any credential of PitCrew's there. Serve only trusted code, or remove that key to get a rootless daemon", p.Name))
 		}
 	}
 	return warnings

@@ -90,9 +90,9 @@ func TestABackendChangesOnlyWithItsValues(t *testing.T) {
 }
 
 func TestOnlyAPrivilegedSidecarDrawsAWarning(t *testing.T) {
-	s, err := withFiles(t, t.TempDir(), "{a: {docker_in_jobs: true}, b: {docker_in_jobs: true, docker: {runtime: sysbox-runc}}, c: }", map[string]string{}).assemble(nil)
+	s, err := withFiles(t, t.TempDir(), "{a: {docker_in_jobs: true, docker: {sidecar: {privileged: true}}}, b: {docker_in_jobs: true}, c: }", map[string]string{}).assemble(nil)
 	require.NoError(t, err)
-	assert.Regexp(t, `^profile a .* privileged: .* root on the engine's host.*$`, strings.Join(s.privileges(), "\n"))
+	assert.Regexp(t, `^profile a .*privileged: .* root on the engine's host.*$`, strings.Join(s.privileges(), "\n"))
 }
 
 func TestAWrongFileIsNotRepeated(t *testing.T) {

@@ -20,7 +20,7 @@ func TestSurfaceIsAsRecorded(t *testing.T) {
 	require.NoError(t, err)
 	keys, err := compat.Accepts("config", schema)
 	require.NoError(t, err)
-	routes, err := module.Routes("control")
+	routes, err := module.Routes("control", "workflow") // the socket, and the benchmark's stand-in for GitHub
 	require.NoError(t, err)
 
 	assert.NoError(t, module.CheckAPI())

@@ -63,7 +63,8 @@ func (d *Document) checkBackend(key string, p Profile) {
 		}
 	}
 	const either = "remove it, or change the backend"
-	only("build", p.Build != Build{}, "name what to run with image", OnDocker)
+	only("build", p.Build.isSet(), "name what to run with image", OnDocker)
+	only("packages", len(p.Packages) > 0, "install them in the image", OnDocker)
 	only("env", len(p.Env) > 0, "export the variables in prerun or in the image", OnDocker, OnSwarm)
 	only("verify", len(p.Verify) > 0, "run the commands in preinstall", OnDocker)
 	only("caches", len(p.Caches) > 0, either, OnDocker)
@@ -79,7 +80,7 @@ func (d *Document) checkBackend(key string, p Profile) {
 	if kind != OnTart {
 		return
 	}
-	if p.Image == "" && p.Build == (Build{}) {
+	if p.Image == "" && !p.Build.isSet() {
 		d.require(key+".image", "is missing, and Tart has no default: name one such as ghcr.io/cirruslabs/macos-tahoe-base:latest")
 	}
 	if cpus := p.Resources.CPUs; cpus != math.Trunc(cpus) {

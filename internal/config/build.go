@@ -18,7 +18,11 @@ func (b *Build) read(d *decoder, key string, n *yaml.Node) {
 	} else {
 		d.value(key, n, reflect.ValueOf(&b.Dockerfile).Elem())
 	}
-	if d.Faulty(key) || *b == (Build{}) {
+	if d.Faulty(key) || !b.isSet() {
+		return
+	}
+	if b.Dockerfile == "" && b.Context == "" {
+		d.Refuse(key+".dockerfile", "is missing, and args needs it: name a Dockerfile, or its folder")
 		return
 	}
 	if info, err := os.Stat(string(b.Context)); b.Context != "" && (err != nil || !info.IsDir()) {
@@ -33,4 +37,25 @@ func (b *Build) read(d *decoder, key string, n *yaml.Node) {
 		d.Refuse(key, "leads to no Dockerfile at "+strconv.Quote(path)+": "+errors.Unwrap(err).Error()+": name one, or its folder, from the config's own folder")
 	}
 	b.Dockerfile = Path(path)
+}
+
+func (b Build) isSet() bool { return b.Dockerfile != "" || b.Context != "" || len(b.Args) > 0 }
+
+// BuildArgs is written as a mapping, or as a list of NAME=VALUE.
+type BuildArgs Table[string]
+
+// read refuses a name alone, which Compose would take from the environment.
+func (a *BuildArgs) read(d *decoder, key string, n *yaml.Node) {
+	for _, p := range d.entries(key, n, "=") {
+		inner := join(key, p.name)
+		d.mark(inner, p.at)
+		tag := follow(p.value).Tag
+		if tag == bare || tag == "!!null" {
+			d.Refuse(inner, `has no value, and is not read from the environment: write NAME: VALUE, with "" for an empty one`)
+			continue
+		}
+		entry := Entry[string]{Name: p.name}
+		d.value(inner, p.value, reflect.ValueOf(&entry.Value).Elem())
+		*a = append(*a, entry)
+	}
 }

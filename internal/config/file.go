@@ -80,6 +80,7 @@ type Profile struct {
 	Backend           Backend      `yaml:"backend" remote:"ok" doc:"What runs the workers. Default: docker."`
 	Image             string       `yaml:"image" remote:"ok" doc:"The workers' image. Tart has no default."`
 	Build             Build        `yaml:"build" doc:"A Dockerfile or its folder, in place of image."`
+	Packages          Words        `yaml:"packages" doc:"Apt packages to add to the image. common stands for the usual build tools."`
 	Resources         Resources    `yaml:"resources" remote:"ok" doc:"The limits of one worker."`
 	Max               *int         `yaml:"max" remote:"ok" doc:"The most workers at once; 0 pauses. Default: 4."`
 	Hot               int          `yaml:"hot" remote:"ok" doc:"Idle workers to keep on top of demand, at each scope."`
@@ -99,7 +100,7 @@ type Profile struct {
 	Env               Env          `yaml:"env" remote:"ok" doc:"Variables for the hooks and the runner."`
 	Verify            List[string] `yaml:"verify" remote:"ok" show:"masked" doc:"Shell commands that a new image must pass."`
 	Caches            Table[Cache] `yaml:"caches" doc:"Folders that outlive a worker, by name."`
-	DockerInJobs      bool         `yaml:"docker_in_jobs" doc:"Give each worker a Docker daemon. By default jobs can then become root on the host."`
+	DockerInJobs      bool         `yaml:"docker_in_jobs" doc:"Give each worker a rootless Docker daemon."`
 	Admission         Claim        `yaml:"admission" remote:"ok" doc:"The profile's claim on the budget."`
 	Docker            Docker       `yaml:"docker" remote:"ok" doc:"Options of the Docker backend."`
 	Tart              Tart         `yaml:"tart" remote:"ok" doc:"Options of the Tart backend."`
@@ -114,8 +115,9 @@ type Cache struct {
 
 // Build is what an image is built from. Once it is read, Dockerfile is a file.
 type Build struct {
-	Dockerfile Path `yaml:"dockerfile" doc:"The Dockerfile, or its folder."`
-	Context    Path `yaml:"context" doc:"The folder that COPY and ADD read. Default: the Dockerfile's."`
+	Dockerfile Path      `yaml:"dockerfile" doc:"The Dockerfile, or its folder."`
+	Context    Path      `yaml:"context" doc:"The folder that COPY and ADD read. Default: the Dockerfile's."`
+	Args       BuildArgs `yaml:"args" show:"masked" doc:"Values for the Dockerfile's ARG lines. The image's history shows them."`
 }
 
 // Window is a weekly stretch of time, and the capacity that holds during it.
@@ -194,9 +196,11 @@ type Proxy struct {
 
 // Sidecar is the Docker daemon of docker_in_jobs.
 type Sidecar struct {
-	Image      string `yaml:"image" doc:"The daemon's image. Default: docker:dind."`
-	DaemonJSON JSON   `yaml:"daemon_json" doc:"Its daemon.json: a path, or a mapping."`
-	Cache      Size   `yaml:"cache" doc:"The size of a cache for its images and layers."`
+	Image      string    `yaml:"image" doc:"The daemon's image. Default: a release of Docker's own dind image."`
+	DaemonJSON JSON      `yaml:"daemon_json" doc:"Its daemon.json: a path, or a mapping."`
+	Cache      Size      `yaml:"cache" doc:"The size of a cache for its images and layers."`
+	Resources  Resources `yaml:"resources" doc:"Its part of the profile's resources. Default: half, and the runner borrows its idle CPUs."`
+	Privileged bool      `yaml:"privileged" doc:"Run it as root, so that any job can become root on the host."`
 }
 
 // Swarm is the options of the Swarm backend.

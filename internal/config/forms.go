@@ -62,6 +62,8 @@ func (d definitions) form(v reflect.Value) *Schema {
 		return oneOf(anyText(), d.ref(reflect.TypeFor[valueSource]()))
 	case Env:
 		return tableOf(d.of(reflect.TypeFor[Value]()))
+	case BuildArgs:
+		return tableOf(anyText())
 	case Proxy:
 		return oneOf(d.of(reflect.TypeFor[Value]()), d.ref(v.Type()))
 	}

@@ -14,7 +14,7 @@ const DefaultMax = 4
 // checkProfile records the faults that lie between a profile's keys.
 func (d *Document) checkProfile(key string, p Profile) {
 	d.checkBackend(key, p)
-	if cmp.Or(p.Backend, OnDocker) == OnDocker && p.Image != "" && p.Build != (Build{}) {
+	if cmp.Or(p.Backend, OnDocker) == OnDocker && p.Image != "" && p.Build.isSet() {
 		d.Refuse(key+".build", "is set beside image: remove one, as the Dockerfile's FROM line names its base")
 	}
 	// A window whose match was refused must not pass for the one with no match.

@@ -105,7 +105,7 @@ func acts() []act {
 func (c cue) jobs() []githubtest.JobSpec {
 	specs := make([]githubtest.JobSpec, max(c.matrix, 1))
 	for i := range specs {
-		specs[i] = githubtest.JobSpec{Repository: repository, Labels: []string{c.runsOn}, Name: c.name, Duration: c.takes, Result: c.result}
+		specs[i] = githubtest.JobSpec{Repository: repository, Labels: []string{c.runsOn}, Name: c.name, Steps: c.steps()}
 		if c.matrix > 0 {
 			specs[i].Name = fmt.Sprintf("%s (%d)", c.name, i+1)
 		}

@@ -21,11 +21,11 @@ type metered struct {
 	names, gauges sync.Map
 }
 
-// A gauge is a process, with the CPU seconds that it had used when it was last read.
+// A gauge is a runner's process, with the CPU seconds that it and its step had used when they were last read.
 type gauge struct {
 	pid  int
 	at   time.Time
-	used float64
+	used map[int32]float64 // by process
 }
 
 func (m *metered) Launch(ctx context.Context, req backend.Request, jit profile.Secret) error {
@@ -47,17 +47,34 @@ func (m *metered) Sample(ctx context.Context, name string) (backend.Sample, erro
 	if !ok {
 		return backend.Sample{}, fmt.Errorf("measure %s: %w", name, backend.ErrNotFound)
 	}
-	child := &process.Process{Pid: int32(before.pid)}
-	memory, err := child.MemoryInfoWithContext(ctx)
-	if err != nil {
-		return backend.Sample{}, err
+	runner := &process.Process{Pid: int32(before.pid)}
+	steps, _ := runner.ChildrenWithContext(ctx) // between steps there is none
+	now := &gauge{pid: before.pid, at: time.Now(), used: map[int32]float64{}}
+	sample := backend.Sample{Span: now.at.Sub(before.at)}
+	for _, p := range append(steps, runner) {
+		memory, used, err := measure(ctx, p)
+		if err != nil && p == runner {
+			return backend.Sample{}, err
+		}
+		if err != nil {
+			continue // the step has just ended
+		}
+		now.used[p.Pid] = used
+		sample.Memory += memory
+		sample.CPUs += (used - before.used[p.Pid]) / sample.Span.Seconds()
 	}
-	times, err := child.TimesWithContext(ctx)
-	if err != nil {
-		return backend.Sample{}, err
-	}
-	now := &gauge{before.pid, time.Now(), times.User + times.System}
 	m.gauges.CompareAndSwap(name, before, now)
-	span := now.at.Sub(before.at)
-	return backend.Sample{Memory: int64(memory.RSS), Span: span, CPUs: (now.used - before.used) / span.Seconds()}, nil
+	return sample, nil
+}
+
+func measure(ctx context.Context, p *process.Process) (bytes int64, cpuSeconds float64, err error) {
+	memory, err := p.MemoryInfoWithContext(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	times, err := p.TimesWithContext(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	return int64(memory.RSS), times.User + times.System, nil
 }

@@ -24,7 +24,5 @@ func Runner(ctx context.Context) (exitCode int) {
 	// If the demo is killed first, a runner would try to connect for ever.
 	ctx, cancel := context.WithTimeout(ctx, 2*patience)
 	defer cancel()
-	out := &steps{out: os.Stdout, stop: func() {}}
-	defer func() { out.stop() }()
-	return githubtest.RunRunner(ctx, nil, jitConfig, out)
+	return githubtest.RunRunner(ctx, nil, jitConfig, os.Stdout)
 }

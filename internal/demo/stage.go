@@ -58,7 +58,7 @@ func newStage(ctx context.Context, o Options, n *narrator) (_ *stage, err error)
 	if s.scope, err = s.serveGitHub(); err != nil {
 		return nil, err
 	}
-	if s.workers, err = newWorkers(ctx, o.Backend); err != nil {
+	if s.workers, err = newWorkers(ctx, o.Backend, s.stateDir); err != nil {
 		return nil, err
 	}
 	s.undo = append(s.undo, s.workers.close, s.destroyLeftovers)

@@ -1,44 +1,33 @@
 package demo
 
 import (
-	"bytes"
-	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
-	"math/rand/v2"
-	"sync"
-	"time"
 
-	"github.com/docker/go-units"
+	"github.com/pitcrew/pitcrew/github/githubtest"
 )
 
-// steps passes a runner's lines on, and does some work while they say that a
-// job runs, so that there is output to read and use to measure.
-type steps struct {
-	out  io.Writer
-	stop func()
-}
+// work uses some CPU and memory for $TAKES seconds. It needs only sh and sleep.
+const work = `sleep "$TAKES" >/dev/null 2>&1 &
+timer=$!
+while :; do
+	data=0123456789abcdef
+	while [ ${#data} -lt 500000 ]; do data=$data$data; done
+	echo "processed ${#data} bytes" >result
+	sleep 0.1
+	kill -0 "$timer" 2>/dev/null || break
+done`
 
-func (s *steps) Write(line []byte) (int, error) {
-	s.stop()
-	n, err := s.out.Write(line)
-	if bytes.Contains(line, []byte("Running job: ")) {
-		ctx, cancel := context.WithCancel(context.Background())
-		var working sync.WaitGroup
-		working.Go(func() { work(ctx, s.out) })
-		s.stop = func() {
-			cancel()
-			working.Wait()
-		}
+// steps returns what each of the cue's jobs runs. A job that is held has none: GitHub ends it.
+func (c cue) steps() []githubtest.Step {
+	if c.takes == 0 {
+		return nil
 	}
-	return n, err
-}
-
-func work(ctx context.Context, out io.Writer) {
-	for step := 1; await(ctx, time.After(time.Second/2)) == nil; step++ {
-		size := 1 + rand.N(min(step, 16))
-		sum := sha256.Sum256(bytes.Repeat([]byte{byte(step)}, size*units.MiB))
-		fmt.Fprintf(out, "step %d: hashed %d MiB to %x\n", step, size, sum[:6])
+	check := `test -s result`
+	if c.result == githubtest.Failed {
+		check = `test -s missing`
+	}
+	return []githubtest.Step{
+		{Name: "Work", Run: work, Env: map[string]string{"TAKES": fmt.Sprintf("%.3f", c.takes.Seconds())}},
+		{Name: "Check the result", Run: check},
 	}
 }

@@ -24,14 +24,15 @@ type workers struct {
 	close func(context.Context) error
 }
 
-func newWorkers(ctx context.Context, kind string) (workers, error) {
+// newWorkers returns a backend of that kind. Jobs in child processes keep their files in tempDir.
+func newWorkers(ctx context.Context, kind, tempDir string) (workers, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return workers{}, fmt.Errorf("find this program, which the workers run: %w", err)
 	}
 	switch kind {
 	case "", "process":
-		return processes(self), nil
+		return processes(self, tempDir), nil
 	case "docker":
 		w, err := containers(ctx, self)
 		if err != nil {
@@ -43,12 +44,12 @@ func newWorkers(ctx context.Context, kind string) (workers, error) {
 	}
 }
 
-func processes(program string) workers {
+func processes(program, tempDir string) workers {
 	memory := new(metered)
 	memory.Memory = backendtest.NewMemory(backendtest.MemoryOptions{
 		Hook: backendtest.Interpret,
 		Runner: func(ctx context.Context, jitConfig string, out io.Writer) int {
-			return runChild(ctx, program, jitConfig, out, func(pid int) func() { return memory.watch(jitConfig, pid) })
+			return runChild(ctx, program, tempDir, jitConfig, out, func(pid int) func() { return memory.watch(jitConfig, pid) })
 		},
 	})
 	return workers{Backend: memory, noun: "a child process", close: func(context.Context) error {
@@ -58,10 +59,10 @@ func processes(program string) workers {
 }
 
 // runChild runs a runner, and returns its exit status as a shell would.
-func runChild(ctx context.Context, program, jitConfig string, out io.Writer, watch func(pid int) (forget func())) (exitCode int) {
+func runChild(ctx context.Context, program, tempDir, jitConfig string, out io.Writer, watch func(pid int) (forget func())) (exitCode int) {
 	child := exec.CommandContext(ctx, program, runnerCommand)
-	// Like any worker, it gets none of the operator's environment, which may hold a token.
-	child.Env = []string{jitVariable + "=" + jitConfig}
+	// Like any worker, it gets none of the operator's environment, which may hold a token. Its steps need only PATH.
+	child.Env = []string{jitVariable + "=" + jitConfig, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + tempDir}
 	child.Stdout, child.Stderr = out, out
 	// Ctrl-C goes to the terminal's process group, and must not stop a job.
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

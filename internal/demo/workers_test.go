@@ -19,12 +19,12 @@ func TestAChildGetsItsConfigInTheEnvironmentAndNoToken(t *testing.T) {
 	require.NoError(t, os.WriteFile(program, []byte(script), 0o700))
 
 	var out strings.Builder
-	assert.Equal(t, 137, runChild(t.Context(), program, "config", &out, unwatched))
+	assert.Equal(t, 137, runChild(t.Context(), program, t.TempDir(), "config", &out, unwatched))
 	assert.Equal(t, "demo-runner|config|\n", out.String())
 }
 
 func TestAChildThatCannotStartSaysWhy(t *testing.T) {
 	var out strings.Builder
-	assert.Equal(t, 127, runChild(t.Context(), filepath.Join(t.TempDir(), "absent"), "config", &out, unwatched))
+	assert.Equal(t, 127, runChild(t.Context(), filepath.Join(t.TempDir(), "absent"), t.TempDir(), "config", &out, unwatched))
 	assert.Contains(t, out.String(), "absent: no such file")
 }

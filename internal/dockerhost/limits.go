@@ -9,10 +9,15 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
+// The least that an engine accepts.
+const (
+	minCPUs   = 0.01
+	minMemory = 6 * units.MiB
+)
+
 // CheckLimits refuses limits that are too small for any engine. Its error joins
 // one for each, which starts with its key.
 func CheckLimits(limits profile.Resources) error {
-	const minCPUs, minMemory = 0.01, 6 * units.MiB
 	var faults []error
 	if limits.CPUs > 0 && limits.CPUs < minCPUs {
 		faults = append(faults, fmt.Errorf("resources.cpus is %v, below Docker's minimum of %v: raise it", limits.CPUs, minCPUs))

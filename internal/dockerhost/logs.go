@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/docker/docker/pkg/stdcopy"
+
+	"github.com/pitcrew/pitcrew/internal/runnerlog"
 )
 
 // ErrStopped means that a callback asked for no more.
@@ -49,20 +51,16 @@ func ReadLog(log io.Reader, each func(at time.Time, text []byte) (more bool)) er
 }
 
 // LastWords is the end of a worker's output, for an error to quote.
-type LastWords struct{ lines []string }
+type LastWords struct{ tail runnerlog.Tail }
 
 // Add takes the next line.
-func (w *LastWords) Add(line string) {
-	const lines, width = 10, 300
-	if line != "" {
-		w.lines = append(w.lines[max(len(w.lines)-lines+1, 0):], fmt.Sprintf("%.*s", width, line))
-	}
-}
+func (w *LastWords) Add(line string) { w.tail.Add(line) }
 
 // String ends a sentence, or is empty. It quotes the output, so that control characters stay text.
 func (w *LastWords) String() string {
-	if len(w.lines) == 0 {
+	lines := w.tail.Lines()
+	if len(lines) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("; its last output was %q", strings.Join(w.lines, "\n"))
+	return fmt.Sprintf("; its last output was %q", strings.Join(lines, "\n"))
 }

@@ -1,6 +1,7 @@
 // Package doctor checks each thing that leaves jobs queued. It gathers facts from
 // GitHub, the backends and the host at once, and judges them in pure functions.
-// It leaves nothing behind, and touches nothing that a running manager holds.
+// It leaves only the images that a manager would make, and touches nothing that
+// a running manager holds.
 package doctor
 
 import (
@@ -39,6 +40,11 @@ type Setup struct {
 	Budget      profile.Quantities
 	AutoBudget  bool
 	MinFreeDisk int64 // as in pitcrew.Config
+
+	// NoWorker leaves out the profiles' trials.
+	NoWorker bool
+	// Progress receives a line about a trial now and then, from any goroutine. Only trials need it.
+	Progress func(profileName, line string)
 }
 
 // A Site is a scope, with one credential and the profiles that are served through it.
@@ -57,6 +63,8 @@ type Profile struct {
 	Place string
 	// Backend is nil if a finding in Known says why there is none.
 	Backend Surveyor
+	// Trial is nil for a kind of backend on which doctor starts no worker.
+	Trial *Trial
 }
 
 // A Surveyor is a backend that can be checked.
@@ -75,7 +83,10 @@ func Run(ctx context.Context, s Setup) []Finding {
 	gathering.Go(func() {
 		sites = each(s.Sites, func(site Site) siteFacts { return visit(ctx, site, s.Instance, manager) })
 	})
-	gathering.Go(func() { places = surveyPlaces(ctx, s.Profiles) })
+	gathering.Go(func() {
+		places = surveyPlaces(ctx, s.Profiles)
+		runTrials(ctx, s, places)
+	})
 	gathering.Go(func() { folders = checkFolders(ctx, s.StateDir, s.LockDir) })
 	gathering.Go(func() { manager() })
 	gathering.Wait()

@@ -26,6 +26,9 @@ const (
 	Limits      Check = "limits"
 	Image       Check = "image"
 	Runner      Check = "runner"
+	Worker      Check = "worker"
+	Tools       Check = "tools"
+	Daemon      Check = "daemon"
 	Disk        Check = "disk"
 	Budget      Check = "budget"
 	StateDir    Check = "state_dir"
@@ -36,7 +39,7 @@ const (
 
 var reportOrder = []Check{
 	Config, Connection, Credentials, Scope, RunnerGroup, GroupPolicy, Clock, Session,
-	Backend, Limits, Image, Runner, Disk, Budget, StateDir, LockDir, Manager, Labels,
+	Backend, Limits, Image, Runner, Worker, Tools, Daemon, Disk, Budget, StateDir, LockDir, Manager, Labels,
 }
 
 // A Verdict is how a check came out.
@@ -45,7 +48,7 @@ type Verdict string
 // The verdicts.
 const (
 	OK      Verdict = "ok"
-	Warning Verdict = "warning" // some jobs may wait, now or soon
+	Warning Verdict = "warning" // some jobs may wait or fail, now or soon
 	Fault   Verdict = "fault"
 	Unknown Verdict = "unknown" // it could not be checked
 	Skipped Verdict = "skipped" // another finding stands in its way
@@ -91,6 +94,28 @@ func fromLines(check Check, verdict Verdict, lines []string, fallback string) (a
 		all = append(all, f)
 	}
 	return all
+}
+
+// outputStart matches where one of PitCrew's errors starts to quote a build or a worker.
+var outputStart = lazy.Regexp(`[;.] (its last output|Last lines of output)`)
+
+// splitOutput parts an error's own message from any output that it quotes.
+func splitOutput(err error) (message, output string) {
+	text := err.Error()
+	at := outputStart().FindStringIndex(text)
+	if at == nil {
+		return text, ""
+	}
+	return text[:at[0]], text[at[0]:]
+}
+
+// fromFailure returns one fault for an error that may end in the output of a
+// build or a worker. That output is untrusted, so no remedy is taken from it.
+func fromFailure(check Check, err error, fallback string) Finding {
+	message, output := splitOutput(err)
+	f := fromLines(check, Fault, []string{strings.ReplaceAll(message, "\n", "; ")}, fallback)[0]
+	f.Detail += output
+	return f
 }
 
 // about gives findings their subject.

@@ -47,6 +47,7 @@ var explainedBy = map[admission.Reason][]Check{
 	lifecycle.ReasonGitHub:   {Connection, Credentials, Scope, RunnerGroup, Clock, Session},
 	lifecycle.ReasonBackend:  {Backend},
 	lifecycle.ReasonImage:    {Backend, Limits, Image, Runner},
+	lifecycle.ReasonWorker:   {Worker, Daemon},
 	lifecycle.ReasonAdmitter: {LockDir},
 	lifecycle.ReasonLowDisk:  {Disk},
 }

@@ -27,7 +27,8 @@ type placeFacts struct {
 type profileFacts struct {
 	Profile
 	backend.Survey
-	size profile.Quantities // nil if unknown
+	size  profile.Quantities // nil if unknown
+	trial trialFacts
 }
 
 func (p profileFacts) answers() bool { return p.Backend != nil && p.Down == nil }
@@ -70,6 +71,7 @@ func judgePlace(place placeFacts, floor int64, currentRunner string, now time.Ti
 	for _, p := range place.profiles {
 		name := p.Spec().Name
 		findings = append(findings, about(name, judgeProfile(p, currentRunner, now)...)...)
+		findings = append(findings, about(name, judgeTrial(p)...)...)
 		if p.answers() {
 			findings = append(findings, about(name, judgeDisk(place.free, cmp.Or(floor, plan.DefaultMinFreeDisk)))...)
 		}
@@ -84,7 +86,11 @@ func judgeProfile(p profileFacts, currentRunner string, now time.Time) []Finding
 	case p.Down != nil:
 		return append(skip(Backend, Limits, Image, Runner, Disk), FromError(Backend, Fault, p.Down, "check that "+p.Place+" is running and answers")...)
 	}
-	findings := slices.Concat([]Finding{pass(Backend, "%s answers", p.Product)}, judgeLimits(p.Survey), judgeImage(p.Image, currentRunner, now))
+	image := judgeImage(p.Image, currentRunner, now)
+	if err := p.trial.resolveErr; err != nil {
+		image = append(skip(Image, Runner), fromFailure(Image, err, "correct the profile's image, build, packages or verify"))
+	}
+	findings := slices.Concat([]Finding{pass(Backend, "%s answers", p.Product)}, judgeLimits(p.Survey), image)
 	if p.Ahead != nil {
 		// A VM's clock may stand still while its host sleeps.
 		if skew := judgeSkew("the engine's clock", "this host's", *p.Ahead, "restart the engine's VM, or turn on time synchronization on its host"); skew.Verdict != OK {

@@ -6,11 +6,13 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -54,6 +56,15 @@ func NewProxy(tb testing.TB, host string) *Proxy {
 	go func() { _ = server.Serve(socket) }() // until Close
 	tb.Cleanup(func() { _ = server.Close() })
 	return p
+}
+
+// socketDir is tb.TempDir with a short name, as a socket's path has at most 104 bytes.
+func socketDir(tb testing.TB) string {
+	tb.Helper()
+	dir, err := os.MkdirTemp("", "proxy") //nolint:usetesting // see above
+	require.NoError(tb, err)
+	tb.Cleanup(func() { assert.NoError(tb, os.RemoveAll(dir)) })
+	return dir
 }
 
 // Spoil hands the calls whose paths end in suffix, such as /wait, to a fault. It replaces any earlier fault.

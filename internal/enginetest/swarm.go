@@ -2,7 +2,6 @@ package enginetest
 
 import (
 	"fmt"
-	"os/exec"
 	"strconv"
 	"testing"
 	"time"
@@ -31,8 +30,14 @@ type Node struct {
 // Tasks have no network unless they join the one called host.
 func NewSwarm(tb testing.TB, size int) []*Node {
 	tb.Helper()
+	return NewSwarmOf(tb, size, Options{})
+}
+
+// NewSwarmOf is [NewSwarm] for engines with other options.
+func NewSwarmOf(tb testing.TB, size int, opts Options) []*Node {
+	tb.Helper()
 	const managerAddress = "10.213.0.1"
-	manager := &Node{Engine: New(tb, Options{})}
+	manager := &Node{Engine: New(tb, opts)}
 	manager.manager = manager
 	manager.ip("address", "add", managerAddress+"/32", "dev", "lo")
 	var err error
@@ -46,9 +51,9 @@ func NewSwarm(tb testing.TB, size int) []*Node {
 
 	nodes := []*Node{manager}
 	for i := 1; i < size; i++ {
-		node := &Node{Engine: New(tb, Options{}), manager: manager}
+		node := &Node{Engine: New(tb, opts), manager: manager}
 		link, address := fmt.Sprintf("node%d", i), fmt.Sprintf("10.213.0.%d", i+1)
-		manager.ip("link", "add", link, "type", "veth", "peer", "name", uplink, "netns", strconv.Itoa(node.holder))
+		manager.ip("link", "add", link, "type", "veth", "peer", "name", uplink, "netns", strconv.Itoa(node.PID()))
 		manager.ip("address", "add", managerAddress, "peer", address, "dev", link)
 		node.ip("address", "add", address, "peer", managerAddress, "dev", uplink)
 		manager.ip("link", "set", link, "up")
@@ -79,7 +84,7 @@ func (n *Node) Await(state swarm.NodeState) {
 	require.Eventually(n.tb, func() bool {
 		node, _, err := n.manager.API.NodeInspectWithRaw(n.tb.Context(), n.ID)
 		return err == nil && node.Status.State == state
-	}, patience, 50*time.Millisecond, "the node is not %s", state)
+	}, time.Minute, 50*time.Millisecond, "the node is not %s", state)
 }
 
 // Update changes the node's labels or availability.
@@ -94,6 +99,6 @@ func (n *Node) Update(change func(*swarm.NodeSpec)) {
 // ip enters the network namespace alone, so that it can name another engine's by a process id.
 func (n *Node) ip(args ...string) {
 	n.tb.Helper()
-	said, err := exec.Command("nsenter", append([]string{"--net=" + n.NetworkNamespace(), "--", "ip"}, args...)...).CombinedOutput()
+	said, err := n.NetworkCommand("ip", args...).CombinedOutput()
 	require.NoError(n.tb, err, "ip %v: %s", args, said)
 }

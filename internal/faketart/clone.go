@@ -38,7 +38,10 @@ func (c *call) clone() error {
 		cfg.MAC = randomMAC()
 	}
 	err = c.place(c.local(args[1]), func(v vm) error {
-		files := []string{source.path(diskFolder), source.path("disk.img"), source.path("nvram.bin")}
+		files := []string{source.path(diskFolder), source.path("nvram.bin")}
+		for _, marker := range cfg.diskFiles() {
+			files = append(files, source.path(marker))
+		}
 		if source.has(stateFile) {
 			files = append(files, source.path(stateFile))
 		}

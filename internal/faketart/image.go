@@ -12,15 +12,18 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // Image describes a guest. The zero value is a macOS guest with the agent and an empty home. A guest has 4 CPUs,
 // 8192 MiB and 50 GB until it is set; a macOS one needs 2 CPUs and 4096 MiB, a Linux one 1 CPU and 512 MiB.
 type Image struct {
-	OS      OS                // empty means MacOS
-	Files   map[string]string // executable files, by path below the guest's home
-	Env     []string          // KEY=value pairs that guest commands get
-	NoAgent bool              // as in a vanilla image: exec never works
+	OS       OS                // empty means MacOS
+	Files    map[string]string // executable files, by path below the guest's home
+	Env      []string          // KEY=value pairs that guest commands get
+	FileDate time.Time         // of Files; zero means when the image is unpacked
+	Disk     Disk              // empty means raw
+	NoAgent  bool              // as in a vanilla image: exec never works
 }
 
 // Publish puts the image in the registry under ref, moving the tag if it exists, and returns its digest.
@@ -50,7 +53,7 @@ func (i Image) Create(home, name string) error {
 func (i Image) unpack(v vm, mac string) error {
 	c := config{
 		OS: cmp.Or(i.OS, MacOS), CPU: 4, MinCPU: 2, Memory: 8192 << 20, MinMemory: 4096 << 20,
-		MAC: mac, DiskGB: 50, Agent: !i.NoAgent, Env: i.Env,
+		MAC: mac, DiskGB: 50, Disk: i.Disk, Agent: !i.NoAgent, Env: i.Env,
 	}
 	if c.OS == Linux {
 		c.MinCPU, c.MinMemory = 1, 512<<20
@@ -58,10 +61,14 @@ func (i Image) unpack(v vm, mac string) error {
 	home := v.guestHome(c.OS)
 	err := os.MkdirAll(home, 0o755)
 	for path, text := range i.Files {
-		err = errors.Join(err, WriteProgram(filepath.Join(home, path), text))
+		file := filepath.Join(home, path)
+		err = errors.Join(err, WriteProgram(file, text), os.Chtimes(file, time.Time{}, i.FileDate))
 	}
-	return errors.Join(err, v.setConfig(c),
-		os.WriteFile(v.path("disk.img"), nil, 0o644), os.WriteFile(v.path("nvram.bin"), nil, 0o644))
+	err = errors.Join(err, v.setConfig(c))
+	for _, marker := range append(c.diskFiles(), "nvram.bin") {
+		err = errors.Join(err, os.WriteFile(v.path(marker), nil, 0o644))
+	}
+	return err
 }
 
 // WriteProgram writes an executable file, and its folders, so that it can be run at once.

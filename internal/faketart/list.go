@@ -118,6 +118,12 @@ func (c *call) get() error {
 	if !c.before(2, 28) {
 		fields["DiskFormat"] = "raw"
 	}
+	if cfg.Disk == ASIF {
+		fields["DiskFormat"] = "asif"
+	}
+	if cfg.Disk == ASIF && c.before(2, 33) {
+		fields["Disk"] = 25 // the size of the file
+	}
 	return printJSON(fields)
 }
 

@@ -167,8 +167,12 @@ func (c *call) open(name string) (vm, config, error) {
 	if !v.has("") {
 		return "", config{}, missing(name)
 	}
-	if !v.complete() {
+	if !v.complete() && c.before(2, 35, 1) {
 		return "", config{}, exit(1, "VM is missing some of its files (config.json, disk.img or nvram.bin)")
+	}
+	if !v.complete() {
+		return "", config{}, exit(1, "VM is missing files for a supported layout: standalone requires config.json, disk.img and nvram.bin; "+
+			"stacked requires config.json, manifest.json, overlay.asif and nvram.bin")
 	}
 	now := time.Now()
 	cfg, err := v.config()

@@ -19,6 +19,15 @@ const (
 	Linux OS = "linux"
 )
 
+// Disk is how a VM's disk is stored.
+type Disk string
+
+// The kinds of disk, besides the raw one that the empty value stands for.
+const (
+	ASIF    Disk = "asif"    // a file that is smaller than its capacity
+	Stacked Disk = "stacked" // an overlay on a pulled image, with no disk.img; after Tart 2.35.0
+)
+
 const (
 	configFile = "config.json"
 	stateFile  = "state.vzvmsave"
@@ -39,6 +48,7 @@ type config struct {
 	MinMemory int64    `json:"memorySizeMin"`
 	MAC       string   `json:"macAddress"`
 	DiskGB    int      `json:"diskGB"`
+	Disk      Disk     `json:"diskKind"`
 	Agent     bool     `json:"agent"`
 	Env       []string `json:"env"`
 }
@@ -73,7 +83,18 @@ func (v vm) has(file string) bool {
 	return err == nil
 }
 
-func (v vm) complete() bool { return v.has(configFile) && v.has("disk.img") && v.has("nvram.bin") }
+func (v vm) complete() bool {
+	isStacked := v.has("manifest.json") && v.has("overlay.asif")
+	return v.has(configFile) && v.has("nvram.bin") && (v.has("disk.img") || isStacked)
+}
+
+// diskFiles returns the markers that stand for a disk.
+func (c config) diskFiles() []string {
+	if c.Disk == Stacked {
+		return []string{"manifest.json", "overlay.asif"}
+	}
+	return []string{"disk.img"}
+}
 
 func (v vm) state() string {
 	switch {

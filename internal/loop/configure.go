@@ -130,7 +130,7 @@ func (l *Loop) dropEmptyPools() {
 		}
 		delete(l.byKey, p.key)
 		if l.wakeAt(p); p.resolving != nil {
-			p.resolving.cancel(nil)
+			p.resolving.cancel()
 		}
 		l.seat.stale, dropped = true, append(dropped, p.key.profile)
 		return true

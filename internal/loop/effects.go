@@ -18,6 +18,11 @@ const (
 	// abortGrace lets a quick call finish: one that is cut short may still
 	// make its container or runner after the clean-up has looked for it.
 	abortGrace = 3 * time.Second
+	// stopGrace is how long a runner has to cancel its job and report that. It is
+	// what the runner allows itself, and less than a service manager allows PitCrew.
+	stopGrace = 30 * time.Second
+	// stopTimeout also allows for the kill that follows.
+	stopTimeout = stopGrace + 10*time.Second
 )
 
 // handle is the part of a worker that its plan does not see.
@@ -150,8 +155,17 @@ func (l *Loop) launch(p *pool, w *plan.Worker) {
 func (l *Loop) destroy(p *pool, w *plan.Worker) {
 	l.recordRemains(p, w)
 	b, name, tape, exited := w.Backend, w.Name, l.handle(p, w).tape, w.Exited()
-	l.call(l.ctx, p, recordPatience+callTimeout, "destroy worker",
+	stopper, canStop := b.(backend.Stopper)
+	stopFirst := canStop && w.MayHoldJob()
+	limit := recordPatience + callTimeout
+	if stopFirst {
+		limit += stopTimeout
+	}
+	l.call(l.ctx, p, limit, "destroy worker",
 		func(ctx context.Context) error {
+			if stopFirst {
+				exited = l.stopRunner(ctx, stopper, name)
+			}
 			tape.await(ctx, exited)
 			return b.Destroy(ctx, name)
 		},
@@ -163,6 +177,16 @@ func (l *Loop) destroy(p *pool, w *plan.Worker) {
 				l.measure(l.source(b))
 			}
 		})
+}
+
+// stopRunner lets a runner end its job and tell GitHub. A failure is only a
+// warning, as the worker is destroyed next either way.
+func (l *Loop) stopRunner(ctx context.Context, stopper backend.Stopper, name string) (exited bool) {
+	err := within(ctx, stopTimeout, "stop "+name, func(ctx context.Context) error { return stopper.Stop(ctx, name, stopGrace) })
+	if err != nil && !errors.Is(err, backend.ErrNotFound) && ctx.Err() == nil {
+		l.post(func() { l.warn(err) })
+	}
+	return err == nil
 }
 
 // release frees what is held for a worker that the plan has forgotten.

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/internal/runnerlog"
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
@@ -22,9 +21,6 @@ const (
 	followRetryCap = 5 * time.Second
 	// outputPatience is how long an exit waits for the output that explains it.
 	outputPatience = 2 * time.Second
-
-	tailLines = 10
-	tailWidth = 400
 )
 
 // follower watches one launched worker, from goroutines of its own.
@@ -41,7 +37,7 @@ type follower struct {
 	drained chan struct{} // closed at the end of the output
 
 	mu   sync.Mutex
-	tail []string
+	tail runnerlog.Tail
 }
 
 // follow reports a worker's signs of life, and its exit.
@@ -127,11 +123,16 @@ func (f *follower) explanation(ctx context.Context, exit *backend.Exit) []string
 func (f *follower) lastLines() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clone(f.tail)
+	return f.tail.Lines()
 }
 
-// lines yields the output after a cursor, to its end, through any outage.
+// lines yields the output after a cursor, without the job message.
 func (f *follower) lines(ctx context.Context, cursor string) iter.Seq[backend.Line] {
+	return runnerlog.WithoutJobMessage(cursor, func(after string) iter.Seq[backend.Line] { return f.rawLines(ctx, after) })
+}
+
+// rawLines yields the output after a backend's cursor, to its end, through any outage.
+func (f *follower) rawLines(ctx context.Context, cursor string) iter.Seq[backend.Line] {
 	return func(yield func(backend.Line) bool) {
 		var retry plan.Backoff
 		for ctx.Err() == nil {
@@ -159,8 +160,7 @@ func (f *follower) lines(ctx context.Context, cursor string) iter.Seq[backend.Li
 	}
 }
 
-// watch yields the output after what it has read before, and passes on the
-// first sign of each kind. A job can print as many as it likes.
+// watch yields the output after what it has read before, and passes on its signs.
 func (f *follower) watch(ctx context.Context) iter.Seq[backend.Line] {
 	return func(yield func(backend.Line) bool) {
 		if isClosed(f.drained) {
@@ -169,17 +169,25 @@ func (f *follower) watch(ctx context.Context) iter.Seq[backend.Line] {
 		for line := range f.lines(ctx, f.cursor) {
 			f.cursor = line.Cursor
 			f.keep(line.Text)
-			if sign := plan.ReadSign(line.Text); sign.Kind != plan.Nothing && !f.seen[sign.Kind] {
-				f.seen[sign.Kind] = true
-				if f.saw(sign, line.Time); sign.Kind == plan.Running {
-					close(f.sawJob)
-				}
-			}
+			f.report(plan.ReadSign(line.Text), line.Time)
 			if !yield(line) {
 				return
 			}
 		}
 		close(f.drained)
+	}
+}
+
+// report passes on a sign. A job can print as many as it likes, so once there
+// is one, only the first of each kind counts.
+func (f *follower) report(sign plan.Sign, at time.Time) {
+	if sign.Kind == plan.Nothing || (f.seen[plan.Running] && f.seen[sign.Kind]) {
+		return
+	}
+	f.seen[sign.Kind] = true
+	f.saw(sign, at)
+	if sign.Kind == plan.Running {
+		close(f.sawJob)
 	}
 }
 
@@ -193,18 +201,9 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 func (f *follower) keep(text string) {
-	if text == "" {
-		return
-	}
-	if len(text) > tailWidth {
-		text = strings.ToValidUTF8(text[:tailWidth], "") + "…"
-	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.tail) == tailLines {
-		f.tail = slices.Delete(f.tail, 0, 1)
-	}
-	f.tail = append(f.tail, text)
+	f.tail.Add(text)
 }
 
 func (f *follower) pause(ctx context.Context, retry *plan.Backoff) {

@@ -26,6 +26,8 @@ func (l *Loop) health(p *pool) lifecycle.Health {
 		return h
 	}
 	switch {
+	case p.Rollout.Current == nil && p.resolving != nil && p.resolving.progress != "":
+		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: p.resolving.progress}
 	case !p.Listed || p.Rollout.Current == nil:
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for the backend and the image"}
 	case l.fleet.AutoBudget && l.hostSize() == nil:
@@ -108,7 +110,7 @@ func (p *pool) warnings(h lifecycle.Health) []string {
 	if r.FellBack() {
 		warnings = append(warnings, "the new spec cannot start, so the last good one is serving: "+r.Current.Problem)
 	}
-	if r.SelfUpdate {
+	if r.SelfUpdate() {
 		warnings = append(warnings, "GitHub refuses the image's runner as outdated and there is no newer image, so each runner updates itself first: use a newer image")
 	}
 	if p.Demand.Phantom > 0 {

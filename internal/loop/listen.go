@@ -25,10 +25,10 @@ type session struct {
 
 // keepListener gives a pool a listener for its scale set as it should be now.
 func (l *Loop) keepListener(p *pool) {
-	if p.scope == nil || p.listener != nil && p.set.SelfUpdate == p.Rollout.SelfUpdate && !p.respecified {
+	if p.scope == nil || p.listener != nil && p.set.SelfUpdate == p.Rollout.SelfUpdate() && !p.respecified {
 		return
 	}
-	set := github.ScaleSet{Name: plan.ScaleSetName(p.key.profile, l.fleet.Instance), Labels: p.Spec.AllLabels(), RunnerGroup: p.Spec.RunnerGroup, SelfUpdate: p.Rollout.SelfUpdate}
+	set := github.ScaleSet{Name: plan.ScaleSetName(p.key.profile, l.fleet.Instance), Labels: p.Spec.AllLabels(), RunnerGroup: p.Spec.RunnerGroup, SelfUpdate: p.Rollout.SelfUpdate()}
 	if p.removed() && p.set.Name != "" {
 		set.Name = p.set.Name
 	}

@@ -2,24 +2,22 @@ package loop
 
 import (
 	"context"
-	"fmt"
 	"reflect"
-	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/internal/stall"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
-
-// stallTimeout ends a Resolve that reports no progress. A pull may rightly take hours.
-const stallTimeout = 10 * time.Minute
 
 // resolution is a call of Resolve.
 type resolution struct {
 	backend backend.Backend
 	spec    profile.Spec
-	cancel  context.CancelCauseFunc
+	cancel  context.CancelFunc
+	// progress is the last line that the backend reported.
+	progress string
 }
 
 // respec has a pool resolve its spec again, unless that very spec is being
@@ -29,33 +27,28 @@ func (p *pool) respec(spec profile.Spec) {
 		if r.backend == p.backend && reflect.DeepEqual(r.spec, spec) && reflect.DeepEqual(p.Spec, spec) {
 			return
 		}
-		r.cancel(nil)
+		r.cancel()
 	}
 	p.Respec(spec)
 }
 
 func (l *Loop) resolve(p *pool, refresh bool) {
-	ctx, cancel := context.WithCancelCause(l.ctx)
-	b, spec := p.backend, p.Spec
-	p.resolving = &resolution{b, spec, cancel}
+	ctx, cancel := context.WithCancel(l.ctx)
+	r := &resolution{backend: p.backend, spec: p.Spec, cancel: cancel}
+	p.resolving = r
+	req := backend.ResolveRequest{Owner: l.owner, Spec: r.spec, Refresh: refresh, Progress: func(line string) {
+		l.post(func() {
+			r.progress = line
+			l.emit(p, lifecycle.Event{Kind: lifecycle.Notice, Message: line})
+		})
+	}}
 
 	l.effects.Go(func() {
-		stalled := fmt.Errorf("no progress for %v", stallTimeout)
-		watchdog := time.AfterFunc(stallTimeout, func() { cancel(stalled) })
-		resolved, err := b.Resolve(ctx, backend.ResolveRequest{
-			Owner: l.owner, Spec: spec, Refresh: refresh,
-			Progress: func(line string) {
-				watchdog.Reset(stallTimeout)
-				l.post(func() { l.emit(p, lifecycle.Event{Kind: lifecycle.Notice, Message: line}) })
-			},
-		})
-		if !watchdog.Stop() && err != nil {
-			err = fmt.Errorf("%w: %w", stalled, err)
-		}
-		cancel(nil)
+		defer cancel()
+		resolved, err := stall.Resolve(ctx, r.backend, req)
 		l.tell(p, func() {
 			p.resolving = nil
-			p.Resolved(plan.NewRevision(spec, b, resolved), refresh, err, l.now)
+			p.Resolved(plan.NewRevision(r.spec, r.backend, resolved), refresh, err, l.now)
 		})
 	})
 }

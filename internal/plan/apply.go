@@ -67,6 +67,9 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.Rollout.resolving, p.Rollout.fresh = true, true
 	case Audit:
 		p.audit.running = true
+	case trust:
+		w.Revision.connects = true
+		w.Revision.Retry = Backoff{}
 	case prove:
 		p.Rollout.prove(w.Revision)
 	case lift:

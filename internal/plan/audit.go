@@ -18,7 +18,8 @@ const (
 )
 
 // audit compares a pool's workers with GitHub's runners from time to time. One
-// listing can miss a live runner, so it acts only on what two in a row show.
+// listing can miss a live runner, so it acts only on what two in a row show, or
+// on one that lacks a runner which jobs also pass over.
 type audit struct {
 	running  bool
 	last, at time.Time
@@ -30,9 +31,14 @@ func (p *Pool) audits(c *clock) []Action {
 	if !p.Listed || !p.Demand.Known || a.running {
 		return nil
 	}
-	// Either the demand is phantom or the workers are ghosts, and only GitHub's list tells which.
-	if c.reached(a.at) || len(p.passedOver(p.Spec.StartTimeout, c)) > 0 && c.reached(a.last.Add(confirmAfter)) {
+	if c.reached(a.at) {
 		return []Action{{Verb: Audit}}
+	}
+	// Either the demand is phantom or the worker is a ghost, and only GitHub's list tells which.
+	for _, w := range p.in(lifecycle.Idle) {
+		if p.suspect(w, c) && (!a.last.After(p.offeredSince(w)) || c.reached(a.last.Add(confirmAfter))) {
+			return []Action{{Verb: Audit}}
+		}
 	}
 	return nil
 }
@@ -41,6 +47,9 @@ func (p *Pool) audits(c *clock) []Action {
 // named, and that no other pool answers for.
 func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 	a := &p.audit
+	if now.Sub(a.last) < confirmAfter {
+		a.suspects = nil // this listing is too soon to confirm the last
+	}
 	a.running, a.last, a.at = false, now, now.Add(confirmAfter)
 	if err != nil {
 		return
@@ -65,6 +74,8 @@ func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 	}
 	var delay time.Duration
 	for _, w := range p.in(lifecycle.Idle) {
+		_, listed := online[w.Name]
+		w.unlisted = !listed
 		switch {
 		case online[w.Name]:
 			w.ghostAt = time.Time{}

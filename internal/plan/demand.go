@@ -19,6 +19,8 @@ const (
 	assignmentLife = 5 * time.Minute
 	// pickUpTime is how long a connected runner needs to be handed a job that is waiting.
 	pickUpTime = 5 * time.Second
+	// suspectAfter is how long jobs may pass over an idle worker before its runner is looked up.
+	suspectAfter = 15 * time.Second
 )
 
 // Demand is what GitHub has assigned to a pool.
@@ -34,6 +36,7 @@ type Demand struct {
 
 	scaleSet int64
 	moved    time.Time           // when a job last arrived or started
+	queued   time.Time           // when there was last no believed job waiting
 	exited   map[string]exitedAt // workers whose jobs GitHub may still count
 	believed int                 // jobs assigned since the phantom ones, and still waiting
 	owed     int                 // jobs that were waiting when the pool closed
@@ -52,6 +55,9 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 		for _, w := range p.in(lifecycle.Idle) {
 			w.Tier = lifecycle.TierHot // it was ready before any job in this report
 		}
+	}
+	if !d.Known || p.realJobs(&clock{now: now}) == 0 {
+		d.queued = now
 	}
 	arrived := false
 	for _, e := range r.Events {
@@ -169,6 +175,20 @@ func (p *Pool) passedOver(d time.Duration, c *clock) []*Worker {
 	return slices.DeleteFunc(p.in(lifecycle.Idle), func(w *Worker) bool {
 		return !c.reached(w.Since.Add(d)) || !c.reached(p.Demand.moved.Add(d))
 	})
+}
+
+// suspect reports whether a worker has stayed idle for suspectAfter while jobs
+// were waiting, even if other workers took some of them.
+func (p *Pool) suspect(w *Worker, c *clock) bool {
+	return w.State == lifecycle.Idle && p.realJobs(c) > 0 && c.reached(p.offeredSince(w).Add(suspectAfter))
+}
+
+// offeredSince is when an idle worker could first have been handed a waiting job.
+func (p *Pool) offeredSince(w *Worker) time.Time {
+	if w.Since.After(p.Demand.queued) {
+		return w.Since
+	}
+	return p.Demand.queued
 }
 
 // Advertised adjusts the capacity that admission allows for what only the pool knows.

@@ -12,6 +12,9 @@ import (
 // outdatedCode is the runner's exit status when GitHub refuses its version.
 const outdatedCode = 7
 
+// earlyExitMemory is how long after one runner's early exit a worker may be started, and its own count as a repeat.
+const earlyExitMemory = time.Minute
+
 // Exited takes in a launched worker's end, and the last lines that it printed.
 // A nil exit means that the worker has vanished.
 func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.Time) {
@@ -24,14 +27,19 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	switch {
 	case w.leaving():
 		p.LastWords(w, output)
+	case cause == lifecycle.CauseExpired && !w.stayedConnected(now):
+		// Workers that started together exit together, and count once.
+		if !w.Leased.Before(w.Revision.earlyExit) {
+			w.Revision.earlyExit = now
+		}
 	case message == "":
-	case hadJob || w.State == lifecycle.Idle && cause != lifecycle.CauseOutdated && now.Sub(w.Since) >= provingTime:
+	case hadJob || w.State == lifecycle.Idle && cause != lifecycle.CauseOutdated && now.Sub(w.Since) >= connectTime:
 		p.LastFailure, w.Problem = &failure, message
 	default:
 		p.failed(w, failure, now)
 	}
-	if r := &p.Rollout; cause == lifecycle.CauseOutdated && w.Revision == r.Current && !r.SelfUpdate {
-		r.outdated, r.refreshAt = true, now
+	if cause == lifecycle.CauseOutdated && w.Revision == p.Rollout.Current {
+		p.Rollout.checkTag(now)
 	}
 	if w.Cause == "" {
 		w.Cause = cause
@@ -90,15 +98,39 @@ func exitCause(w *Worker, exit *backend.Exit, now time.Time) (lifecycle.Cause, s
 	case exit.OutOfMemory:
 		return lifecycle.CauseOutOfMemory, "a process in the worker was killed at the memory limit: raise resources.memory"
 	case !hadJob && (w.outdated || exit.Code == outdatedCode):
-		return lifecycle.CauseOutdated, "GitHub refuses the image's runner as outdated: use a newer image"
+		return lifecycle.CauseOutdated, outdatedMessage(w.Revision)
 	case exit.Code > 128:
 		return lifecycle.CauseSignal, fmt.Sprintf("the worker was ended by signal %d", exit.Code-128)
+	case !hadJob && w.updating:
+		return lifecycle.CauseOutdated, "the image's runner is outdated, and exited while it updated itself: use a newer image"
 	case exit.Code != 0:
 		return lifecycle.CauseCrashed, fmt.Sprintf("the runner exited with status %d", exit.Code)
 	case hadJob:
 		return lifecycle.CauseFinished, ""
-	case !w.connected.IsZero() && now.Sub(w.connected) >= provingTime:
+	case w.stayedConnected(now):
+		return lifecycle.CauseExpired, ""
+	case !w.connected.IsZero() && !repeatsEarlyExit(w):
+		// A runner exits as soon as it connects if the job that it is handed has been cancelled.
 		return lifecycle.CauseExpired, ""
 	}
 	return lifecycle.CauseCrashed, "the runner exited before it took a job"
+}
+
+// repeatsEarlyExit reports whether a worker was started in place of one that
+// had failed, or had exited just after it connected.
+func repeatsEarlyExit(w *Worker) bool {
+	rev := w.Revision
+	if rev.Retry.Failures > 0 {
+		return true
+	}
+	since := w.Leased.Sub(rev.earlyExit)
+	return !rev.earlyExit.IsZero() && since >= 0 && since < earlyExitMemory
+}
+
+func outdatedMessage(rev *Revision) string {
+	const refused = "GitHub refuses the image's runner as outdated"
+	if why := rev.Resolved.NoSelfUpdate; why != "" {
+		return refused + ", and it cannot update itself: " + why
+	}
+	return refused + ": use a newer image"
 }

@@ -112,4 +112,6 @@ func (p *Pool) failed(w *Worker, f Failure, now time.Time) {
 	rev.setbacks++
 	rev.Retry.Fail(p.Key, limit, now)
 	rev.Problem, rev.whilePreparing = f.Message, w.State == lifecycle.Preparing
+	rev.connects = false
+	rev.failsLate = rev.failsLate || w.stayedConnected(now)
 }

@@ -29,6 +29,7 @@ const (
 	wake
 	dismiss
 	kill
+	trust
 	prove
 	lift
 	closeDemand

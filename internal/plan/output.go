@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/lazy"
+	"github.com/pitcrew/pitcrew/internal/runnerlog"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -30,7 +31,10 @@ const (
 	Listening
 	Running
 	Completed
-	Refused
+	Refused  // GitHub refuses the runner's version
+	Retrying // a call to GitHub has failed, and the runner will make it again
+	Updating // the runner has begun to update itself
+	Skipped  // the runner could not acquire the job that it was handed
 )
 
 // A workflow's author chooses the job's name, so the patterns are anchored.
@@ -42,12 +46,22 @@ var (
 
 // ReadSign interprets one line of a runner's output.
 func ReadSign(line string) Sign {
+	if trace, ok := runnerlog.ParseTrace(line); ok {
+		if trace.Process == runnerlog.Listener && trace.Source == "Runner" && strings.HasPrefix(trace.Text, "Skipping message Job") {
+			return Sign{Kind: Skipped}
+		}
+		return Sign{}
+	}
 	stamp := stamped().FindString(line)
 	text := line[len(stamp):]
 	switch {
 	case stamp == "" && refused().MatchString(text):
 		return Sign{Kind: Refused}
+	case stamp == "" && strings.HasPrefix(text, "Runner update in progress"):
+		return Sign{Kind: Updating}
 	case stamp == "":
+	case strings.HasPrefix(text, "Runner connect error: "):
+		return Sign{Kind: Retrying}
 	case text == "Listening for Jobs":
 		return Sign{Kind: Listening}
 	case strings.HasPrefix(text, "Running job: "):
@@ -69,6 +83,9 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 		if w.connected.IsZero() {
 			w.connected = at
 		}
+		w.listening = now
+		w.retrying = false
+		w.updating = false
 		if w.State == lifecycle.Starting {
 			p.move(w, lifecycle.Idle, now)
 		}
@@ -86,6 +103,13 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 		p.jobEnded(w, at)
 	case Refused:
 		w.outdated = true
+	case Retrying:
+		w.retrying = true
+	case Updating:
+		w.updating = true
+	case Skipped:
+		// GitHub has spent its registration on that job, yet it listens on.
+		w.ghostAt = now
 	}
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -19,6 +20,11 @@ func TestReadSign(t *testing.T) {
 		stamp + "Running job: Job x completed with result: X":                                   {Kind: Running, Job: "Job x completed with result: X"},
 		"An error occurred: Runner version v2.300.0 is deprecated and cannot receive messages.": {Kind: Refused},
 
+		"Runner update in progress, do not shutdown runner.":                            {Kind: Updating},
+		stamp + "Runner connect error: No route. Retrying until reconnected.":           {Kind: Retrying},
+		"[RUNNER 2026-01-02 03:04:05Z INFO Runner] Skipping message Job. Job not found": {Kind: Skipped},
+		"[WORKER 2026-01-02 03:04:05Z INFO Runner] Skipping message Job. Job not found": {},
+
 		"√ Connected to GitHub": {},
 		"Listening for Jobs":    {},
 		"[RUNNER 2026-01-02 03:04:05Z INFO Terminal] WRITE LINE: " + stamp + "Listening for Jobs": {},
@@ -30,6 +36,9 @@ func TestReadSign(t *testing.T) {
 func TestExitCause(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	busy := Worker{State: lifecycle.Busy}
+	early := func(rev Revision) Worker {
+		return Worker{Revision: &rev, Leased: now.Add(-3 * time.Second), connected: now.Add(-time.Second)}
+	}
 	for _, c := range []struct {
 		worker Worker
 		exit   *backend.Exit
@@ -42,9 +51,17 @@ func TestExitCause(t *testing.T) {
 		{Worker{}, &backend.Exit{}, lifecycle.CauseCrashed},
 		{Worker{}, &backend.Exit{Code: 7}, lifecycle.CauseOutdated},
 		{Worker{outdated: true, connected: now.Add(-time.Hour)}, &backend.Exit{}, lifecycle.CauseOutdated},
-		{Worker{connected: now.Add(-time.Second)}, &backend.Exit{}, lifecycle.CauseCrashed},
+		{Worker{updating: true, connected: now.Add(-time.Hour)}, &backend.Exit{}, lifecycle.CauseOutdated},
+		{Worker{updating: true, State: lifecycle.Busy}, &backend.Exit{}, lifecycle.CauseFinished},
+		{early(Revision{}), &backend.Exit{}, lifecycle.CauseExpired},
+		{early(Revision{}), &backend.Exit{Code: 1}, lifecycle.CauseCrashed},
+		{early(Revision{earlyExit: now.Add(-time.Second)}), &backend.Exit{}, lifecycle.CauseExpired},
+		{early(Revision{earlyExit: now.Add(-time.Hour)}), &backend.Exit{}, lifecycle.CauseExpired},
+		{early(Revision{earlyExit: now.Add(-10 * time.Second)}), &backend.Exit{}, lifecycle.CauseCrashed},
+		{early(Revision{Retry: Backoff{Failures: 1}}), &backend.Exit{}, lifecycle.CauseCrashed},
 		{Worker{connected: now.Add(-time.Minute)}, &backend.Exit{}, lifecycle.CauseExpired},
 	} {
+		c.worker.Revision = cmp.Or(c.worker.Revision, &Revision{})
 		got, _ := exitCause(&c.worker, c.exit, now)
 		assert.Equal(t, c.want, got, "%+v", c.exit)
 	}

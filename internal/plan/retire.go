@@ -40,6 +40,8 @@ func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
 		return lifecycle.CauseGhost
 	case w.State == lifecycle.Idle && !w.ghostAt.IsZero() && (c.reached(w.ghostAt) || p.realJobs(c) > 0):
 		return lifecycle.CauseGhost
+	case w.unlisted && p.suspect(w, c):
+		return lifecycle.CauseGhost
 	}
 	return ""
 }
@@ -69,7 +71,7 @@ func (p *Pool) replacements(c *clock) []Action {
 	return dismissals(slices.DeleteFunc(warm, func(w *Worker) bool {
 		// Workers made together are spread over the last tenth of their time.
 		age := p.Spec.MaxIdleAge - jitter(w.Name, p.Spec.MaxIdleAge/10)
-		superseded := r.stale(w) && r.Current.Proven
+		superseded := r.stale(w) && r.Current.starts()
 		unusable := w.State == lifecycle.Stopped && (w.Revision != r.Current && w.Revision != r.Good || !w.marked())
 		return !superseded && !unusable && (w.coming() || !c.reached(w.Created.Add(age)))
 	}), lifecycle.CauseReplaced)
@@ -88,7 +90,7 @@ func (p *Pool) surplus(c *clock) []Action {
 	if !p.Demand.Known {
 		return dismissals(workers, lifecycle.CauseSurplus)
 	}
-	if p.onTrial() {
+	if p.onTrial() || p.recovering() {
 		hot++
 	}
 	idle := p.in(lifecycle.Idle)

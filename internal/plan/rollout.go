@@ -13,9 +13,6 @@ import (
 )
 
 const (
-	// provingTime is how long a runner must stay connected to show that its
-	// spec works. One that GitHub refuses still says that it is listening.
-	provingTime = 5 * time.Second
 	// firstRefresh follows a start, which takes the local copy of an image so
 	// as to serve at once.
 	firstRefresh = time.Minute
@@ -32,7 +29,7 @@ type Revision struct {
 	Resolved backend.Resolved
 	Cost     profile.Quantities
 
-	// Proven reports that one of its workers has taken a job or stayed connected.
+	// Proven reports that one of its workers has taken a job or stayed connected for provingTime.
 	Proven bool
 	// Retry counts its workers that have failed in a row.
 	Retry Backoff
@@ -41,6 +38,10 @@ type Revision struct {
 
 	setbacks       int  // its failures that have counted, in all
 	whilePreparing bool // the last of them came before a worker was woken or launched
+	connects       bool // since that, a worker has stayed connected for connectTime
+	failsLate      bool // a worker has failed after connectTime, and none has proven it since
+
+	earlyExit time.Time // when a runner last exited just after it connected, and was excused
 }
 
 // NewRevision joins a spec to what its backend resolved it to.
@@ -62,15 +63,33 @@ type Rollout struct {
 	// Err is why the spec could not be resolved.
 	Err   error
 	Retry Backoff
-	// SelfUpdate reports that GitHub refuses the newest image's runner, so that
-	// runners must update themselves.
-	SelfUpdate bool
 
 	resolving bool
 	fresh     bool      // the spec has not changed since the last Resolve began
 	gone      bool      // Current's image no longer exists
 	outdated  bool      // Current's runner was refused, and the tag has not been checked since
+	noNewer   bool      // it was refused, and the tag has no newer image
 	refreshAt time.Time // when to check the tag
+}
+
+// SelfUpdate reports that GitHub refuses the newest image's runner, so that
+// runners must update themselves, and that they can.
+func (r *Rollout) SelfUpdate() bool {
+	if !r.noNewer || r.Current.Resolved.NoSelfUpdate != "" {
+		return false
+	}
+	// The setting is the scale set's, so it must not break a last good revision that still works.
+	return r.Good == nil || r.Good.Resolved.NoSelfUpdate == "" || r.Good.Retry.Failures > 0
+}
+
+// checkTag looks for a newer image, because the newest revision's runner was refused.
+func (r *Rollout) checkTag(now time.Time) {
+	if !r.noNewer {
+		r.outdated = true
+		r.refreshAt = now
+	} else if again := now.Add(slowCap); again.Before(r.refreshAt) {
+		r.refreshAt = again
+	}
 }
 
 // Respec makes the pool resolve its spec again, which has or may have changed.
@@ -114,7 +133,7 @@ func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time)
 		r.refreshAt = now.Add(p.Spec.ImageRefresh)
 	}
 	if r.Current != nil && r.Current.Hash == rev.Hash && refreshed && r.outdated {
-		r.SelfUpdate, r.outdated = true, false
+		r.noNewer, r.outdated = true, false
 	}
 	r.install(rev)
 	for _, w := range p.Workers {
@@ -130,6 +149,9 @@ func (p *Pool) resolveCap() time.Duration {
 }
 
 func (r *Rollout) install(rev *Revision) {
+	if r.Current != nil && r.Current.Resolved.Image != rev.Resolved.Image {
+		r.noNewer, r.outdated = false, false
+	}
 	if r.Good != nil && r.Good.Hash == rev.Hash {
 		r.Current, r.Good = r.Good, nil
 	}
@@ -140,9 +162,6 @@ func (r *Rollout) install(rev *Revision) {
 	}
 	if r.Current != nil && (r.Current.Proven || r.Good == nil && r.Current.Retry.Failures == 0) {
 		r.Good = r.Current
-	}
-	if r.Current != nil && r.Current.Resolved.Image != rev.Resolved.Image {
-		r.SelfUpdate, r.outdated = false, false
 	}
 	r.Current = rev
 }
@@ -161,22 +180,21 @@ func (r *Rollout) Serving() *Revision {
 	return r.Current
 }
 
-func (r *Rollout) prove(rev *Revision) {
-	rev.Proven, rev.Retry = true, Backoff{}
-	if rev == r.Current {
-		r.Good = nil
-	}
-}
-
 // stale reports whether a worker is of another revision than the newest.
 func (r *Rollout) stale(w *Worker) bool { return r.Current != nil && w.Revision.Hash != r.Current.Hash }
 
-// onTrial reports whether the newest revision must be proven before anything else happens.
+// onTrial reports whether the newest revision must show that it starts before anything else happens.
 func (p *Pool) onTrial() bool {
 	r := &p.Rollout
-	return r.Current != nil && !r.Current.Proven && (r.FellBack() || slices.ContainsFunc(p.Workers, func(w *Worker) bool {
+	return r.Current != nil && !r.Current.starts() && (r.FellBack() || slices.ContainsFunc(p.Workers, func(w *Worker) bool {
 		return r.stale(w) && (w.available() || w.State == lifecycle.Stopped)
 	}))
+}
+
+// recovering reports whether a worker is on its way to ending the newest revision's failures.
+func (p *Pool) recovering() bool {
+	current := p.Rollout.Current
+	return current != nil && current.Retry.Failures > 0 && p.trying(current)
 }
 
 // wantsTrial reports whether to start a worker just to see if the newest revision works.
@@ -197,22 +215,6 @@ func (p *Pool) trying(rev *Revision) bool {
 	return slices.ContainsFunc(p.Workers, func(w *Worker) bool {
 		return w.Revision == rev && (w.coming() || w.State == lifecycle.Idle && w.vouches())
 	})
-}
-
-// proofs ends the doubt about a revision that an idle worker has shown to work,
-// and a hold that nothing has met for a while.
-func (p *Pool) proofs(c *clock) []Action {
-	if p.Hold.Failures > 0 && p.tally().coming == 0 && p.realJobs(c) == 0 && c.reached(p.Hold.Until.Add(probeAfter)) {
-		return []Action{{Verb: lift}}
-	}
-	for _, w := range p.Workers {
-		rev := w.Revision
-		inDoubt := !rev.Proven || rev.Retry.Failures > 0
-		if w.State == lifecycle.Idle && inDoubt && w.vouches() && c.reached(w.Since.Add(provingTime)) {
-			return []Action{{Verb: prove, Worker: w}}
-		}
-	}
-	return nil
 }
 
 // Cost is the most that the pool's next worker can be charged.

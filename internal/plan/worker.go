@@ -87,7 +87,11 @@ type Worker struct {
 	elsewhere bool      // its runner is known to be in a scale set that the pool has left
 	cutOff    bool      // its machine cannot be reached
 	outdated  bool      // GitHub refused its version
+	retrying  bool      // it has had trouble with GitHub since it began to listen
+	updating  bool      // it has begun to update itself, and has not listened since
+	unlisted  bool      // it was idle, and missing from GitHub's latest list of runners
 	connected time.Time // when it first listened for jobs
+	listening time.Time // when this process last saw it begin to listen
 	ran       time.Time // when it first showed a job
 	refused   time.Time // when GitHub first refused to deregister it
 	jobEnded  time.Time // when its output or GitHub said that the job was over
@@ -104,6 +108,10 @@ func (w *Worker) Adopted() bool { return w.adopted }
 
 // Running reports that the worker's runner may be running.
 func (w *Worker) Running() bool { return w.live }
+
+// MayHoldJob reports that the worker can be reached, and that GitHub has not
+// confirmed that its runner is without a job.
+func (w *Worker) MayHoldJob() bool { return w.live && w.runner != unregistered && !w.cutOff }
 
 // Exited reports that the worker is known to have ended by itself.
 func (w *Worker) Exited() bool {
@@ -124,6 +132,11 @@ func (w *Worker) available() bool {
 // vouches reports whether the worker's fate says anything new about its
 // revision, as it does unless another has failed since it was started.
 func (w *Worker) vouches() bool { return w.attempt == w.Revision.setbacks }
+
+// stayedConnected reports whether the worker first listened for jobs at least connectTime ago.
+func (w *Worker) stayedConnected(now time.Time) bool {
+	return !w.connected.IsZero() && now.Sub(w.connected) >= connectTime
+}
 
 // coming reports whether the worker has yet to connect or be parked.
 func (w *Worker) coming() bool {

@@ -3,6 +3,7 @@ package simulation
 import (
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -156,7 +157,11 @@ func (w *world) breakHost() {
 }
 
 func (w *world) breakRunners() {
-	fault := oneOf(w, githubtest.Crash, githubtest.Outdated, githubtest.NeverConnect, githubtest.CrashInJob, githubtest.HangAfterJob)
+	faults := []githubtest.RunnerFault{githubtest.Crash, githubtest.Outdated, githubtest.NeverConnect, githubtest.CrashInJob, githubtest.HangAfterJob}
+	if !slices.Contains(kept, w.seed) { // a longer list would change the script of a seed that is kept
+		faults = append(faults, githubtest.SkipJob, githubtest.JobGone, githubtest.UpdateFails, githubtest.OutdatedSlowly)
+	}
+	fault := oneOf(w, faults...)
 	w.note("runners will %s", fault)
 	w.github.InterceptRunners(func(r githubtest.Runner) githubtest.RunnerFault {
 		if fault == githubtest.CrashInJob {

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	tools       = []string{"cat", "df", "du", "env", "id", "ls", "mkdir", "rm", "sleep", "touch"}
+	tools       = []string{"cat", "chown", "df", "du", "env", "id", "ls", "mkdir", "rm", "sleep", "touch"}
 	libraryPath = lazy.Regexp(`(/\S+) \(0x`)
 )
 

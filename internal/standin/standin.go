@@ -18,6 +18,8 @@ import (
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/client"
+
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 )
 
 // label holds an image's first tag. Images that are made from it inherit the label.
@@ -41,6 +43,8 @@ type Options struct {
 	Links map[string]string
 	// Changes are Dockerfile instructions, such as `ENTRYPOINT ["/bin/false"]`.
 	Changes []string
+	// Platform is what the image claims to be for, such as linux/arm64. Empty means the engine's.
+	Platform string
 	// Host is the address of the engine to load it into. Empty means that of NewClient.
 	Host string
 }
@@ -84,14 +88,14 @@ func Build(ctx context.Context, opts Options) (*Image, error) {
 	changes := append([]string{
 		"LABEL " + label + "=" + strconv.Quote(built.Tag), "ENV PATH=/usr/local/bin:/usr/bin:/bin", "USER " + cmp.Or(opts.User, "runner"),
 	}, opts.Changes...)
-	if err := built.load(ctx, root, changes); err != nil {
+	if err := built.load(ctx, root, image.ImportOptions{Changes: changes, Platform: opts.Platform}); err != nil {
 		return nil, errors.Join(fmt.Errorf("load the stand-in image into the Docker engine at %s: %w", api.DaemonHost(), err), api.Close())
 	}
 	return built, nil
 }
 
-func (i *Image) load(ctx context.Context, root []byte, changes []string) error {
-	reply, err := i.api.ImageImport(ctx, image.ImportSource{Source: bytes.NewReader(root), SourceName: "-"}, i.Tag, image.ImportOptions{Changes: changes})
+func (i *Image) load(ctx context.Context, root []byte, opts image.ImportOptions) error {
+	reply, err := i.api.ImageImport(ctx, image.ImportSource{Source: bytes.NewReader(root), SourceName: "-"}, i.Tag, opts)
 	if err != nil {
 		return err
 	}
@@ -116,7 +120,7 @@ func (i *Image) Remove(ctx context.Context) error {
 	defer i.api.Close()
 	// An image cannot go before those that were made from it, so each round takes one generation.
 	for {
-		images, err := i.api.ImageList(ctx, image.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", label+"="+i.Tag))})
+		images, err := dockerhost.ListImages(ctx, i.api, image.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", label+"="+i.Tag))})
 		if err != nil {
 			return fmt.Errorf("list stand-in images: %w", err)
 		}

@@ -28,16 +28,30 @@ type Config struct {
 	Backend      config.Backend
 	// Host is the machine that workers run on. Zero means unknown, as for an engine in a VM.
 	Host Size
+	// Packages adds the usual build tools to the image. Only Docker has it.
+	Packages bool
+	// DockerInJobs gives each worker a Docker daemon. Only Docker has it.
+	DockerInJobs bool
 }
 
 // Size is some CPUs, and memory in bytes.
 type Size struct{ CPUs, Memory int64 }
 
 func (s Size) String() string {
-	if s.Memory%units.GiB == 0 {
-		return fmt.Sprintf("{cpus: %d, memory: %dGiB}", s.CPUs, s.Memory/units.GiB)
+	return fmt.Sprintf("{cpus: %d, memory: %s}", s.CPUs, memorySize(s.Memory))
+}
+
+// sidecarPart returns the resources of a worker's Docker daemon. It is idle in most
+// jobs, so it gets a quarter of the memory. CPUs are left out, so that the runner borrows idle ones.
+func sidecarPart(worker Size) string {
+	return "{memory: " + memorySize(worker.Memory/4) + "}"
+}
+
+func memorySize(bytes int64) string {
+	if bytes%units.GiB == 0 {
+		return fmt.Sprintf("%dGiB", bytes/units.GiB)
 	}
-	return fmt.Sprintf("{cpus: %d, memory: %dMiB}", s.CPUs, s.Memory/units.MiB)
+	return fmt.Sprintf("%dMiB", bytes/units.MiB)
 }
 
 // share divides a host: a budget that leaves it about a tenth, and as many usual workers as that holds.
@@ -92,6 +106,18 @@ func (c Config) YAML() string {
 	line("    resources: "+worker.String(), "for each worker; see `pitcrew calibrate`")
 	line(fmt.Sprint("    max: ", workers), "workers at once")
 	line("    hot: 0", "idle workers, for jobs to start on at once")
+	if c.Backend != config.OnDocker {
+		return out.String()
+	}
+	if c.Packages {
+		line("    packages: [common]", "a compiler, make, Python, zstd and more; add any apt package")
+	}
+	if c.DockerInJobs {
+		line("    docker_in_jobs: true", "a rootless daemon, for docker, services: and container:")
+		line("    docker:", "")
+		line("      sidecar:", "the daemon's part of the memory; the runner gets the rest")
+		line("        resources: "+sidecarPart(worker), "raise it if jobs mostly build or run in containers")
+	}
 	return out.String()
 }
 

@@ -55,3 +55,14 @@ func TestTextStaysText(t *testing.T) {
 		assert.Equal(t, []any{text}, file.Profiles["p"].Labels)
 	}
 }
+
+func TestTheSidecarGetsAQuarterOfAWorkersMemory(t *testing.T) {
+	for host, want := range map[Size]string{
+		{16, 64 * units.GiB}: "{memory: 1GiB}",
+		{1, 900 * units.MiB}: "{memory: 192MiB}",
+		{}:                   "{memory: 512MiB}",
+	} {
+		text := Config{Backend: config.OnDocker, Host: host, DockerInJobs: true}.YAML()
+		assert.Contains(t, text, "\n        resources: "+want+" ")
+	}
+}

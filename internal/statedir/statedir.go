@@ -143,6 +143,24 @@ func Read(path string) (State, error) {
 	return s, nil
 }
 
+// Owner returns the id that a manager has, or will have, with this state
+// directory. It takes no lock and writes nothing.
+func Owner(path, instance string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", fmt.Errorf("find state directory: %w", err)
+	}
+	state, err := Read(path)
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrDamaged) {
+		return state.Owner, err
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return "", fmt.Errorf("read host name: %w", err)
+	}
+	return owner(host, path, instance), nil
+}
+
 // owner derives an installation's id. Were it random, losing the state
 // directory would orphan every worker.
 func owner(host, path, instance string) string {

@@ -69,3 +69,23 @@ func TestNewerStateIsRefusedAndLeftAlone(t *testing.T) {
 	require.ErrorContains(t, err, "run the newer PitCrew")
 	assert.JSONEq(t, newer, read(t, file))
 }
+
+func TestOwnerIsTheManagersBeforeAndWhileItRuns(t *testing.T) {
+	fresh := filepath.Join(t.TempDir(), "state")
+	damaged, _ := holding(t, "{")
+	moved, _ := holding(t, `{"version": 1, "owner": "elsewhere"}`)
+	for _, dir := range []string{fresh, damaged, moved} {
+		before, err := statedir.Owner(dir, "a")
+		require.NoError(t, err)
+		if dir == fresh {
+			assert.NoDirExists(t, dir)
+		}
+		d, err := statedir.Open(dir, "a")
+		require.NoError(t, err)
+		during, err := statedir.Owner(dir, "a")
+		require.NoError(t, err)
+		require.NoError(t, d.Close())
+		assert.Equal(t, d.State.Owner, before)
+		assert.Equal(t, d.State.Owner, during)
+	}
+}

@@ -1,4 +1,4 @@
-# Clears what a worker may have left in the image, and tells whether there is a runner.
+# Clears what a worker may have left in the image, and tells whether there is a runner, and its date.
 rm -rf "$state" && mkdir -m 700 "$state" && : >"$state/output" || exit
 
 # Hooks and the runner start through this. The macOS images set their tools' paths in .zprofile.
@@ -9,4 +9,4 @@ fi
 cd "$1" && shift && exec "$@"
 END
 
-if [ -x "$runner/run.sh" ]; then echo present; else echo absent; fi
+if [ -x "$runner/run.sh" ]; then echo "present $(date -r "$runner/run.sh" +%s)"; else echo absent; fi

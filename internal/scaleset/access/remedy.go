@@ -89,6 +89,8 @@ type Need struct {
 	// Classic is a classic token's scope. Fine is the permission of an App or a
 	// fine-grained token, and empty if there is none.
 	Classic, Fine string
+	// AlsoFine is what a fine-grained token needs besides, and an App does not. It may be empty.
+	AlsoFine string
 }
 
 // ManageRunners returns the permission to manage the runners at a kind of scope.
@@ -100,7 +102,11 @@ func ManageRunners(kind Kind) Need {
 	case Repository:
 		return Need{To: to, Classic: "repo", Fine: `the repository permission "Administration" (read and write)`}
 	}
-	return Need{To: to, Classic: "admin:org", Fine: `the organization permission "Self-hosted runners" (read and write)`}
+	return Need{
+		To: to, Classic: "admin:org",
+		Fine:     `the organization permission "Self-hosted runners" (read and write)`,
+		AlsoFine: `"Administration" (read)`,
+	}
 }
 
 func (n Need) grant(isApp bool) string {
@@ -109,6 +115,8 @@ func (n Need) grant(isApp bool) string {
 		return fmt.Sprintf("the token must be a classic one with the %s scope", n.Classic)
 	case isApp:
 		return "the App needs " + n.Fine
+	case n.AlsoFine != "":
+		return fmt.Sprintf("a classic token needs the %s scope, and a fine-grained one %s and %s", n.Classic, n.Fine, n.AlsoFine)
 	}
 	return fmt.Sprintf("a classic token needs the %s scope, and a fine-grained one %s", n.Classic, n.Fine)
 }

@@ -1,4 +1,4 @@
-package docker
+package dockerfile
 
 import (
 	"archive/tar"
@@ -24,9 +24,10 @@ const (
 	maxLinkDepth    = 40
 
 	ignoreFile = ".dockerignore"
-	// packedDockerfile is the Dockerfile's name in the archive, wherever it lies on the host.
-	packedDockerfile = ".pitcrew.Dockerfile"
 )
+
+// PackedName is the Dockerfile's name in the archive, wherever it lies on the host.
+const PackedName = ".pitcrew.Dockerfile"
 
 // A buildContext is the files that a Dockerfile copies, and no others: its
 // folder may well hold the config and its credentials.
@@ -35,39 +36,61 @@ type buildContext struct {
 	ignored *patternmatcher.PatternMatcher
 	files   map[string]fs.FileInfo
 	size    int64
+	// matches counts the times that a source led to a file that is not ignored.
+	matches int
+	// generated holds the text of files that PitCrew supplies, by name.
+	generated map[string]string
 }
 
-func gatherContext(dir fs.FS, sources []string) (*buildContext, error) {
-	c := &buildContext{dir: dir, files: map[string]fs.FileInfo{}}
+// gatherContext also returns the sources that name one file or folder, which is absent or ignored.
+func gatherContext(dir fs.FS, sources []source) (c *buildContext, missing []source, err error) {
+	c = &buildContext{dir: dir, files: map[string]fs.FileInfo{}}
 	if len(sources) == 0 {
-		return c, nil
+		return c, nil, nil
 	}
 	if _, err := fs.Stat(dir, "."); err != nil {
-		return nil, fmt.Errorf("%w: set build.context to a folder", errors.Unwrap(err))
+		return nil, nil, fmt.Errorf("%w: set build.context to a folder", errors.Unwrap(err))
 	}
+	c.ignored, err = readIgnored(dir)
+	if err != nil {
+		return nil, nil, fmt.Errorf("read %s: %w", ignoreFile, err)
+	}
+	for _, source := range sources {
+		before := c.matches
+		if err := c.add(source.pattern); err != nil {
+			return nil, nil, err
+		}
+		isLiteral := !strings.ContainsAny(source.pattern, `*?[\"'`)
+		if isLiteral && c.matches == before {
+			missing = append(missing, source)
+		}
+	}
+	return c, missing, nil
+}
+
+func readIgnored(dir fs.FS) (*patternmatcher.PatternMatcher, error) {
 	text, err := fs.ReadFile(dir, ignoreFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	patterns, err := ignorefile.ReadAll(bytes.NewReader(text))
-	if err == nil {
-		c.ignored, err = patternmatcher.New(append(patterns, ignoreFile, packedDockerfile))
-	}
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", ignoreFile, err)
+		return nil, err
 	}
-	for _, source := range sources {
-		matches, err := fs.Glob(dir, source)
-		if err != nil {
-			return nil, fmt.Errorf("match %q: %w", source, err)
-		}
-		for _, match := range matches {
-			if err := c.follow(match, maxLinkDepth); err != nil {
-				return nil, err
-			}
+	return patternmatcher.New(append(patterns, ignoreFile, PackedName))
+}
+
+func (c *buildContext) add(pattern string) error {
+	names, err := fs.Glob(c.dir, pattern)
+	if err != nil {
+		return fmt.Errorf("match %q: %w", pattern, err)
+	}
+	for _, name := range names {
+		if err := c.follow(name, maxLinkDepth); err != nil {
+			return err
 		}
 	}
-	return c, nil
+	return nil
 }
 
 // follow adds a source and the links that lead to it. As for the builder, no link leaves the context.
@@ -98,12 +121,13 @@ func (c *buildContext) follow(source string, depth int) error {
 }
 
 func (c *buildContext) visit(name string, entry fs.DirEntry, err error) error {
-	if errors.Is(err, fs.ErrNotExist) { // the builder says which source is missing
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("%w: let this user read it, or list it in %s", err, ignoreFile)
 	}
 	if name == "." || c.files[name] != nil {
+		c.matches++
 		return nil
 	}
 	switch ignored, err := c.ignored.MatchesOrParentMatches(name); {
@@ -119,6 +143,7 @@ func (c *buildContext) visit(name string, entry fs.DirEntry, err error) error {
 		return err
 	}
 	c.files[name] = info
+	c.matches++
 	if info.Mode().IsRegular() {
 		c.size += info.Size()
 	}
@@ -137,10 +162,14 @@ func (c *buildContext) hasExceptionIn(dir string) bool {
 }
 
 // pack writes an archive that depends only on the files' names, modes and contents.
-func (c *buildContext) pack(ctx context.Context, to io.Writer, dockerfile []byte) error {
+func (c *buildContext) pack(ctx context.Context, to io.Writer, dockerfile string) error {
 	w := tar.NewWriter(to)
 	// The builder hides these two from COPY if they are ignored.
-	for _, file := range [][2]string{{packedDockerfile, string(dockerfile)}, {ignoreFile, packedDockerfile + "\n" + ignoreFile}} {
+	texts := [][2]string{{PackedName, dockerfile}, {ignoreFile, PackedName + "\n" + ignoreFile}}
+	for _, name := range slices.Sorted(maps.Keys(c.generated)) {
+		texts = append(texts, [2]string{name, c.generated[name]})
+	}
+	for _, file := range texts {
 		if err := w.WriteHeader(&tar.Header{Name: file[0], Mode: 0o644, Size: int64(len(file[1]))}); err != nil {
 			return err
 		}

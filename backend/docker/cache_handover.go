@@ -1,0 +1,175 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/lazy"
+)
+
+// chownCopies gives the runner's user every file in the copies that a worker has
+// taken. The image, sudo or a job's container may have left some that are root's.
+func (e *engine) chownCopies(ctx context.Context, req backend.Request, l layout, copies []mount.Mount) error {
+	q := question{
+		command: []string{"/bin/sh", "-c", `chown -hR "$@" 2>&1 && echo done`, "pitcrew", l.user()},
+		user:    "0:0", capabilities: []string{"CHOWN", "DAC_OVERRIDE", "FOWNER"},
+	}
+	for _, c := range copies {
+		dir := path.Join(markerDir, c.Source)
+		q.command = append(q.command, dir)
+		q.mounts = append(q.mounts, mount.Mount{Type: mount.TypeVolume, Source: c.Source, Target: dir, VolumeOptions: &mount.VolumeOptions{NoCopy: true}})
+	}
+	answer, err := e.ask(ctx, gauge{req.Owner, req.Image}, q)
+	if err == nil && answer != "done\n" {
+		err = fmt.Errorf("the image's chown failed, and printed %.200q", answer)
+		e.dropUnusable(ctx, copies)
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		e.dropUnusable(ctx, copies)
+	}
+	if err != nil {
+		return e.explain("give the caches of "+req.Name+" to its user", err)
+	}
+	return nil
+}
+
+// dropUnusable drops the copies on which a worker failed to start, as the next
+// one would take them and fail too. A start that was called off proves nothing.
+func (e *engine) dropUnusable(ctx context.Context, copies []mount.Mount) {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return
+	}
+	for _, c := range copies {
+		e.shelf.evict(c.Source)
+	}
+}
+
+// checkCopies drops the copies of a worker that was, or is about to be, cut off
+// while it may have been writing to them. Until then no other worker gets them.
+func (e *engine) checkCopies(ctx context.Context, w *worker) error {
+	if len(w.holding.Copies) == 0 || w.copiesChecked.Load() {
+		return nil
+	}
+	whole, err := e.leavesCopiesWhole(ctx, w)
+	if err != nil {
+		return err
+	}
+	if !whole {
+		for name := range w.holding.Copies {
+			e.shelf.evict(name)
+		}
+	}
+	w.copiesChecked.Store(true)
+	return e.removeDroppedCopies(ctx, w)
+}
+
+// leavesCopiesWhole fails only if the worker cannot be inspected. One whose sidecar,
+// files or log cannot be read counts as cut off, so that it can still be removed.
+func (e *engine) leavesCopiesWhole(ctx context.Context, w *worker) (bool, error) {
+	if w.beforeHooks.Load() {
+		return true, nil
+	}
+	state, err := e.inspect(ctx, w)
+	if isGone(err) {
+		return !w.launched.Load(), nil
+	}
+	if err != nil {
+		return false, err
+	}
+	end, err := e.endOf(ctx, w, state)
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	return err == nil && end.leavesCopiesWhole(), nil
+}
+
+// A workerEnd is where a worker stood when it ended, or stands as it is about to be killed.
+type workerEnd struct {
+	outOfMemory bool
+	killed      bool
+	inHook      bool
+	jobStarted  bool
+	jobEnded    bool
+}
+
+func (end workerEnd) leavesCopiesWhole() bool {
+	switch {
+	case end.outOfMemory:
+		return false
+	case end.jobStarted: // run.sh exits with 0 after the runner has crashed
+		return end.jobEnded && !end.killed
+	}
+	// Most workers that are killed were only waiting, and their copies are the warmest.
+	return !end.killed || !end.inHook
+}
+
+func (e *engine) endOf(ctx context.Context, w *worker, state *container.State) (workerEnd, error) {
+	end := workerEnd{outOfMemory: state.OOMKilled, killed: state.Running || state.ExitCode > 128}
+	sidecar, err := e.sidecarOf(ctx, w)
+	if err != nil {
+		return end, err
+	}
+	if sidecar != nil {
+		sidecarState, err := e.inspect(ctx, sidecar)
+		if err != nil && !isGone(err) {
+			return end, err
+		}
+		end.outOfMemory = end.outOfMemory || (err == nil && sidecarState.OOMKilled)
+	}
+	if err := e.readMarkers(ctx, w); err != nil {
+		return end, err
+	}
+	if !w.launched.Load() {
+		end.inHook = !w.preinstalled.Load()
+		return end, nil
+	}
+
+	log, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, Timestamps: true})
+	if err != nil {
+		return end, err
+	}
+	defer log.Close()
+	// Only a job prints so much that the log's start is rotated away.
+	end.jobStarted = true
+	err = readEntries(log, true, func(line entry) bool {
+		end.read(line)
+		return true
+	})
+	return end, err
+}
+
+var (
+	jobStartLine = lazy.Regexp(`^[\d-]+ [\d:]+Z: Running job: `)
+	jobEndLine   = lazy.Regexp(`^[\d-]+ [\d:]+Z: Job .* completed with result: `)
+)
+
+// read takes in the next line of a launched worker's log.
+func (end *workerEnd) read(line entry) {
+	switch {
+	case line.mark == bootedMark:
+		end.jobStarted = false
+		end.inHook = true
+	case line.mark == launchedMark:
+		end.inHook = false
+	case jobStartLine().MatchString(line.text):
+		end.jobStarted = true
+	case jobEndLine().MatchString(line.text):
+		end.jobEnded = true
+	}
+}
+
+// removeDroppedCopies removes those of a worker's copies that no other may have, unless a container still does.
+func (e *engine) removeDroppedCopies(ctx context.Context, w *worker) error {
+	var faults []error
+	for name := range w.holding.Copies {
+		if e.shelf.isEvicted(name) {
+			faults = append(faults, e.removeCopy(ctx, name))
+		}
+	}
+	return errors.Join(faults...)
+}

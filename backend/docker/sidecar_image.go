@@ -1,0 +1,162 @@
+package docker
+
+import (
+	"archive/tar"
+	"context"
+	_ "embed"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+//go:embed sidecar_image.sh
+var sidecarImageScript string
+
+const privilegeWarning = "docker.sidecar.privileged lets any job become root on the Docker engine's host, " +
+	"and read PitCrew's credentials and other jobs' files there: serve only workflows that you trust with that, or remove the key"
+
+// pinSidecar pulls the image that the sidecar's is made from. It returns the zero value if there is no sidecar.
+func (b *Backend) pinSidecar(ctx context.Context, req backend.ResolveRequest) (pinned, error) {
+	if b.shape.sidecar == nil {
+		return pinned{}, nil
+	}
+	image, err := b.pin(ctx, b.shape.sidecar.image, req)
+	if err != nil {
+		return image, fmt.Errorf("docker.sidecar.image: %w", err)
+	}
+	if b.shape.sidecar.mode == privileged {
+		image.warnings = append(slices.Clone(image.warnings), privilegeWarning)
+	}
+	return image, nil
+}
+
+// sidecarImage finds or makes the image that sidecars run: the daemon's, with all
+// that would otherwise be done at each start. It is empty if there is no sidecar.
+func (b *Backend) sidecarImage(ctx context.Context, req backend.ResolveRequest, runnerName, runnerImageID, daemonImageID string) (string, error) {
+	e, s := b.engine, b.shape
+	if s.sidecar == nil {
+		return "", nil
+	}
+	key := digest(slices.Concat([]string{recipeVersion, string(s.sidecar.mode), daemonImageID, runnerImageID, s.platformName(), s.ca}, s.runnerDirs, s.toolCacheEnv())...)
+	return e.builds.do(ctx, key, func() (id string, err error) {
+		made, err := e.tagged(ctx, builtRepo+":"+labelFormat+"-*-"+key)
+		if err != nil {
+			return "", err
+		}
+		if len(made) > 0 {
+			return oldest(made).ID, nil
+		}
+		if req.Progress != nil {
+			req.Progress("preparing the Docker daemon's image")
+		}
+		err = b.withScratch(ctx, req.Owner, idleConfig(runnerImageID), func(runner string) error {
+			found, err := b.contentsOf(ctx, runner)
+			if err == nil && s.sidecar.mode == rootless {
+				err = checkRootlessRunner(found.user.uid, found.user.gid)
+			}
+			if err != nil {
+				return e.explain("adapt the image "+runnerName, err)
+			}
+			id, err = b.commitSidecar(ctx, req, daemonImageID, key, runnerFiles{runner, found})
+			if err != nil {
+				return e.explain("adapt docker.sidecar.image "+s.sidecar.image, err)
+			}
+			return nil
+		})
+		return id, err
+	})
+}
+
+// runnerFiles is a container of a profile's image, and what it holds.
+type runnerFiles struct {
+	container string
+	contents
+}
+
+func (b *Backend) commitSidecar(ctx context.Context, req backend.ResolveRequest, daemonImageID, key string, runner runnerFiles) (imageID string, err error) {
+	e := b.engine
+	config := &container.Config{
+		Image: daemonImageID, User: "0:0", Entrypoint: []string{"/bin/sh", "-c", sidecarImageScript, "pitcrew"},
+		Cmd: []string{daemonAccount, strconv.Itoa(daemonID), strconv.Itoa(daemonID + lastInnerID), rootlessHome, rootlessDataDir, rootOnlyDir},
+	}
+	err = b.withScratch(ctx, req.Owner, config, func(id string) error {
+		if err := b.fillSidecar(ctx, id, runner); err != nil {
+			return err
+		}
+		if b.shape.sidecar.mode == rootless {
+			if err := e.runToEnd(ctx, id); err != nil {
+				return err
+			}
+		}
+		late, cancel := linger(ctx)
+		defer cancel()
+		committed, err := e.api.ContainerCommit(late, id, container.CommitOptions{
+			Comment: "PitCrew sidecar image", Reference: tagFor(builtRepo, req, key).String(),
+			Config: &container.Config{Labels: map[string]string{basesLabel: daemonImageID}},
+		})
+		imageID = committed.ID
+		return err
+	})
+	return imageID, err
+}
+
+// fillSidecar adds files to the container that a sidecar's image is committed from.
+func (b *Backend) fillSidecar(ctx context.Context, id string, runner runnerFiles) error {
+	e, s := b.engine, b.shape
+	inspected, err := e.api.ContainerInspect(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, program := range []string{"dockerd", "docker"} {
+		exists, err := e.hasProgram(ctx, id, contents{env: inspected.Config.Env}.variable("PATH"), program)
+		if err != nil {
+			return err
+		}
+		if !exists {
+			return fmt.Errorf("it has no %s: use an image such as %s", program, s.sidecar.mode.defaultImage())
+		}
+	}
+
+	// The daemon makes the folders that a job mounts and that are missing. A rootless one can do so only in the runner's.
+	var nodes []node
+	for _, dir := range []string{runner.user.home, runner.runnerDir, runner.toolCache()} {
+		if dir != "/" {
+			nodes = append(nodes, node{Header: tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o755, Uid: runner.user.uid, Gid: runner.user.gid}})
+		}
+	}
+	if s.sidecar.mode == rootless {
+		nodes = append(nodes, fileNode("/etc/subuid", subordinateIDs(runner.user.uid)), fileNode("/etc/subgid", subordinateIDs(runner.user.gid)))
+	}
+	if s.ca != "" {
+		trusted, err := e.trusting(ctx, id, s.ca)
+		if err != nil {
+			return err
+		}
+		nodes = append(nodes, trusted...)
+	}
+	if err := e.write(ctx, id, nodes); err != nil {
+		return err
+	}
+	if !runner.hasExternals {
+		return nil
+	}
+	return e.copyFolder(ctx, runner.container, id, path.Join(runner.runnerDir, externalsDir))
+}
+
+// runToEnd starts a container, and quotes it if it fails.
+func (e *engine) runToEnd(ctx context.Context, id string) error {
+	w := newWorker(id, "its set-up script")
+	if err := e.run(ctx, w); err != nil {
+		return err
+	}
+	code, err := e.waitExit(ctx, w)
+	if err == nil && code != 0 {
+		return fmt.Errorf("%s exited with status %d%s", w.name, code, e.lastWords(ctx, w))
+	}
+	return err
+}

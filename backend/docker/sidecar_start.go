@@ -1,0 +1,134 @@
+package docker
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
+)
+
+//go:embed sidecar.sh
+var sidecarBody string
+
+// cleanStopSeconds is how long a daemon whose layers are kept has to close its databases.
+const cleanStopSeconds = 20
+
+// startSidecar returns once the daemon answers. The runner's container must be
+// running, as the network is its own.
+func (b *Backend) startSidecar(ctx context.Context, req backend.Request, started startup) error {
+	sidecar, conn, err := b.runSidecar(ctx, req, started)
+	if err != nil {
+		return err
+	}
+	started.worker.sidecar.Store(sidecar)
+	if b.shape.sidecar.mode == rootless {
+		_ = b.engine.openTun(ctx, sidecar) // if it matters, rootless.sh says so, or says why it has exited
+	}
+	err = b.engine.await(ctx, sidecar, conn, step{input: frameEnv(b.shape.sidecar.env), mark: preparedMark})
+	if err == nil {
+		return nil
+	}
+	b.engine.dropUnusable(ctx, started.sidecarMounts)
+	if b.shape.sidecar.mode == sandboxed {
+		return fmt.Errorf("it runs as root under docker.runtime, which must allow that, as sysbox-runc does: %w", err)
+	}
+	return err
+}
+
+// runSidecar makes a running container, in one turn at the gate.
+func (b *Backend) runSidecar(ctx context.Context, req backend.Request, started startup) (*worker, types.HijackedResponse, error) {
+	e, s := b.engine, b.shape
+	var none types.HijackedResponse
+	can, err := e.lastProbe(ctx)
+	if err != nil {
+		return nil, none, err
+	}
+	leave, err := e.gate.start(ctx)
+	if err != nil {
+		return nil, none, err
+	}
+	defer leave()
+
+	name := sidecarName(req.Name)
+	config, host := s.sidecarConfig(req, started), s.sidecarHostConfig(req, started, can)
+	for {
+		id, err := b.create(ctx, name, config, host)
+		if err != nil {
+			return nil, none, err
+		}
+		sidecar := newWorker(id, name)
+		sidecar.memoryLimited = host.Memory > 0
+		conn, err := e.runAttached(ctx, sidecar, true)
+		switch {
+		case err == nil || ctx.Err() != nil:
+			return sidecar, conn, err
+		case !fallBackToUnconfined(host, err):
+			return nil, none, s.sidecar.mode.explainRefusal(err)
+		}
+		if removeErr := e.remove(ctx, id); removeErr != nil {
+			return nil, none, errors.Join(err, removeErr)
+		}
+	}
+}
+
+// explainRefusal adds what the mode needs to an engine's refusal to start a sidecar.
+func (m daemonMode) explainRefusal(err error) error {
+	switch m {
+	case privileged:
+		return fmt.Errorf("%w: check that the engine allows privileged containers, or remove docker.sidecar.privileged", err)
+	case rootless:
+		return fmt.Errorf("%w: check that the engine's host has %s (`modprobe tun`) and lets a container mount /sys, as docker_in_jobs needs both", err, tunDevice)
+	}
+	return err
+}
+
+func (s shape) sidecarConfig(req backend.Request, started startup) *container.Config {
+	config := shellConfig(started.layout.Sidecar, sidecarBody, []string{
+		"--host=unix://" + sharedSocket, "--host=unix://" + standardSocket,
+		"--group=" + strconv.Itoa(started.layout.GID), "--data-root=" + s.sidecar.layers.Path,
+	})
+	config.User = "0:0"
+	config.StopSignal = "SIGTERM"
+	config.StopTimeout = new(0)
+	if s.sidecar.keepsLayers() {
+		config.StopTimeout = new(cleanStopSeconds)
+	}
+	config.Labels = dockerhost.PoolLabels(labelFormat, req)
+	config.Labels[sidecarLabel] = req.Name
+	config.Labels[holdsLabel] = asLabel(started.worker.holding)
+	if s.sidecar.mode == rootless {
+		enterUserNamespace(config)
+	}
+	return config
+}
+
+func (s shape) sidecarHostConfig(req backend.Request, started startup, can *abilities) *container.HostConfig {
+	// Names, devices and folders are set on the runner's container alone.
+	host := container.HostConfig{
+		Runtime: s.host.Runtime, Privileged: s.sidecar.mode == privileged, CapAdd: s.host.CapAdd,
+		Resources:   container.Resources{Ulimits: s.host.Ulimits},
+		VolumesFrom: []string{started.worker.id}, Mounts: slices.Clone(started.sidecarMounts),
+		// In the host's namespace, inner containers could land outside the sidecar's limits.
+		CgroupnsMode: container.CgroupnsModePrivate,
+	}
+	if !s.sidecar.keepsLayers() {
+		// Layers cannot be stacked on the container's own file system.
+		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Target: s.sidecar.layers.Path})
+	}
+	if s.sidecar.mode == rootless {
+		allowRootlessDaemon(&host, can.hasAppArmor)
+	}
+	s.host = host
+	s.network = "container:" + started.worker.id
+	_, limits := s.split(req.Spec.Resources)
+	return s.hostConfig(limits, can)
+}

@@ -1,0 +1,39 @@
+package tart
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/pitcrew/pitcrew/internal/runnerage"
+)
+
+// noteRunnerDate saves the date of an image's runner, which a guest has printed in
+// seconds. Only a booted guest can tell, and Resolve has no lease to boot one.
+func (b *Backend) noteRunnerDate(ctx context.Context, image, printed string) {
+	seconds, err := strconv.ParseInt(printed, 10, 64)
+	if err != nil {
+		return
+	}
+	date := time.Unix(seconds, 0).UTC()
+	// A warning is not worth failing a worker for, and the next worker tries again.
+	_ = b.images.locked(ctx, image, func(r record) error {
+		if r.RunnerDir == b.shape.RunnerDir && r.RunnerDate.Equal(date) {
+			return nil
+		}
+		r.RunnerDir = b.shape.RunnerDir
+		r.RunnerDate = date
+		return r.save()
+	})
+}
+
+// ageWarnings has the same words from day to day, so that they are logged once.
+func (s shape) ageWarnings(image record, now time.Time) []string {
+	if image.RunnerDir != s.RunnerDir || !runnerage.IsOld(image.RunnerDate, now) {
+		return nil
+	}
+	return []string{fmt.Sprintf("the runner in the image %s is dated %s, more than 30 days ago: %s, so use a newer image, "+
+		"or set tart.runner_dir to a new folder, where PitCrew installs the current runner",
+		image.Source, image.RunnerDate.Format(time.DateOnly), runnerage.Rule)}
+}

@@ -1,0 +1,17 @@
+package dockerhost
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestLastWordsQuoteAnErrorAndNotItsStack(t *testing.T) {
+	var said LastWords
+	assert.Empty(t, said.String())
+	said.Add("[RUNNER 2026-01-02 03:04:05Z ERR  Listener] System.IO.IOException: No space left")
+	for range 20 {
+		said.Add("[RUNNER 2026-01-02 03:04:05Z ERR  Listener]    at System.IO.File.Open(String path)")
+	}
+	assert.Equal(t, `; its last output was "System.IO.IOException: No space left"`, said.String())
+}

@@ -1,0 +1,52 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+// An idle runner vouches for its revision in two steps. A job does both at once.
+const (
+	// connectTime is how long a runner must stay connected for its revision to
+	// replace the warm workers of others.
+	connectTime = 5 * time.Second
+	// provingTime is how long it must do so for the last good revision to be given
+	// up. An outdated runner says that it listens, and retries for up to 30 seconds.
+	provingTime = 45 * time.Second
+)
+
+// starts reports whether the revision's workers are known to get as far as listening for jobs.
+func (rev *Revision) starts() bool { return rev.Proven || rev.connects }
+
+func (r *Rollout) prove(rev *Revision) {
+	rev.Proven = true
+	rev.Retry = Backoff{}
+	rev.failsLate = false
+	rev.earlyExit = time.Time{}
+	if rev == r.Current {
+		r.Good = nil
+	}
+}
+
+// proofs ends the doubt about a revision that an idle worker has shown to work,
+// and a hold that nothing has met for a while.
+func (p *Pool) proofs(c *clock) []Action {
+	if p.Hold.Failures > 0 && p.tally().coming == 0 && p.realJobs(c) == 0 && c.reached(p.Hold.Until.Add(probeAfter)) {
+		return []Action{{Verb: lift}}
+	}
+	for _, w := range p.Workers {
+		rev := w.Revision
+		inDoubt := !rev.Proven || rev.Retry.Failures > 0
+		if w.State != lifecycle.Idle || !inDoubt || !w.vouches() || w.updating {
+			continue
+		}
+		if c.reached(w.listening.Add(provingTime)) {
+			return []Action{{Verb: prove, Worker: w}}
+		}
+		if !rev.connects && !rev.failsLate && !w.retrying && c.reached(w.listening.Add(connectTime)) {
+			return []Action{{Verb: trust, Worker: w}}
+		}
+	}
+	return nil
+}
