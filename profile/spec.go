@@ -46,15 +46,6 @@ type Spec struct {
 	ImageRefresh time.Duration
 }
 
-// Resources are the limits of one worker. A zero field means no limit, or the
-// image's own size for a VM.
-type Resources struct {
-	// CPUs may be a fraction.
-	CPUs float64
-	// Memory is in bytes.
-	Memory int64
-}
-
 // A Hook is shell text that runs in a worker, as the runner's user.
 type Hook struct {
 	// Script is run by sh -e, with no input. Empty means no hook.

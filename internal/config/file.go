@@ -135,12 +135,6 @@ type Match struct {
 	Time Hours      `yaml:"time" remote:"ok" doc:"A range, such as 8:00-19:00. Default: all day."`
 }
 
-// Resources are the limits of one worker.
-type Resources struct {
-	CPUs   float64 `yaml:"cpus" remote:"ok" doc:"The CPU limit."`
-	Memory Size    `yaml:"memory" remote:"ok" doc:"The memory limit, such as 4GiB."`
-}
-
 // Claim is a profile's claim on the budget.
 type Claim struct {
 	Cost       Quantities `yaml:"cost" remote:"ok" doc:"What one worker is charged. Default: its resources, or 1 unit."`

@@ -25,11 +25,6 @@ func (d *Document) checkProfile(key string, p Profile) {
 	}
 }
 
-// Limits returns the limits that the keys describe.
-func (r Resources) Limits() profile.Resources {
-	return profile.Resources{CPUs: r.CPUs, Memory: int64(r.Memory)}
-}
-
 // Profile returns the profile that the keys describe.
 func (p Profile) Profile(name string) profile.Profile {
 	capacity := profile.Capacity{Max: DefaultMax, Hot: p.Hot, Stopped: p.Stopped}
