@@ -3,6 +3,7 @@ package github
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pitcrew/pitcrew/internal/scaleset"
 )
@@ -39,10 +40,22 @@ func jobOf(m scaleset.JobMessage) Job {
 		Trigger:    m.EventName,
 		Labels:     m.RequestLabels,
 		Runner:     m.RunnerName,
-		Result:     m.Result,
+		Result:     resultOf(m),
 		QueuedAt:   m.QueueTime.Time,
 		AssignedAt: m.ScaleSetAssignTime.Time,
 		StartedAt:  m.RunnerAssignTime.Time,
 		FinishedAt: m.FinishTime.Time,
 	}
+}
+
+// resultOf tells a lapse from a person's cancellation. GitHub words them alike,
+// but no assignment lasts long enough to be cancelled at that age.
+func resultOf(m scaleset.JobMessage) string {
+	const slack = 2 * time.Second
+	assigned := m.ScaleSetAssignTime.Time
+	untaken := m.Result == "canceled" && m.RunnerName == ""
+	if untaken && !assigned.IsZero() && m.FinishTime.Sub(assigned) >= assignmentLife-slack {
+		return ResultLapsed
+	}
+	return m.Result
 }

@@ -137,13 +137,17 @@ type Job struct {
 	Trigger string   `json:"trigger,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
 	Runner  string   `json:"runner,omitempty"`
-	// Result is usually "succeeded", "failed" or "canceled".
+	// Result is usually "succeeded", "failed", "canceled" or [ResultLapsed].
 	Result     string    `json:"result,omitempty"`
 	QueuedAt   time.Time `json:"queued_at,omitzero"`
 	AssignedAt time.Time `json:"assigned_at,omitzero"`
 	StartedAt  time.Time `json:"started_at,omitzero"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 }
+
+// ResultLapsed is the Result of an assignment that no runner took in time. GitHub
+// reports it as a cancellation, and puts the job back in its queue unless it has lapsed too often.
+const ResultLapsed = "lapsed"
 
 // Registration is a runner that has yet to connect.
 type Registration struct {

@@ -30,6 +30,9 @@ type Event struct {
 	Job            github.Job
 	Health         Health
 	Message        string
+	// MayHaveQueued is set on a JobAssigned that came as soon as the pool had room for it.
+	// The job may have waited on GitHub before, so a wait that counts from now is a lower bound.
+	MayHaveQueued bool
 	// Missed counts the events before this one that did not fit in the observer's queue.
 	Missed int
 }

@@ -30,8 +30,16 @@ type PoolStatus struct {
 	Labels   []string `json:"labels"`
 	Health
 
-	// Waiting counts the assigned jobs that no worker is running. Nil means unknown.
+	// Waiting counts the pool's jobs that no worker is running. Nil means unknown. While
+	// the pool is full it is a lower bound, as GitHub does not tell of the rest of its queue.
 	Waiting *int `json:"waiting"`
+	// FullSince is when the pool last had room for another job. It is zero unless the pool is full.
+	FullSince time.Time `json:"full_since,omitzero"`
+	// FullSeconds is how long the pool has been full in all, since the manager started.
+	FullSeconds float64 `json:"full_seconds"`
+	// HandedBack reports that the waiting jobs have been left in GitHub's queue, where
+	// they do not lapse. They keep their place in line on this host.
+	HandedBack bool `json:"handed_back,omitempty"`
 	// Advertised is how many jobs GitHub may assign. Zero means that the pool is not asking for any.
 	Advertised int `json:"advertised"`
 	// Reconnects counts the message sessions that were lost and opened again.
@@ -68,6 +76,9 @@ type PoolStatus struct {
 	LastFailure *Failure      `json:"last_failure,omitempty"`
 	Warnings    []string      `json:"warnings,omitempty"`
 }
+
+// Full reports that the pool takes no more jobs for lack of room, so that more than Waiting may wait on GitHub.
+func (p PoolStatus) Full() bool { return !p.FullSince.IsZero() }
 
 // Count returns how many of the pool's workers are in any of the states.
 func (p PoolStatus) Count(states ...State) (n int) {

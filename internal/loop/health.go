@@ -32,7 +32,7 @@ func (l *Loop) health(p *pool) lifecycle.Health {
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for the backend and the image"}
 	case l.fleet.AutoBudget && l.hostSize() == nil:
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for a backend to give the host's size"}
-	case !p.Demand.Known:
+	case !p.Demand.Known && !p.HandedBack():
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for GitHub"}
 	case p.claim.Jobs > 0 && p.grant.Withheld.Reason != "":
 		return lifecycle.Health{Condition: lifecycle.Withheld, Reason: p.grant.Withheld.Reason}

@@ -50,16 +50,17 @@ func (l *Loop) keepListener(p *pool) {
 // does not closes its session, as advertising 0 would strand them. It returns
 // when to call it again, if that is not at the next fact.
 func (l *Loop) keepSession(p *pool) (again time.Time) {
+	wanted := p.WantsSession(l.now)
 	switch s := p.session; {
-	case s != nil && !p.Open():
+	case s != nil && !wanted:
 		s.close()
-	case s == nil && p.Open() && l.now.Before(p.listenRetry.Until):
+	case s == nil && wanted && l.now.Before(p.listenRetry.Until):
 		return p.listenRetry.Until
-	case s == nil && p.Open():
+	case s == nil && wanted:
 		l.listen(p)
 	}
 	// Signing in goes on beside the first pull, but no job is asked for until it could be started.
-	if s := p.session; s != nil && p.Listed && p.Rollout.Current != nil && p.grant.Advertise > 0 {
+	if s := p.session; s != nil && !s.closing && p.Listed && p.Rollout.Current != nil && p.grant.Advertise > 0 {
 		s.advertise(p.Advertised(p.grant.Advertise, l.now))
 	}
 	return time.Time{}
@@ -79,7 +80,8 @@ func (l *Loop) listen(p *pool) {
 		err := s.listener.Listen(ctx, req)
 		l.tell(p, func() {
 			p.session = nil
-			if p.report = (github.Report{Saved: p.report.Saved}); !s.closing {
+			p.report = github.Report{Saved: p.report.Saved, CredentialExpires: p.report.CredentialExpires}
+			if !s.closing {
 				p.report.Err = err
 				p.listenRetry.Fail(p.Key, listenRetryCap, l.now)
 			}
@@ -94,7 +96,8 @@ var jobEventKinds = map[github.JobEventKind]lifecycle.EventKind{
 func (l *Loop) heard(p *pool, s *session, r github.Report) {
 	for _, e := range r.Events {
 		if kind, known := jobEventKinds[e.Kind]; known {
-			l.emit(p, lifecycle.Event{Kind: kind, Job: e.Job})
+			queued := kind == lifecycle.JobAssigned && p.fullness.MayHaveQueued(l.now)
+			l.emit(p, lifecycle.Event{Kind: kind, Job: e.Job, MayHaveQueued: queued})
 		}
 	}
 	if s.closing {
@@ -110,6 +113,14 @@ func (l *Loop) heard(p *pool, s *session, r github.Report) {
 	}
 	r.Events = nil
 	p.report = r
+}
+
+// advertised is the capacity that the pool asks GitHub for. Zero means that it is not asking.
+func (p *pool) advertised() int {
+	if p.session == nil || p.session.closing {
+		return 0
+	}
+	return p.session.advertised
 }
 
 func (s *session) close() {

@@ -32,6 +32,7 @@ type pool struct {
 	session     *session
 	listenRetry plan.Backoff
 	report      github.Report // the latest, without its events
+	fullness    plan.Fullness
 
 	claim   admission.Pool
 	policy  admission.Policy
@@ -60,7 +61,9 @@ func (l *Loop) step(p *pool) {
 	l.tidyImages(p)
 	l.claim(p)
 	l.remember(p)
-	l.wakeAt(p, wake, l.keepSession(p), l.announce(p), nextLook(p.Capacity, l.now))
+	retry := l.keepSession(p)
+	p.fullness.Note(p.Intake(p.advertised()), l.now)
+	l.wakeAt(p, wake, retry, l.announce(p), nextLook(p.Capacity, l.now))
 }
 
 // refresh brings what the operator and the clock want of a pool up to date.

@@ -57,9 +57,10 @@ func (l *Loop) poolStatus(p *pool) lifecycle.PoolStatus {
 	if waiting := p.Waiting(l.now); p.Demand.Known || waiting > 0 {
 		s.Waiting = &waiting
 	}
-	if p.session != nil && !p.session.closing {
-		s.Advertised = p.session.advertised
-	}
+	s.Advertised = p.advertised()
+	s.FullSince = p.fullness.Since()
+	s.FullSeconds = p.fullness.Total(l.now).Seconds()
+	s.HandedBack = p.HandedBack()
 	if rev := p.Rollout.Serving(); rev != nil {
 		s.Image, s.SpecHash = rev.Resolved.Image, rev.Hash
 	}

@@ -41,6 +41,11 @@ type Demand struct {
 	believed int                 // jobs assigned since the phantom ones, and still waiting
 	owed     int                 // jobs that were waiting when the pool closed
 	closed   time.Time
+
+	interrupted bool        // the listener has a fault, so jobs may not be arriving
+	arrivals    []time.Time // of the believed jobs that wait, oldest first
+	backlog     int         // jobs that were handed back, less those started since
+	taken       time.Time   // when a job last started
 }
 
 type exitedAt struct {
@@ -70,13 +75,14 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 	if !r.Connected || !p.Open() {
 		return
 	}
-	if arrived || r.Assigned > d.Assigned || !d.Known {
+	if arrived || r.Assigned > d.Assigned || !d.Known || d.interrupted {
 		d.moved = now
 	}
+	d.interrupted = r.Err != nil
 	d.Known, d.Assigned, d.Relabelling, d.owed = true, r.Assigned, r.Draining, 0
 	maps.DeleteFunc(d.exited, func(_ string, e exitedAt) bool { return !e.counted(now) })
 	// When the count falls, it is the phantoms that are taken to have gone.
-	d.Phantom = max(0, min(d.Phantom, p.Waiting(now)-d.believed))
+	d.Phantom = max(0, min(d.Phantom, p.counted(&clock{now: now})-d.believed))
 }
 
 // moveTo notes the id of the pool's scale set, which changes if that is renamed or made again.
@@ -108,6 +114,9 @@ func (p *Pool) hear(e github.JobEvent, now time.Time) {
 	case e.Kind != github.JobCompleted:
 	case e.Job.Runner == "":
 		d.believed = max(0, d.believed-1)
+		if e.Job.Result == github.ResultLapsed {
+			p.suspectIdleWorkers(now)
+		}
 	case w != nil:
 		w.Job, w.completed = e.Job, true
 		p.jobStarted(w, now)
@@ -118,14 +127,57 @@ func (p *Pool) hear(e github.JobEvent, now time.Time) {
 	}
 }
 
+// suspectIdleWorkers takes in that a job has lapsed. GitHub would have given it to
+// any runner that it knew to be idle, so that tells as much as its list of runners.
+func (p *Pool) suspectIdleWorkers(now time.Time) {
+	for _, w := range p.in(lifecycle.Idle) {
+		if now.Sub(w.Since) > backlogGoneAfter {
+			w.unlisted = true
+		}
+	}
+}
+
+// jobTaken takes in that one of the waiting jobs has started on a worker.
+func (p *Pool) jobTaken(w *Worker, now time.Time) {
+	d := &p.Demand
+	d.moved = now
+	d.owed = max(0, d.owed-1)
+	d.believed = max(0, d.believed-1)
+	if w.adopted {
+		return // its job may have started before the waiting ones were counted
+	}
+	d.taken = now
+	d.backlog = max(0, d.backlog-1)
+	if len(d.arrivals) > 0 {
+		d.arrivals = d.arrivals[1:]
+	}
+}
+
 func (e exitedAt) counted(now time.Time) bool {
 	return now.Sub(e.at) < countLag || e.lost && now.Sub(e.at) < lostJobLag
 }
 
-// Waiting is how many assigned jobs have no worker running them.
+// Waiting is how many jobs have no worker running them, among those that are assigned or were handed back.
 func (p *Pool) Waiting(now time.Time) int { return p.waiting(&clock{now: now}) }
 
 func (p *Pool) waiting(c *clock) int {
+	if p.HandedBack() {
+		return max(p.counted(c), p.Demand.backlog)
+	}
+	return p.counted(c)
+}
+
+// realJobs is how many of the waiting jobs are believed.
+func (p *Pool) realJobs(c *clock) int {
+	believed := max(0, p.counted(c)-p.Demand.Phantom)
+	if p.HandedBack() {
+		return max(believed, p.Demand.backlog)
+	}
+	return believed
+}
+
+// counted is how many assigned jobs have no worker running them.
+func (p *Pool) counted(c *clock) int {
 	d := &p.Demand
 	if !d.Known {
 		return d.owed
@@ -145,10 +197,28 @@ func (p *Pool) waiting(c *clock) int {
 	return max(0, n)
 }
 
-// close stops following GitHub's count. The jobs that were waiting are still served.
+// close stops following GitHub's count. The jobs that were waiting are still
+// served, and any that are not will be a backlog when the pool opens again.
 func (p *Pool) close(now time.Time) {
 	d := &p.Demand
-	*d = Demand{scaleSet: d.scaleSet, owed: max(0, p.Waiting(now)-d.Phantom), closed: now, moved: now}
+	*d = Demand{scaleSet: d.scaleSet, owed: p.realJobs(&clock{now: now}), backlog: p.Backlog(now), closed: now, moved: now}
+}
+
+// applyToDemand carries out one of the verbs that change only the pool's demand.
+func (p *Pool) applyToDemand(verb Verb, now time.Time) {
+	switch verb {
+	case closeDemand:
+		p.close(now)
+	case writeOff:
+		p.Demand.owed = 0
+	case handBack:
+		p.handBack(now)
+	case forgetBacklog:
+		p.Demand.backlog = 0
+	case countArrivals:
+		p.countArrivals(now)
+	default:
+	}
 }
 
 // doubts returns the actions that bring the pool's idea of its demand up to date.
@@ -193,15 +263,12 @@ func (p *Pool) offeredSince(w *Worker) time.Time {
 
 // Advertised adjusts the capacity that admission allows for what only the pool knows.
 func (p *Pool) Advertised(allowed int, now time.Time) int {
-	if p.Failing() || p.Hold.Failures > 0 || p.Disk == Low {
+	switch {
+	case p.HandedBack():
+		allowed = max(1, p.connectedWorkers())
+	case p.Failing() || p.Hold.Failures > 0 || p.Disk == Low:
 		// Leave new jobs to a host that can start them.
-		held := 0
-		for _, w := range p.Workers {
-			if w.State == lifecycle.Busy || w.State == lifecycle.Idle {
-				held++
-			}
-		}
-		allowed = min(allowed, held+1)
+		allowed = min(allowed, p.connectedWorkers()+1)
 	}
 	// Jobs that will never run here would otherwise take real ones' places.
 	for _, w := range p.Workers {

@@ -34,6 +34,9 @@ const (
 	lift
 	closeDemand
 	writeOff
+	handBack
+	forgetBacklog
+	countArrivals
 )
 
 // An Action is one step for a pool to take.

@@ -82,11 +82,9 @@ func (p *Pool) tally() (t tally) {
 	return t
 }
 
-// realJobs is how many of the waiting jobs are believed.
-func (p *Pool) realJobs(c *clock) int { return max(0, p.waiting(c)-p.Demand.Phantom) }
-
 func (p *Pool) shortfall(c *clock) shortfall {
-	if !p.Listed || p.Rollout.Serving() == nil || p.Mode == Terminating || !p.Demand.Known && p.Demand.owed == 0 {
+	demandKnown := p.Demand.Known || p.waiting(c) > 0
+	if !p.Listed || p.Rollout.Serving() == nil || p.Mode == Terminating || !demandKnown {
 		return shortfall{}
 	}
 	t := p.tally()
