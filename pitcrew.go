@@ -14,6 +14,8 @@ import (
 
 // A Manager serves pools of runners. Its methods are safe for concurrent use.
 // Those that take a context wait for Run to begin, and fail once it has returned.
+// One whose context ends has changed nothing, unless it succeeds or its error
+// says what it has done.
 type Manager struct {
 	loop *loop.Loop
 }
@@ -58,7 +60,8 @@ func (m *Manager) Apply(ctx context.Context, config Config) error {
 
 // Pause makes a profile take no new job and keep no warm worker, until Resume,
 // also across restarts. Jobs that it has been assigned still run. An empty name
-// means every profile, also those added later.
+// means every profile, also those added later. A profile's own pause ends when
+// the profile leaves the config.
 func (m *Manager) Pause(ctx context.Context, profile string) error {
 	return m.loop.SetPaused(ctx, profile, true)
 }
@@ -70,7 +73,8 @@ func (m *Manager) Resume(ctx context.Context, profile string) error {
 
 // Remove removes a worker and waits until it is gone. If the worker has a job,
 // it stays, and the error wraps [github.ErrBusy]. If there is no such worker, it
-// wraps [backend.ErrNotFound].
+// wraps [backend.ErrNotFound]. The end of ctx ends the wait, and not a removal
+// that has begun.
 func (m *Manager) Remove(ctx context.Context, worker string) error {
 	return m.loop.Remove(ctx, worker, false)
 }

@@ -31,6 +31,7 @@ func (l *Loop) begin() {
 // configure makes fleet the config in force. Pools that it lacks drain.
 func (l *Loop) configure(fleet Fleet) {
 	l.fleet = fleet
+	l.store.forgetPauses(fleet.Pools)
 	l.seat.generation++
 	l.seat.stale = true
 	for _, warning := range fleet.Warnings {

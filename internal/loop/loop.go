@@ -16,8 +16,6 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-var errStopped = errors.New("the manager has stopped")
-
 // Loop is the engine inside a Manager, whose methods document its own.
 //
 // One goroutine owns the state of every pool. It takes in facts, asks the pure
@@ -192,32 +190,4 @@ func (l *Loop) after(d time.Duration, fact func()) {
 			l.post(fact)
 		}
 	})
-}
-
-// ask runs f on the loop's goroutine, unless ctx ends first, and returns its result.
-func ask[T any](ctx context.Context, l *Loop, f func() (T, error)) (T, error) {
-	type result struct {
-		value T
-		err   error
-	}
-	answer := make(chan result, 1)
-	facts, fact := l.facts, func() {
-		if ctx.Err() == nil {
-			value, err := f()
-			answer <- result{value, err}
-		}
-	}
-	var zero T
-	for {
-		select {
-		case facts <- fact:
-			facts = nil
-		case r := <-answer:
-			return r.value, r.err
-		case <-l.stopped:
-			return zero, errStopped
-		case <-ctx.Done():
-			return zero, ctx.Err()
-		}
-	}
 }

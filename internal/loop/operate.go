@@ -14,8 +14,12 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// removalLook is how often Remove looks at its worker.
-const removalLook = 50 * time.Millisecond
+const (
+	// removalLook is how often Remove looks at its worker.
+	removalLook = 50 * time.Millisecond
+	// saveGrace is how long after its context has ended a pause still waits to be saved.
+	saveGrace = time.Second
+)
 
 // Apply implements Manager.Apply.
 func (l *Loop) Apply(ctx context.Context, fleet Fleet) error {
@@ -44,16 +48,17 @@ func (l *Loop) SetPaused(ctx context.Context, profile string, paused bool) error
 	if err != nil {
 		return err
 	}
+	// The change is in force, so no error from here on may read as a refusal.
+	late, cancel := timing.Linger(ctx, saveGrace)
+	defer cancel()
 	select {
 	case err := <-saved:
 		if err != nil {
 			return fmt.Errorf("done, but a restart would undo it: %w", err)
 		}
 		return nil
-	case <-l.stopped:
-		return errStopped
-	case <-ctx.Done():
-		return ctx.Err()
+	case <-late.Done():
+		return errors.New("done, but a restart could undo it: the state directory is slow to save it")
 	}
 }
 
@@ -78,14 +83,34 @@ func (l *Loop) Remove(ctx context.Context, name string, force bool) error {
 		l.touch(p)
 		return w, nil
 	})
-	for gone := false; err == nil && !gone; {
-		timing.Sleep(ctx, removalLook)
-		gone, err = ask(ctx, l, func() (bool, error) {
-			if w.State == lifecycle.Busy {
-				return false, busy
-			}
-			return w.Gone(), nil
-		})
+	if err != nil {
+		return err
 	}
-	return err
+	return l.awaitRemoval(ctx, w, busy)
+}
+
+// awaitRemoval waits for a dismissed worker to go, and returns busy if GitHub says that it has a job.
+func (l *Loop) awaitRemoval(ctx context.Context, w *plan.Worker, busy error) error {
+	look := func() (gone bool, err error) {
+		if w.State == lifecycle.Busy {
+			return false, busy
+		}
+		return w.Gone(), nil
+	}
+	for {
+		timing.Sleep(ctx, removalLook)
+		gone, err := ask(context.WithoutCancel(ctx), l, look)
+		stopped := errors.Is(err, errStopped)
+		if stopped {
+			gone, err = look() // nothing changes a worker once the loop has stopped
+		}
+		switch {
+		case gone || err != nil:
+			return err
+		case stopped:
+			return fmt.Errorf("%s may still exist: %w", w.Name, errStopped)
+		case ctx.Err() != nil:
+			return fmt.Errorf("%s is still being removed: %w", w.Name, ctx.Err())
+		}
+	}
 }

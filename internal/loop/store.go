@@ -23,7 +23,9 @@ type store struct {
 	state   statedir.State
 	records map[poolKey]statedir.Pool
 	unsaved bool
+	urgent  bool // the next write does not wait for the spacing to end
 	saving  bool
+	next    time.Time // when the spacing after the last write ends
 	err     error
 	waiting []chan error // for the next write
 }
@@ -60,8 +62,22 @@ func (s *store) setPaused(profile string, paused bool) <-chan error {
 		*exceptions = append(*exceptions, profile)
 	}
 	saved := make(chan error, 1)
-	s.unsaved, s.waiting = true, append(s.waiting, saved)
+	s.waiting = append(s.waiting, saved)
+	s.unsaved, s.urgent = true, true
 	return saved
+}
+
+// forgetPauses drops what Pause and Resume have said about the profiles that a config lacks.
+func (s *store) forgetPauses(configured []PoolConfig) {
+	removed := func(name string) bool {
+		return !slices.ContainsFunc(configured, func(p PoolConfig) bool { return p.Spec.Name == name })
+	}
+	for _, names := range []*[]string{&s.state.Paused, &s.state.Resumed} {
+		if slices.ContainsFunc(*names, removed) {
+			*names = slices.DeleteFunc(slices.Clone(*names), removed)
+			s.unsaved = true
+		}
+	}
 }
 
 func (s *store) serve(set statedir.ScaleSet) {
@@ -94,10 +110,11 @@ func (l *Loop) remember(p *pool) {
 
 func (l *Loop) save() {
 	s := &l.store
-	if !s.unsaved || s.saving {
+	early := l.now.Before(s.next) && !s.urgent
+	if !s.unsaved || s.saving || early {
 		return
 	}
-	s.unsaved, s.saving = false, true
+	s.unsaved, s.urgent, s.saving = false, false, true
 	state, waiting := s.snapshot(), s.waiting
 	s.waiting = nil
 	l.effects.Go(func() {
@@ -113,9 +130,17 @@ func (l *Loop) save() {
 			if s.err = err; err != nil {
 				s.unsaved, pause = true, saveRetry
 			}
-			l.after(pause, func() { s.saving = false })
+			s.saving = false
+			s.next = l.now.Add(pause)
+			l.after(pause, func() {}) // every fact is followed by a call of save
 		})
 	})
 }
 
-func (l *Loop) saveLast() { l.warn(l.store.dir.Save(l.store.snapshot())) }
+func (l *Loop) saveLast() {
+	err := l.store.dir.Save(l.store.snapshot())
+	for _, saved := range l.store.waiting {
+		saved <- err
+	}
+	l.warn(err)
+}
