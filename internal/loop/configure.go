@@ -80,6 +80,7 @@ func (l *Loop) newPool(key poolKey) *pool {
 		report: github.Report{Saved: record.Listener},
 	}
 	p.Key = key.profile + " " + key.scope
+	p.RestoreBacklog(record.Backlog)
 	l.byKey[key] = p
 	return p
 }

@@ -74,10 +74,8 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.Rollout.prove(w.Revision)
 	case lift:
 		p.Hold = Hold{}
-	case closeDemand:
-		p.close(now)
-	case writeOff:
-		p.Demand.owed = 0
+	case closeDemand, writeOff, handBack, forgetBacklog, countArrivals:
+		p.applyToDemand(a.Verb, now)
 	}
 }
 

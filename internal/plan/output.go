@@ -123,8 +123,7 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 	if !w.adopted && w.State == lifecycle.Idle && p.Waiting(now) == 0 {
 		w.Tier = lifecycle.TierHot // the job has come ahead of GitHub's news of it
 	}
-	d := &p.Demand
-	d.moved, d.owed, d.believed = now, max(0, d.owed-1), max(0, d.believed-1)
+	p.jobTaken(w, now)
 	if w.vouches() {
 		p.Rollout.prove(w.Revision)
 	}

@@ -54,6 +54,8 @@ type Pool struct {
 	Listener string `json:"listener,omitempty"`
 	// Due names the runners that are still to be deregistered.
 	Due []string `json:"due,omitempty"`
+	// Backlog is how many jobs were waiting. They may have lapsed since, and must not be taken again before they can start.
+	Backlog int `json:"backlog,omitempty"`
 	// Charge stands for the pool's workers while its backend cannot be listed.
 	Charge []Charge `json:"charge,omitempty"`
 }
