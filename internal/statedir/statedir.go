@@ -10,9 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"github.com/pitcrew/pitcrew/profile"
@@ -74,27 +72,24 @@ type Dir struct {
 	Warning string
 
 	path string
-	lock *flock.Flock
+	lock *Lock
+	// written reports that the state file has been there since the last loss.
+	written bool
+	losses  chan error
+	taken   error
 }
 
 // Open takes a state directory, making it if need be.
 func Open(path, instance string) (*Dir, error) {
 	path, err := filepath.Abs(path)
-	if err == nil {
-		err = os.MkdirAll(path, 0o700)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("make state directory: %w: set state_dir to a folder that this user can write", err)
+		return nil, fmt.Errorf("find state directory: %w", err)
 	}
-	d := &Dir{path: path, lock: flock.New(filepath.Join(path, lockFile))}
-	switch held, err := d.lock.TryLock(); {
-	case err != nil:
-		return nil, fmt.Errorf("lock state directory: %w", err)
-	case !held:
-		holder, _ := os.ReadFile(d.lock.Path()) // empty for a moment after it is taken
-		return nil, fmt.Errorf("state directory %s is in use by another manager (%s): stop that one, or give this one its own state_dir",
-			path, strings.TrimSpace(string(holder)))
+	lock, err := TakeLock(path, lockFile)
+	if err != nil {
+		return nil, err
 	}
+	d := &Dir{path: path, lock: lock, losses: make(chan error, 1)}
 	if err := d.load(instance); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -106,11 +101,9 @@ func (d *Dir) load(instance string) error {
 	if err != nil {
 		return fmt.Errorf("read host name: %w", err)
 	}
-	// The holder's name is a courtesy, which a full disk may refuse.
-	_ = os.WriteFile(d.lock.Path(), fmt.Appendf(nil, "pid %d on %s\n", os.Getpid(), host), 0o600)
-
 	switch d.State, err = Read(d.path); {
 	case err == nil:
+		d.written = true
 		return nil
 	case errors.Is(err, ErrDamaged):
 		file := filepath.Join(d.path, stateFile)
@@ -170,8 +163,12 @@ func owner(host, path, instance string) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-// Save replaces the state file atomically.
+// Save replaces the state file atomically, and makes the directory again if it has been deleted.
+// Calls must not overlap.
 func (d *Dir) Save(s State) error {
+	if err := d.regain(); err != nil {
+		return fmt.Errorf("save state: %w", err)
+	}
 	s.Version = version
 	data, err := json.MarshalIndent(s, "", "  ")
 	if err == nil {
@@ -180,8 +177,9 @@ func (d *Dir) Save(s State) error {
 	if err != nil {
 		return fmt.Errorf("save state: %w", err)
 	}
+	d.written = true
 	return nil
 }
 
-// Close lets another manager take the directory.
-func (d *Dir) Close() error { return d.lock.Close() }
+// Close lets another manager take the directory. It returns [ErrTaken] if one already has.
+func (d *Dir) Close() error { return errors.Join(d.taken, d.lock.Close()) }
