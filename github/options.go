@@ -1,6 +1,7 @@
 package github
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/pitcrew/pitcrew/profile"
@@ -14,6 +15,14 @@ type Options struct {
 	Token profile.Secret
 	// App signs in as a GitHub App. An enterprise cannot use one.
 	App *App
+	// Source says where the token or the App's key is kept, such as
+	// "token_file /etc/token", so that a remedy can name it. It may be empty.
+	Source string
+	// Renew returns the token, or the App's key, as it is now. It is called
+	// each time that GitHub rejects the one in use, possibly from several
+	// goroutines, and its result is kept once GitHub accepts it. Its error is
+	// shown to the operator. Nil means that the credential never changes.
+	Renew func(context.Context) (profile.Secret, error)
 	// AllowPublic serves a public repository, whose forks can then run code on
 	// this host through pull requests.
 	AllowPublic bool

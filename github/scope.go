@@ -49,14 +49,16 @@ type scope struct {
 }
 
 // NewScope checks the options and returns their scope. It does no I/O. The
-// scope's listeners share one sign-in and one rate limit, and are Deleters.
+// scope is a Verifier. Its listeners share one sign-in and one rate limit, and
+// are Deleters.
 func NewScope(options Options) (Scope, error) {
 	at, err := access.ParseLocation(options.URL)
 	if err != nil {
 		return nil, err
 	}
 	client, err := access.NewClient(at, access.Options{
-		Token: options.Token, App: (*access.App)(options.App), HTTPClient: options.HTTPClient, RootCAs: options.RootCAs,
+		Token: options.Token, App: (*access.App)(options.App), Source: options.Source, Renew: options.Renew,
+		HTTPClient: options.HTTPClient, RootCAs: options.RootCAs,
 	})
 	if err != nil {
 		return nil, err

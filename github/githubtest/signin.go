@@ -64,6 +64,18 @@ func (s *Server) AddApp(app App) {
 	s.apps = append(s.apps, app)
 }
 
+// RotateAppKey revokes the key of the App with that client id, and gives it
+// another. The installation tokens got with the old one last until they expire.
+func (s *Server) RotateAppKey(clientID string, key *rsa.PublicKey) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range s.apps {
+		if s.apps[i].ClientID == clientID {
+			s.apps[i].PublicKey = key
+		}
+	}
+}
+
 func badCredentials() reply { return restError(http.StatusUnauthorized, "Bad credentials") }
 func restNotFound() reply   { return restError(http.StatusNotFound, "Not Found") }
 

@@ -146,7 +146,7 @@ func (a assembler) scope(site config.Site) github.Scope {
 		a.doc.Refuse(key, err.Error())
 		return namedScope(site.URL)
 	}
-	scope, err := a.conns.scope(options)
+	scope, err := a.conns.scope(options, originOf(site.Credential))
 	if err != nil {
 		// The error does not say which option is at fault.
 		options.RootCAs = nil

@@ -29,6 +29,16 @@ type scopeKey struct {
 	url, token, clientID, privateKey, rootCAs string
 	installationID                            int64
 	allowPublic                               bool
+	// origin stands for Source and Renew.
+	origin origin
+}
+
+func keyOf(o github.Options, from origin) scopeKey {
+	key := scopeKey{url: o.URL, token: o.Token.Reveal(), rootCAs: string(o.RootCAs), allowPublic: o.AllowPublic, origin: from}
+	if app := o.App; app != nil {
+		key.clientID, key.installationID, key.privateKey = app.ClientID, app.InstallationID, app.PrivateKey.Reveal()
+	}
+	return key
 }
 
 func newConnections() *connections {
@@ -79,12 +89,8 @@ func (c *connections) tart(options tart.Options) (*tart.Backend, error) {
 	return remember(c.tarts, c.inherited.tarts, options.Key(), func() (*tart.Backend, error) { return tart.New(options) })
 }
 
-func (c *connections) scope(options github.Options) (github.Scope, error) {
-	key := scopeKey{url: options.URL, token: options.Token.Reveal(), rootCAs: string(options.RootCAs), allowPublic: options.AllowPublic}
-	if app := options.App; app != nil {
-		key.clientID, key.installationID, key.privateKey = app.ClientID, app.InstallationID, app.PrivateKey.Reveal()
-	}
-	return remember(c.scopes, c.inherited.scopes, key, func() (github.Scope, error) { return github.NewScope(options) })
+func (c *connections) scope(options github.Options, from origin) (github.Scope, error) {
+	return remember(c.scopes, c.inherited.scopes, keyOf(options, from), func() (github.Scope, error) { return github.NewScope(options) })
 }
 
 func (c *connections) close() { c.closeExcept(newConnections()) }

@@ -21,6 +21,8 @@ type keyring struct {
 	Process
 	files    map[config.Path][]byte
 	commands map[config.Command]printed
+	// renewals are shared with clones. That of a secret which cannot be read again is nil.
+	renewals map[origin]renewal
 }
 
 // printed is what came of a token_command. A failure is kept too, as it may have been slow.
@@ -30,12 +32,12 @@ type printed struct {
 }
 
 func newKeyring(p Process) keyring {
-	return keyring{p, map[config.Path][]byte{}, map[config.Command]printed{}}
+	return keyring{p, map[config.Path][]byte{}, map[config.Command]printed{}, map[origin]renewal{}}
 }
 
 // clone returns a keyring with what this one has read, for another goroutine.
 func (k keyring) clone() keyring {
-	return keyring{k.Process, maps.Clone(k.files), maps.Clone(k.commands)}
+	return keyring{k.Process, maps.Clone(k.files), maps.Clone(k.commands), maps.Clone(k.renewals)}
 }
 
 // options returns a site's options. With an error it returns the key at fault.
@@ -59,7 +61,19 @@ func (k keyring) options(site config.Site) (_ github.Options, key string, err er
 		secret, err = k.file(c.App.PrivateKeyFile)
 		options.App = &github.App{ClientID: c.App.ClientID, InstallationID: c.App.InstallationID, PrivateKey: profile.NewSecret(string(secret))}
 	}
+	from := originOf(site.Credential)
+	options.Source = from.String()
+	options.Renew = k.renewal(from)
 	return options, site.Credential.Key, err
+}
+
+func (k keyring) renewal(from origin) renewal {
+	renew, known := k.renewals[from]
+	if !known {
+		renew = from.renewal()
+		k.renewals[from] = renew
+	}
+	return renew
 }
 
 func (k keyring) command(c config.Command) (profile.Secret, error) {

@@ -103,7 +103,10 @@ func (a assembler) wireClient(site config.Site) *access.Client {
 	a.doc.Blame(key, err)
 	at, err := access.ParseLocation(o.URL)
 	a.doc.Blame(key, err)
-	client, err := access.NewClient(at, access.Options{Token: o.Token, App: (*access.App)(o.App), HTTPClient: o.HTTPClient, RootCAs: o.RootCAs})
+	client, err := access.NewClient(at, access.Options{
+		Token: o.Token, App: (*access.App)(o.App), Source: o.Source, Renew: o.Renew,
+		HTTPClient: o.HTTPClient, RootCAs: o.RootCAs,
+	})
 	a.doc.Blame(key, err)
 	return client
 }

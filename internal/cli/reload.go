@@ -13,11 +13,11 @@ import (
 
 type reloadCommand struct {
 	managerFlags
-	DryRun bool `help:"Say what would change, and change nothing."`
+	DryRun bool `help:"Check new credentials and say what would change, but change nothing."`
 }
 
 func (reloadCommand) Help() string {
-	return `The manager reads the file that it was started with, its credentials and profiles_from again. No job is lost. A config with a fault changes nothing, and the exit status is 2.
+	return `The manager reads the file that it was started with, its credentials and profiles_from again, and signs in with each new credential before it drops the old one. No job is lost. A config with a fault, or a credential that GitHub rejects, changes nothing, and the exit status is 2.
 
 Examples:
 
@@ -31,7 +31,7 @@ func (c reloadCommand) Run(in *invocation) error {
 		return err
 	}
 	// Another reload may be ahead of this one.
-	ctx, cancel := context.WithTimeout(context.Background(), 2*fetchTimeout+callTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*(fetchTimeout+verifyTimeout)+callTimeout)
 	defer cancel()
 	result, err := client.Reload(ctx, c.DryRun)
 	if err != nil {

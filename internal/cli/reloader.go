@@ -178,13 +178,23 @@ func (r *reloader) Reload(ctx context.Context, dryRun bool) (control.Reload, err
 func (r *reloader) reload(ctx context.Context, dryRun bool) control.Reload {
 	result := control.Reload{Config: cmp.Or(r.current.local.Name(), "the manager's flags")}
 	next, feeds, setbacks, err := r.reread(ctx)
+	var unverified []string
+	if err == nil {
+		unverified, err = verifyCredentials(ctx, r.current, next, feeds, setbacks)
+		if err != nil {
+			next.conns.closeExcept(r.current.conns)
+		}
+	}
 	if err == nil {
 		result.Changes = changes(r.current, next)
-		result.Warnings = slices.Concat(next.Warnings(), next.privileges(), warnings(feeds, next.copies, setbacks))
+		result.Warnings = slices.Concat(unverified, next.Warnings(), next.privileges(), warnings(feeds, next.copies, setbacks))
 		if dryRun {
 			next.conns.closeExcept(r.current.conns)
 		} else if err = r.apply(ctx, next, result.Config); err == nil {
 			r.feeds, r.setbacks = feeds, setbacks
+			for _, warning := range unverified {
+				r.in.logger.Warn("a new credential is in use, and could not be checked", "detail", warning)
+			}
 		}
 	}
 	if err == nil {

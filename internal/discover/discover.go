@@ -24,6 +24,7 @@ func connect(opts github.Options, want access.Kind, form string) (*access.Client
 		return nil, fmt.Errorf("%s is not %s", at, form)
 	}
 	return access.NewClient(at, access.Options{
-		Token: opts.Token, App: (*access.App)(opts.App), HTTPClient: opts.HTTPClient, RootCAs: opts.RootCAs,
+		Token: opts.Token, App: (*access.App)(opts.App), Source: opts.Source, Renew: opts.Renew,
+		HTTPClient: opts.HTTPClient, RootCAs: opts.RootCAs,
 	})
 }

@@ -53,6 +53,10 @@ func (r *Repositories) List(ctx context.Context) ([]string, error) {
 		return nil, fmt.Errorf("%s/*: %w", r.client.At, r.client.Explain(err, need))
 	}
 	r.last.Store(&now)
+	// GitHub does not name the organizations that it leaves out, but it leaves out all of their repositories.
+	if len(now.urls) == 0 && now.pages[0].NeedsSSO {
+		return nil, access.Refuse("%s/*: GitHub lists no repository, and hides some organizations from the token: if this is one, %s", r.client.At, r.client.AuthorizeSSO())
+	}
 	return slices.Clone(now.urls), nil
 }
 

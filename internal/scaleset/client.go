@@ -38,16 +38,19 @@ type Config struct {
 	// API is the root of the REST API, and Path the scope under it, such as "orgs/acme".
 	API  *url.URL
 	Path string
-	// Token is a personal access token. It is used if App is nil.
-	Token profile.Secret
-	App   *App
+	// Credential holds a key if there is an App, and a token if App is nil.
+	Credential Credential
+	App        *App
+	// Renew reads the credential again after a rejection. Nil means that it cannot change.
+	Renew func(context.Context) (Credential, error)
 	// HTTP returns the same client at every call.
 	HTTP func() *http.Client
 }
 
 // A Client makes the calls of one scope. It is safe for concurrent use.
 type Client struct {
-	config Config
+	config     Config
+	credential atomic.Pointer[Credential]
 
 	installation memo.Value[appToken]
 	registration memo.Value[profile.Secret]
@@ -61,7 +64,9 @@ type Client struct {
 
 // New returns a client. It does no I/O.
 func New(config Config) *Client {
-	return &Client{config: config, registerGate: gate{quota: registrationQuota}}
+	c := &Client{config: config, registerGate: gate{quota: registrationQuota}}
+	c.credential.Store(&config.Credential)
+	return c
 }
 
 // An endpoint is an address with the token that opens it.

@@ -41,6 +41,8 @@ var (
 	ErrNoAddress  = errors.New("its name does not resolve")
 )
 
+const ssoHeader = "X-GitHub-SSO"
+
 var errNoAnswer = errors.New("no answer in time")
 
 // An Error is a failed call. The same fault gives the same text each time.
@@ -54,6 +56,10 @@ type Error struct {
 	RetryAt time.Time
 	// Message is what GitHub said of a refusal, fit to print. It may be empty.
 	Message string
+	// NeedsSSO reports that an organization's single sign-on has not authorized the credential.
+	NeedsSSO bool
+	// RenewErr is why a rejected credential could not be read again. It may be nil.
+	RenewErr error
 
 	exception string
 	cause     error
@@ -149,6 +155,7 @@ var exceptionName = lazy.Regexp(`\w+Exception\b`)
 
 func refused(r request, a answer) *Error {
 	e := &Error{Op: r.op, Status: a.status, exception: string(exceptionName().Find(a.body))}
+	e.NeedsSSO = strings.HasPrefix(a.header.Get(ssoHeader), "required")
 	var body struct{ TypeName, Message string }
 	if json.Unmarshal(a.body, &body) == nil && body.TypeName != "" {
 		e.exception = exceptionName().FindString(body.TypeName)

@@ -18,10 +18,12 @@ func (c *Client) noteExpiry(header http.Header) {
 	if c.config.App != nil {
 		return // its installation tokens are renewed every hour
 	}
+	var expires int64 // a token that has no end may have replaced one that had
 	// GitHub writes the zone in either form.
 	for _, layout := range []string{time.DateTime + " UTC", time.DateTime + " -0700"} {
 		if at, err := time.Parse(layout, header.Get("GitHub-Authentication-Token-Expiration")); err == nil {
-			c.tokenExpires.Store(at.Unix())
+			expires = at.Unix()
 		}
 	}
+	c.tokenExpires.Store(expires)
 }

@@ -26,6 +26,8 @@ type Page struct {
 	Repositories []Repository
 	// More reports that the next page may hold some too.
 	More bool
+	// NeedsSSO reports that GitHub left out organizations whose single sign-on has not authorized the token.
+	NeedsSSO bool
 
 	etag string
 }
@@ -59,9 +61,6 @@ func (c *Client) Repositories(ctx context.Context, number int, last Page) (Page,
 	if err != nil {
 		return Page{}, err
 	}
-	if lacksRepoScope(a.header) {
-		return Page{}, &Error{Op: call.op, cause: ErrNotGranted}
-	}
 	page := last
 	if a.status != http.StatusNotModified {
 		page = Page{etag: a.header.Get("ETag")}
@@ -69,6 +68,7 @@ func (c *Client) Repositories(ctx context.Context, number int, last Page) (Page,
 			return Page{}, err
 		}
 	}
+	page.NeedsSSO = strings.HasPrefix(a.header.Get(ssoHeader), "partial-results")
 	// An ETag covers only the body, so a full page stays unchanged when another comes after it.
 	page.More = page.More || len(page.Repositories) >= PageSize ||
 		strings.Contains(strings.Join(a.header.Values("Link"), ","), `rel="next"`)

@@ -17,14 +17,20 @@ type restCall struct {
 	query  url.Values
 	accept string // empty means GitHub's JSON
 	etag   string // unless empty, the answer may be 304
-	// asAdmin refuses an App that may not administer repositories.
+	// asAdmin refuses a credential that may not administer repositories.
 	asAdmin bool
 }
 
 // rest calls the REST API with the operator's credential.
 func (c *Client) rest(ctx context.Context, call restCall) (answer, error) {
 	if c.config.App == nil {
-		return c.restAs(ctx, c.config.Token, call)
+		return c.withCredential(ctx, func(credential Credential) (answer, error) {
+			a, err := c.restAs(ctx, credential.Token, call)
+			if call.asAdmin && lacksRepoScope(a.header) {
+				return answer{}, &Error{Op: call.op, cause: ErrNotGranted}
+			}
+			return a, err
+		})
 	}
 	return onceMoreAfter401(call.op, func() (a answer, err error) {
 		token, err := c.installation.Get(ctx, c.installationToken)

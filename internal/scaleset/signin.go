@@ -15,12 +15,11 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// App is a GitHub App's credential.
+// App identifies a GitHub App.
 type App struct {
 	ClientID string
 	// InstallationID is looked up if it is zero.
 	InstallationID int64
-	Key            *rsa.PrivateKey
 }
 
 // SignIn makes sure that the client holds a token for the Actions service.
@@ -94,7 +93,9 @@ func (c *Client) registrationToken(ctx context.Context) (profile.Secret, time.Du
 	a, err := c.rest(ctx, restCall{
 		op: OpRegistrationToken, method: http.MethodPost, path: c.config.Path + "/actions/runners/registration-token",
 	})
-	c.noteExpiry(a.header)
+	if err == nil {
+		c.noteExpiry(a.header)
+	}
 	g, keep, err := granted(a, err)
 	return profile.NewSecret(g.Token), keep, err
 }
@@ -121,6 +122,13 @@ type appToken struct {
 }
 
 func (c *Client) installationToken(ctx context.Context) (appToken, time.Duration, error) {
+	g, keep, err := granted(c.withCredential(ctx, func(credential Credential) (answer, error) {
+		return c.requestInstallationToken(ctx, credential.Key)
+	}))
+	return appToken{profile.NewSecret(g.Token), g.Permissions != nil && g.Permissions["administration"] != "write"}, keep, err
+}
+
+func (c *Client) requestInstallationToken(ctx context.Context, key *rsa.PrivateKey) (answer, error) {
 	app := c.config.App
 	// GitHub refuses a token that was issued in its future or lasts over ten
 	// minutes. These times pass with a clock that is 90 s off either way.
@@ -129,20 +137,19 @@ func (c *Client) installationToken(ctx context.Context) (appToken, time.Duration
 		Issuer:    app.ClientID,
 		IssuedAt:  jwt.NewNumericDate(now.Add(-90 * time.Second)),
 		ExpiresAt: jwt.NewNumericDate(now.Add(8 * time.Minute)),
-	}).SignedString(app.Key)
+	}).SignedString(key)
 	if err != nil {
-		return appToken{}, 0, fmt.Errorf("sign as the App: %w", err)
+		return answer{}, fmt.Errorf("sign as the App: %w", err)
 	}
 	token, found := profile.NewSecret(signed), installation{app.InstallationID}
 	if found.ID == 0 {
 		found, err = c.findInstallation(ctx, token)
 		if err != nil {
-			return appToken{}, Remember(err), err
+			return answer{}, err
 		}
 	}
 	path := "app/installations/" + strconv.FormatInt(found.ID, 10) + "/access_tokens"
-	g, keep, err := granted(c.restAs(ctx, token, restCall{op: OpInstallationToken, method: http.MethodPost, path: path}))
-	return appToken{profile.NewSecret(g.Token), g.Permissions != nil && g.Permissions["administration"] != "write"}, keep, err
+	return c.restAs(ctx, token, restCall{op: OpInstallationToken, method: http.MethodPost, path: path})
 }
 
 func granted(a answer, err error) (grant, time.Duration, error) {

@@ -3,6 +3,7 @@
 package access
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -23,6 +24,8 @@ import (
 type Options struct {
 	Token      profile.Secret
 	App        *App
+	Source     string
+	Renew      func(context.Context) (profile.Secret, error)
 	HTTPClient *http.Client
 	RootCAs    []byte
 }
@@ -39,6 +42,9 @@ type Client struct {
 	*scaleset.Client
 	At    Location
 	IsApp bool
+
+	source string
+	renews bool
 }
 
 // NewClient checks the options. It does no I/O.
@@ -46,48 +52,72 @@ func NewClient(at Location, o Options) (*Client, error) {
 	config := scaleset.Config{WebURL: at.String()}
 	config.API, config.Path = at.api()
 	var err error
-	if config.Token, config.App, err = o.credential(at.Kind); err != nil {
+	if config.Credential, config.App, err = o.credential(at.Kind); err != nil {
 		return nil, fmt.Errorf("%s: %w", at, err)
 	}
 	if config.HTTP, err = o.httpClient(); err != nil {
 		return nil, fmt.Errorf("%s: %w", at, err)
 	}
-	return &Client{Client: scaleset.New(config), At: at, IsApp: config.App != nil}, nil
+	if o.Renew != nil {
+		config.Renew = o.renew
+	}
+	return &Client{Client: scaleset.New(config), At: at, IsApp: config.App != nil, source: o.Source, renews: o.Renew != nil}, nil
 }
 
-// credential returns the token or the App, whichever is given.
-func (o Options) credential(kind Kind) (profile.Secret, *scaleset.App, error) {
-	token := trimPasted(o.Token.Reveal())
+// credential returns the token, or the App with its key, whichever is given.
+func (o Options) credential(kind Kind) (scaleset.Credential, *scaleset.App, error) {
+	hasToken := trimPasted(o.Token.Reveal()) != ""
 	var err error
 	switch {
-	case o.App != nil && token != "":
-		err = errors.New("both a token and an App are given: keep one")
-	case o.App != nil && kind == Enterprise:
-		err = errors.New("an App cannot manage an enterprise's runners: use a classic token with the manage_runners:enterprise scope")
-	case o.App != nil:
-		app, err := o.App.parse()
-		return profile.Secret{}, app, err
-	case token == "":
+	case o.App == nil && !hasToken:
 		err = errors.New("there is no credential: give a token or an App")
-	case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
-		err = errors.New("the token holds a space, a line break or a character outside ASCII: give the token alone, as UTF-8")
+	case o.App == nil:
+		token, err := parseToken(o.Token)
+		return token, nil, err
+	case hasToken:
+		err = errors.New("both a token and an App are given: keep one")
+	case kind == Enterprise:
+		err = errors.New("an App cannot manage an enterprise's runners: use a classic token with the manage_runners:enterprise scope")
+	case trimPasted(o.App.ClientID) == "":
+		err = errors.New("the App has no client_id: copy it from the App's settings page")
+	case o.App.InstallationID < 0:
+		err = errors.New("the App's installation_id is negative: leave it out to have it looked up")
+	default:
+		key, err := parseKey(o.App.PrivateKey)
+		return key, &scaleset.App{ClientID: trimPasted(o.App.ClientID), InstallationID: o.App.InstallationID}, err
 	}
-	return profile.NewSecret(token), nil, err
+	return scaleset.Credential{}, nil, err
 }
 
-func (a *App) parse() (*scaleset.App, error) {
-	id := trimPasted(a.ClientID)
-	if id == "" {
-		return nil, errors.New("the App has no client_id: copy it from the App's settings page")
+// renew reads the token or the key again, and checks it as the first one was checked.
+func (o Options) renew(ctx context.Context) (scaleset.Credential, error) {
+	secret, err := o.Renew(ctx)
+	switch {
+	case err != nil:
+		return scaleset.Credential{}, err
+	case o.App != nil:
+		return parseKey(secret)
 	}
-	if a.InstallationID < 0 {
-		return nil, errors.New("the App's installation_id is negative: leave it out to have it looked up")
+	return parseToken(secret)
+}
+
+func parseToken(secret profile.Secret) (scaleset.Credential, error) {
+	token := trimPasted(secret.Reveal())
+	switch {
+	case token == "":
+		return scaleset.Credential{}, errors.New("the token is empty")
+	case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return scaleset.Credential{}, errors.New("the token holds a space, a line break or a character outside ASCII: give the token alone, as UTF-8")
 	}
-	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(trimPasted(a.PrivateKey.Reveal())))
+	return scaleset.Credential{Token: profile.NewSecret(token)}, nil
+}
+
+func parseKey(secret profile.Secret) (scaleset.Credential, error) {
+	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(trimPasted(secret.Reveal())))
 	if err != nil {
-		return nil, errors.New("the App's private key is not an RSA key in PEM form: use the .pem file that GitHub generates on the App's settings page")
+		return scaleset.Credential{}, errors.New("the App's private key is not an RSA key in PEM form: use the .pem file that GitHub generates on the App's settings page")
 	}
-	return &scaleset.App{ClientID: id, InstallationID: a.InstallationID, Key: key}, nil
+	return scaleset.Credential{Key: key}, nil
 }
 
 // httpClient puts off building the default client, which may read the system's roots from disk.

@@ -55,6 +55,13 @@ func (c *Client) Explain(err error, need Need) error {
 
 // Remedy returns the way out of a failed call, or "" if none is known.
 func (c *Client) Remedy(e *scaleset.Error, need Need) string {
+	if e.RenewErr != nil {
+		return fmt.Sprintf("%s; the credential could not be read again: %v", c.remedy(e, need), e.RenewErr)
+	}
+	return c.remedy(e, need)
+}
+
+func (c *Client) remedy(e *scaleset.Error, need Need) string {
 	asApp := e.Op == scaleset.OpFindInstallation || e.Op == scaleset.OpInstallationToken
 	switch {
 	case errors.Is(e, scaleset.ErrUntrusted):
@@ -64,9 +71,9 @@ func (c *Client) Remedy(e *scaleset.Error, need Need) string {
 	case errors.Is(e, scaleset.ErrNoAddress):
 		return "check the url and this machine's DNS; if it needs a proxy, set HTTPS_PROXY"
 	case e.Status == http.StatusUnauthorized && asApp:
-		return "the App's key was rejected: check client_id, private_key_file and this machine's clock"
+		return fmt.Sprintf("the App's key was rejected: check client_id, this machine's clock, and that the App's settings still list %s", c.subject())
 	case e.Status == http.StatusUnauthorized && !c.IsApp && e.SigningIn() && e.Op != scaleset.OpSignIn:
-		return "the token was rejected: it is mistyped, expired or revoked, so put a valid one in token_env or token_file"
+		return "the token was rejected: it is mistyped, expired or revoked, so " + c.replaceToken()
 	case e.Status == http.StatusNotFound && e.Op == scaleset.OpInstallationToken:
 		return "the App has no such installation: correct installation_id, or leave it out to have it looked up"
 	case e.Status == http.StatusNotFound && asApp:
@@ -76,10 +83,39 @@ func (c *Client) Remedy(e *scaleset.Error, need Need) string {
 			"which for a personal account must name one repository; %s", c.At, need.grant(c.IsApp))
 	case e.Status == http.StatusNotFound && e.SigningIn():
 		return fmt.Sprintf("the %s %s does not exist, or the credential cannot see it: check the url; %s", c.At.Kind, c.At, need.grant(c.IsApp))
-	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden, errors.Is(e, scaleset.ErrNotGranted):
-		return fmt.Sprintf("permission to %s %s is missing: %s", need.To, c.At, need.grant(c.IsApp))
+	case e.Status == http.StatusForbidden:
+		return c.forbidden(e, need)
+	case e.Status == http.StatusUnauthorized, errors.Is(e, scaleset.ErrNotGranted):
+		return c.lacksPermission(need)
 	}
 	return ""
+}
+
+// subject names the secret, and where it is kept if that is known.
+func (c *Client) subject() string {
+	subject := "the token"
+	if c.IsApp {
+		subject = "the key"
+	}
+	if c.source == "" {
+		return subject
+	}
+	return subject + " from " + c.source
+}
+
+func (c *Client) replaceToken() string {
+	if c.source != "" && !c.renews {
+		return fmt.Sprintf("replace %s and restart", c.subject())
+	}
+	return "replace " + c.subject()
+}
+
+func (c *Client) lacksPermission(need Need) string {
+	missing := fmt.Sprintf("permission to %s %s is missing", need.To, c.At)
+	if c.source != "" && !c.IsApp {
+		missing += " for " + c.subject()
+	}
+	return missing + ": " + need.grant(c.IsApp)
 }
 
 // A Need is the permission that a call takes.

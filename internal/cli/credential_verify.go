@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/redact"
+	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+)
+
+const (
+	// verifyTimeout is how long a reload waits for GitHub to accept its new credentials.
+	verifyTimeout     = 25 * time.Second
+	concurrentSignIns = 16
+	// sampledRepositories is how many repositories of an OWNER/* a new credential
+	// is tried at. One is enough to accept it, as the operator cannot leave out
+	// a repository that refuses every credential.
+	sampledRepositories = 3
+)
+
+// A verdict is what came of trying a site's new credential.
+type verdict struct {
+	site config.Site
+	// err is nil if GitHub accepted the credential.
+	err error
+	// rejected tells a refusal from the lack of an answer.
+	rejected bool
+}
+
+// verifyCredentials tries each credential that next uses at a site where current
+// does not. The error holds those that GitHub rejects. Those on which it gives no
+// answer are only warned of, so that a reload also works during an outage.
+func verifyCredentials(ctx context.Context, current, next setup, feeds []feed, setbacks map[string]setback) (warnings []string, err error) {
+	sites := next.doc.Clone().Sites()
+	isNew := newSince(current, next)
+	served := slices.DeleteFunc(servedSites(sites), func(site config.Site) bool { return !isNew(site) })
+	verdicts := signInAt(ctx, next, served)
+	for _, f := range feeds {
+		// A feed that merely cannot be fetched has a warning of its own.
+		site, err := siteOfFeed(sites, f), setbacks[f.id].unread
+		if access.Lasting(err) && isNew(site) {
+			verdicts = append(verdicts, verdict{site, err, true})
+		}
+	}
+	return judgeVerdicts(next.doc.Clone(), verdicts)
+}
+
+// servedSites returns each site of a profile once.
+func servedSites(sites config.Sites) []config.Site {
+	seen := map[config.Site]bool{}
+	return slices.DeleteFunc(slices.Concat(sites.ByProfile...), func(site config.Site) bool {
+		repeated := seen[site]
+		seen[site] = true
+		return repeated
+	})
+}
+
+func siteOfFeed(sites config.Sites, f feed) config.Site {
+	for _, site := range sites.Wildcards() {
+		if site.URL == f.wildcard {
+			return site
+		}
+	}
+	return *sites.Remote
+}
+
+// newSince returns a test of whether a site of next signs in differently from every site of current.
+func newSince(current, next setup) func(config.Site) bool {
+	sites := current.doc.Clone().Sites()
+	all := slices.Concat(servedSites(sites), sites.Wildcards())
+	if sites.Remote != nil {
+		all = append(all, *sites.Remote)
+	}
+	known := map[scopeKey]bool{}
+	for _, site := range all {
+		known[current.scopeKey(site)] = true
+	}
+	return func(site config.Site) bool { return !known[next.scopeKey(site)] }
+}
+
+func (s setup) scopeKey(site config.Site) scopeKey {
+	options, _, _ := s.keys.options(site) // a setup has read all of its secrets
+	return keyOf(options, originOf(site.Credential))
+}
+
+// signInAt uses the scopes that the manager will get, so that it need not sign in again.
+func signInAt(ctx context.Context, next setup, sites []config.Site) []verdict {
+	ctx, cancel := context.WithTimeout(ctx, verifyTimeout)
+	defer cancel()
+	found := discovered(next)
+	verdicts := make([]verdict, len(sites))
+	var signIns errgroup.Group
+	signIns.SetLimit(concurrentSignIns)
+	for i, site := range sites {
+		scopes := next.verifiers(site, found[site.URL])
+		signIns.Go(func() error {
+			err := verifyAny(ctx, scopes)
+			verdicts[i] = verdict{site, err, errors.Is(err, github.ErrRejected)}
+			return nil
+		})
+	}
+	_ = signIns.Wait() // each error is in its verdict
+	return verdicts
+}
+
+// verifiers returns a site's scope, or a sample of the scopes of an OWNER/*.
+func (s setup) verifiers(site config.Site, repositories []config.URL) (sample []github.Verifier) {
+	if _, wildcard := site.URL.Owner(); wildcard {
+		site.AllowPublic = false
+	} else {
+		repositories = []config.URL{site.URL}
+	}
+	for _, url := range repositories {
+		site.URL = url
+		scope, ok := s.conns.scopes[s.scopeKey(site)].(github.Verifier)
+		if ok && len(sample) < sampledRepositories {
+			sample = append(sample, scope)
+		}
+	}
+	return sample
+}
+
+// verifyAny returns a rejection only if every scope gives one.
+func verifyAny(ctx context.Context, scopes []github.Verifier) (err error) {
+	for _, scope := range scopes {
+		err = scope.Verify(ctx)
+		if !errors.Is(err, github.ErrRejected) {
+			break
+		}
+	}
+	if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, github.ErrThrottled) {
+		return fmt.Errorf("GitHub did not answer within %v", verifyTimeout)
+	}
+	return err
+}
+
+// judgeVerdicts gives one fault or one warning for each key of the config that names a credential.
+func judgeVerdicts(doc *config.Document, verdicts []verdict) (warnings []string, err error) {
+	rejected, unanswered := map[string][]verdict{}, map[string][]verdict{}
+	for _, v := range verdicts {
+		switch key := v.site.Credential.Key; {
+		case v.rejected:
+			rejected[key] = append(rejected[key], v)
+		case v.err != nil:
+			unanswered[key] = append(unanswered[key], v)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(rejected)) {
+		doc.Refuse(key, fmt.Sprintf("does not work at %s: %v", urlsOf(rejected[key]), rejected[key][0].err))
+	}
+	for _, key := range slices.Sorted(maps.Keys(unanswered)) {
+		warnings = append(warnings, redact.Secrets(fmt.Sprintf("%s could not be checked at %s, so a reload uses it unchecked: %v",
+			key, urlsOf(unanswered[key]), unanswered[key][0].err)))
+	}
+	return warnings, doc.Err()
+}
+
+func urlsOf(verdicts []verdict) string {
+	var urls []string
+	for _, v := range verdicts {
+		urls = append(urls, string(v.site.URL))
+	}
+	return some(distinct(urls))
+}
