@@ -22,6 +22,7 @@ type Stopper interface {
 	// Stop signals a launched worker's runner to end, as SIGTERM does, and kills
 	// it if it is still running after grace. It returns once the runner has exited,
 	// at once if it had. The exit and output can be read until Destroy.
+	// With a grace of zero it kills all of the worker at once.
 	// It returns ErrNotFound if the worker does not exist.
 	Stop(ctx context.Context, name string, grace time.Duration) error
 }

@@ -82,6 +82,7 @@ const (
 	CauseCrashed      Cause = "crashed"       // its runner exited with an error, or before any job
 	CauseOutdated     Cause = "outdated"      // GitHub refused its runner's version, or its update failed
 	CauseOutOfMemory  Cause = "out_of_memory"
+	CauseOutOfDisk    Cause = "out_of_disk" // it exceeded its disk limit, or was filling the host's disk
 	CauseSignal       Cause = "signal"
 	CauseLost         Cause = "lost" // something else removed it
 	CauseJobTimeout   Cause = "job_timeout"

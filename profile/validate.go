@@ -46,6 +46,8 @@ func Validate(p Profile, at time.Time) error {
 	c.labels(spec.Labels)
 	c.require(inRange(spec.Resources.CPUs), "resources.cpus", "must be a number between 0.001 and 2^50")
 	c.require(inRange(float64(spec.Resources.Memory)), "resources.memory", "must be a size between 0 and 1PiB")
+	disk := spec.Resources.Disk
+	c.require(disk == 0 || (disk >= 1<<20 && inRange(float64(disk))), "resources.disk", "must be a size between 1MiB and 1PiB: check its unit, as in 20GiB")
 	c.hook("preinstall", spec.Preinstall)
 	c.hook("prerun", spec.Prerun)
 

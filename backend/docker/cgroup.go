@@ -44,15 +44,9 @@ func (g *cgroup) read() (c counters, ok bool) {
 		return c, false
 	}
 	ok = true
-	// A file of one number has it under no name.
 	file := func(controller, name string) map[string]uint64 {
-		text, err := fs.ReadFile(g.root, path.Join(g.dirs[controller], name))
+		values, err := readNumbers(g.root, path.Join(g.dirs[controller], name))
 		ok = ok && err == nil && g.dirs[controller] != ""
-		values := map[string]uint64{}
-		for line := range strings.Lines(string(text)) {
-			space := strings.LastIndex(line, " ")
-			values[line[:max(space, 0)]], _ = strconv.ParseUint(strings.TrimSpace(line[space+1:]), 10, 64)
-		}
 		return values
 	}
 	if c.at = time.Now(); g.dirs["memory"] != "" {
@@ -64,4 +58,21 @@ func (g *cgroup) read() (c counters, ok bool) {
 	c.memory = withoutCaches(file("", "memory.current")[""], file("", "memory.stat"))
 	c.cpu, c.throttled = time.Duration(cpu["usage_usec"])*time.Microsecond, int64(cpu["nr_throttled"])
 	return c, ok
+}
+
+// readNumbers reads a file of the kernel's that has a name and a number on each
+// line. A file of one number has it under no name. What is no number reads as zero.
+func readNumbers(root fs.FS, name string) (map[string]uint64, error) {
+	text, err := fs.ReadFile(root, name)
+	values := map[string]uint64{}
+	for line := range strings.Lines(string(text)) {
+		words := strings.Fields(line)
+		if len(words) == 1 {
+			words = []string{"", words[0]}
+		}
+		if len(words) > 1 {
+			values[words[0]], _ = strconv.ParseUint(words[1], 10, 64)
+		}
+	}
+	return values, err
 }

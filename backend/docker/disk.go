@@ -30,6 +30,7 @@ const (
 // A meter is what is known of an engine's disk.
 type meter struct {
 	looks   flights[int64]
+	reports flights[map[string]int64] // of the sizes of all volumes
 	local   atomic.Pointer[localRoot] // nil unless the engine was found on this machine
 	gauge   atomic.Pointer[gauge]     // nil until an image has been resolved
 	last    atomic.Pointer[reading]
@@ -88,8 +89,17 @@ func (r *reading) stands(g gauge, stirred bool, now time.Time) bool {
 // machine it asks the kernel. For any other it runs df in a container of the
 // image that was resolved last, and repeats that answer for one to ten minutes.
 func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
-	e, m := b.engine, &b.engine.meter
-	return m.looks.do(ctx, "", func() (int64, error) {
+	return b.engine.freeDisk(ctx, false)
+}
+
+// FreeDiskNow is FreeDisk, but repeats only a failure.
+func (b *Backend) FreeDiskNow(ctx context.Context) (int64, error) {
+	return b.engine.freeDisk(ctx, true)
+}
+
+func (e *engine) freeDisk(ctx context.Context, fresh bool) (int64, error) {
+	m := &e.meter
+	return m.looks.do(ctx, strconv.FormatBool(fresh), func() (int64, error) {
 		if root := m.local.Load(); root != nil && root.holds() {
 			return root.free()
 		}
@@ -97,7 +107,8 @@ func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
 		if resolved := m.gauge.Load(); resolved != nil {
 			g = *resolved
 		}
-		if last := m.last.Load(); last.stands(g, m.stirred.Load(), time.Now()) {
+		last := m.last.Load()
+		if last.stands(g, m.stirred.Load(), time.Now()) && (!fresh || last.err != nil) {
 			return last.free, last.err
 		}
 		can, err := e.probe(ctx)
@@ -111,6 +122,9 @@ func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
 		}
 		m.stirred.Store(false)
 		free, err := e.measureInside(ctx, g)
+		if isDiskFull(err) {
+			free, err = 0, nil
+		}
 		if err != nil {
 			err = e.explain("measure the engine's disk", err)
 		}
@@ -119,6 +133,11 @@ func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
 		}
 		return free, err
 	})
+}
+
+// isDiskFull reports whether the engine could not make a container for lack of room. Its API has no code for that.
+func isDiskFull(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "no space left on device")
 }
 
 func (e *engine) measureInside(ctx context.Context, g gauge) (int64, error) {

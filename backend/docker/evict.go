@@ -74,14 +74,74 @@ func (e *engine) measure(ctx context.Context, g gauge, copies []cacheCopy) error
 		return fmt.Errorf("run du, which the image must have: %w", err)
 	}
 	for _, m := range q.mounts {
-		before, _, found := strings.Cut(table, "\t"+m.Target+"\n")
-		kib, err := strconv.ParseUint(before[strings.LastIndex(before, "\n")+1:], 10, 53)
-		if !found || err != nil {
-			return fmt.Errorf("the image's du printed %.200q", table)
+		size, err := parseDU(table, m.Target)
+		if err != nil {
+			return err
 		}
-		e.shelf.note(m.Source, func(c *cacheCopy) { c.size, c.measured = int64(kib)<<10, true })
+		e.shelf.note(m.Source, func(c *cacheCopy) { c.size, c.measured = size, true })
 	}
 	return nil
+}
+
+// parseDU returns the bytes that the output of du -sk gives for a folder.
+func parseDU(table, dir string) (int64, error) {
+	before, _, found := strings.Cut(table, "\t"+dir+"\n")
+	kib, err := strconv.ParseUint(before[strings.LastIndex(before, "\n")+1:], 10, 53)
+	if !found || err != nil {
+		return 0, fmt.Errorf("the image's du printed %.200q", table)
+	}
+	return int64(kib) << 10, nil
+}
+
+var _ backend.CacheDropper = (*Backend)(nil)
+
+// DropCaches removes copies of caches that no worker has, of any of the owner's profiles, the coldest first.
+func (b *Backend) DropCaches(ctx context.Context, req backend.DropRequest) (freed int64, err error) {
+	e := b.engine
+	if err := e.trimming.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer e.trimming.Release(1)
+	unused, err := e.unusedCopies(ctx, req.Owner)
+	if err != nil || len(unused) == 0 {
+		return 0, err
+	}
+	free, err := e.freeDisk(ctx, true)
+	if err != nil {
+		return 0, err
+	}
+	for _, c := range slices.Backward(unused) {
+		if free >= req.Free {
+			break
+		}
+		e.shelf.evict(c.name)
+		if err := e.removeCopy(ctx, c.name); err != nil {
+			return freed, err
+		}
+		before := free
+		free, err = e.freeDisk(ctx, true)
+		if err != nil {
+			return freed, err
+		}
+		freed += max(c.size, free-before) // the size may be unknown, and others may be writing
+	}
+	return freed, nil
+}
+
+// unusedCopies returns an owner's copies that no worker has, warmest first.
+func (e *engine) unusedCopies(ctx context.Context, owner string) ([]cacheCopy, error) {
+	if _, err := e.lastProbe(ctx); err != nil {
+		return nil, err
+	}
+	volumes, err := e.copies(ctx, dockerhost.OwnerLabel+"="+owner)
+	if err != nil || len(volumes) == 0 {
+		return nil, err
+	}
+	taken, err := e.taken(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(e.shelf.rank(volumes), func(c cacheCopy) bool { return taken[c.name] }), nil
 }
 
 // removeCopy leaves a copy that any container has.

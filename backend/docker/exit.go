@@ -107,10 +107,16 @@ func (e *engine) remove(ctx context.Context, id string) error {
 
 func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
 	code, err := e.waitExit(ctx, w)
-	if err != nil || !w.memoryLimited {
-		return backend.Exit{Code: code}, err
+	if err != nil {
+		return backend.Exit{}, err
 	}
-	// No exit status rules out a kill at the memory limit.
+	if w.sawOOMKill.Load() {
+		return backend.Exit{Code: code, OutOfMemory: true}, nil
+	}
+	if !w.trustsOOMFlag(code) {
+		return backend.Exit{Code: code}, nil
+	}
+	// No exit status rules out a kill for memory.
 	state, err := e.inspect(ctx, w)
 	if isGone(err) {
 		return backend.Exit{Code: code}, nil
@@ -118,6 +124,17 @@ func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
 		return backend.Exit{}, err
 	}
 	return backend.Exit{Code: code, OutOfMemory: state.OOMKilled}, nil
+}
+
+// trustsOOMFlag reports whether the engine's OOMKilled is about the container itself. Under cgroup v1
+// it is set for every container below a cgroup that has run out, whichever of them lost a process.
+func (w *worker) trustsOOMFlag(code int) bool {
+	group := w.memoryGroup.Load()
+	if w.memoryLimited || group == nil || group.files != v1Files {
+		return true
+	}
+	isSidecar := w.owner == "" // which is always killed in the end
+	return code != 0 && !isSidecar
 }
 
 func (e *engine) waitExit(ctx context.Context, w *worker) (code int, err error) {

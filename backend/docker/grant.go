@@ -138,6 +138,7 @@ func (b *Backend) withGrant(ctx context.Context, req backend.Request, l layout, 
 		if settle(); err != nil {
 			return nil, err
 		}
+		e.shelf.made(g.holding, copies)
 		if taken, err = e.taken(ctx, w.id); err != nil {
 			return nil, err
 		} else if !slices.ContainsFunc(g.holding.names(), func(name string) bool { return taken[name] }) {

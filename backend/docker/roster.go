@@ -25,13 +25,16 @@ type worker struct {
 	paired          bool    // it has a sidecar, or is about to
 	balancedCPUs    float64 // those that move between it and its sidecar
 	holding         holding
-	sidecar         atomic.Pointer[worker] // nil until that has been seen
-	usage           atomic.Pointer[usage]  // nil until it has been sampled
+	sidecar         atomic.Pointer[worker]      // nil until that has been seen
+	usage           atomic.Pointer[usage]       // nil until it has been sampled
+	memoryGroup     atomic.Pointer[memoryGroup] // nil until it has been looked for
 
 	// These never change back.
 	preinstalled, launched, exited atomic.Bool
 	// finished is set once its sidecar, if any, is known to have stopped too.
 	finished atomic.Bool
+	// sawOOMKill is set once its cgroup has been seen to count a process that was killed for memory.
+	sawOOMKill atomic.Bool
 	// copiesChecked is set once its copies of caches have been found whole, or dropped.
 	copiesChecked atomic.Bool
 	// beforeHooks is set while this process knows that nothing has run in the worker.

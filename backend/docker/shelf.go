@@ -23,6 +23,8 @@ type cacheCopy struct {
 	size    int64
 	// measured is set while size stands.
 	measured bool
+	// unused is set for a copy that this process has just made, until its first worker ends.
+	unused bool
 	// evicted is set for a copy that goes to no more workers, and is removed once none has it.
 	evicted bool
 }
@@ -73,8 +75,38 @@ func (s *shelf) note(name string, change func(*cacheCopy)) {
 // used notes that a worker has run to its end on these copies.
 func (s *shelf) used(h holding) {
 	for name := range h.Copies {
-		s.note(name, func(c *cacheCopy) { c.used = time.Now() })
+		s.note(name, func(c *cacheCopy) {
+			c.used = time.Now()
+			c.measured = false
+			c.unused = false
+		})
 	}
+}
+
+// made notes the copies of a holding that were not among the existing ones.
+func (s *shelf) made(h holding, existing []string) {
+	for name := range h.Copies {
+		if !slices.Contains(existing, name) {
+			s.note(name, func(c *cacheCopy) { c.unused = true })
+		}
+	}
+}
+
+// sizeAtRest returns the size that a copy had when its present worker took it.
+// If that is not known, its size now stands for it from here on.
+func (s *shelf) sizeAtRest(name string, now int64) (size int64) {
+	s.note(name, func(c *cacheCopy) {
+		switch {
+		case c.unused:
+		case c.measured:
+			size = c.size
+		default:
+			size = now
+			c.size = now
+			c.measured = true
+		}
+	})
+	return size
 }
 
 // evict keeps a copy from any more workers.

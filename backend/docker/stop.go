@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/pitcrew/pitcrew/backend"
 )
 
@@ -11,11 +13,15 @@ var _ backend.Stopper = (*Backend)(nil)
 
 // Stop sends SIGTERM to the runner's container, and SIGKILL after grace. A sidecar
 // runs on until Wait or Destroy, as the runner needs it to end the job's containers.
+// With a grace of zero, both are killed at once.
 func (b *Backend) Stop(ctx context.Context, name string, grace time.Duration) error {
 	e := b.engine
 	w, err := e.find(ctx, name)
 	if err != nil {
 		return err
+	}
+	if grace <= 0 {
+		return e.kill(ctx, w)
 	}
 	state, err := e.inspect(ctx, w)
 	if err != nil || !state.Running {
@@ -38,6 +44,24 @@ func (b *Backend) Stop(ctx context.Context, name string, grace time.Duration) er
 	}
 
 	if err := e.sendSignal(ctx, w, "KILL"); err != nil {
+		return err
+	}
+	_, err = e.waitExit(ctx, w)
+	return err
+}
+
+// kill ends a worker's containers, and returns once the runner's has exited.
+func (e *engine) kill(ctx context.Context, w *worker) error {
+	parts, err := e.parts(ctx, w)
+	if err != nil {
+		return err
+	}
+	// The engine answers a kill only once the container has exited, and either may be the one that does harm.
+	var kills errgroup.Group
+	for _, part := range parts {
+		kills.Go(func() error { return e.sendSignal(ctx, part, "KILL") })
+	}
+	if err := kills.Wait(); err != nil {
 		return err
 	}
 	_, err = e.waitExit(ctx, w)

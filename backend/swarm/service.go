@@ -73,6 +73,7 @@ func (s shape) service(req backend.Request, secretID string) swarm.ServiceSpec {
 				// Swarm would kill a worker that fails the check of the image's own command.
 				Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 				Mounts:      sharedMemory(memory),
+				OomScoreAdj: int64(dockerhost.OOMScoreAdj(memory)),
 			},
 			Resources: &swarm.ResourceRequirements{
 				Reservations: &swarm.Resources{NanoCPUs: nanoCPUs, MemoryBytes: memory},

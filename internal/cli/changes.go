@@ -83,7 +83,9 @@ func (c class) changes(next class, renamed bool) (effects []string) {
 		return effects
 	}
 	a, b := c.pools[0].Profile.Spec(), next.pools[0].Profile.Spec()
-	if c.pools[0].Backend != next.pools[0].Backend || a.Image != b.Image || a.Resources != b.Resources ||
+	// The disk limit is the manager's to enforce, and does not shape a worker.
+	resized := a.Resources.CPUs != b.Resources.CPUs || a.Resources.Memory != b.Resources.Memory
+	if c.pools[0].Backend != next.pools[0].Backend || a.Image != b.Image || resized ||
 		a.Preinstall.Script != b.Preinstall.Script || a.Prerun.Script != b.Prerun.Script {
 		effects = append(effects, "idle and stopped workers roll over")
 	}

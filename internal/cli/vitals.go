@@ -44,6 +44,7 @@ func exitReport(pools []lifecycle.PoolStatus) string {
 		words string
 	}{
 		{lifecycle.CauseOutOfMemory, "out of memory"},
+		{lifecycle.CauseOutOfDisk, "out of disk"},
 		{lifecycle.CauseSignal, "by a signal"},
 		{lifecycle.CauseOutdated, "with an outdated runner"},
 		{lifecycle.CauseLost, "lost"},

@@ -64,7 +64,7 @@ func TestFilesAsPeopleTypeThemReadAlike(t *testing.T) {
 	want := File{
 		GitHub: List[GitHub]{{URL: List[URL]{"https://github.com/acme"}}}, StateDir: "/home/ada/state", Shutdown: "detach",
 		Profiles: Named[Profile]{
-			{"small", Profile{Labels: List[string]{"linux"}, Resources: Resources{2, 4 << 30}, Max: new(6), IdleTimeout: Duration(90 * time.Minute)}},
+			{"small", Profile{Labels: List[string]{"linux"}, Resources: Resources{CPUs: 2, Memory: 4 << 30}, Max: new(6), IdleTimeout: Duration(90 * time.Minute)}},
 			{"large", Profile{}},
 		},
 	}

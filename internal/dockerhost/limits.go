@@ -28,3 +28,13 @@ func CheckLimits(limits profile.Resources) error {
 	}
 	return errors.Join(faults...)
 }
+
+// OOMScoreAdj returns the oom_score_adj of a container with a memory limit, which may be zero.
+// When the host runs out, the kernel should kill a process of a container that has no limit
+// before any other. The runner gives every job's steps 500, so that takes the highest value.
+func OOMScoreAdj(memory int64) int {
+	if memory > 0 {
+		return 0
+	}
+	return 1000
+}

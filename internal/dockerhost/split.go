@@ -28,6 +28,9 @@ func Split(total, part profile.Resources) (runner, sidecar profile.Resources) {
 // CheckSplit refuses a [Split] that leaves either container less than an engine
 // accepts. Its error joins one for each limit, which starts with its key.
 func CheckSplit(total, part profile.Resources) error {
+	if part.Disk != 0 {
+		return errors.New("docker.sidecar.resources.disk is set, but resources.disk limits the runner and its sidecar together: set only that")
+	}
 	runner, sidecar := Split(total, part)
 	cpus := func(n float64) string { return fmt.Sprint(n) }
 	bytes := func(n int64) string { return units.BytesSize(float64(n)) }

@@ -1,0 +1,153 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+var _ backend.UsageMeter = (*Backend)(nil)
+
+// Host returns the engine's address.
+func (b *Backend) Host() string { return b.engine.host }
+
+// A store is one place in which a worker's writes end up.
+type store struct {
+	// dir is its folder on the engine's host. Empty means that the engine does not say.
+	dir string
+	// layerOf is a container's id if the store is its writable layer, and volume is a volume's name. A log has neither.
+	layerOf, volume string
+}
+
+// DiskUse adds up the writable layers, volumes and logs of a worker and its sidecar.
+// Of a cache it counts what the worker has added. It runs du in a container of the worker's
+// image. If that fails, as it does on a full disk, it goes by the engine's own slower report.
+func (b *Backend) DiskUse(ctx context.Context, name string) (int64, error) {
+	e := b.engine
+	w, err := e.find(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	stores, image, err := e.storesOf(ctx, w)
+	if err != nil {
+		return 0, err
+	}
+	sizes, duErr := e.runDU(ctx, gauge{w.owner, image}, stores)
+	volumes := sync.OnceValues(func() (map[string]int64, error) { return e.volumeSizes(ctx) })
+	var total int64
+	for _, s := range stores {
+		size, measured := sizes[s]
+		if !measured {
+			size, err = e.reportedSize(ctx, s, volumes)
+		}
+		if err != nil {
+			return 0, e.explainWorker("measure the files of", name, errors.Join(duErr, err))
+		}
+		total += e.added(w, s, size)
+	}
+	return total, nil
+}
+
+// storesOf returns where a worker writes, and its image.
+func (e *engine) storesOf(ctx context.Context, w *worker) (stores []store, image string, err error) {
+	parts, err := e.parts(ctx, w)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, part := range parts {
+		found, err := e.api.ContainerInspect(ctx, part.id)
+		if err != nil {
+			return nil, "", e.explainWorker("inspect", part.name, err)
+		}
+		if part == w {
+			image = found.Image
+		}
+		stores = append(stores, store{dir: found.GraphDriver.Data["UpperDir"], layerOf: part.id})
+		if found.LogPath != "" {
+			stores = append(stores, store{dir: path.Dir(found.LogPath)})
+		}
+		for _, m := range found.Mounts {
+			s := store{dir: m.Source, volume: m.Name}
+			if m.Type == mount.TypeVolume && !slices.Contains(stores, s) { // a sidecar shares the runner's
+				stores = append(stores, s)
+			}
+		}
+	}
+	return stores, image, nil
+}
+
+// runDU measures the stores whose folders are known. It counts blocks, where the engine would count a sparse file's holes too.
+// It mounts a volume by its folder, as a volume that is mounted by name could not be removed with its worker.
+func (e *engine) runDU(ctx context.Context, g gauge, stores []store) (map[store]int64, error) {
+	q := question{command: []string{"du", "-sk"}, user: "0:0", capabilities: []string{"DAC_OVERRIDE"}}
+	targets := map[store]string{}
+	for i, s := range stores {
+		if s.dir == "" {
+			continue
+		}
+		targets[s] = path.Join(markerDir, "store-"+strconv.Itoa(i))
+		q.command = append(q.command, targets[s])
+		q.mounts = append(q.mounts, mount.Mount{
+			Type: mount.TypeBind, Source: s.dir, Target: targets[s], ReadOnly: true, BindOptions: &mount.BindOptions{NonRecursive: true},
+		})
+	}
+	sizes := map[store]int64{}
+	table, err := e.ask(ctx, g, q)
+	if err != nil {
+		return sizes, err
+	}
+	for s, target := range targets {
+		size, err := parseDU(table, target)
+		if err != nil {
+			return sizes, err
+		}
+		sizes[s] = size
+	}
+	return sizes, nil
+}
+
+// reportedSize asks the engine for a store's size, which needs no room on its disk. It does not report on logs.
+func (e *engine) reportedSize(ctx context.Context, s store, volumes func() (map[string]int64, error)) (int64, error) {
+	switch {
+	case s.layerOf != "":
+		found, _, err := e.api.ContainerInspectWithRaw(ctx, s.layerOf, true)
+		if err != nil || found.SizeRw == nil {
+			return 0, err
+		}
+		return max(*found.SizeRw, 0), nil
+	case s.volume != "":
+		sizes, err := volumes()
+		return sizes[s.volume], err
+	}
+	return 0, nil
+}
+
+// volumeSizes has the engine walk every volume that it has. Docker 20.10 refuses two such calls at once.
+func (e *engine) volumeSizes(ctx context.Context) (map[string]int64, error) {
+	return e.meter.reports.do(ctx, "", func() (map[string]int64, error) {
+		report, err := e.api.DiskUsage(ctx, types.DiskUsageOptions{Types: []types.DiskUsageObject{types.VolumeObject}})
+		sizes := map[string]int64{}
+		for _, v := range report.Volumes {
+			if v.UsageData != nil {
+				sizes[v.Name] = max(v.UsageData.Size, 0) // -1 is unknown
+			}
+		}
+		return sizes, err
+	})
+}
+
+// added returns how much of a store's size is a worker's doing.
+func (e *engine) added(w *worker, s store, size int64) int64 {
+	if _, isCopy := w.holding.Copies[s.volume]; !isCopy {
+		return size
+	}
+	return max(size-e.shelf.sizeAtRest(s.volume, size), 0)
+}

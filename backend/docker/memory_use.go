@@ -1,0 +1,146 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+// MemoryUse reads the cgroups of a worker and its sidecar, and what is left under the machine's memory
+// and under any limit on a cgroup above them. It fails unless the engine runs on this machine.
+func (b *Backend) MemoryUse(ctx context.Context, name string) (backend.MemoryUse, error) {
+	e := b.engine
+	w, err := e.find(ctx, name)
+	if err != nil {
+		return backend.MemoryUse{}, err
+	}
+	parts, err := e.parts(ctx, w)
+	if err != nil {
+		return backend.MemoryUse{}, err
+	}
+	use, err := e.memoryUse(ctx, w)
+	if err != nil || len(parts) == 1 {
+		return use, err
+	}
+	sidecar, err := e.memoryUse(ctx, parts[1])
+	if err == nil { // otherwise the daemon has died
+		use.Worker += sidecar.Worker
+	}
+	return use, nil
+}
+
+func (e *engine) memoryUse(ctx context.Context, w *worker) (backend.MemoryUse, error) {
+	group := w.memoryGroup.Load()
+	if group == nil {
+		state, err := e.inspect(ctx, w)
+		if err != nil {
+			return backend.MemoryUse{}, err
+		}
+		group = findMemoryGroup(os.DirFS("/"), state.Pid, w.id)
+		w.memoryGroup.Store(group)
+	}
+	use, err := group.use()
+	if err != nil {
+		return use, fmt.Errorf("measure the memory of %s: %w", w.name, err)
+	}
+	// Under cgroup v1 the engine does not hear of a kill when the whole machine has run out.
+	if group.oomKills() > 0 {
+		w.sawOOMKill.Store(true)
+	}
+	return use, nil
+}
+
+// A memoryGroup is the folder in which the kernel counts a container's memory.
+type memoryGroup struct {
+	root  fs.FS
+	dir   string // empty if it is not on this machine
+	files memoryFiles
+}
+
+// memoryFiles are the names that a version of cgroups has for a group's files.
+type memoryFiles struct{ usage, limit, kills string }
+
+var (
+	v1Files = memoryFiles{"memory.usage_in_bytes", "memory.limit_in_bytes", "memory.oom_control"}
+	v2Files = memoryFiles{"memory.current", "memory.max", "memory.events"}
+)
+
+// findMemoryGroup looks through all processes if pid is not the container's, as it is
+// not for an engine that has a process namespace of its own.
+func findMemoryGroup(root fs.FS, pid int, id string) *memoryGroup {
+	g := findCgroup(root, pid, id)
+	if g == nil {
+		g = searchCgroup(root, id)
+	}
+	switch {
+	case g == nil:
+		return &memoryGroup{}
+	case g.dirs["memory"] != "":
+		return &memoryGroup{root, g.dirs["memory"], v1Files}
+	}
+	return &memoryGroup{root, g.dirs[""], v2Files}
+}
+
+func searchCgroup(root fs.FS, id string) *cgroup {
+	processes, _ := fs.ReadDir(root, "proc") // none on other systems
+	for _, process := range processes {
+		pid, err := strconv.Atoi(process.Name())
+		if err != nil {
+			continue
+		}
+		if g := findCgroup(root, pid, id); g != nil {
+			return g
+		}
+	}
+	return nil
+}
+
+func (g *memoryGroup) use() (backend.MemoryUse, error) {
+	if g.dir == "" {
+		return backend.MemoryUse{}, fmt.Errorf("its cgroup is not on this machine: %w", errors.ErrUnsupported)
+	}
+	used, err := g.used(g.dir)
+	if err != nil {
+		return backend.MemoryUse{}, err
+	}
+	machine, err := readNumbers(g.root, "proc/meminfo")
+	if err != nil {
+		return backend.MemoryUse{}, err
+	}
+	bytes := func(name string) int64 { return int64(machine[name+":"]) << 10 }
+	free, total := bytes("MemAvailable"), bytes("MemTotal")
+	for dir := path.Dir(g.dir); strings.HasPrefix(dir, "sys/fs/cgroup"); dir = path.Dir(dir) {
+		file, _ := readNumbers(g.root, path.Join(dir, g.files.limit)) // no such file is no limit
+		limit := int64(file[""])
+		if limit <= 0 || limit >= bytes("MemTotal") {
+			continue
+		}
+		usedThere, err := g.used(dir)
+		if err != nil {
+			return backend.MemoryUse{}, err
+		}
+		free = min(free, max(limit-usedThere, 0))
+		total = min(total, limit)
+	}
+	return backend.MemoryUse{Worker: used, Free: free + bytes("SwapFree"), Total: total + bytes("SwapTotal")}, nil
+}
+
+// used returns the memory of the group or of one above it, without the file cache.
+func (g *memoryGroup) used(dir string) (int64, error) {
+	usage, usageErr := readNumbers(g.root, path.Join(dir, g.files.usage))
+	stat, statErr := readNumbers(g.root, path.Join(dir, "memory.stat"))
+	return withoutCaches(usage[""], stat), errors.Join(usageErr, statErr)
+}
+
+// oomKills counts the group's processes that the kernel has killed for memory.
+func (g *memoryGroup) oomKills() uint64 {
+	events, _ := readNumbers(g.root, path.Join(g.dir, g.files.kills)) // a group that has gone tells of none
+	return events["oom_kill"]
+}

@@ -1,0 +1,191 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+const (
+	maxDiskReserve = 1 << 30
+	// diskLead is about how long it takes to measure the jobs, and kill one.
+	diskLead = 3 * time.Second
+	// fastestWrite is in bytes a second. Looks are timed for a job that writes so fast.
+	fastestWrite             = 1 << 30
+	minDiskLook, maxDiskLook = 250 * time.Millisecond, 30 * time.Second
+	// surveyLife is how long a survey stands while the disk is running out, if the free space stays the same.
+	surveyLife = time.Minute
+	// A baseline with fewer than roomyReserves free might come after most of what a
+	// job has written. It replaces only one that is older than baselineLife.
+	roomyReserves = 6
+	baselineLife  = 10 * time.Minute
+)
+
+// DiskReserve returns the free space below which a job may be ended, for a
+// min_free_disk. A high floor only keeps workers from starting. Zero means never.
+func DiskReserve(floor int64) int64 { return min(max(floor/2, 0), maxDiskReserve) }
+
+// A DiskWatch finds the job that is filling a host's disk.
+//
+// Free space is cheap to read, and what a job has written is not. So the jobs are
+// surveyed only when the free space has halved, which gives a baseline, and when it is
+// running out. The job that has grown most since the baseline is filling the
+// disk, unless more has gone to whatever else writes there.
+type DiskWatch struct {
+	// Reserve is from [DiskReserve].
+	Reserve int64
+
+	level level
+	// fallen adds up every fall of the free space.
+	fallen int64
+	base   baseline
+	// surveyed is the level at which the last survey began, and peak the most that has been free since.
+	surveyed level
+	peak     int64
+}
+
+// A baseline is the disk at an earlier time.
+type baseline struct {
+	at time.Time // zero if there is none
+	// What has been deleted since must hide nobody's writes. So free also counts what
+	// the manager has deleted, and peak is the most that has been free.
+	free, peak int64
+	// written has what jobs had written. A worker that was made later had written nothing.
+	written map[*Worker]int64
+}
+
+func (b baseline) of(w *Worker) (written int64, known bool) {
+	written, known = b.written[w]
+	return written, known || (!w.adopted && !w.Created.Before(b.at))
+}
+
+// Saw takes in the free space. With empty set, the host has no workers, so that is a baseline.
+func (d *DiskWatch) Saw(free int64, empty bool, now time.Time) {
+	if d.level.known() {
+		d.fallen += max(d.level.free-free, 0)
+	}
+	d.level = d.level.then(free, now, diskLead/3)
+	d.peak = max(d.peak, free)
+	if empty || d.base.at.IsZero() {
+		d.rebase(map[*Worker]int64{})
+		d.peak = free
+	}
+	for w, written := range d.base.written {
+		if w.Gone() {
+			d.Freed(written)
+			delete(d.base.written, w)
+		}
+	}
+	d.base.peak = max(d.base.peak, free)
+}
+
+// Unknown notes that the free space could not be read.
+func (d *DiskWatch) Unknown() { d.level = level{} }
+
+// Freed notes that the manager has deleted some bytes, such as caches.
+func (d *DiskWatch) Freed(bytes int64) { d.base.free += bytes }
+
+func (d *DiskWatch) rebase(written map[*Worker]int64) {
+	d.base = baseline{at: d.level.at, free: d.level.free, written: written}
+}
+
+// RunningOut reports whether the disk is about to be full.
+func (d *DiskWatch) RunningOut() bool { return d.level.runningOut(d.Reserve, diskLead) }
+
+// Enough returns the free space at which the disk is not running out at any speed.
+func (d *DiskWatch) Enough() int64 { return (earlyReserves + 1) * d.Reserve }
+
+// SurveyDue reports whether the host's jobs should all be measured now.
+func (d *DiskWatch) SurveyDue(jobs []*Worker, now time.Time) bool {
+	if d.Reserve == 0 || !d.level.known() || len(jobs) == 0 {
+		return false
+	}
+	free := d.level.free
+	stale := now.Sub(d.surveyed.at) >= surveyLife
+	if d.RunningOut() {
+		return stale || d.peak-free >= d.Reserve/8 || (free == 0 && d.surveyed.free > 0)
+	}
+	unknown := slices.ContainsFunc(jobs, func(w *Worker) bool {
+		_, known := d.base.of(w)
+		return !known
+	})
+	tooOld := free < roomyReserves*d.Reserve && d.mayRebase(now)
+	return free < d.peak/2 || (stale && (unknown || tooOld))
+}
+
+func (d *DiskWatch) mayRebase(now time.Time) bool {
+	old := now.Sub(d.base.at) >= baselineLife
+	return d.level.free >= roomyReserves*d.Reserve || (old && d.level.free >= 2*d.Reserve && !d.RunningOut())
+}
+
+// BeginSurvey notes that the jobs are being measured.
+func (d *DiskWatch) BeginSurvey() {
+	d.surveyed = d.level
+	d.peak = d.level.free
+}
+
+// Resurvey makes the last survey count as stale.
+func (d *DiskWatch) Resurvey() { d.surveyed = level{} }
+
+// Surveyed takes in what each job has written, once Saw has the free space just
+// after that. It returns the job that must end, or nil.
+func (d *DiskWatch) Surveyed(written map[*Worker]int64, now time.Time) *Verdict {
+	if !d.level.known() {
+		return nil
+	}
+	if d.mayRebase(now) {
+		d.rebase(written)
+		return nil
+	}
+
+	fall := max(d.base.free, d.base.peak) - d.level.free
+	outside := fall
+	var filler *Worker
+	var most int64
+	for w, bytes := range written {
+		before, known := d.base.of(w)
+		if !known {
+			d.base.written[w] = bytes
+			continue
+		}
+		growth := bytes - before
+		// Far more than the disk has lost is not on the disk, but in sparse or cloned files.
+		if growth > 2*fall || w.Gone() {
+			continue
+		}
+		outside -= growth
+		if growth > most || (growth == most && filler != nil && w.Name < filler.Name) {
+			filler, most = w, growth
+		}
+	}
+	// To end a job that has added next to nothing would save nobody.
+	if !d.RunningOut() || filler == nil || most < max(outside, d.Reserve/8) {
+		return nil
+	}
+	return &Verdict{filler, lifecycle.CauseOutOfDisk, fmt.Sprintf(
+		"the host's disk had %s left, and this worker was filling it (%s written): write less, or give the host more disk",
+		size(d.level.free), size(written[filler]))}
+}
+
+// Rest returns how long the next look at the free space can wait, given the jobs that have a limit and how long a look takes.
+func (d *DiskWatch) Rest(quotas []*Quota, cost time.Duration) time.Duration {
+	if !d.level.known() {
+		return maxDiskLook
+	}
+	slack := int64(1 << 62)
+	if d.Reserve > 0 {
+		slack = d.level.free - earlyReserves*d.Reserve
+	}
+	for _, q := range quotas {
+		slack = min(slack, q.slack(d))
+	}
+	least := max(restFactor*cost, minDiskLook)
+	if d.RunningOut() {
+		least = max(cost, minDiskLook)
+	}
+	// Where a look costs next to nothing, it also catches a job that takes all the room in one call.
+	most := min(max(100*cost, time.Second), maxDiskLook)
+	return timeToUse(slack, fastestWrite, least, most)
+}
