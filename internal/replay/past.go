@@ -57,6 +57,8 @@ type job struct {
 	// arrived is when it was queued, or else assigned, by this host's clock.
 	arrived time.Time
 	queued  bool // arrived is when it was queued
+	// lowerBound reports that it may have been queued for some time before it arrived.
+	lowerBound bool
 	// lead is how long before it arrived it is put in GitHub's queue.
 	lead time.Duration
 	// length lasts until its worker's exit, and windUp is the part of it after GitHub heard of its end.
@@ -118,10 +120,17 @@ func (p *past) class(name string) *class {
 
 func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
 	j := &job{profile: h.Profile, scope: h.Scope, arrived: cmp.Or(h.Started, h.Seen), recorded: start{at: h.Started, tier: h.Tier}}
-	if wait := h.Wait.Total; wait != nil {
-		j.arrived, j.measured = h.Started.Add(-*wait), !h.Seen.Before(since)
+	j.lowerBound = h.Wait.LowerBound
+	if h.Wait.Total != nil {
+		assigned := *h.Wait.Total
+		if h.Wait.Queued != nil {
+			assigned -= *h.Wait.Queued
+		}
+		j.arrived = h.Started.Add(-assigned)
+		j.measured = !h.Seen.Before(since)
 		if h.Tier == lifecycle.TierHot {
-			j.recorded.pickUp, p.pickUps = *wait, append(p.pickUps, *wait)
+			j.recorded.pickUp = assigned
+			p.pickUps = append(p.pickUps, assigned)
 		}
 	}
 	// GitHub's clock may differ from ours, so only the span between two of its times is used.
@@ -134,6 +143,9 @@ func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
 		end = timing.Latest(end, w.Exited) // the lease is held until then
 	}
 	switch c := p.class(h.Profile); {
+	case h.State == history.JobLapsed:
+		j.ending = unstarted
+		j.withdrawn = h.Seen.Add(h.LapsedAt.Sub(h.AssignedAt))
 	case h.Started.IsZero():
 		j.ending, j.withdrawn = unstarted, h.Ended
 	case !end.IsZero():

@@ -29,6 +29,9 @@ type Profile struct {
 	Jobs int `json:"jobs"`
 	// QueueTimeKnown counts those of them whose wait begins in GitHub's queue, and not at their assignment.
 	QueueTimeKnown int `json:"queue_time_known"`
+	// LowerBounds counts those of them that may have been queued for longer than history knows.
+	// If there is any, the waits of both outcomes are lower bounds.
+	LowerBounds int `json:"lower_bounds"`
 	// Unfinished counts those of them whose length is assumed.
 	Unfinished int `json:"unfinished"`
 	// Moved counts those of them whose scope the profile no longer serves.
@@ -114,6 +117,7 @@ func (h *host) compare(pools []*pool, jobs []*job) Profile {
 	jobs = slices.DeleteFunc(jobs, unmeasured)
 	result.Jobs = len(jobs)
 	result.QueueTimeKnown = count(func(j *job) bool { return j.queued })
+	result.LowerBounds = count(func(j *job) bool { return j.lowerBound })
 	result.Unfinished = count(func(j *job) bool { return j.ending != ended })
 	result.Moved = count(func(j *job) bool { _, exact := h.route(j); return !exact })
 	result.Recorded = outcome(jobs, func(j *job) start { return j.recorded })

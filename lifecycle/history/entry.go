@@ -34,6 +34,9 @@ type Job struct {
 	Tier    lifecycle.Tier `json:"tier,omitempty"`
 	// Cause is why its worker ended.
 	Cause lifecycle.Cause `json:"cause,omitempty"`
+	// Lapses counts its assignments that no runner took in time. LapsedAt is when the last did so, by GitHub's clock.
+	Lapses   int       `json:"lapses,omitempty"`
+	LapsedAt time.Time `json:"lapsed_at,omitzero"`
 }
 
 // Ref returns what [Reader.Find] finds the job by: its ID, or else its worker's name.
@@ -52,6 +55,8 @@ const (
 	JobWaiting JobState = "waiting"
 	JobRunning JobState = "running"
 	JobEnded   JobState = "ended" // its Result is empty if nobody told of one
+	// JobLapsed is a job whose assignment lapsed. GitHub may assign it again, here or to another host.
+	JobLapsed JobState = "lapsed"
 	// JobUnknown is a job that has not been seen to end, and that no manager has news of.
 	JobUnknown JobState = "unknown"
 )
@@ -59,10 +64,15 @@ const (
 // WorkerUnknown is the State of a worker that has not been seen to end, and that no manager is watching.
 const WorkerUnknown lifecycle.State = "unknown"
 
-// Wait is the time from a job's assignment to its start. The parts add up to
-// Total and are never negative. Each is nil if it is unknown.
+// Wait is the time until a job's start: from when it was queued if GitHub tells
+// that, and otherwise from its first assignment. The parts add up to Total and
+// are never negative. Each is nil if it is unknown.
 type Wait struct {
 	Total *time.Duration `json:"total_ns"`
+	// LowerBound reports that the job may first have waited in GitHub's queue, for a time that GitHub does not tell.
+	LowerBound bool `json:"lower_bound"`
+	// Queued lasted until its first assignment. Where it is nil, Total leaves it out.
+	Queued *time.Duration `json:"queued_ns"`
 	// Withheld lasted until its worker got a lease, Preparing until the worker
 	// was launched, and Connecting until the job started.
 	Withheld   *time.Duration `json:"withheld_ns"`

@@ -82,7 +82,7 @@ func TestEventsInAnyOrderMissedOrRepeatedMakeOneJob(t *testing.T) {
 		jobs := a.jobs(history.Filter{Limit: 2 * trials})
 		require.Len(t, jobs, trials)
 		for _, j := range jobs {
-			assert.Equal(t, []any{"build", "failed", history.JobEnded, new(4 * time.Second)}, []any{j.Name, j.Result, j.State, j.Wait.Total}, j.ID)
+			assert.Equal(t, []any{"build", "failed", history.JobEnded, new(time.Minute + 4*time.Second)}, []any{j.Name, j.Result, j.State, j.Wait.Total}, j.ID)
 			assert.Equal(t, time.Minute, j.AssignedAt.Sub(j.QueuedAt))
 		}
 		s := a.summary()

@@ -61,6 +61,11 @@ func (w *workerRow) hear(e *lifecycle.Event) {
 // hear takes in what GitHub says about the job.
 func (j *jobRow) hear(e *lifecycle.Event) {
 	told := e.Job
+	if told.Result == github.ResultLapsed {
+		j.Profile = cmp.Or(j.Profile, e.Profile)
+		j.hearLapse(told)
+		return
+	}
 	if !j.follow(told, e.Kind == lifecycle.JobAssigned) {
 		return
 	}
@@ -68,6 +73,10 @@ func (j *jobRow) hear(e *lifecycle.Event) {
 	j.Job.Job = fill(told, j.Job.Job)
 	switch e.Kind {
 	case lifecycle.JobAssigned:
+		if j.assigned.IsZero() {
+			firstMissed := told.AssignedAt.After(j.AssignedAt)
+			j.Wait.LowerBound = e.MayHaveQueued || firstMissed
+		}
 		j.assigned = earliest(j.assigned, e.Time)
 	case lifecycle.JobStarted:
 		if j.Ended.IsZero() {
@@ -76,6 +85,20 @@ func (j *jobRow) hear(e *lifecycle.Event) {
 	default:
 		j.Ended = earliest(j.Ended, e.Time)
 	}
+}
+
+// hearLapse takes in that an assignment has lapsed. That does not end the job.
+func (j *jobRow) hearLapse(told github.Job) {
+	if told.FinishedAt.After(j.LapsedAt) {
+		j.Lapses++
+		j.LapsedAt = told.FinishedAt
+		if j.Runner == "" && j.Ended.IsZero() {
+			j.Result = github.ResultLapsed
+		}
+	}
+	told.Result = ""
+	told.FinishedAt = time.Time{}
+	j.Job.Job = fill(j.Job.Job, told)
 }
 
 // hearOfWorker takes in what a worker's status says about its job. Some of that
@@ -101,7 +124,7 @@ func (j *jobRow) follow(told github.Job, assignment bool) (current bool) {
 		return assignment
 	case j.Runner != "" && !told.StartedAt.After(j.StartedAt):
 		return false
-	case told.Runner == "" && (!assignment || !told.AssignedAt.After(j.AssignedAt) || told.AssignedAt.Before(j.FinishedAt)):
+	case told.Runner == "" && (!assignment || !told.AssignedAt.After(j.AssignedAt) || told.AssignedAt.Before(timing.Latest(j.FinishedAt, j.LapsedAt))):
 		return true
 	}
 	j.Runner, j.Result, j.Tier = told.Runner, "", ""
@@ -128,7 +151,21 @@ func (j *jobRow) settle(w Worker) {
 	j.Started, j.Ended = earliest(j.Started, w.JobStarted), earliest(j.Ended, w.Exited)
 	j.Started = unlessLate(j.Started, j.assigned, j.AssignedAt, j.StartedAt)
 	j.Ended = unlessLate(j.Ended, j.Started, j.StartedAt, j.FinishedAt)
-	j.Wait = splitWait(j.waitBegan(), w.Leased, w.Launched, j.Started)
+	j.Wait = j.withQueueTime(splitWait(j.waitBegan(), w.Leased, w.Launched, j.Started))
+}
+
+// withQueueTime adds what is known of the time before the first assignment to a wait that counts from it.
+func (j *jobRow) withQueueTime(w Wait) Wait {
+	if j.AssignedAt.IsZero() || j.QueuedAt.IsZero() {
+		assignmentMissed := j.assigned.IsZero() && !j.AssignedAt.IsZero()
+		w.LowerBound = j.Wait.LowerBound || assignmentMissed
+		return w
+	}
+	w.Queued = new(max(0, j.AssignedAt.Sub(j.QueuedAt)))
+	if w.Total != nil {
+		w.Total = new(*w.Total + *w.Queued)
+	}
+	return w
 }
 
 // lateness is more than a runner takes to begin or to wind up a job.

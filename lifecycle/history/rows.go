@@ -112,6 +112,7 @@ func (j *jobRow) columns() []any {
 		(*stamp)(&j.QueuedAt), (*stamp)(&j.AssignedAt), (*stamp)(&j.StartedAt), (*stamp)(&j.FinishedAt),
 		(*stamp)(&j.assigned), (*stamp)(&j.Started), (*stamp)(&j.Ended),
 		&j.Wait.Total, &j.Wait.Withheld, &j.Wait.Preparing, &j.Wait.Connecting,
+		&j.Wait.Queued, &j.Wait.LowerBound, &j.Lapses, (*stamp)(&j.LapsedAt),
 	}
 }
 
@@ -127,10 +128,11 @@ type jobView struct {
 	workerEnded, workerHeard time.Time
 }
 
-const selectJobViews = `SELECT jobs.*, workers.cause, workers.ended, workers.heard FROM jobs LEFT JOIN workers ON workers.name = jobs.runner `
+// The job's columns come last, as a database of an earlier version lacks the last of them.
+const selectJobViews = `SELECT workers.cause, workers.ended, workers.heard, jobs.* FROM jobs LEFT JOIN workers ON workers.name = jobs.runner `
 
 func (v *jobView) columns() []any {
-	return append(v.jobRow.columns(), &v.cause, (*stamp)(&v.workerEnded), (*stamp)(&v.workerHeard))
+	return append([]any{&v.cause, (*stamp)(&v.workerEnded), (*stamp)(&v.workerHeard)}, v.jobRow.columns()...)
 }
 
 // put writes a row over any with the same key, and returns its key.

@@ -8,7 +8,8 @@ import (
 )
 
 // migrations[n] takes a database from version n to n+1. A released one never
-// changes, and each version has a sample in testdata.
+// changes, and each version has a sample in testdata. A reader does not migrate, and
+// must read every version, so a migration adds only columns that may read as zero.
 var migrations = []string{`
 -- Times are Unix microseconds and durations nanoseconds. NULL is unknown.
 CREATE TABLE workers (
@@ -63,6 +64,11 @@ CREATE TABLE samples (
 CREATE TABLE host_samples (
 	time INTEGER PRIMARY KEY, cpus REAL, total_cpus INTEGER NOT NULL, memory INTEGER NOT NULL, total_memory INTEGER NOT NULL
 ) STRICT;
+`, `
+ALTER TABLE jobs ADD COLUMN queued INTEGER;
+ALTER TABLE jobs ADD COLUMN lower_bound INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD COLUMN lapses INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD COLUMN lapsed_at INTEGER;
 `}
 
 const selectVersion = `PRAGMA user_version`

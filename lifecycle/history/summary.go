@@ -31,6 +31,8 @@ type Summary struct {
 type Percentiles struct {
 	Count         int
 	P50, P95, Max time.Duration
+	// LowerBounds counts the waits that are lower bounds. If there is any, so are P50, P95 and Max.
+	LowerBounds int
 }
 
 // Hour is one hour of a Summary.
@@ -85,18 +87,33 @@ func (t tally) summary(p Period) (Summary, error) {
 	}
 	slices.SortFunc(s.Hours, func(a, b Hour) int { return a.Start.Compare(b.Start) })
 
-	all := make([]int, buckets)
-	for i, tier := range tiers {
-		counts := waits[i*buckets:][:buckets]
-		if own := percentiles(counts); own.Count > 0 && tier != "" {
+	for _, tier := range tiers[1:] {
+		own := waits.describe(tier)
+		if own.Count > 0 {
 			s.Tiers[tier] = own
 		}
-		for bucket, count := range counts {
-			all[bucket] += count
+	}
+	s.Waits = waits.describe(tiers[:]...)
+	return s, nil
+}
+
+// describe sums up the waits of some tiers.
+func (h *histogram) describe(of ...lifecycle.Tier) Percentiles {
+	counts := make([]int, buckets)
+	lowerBounds := 0
+	for cell, count := range h {
+		row := cell / buckets
+		if count == 0 || !slices.Contains(of, tiers[row%len(tiers)]) {
+			continue
+		}
+		counts[cell%buckets] += count
+		if row >= len(tiers) {
+			lowerBounds += count
 		}
 	}
-	s.Waits = percentiles(all)
-	return s, nil
+	p := percentiles(counts)
+	p.LowerBounds = lowerBounds
+	return p
 }
 
 // percentiles reads the nearest ranks from the counts of each bucket.
