@@ -96,7 +96,7 @@ func exitCause(w *Worker, exit *backend.Exit, now time.Time) (lifecycle.Cause, s
 	case exit == nil:
 		return lifecycle.CauseLost, "the worker was removed by something other than PitCrew"
 	case exit.OutOfMemory:
-		return lifecycle.CauseOutOfMemory, "a process in the worker was killed at the memory limit: raise resources.memory"
+		return lifecycle.CauseOutOfMemory, outOfMemoryMessage(w.Revision)
 	case !hadJob && (w.outdated || exit.Code == outdatedCode):
 		return lifecycle.CauseOutdated, outdatedMessage(w.Revision)
 	case exit.Code > 128:
