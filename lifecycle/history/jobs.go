@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
@@ -212,6 +213,8 @@ func (v *jobView) job(now time.Time) *Job {
 	switch {
 	case !j.Ended.IsZero():
 		j.State = JobEnded
+	case j.Result == github.ResultLapsed:
+		j.State = JobLapsed
 	case j.Runner == "" && now.Sub(j.Seen) < longestWait:
 		j.State = JobWaiting
 	case j.Runner != "" && now.Sub(timing.Latest(v.workerHeard, j.Started)) < silence:

@@ -33,8 +33,8 @@ func middleOf(bucket int) time.Duration {
 	return time.Duration(math.Pow(bucketGrowth, float64(bucket-1)) * float64(time.Millisecond))
 }
 
-// histogram counts waits by tier and bucket.
-type histogram [len(tiers) * buckets]int
+// histogram counts waits by tier and bucket: first the exact ones, then the lower bounds.
+type histogram [2 * len(tiers) * buckets]int
 
 // appendCount encodes a count. An encoded histogram is any number of them, to be added up.
 func appendCount(encoded []byte, cell, count int) []byte {
@@ -109,6 +109,9 @@ func (t tally) addJob(j *jobRow, sign int) {
 		if tier == j.Tier {
 			cell += i * buckets
 		}
+	}
+	if j.Wait.LowerBound {
+		cell += len(tiers) * buckets
 	}
 	h.waits = appendCount(h.waits, cell, sign)
 }
