@@ -32,6 +32,7 @@ const (
 //
 // A process that dies loses its demand at once, and one that is stuck after 30
 // seconds. Their leases stay charged until they return, or until [Forget].
+// A Sync fails if another process keeps the ledger locked for three seconds.
 func FileLock(dir string) Admitter { return lockDir(dir) }
 
 type fileMember struct {

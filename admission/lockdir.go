@@ -25,6 +25,9 @@ const (
 	ownerSuffix = ".owner"
 
 	lockRetry = 2 * time.Millisecond
+	// lockPatience is far longer than a turn at the ledger takes. A caller that
+	// waited on would have no reason to give for the jobs that wait behind it.
+	lockPatience = 3 * time.Second
 	// stuckAfter is how long an owner's demand lasts without a Sync.
 	stuckAfter = 30 * time.Second
 )
@@ -53,10 +56,12 @@ func (d lockDir) update(ctx context.Context, change func(*ledger) error) ([]byte
 	if err := d.create(); err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
 	lock := d.newLock(lockFile)
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 		if ctx.Err() != nil {
-			return nil, fmt.Errorf("wait for %s: %w: another process holds it, and may be suspended", lock.Path(), err)
+			return nil, fmt.Errorf("wait for %s: %w: another process holds it, and may be suspended: resume or end that process", lock.Path(), err)
 		}
 		return nil, fmt.Errorf("lock the ledger: %w", err)
 	}
