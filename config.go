@@ -64,6 +64,10 @@ type Pool struct {
 	Profile profile.Profile
 	Backend backend.Backend
 	Scope   github.Scope
+	// HoldsSecrets says that its workers are given something that not every job
+	// should have. [Config.Warnings] then names each label that it shares with
+	// a pool that does not, and does so first.
+	HoldsSecrets bool
 }
 
 // Shutdown is what becomes of workers when a manager stops.

@@ -53,7 +53,7 @@ func TestLabelsThatContainAnothersDrawAWarning(t *testing.T) {
 
 		warnings := w.config(labelled("small", "Linux"), labelled("gpu", "linux", "cuda")).Warnings()
 		require.Len(t, warnings, 1)
-		assert.Contains(t, warnings[0], "the labels of profile gpu contain those of small")
+		assert.Contains(t, warnings[0], "a job that asks for [Linux] may run on profile small or gpu")
 
 		var alike []profile.Profile
 		for i := range 1000 {

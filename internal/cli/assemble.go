@@ -95,6 +95,7 @@ func (a assembler) pools(sites [][]config.Site) (pools []pitcrew.Pool) {
 	scopes := map[config.Site]github.Scope{}
 	for i, p := range a.doc.Profiles {
 		pool := pitcrew.Pool{Profile: p.Value.Profile(p.Name), Backend: a.backend(p.Name, p.Value), Scope: namedScope("")}
+		pool.HoldsSecrets = p.Value.HoldsSecrets()
 		if len(sites[i]) == 0 {
 			pools = append(pools, pool)
 		}
