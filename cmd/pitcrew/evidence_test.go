@@ -53,7 +53,11 @@ func (h host) get(url, token string) string {
 	request, err := http.NewRequestWithContext(h.Context(), http.MethodGet, url, nil)
 	require.NoError(h, err)
 	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
+	return h.fetch(http.DefaultClient, request)
+}
+
+func (h host) fetch(client *http.Client, request *http.Request) string {
+	response, err := client.Do(request)
 	require.NoError(h, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
@@ -116,6 +120,8 @@ func TestAJobsEvidenceOutlivesItsWorkerAndItsManager(t *testing.T) {
 
 	assert.Regexp(t, `(?s)^200 .*\npitcrew_\w+\{[^}]*profile="ios"`, m.get(site+"/metrics", token))
 	assert.Regexp(t, `(?s)^200 .*ios`, m.get(site+"/", token))
+	assert.Regexp(t, `(?s)^200 .*ios`, m.signIn(m.consoleLink())(""))
+	assert.NoFileExists(t, filepath.Join(m.dir, "state", "console-token"))
 	page := m.get(site+"/config", token)
 	assert.Regexp(t, `(?s)^200 .*prerun`, page)
 	for path, want := range map[string]string{"/": "^401 ", "/metrics": "^401 ", "/healthz": "^200 ok", "/readyz": "^200 ok"} {
@@ -175,9 +181,11 @@ func TestTheDemoServesLiveTrafficUntilItIsInterrupted(t *testing.T) {
 	h.env = []string{"TMPDIR=" + h.dir}
 	assert.Contains(t, h.exits(2, "demo", "--serve", "example.test:80"), "loopback alone")
 	stop, await := h.logged("demo", "--serve", "127.0.0.1:0")
-	site := await(`Watch it at (\S+),`)
+	site, link := await(`Watch it at (\S+)/sign-in`), await(`Watch it at (\S+)\n`)
 	name := await(`running +(\w+)`)
-	require.Eventually(t, func() bool { return strings.Contains(h.get(site+"/jobs", ""), name) }, patience, 100*time.Millisecond)
+	visit := h.signIn(link)
+	assert.Regexp(t, "^401 ", h.get(site+"/jobs", ""))
+	require.Eventually(t, func() bool { return strings.Contains(visit("jobs"), name) }, patience, 100*time.Millisecond)
 	assert.Contains(t, h.get(site+"/metrics", ""), `profile="lint"`)
 	stop()
 	left, err := os.ReadDir(h.dir)

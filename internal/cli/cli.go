@@ -28,6 +28,7 @@ type commands struct {
 	Validate  validateCommand  `cmd:"" help:"Check a config. Needs no network, token or engine."`
 	Doctor    doctorCommand    `cmd:"" help:"Check each thing that leaves jobs queued, and say how to mend it."`
 	Status    statusCommand    `cmd:"" help:"Show what a running manager is doing, and why jobs wait."`
+	Console   consoleCommand   `cmd:"" help:"Open the console in a browser, signed in."`
 	Explain   explainCommand   `cmd:"" help:"Say what waiting jobs need, who holds it, and what will free it."`
 	Jobs      jobsCommand      `cmd:"" help:"List the jobs in history."`
 	Job       jobCommand       `cmd:"" help:"Show one job: how long it waited and why, and what ended it."`

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -74,13 +75,14 @@ func (c demoCommand) serve(ctx context.Context, in *invocation, options demo.Opt
 	defer func() { err = errors.Join(err, live.Close(ctx)) }()
 
 	e := &evidence{logger: in.logger, store: live.History, listener: listener}
-	e.furnish(metrics.Config{Status: live.Status}, profile.Secret{})
+	access := console.NewAccess(profile.NewSecret(rand.Text()), false)
+	e.furnish(metrics.Config{Status: live.Status}, access)
 	var parts sync.WaitGroup
 	defer parts.Wait()
 	serving, end := context.WithCancel(ctx)
 	defer end()
 	e.start(serving, &parts, func() config.File { return live.Config })
-	fmt.Fprintf(in.Stdout, "A real manager serves a simulated GitHub. Watch it at http://%s, and stop it with Ctrl-C.\n", listener.Addr())
+	fmt.Fprintf(in.Stdout, "A real manager serves a simulated GitHub. Stop it with Ctrl-C.\nWatch it at %s%s\n", siteOf(listener.Addr()), access.ReusableLink())
 	return live.Run(ctx, e.metrics)
 }
 

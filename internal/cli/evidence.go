@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -32,6 +33,8 @@ type evidence struct {
 	metrics   *metrics.Metrics
 	listener  net.Listener
 	console   console.Options
+	// token is the config's, and madeToken the console's if there is no other.
+	token, madeToken profile.Secret
 	// setbacks say which parts are wanted and could not be had.
 	setbacks []string
 }
@@ -79,16 +82,38 @@ func openEvidence(in *invocation, s setup, fallback string, status func(context.
 		}
 	}
 	if e.listener != nil {
-		e.furnish(metrics.Config{Status: status, ForwardingLag: lag, HistoryFault: fault}, s.outlets.token)
+		e.furnish(metrics.Config{Status: status, ForwardingLag: lag, HistoryFault: fault}, e.consoleAccess(s))
 	}
 	return e, nil
 }
 
+// consoleAccess uses the config's token, or else the state directory's.
+func (e *evidence) consoleAccess(s setup) *console.Access {
+	e.token = s.outlets.token
+	if e.token.Reveal() != "" {
+		return console.NewAccess(e.token, true)
+	}
+	var err error
+	e.madeToken, err = keptConsoleToken(s.StateDir)
+	if err != nil {
+		e.doWithout("the console's token is not saved, so a restart will sign browsers out", err.Error())
+	}
+	return console.NewAccess(e.madeToken, false)
+}
+
 // furnish makes what the listener serves.
-func (e *evidence) furnish(sources metrics.Config, token profile.Secret) {
+func (e *evidence) furnish(sources metrics.Config, access *console.Access) {
 	sources.Version = version()
 	e.metrics = metrics.New(sources)
-	e.console = console.Options{Status: sources.Status, Explain: explainInConsole, History: e.store, Listen: e.listener.Addr().String(), Token: token}
+	e.console = console.Options{Status: sources.Status, Explain: explainInConsole, History: e.store, Access: access}
+}
+
+// consoleLink returns a link that signs one browser in.
+func (e *evidence) consoleLink() (string, error) {
+	if e.listener == nil {
+		return "", errors.New("this manager serves no console: listen is off, or its port was taken: set listen to a free address, and restart the manager")
+	}
+	return siteOf(e.listener.Addr()) + e.console.Access.Link(), nil
 }
 
 func (e *evidence) listen(named config.Address, fallback string) (err error) {
@@ -142,9 +167,9 @@ func (e *evidence) start(ctx context.Context, parts *sync.WaitGroup, inForce fun
 		}
 		return all
 	}
-	e.logger.Info("the console is open", "url", "http://"+e.console.Listen)
+	routes := webRoutes(e.listener.Addr().String(), e.token, e.console, e.metrics)
 	parts.Go(func() {
-		if err := serveWeb(ctx, e.listener, webRoutes(e.console, e.metrics), e.logger); err != nil {
+		if err := serveWeb(ctx, e.listener, routes, e.logger); err != nil {
 			e.logger.Error("the console, metrics and health checks are no longer served", "detail", err.Error())
 		}
 	})

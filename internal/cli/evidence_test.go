@@ -41,6 +41,7 @@ func TestListenAndAlertsAreCheckedAtLoad(t *testing.T) {
 		{"env: {A: {file: ~/own/token}}", both, "env.A would give workers"},
 		{"env: {A: {file: ~/own/hook}}", both, "env.A would give workers"},
 		{"env: {A: {file: ~/copy}}", both, "env.A would give workers"},
+		{"env: {A: {file: ~/state/console-token}}", "", "env.A would give workers"},
 		{"env: [PASS]", "listen: off\nlisten_token_env: PASS", "env.PASS would give workers"},
 		{"docker: {mounts: ~/own}", both, "docker.mounts has"},
 	} {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -25,6 +26,9 @@ type private struct {
 func (a assembler) findPrivate(local *config.Document, sites config.Sites, stateDir string, o outlets) (p private) {
 	for _, source := range []config.Source{local.ListenToken(), local.Webhook()} {
 		p.variables, p.files = append(p.variables, source.Variable), append(p.files, source.File)
+	}
+	if stateDir != "" {
+		p.files = append(p.files, config.Path(filepath.Join(stateDir, consoleTokenFile)))
 	}
 	p.secrets = []string{o.token.Reveal(), o.webhook.Reveal()}
 	entries, paths := slices.Clone(local.GitHub), []string{stateDir, string(local.Admission.LockDir)}

@@ -28,14 +28,9 @@ func (a assembler) outlets() (o outlets) {
 	token, webhook := a.doc.ListenToken(), a.doc.Webhook()
 	if listen := string(a.doc.Listen); listen != listenOff {
 		if listen != "" && !console.Loopback(listen) && !token.Named() && !a.doc.Faulty("listen_token_env") && !a.doc.Faulty("listen_token_file") {
-			a.doc.Refuse("listen", "is not a loopback address, so others could read jobs' output: set listen_token_file or listen_token_env in the config, or listen on 127.0.0.1")
+			a.doc.Refuse("listen", "is not a loopback address, so it needs a token of your own: set listen_token_file or listen_token_env in the config, or listen on 127.0.0.1")
 		}
-		o.token = a.readSource(token, func(text string) error {
-			if len(text) < minTokenLength || strings.ContainsAny(text, "\r\n") {
-				return fmt.Errorf("must give one line of at least %d characters: make one with `openssl rand -hex 32`", minTokenLength)
-			}
-			return nil
-		})
+		o.token = a.readSource(token, checkToken)
 	}
 	o.webhook = a.readSource(webhook, func(text string) error {
 		if _, err := alert.New(alert.Config{URL: profile.NewSecret(text)}); err != nil {
@@ -44,6 +39,13 @@ func (a assembler) outlets() (o outlets) {
 		return nil
 	})
 	return o
+}
+
+func checkToken(text string) error {
+	if len(text) < minTokenLength || strings.ContainsAny(text, "\r\n") {
+		return fmt.Errorf("must give one line of at least %d characters: make one with `openssl rand -hex 32`", minTokenLength)
+	}
+	return nil
 }
 
 // readSource returns a secret that passes a check, or else records why there is none.

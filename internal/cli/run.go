@@ -87,6 +87,9 @@ func (c runCommand) Run(in *invocation) error {
 	serving, shutDown := context.WithCancel(alive)
 	defer shutDown()
 	whole.evidence.start(alive, &helpers, func() config.File { return r.view.Load().config })
+	if listener := whole.evidence.listener; listener != nil {
+		in.logger.Info("the console is open", "url", siteOf(listener.Addr()), "detail", "run `pitcrew console` to sign in")
+	}
 	// An idle manager makes too little garbage to start a collection, so what start-up left would stay resident.
 	helpers.Go(func() { onceSettled(serving, manager.Status, debug.FreeOSMemory) })
 	// It is not waited for, as a reload may be stuck on a file that is a pipe.
@@ -128,6 +131,9 @@ func (c *controlled) Status(ctx context.Context) (lifecycle.Status, error) {
 	status.Warnings = slices.Concat(status.Warnings, c.view.Load().warnings, c.evidence.warnings())
 	return status, err
 }
+
+// ConsoleLink implements [control.Manager].
+func (c *controlled) ConsoleLink() (string, error) { return c.evidence.consoleLink() }
 
 func (in *invocation) announce(all []profile.Spec) {
 	if !in.jsonLogs {

@@ -2,26 +2,40 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
+	"net/url"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/console"
 	"github.com/pitcrew/pitcrew/internal/metrics"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 // webRoutes guards all but the health checks, as a probe has no token and may use any host name.
-func webRoutes(o console.Options, m *metrics.Metrics) http.Handler {
+// The token is the config's: one that the manager has made is for the console alone.
+func webRoutes(listen string, token profile.Secret, o console.Options, m *metrics.Metrics) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", console.New(o))
-	mux.Handle("/metrics", console.Guard(o.Listen, o.Token, m))
+	mux.Handle("/metrics", console.Guard(listen, token, m))
 	mux.Handle("/healthz", m)
 	mux.Handle("/readyz", m)
-	if !console.Loopback(o.Listen) {
+	if !console.Loopback(listen) {
 		mux.Handle("GET /readyz", m.AnonymousReadiness())
 	}
 	return mux
+}
+
+// siteOf returns the URL at which this host reaches a listener.
+func siteOf(listener net.Addr) string {
+	address := listener.String()
+	if at, err := netip.ParseAddrPort(address); err == nil && at.Addr().IsUnspecified() {
+		address = fmt.Sprint("127.0.0.1:", at.Port())
+	}
+	return (&url.URL{Scheme: "http", Host: address}).String()
 }
 
 // serveWeb answers until ctx ends.

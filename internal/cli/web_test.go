@@ -11,6 +11,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/console"
 	"github.com/pitcrew/pitcrew/internal/metrics"
 	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 func TestReadinessNamesProfilesOnLoopbackAlone(t *testing.T) {
@@ -22,7 +23,7 @@ func TestReadinessNamesProfilesOnLoopbackAlone(t *testing.T) {
 		"127.0.0.1:8080": "linux: connecting (starting)\n",
 		"[::]:8080":      "connecting (starting)\n",
 	} {
-		routes := webRoutes(console.Options{Status: status, Listen: listen}, metrics.New(metrics.Config{Status: status}))
+		routes := webRoutes(listen, profile.Secret{}, console.Options{Status: status}, metrics.New(metrics.Config{Status: status}))
 		answer := httptest.NewRecorder()
 		routes.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/readyz", http.NoBody))
 		assert.Equal(t, http.StatusServiceUnavailable, answer.Code, listen)

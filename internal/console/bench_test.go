@@ -1,7 +1,6 @@
 package console_test
 
 import (
-	"net/http"
 	"net/http/httptest"
 	"testing"
 	"time"
@@ -35,7 +34,7 @@ func BenchmarkPagesAtAMillionJobs(b *testing.B) {
 			var w *httptest.ResponseRecorder
 			for b.Loop() {
 				w = httptest.NewRecorder()
-				handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost"+page.path, nil))
+				handler.ServeHTTP(w, withToken(page.path))
 			}
 			require.Contains(b, w.Body.String(), page.shows)
 		})

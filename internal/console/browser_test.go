@@ -35,11 +35,21 @@ type tab struct {
 	t    *testing.T
 	ctx  context.Context
 	base string
+	// root is the path of its session.
+	root string
 	// complaints returns what the browser has logged since it was last called.
 	complaints func() []string
 }
 
+// browse returns a tab that is signed in.
 func browse(t *testing.T, f *fleet) *tab {
+	b := browseSignedOut(t, f)
+	b.open(f.Access.Link())
+	b.root = eval[string](b, `document.body.dataset.root`)
+	return b
+}
+
+func browseSignedOut(t *testing.T, f *fleet) *tab {
 	path, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") != "true" {
 		t.Skip("skipped: chromium is not installed")
@@ -91,7 +101,7 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	require.NoError(b.t, chromedp.Do(b.ctx, steps...))
 }
 
-func (b *tab) open(path string) { b.do(chromedp.Navigate(b.base + path)) }
+func (b *tab) open(path string) { b.do(chromedp.Navigate(b.base + b.root + path)) }
 
 func eval[T any](b *tab, expression string) T {
 	b.t.Helper()
@@ -193,6 +203,9 @@ func TestStrangersTextStaysText(t *testing.T) {
 		assert.NotRegexp(t, "\x1b|\\[31m|\u202e", shown, path)
 		assert.Zero(t, eval[int](b, `document.querySelectorAll("main img, main script, samp a").length`), path)
 		assert.Subset(t, []string{b.base, "https://github.example"}, eval[[]string](b, `[...document.links].map(a => a.origin)`), path)
+		for _, address := range eval[[]string](b, `[...document.links].filter(a => a.origin === location.origin).map(a => a.pathname)`) {
+			assert.True(t, strings.HasPrefix(address, b.root+"/"), "%s leaves the session", address)
+		}
 	}
 }
 

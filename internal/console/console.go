@@ -26,9 +26,8 @@ type Options struct {
 	// History is nil if none is kept.
 	History *history.Store
 
-	// Listen and Token are as for Guard.
-	Listen string
-	Token  profile.Secret
+	// Access says who may read it.
+	Access *Access
 }
 
 // A Profile is a profile with what the config adds to it.
@@ -60,21 +59,25 @@ const patience = 8 * time.Second
 
 type console struct{ Options }
 
-// New returns the console, behind Guard. It is to be served at the root of its address.
+// New returns the console. It is to be served at the root of its address.
 func New(o Options) http.Handler {
 	c := &console{o}
-	mux := http.NewServeMux()
-	mux.Handle("/{$}", serve(c.overview))
-	mux.Handle("/jobs", serve(c.jobs))
-	mux.Handle("/jobs/{ref}", serve(c.job))
-	mux.HandleFunc("/jobs/{ref}/log", c.download)
-	mux.Handle("/profiles/{name}", serve(c.profile))
-	mux.Handle("/config", serve(c.config))
-	mux.Handle("/assets/{name}", http.FileServerFS(files))
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+	pages := http.NewServeMux()
+	pages.Handle("/{$}", serve(c.overview))
+	pages.Handle("/jobs", serve(c.jobs))
+	pages.Handle("/jobs/{ref}", serve(c.job))
+	pages.HandleFunc("/jobs/{ref}/log", c.download)
+	pages.Handle("/profiles/{name}", serve(c.profile))
+	pages.Handle("/config", serve(c.config))
+	pages.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		fail(w, r, &problemError{http.StatusNotFound, "There is no such page", "Check the address."})
 	})
-	guarded := Guard(o.Listen, o.Token, mux)
+	mux := http.NewServeMux()
+	mux.Handle("/", c.signedIn(pages))
+	mux.Handle(sessionPrefix+"{session}/", c.signedIn(pages))
+	mux.HandleFunc(signInPath, c.signIn)
+	// The sign-in page needs these, and they are the same in every copy of the program.
+	mux.Handle("/assets/{name}", readOnly(http.FileServerFS(files)))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", policy)
@@ -82,7 +85,7 @@ func New(o Options) http.Handler {
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
 		h.Set("Referrer-Policy", "no-referrer")
 		h.Set("Cache-Control", "no-store")
-		guarded.ServeHTTP(w, r)
+		mux.ServeHTTP(w, r)
 	})
 }
 

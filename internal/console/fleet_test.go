@@ -27,6 +27,7 @@ import (
 
 const (
 	scope = "https://github.example/acme"
+	token = "made-up-token"
 	gib   = 1 << 30
 	// hostile is text that would act, if it were not kept as text.
 	hostile = `"'><img src=x onerror=alert(1)><script>alert(2)</script><a href="javascript:alert(3)">{{.}}` + "\x1b[31m\u202e"
@@ -64,7 +65,7 @@ type fleet struct {
 func newFleet(tb testing.TB, dir string) *fleet {
 	f := &fleet{status: busyStatus(time.Now())}
 	f.Options = console.Options{
-		Listen: "127.0.0.1:8484",
+		Access: console.NewAccess(profile.NewSecret(token), false),
 		Status: func(context.Context) (lifecycle.Status, error) {
 			f.mu.Lock()
 			defer f.mu.Unlock()
@@ -102,8 +103,14 @@ func (f *fleet) change(edit func(*lifecycle.Status) (down error)) {
 
 func (f *fleet) get(path string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	console.New(f.Options).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost:8484"+path, nil))
+	console.New(f.Options).ServeHTTP(w, withToken(path))
 	return w
+}
+
+func withToken(path string) *http.Request {
+	r := httptest.NewRequest(http.MethodGet, "http://localhost:8484"+path, nil)
+	r.Header.Set("Authorization", "Bearer "+token)
+	return r
 }
 
 func linuxSmall(tb testing.TB) console.Profile {

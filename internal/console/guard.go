@@ -11,32 +11,38 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Guard lets through only the requests that may read from a server at the address listen, as HOST:PORT.
+const basicChallenge = `Basic realm="PitCrew", charset="UTF-8"`
+
+// Guard protects what holds no job's text, such as metrics, on a server at the address listen, as HOST:PORT.
 //
-// With a token, a request must carry it: as a bearer token, or as the password of basic
-// authentication. Without one, the address and the request's Host header must both be
-// loopback, so that a web page cannot reach the server by pointing its own name at this machine.
+// With a token, a request must carry it. Without one, the address and the request's Host header must
+// both be loopback, so that a web page cannot reach the server by pointing its own name at this machine.
 func Guard(listen string, token profile.Secret, next http.Handler) http.Handler {
-	open, want := token.Reveal() == "", sha256.Sum256([]byte(token.Reveal()))
-	exposed := !Loopback(listen)
+	open, exposed := token.Reveal() == "", !Loopback(listen)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Digests have one length, so the time taken does not tell the token's.
-		got := sha256.Sum256([]byte(presented(r)))
 		switch {
 		case open && exposed:
 			http.Error(w, "PitCrew listens beyond loopback and has no token: give it one, or listen on 127.0.0.1.", http.StatusForbidden)
 		case open && !Loopback(r.Host):
 			http.Error(w, "Without a token, PitCrew answers only to localhost or a loopback address: use one, or give it a token.", http.StatusMisdirectedRequest)
-		case !open && subtle.ConstantTimeCompare(got[:], want[:]) != 1:
-			w.Header().Set("WWW-Authenticate", `Basic realm="PitCrew", charset="UTF-8"`)
+		case !open && !carries(r, token):
+			w.Header().Set("WWW-Authenticate", basicChallenge)
 			http.Error(w, "PitCrew needs its token: give it as the password, with any user name, or as a bearer token.", http.StatusUnauthorized)
-		case r.Method != http.MethodGet && r.Method != http.MethodHead:
-			w.Header().Set("Allow", "GET, HEAD")
-			http.Error(w, "This address is read-only: use the pitcrew command to change anything.", http.StatusMethodNotAllowed)
 		default:
-			next.ServeHTTP(w, r)
+			readOnly(next).ServeHTTP(w, r)
 		}
 	})
+}
+
+func readOnly(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			w.Header().Set("Allow", "GET, HEAD")
+			http.Error(w, "This address is read-only: use the pitcrew command to change anything.", http.StatusMethodNotAllowed)
+			return
+		}
+		next.ServeHTTP(w, r)
+	}
 }
 
 // Loopback reports whether an address, with or without a port, can mean only this machine. It resolves no name.
@@ -44,6 +50,13 @@ func Loopback(address string) bool {
 	host := (&url.URL{Host: address}).Hostname()
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+}
+
+// carries reports whether a request has a token: as a bearer token, or as the password of basic authentication.
+func carries(r *http.Request, token profile.Secret) bool {
+	// Digests have one length, so the time taken does not tell the token's.
+	got, want := sha256.Sum256([]byte(presented(r))), sha256.Sum256([]byte(token.Reveal()))
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
 // presented returns the token that a request carries, if any.

@@ -50,13 +50,3 @@ func TestGuardAdmitsOnlyLoopbackOrTheToken(t *testing.T) {
 		})
 	}
 }
-
-func TestEveryAddressIsGuardedAndCarriesThePolicy(t *testing.T) {
-	f := newFleet(t, "")
-	f.Token = profile.NewSecret("made-up")
-	for _, path := range []string{"/", "/jobs", "/jobs/1", "/jobs/1/log", "/profiles/android", "/config", "/assets/console.js", "/nothing"} {
-		w := f.get(path)
-		assert.Equal(t, http.StatusUnauthorized, w.Code, path)
-		assert.Contains(t, w.Header().Get("Content-Security-Policy"), "default-src 'none'", path)
-	}
-}

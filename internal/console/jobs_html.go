@@ -28,7 +28,7 @@ func (l jobList) formHTML() g.Node {
 	field := func(name, value, hint string) g.Node {
 		return g.Group{h.Name(name), h.Value(value), h.Placeholder(hint), h.MaxLength(strconv.Itoa(longestFilter))}
 	}
-	return h.Form(h.Class("filters"), h.Action("/jobs"), h.Role("search"), keep(),
+	return h.Form(h.Class("filters"), addressAttr{"action", "/jobs"}, h.Role("search"), keep(),
 		h.Label(text("Job name"), h.Input(h.Type("search"), field("name", l.Filter.Name, "contains"))),
 		h.Label(text("Repository"), h.Input(field("repository", l.Filter.Repository, "owner/name"), h.AutoCapitalize("none"), h.SpellCheck("false"))),
 		g.Map(l.Menus, menu.html),
@@ -65,7 +65,7 @@ func (l jobList) tableHTML() g.Node {
 func (j jobRow) html() g.Node {
 	return h.Tr(key(j.Ref()),
 		h.Td(
-			h.A(h.Class("name clip"), h.Href(jobPath(j.Ref())), text(j.Title)),
+			h.A(h.Class("name clip"), href(jobPath(j.Ref())), text(j.Title)),
 			h.Small(h.Class("clip"), text(j.Repository), g.If(j.Trigger != "", text(" · "+j.Trigger))),
 		),
 		h.Td(pill(j.Outcome), g.If(j.Cause != "" && j.Cause != lifecycle.CauseFinished, g.Group{text(" "), small(words(j.Cause))})),

@@ -17,8 +17,11 @@ type page struct {
 	// Live is the address that the script updates it from. Empty means that it will not change.
 	Live string
 	// Failed marks a fault that may pass. It does not replace a page that is being updated.
-	Failed  bool
-	Content view
+	Failed bool
+	// Root is the path of the reader's session, if they have one. SignedOut means that they may read nothing.
+	Root      string
+	SignedOut bool
+	Content   view
 }
 
 // A view is what a page shows. Its markup is in the file whose name ends in _html.
@@ -42,6 +45,7 @@ func serve(build func(*http.Request) (page, error)) http.HandlerFunc {
 			fail(w, r, err)
 			return
 		}
+		p.Root = rootOf(r)
 		render(w, http.StatusOK, p)
 	}
 }
@@ -58,7 +62,7 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 	default:
 		problem = &problemError{http.StatusInternalServerError, "History cannot be read", err.Error() + ". Jobs go on. If this lasts, read the manager's log."}
 	}
-	p := page{Title: problem.Title, Content: problem}
+	p := page{Title: problem.Title, Root: rootOf(r), Content: problem}
 	if problem.code >= http.StatusInternalServerError {
 		p.Live, p.Failed = r.URL.RequestURI(), true
 	}
@@ -72,5 +76,5 @@ func badAddress(advice string) *problemError {
 func render(w http.ResponseWriter, code int, p page) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(code)
-	_ = p.html().Render(w) // it fails only if the reader has gone
+	_ = p.html().Render(rootedWriter{w, p.Root}) // it fails only if the reader has gone
 }

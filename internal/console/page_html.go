@@ -7,7 +7,7 @@ import (
 
 func (p page) html() g.Node {
 	entry := func(section, address, label string) g.Node {
-		return h.A(h.Href(address), g.If(p.Section == section, h.Aria("current", "page")), text(label))
+		return h.A(href(address), g.If(p.Section == section, h.Aria("current", "page")), text(label))
 	}
 	return h.Doctype(h.HTML(h.Lang("en"),
 		h.Head(
@@ -18,15 +18,15 @@ func (p page) html() g.Node {
 			h.Link(h.Rel("stylesheet"), h.Href("/assets/console.css")),
 			h.Script(h.Src("/assets/console.js"), h.Defer()),
 		),
-		h.Body(
+		h.Body(g.If(p.Root != "", h.Data("root", p.Root)),
 			h.A(h.Class("skip"), h.Href("#main"), text("Skip to content")),
 			h.Header(h.Class("top"), h.Div(
 				box("brand", h.Img(h.Src("/assets/icon.svg"), h.Width("26"), h.Height("26"), h.Alt("")), h.Span(text("PitCrew"))),
-				h.Nav(h.Aria("label", "Pages"), entry("overview", "/", "Overview"), entry("jobs", "/jobs", "Jobs"), entry("config", "/config", "Config")),
+				g.If(!p.SignedOut, h.Nav(h.Aria("label", "Pages"), entry("overview", "/", "Overview"), entry("jobs", "/jobs", "Jobs"), entry("config", "/config", "Config"))),
 				h.Button(h.ID("live"), h.Type("button"), h.Aria("live", "polite"), g.Attr("hidden")),
 			)),
 			h.Main(h.ID("main"), h.TabIndex("-1"),
-				g.If(p.Live != "", h.Data("live", p.Live)), g.If(p.Failed, g.Attr("data-failed")),
+				g.If(p.Live != "", addressAttr{"data-live", p.Live}), g.If(p.Failed, g.Attr("data-failed")),
 				p.Content.html(),
 			),
 		),

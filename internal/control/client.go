@@ -48,6 +48,11 @@ func (c Client) Remove(ctx context.Context, worker string, force bool) error {
 	return c.post(ctx, removePath, arguments{Name: worker, Force: force})
 }
 
+// ConsoleLink returns a URL that signs one browser in to the console.
+func (c Client) ConsoleLink(ctx context.Context) (string, error) {
+	return call[string](ctx, c.StateDir, http.MethodPost, linkPath, arguments{})
+}
+
 func (c Client) post(ctx context.Context, path string, args arguments) error {
 	_, err := call[done](ctx, c.StateDir, http.MethodPost, path, args)
 	return err

@@ -18,6 +18,7 @@ const (
 	pausePath  = "/v1/pause"
 	resumePath = "/v1/resume"
 	removePath = "/v1/remove"
+	linkPath   = "/v1/console-link"
 )
 
 // A Manager is what the socket gives access to.
@@ -29,6 +30,8 @@ type Manager interface {
 	Resume(ctx context.Context, profile string) error
 	Remove(ctx context.Context, worker string) error
 	ForceRemove(ctx context.Context, worker string) error
+	// ConsoleLink returns a URL that signs one browser in to the console.
+	ConsoleLink() (string, error)
 }
 
 // Reload is what came of reading the config again, in lines for a person.
@@ -82,6 +85,7 @@ func routes(m Manager) http.Handler {
 		}
 		return done{}, m.Remove(ctx, a.Name)
 	}))
+	mux.Handle("POST "+linkPath, answer(func(context.Context, arguments) (string, error) { return m.ConsoleLink() }))
 	return mux
 }
 

@@ -87,6 +87,21 @@ async function refresh() {
   if (main.dataset.live) setTimeout(refresh, period);
 }
 
+// A session's pages are under a path of their own. Storage, unlike a cookie, belongs to one port,
+// so the path is kept there, and a bookmark or a pasted address is taken to its place under it.
+function findSession() {
+  const wanted = main.querySelector("[data-wanted]")?.dataset.wanted;
+  const root = localStorage.getItem("pitcrew-root");
+  if (document.body.dataset.root) localStorage.setItem("pitcrew-root", document.body.dataset.root);
+  else if (wanted && root && !location.pathname.startsWith(root + "/")) location.replace(root + wanted + location.hash);
+}
+
+try {
+  findSession();
+} catch {
+  // The browser allows no storage. The session's own addresses still work.
+}
+
 const log = document.getElementById("log");
 if (log?.hasAttribute("data-tail")) log.scrollTop = log.scrollHeight;
 
