@@ -86,6 +86,7 @@ func (l *Loop) run(ctx context.Context, stopping bool, last func() error) (err e
 	l.ctx, cancel = context.WithCancel(context.WithoutCancel(ctx))
 	defer l.openQueues()()
 
+	l.effects.Go(func() { l.watchStore(dir) })
 	l.serve(ctx)
 
 	stop()
