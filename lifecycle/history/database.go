@@ -159,10 +159,19 @@ func (q querier) each(f func(*sql.Rows) error, query string, args ...any) error 
 }
 
 // collect returns the rows of a query, each scanned into the fields of a T.
+// Fields whose columns a database of an earlier version lacks stay zero.
 func collect[T any](q querier, fields func(*T) []any, query string, args ...any) (all []T, err error) {
-	err = q.each(func(rows *sql.Rows) error {
+	var columns []string
+	err = q.each(func(rows *sql.Rows) (err error) {
+		if columns == nil {
+			columns, err = rows.Columns()
+			if err != nil {
+				return err
+			}
+		}
 		all = append(all, *new(T))
-		return rows.Scan(fields(&all[len(all)-1])...)
+		into := fields(&all[len(all)-1])
+		return rows.Scan(into[:min(len(into), len(columns))]...)
 	}, query, args...)
 	return all, err
 }
