@@ -40,11 +40,8 @@ func OpenReader(dir string) (*Reader, error) {
 	if _, err = os.Stat(r.path); err == nil {
 		v, err = read(context.Background(), r, version)
 	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist) || err == nil && v == 0:
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && v == 0) {
 		err = fmt.Errorf("%w in %s", ErrNoHistory, dir)
-	case err == nil && v < len(migrations):
-		err = fmt.Errorf("history %s is of version %d: run the manager once to bring it up to date", r.path, v)
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
