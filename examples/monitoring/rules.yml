@@ -22,6 +22,13 @@ groups:
         annotations:
           summary: "{{ $labels.profile }} has had jobs withheld for 15 minutes"
 
+      # GitHub does not tell a full pool of its queue. The range bridges a scrape that falls between two jobs.
+      - alert: PitCrewProfileFull
+        expr: max_over_time(pitcrew_full_duration_seconds[2m]) > 15 * 60
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.profile }} has been full for 15 minutes, so jobs may be waiting on GitHub"
+
       - alert: PitCrewWorkersLost
         expr: sum by (instance, profile, cause) (increase(pitcrew_worker_exits_total{cause=~"lost|crashed|out_of_memory|signal"}[15m])) > 0
         labels: {severity: warning}

@@ -14,6 +14,8 @@ tests:
       - {series: 'pitcrew_pools{profile="good",condition="withheld"}', values: 1x20}
       - {series: 'pitcrew_jobs_withheld{profile="bad"}', values: 3x20}
       - {series: 'pitcrew_jobs_withheld{profile="good"}', values: 3x8 0 3x10}
+      - {series: 'pitcrew_full_duration_seconds{profile="bad"}', values: 30+60x15 0 1050+60x3} # scraped once between two jobs
+      - {series: 'pitcrew_full_duration_seconds{profile="good"}', values: 0+60x8 0+60x11}
       - {series: 'pitcrew_pool_reasons{profile="bad",reason="low_disk"}', values: 1x20}
       - {series: 'pitcrew_pool_reasons{profile="good",reason="at_max"}', values: 1x20}
       - {series: 'pitcrew_history_fault{instance="full"}', values: 1x20}
@@ -29,6 +31,7 @@ tests:
           - {labels: '{alertname="PitCrewDown",instance="stuck"}', value: 1}
           - {labels: '{alertname="PitCrewProfileFailing",profile="bad"}', value: 1}
           - {labels: '{alertname="PitCrewJobsWithheld",profile="bad"}', value: 1}
+          - {labels: '{alertname="PitCrewProfileFull",profile="bad"}', value: 1}
           - {labels: '{alertname="PitCrewDiskLow",profile="bad"}', value: 1}
           - {labels: '{alertname="PitCrewHistoryNotKept",instance="full"}', value: 1}
 

@@ -24,6 +24,8 @@ type notice struct {
 	count int
 	// details may hold strangers' text.
 	details []string
+	// onlyFull reports that no job is known to be withheld: GitHub does not tell a full pool of its queue.
+	onlyFull bool
 }
 
 // headlines has what to say of each kind when it fires, and when it is resolved.
@@ -45,6 +47,8 @@ func (n notice) title() string {
 	switch {
 	case n.resolved:
 		text = headlines[n.kind][1]
+	case n.onlyFull:
+		text = "full for too long, so jobs may be waiting on GitHub"
 	case n.count == 1:
 		text = fmt.Sprintf("1 %s %s", noun, text)
 	case n.count > 1:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/waiting"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -40,8 +41,8 @@ func poolSymptoms(p lifecycle.PoolStatus, now time.Time, refused string) map[Kin
 	if p.Condition == lifecycle.Failing {
 		found[ProfileFailing] = p.Scope + ": " + p.Detail
 	}
-	if p.Condition == lifecycle.Withheld && p.Waiting != nil && *p.Waiting > 0 {
-		found[JobsWithheld] = fmt.Sprintf("%s: %d waiting: %s", p.Scope, *p.Waiting, p.Detail)
+	if withholdsKnownJobs(p) || leavesJobsOnGitHub(p) {
+		found[JobsWithheld] = describeWait(p, now)
 	}
 	if p.Reason == lifecycle.ReasonLowDisk {
 		found[DiskLow] = p.Detail
@@ -53,6 +54,48 @@ func poolSymptoms(p lifecycle.PoolStatus, now time.Time, refused string) map[Kin
 		found[TokenExpiring] = fmt.Sprintf("%s: the token is valid until %s: replace it", p.Scope, at.UTC().Format("2006-01-02 15:04 MST"))
 	}
 	return found
+}
+
+func withholdsKnownJobs(p lifecycle.PoolStatus) bool {
+	return p.Condition == lifecycle.Withheld && p.Waiting != nil && *p.Waiting > 0
+}
+
+// leavesJobsOnGitHub reports a full pool. One that is failing has an alert of its own.
+func leavesJobsOnGitHub(p lifecycle.PoolStatus) bool {
+	return p.Full() && p.Condition != lifecycle.Failing
+}
+
+func describeWait(p lifecycle.PoolStatus, now time.Time) string {
+	text := fmt.Sprintf("%s: %s waiting", p.Scope, waiting.Count(p))
+	if p.Condition == lifecycle.Withheld {
+		text += ": " + p.Detail
+	}
+	if p.Full() {
+		text += "; " + waiting.OnGitHub(p, now)
+	}
+	return text
+}
+
+// began returns the earliest time from which a fault that is present is known to have lasted.
+// A look can fall between two jobs of a full pool, so its own account of that time is used.
+func (v view) began(about subject) time.Time {
+	began := v.now
+	if about.kind != JobsWithheld {
+		return began
+	}
+	for _, p := range v.status.Pools {
+		if p.Profile == about.profile && leavesJobsOnGitHub(p) && p.FullSince.Before(began) {
+			began = p.FullSince
+		}
+	}
+	return began
+}
+
+// onlyFull reports that a profile's jobs are taken to be withheld only because it is full.
+func (v view) onlyFull(about subject) bool {
+	return about.kind == JobsWithheld && !slices.ContainsFunc(v.status.Pools, func(p lifecycle.PoolStatus) bool {
+		return p.Profile == about.profile && (withholdsKnownJobs(p) || p.HandedBack)
+	})
 }
 
 // hides reports that the view cannot tell whether a fault is gone.

@@ -112,9 +112,12 @@ func (w *watch) decideFaults(v view) (due []notice) {
 	for about, details := range present {
 		f := cmp.Or(w.faults[about], &fault{since: v.now})
 		w.faults[about], f.lastSeen = f, v.now
+		if began := v.began(about); !f.told && began.Before(f.since) {
+			f.since = began
+		}
 		if !f.told && v.now.Sub(f.since) >= w.patience[about.kind] {
 			f.told = true
-			due = append(due, notice{subject: about, since: f.since, at: v.now, details: details})
+			due = append(due, notice{subject: about, since: f.since, at: v.now, details: details, onlyFull: v.onlyFull(about)})
 		}
 	}
 	maps.DeleteFunc(w.faults, func(about subject, f *fault) bool {

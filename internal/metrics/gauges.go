@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"slices"
+	"time"
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/lifecycle"
@@ -20,9 +21,12 @@ var (
 
 	poolCount      = &family{"pitcrew_pools", "Pools in each condition. A profile has one pool for each scope.", []string{"profile", "condition"}}
 	poolReasons    = &family{"pitcrew_pool_reasons", "Pools that give a reason for their condition.", []string{"profile", "condition", "reason"}}
-	jobsWaiting    = &family{"pitcrew_jobs_waiting", "Assigned jobs that no worker is running.", []string{"profile"}}
-	jobsWithheld   = &family{"pitcrew_jobs_withheld", "Jobs that wait in a pool which is withheld.", []string{"profile"}}
+	jobsWaiting    = &family{"pitcrew_jobs_waiting", "Jobs known to be waiting. A lower bound while a pool is full or paused.", []string{"profile"}}
+	jobsWithheld   = &family{"pitcrew_jobs_withheld", "Jobs known to be waiting in a pool which is withheld. A lower bound while a pool is full.", []string{"profile"}}
 	jobsAdvertised = &family{"pitcrew_jobs_advertised", "How many jobs GitHub may assign.", []string{"profile"}}
+	poolsFull      = &family{"pitcrew_pools_full", "Pools that have no room for another job, so that more may be waiting on GitHub.", []string{"profile"}}
+	fullFor        = &family{"pitcrew_full_duration_seconds", "The longest that one of the pools has now been full without a break.", []string{"profile"}}
+	fullTotal      = &family{"pitcrew_full_seconds_total", "The time that the pools have been full, added up.", []string{"profile"}}
 	workerCount    = &family{"pitcrew_workers", "Workers in each state.", []string{"profile", "state"}}
 	workerMax      = &family{"pitcrew_workers_max", "The max in force.", []string{"profile"}}
 	workerTarget   = &family{"pitcrew_workers_target", "How many workers are to be kept hot, and stopped.", []string{"profile", "tier"}}
@@ -61,6 +65,7 @@ func gauges(status lifecycle.Status) (s samples) {
 	for name, ps := range profiles {
 		s.addHealth(name, ps)
 		s.addJobs(name, ps)
+		s.addFullness(name, ps, status.Time)
 		s.addWorkers(name, ps)
 		s.addSupplies(name, ps)
 	}
@@ -100,6 +105,20 @@ func (s *samples) addJobs(name string, ps pools) {
 			s.add(f, ps.sum(func(p lifecycle.PoolStatus) int { return *p.Waiting }), name)
 		}
 	}
+}
+
+func (s *samples) addFullness(name string, ps pools, now time.Time) {
+	var full, longest, total float64
+	for _, p := range ps {
+		total += p.FullSeconds
+		if p.Full() {
+			full++
+			longest = max(longest, seconds(p.FullSince, now))
+		}
+	}
+	s.add(poolsFull, full, name)
+	s.add(fullFor, longest, name)
+	s.add(fullTotal, total, name)
 }
 
 func (s *samples) addWorkers(name string, ps pools) {

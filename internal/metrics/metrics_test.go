@@ -161,12 +161,55 @@ func TestReadinessNamesWhatIsNotServing(t *testing.T) {
 	}
 }
 
-func TestAJobCountsAfterItsAssignmentHasLapsed(t *testing.T) {
+func TestALapseIsNoCompletionAndTheWaitGoesOnAcrossIt(t *testing.T) {
 	m, at := serving(fleet()), time.Unix(5000, 0)
-	lapsed := github.Job{ID: "1", Result: "canceled"}
-	ran := github.Job{ID: "1", Runner: "linux-1", Result: "failed", StartedAt: at, FinishedAt: at.Add(time.Minute)}
-	for _, job := range []github.Job{lapsed, ran, ran} {
-		m.Observe(lifecycle.Event{Kind: lifecycle.JobCompleted, Profile: "linux", Job: job})
+	tell := func(kind lifecycle.EventKind, job github.Job, mayHaveQueued bool) {
+		for range 2 { // GitHub may repeat any of them
+			m.Observe(lifecycle.Event{Kind: kind, Profile: "linux", Job: job, MayHaveQueued: mayHaveQueued})
+		}
 	}
-	scrape(t, m, `pitcrew_jobs_completed_total{profile="linux",result="failed"} 1`, `pitcrew_job_duration_seconds_count{profile="linux"} 1`)
+	for hour := range 2 {
+		assigned := at.Add(time.Duration(hour) * time.Hour)
+		tell(lifecycle.JobAssigned, github.Job{ID: "1", AssignedAt: assigned}, hour > 0)
+		tell(lifecycle.JobCompleted, github.Job{ID: "1", Result: github.ResultLapsed, AssignedAt: assigned, FinishedAt: assigned.Add(5 * time.Minute)}, false)
+	}
+	at = at.Add(2 * time.Hour)
+	ran := github.Job{ID: "1", Runner: "linux-1", Result: "failed", AssignedAt: at, StartedAt: at.Add(time.Second), FinishedAt: at.Add(time.Minute)}
+	tell(lifecycle.JobAssigned, ran, true)
+	m.Observe(lifecycle.Event{Kind: lifecycle.WorkerChanged, Profile: "linux", Worker: lifecycle.WorkerStatus{Name: "linux-1", Tier: lifecycle.TierCold, Job: ran}})
+	tell(lifecycle.JobCompleted, ran, false)
+	scrape(t, m,
+		`pitcrew_assignments_lapsed_total{profile="linux"} 2`,
+		`pitcrew_jobs_completed_total{profile="linux",result="canceled"} 0`,
+		`pitcrew_jobs_completed_total{profile="linux",result="other"} 0`,
+		`pitcrew_jobs_completed_total{profile="linux",result="failed"} 1`,
+		`pitcrew_job_duration_seconds_count{profile="linux"} 1`,
+		`pitcrew_job_wait_seconds_sum{profile="linux",tier="cold"} 7201`,
+		`pitcrew_job_wait_lower_bounds_total{profile="linux"} 0`,
+	)
+}
+
+func TestAWaitIsALowerBoundUnlessGitHubTellsWhenItWasQueued(t *testing.T) {
+	m, at := serving(fleet()), time.Unix(5000, 0)
+	for profile, queued := range map[string]time.Time{"linux": {}, "mac": at.Add(-169 * time.Second)} {
+		job := github.Job{ID: profile, QueuedAt: queued, AssignedAt: at, StartedAt: at.Add(36 * time.Second)}
+		m.Observe(lifecycle.Event{Kind: lifecycle.JobAssigned, Profile: profile, Job: job, MayHaveQueued: true})
+		m.Observe(lifecycle.Event{Kind: lifecycle.WorkerChanged, Profile: profile, Worker: lifecycle.WorkerStatus{Tier: lifecycle.TierCold, Job: job}})
+	}
+	scrape(t, m,
+		`pitcrew_job_wait_seconds_sum{profile="linux",tier="cold"} 36`, `pitcrew_job_wait_lower_bounds_total{profile="linux"} 1`,
+		`pitcrew_job_wait_seconds_sum{profile="mac",tier="cold"} 205`, `pitcrew_job_wait_lower_bounds_total{profile="mac"} 0`,
+	)
+}
+
+func TestTheTimeThatPoolsAreFullIsCounted(t *testing.T) {
+	status := fleet()
+	status.Time = time.Unix(5000, 0)
+	status.Pools[0].FullSince, status.Pools[0].FullSeconds = time.Unix(4940, 0), 100
+	status.Pools[1].FullSince, status.Pools[1].FullSeconds = time.Unix(4990, 0), 10
+	status.Pools[3].FullSeconds = 7
+	scrape(t, serving(status),
+		`pitcrew_pools_full{profile="linux"} 2`, `pitcrew_full_duration_seconds{profile="linux"} 60`, `pitcrew_full_seconds_total{profile="linux"} 110`,
+		`pitcrew_pools_full{profile="mac"} 0`, `pitcrew_full_duration_seconds{profile="mac"} 0`, `pitcrew_full_seconds_total{profile="mac"} 7`,
+	)
 }
