@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -42,14 +43,20 @@ func describe(e lifecycle.Event) (slog.Level, string, []slog.Attr) {
 	case lifecycle.WorkerChanged, lifecycle.WorkerEnded:
 		return describeWorker(e)
 	case lifecycle.JobAssigned, lifecycle.JobStarted, lifecycle.JobCompleted:
-		return slog.LevelDebug, string(e.Kind), []slog.Attr{
-			text("job", e.Job.Name), text("repository", e.Job.Repository), text("worker", e.Job.Runner), text("result", e.Job.Result),
-		}
+		return describeJob(e)
 	case lifecycle.Warning:
 		return slog.LevelWarn, "warning", []slog.Attr{text("detail", e.Message)}
 	default:
 		return slog.LevelInfo, "notice", []slog.Attr{text("detail", e.Message)}
 	}
+}
+
+func describeJob(e lifecycle.Event) (slog.Level, string, []slog.Attr) {
+	attrs := []slog.Attr{text("job", e.Job.Name), text("repository", e.Job.Repository)}
+	if e.Job.Result == github.ResultLapsed {
+		return slog.LevelInfo, "assignment lapsed", attrs
+	}
+	return slog.LevelDebug, string(e.Kind), append(attrs, text("worker", e.Job.Runner), text("result", e.Job.Result))
 }
 
 func describeWorker(e lifecycle.Event) (slog.Level, string, []slog.Attr) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
+	"github.com/pitcrew/pitcrew/internal/waiting"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -35,8 +36,13 @@ func (d dossier) text() string {
 		field("profile", j.Profile+" at "+shortURL(j.Scope))
 		field("tier", string(j.Tier))
 		field("seen", moment(j.Seen))
-		field("waited", fmt.Sprintf("%s (withheld %s, preparing %s, connecting %s)",
-			length(j.Wait.Total), length(j.Wait.Withheld), length(j.Wait.Preparing), length(j.Wait.Connecting)))
+		field("waited", waitInParts(j.Wait))
+		if j.Wait.LowerBound {
+			field("on GitHub", "it may have waited there first, until the pool had room: GitHub does not say for how long")
+		}
+		if j.Lapses > 0 {
+			field("lapses", plural.Of(j.Lapses, "assignment")+" expired before a worker took the job")
+		}
 		field("ran", length(between(j.Started, j.Ended)))
 	} else {
 		out.WriteString("No job is known to have run on this worker.\n")
@@ -71,6 +77,19 @@ func (d dossier) text() string {
 		fmt.Fprintln(&out, "  |", outputLine(history.Line{Text: line}))
 	}
 	return out.String()
+}
+
+// waited words a job's whole wait.
+func waited(w history.Wait) string {
+	return waiting.Mark(length(w.Total), w.LowerBound && w.Total != nil)
+}
+
+func waitInParts(w history.Wait) string {
+	parts := fmt.Sprintf("withheld %s, preparing %s, connecting %s", length(w.Withheld), length(w.Preparing), length(w.Connecting))
+	if w.Queued != nil {
+		parts = "queued on GitHub " + length(w.Queued) + ", " + parts
+	}
+	return waited(w) + " (" + parts + ")"
 }
 
 func peakUse(samples []history.Sample) string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/waiting"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -26,7 +27,10 @@ type poolExplanation struct {
 	Scope   string `json:"scope"`
 	Waiting *int   `json:"waiting"`
 	// Full reports that GitHub assigns the pool no more jobs, and so may hold some that Waiting does not count.
-	Full bool `json:"full"`
+	Full      bool      `json:"full"`
+	FullSince time.Time `json:"full_since,omitzero"`
+	// HandedBack reports that the waiting jobs have been left in GitHub's queue.
+	HandedBack bool `json:"handed_back,omitempty"`
 	lifecycle.Health
 	// The obstacle is that of the pool's jobs.
 	obstacle
@@ -37,6 +41,9 @@ type poolExplanation struct {
 	Guarantee       admission.Guarantee `json:"guarantee,omitempty"`
 	Reserved        int                 `json:"reserved,omitempty"`
 	GuaranteeDetail string              `json:"guarantee_detail"`
+
+	// summary words how many jobs wait, and onGitHub what a full pool leaves there.
+	summary, onGitHub string
 }
 
 type warmth struct {
@@ -63,7 +70,9 @@ func explain(status lifecycle.Status, name string) explanation {
 	e := explanation{Time: status.Time, Budget: status.Budget, Pools: []poolExplanation{}, Warnings: status.Warnings}
 	for _, p := range status.Pools {
 		if name == "" || strings.EqualFold(p.Profile, name) {
-			e.Pools = append(e.Pools, explainPool(p, status.Budget))
+			pool := explainPool(p, status.Budget)
+			pool.onGitHub = waiting.OnGitHub(p, status.Time)
+			e.Pools = append(e.Pools, pool)
 		}
 	}
 	return e
@@ -74,8 +83,8 @@ func explainPool(p lifecycle.PoolStatus, budget []admission.Usage) poolExplanati
 	e := poolExplanation{
 		Profile: p.Profile, Scope: p.Scope, Waiting: p.Waiting, Health: p.Health, Cost: charged(p.Cost, budget),
 		Guarantee: p.Guarantee, Reserved: p.Reserved, GuaranteeDetail: strings.TrimSuffix(promise+": "+terms, ": "),
+		Full: p.Full(), FullSince: p.FullSince, HandedBack: p.HandedBack, summary: jobsWaiting(p),
 	}
-	e.Full = p.Waiting != nil && p.Advertised > 0 && p.Count(lifecycle.Busy)+*p.Waiting >= p.Advertised
 	e.Until = until(p.Reason, p)
 	switch reason := p.Withheld.Reason; {
 	case reason == "":
@@ -172,17 +181,15 @@ func (e explanation) text(colour bool) string {
 		field("until", o.Until)
 	}
 	for _, p := range e.Pools {
-		fmt.Fprintf(&out, "%s at %s: %s\n", inert.Flat(p.Profile), inert.Flat(strings.TrimPrefix(p.Scope, "https://")), jobsWaiting(p.Waiting))
-		fmt.Fprintf(&out, "  %-11s%s\n", "state", state(p.Health, e.Time, colour))
+		fmt.Fprintf(&out, "%s at %s: %s\n", inert.Flat(p.Profile), inert.Flat(strings.TrimPrefix(p.Scope, "https://")), p.summary)
+		fmt.Fprintf(&out, "  %-11s%s\n", "state", state(p.Health, p.Full, e.Time, colour))
 		field("reason", string(p.Reason))
 		describe(p.obstacle)
 		if w := p.Warmth; w != nil {
-			field("warmth", fmt.Sprintf("warm workers are withheld, not jobs (%s): %s", w.Reason, w.Detail))
+			field("warmth", fmt.Sprintf("no warm worker can start (%s): %s", w.Reason, w.Detail))
 			describe(w.obstacle)
 		}
-		if p.Full {
-			field("on GitHub", "the pool takes no more jobs for now, so any others stay queued there until room is freed")
-		}
+		field("queue", p.onGitHub)
 		field("cost", p.Cost.String())
 		field("guarantee", p.GuaranteeDetail)
 		out.WriteString("\n")
@@ -205,14 +212,19 @@ func (h holding) String() string {
 	return fmt.Sprintf("%s: %s", who, profile.Quantities{h.Quantity: h.Amount})
 }
 
-func jobsWaiting(n *int) string {
-	switch {
-	case n == nil:
+func jobsWaiting(p lifecycle.PoolStatus) string {
+	if p.Waiting == nil {
 		return "it is unknown whether jobs wait"
-	case *n == 0:
-		return "no assigned job waits"
-	case *n == 1:
-		return "1 job waits"
 	}
-	return fmt.Sprintf("%d jobs wait", *n)
+	text := fmt.Sprintf("%d jobs wait", *p.Waiting)
+	switch *p.Waiting {
+	case 0:
+		return "no assigned job waits"
+	case 1:
+		text = "1 job waits"
+	}
+	if waiting.IsLowerBound(p) {
+		return "at least " + text
+	}
+	return text
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -73,8 +74,8 @@ func TestEachKindOfWaitIsToldApart(t *testing.T) {
 			`withheld.*low_disk.*until .*min_free_disk is lowered`, "held by",
 		},
 		"full": {
-			pool{Waiting: new(0), Health: ready, Advertised: 1, Workers: []lifecycle.WorkerStatus{{State: lifecycle.Busy}}},
-			`no assigned job waits.*others stay queued there`, "needs",
+			pool{Waiting: new(0), Health: ready, FullSince: time.Unix(1, 0), Workers: []lifecycle.WorkerStatus{{State: lifecycle.Busy}}},
+			`no assigned job waits.*more jobs may be waiting on GitHub`, "needs",
 		},
 		"warmth": {
 			pool{Waiting: new(0), Health: ready, Withheld: admission.Withheld{Reason: admission.NoSpare, Needs: needs}},

@@ -33,7 +33,7 @@ type jobsCommand struct {
 	managerFlags
 	Profile    string `placeholder:"NAME" help:"Only this profile's jobs."`
 	Repository string `aliases:"repo" placeholder:"OWNER/NAME" help:"Only this repository's jobs."`
-	Result     string `placeholder:"RESULT" choices:"succeeded,failed,canceled" help:"Only jobs that succeeded, failed or were canceled."`
+	Result     string `placeholder:"RESULT" choices:"succeeded,failed,canceled,lapsed" help:"Only jobs that succeeded, failed, were canceled or have lapsed."`
 	Tier       string `enum:"hot,stopped,cold," default:"" placeholder:"TIER" help:"Only jobs whose worker was hot, stopped or cold."`
 	Name       string `placeholder:"TEXT" help:"Only jobs whose name contains this, in any case."`
 	Since      string `placeholder:"TIME" help:"Only jobs since a time: an age such as 2h or 7d, or a date such as 2026-03-01."`
@@ -43,7 +43,8 @@ type jobsCommand struct {
 }
 
 func (jobsCommand) Help() string {
-	return `The latest come first. A ? means unknown. It reads history, so no manager need be running.
+	return `The latest come first. A ? means unknown. A + marks a lower bound: the job may have waited on GitHub before the pool had room.
+It reads history, so no manager need be running.
 
 Examples:
 
@@ -136,7 +137,7 @@ func jobTable(jobs []history.Job) string {
 	for _, j := range jobs {
 		fmt.Fprintln(table, strings.Join([]string{
 			known(j.Ref()), moment(j.Seen), known(j.Profile), known(j.Repository), outcome(j), known(j.Tier),
-			length(j.Wait.Total), length(between(j.Started, j.Ended)), known(j.Name),
+			waited(j.Wait), length(between(j.Started, j.Ended)), known(j.Name),
 		}, "\t"))
 	}
 	_ = table.Flush() // a strings.Builder cannot fail

@@ -12,6 +12,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/internal/replay"
+	"github.com/pitcrew/pitcrew/internal/waiting"
 )
 
 // text has three rows for each profile: what happened, what would have, and the difference.
@@ -21,8 +22,8 @@ func (c comparison) text() string {
 	table := newTable(&out)
 	fmt.Fprintln(table, "PROFILE\tJOBS\t\tWAIT P50\tP95\tWORST\tALL WAITS\tWARM STARTS\tIDLE HOURS\tIDLE COST")
 	for _, p := range c.Profiles {
-		fmt.Fprintf(table, "%s\t%d\trecorded\t%s\n", inert.Flat(p.Name), p.Jobs, outcomeCells(p.Recorded))
-		fmt.Fprintf(table, "\t\treplayed\t%s\n", outcomeCells(p.Replayed))
+		fmt.Fprintf(table, "%s\t%d\trecorded\t%s\n", inert.Flat(p.Name), p.Jobs, outcomeCells(p.Recorded, p.LowerBounds > 0))
+		fmt.Fprintf(table, "\t\treplayed\t%s\n", outcomeCells(p.Replayed, p.LowerBounds > 0))
 		fmt.Fprintf(table, "\t\tchange\t%s\n", changeCells(p.Recorded, p.Replayed))
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
@@ -34,11 +35,11 @@ func (c comparison) text() string {
 // noFigure stands where there is nothing to measure: no job, or no hourly_cost.
 const noFigure = "-"
 
-func outcomeCells(o replay.Outcome) string {
+func outcomeCells(o replay.Outcome, lowerBounds bool) string {
 	cells := slices.Repeat([]string{noFigure}, 7)
 	for i, wait := range outcomeWaits(o) {
 		if wait != nil {
-			cells[i] = length(wait)
+			cells[i] = waiting.Mark(length(wait), lowerBounds)
 		} else if o.NeverStarted > 0 {
 			cells[i] = "never"
 		}
@@ -126,8 +127,9 @@ func replayAssumptions(r replay.Report, config pitcrew.Config) []string {
 			fate string
 		}{
 			{p.Replayed.NeverStarted, "would never start under this config: GitHub gives a job up after 24 hours"},
+			{p.LowerBounds, "may have waited on GitHub for longer than was recorded, so the waits marked + are lower bounds"},
 			{p.Unfinished, "with no recorded end ran, it is assumed, for the median length, or for longer if seen to"},
-			{p.Unmeasured, "with no recorded wait (cancelled before starting, still waiting, or seen late) added load, and no wait"},
+			{p.Unmeasured, "with no recorded wait (cancelled before starting, lapsed, still waiting, or seen late) added load, and no wait"},
 			{p.Moved, "of a scope that it no longer serves went to its first scope"},
 		} {
 			if n.jobs > 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/waiting"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -42,7 +43,7 @@ func report(status lifecycle.Status, colour bool) string {
 	row("PROFILE", "SCOPE", "BUSY", "IDLE", "STOPPED", "WAITING", "STATE")
 	for _, p := range status.Pools {
 		name, scope := inert.Flat(p.Profile), inert.Flat(shortURL(p.Scope))
-		row(name, scope, count(p, lifecycle.Busy), count(p, lifecycle.Idle), count(p, lifecycle.Stopped), waiting(p), state(p.Health, status.Time, colour))
+		row(name, scope, count(p, lifecycle.Busy), count(p, lifecycle.Idle), count(p, lifecycle.Stopped), waiting.Count(p), stateCell(p, status.Time, colour))
 		if scopes {
 			name += " at " + scope
 		}
@@ -119,16 +120,22 @@ func count(p lifecycle.PoolStatus, state lifecycle.State) string {
 	return strconv.Itoa(p.Count(state))
 }
 
-func waiting(p lifecycle.PoolStatus) string {
-	if p.Waiting == nil {
-		return unknown
+// stateCell words a pool's health, and how long it has been full.
+func stateCell(p lifecycle.PoolStatus, now time.Time, colour bool) string {
+	text := state(p.Health, p.Full(), now, colour)
+	if p.Full() {
+		text += "; " + waiting.OnGitHub(p, now)
 	}
-	return strconv.Itoa(*p.Waiting)
+	return text
 }
 
-func state(h lifecycle.Health, now time.Time, colour bool) string {
+func state(h lifecycle.Health, full bool, now time.Time, colour bool) string {
 	text := inert.Flat(string(h.Condition))
-	if shade, ok := conditionColours[h.Condition]; ok && colour {
+	shade := conditionColours[h.Condition]
+	if full && h.Condition == lifecycle.Ready {
+		shade = conditionColours[lifecycle.Withheld]
+	}
+	if shade != "" && colour {
 		text = shade + text + "\x1b[0m"
 	}
 	if h.Detail != "" {

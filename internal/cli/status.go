@@ -65,7 +65,8 @@ type statusCommand struct {
 }
 
 func (statusCommand) Help() string {
-	return `A ? means unknown. The exit status is 1 if no manager is running.
+	return `A ? means unknown. A + marks a lower bound: GitHub does not tell a full pool how many more jobs are queued.
+The exit status is 1 if no manager is running.
 
 Examples:
 

@@ -5,12 +5,13 @@ import (
 	"net/http"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 type overview struct {
 	lifecycle.Status
-	Totals      []part
+	Totals      []tile
 	BudgetKnown bool
 	Gauges      []gauge
 	Cards       []card
@@ -23,9 +24,9 @@ func (c *console) overview(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	o := overview{Status: status, BudgetKnown: status.Budget != nil, Totals: []part{
+	o := overview{Status: status, BudgetKnown: status.Budget != nil, Totals: []tile{
 		{Name: "Jobs running", Text: workersIn(status.Pools, lifecycle.Busy)},
-		{Name: "Jobs waiting", Text: total(status.Pools, waiting)},
+		{Name: "Jobs waiting", Text: jobsWaitingIn(status.Pools), Note: fullPools(status.Pools)},
 		{Name: "Idle workers", Text: workersIn(status.Pools, lifecycle.Idle)},
 		{Name: "Stopped workers", Text: workersIn(status.Pools, lifecycle.Stopped)},
 	}}
@@ -39,6 +40,23 @@ func (c *console) overview(r *http.Request) (page, error) {
 		o.Cards = append(o.Cards, c.card(p, status))
 	}
 	return page{Title: "Overview", Section: "overview", Live: "/", Content: o}, nil
+}
+
+// A tile shows one total. Its Note may be empty.
+type tile struct{ Name, Text, Note string }
+
+// fullPools says how many pools are full, if any is.
+func fullPools(pools []lifecycle.PoolStatus) string {
+	full := 0
+	for _, p := range pools {
+		if p.Full() {
+			full++
+		}
+	}
+	if full == 0 {
+		return ""
+	}
+	return plural.Of(full, "full pool") + ": more may wait on GitHub"
 }
 
 // A gauge draws one quantity of the budget.

@@ -17,7 +17,7 @@ func (o overview) html() g.Node {
 			return notice("bad", "history", "History is not being recorded:", o.HistoryFault.Error()+". Jobs go on.")
 		}),
 		warnings(o.Warnings),
-		h.Dl(h.Class("tiles"), g.Map(o.Totals, func(p part) g.Node { return fact(p.Name, text(p.Text)) })),
+		h.Dl(h.Class("tiles"), g.Map(o.Totals, tile.html)),
 		h.Section(h.Class("card"), h.Aria("labelledby", "budget"), h.H2(h.ID("budget"), text("Budget")), o.budgetHTML()),
 		h.H2(text("Pools")),
 		box("columns", key("pools"), g.Map(o.Cards, card.html), g.If(len(o.Cards) == 0, box("card empty",
@@ -25,6 +25,10 @@ func (o overview) html() g.Node {
 			h.P(text("Add a profile under "), code("profiles"), text(" in the config, and run "), code("pitcrew reload"), text(".")),
 		))),
 	}
+}
+
+func (t tile) html() g.Node {
+	return fact(t.Name, text(t.Text), g.If(t.Note != "", small(t.Note)))
 }
 
 func (o overview) budgetHTML() g.Node {

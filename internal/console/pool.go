@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/waiting"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -22,6 +23,8 @@ type card struct {
 	Listed, Folded []workerRow
 	// Retry is how long it is to the next try, and Warmth why warm workers are withheld. Either may be empty.
 	Retry, Warmth string
+	// Queue says how long the pool has been full. It is empty if it is not.
+	Queue string
 	// Failure is nil unless it may be why the pool is failing.
 	Failure *lifecycle.Failure
 }
@@ -42,8 +45,9 @@ func (c *console) card(p lifecycle.PoolStatus, status lifecycle.Status) card {
 	starting := group("starting", "Starting", lifecycle.Preparing, lifecycle.Starting)
 	k := card{PoolStatus: p, Explanation: c.Explain(p), Counts: []part{
 		busy, idle, starting, group("stopped", "Stopped", lifecycle.Stopped),
-		{Class: "withheld", Name: "Waiting", Text: total([]lifecycle.PoolStatus{p}, waiting)},
+		{Class: "withheld", Name: "Waiting", Text: waiting.Count(p)},
 	}}
+	k.Queue = waiting.OnGitHub(p, status.Time)
 	if p.Workers != nil {
 		k.Slots = new(stacked(float64(p.Max), busy, idle, starting))
 		k.Slots.Cuts = cuts(max(p.Max, int(busy.Width+idle.Width+starting.Width)))
@@ -83,29 +87,32 @@ func (c *console) workerRows(workers []lifecycle.WorkerStatus, now time.Time) []
 	return append(busy, others...)
 }
 
-// total adds up a count over pools. One that is unknown makes the sum a lower bound, or unknown too.
-func total(pools []lifecycle.PoolStatus, count func(lifecycle.PoolStatus) (n int, known bool)) string {
-	sum, exact := 0, true
-	for _, p := range pools {
-		n, known := count(p)
-		sum, exact = sum+n, exact && known
-	}
-	switch {
-	case exact:
-		return strconv.Itoa(sum)
-	case sum > 0:
-		return "≥ " + strconv.Itoa(sum)
-	}
-	return unknown
-}
-
+// workersIn counts the workers of some pools that are in any of the states.
 func workersIn(pools []lifecycle.PoolStatus, states ...lifecycle.State) string {
-	return total(pools, func(p lifecycle.PoolStatus) (int, bool) { return p.Count(states...), p.Workers != nil })
+	sum, anyUnknown := 0, false
+	for _, p := range pools {
+		sum += p.Count(states...)
+		anyUnknown = anyUnknown || p.Workers == nil
+	}
+	if anyUnknown && sum == 0 {
+		return unknown
+	}
+	return waiting.Mark(strconv.Itoa(sum), anyUnknown)
 }
 
-func waiting(p lifecycle.PoolStatus) (n int, known bool) {
-	if p.Waiting == nil {
-		return 0, false
+// jobsWaitingIn counts the waiting jobs of some pools.
+func jobsWaitingIn(pools []lifecycle.PoolStatus) string {
+	sum, lowerBound, anyUnknown := 0, false, false
+	for _, p := range pools {
+		if p.Waiting == nil {
+			anyUnknown = true
+			continue
+		}
+		sum += *p.Waiting
+		lowerBound = lowerBound || waiting.IsLowerBound(p)
 	}
-	return *p.Waiting, true
+	if anyUnknown && sum == 0 {
+		return unknown
+	}
+	return waiting.Mark(strconv.Itoa(sum), lowerBound || anyUnknown)
 }

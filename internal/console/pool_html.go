@@ -12,7 +12,7 @@ import (
 
 func (k card) html() g.Node {
 	return h.Article(h.Class("card"), key(k.Profile+" "+k.Scope),
-		box("head", h.Div(h.H3(profileLink(k.Profile)), small(shortScope(k.Scope))), pill(string(k.Condition))),
+		box("head", h.Div(h.H3(profileLink(k.Profile)), small(shortScope(k.Scope))), k.pill()),
 		h.Dl(h.Class("counts"), g.Map(k.Counts, func(p part) g.Node {
 			return h.Div(h.Dt(h.Class("key "+p.Class), text(p.Name)), h.Dd(text(p.Text)))
 		})),
@@ -21,7 +21,8 @@ func (k card) html() g.Node {
 			h.Small(textf("Max %d · %d hot · %d stopped", k.Max, k.Hot, k.Stopped), g.If(k.Window != "", text(" · window "+k.Window))),
 		),
 		g.Iff(k.Detail != "" || k.Reason != "", k.reasonHTML),
-		g.If(k.Warmth != "", h.P(h.Class("notice"), key("warmth"), textf("Warm workers are withheld, not jobs: %s.", k.Warmth))),
+		g.If(k.Queue != "", h.P(h.Class("notice warn"), key("queue"), text(sentence(k.Queue)+"."))),
+		g.If(k.Warmth != "", h.P(h.Class("notice"), key("warmth"), textf("No warm worker can start: %s.", k.Warmth))),
 		warnings(k.Warnings),
 		h.Dl(key("guarantee"), h.Dt(text("Guarantee")), h.Dd(text(sentence(cmp.Or(k.Explanation.Guarantee, "unknown"))))),
 		g.If(len(k.Listed) > 0, box("workers", key("workers"),
@@ -31,8 +32,22 @@ func (k card) html() g.Node {
 	)
 }
 
+// look returns the word and the tone that a pool is shown with. One that is full is never green.
+func (k card) look() (word, class string) {
+	if k.Full() && k.Condition == lifecycle.Ready {
+		return "full", "warn"
+	}
+	return words(k.Condition), tone(string(k.Condition))
+}
+
+func (k card) pill() g.Node {
+	word, class := k.look()
+	return h.Span(h.Class("pill "+class), text(word))
+}
+
 func (k card) reasonHTML() g.Node {
-	return box("notice "+tone(string(k.Condition)), key("reason"),
+	_, class := k.look()
+	return box("notice "+class, key("reason"),
 		h.P(h.Strong(text(sentence(cmp.Or(k.Detail, words(k.Reason)))))),
 		g.If(k.Until != "", h.P(textf("Until %s.", k.Until))),
 		g.If(k.Retry != "", h.P(textf("Next try in %s.", k.Retry))),

@@ -11,6 +11,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/control"
 	"github.com/pitcrew/pitcrew/internal/scaleset"
 	"github.com/pitcrew/pitcrew/internal/statedir"
+	"github.com/pitcrew/pitcrew/internal/waiting"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -67,7 +68,7 @@ func judgeManager(m managerFacts, profiles []Profile, others []Finding, now time
 		findings = append(findings, about(name, judgeService(m, name, p.Capacity(now).Max)...)...)
 	}
 	for _, p := range m.status.value.Pools {
-		findings = append(findings, about(p.Profile, judgePool(p, others)...)...)
+		findings = append(findings, about(p.Profile, judgePool(p, others, m.status.value.Time)...)...)
 	}
 	if findings == nil {
 		return []Finding{pass(Manager, "a manager is running")}
@@ -76,7 +77,7 @@ func judgeManager(m managerFacts, profiles []Profile, others []Finding, now time
 }
 
 // judgePool passes on what the manager says stands in a pool's way.
-func judgePool(p lifecycle.PoolStatus, others []Finding) []Finding {
+func judgePool(p lifecycle.PoolStatus, others []Finding, now time.Time) []Finding {
 	explains := func(f Finding) bool {
 		return f.Verdict == Fault && slices.Contains(explainedBy[p.Reason], f.Check) && f.covers(p.Profile, p.Scope)
 	}
@@ -85,7 +86,13 @@ func judgePool(p lifecycle.PoolStatus, others []Finding) []Finding {
 	case p.Condition == lifecycle.Failing, p.Reason == lifecycle.ReasonLowDisk:
 		return []Finding{{Check: Manager, Verdict: Fault, Detail: "the manager reports: " + p.Detail, Remedy: "run `pitcrew status`, which shows the last failure"}}
 	case p.Condition == lifecycle.Withheld && p.Waiting != nil && *p.Waiting > 0:
-		return []Finding{{Check: Manager, Verdict: Warning, Detail: "jobs are withheld: " + p.Detail, Remedy: "run `pitcrew explain`, which says what will free them"}}
+		detail := "jobs are withheld: " + p.Detail
+		if p.Full() {
+			detail += "; " + waiting.OnGitHub(p, now)
+		}
+		return []Finding{{Check: Manager, Verdict: Warning, Detail: detail, Remedy: "run `pitcrew explain`, which says what will free them"}}
+	case p.Full():
+		return []Finding{{Check: Manager, Verdict: Warning, Detail: waiting.OnGitHub(p, now), Remedy: "if jobs wait too long, raise the profile's max or the budget"}}
 	}
 	return nil
 }

@@ -92,12 +92,20 @@ func TestAFailingPoolIsAFaultUnlessAnotherCheckExplainsIt(t *testing.T) {
 
 func TestJobsThatAdmissionWithholdsAreAWarning(t *testing.T) {
 	pool := lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Withheld, Detail: "next in line"}, Waiting: new(0)}
-	assert.Empty(t, judgePool(pool, nil))
+	assert.Empty(t, judgePool(pool, nil, noon))
 	pool.Waiting = new(2)
-	found := judgePool(pool, nil)
+	found := judgePool(pool, nil, noon)
 	require.Len(t, found, 1)
 	assert.Equal(t, Warning, found[0].Verdict)
 	assert.Contains(t, found[0].Detail, "next in line")
+}
+
+func TestAFullPoolIsAWarningThoughNoJobIsKnownToWait(t *testing.T) {
+	pool := lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Ready}, Waiting: new(0), FullSince: noon.Add(-time.Hour)}
+	found := judgePool(pool, nil, noon)
+	require.Len(t, found, 1)
+	assert.Equal(t, Warning, found[0].Verdict)
+	assert.Contains(t, found[0].Detail, "full for 1h0m0s, so more jobs may be waiting on GitHub")
 }
 
 func TestAStateFileThatWouldStopAManagerIsAFault(t *testing.T) {
