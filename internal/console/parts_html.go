@@ -11,7 +11,7 @@ import (
 
 // Markup is built in Go, as html/template looks methods up by name, for which the linker keeps
 // every method in the program. Text and attributes are escaped, but an address is taken as it
-// is: build it with jobPath, profilePath or package url, or check it as runLink does.
+// is: build it with jobPath, profilePath or package url, or check it as runLink does. Write it with href.
 
 // text shows a string as it is, less any terminal escapes and controls.
 func text(s string) g.Node { return g.Text(inert.Line(s)) }
@@ -22,12 +22,12 @@ func code(s string) g.Node { return h.Code(text(s)) }
 
 func small(s string) g.Node { return h.Small(text(s)) }
 
-func link(address, label string) g.Node { return h.A(h.Href(address), text(label)) }
+func link(address, label string) g.Node { return h.A(href(address), text(label)) }
 
 func profileLink(name string) g.Node { return link(profilePath(name), name) }
 
 func button(address, label string, attributes ...g.Node) g.Node {
-	return h.A(h.Class("button"), h.Href(address), g.Group(attributes), text(label))
+	return h.A(h.Class("button"), href(address), g.Group(attributes), text(label))
 }
 
 // key tells the script which element of an updated page takes this one's place.
