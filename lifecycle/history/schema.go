@@ -9,7 +9,7 @@ import (
 
 // migrations[n] takes a database from version n to n+1. A released one never
 // changes, and each version has a sample in testdata. A reader does not migrate, and
-// must read every version, so a migration adds only columns that may read as zero.
+// must read every version, so a migration adds only what a reader can do without.
 var migrations = []string{`
 -- Times are Unix microseconds and durations nanoseconds. NULL is unknown.
 CREATE TABLE workers (
@@ -69,6 +69,9 @@ ALTER TABLE jobs ADD COLUMN queued INTEGER;
 ALTER TABLE jobs ADD COLUMN lower_bound INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE jobs ADD COLUMN lapses INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE jobs ADD COLUMN lapsed_at INTEGER;
+
+-- The one row is the time by which history expires, which follows a jump of the clock only later.
+CREATE TABLE retention_clock (key INTEGER PRIMARY KEY, time INTEGER, lead INTEGER NOT NULL, held INTEGER NOT NULL) STRICT;
 `}
 
 const selectVersion = `PRAGMA user_version`
