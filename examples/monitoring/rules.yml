@@ -30,7 +30,7 @@ groups:
           summary: "{{ $labels.profile }} has been full for 15 minutes, so jobs may be waiting on GitHub"
 
       - alert: PitCrewWorkersLost
-        expr: sum by (instance, profile, cause) (increase(pitcrew_worker_exits_total{cause=~"lost|crashed|out_of_memory|signal"}[15m])) > 0
+        expr: sum by (instance, profile, cause) (increase(pitcrew_worker_exits_total{cause=~"lost|crashed|out_of_memory|out_of_disk|signal"}[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.profile }} has lost workers ({{ $labels.cause }})"

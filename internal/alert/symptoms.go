@@ -131,7 +131,7 @@ func isLost(w lifecycle.WorkerStatus) bool {
 	switch w.Cause {
 	case lifecycle.CauseLost:
 		return true
-	case lifecycle.CauseCrashed, lifecycle.CauseOutOfMemory, lifecycle.CauseSignal:
+	case lifecycle.CauseCrashed, lifecycle.CauseOutOfMemory, lifecycle.CauseOutOfDisk, lifecycle.CauseSignal:
 		return w.Job.ID != "" || w.Job.Name != "" || !w.JobStarted.IsZero()
 	}
 	return false

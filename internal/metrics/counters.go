@@ -22,7 +22,7 @@ var (
 		lifecycle.CauseExpired, lifecycle.CauseGhost, lifecycle.CauseHung, lifecycle.CauseAbandoned,
 		lifecycle.CauseNoRoom, lifecycle.CauseStartFailed, lifecycle.CauseStartTimeout, lifecycle.CauseCrashed,
 		lifecycle.CauseOutdated, lifecycle.CauseOutOfMemory, lifecycle.CauseSignal, lifecycle.CauseLost,
-		lifecycle.CauseJobTimeout, lifecycle.CauseTerminated,
+		lifecycle.CauseOutOfDisk, lifecycle.CauseJobTimeout, lifecycle.CauseTerminated,
 	}
 )
 
