@@ -58,6 +58,7 @@ func (l *Loop) step(p *pool) {
 	name := func() string { return plan.Name(l.owner, p.key.profile, rand.Text()[:8]) }
 	wake := p.Settle(l.now, name, func(a plan.Action) { l.perform(p, a) })
 
+	l.watchJobs(p)
 	l.tidyImages(p)
 	l.claim(p)
 	l.remember(p)

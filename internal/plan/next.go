@@ -24,6 +24,7 @@ const (
 	Forget
 	Resolve
 	Audit
+	Inspect
 
 	promote
 	wake
