@@ -55,12 +55,17 @@ var (
 	// ErrImageGone from Prepare means that the pinned image no longer
 	// exists. The caller resolves the spec again.
 	ErrImageGone = errors.New("the image is gone")
+	// ErrCannotConfine means that the backend cannot hold workers to the spec's
+	// Allow, and so makes none. After it, the caller uses no earlier Resolved.
+	ErrCannotConfine = errors.New("workers cannot be confined to the public internet")
 )
 
 // ResolveRequest asks for a spec's image.
 type ResolveRequest struct {
 	// Owner identifies the installation.
 	Owner string
+	// Scope is the URL of the GitHub scope that the workers will serve. Empty means unknown.
+	Scope string
 	// Spec names the image. Its defaults are filled in.
 	Spec profile.Spec
 	// Refresh asks for the newest version of a tag. False accepts a local copy.

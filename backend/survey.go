@@ -15,6 +15,14 @@ type Surveyor interface {
 	Survey(ctx context.Context, spec profile.Spec) Survey
 }
 
+// A ConfinementChecker is a Backend that can look at the rules that confine its workers.
+type ConfinementChecker interface {
+	// CheckConfinement returns an error unless the rules for a request that has
+	// been resolved are in force. It sends no packet. Workers that are not meant
+	// to be confined are no error.
+	CheckConfinement(ctx context.Context, req ResolveRequest) error
+}
+
 // A Survey is what a backend finds of itself and of one spec. Each error and
 // warning names its cause, and then the way out if it knows one.
 type Survey struct {
@@ -26,6 +34,12 @@ type Survey struct {
 	Ahead *time.Duration
 	// Unfit is why it can make no worker of the spec's shape.
 	Unfit error
+	// Reach says what the spec's jobs can reach, and continues "jobs reach". Empty means that the backend does not tell.
+	Reach string
+	// Confined reports that Reach depends on rules that a [ConfinementChecker] can check.
+	Confined bool
+	// Unconfinable is why it cannot hold workers to the spec's Allow.
+	Unconfinable error
 	// Warnings has one for each limit that it will not enforce.
 	Warnings []string
 	Image    ImageSurvey

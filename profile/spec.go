@@ -23,6 +23,10 @@ type Spec struct {
 	Image string
 	// Resources limits each worker.
 	Resources Resources
+	// Allow lists what jobs may reach besides the public internet and their scope's
+	// host. An entry is an IPv4 address, a range such as "10.1.0.0/16", a host's name
+	// or "private", each with an optional ":PORT". "everything" turns confinement off.
+	Allow []string
 	// Preinstall runs in the worker while it is prepared.
 	Preinstall Hook
 	// Prerun runs in the worker just before its runner starts.

@@ -27,6 +27,8 @@ type Subject struct {
 	// LazyPrepare says that Prepare may do nothing. A worker then need not
 	// exist before Launch, and a preinstall hook may fail there.
 	LazyPrepare bool
+	// Allow is that of every spec. A backend that cannot confine workers needs "everything".
+	Allow []string
 }
 
 // Run checks a backend against the contract, and against those of [backend.Parker]
@@ -80,6 +82,7 @@ func (t *trial) restart() { t.backend = t.subject.Open(t.T) }
 
 func (t *trial) resolve(spec profile.Spec) backend.Resolved {
 	t.Helper()
+	spec.Allow = t.subject.Allow
 	resolved, err := t.backend.Resolve(t.Context(), backend.ResolveRequest{Owner: t.owner, Spec: spec})
 	require.NoError(t, err)
 	return resolved
@@ -89,10 +92,11 @@ func (t *trial) resolve(spec profile.Spec) backend.Resolved {
 func (t *trial) request(spec profile.Spec) backend.Request {
 	t.Helper()
 	spec.Name, spec.Image = "conformance", t.subject.Image
+	spec.Allow = t.subject.Allow
 	spec = spec.WithDefaults()
 	t.made++
 	req := backend.Request{
-		Name: t.owner + "_w." + strconv.Itoa(t.made), Owner: t.owner, Scope: "https://github.example/acme",
+		Name: t.owner + "_w." + strconv.Itoa(t.made), Owner: t.owner, Scope: "https://github.com/acme",
 		Spec: spec, Image: t.resolve(spec).Image,
 		Metadata: map[string]string{"pool": "a b=c,d", "cost": `{"cpus": 0.5, "é": "$HOME"}`, "empty": ""},
 	}

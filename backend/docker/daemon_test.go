@@ -39,7 +39,7 @@ import (
 
 const (
 	daemonImage = "pitcrew.invalid/daemon"
-	// hostAddress has a name server and a web server, in the private engine's network.
+	// hostAddress has a name server and a web server, outside the private engine's host.
 	hostAddress = "192.0.2.1"
 )
 
@@ -51,26 +51,31 @@ printf 'FROM scratch\nCOPY busybox /bin/\nRUN ["/bin/busybox", "--install", "-s"
 // A daemonHost is a private engine with a runner's image that has sudo, and a daemon's image.
 type daemonHost struct {
 	*enginetest.Engine
-	dockerfile string
+	dockerfile, firewallImage string
 }
 
 func newDaemonHost(t *testing.T, start func(testing.TB, enginetest.Options) *enginetest.Engine) daemonHost {
 	t.Helper()
-	runner, daemon := debiantest.Path(t, debiantest.Runner), debiantest.Path(t, debiantest.Daemon)
 	e := start(t, enginetest.Options{Bridge: true, OnDisk: true, Flags: []string{"--dns=" + hostAddress, "--dns-search=corp.test"}})
-	require.NoError(t, e.Import(runner, "pitcrew.invalid/runner", "USER runner"))
-	require.NoError(t, e.Import(daemon, daemonImage))
-
-	require.NoError(t, e.AddAddress(hostAddress))
-	names, err := e.ListenUDP(hostAddress + ":53")
+	outside := e.Outside(hostAddress)
+	names, err := outside.ListenUDP(hostAddress + ":53")
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, names.Close()) })
 	go serveName(names, "web.corp.test.")
-	web := e.Listen(hostAddress + ":80")
+	web, err := outside.Listen(hostAddress + ":80")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, web.Close()) })
 	go func() {
 		_ = http.Serve(web, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("from the host\n")) }))
 	}()
+	return daemonHost{e, importDaemonImages(t, e), e.FirewallImage()}
+}
 
+// importDaemonImages returns the Dockerfile of the runner's image.
+func importDaemonImages(t *testing.T, e *enginetest.Engine) string {
+	t.Helper()
+	require.NoError(t, e.Import(debiantest.Path(t, debiantest.Runner), "pitcrew.invalid/runner", "USER runner"))
+	require.NoError(t, e.Import(debiantest.Path(t, debiantest.Daemon), daemonImage))
 	program, err := exec.LookPath("busybox")
 	require.NoError(t, err)
 	busybox, err := os.ReadFile(program)
@@ -83,11 +88,16 @@ func newDaemonHost(t *testing.T, start func(testing.TB, enginetest.Options) *eng
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o755))
 	}
-	return daemonHost{e, filepath.Join(dir, "Dockerfile")}
+	return filepath.Join(dir, "Dockerfile")
 }
 
 // serveName answers for one name, with hostAddress, until conn is closed.
 func serveName(conn net.PacketConn, name string) {
+	serveAddress(conn, name, func() *string { return new(hostAddress) })
+}
+
+// serveAddress is serveName for an address that may change, or be nil.
+func serveAddress(conn net.PacketConn, name string, current func() *string) {
 	packet := make([]byte, 1500)
 	for {
 		n, client, err := conn.ReadFrom(packet)
@@ -100,13 +110,14 @@ func serveName(conn net.PacketConn, name string) {
 		}
 		m.Response = true
 		m.RecursionAvailable = true
+		address := current()
 		switch q := m.Questions[0]; {
-		case q.Name.String() != name:
+		case q.Name.String() != name || address == nil:
 			m.RCode = dnsmessage.RCodeNameError
 		case q.Type == dnsmessage.TypeA:
 			m.Answers = []dnsmessage.Resource{{
 				Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class},
-				Body:   &dnsmessage.AResource{A: [4]byte(net.ParseIP(hostAddress).To4())},
+				Body:   &dnsmessage.AResource{A: [4]byte(net.ParseIP(*address).To4())},
 			}}
 		}
 		reply, _ := m.Pack()
@@ -120,6 +131,7 @@ func (h daemonHost) fixture(t *testing.T, opts docker.Options) *fixture {
 	opts.Build.Dockerfile = h.dockerfile
 	opts.DockerInJobs = true
 	opts.Sidecar.Image = daemonImage
+	opts.FirewallImage = h.firewallImage
 	b, err := docker.New(opts)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, b.Close()) })

@@ -8,7 +8,8 @@
 // [New] makes a backend from [Options], whose zero value uses the engine that the
 // docker command would. For profiles with other options on the same engine, use
 // [Backend.With]. By default a worker is not privileged and sees no folder of the
-// host, and no option gives it the engine's socket.
+// host, and no option gives it the engine's socket. It reaches only the public
+// internet, and what its spec's Allow lists.
 package docker
 
 import (
@@ -67,6 +68,10 @@ func (b *Backend) Size(ctx context.Context) (profile.Quantities, error) {
 	return profile.Quantities{profile.CPUs: float64(can.cpus), profile.Memory: float64(can.memory)}, nil
 }
 
-// Close drops the idle connections to the engine. Workers run on, and backends
-// that share the connection stay usable.
-func (b *Backend) Close() error { return b.engine.api.Close() }
+// Close drops the idle connections to the engine, and removes a firewall's container
+// that it started and that no worker needs. Workers run on, confined as before,
+// and backends that share the connection stay usable.
+func (b *Backend) Close() error {
+	b.engine.closeFirewalls()
+	return b.engine.api.Close()
+}

@@ -278,7 +278,7 @@ func TestF32APrunedImageIsMadeAgainWithTheSameFingerprint(t *testing.T) {
 		assert.NotContains(t, c.Labels["pitcrew.standin"], f.image, "a container is left over")
 	}
 
-	for _, opts := range []docker.Options{{Network: "none", PIDs: 5}, {Network: "none", ShmSize: 5}, {Network: "none", RunnerDir: "/home/runner"}, {}} {
+	for _, opts := range []docker.Options{{Network: "none", PIDs: 5}, {Network: "none", ShmSize: 5}, {Network: "none", RunnerDir: "/home/runner"}, {Network: "bridge"}} {
 		f.Backend, err = f.With(opts)
 		require.NoError(t, err)
 		other, err := f.resolve(profile.Spec{})

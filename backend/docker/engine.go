@@ -55,6 +55,10 @@ type engine struct {
 	claims  sync.Map // the set of each *claim that is not yet in a tag
 	layouts sync.Map // each worker image's layout, by its id
 	pruning *semaphore.Weighted
+
+	firewalls sync.Map // each owner's *firewall
+	hasNft    sync.Map // whether an image has nft, by its id
+
 	// trimming is held to measure or remove copies of caches. To mount one that has just gone would make it anew.
 	trimming *semaphore.Weighted
 }

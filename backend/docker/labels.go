@@ -20,6 +20,16 @@ const (
 	balancedLabel = "pitcrew.balanced"
 	// On a sidecar, which has no worker label: its worker's name.
 	sidecarLabel = "pitcrew.sidecar"
+	// The network of PitCrew's own that a worker has joined. Empty means that it is not confined.
+	networkLabel = "pitcrew.network"
+
+	// On PitCrew's networks: their owner, and their policy in JSON. The firewall's
+	// container has the owner too, and a digest of its rules.
+	firewallLabel = "pitcrew.firewall"
+	policyLabel   = "pitcrew.firewall.policy"
+	rulesLabel    = "pitcrew.firewall.rules"
+	// On those networks: the id of an image with nft, for a process that has resolved nothing.
+	firewallImageLabel = "pitcrew.firewall.image"
 
 	// On the copies of a cache: its name, the set that they form, and the user who owns their files.
 	cacheLabel     = "pitcrew.cache"

@@ -15,7 +15,7 @@ import (
 
 // List returns an owner's workers. It takes one call, and a look at the marker
 // files of each worker that is not yet known to be launched, parked or exited.
-// It removes any sidecar whose worker has gone.
+// It removes any sidecar whose worker has gone, and now and then checks the owner's firewall.
 func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, error) {
 	e := b.engine
 	if _, err := e.lastProbe(ctx); err != nil {
@@ -62,6 +62,7 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 		}
 		e.workers.forget(w)
 	}
+	b.maintainFirewall(ctx, owner, containers)
 	return workers, nil
 }
 

@@ -24,8 +24,14 @@ type Options struct {
 	// RunnerDir is the folder in the image that holds run.sh. Empty means
 	// /home/runner, or else /actions-runner.
 	RunnerDir string
-	// Network is the Docker network that workers join. Empty means the engine's default bridge.
+	// Network is a Docker network for workers to join, which is left as it is. Empty
+	// means one of PitCrew's own, on which jobs reach only the public internet and
+	// what their spec allows; or the default bridge, if that allows everything.
 	Network string
+	// FirewallImage has the sh, sleep and nft that load the rules of PitCrew's networks,
+	// with the right to change the host's firewall. If it lacks nft, apt adds that.
+	// Empty means [DefaultFirewallImage]. It does not shape workers.
+	FirewallImage string
 	// Build makes the image from a Dockerfile, for specs that name no image.
 	// The zero value builds nothing.
 	Build Build

@@ -30,12 +30,16 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if err := errors.Join(append(b.shape.exposures(b.engine.host, can.dataRoot), can.unfit(req.Spec.Resources, b.shape))...); err != nil {
 		return backend.Resolved{}, err
 	}
-	sidecar, err := b.pinSidecar(ctx, req)
+	if req.Spec.Image != "" && b.shape.build.Dockerfile != "" {
+		return backend.Resolved{}, fmt.Errorf("both image (%s) and build (%s) are set: remove one, as the Dockerfile's FROM line names its base", req.Spec.Image, b.shape.build.Dockerfile)
+	}
+	confined, err := b.resolveConfinement(ctx, req)
 	if err != nil {
 		return backend.Resolved{}, err
 	}
-	if req.Spec.Image != "" && b.shape.build.Dockerfile != "" {
-		return backend.Resolved{}, fmt.Errorf("both image (%s) and build (%s) are set: remove one, as the Dockerfile's FROM line names its base", req.Spec.Image, b.shape.build.Dockerfile)
+	sidecar, err := b.pinSidecar(ctx, req)
+	if err != nil {
+		return backend.Resolved{}, err
 	}
 	name := cmp.Or(req.Spec.Image, b.shape.build.Dockerfile, DefaultImage)
 	base, image, err := b.obtain(ctx, name, sidecar.id, req)
@@ -56,11 +60,12 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if s.workload != "" {
 		parts = append(parts, s.workload)
 	}
+	parts = append(parts, confined.fingerprint...)
 	return backend.Resolved{
 		Image:        image.id,
 		Fingerprint:  digest(parts...),
 		NoSelfUpdate: s.whyNoSelfUpdate(image.layout),
-		Warnings:     slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s), sidecar.warnings, proxyWarnings(s.env)),
+		Warnings:     slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s), sidecar.warnings, proxyWarnings(s.env), confined.warnings),
 	}, nil
 }
 

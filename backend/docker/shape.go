@@ -14,6 +14,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/profile"
 
+	"github.com/pitcrew/pitcrew/internal/allow"
 	"github.com/pitcrew/pitcrew/internal/hostpath"
 )
 
@@ -29,6 +30,10 @@ type shape struct {
 	build      Build
 	buildArgs  map[string]string
 	packages   []string
+
+	firewallImage string
+	proxies       []allow.Entry
+	extraHosts    map[string]string
 
 	// workload is a digest of the options below, or empty if none is set.
 	workload string
@@ -73,6 +78,10 @@ func shapeOf(opts Options) (shape, problems) {
 		caches:     p.caches(opts),
 		sidecar:    p.sidecar(opts),
 		private:    slices.Clone(opts.Private),
+
+		firewallImage: p.firewallImage(opts.FirewallImage),
+		proxies:       opts.Proxy.entries(),
+		extraHosts:    lowerKeys(opts.ExtraHosts),
 	}
 	p.refuseIf(opts.PIDs < -1, "docker.pids", opts.PIDs, "use a number above 0, or -1 for no limit")
 	p.refuseIf(opts.ShmSize < 0, "docker.shm_size", opts.ShmSize, "use a size such as 1GiB")
@@ -100,7 +109,7 @@ func shapeOf(opts Options) (shape, problems) {
 // workloadKey leaves out the options that do not shape a worker, and those
 // that the fingerprint takes with their defaults.
 func workloadKey(o Options) string {
-	o.Host, o.Private = "", nil
+	o.Host, o.Private, o.FirewallImage = "", nil, ""
 	o.Build, o.BuildArgs, o.Packages = Build{}, nil, nil
 	o.Platform, o.PIDs, o.ShmSize, o.RunnerDir, o.Network = "", 0, 0, "", ""
 	if key := o.Key(); key != (Options{}).Key() {

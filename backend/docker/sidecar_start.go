@@ -124,6 +124,9 @@ func (s shape) sidecarHostConfig(req backend.Request, started startup, can *abil
 		// Layers cannot be stacked on the container's own file system.
 		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Target: s.sidecar.layers.Path})
 	}
+	if started.confined {
+		host.CapDrop = []string{rawSockets}
+	}
 	if s.sidecar.mode == rootless {
 		allowRootlessDaemon(&host, can.hasAppArmor)
 	}

@@ -68,6 +68,10 @@ func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.S
 	if err := b.engine.checkSidecar(ctx, w); err != nil {
 		return err
 	}
+	// The worker may have been prepared long ago.
+	if _, err := b.confinedNetwork(ctx, poolOf(req)); err != nil {
+		return err
+	}
 	conn, err := b.engine.attach(ctx, w, true)
 	if err != nil {
 		return err
@@ -88,6 +92,7 @@ type startup struct {
 	// cacheMounts are the runner's copies of caches, and sidecarMounts the sidecar's own.
 	cacheMounts, sidecarMounts []mount.Mount
 	layout                     layout
+	confined                   bool
 }
 
 // start makes a running container, in one turn at the gate.
@@ -101,6 +106,10 @@ func (b *Backend) start(ctx context.Context, req backend.Request) (startup, erro
 	if err := errors.Join(b.shape.exposures(e.host, can.dataRoot)...); err != nil {
 		return startup{}, err
 	}
+	network, err := b.confinedNetwork(ctx, poolOf(req))
+	if err != nil {
+		return startup{}, err
+	}
 	leave, err := e.gate.start(ctx)
 	if err != nil {
 		return startup{}, err
@@ -108,7 +117,7 @@ func (b *Backend) start(ctx context.Context, req backend.Request) (startup, erro
 	leave = sync.OnceFunc(leave)
 	defer leave()
 
-	started, err := b.createWorker(ctx, req, can)
+	started, err := b.createWorker(ctx, req, can, network)
 	if err != nil {
 		return started, err
 	}
@@ -129,17 +138,20 @@ func (b *Backend) start(ctx context.Context, req backend.Request) (startup, erro
 	return started, err
 }
 
-func (b *Backend) createWorker(ctx context.Context, req backend.Request, can *abilities) (started startup, err error) {
+func (b *Backend) createWorker(ctx context.Context, req backend.Request, can *abilities, network *ownNetwork) (started startup, err error) {
 	e, s := b.engine, b.shape
 	if s.needsLayout() {
 		if started.layout, err = e.layoutOf(ctx, req.Image); err != nil {
 			return started, err
 		}
 	}
+	started.confined = network != nil
 	create := func(g grant) (*worker, error) {
 		limits, _ := s.split(req.Spec.Resources)
 		config, host := s.config(req), s.hostConfig(limits, can)
 		s.equip(config, host, started.layout, g)
+		network.join(host)
+		config.Labels[networkLabel] = network.label()
 		started.cacheMounts = g.mounts
 		started.sidecarMounts = g.sidecarMounts
 		id, err := b.create(ctx, req.Name, config, host)

@@ -45,6 +45,12 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 	if report.Unfit = can.refusal(spec.Resources); report.Unfit == nil {
 		report.Unfit = errors.Join(append(b.shape.exposures(e.host, can.dataRoot), can.unfit(spec.Resources, b.shape))...)
 	}
+	p, err := b.shape.policyFor(spec, "")
+	report.Confined = p != nil
+	report.Unconfinable = err
+	if err == nil {
+		report.Reach = b.shape.describeReach(p)
+	}
 	var id string
 	report.Image, id = b.surveyImage(ctx, spec)
 	report.FreeDisk = func(ctx context.Context) (int64, error) {

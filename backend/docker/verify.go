@@ -54,10 +54,17 @@ func (b *Backend) check(ctx context.Context, req backend.ResolveRequest, imageID
 	config, name := s.config(backend.Request{Image: imageID, Spec: spec}), e.scratchName(req.Owner)
 	config.Labels = nil
 
+	network, err := b.confinedNetwork(ctx, req)
+	if err != nil {
+		return err
+	}
+	host := s.hostConfig(req.Spec.Resources, can)
+	network.join(host)
+
 	late, cancelLate := linger(ctx)
 	defer cancelLate()
 	defer func() { err = errors.Join(err, e.remove(late, name)) }()
-	id, err := b.create(ctx, name, config, s.hostConfig(req.Spec.Resources, can))
+	id, err := b.create(ctx, name, config, host)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func Example() {
 	if err != nil {
 		log.Panic(err)
 	}
-	spec := profile.Spec{Name: "linux", Resources: profile.Resources{CPUs: 2, Memory: 4 << 30}}
+	spec := profile.Spec{Name: "linux", Allow: []string{"everything"}, Resources: profile.Resources{CPUs: 2, Memory: 4 << 30}}
 	manager, err := pitcrew.New(pitcrew.Config{
 		Pools:    []pitcrew.Pool{{Profile: profile.Fixed(spec, profile.Capacity{Max: 40}), Backend: workers, Scope: scope}},
 		StateDir: "pitcrew-state",

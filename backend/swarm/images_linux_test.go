@@ -26,9 +26,9 @@ func TestOnTheContainerdStoreOnlyImagesFromTheRegistryFollowIt(t *testing.T) {
 		return node.Image(standin.Options{RunScript: backendtest.RunnerScript(), Files: map[string]string{"/edition": edition + "\n"}})
 	}
 	refreshed := func(name string) (edition, warnings string) {
-		resolved, err := f.Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: name}, Refresh: true})
+		resolved, err := f.Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: name, Allow: everything}, Refresh: true})
 		require.NoError(t, err)
-		req := backend.Request{Name: "worker", Owner: owner, Image: resolved.Image}
+		req := backend.Request{Name: "worker", Owner: owner, Image: resolved.Image, Spec: profile.Spec{Allow: everything}}
 		require.NoError(t, f.Launch(t.Context(), req, profile.NewSecret("cat /edition")))
 		edition = strings.Join(f.output(req.Name), "\n")
 		require.NoError(t, f.Destroy(t.Context(), req.Name))

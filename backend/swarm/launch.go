@@ -35,6 +35,9 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 // image and runs both hooks. After ErrNoRoom, neither is left.
 func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.Secret) error {
 	c := b.cluster
+	if _, err := b.shape.reach(req.Spec); err != nil {
+		return err
+	}
 	if err := b.create(ctx, req, jit); err != nil {
 		return err
 	}

@@ -157,7 +157,8 @@ func TestWorkersOnAnotherNodeOutlastTheManagerAndStopOnceDestroyed(t *testing.T)
 	f := fixture{T: t, Backend: open(t, manager, swarm.Options{Constraints: []string{"node.role==worker"}}), node: manager}
 	found, err := remote.API.ImageInspect(t.Context(), remote.Image(standin.Options{RunScript: backendtest.RunnerScript()}))
 	require.NoError(t, err)
-	failed, req := backend.Request{Name: "failed", Image: found.ID}, backend.Request{Name: "busy", Image: found.ID}
+	open := profile.Spec{Allow: everything}
+	failed, req := backend.Request{Name: "failed", Image: found.ID, Spec: open}, backend.Request{Name: "busy", Image: found.ID, Spec: open}
 	require.NoError(t, f.Launch(t.Context(), failed, profile.NewSecret("echo ran; exit 3")))
 	require.NoError(t, f.Launch(t.Context(), req, profile.NewSecret("sleep 3600")))
 	f.wait(failed.Name)

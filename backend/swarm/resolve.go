@@ -35,6 +35,9 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if err := dockerhost.CheckLimits(req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
+	if _, err := b.shape.reach(req.Spec); err != nil {
+		return backend.Resolved{}, err
+	}
 	nodes, err := b.usableNodes(ctx)
 	if err != nil {
 		return backend.Resolved{}, err

@@ -23,6 +23,7 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 	if report.Unfit == nil && !slices.ContainsFunc(nodes, func(node swarm.Node) bool { return fits(spec.Resources, node) }) {
 		report.Unfit = errors.New(noNode)
 	}
+	report.Reach, report.Unconfinable = b.shape.reach(spec)
 	report.Image = backend.ImageSurvey{
 		Name: cmp.Or(spec.Image, DefaultImage), Where: "can be pinned",
 		Unseen: errors.New("each node pulls its own copy of the image: run doctor on a node, with `backend: docker`, to look inside it"),

@@ -33,7 +33,8 @@ type Options struct {
 	// RunnerDir is the folder in the image that holds run.sh. Empty means
 	// /home/runner, or else /actions-runner.
 	RunnerDir string
-	// Network is the swarm's network that workers join. Empty means each node's default bridge.
+	// Network is the swarm's network that workers join. Empty means each node's default
+	// bridge. A swarm cannot confine workers, so their spec must then allow everything.
 	Network string
 	// Env is set for the hooks and the runner. It appears in no service's spec.
 	Env map[string]profile.Secret

@@ -28,6 +28,9 @@ type fixture struct {
 	image string
 }
 
+// everything is the allow of a spec that a swarm can run on its default bridge.
+var everything = []string{"everything"}
+
 func open(t *testing.T, node *enginetest.Node, opts swarm.Options) *swarm.Backend {
 	t.Helper()
 	opts.Host = node.Host
@@ -55,6 +58,7 @@ func (f fixture) with(t *testing.T, opts swarm.Options) fixture {
 func (f fixture) request(spec profile.Spec) backend.Request {
 	f.Helper()
 	spec.Image = f.image
+	spec.Allow = everything
 	resolved, err := f.Resolve(f.Context(), backend.ResolveRequest{Spec: spec})
 	require.NoError(f, err)
 	req := backend.Request{Name: rand.Text(), Owner: owner, Spec: spec.WithDefaults(), Image: resolved.Image}
@@ -107,6 +111,7 @@ func TestSwarmKeepsTheContract(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	backendtest.Run(t, backendtest.Subject{
+		Allow: everything,
 		Image: f.image, LazyPrepare: true,
 		Open: func(t *testing.T) backend.Backend { t.Helper(); return open(t, f.node, swarm.Options{}) },
 	})

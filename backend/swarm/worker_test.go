@@ -195,7 +195,7 @@ func sizeAgreesWithSwarm(f fixture) {
 	size, err := f.Size(f.Context())
 	require.NoError(f, err)
 	assert.Equal(f, profile.Quantities{profile.CPUs: 0, profile.Memory: 0}, size)
-	resolved, err := f.Resolve(f.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: f.image}})
+	resolved, err := f.Resolve(f.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: f.image, Allow: everything}})
 	require.NoError(f, err)
 	assert.Regexp(f, "no digest.*no ready, active node", strings.Join(resolved.Warnings, " "))
 }
@@ -258,9 +258,9 @@ func TestPodmanIsRefusedByName(t *testing.T) {
 	require.NoError(t, err)
 	defer b.Close()
 	const want = "is Podman 5.8.6, which PitCrew does not support: install Docker Engine, and set swarm.host"
-	_, err = b.Resolve(t.Context(), backend.ResolveRequest{})
+	_, err = b.Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Allow: everything}})
 	require.ErrorContains(t, err, want)
-	require.ErrorContains(t, b.Launch(t.Context(), backend.Request{Name: "worker"}, profile.NewSecret("exit 0")), want)
+	require.ErrorContains(t, b.Launch(t.Context(), backend.Request{Name: "worker", Spec: profile.Spec{Allow: everything}}, profile.NewSecret("exit 0")), want)
 }
 
 func TestBadOptionsNameTheirKey(t *testing.T) {

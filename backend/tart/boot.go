@@ -97,6 +97,9 @@ func (r record) runArguments() []string {
 	if r.Shape.Softnet {
 		args = append(args, "--net-softnet")
 	}
+	if len(r.Shape.SoftnetAllow) > 0 {
+		args = append(args, "--net-softnet-allow="+strings.Join(r.Shape.SoftnetAllow, ","))
+	}
 	for _, share := range r.Shape.Shares {
 		args = append(args, "--dir="+share)
 	}

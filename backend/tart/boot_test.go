@@ -1,6 +1,7 @@
 package tart_test
 
 import (
+	"os"
 	"testing"
 	"time"
 
@@ -76,6 +77,7 @@ func TestF37AFailedBootNamesItsStageAndLikelyCause(t *testing.T) {
 func TestF37WhatWouldFailEveryBootIsFoundBeforehand(t *testing.T) {
 	t.Parallel()
 	m := newMac(t, guest(faketart.MacOS))
+	require.NoError(t, os.Remove(m.Softnet))
 	m.options.Softnet, m.options.Shares = true, []string{"cache:" + t.TempDir() + "/missing:ro"}
 	_, err := m.resolve(profile.Spec{}, false)
 	require.ErrorContains(t, err, "softnet is not installed")

@@ -32,7 +32,8 @@ type Options struct {
 	// Private lists the paths on this host that no share may expose, such as
 	// credentials and the state directory. It does not shape workers.
 	Private []string
-	// Softnet confines workers to public addresses and the host. It needs the softnet program.
+	// Softnet is for specs that allow everything: their workers use the softnet program
+	// too, which shortens their DHCP leases. All other workers use it anyway.
 	Softnet bool
 	// ReleaseURL is where GitHub's API describes the runner release that an
 	// image with no runner gets. Empty means the latest on github.com.

@@ -13,12 +13,17 @@ import (
 
 // Prepare clones and boots a VM, gives it a runner if it has none, and runs the preinstall hook.
 func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
-	r, err := b.create(ctx, req)
+	list, err := b.allowList(req.Spec)
+	if err != nil {
+		return err
+	}
+	confined, _ := b.shape.confined(ctx, list, req.Scope) // Resolve gives the warnings
+	r, err := b.create(ctx, req, confined)
 	if err != nil {
 		return err
 	}
 	if err := b.boot(ctx, r); err != nil {
-		return err
+		return explainSoftnet(list, err)
 	}
 	if err := b.furnish(ctx, r, req.Image); err != nil {
 		return err
@@ -30,7 +35,7 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 }
 
 // create makes a worker's record, and then its VM.
-func (b *Backend) create(ctx context.Context, req backend.Request) (r record, err error) {
+func (b *Backend) create(ctx context.Context, req backend.Request, s shape) (r record, err error) {
 	if !validName().MatchString(req.Name) {
 		return r, fmt.Errorf("%q is not a worker's name: use up to 64 letters, digits, dots, dashes and underscores, with no dot first", req.Name)
 	}
@@ -55,7 +60,7 @@ func (b *Backend) create(ctx context.Context, req backend.Request) (r record, er
 	}
 	r = record{
 		Name: req.Name, Owner: req.Owner, Profile: req.Spec.Name, Metadata: req.Metadata,
-		Hardware: image.Hardware, Shape: b.shape, StartTimeout: req.Spec.StartTimeout,
+		Hardware: image.Hardware, Shape: s, StartTimeout: req.Spec.StartTimeout,
 	}
 	settings := r.resize(req.Spec.Resources)
 	if err := r.begin(f); err != nil {

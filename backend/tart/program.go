@@ -38,6 +38,14 @@ type program struct {
 
 func searchPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin") + ":" + morePath }
 
+// searchPath ends with the folder of the program itself, where softnet may be too.
+func (p program) searchPath() string {
+	if p.path == "" {
+		return searchPath()
+	}
+	return searchPath() + ":" + filepath.Dir(p.path)
+}
+
 // lookUp finds a program in a list of folders, or returns "".
 func lookUp(name, folders string) string {
 	for _, dir := range filepath.SplitList(folders) {
@@ -65,7 +73,7 @@ func (p program) environment(verb string) []string {
 		names = append(names, "TART_REGISTRY_USERNAME", "TART_REGISTRY_PASSWORD", "TART_REGISTRY_HOSTNAME")
 	}
 	// CI keeps cursor codes out of the progress lines.
-	env := []string{"TART_HOME=" + p.home, "PATH=" + searchPath(), "CI=1"}
+	env := []string{"TART_HOME=" + p.home, "PATH=" + p.searchPath(), "CI=1"}
 	for _, name := range names {
 		if value, set := os.LookupEnv(name); set {
 			env = append(env, name+"="+value)

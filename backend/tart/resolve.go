@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -24,7 +25,8 @@ const (
 // copy-on-write clone. For a macOS image it tells admission that each worker
 // takes one of the host's two macos_vms.
 func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (backend.Resolved, error) {
-	if err := errors.Join(checkImageName(req.Spec.Image), checkResources(req.Spec.Resources), b.shape.checkHost()); err != nil {
+	list, unconfinable := b.allowList(req.Spec)
+	if err := errors.Join(checkImageName(req.Spec.Image), checkResources(req.Spec.Resources), b.checkHost(), unconfinable); err != nil {
 		return backend.Resolved{}, err
 	}
 	if err := b.tart.checkVersion(ctx); err != nil {
@@ -42,10 +44,15 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if cpus := req.Spec.Resources.CPUs; cpus > float64(runtime.NumCPU()) {
 		warnings = append(warnings, fmt.Sprintf("resources.cpus is %v, and this host has %d: Tart may refuse to start such a VM", cpus, runtime.NumCPU()))
 	}
+	_, unopened := s.confined(ctx, list, req.Scope)
+	parts := []string{image.Content, fmt.Sprintf("%d %q %q %t", s.DiskGB, s.RunnerDir, s.Shares, s.Softnet)}
+	if s.Softnet || !list.Everything {
+		parts = append(parts, fmt.Sprintf("allow %q", list.Strings()))
+	}
 	resolved := backend.Resolved{
 		Image:       image.Name,
-		Fingerprint: digest(image.Content, fmt.Sprintf("%d %q %q %t", s.DiskGB, s.RunnerDir, s.Shares, s.Softnet)),
-		Warnings:    append(warnings, s.ageWarnings(image, time.Now())...),
+		Fingerprint: digest(parts...),
+		Warnings:    slices.Concat(warnings, unopened, s.ageWarnings(image, time.Now())),
 	}
 	if image.Hardware.macOS() {
 		resolved.Needs = profile.Quantities{profile.MacOSVMs: 1}
@@ -75,9 +82,10 @@ func checkResources(r profile.Resources) error {
 }
 
 // checkHost finds beforehand what would fail every boot.
-func (s shape) checkHost() error {
+func (b *Backend) checkHost() error {
+	s := b.shape
 	var problems []error
-	if s.Softnet && lookUp("softnet", searchPath()) == "" {
+	if s.Softnet && !b.tart.hasSoftnet() {
 		problems = append(problems, errors.New("tart.softnet is set, and softnet is not installed: install it, and let it run as root"))
 	}
 	for _, share := range s.Shares {

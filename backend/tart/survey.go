@@ -23,11 +23,14 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 			return backend.Survey{Down: err}
 		}
 	}
+	reach, unconfinable := b.describeReach(spec)
 	return backend.Survey{
-		Product:  "Tart",
-		Unfit:    errors.Join(checkResources(spec.Resources), b.shape.checkHost()),
-		Image:    b.tart.surveyImage(spec.Image, states),
-		FreeDisk: b.FreeDisk,
+		Reach:        reach,
+		Unconfinable: unconfinable,
+		Product:      "Tart",
+		Unfit:        errors.Join(checkResources(spec.Resources), b.checkHost()),
+		Image:        b.tart.surveyImage(spec.Image, states),
+		FreeDisk:     b.FreeDisk,
 	}
 }
 

@@ -58,6 +58,8 @@ type shape struct {
 	RunnerDir string   `json:"runner_dir,omitempty"`
 	Shares    []string `json:"shares,omitempty"`
 	Softnet   bool     `json:"softnet,omitempty"`
+	// SoftnetAllow holds the ranges that one VM may reach besides public ones.
+	SoftnetAllow []string `json:"softnet_allow,omitempty"`
 }
 
 // New returns a backend. It runs nothing and writes no file. Its error joins

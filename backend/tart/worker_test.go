@@ -19,11 +19,10 @@ import (
 func TestAWorkerHasTheShapeThatWasAskedFor(t *testing.T) {
 	m := newMac(t, guest(faketart.MacOS))
 	bin, share := filepath.Dir(m.Path), "cache:"+t.TempDir()+":ro"
-	require.NoError(t, faketart.WriteProgram(filepath.Join(bin, "softnet"), "#!/bin/sh\n"))
 	t.Setenv("PATH", bin)
 	t.Setenv("TART_HOME", m.Home)
 	m.options.Path, m.options.Home = "", ""
-	m.options.Disk, m.options.Softnet, m.options.Shares = 64<<30, true, []string{share}
+	m.options.Disk, m.options.Shares = 64<<30, []string{share}
 
 	m.prepared("w", profile.Spec{Resources: profile.Resources{CPUs: 2, Memory: 6 << 30}})
 	vm, _ := m.vm("w")

@@ -145,7 +145,7 @@ func TestDoctorPassesAHealthyHostAndLeavesNothingBehind(t *testing.T) {
 	c := h.doctor().says(doctor.Runner, doctor.OK, "2.330.0, which is current").says(doctor.Manager, doctor.Warning, "no manager .* -> .*pitcrew run")
 	assert.Equal(t, []doctor.Check{
 		doctor.Connection, doctor.Credentials, doctor.Scope, doctor.RunnerGroup, doctor.GroupPolicy, doctor.Clock, doctor.Session,
-		doctor.Backend, doctor.Limits, doctor.Image, doctor.Runner, doctor.Worker, doctor.Tools,
+		doctor.Backend, doctor.Limits, doctor.Network, doctor.Image, doctor.Runner, doctor.Worker, doctor.Tools,
 		doctor.Disk, doctor.Budget, doctor.StateDir, doctor.LockDir,
 	}, c.with(doctor.OK), "%v", c.Findings)
 	assert.Regexp(t, `(?s)ok +session +small at .*warning +daemon .*warning +manager .*\n +-> start one.*\n\n0 faults, 2 warnings\.\n$`, h.exits(0, "doctor"))
@@ -231,9 +231,9 @@ func TestDoctorFindsWhatIsWrongWithAnEngineOrAnImage(t *testing.T) {
 min_free_disk: 900TiB
 admission: {budget: {memory: 9GiB}}
 profiles:
-  old: {image: %q, resources: {memory: 1GiB}}
-  bare: {image: %q, resources: {memory: 1GiB, cpus: 5}}
-  lost: {image: "sha256:%s", resources: {memory: 1GiB}}`, h.url, old, bare, strings.Repeat("0", 64))
+  old: {image: %q, allow: everything, resources: {memory: 1GiB}}
+  bare: {image: %q, allow: everything, resources: {memory: 1GiB, cpus: 5}}
+  lost: {image: "sha256:%s", allow: everything, resources: {memory: 1GiB}}`, h.url, old, bare, strings.Repeat("0", 64))
 	h.doctor().
 		says(doctor.Clock, doctor.Fault, "the engine's clock is about 1h.* behind").
 		says(doctor.Limits, doctor.Warning, "old, bare, lost: .* ignores resources.memory -> give it the memory cgroup").
@@ -257,7 +257,8 @@ profiles:
 
 	proxy.Spoil("/nodes", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { fmt.Fprint(w, "[]") })
 	h.writeConfig("github: {url: %q}\nprofiles: {far: {backend: swarm, image: %q}}", h.url, old)
-	h.doctor().says(doctor.Limits, doctor.Fault, "no ready, active node .* -> add one").says(doctor.Disk, doctor.Unknown, "each node")
+	h.doctor().says(doctor.Limits, doctor.Fault, "no ready, active node .* -> add one").says(doctor.Disk, doctor.Unknown, "each node").
+		says(doctor.Network, doctor.Fault, "far: workers cannot be confined .* on a swarm -> set `allow: everything`")
 }
 
 func TestDoctorFindsAnEngineThatIsInNoSwarm(t *testing.T) {

@@ -21,11 +21,12 @@ import (
 // name, with this script as its apt-get. Its proxy refuses each call that would reach a registry.
 func firstHost(t *testing.T, aptGet string) (host, *enginetest.Engine, *enginetest.Proxy) {
 	t.Helper()
-	engine := enginetest.New(t, enginetest.Options{})
+	engine := enginetest.New(t, enginetest.Options{Bridge: true})
 	options := withTools()
 	options.Files["/bin/apt-get"] = "#!/bin/sh\n" + aptGet
 	options.Programs = map[string]string{"/bin/sed": "/bin/sed"}
 	require.NoError(t, engine.API.ImageTag(t.Context(), engine.Image(options), docker.DefaultImage))
+	require.NoError(t, engine.API.ImageTag(t.Context(), engine.FirewallImage(), docker.DefaultFirewallImage))
 	proxy := enginetest.NewProxy(t, engine.Host)
 	proxy.Spoil("", func(w http.ResponseWriter, r *http.Request, engine http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/images/create") || strings.Contains(r.URL.Path, "/distribution/") {
@@ -76,6 +77,8 @@ func TestInitOnATerminalBuildsTheImageThatTheManagerUsesAndRemoves(t *testing.T)
 
 	h.exits(0, "teardown", "--yes")
 	assert.Equal(t, before, h.imageIDs(engine.API))
+	assert.Empty(t, h.containersAndVolumes(engine.API))
+	assert.NotContains(t, engine.Docker("network", "ls"), "pitcrew")
 }
 
 func TestInitLeavesTheEngineAloneOffATerminalOrWhenTold(t *testing.T) {

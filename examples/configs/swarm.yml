@@ -9,6 +9,7 @@ admission:
 profiles:
   linux:
     backend: swarm
+    allow: everything # a swarm cannot confine jobs to the public internet
     resources: {cpus: 2, memory: 4GiB} # reserved on the worker's node
     max: 40
     hot: 2

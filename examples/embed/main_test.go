@@ -19,9 +19,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/enginetest"
 	"github.com/pitcrew/pitcrew/internal/standin"
-	"github.com/pitcrew/pitcrew/internal/standin/standintest"
 )
 
 // TestMain is the example itself when it is started under that name.
@@ -78,8 +79,10 @@ func playRunner(ctx context.Context, t *testing.T, api *client.Client, id string
 }
 
 func TestItServesAJobAndStopsAtCtrlC(t *testing.T) {
-	api := standintest.Engine(t)
-	image := standintest.Image(t, standin.Options{RunScript: runScript})
+	// The example confines its workers, so it must not have the machine's own engine and firewall.
+	engine := enginetest.New(t, enginetest.Options{Bridge: true})
+	engine.Docker("tag", engine.FirewallImage(), docker.DefaultFirewallImage)
+	api, image := engine.API, engine.Image(standin.Options{RunScript: runScript})
 	github := githubtest.New(githubtest.Options{})
 	server := httptest.NewServer(github)
 	t.Cleanup(server.Close)

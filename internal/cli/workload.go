@@ -13,7 +13,7 @@ func (a assembler) dockerOptions(key string, p config.Profile) docker.Options {
 	d, at := p.Docker, key+".docker."
 	options := docker.Options{
 		Host: a.placeOf(p).DockerHost, Platform: d.Platform, PIDs: d.PIDs,
-		ShmSize: int64(d.ShmSize), RunnerDir: d.RunnerDir, Network: d.Network,
+		ShmSize: int64(d.ShmSize), RunnerDir: d.RunnerDir, Network: d.Network, FirewallImage: d.FirewallImage,
 		Build:     docker.Build{Dockerfile: string(p.Build.Dockerfile), Context: string(p.Build.Context)},
 		BuildArgs: mapOf(p.Build.Args),
 		Packages:  p.Packages,

@@ -82,6 +82,7 @@ type Profile struct {
 	Build             Build        `yaml:"build" doc:"A Dockerfile or its folder, in place of image."`
 	Packages          Words        `yaml:"packages" doc:"Apt packages to add to the image. common stands for the usual build tools."`
 	Resources         Resources    `yaml:"resources" remote:"ok" doc:"The limits of one worker."`
+	Allow             Words        `yaml:"allow" doc:"What jobs may reach besides the public internet: addresses, ranges, names with an optional port, private or everything."`
 	Max               *int         `yaml:"max" remote:"ok" doc:"The most workers at once; 0 pauses. Default: 4."`
 	Hot               int          `yaml:"hot" remote:"ok" doc:"Idle workers to keep on top of demand, at each scope."`
 	Stopped           int          `yaml:"stopped" remote:"ok" doc:"Prepared, parked workers to keep at each scope."`
@@ -150,7 +151,9 @@ type Docker struct {
 	PIDs      int64  `yaml:"pids" doc:"The limit on processes and threads, or -1. Default: 8192."`
 	ShmSize   Size   `yaml:"shm_size" remote:"ok" doc:"The size of /dev/shm."`
 	RunnerDir string `yaml:"runner_dir" remote:"ok" doc:"The folder in the image that holds run.sh."`
-	Network   string `yaml:"network" doc:"The network that workers join."`
+	Network   string `yaml:"network" doc:"A network of yours for workers to join. PitCrew does not confine it."`
+
+	FirewallImage string `yaml:"firewall_image" doc:"The image whose nft loads the rules that confine workers. Default: Debian's, with nftables added."`
 
 	Mounts      List[Mount]        `yaml:"mounts" doc:"Read-only mounts, each as SRC[:DST]."`
 	Tmpfs       List[Tmpfs]        `yaml:"tmpfs" doc:"Folders in memory, each as PATH[:size=SIZE]."`
@@ -212,7 +215,7 @@ type Tart struct {
 	Disk      Size        `yaml:"disk" remote:"ok" doc:"The size of a worker's disk. Default: the image's."`
 	RunnerDir string      `yaml:"runner_dir" remote:"ok" doc:"The folder in the guest that holds run.sh."`
 	Shares    List[Share] `yaml:"shares" doc:"Folders of the host, each as [NAME:]PATH[:ro]."`
-	Softnet   bool        `yaml:"softnet" remote:"ok" doc:"Confine workers to public addresses."`
+	Softnet   bool        `yaml:"softnet" remote:"ok" doc:"Use Softnet even with allow: everything."`
 }
 
 // A List is written as a sequence, or as its one item alone.

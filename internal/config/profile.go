@@ -37,6 +37,7 @@ func (p Profile) Profile(name string) profile.Profile {
 		RunnerGroup: p.RunnerGroup,
 		Image:       p.Image,
 		Resources:   p.Resources.Limits(),
+		Allow:       p.Allow,
 		Preinstall:  profile.Hook{Script: p.Preinstall, Timeout: time.Duration(p.PreinstallTimeout)},
 		Prerun:      profile.Hook{Script: p.Prerun, Timeout: time.Duration(p.PrerunTimeout)},
 		Admission: profile.Admission{

@@ -22,6 +22,8 @@ func TestAFileFromARepositoryHasNoSayOverTheHost(t *testing.T) {
 		sized("github: {token_env: HOME}"):                             "p.yml:1:38: profiles.a.github cannot be set from a repository",
 		sized("docker: {host: 'unix:///absent'}"):                      "profiles.a.docker.host cannot be set",
 		sized("docker: {network: host}"):                               "profiles.a.docker.network cannot be set",
+		sized("allow: private"):                                        "profiles.a.allow cannot be set",
+		sized("docker: {firewall_image: r.test/m}"):                    "profiles.a.docker.firewall_image cannot be set",
 		sized("docker: {pids: -1}"):                                    "profiles.a.docker.pids cannot be set",
 		sized("backend: tart, image: r.test/m, tart: {path: /bin/sh}"): "profiles.a.tart.path cannot be set",
 		sized("backend: tart, image: r.test/m, tart: {home: /srv}"):    "profiles.a.tart.home cannot be set",

@@ -24,6 +24,7 @@ const (
 	Session     Check = "session"
 	Backend     Check = "backend"
 	Limits      Check = "limits"
+	Network     Check = "network"
 	Image       Check = "image"
 	Runner      Check = "runner"
 	Worker      Check = "worker"
@@ -39,7 +40,7 @@ const (
 
 var reportOrder = []Check{
 	Config, Connection, Credentials, Scope, RunnerGroup, GroupPolicy, Clock, Session,
-	Backend, Limits, Image, Runner, Worker, Tools, Daemon, Disk, Budget, StateDir, LockDir, Manager, Labels,
+	Backend, Limits, Network, Image, Runner, Worker, Tools, Daemon, Disk, Budget, StateDir, LockDir, Manager, Labels,
 }
 
 // A Verdict is how a check came out.

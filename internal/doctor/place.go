@@ -82,15 +82,15 @@ func judgePlace(place placeFacts, floor int64, currentRunner string, now time.Ti
 func judgeProfile(p profileFacts, currentRunner string, now time.Time) []Finding {
 	switch {
 	case p.Backend == nil:
-		return skip(Config, Backend, Limits, Image, Runner, Disk)
+		return skip(Config, Backend, Limits, Network, Image, Runner, Disk)
 	case p.Down != nil:
-		return append(skip(Backend, Limits, Image, Runner, Disk), FromError(Backend, Fault, p.Down, "check that "+p.Place+" is running and answers")...)
+		return append(skip(Backend, Limits, Network, Image, Runner, Disk), FromError(Backend, Fault, p.Down, "check that "+p.Place+" is running and answers")...)
 	}
 	image := judgeImage(p.Image, currentRunner, now)
-	if err := p.trial.resolveErr; err != nil {
+	if err := p.trial.resolveErr; err != nil && p.cannotConfine() == nil {
 		image = append(skip(Image, Runner), fromFailure(Image, err, "correct the profile's image, build, packages or verify"))
 	}
-	findings := slices.Concat([]Finding{pass(Backend, "%s answers", p.Product)}, judgeLimits(p.Survey), image)
+	findings := slices.Concat([]Finding{pass(Backend, "%s answers", p.Product)}, judgeLimits(p.Survey), judgeNetwork(p), image)
 	if p.Ahead != nil {
 		// A VM's clock may stand still while its host sleeps.
 		if skew := judgeSkew("the engine's clock", "this host's", *p.Ahead, "restart the engine's VM, or turn on time synchronization on its host"); skew.Verdict != OK {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,10 @@ type trialFacts struct {
 	// waitsFor is the check whose finding rules a trial out, if any.
 	waitsFor   Check
 	resolveErr error
+	// started reports that a worker was asked for.
+	started bool
+	// rulesErr is why the rules that confine the profile's workers are not in force.
+	rulesErr   error
 	prepareErr error
 	// probeErr is why the report is incomplete, if it is.
 	probeErr error
@@ -79,13 +84,26 @@ func runTrials(ctx context.Context, s Setup, places []placeFacts) {
 				p.trial.waitsFor = StateDir
 			default:
 				trials.Go(func() error {
-					runner.run(ctx, p)
+					runner.run(ctx, p, s.scopeOf(p.Spec().Name))
 					return nil
 				})
 			}
 		}
 	}
 	_ = trials.Wait() // none fails
+	for _, place := range places {
+		runner.removeNetworks(ctx, place)
+	}
+}
+
+// scopeOf returns the URL of a scope that a profile serves, or "".
+func (s Setup) scopeOf(profileName string) string {
+	for _, site := range s.Sites {
+		if slices.ContainsFunc(site.Specs, func(spec profile.Spec) bool { return spec.Name == profileName }) {
+			return site.URL
+		}
+	}
+	return ""
 }
 
 // A trialRunner runs the trials of one installation.
@@ -99,11 +117,10 @@ type trialRunner struct {
 func (r trialRunner) workerOwner() string { return "doctor-" + r.owner }
 
 // run tries a profile, and records the outcome in it.
-func (r trialRunner) run(ctx context.Context, p *profileFacts) {
+func (r trialRunner) run(ctx context.Context, p *profileFacts, scope string) {
 	spec := p.Spec().WithDefaults()
-	resolved, err := stall.Resolve(ctx, p.Trial.Images, backend.ResolveRequest{
-		Owner: r.owner, Spec: spec, Progress: func(line string) { r.progress(spec.Name, line) },
-	})
+	pool := backend.ResolveRequest{Owner: r.owner, Scope: scope, Spec: spec, Progress: func(line string) { r.progress(spec.Name, line) }}
+	resolved, err := stall.Resolve(ctx, p.Trial.Images, pool)
 	if err != nil {
 		p.trial.resolveErr = err
 		return
@@ -112,7 +129,31 @@ func (r trialRunner) run(ctx context.Context, p *profileFacts) {
 
 	removeAbandoned(ctx, p.Trial.Workers, r.workerOwner())
 	r.progress(spec.Name, "starting a worker")
-	p.trial = r.tryWorker(ctx, *p.Trial, spec, resolved.Image)
+	p.trial = r.tryWorker(ctx, *p.Trial, pool, resolved.Image)
+	p.trial.started = true
+	if checker, ok := p.Trial.Images.(backend.ConfinementChecker); ok {
+		ctx, cancel := context.WithTimeout(ctx, cleanUpTime)
+		defer cancel()
+		p.trial.rulesErr = checker.CheckConfinement(ctx, pool)
+	}
+}
+
+// removeNetworks removes what was made to confine the trials' workers on one engine.
+func (r trialRunner) removeNetworks(ctx context.Context, place placeFacts) {
+	i := slices.IndexFunc(place.profiles, func(p profileFacts) bool { return p.Confined && p.trial.started })
+	if i < 0 {
+		return
+	}
+	p := place.profiles[i]
+	pruner, ok := p.Trial.Workers.(backend.Pruner)
+	if !ok {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+	defer cancel()
+	if err := pruner.Prune(ctx, backend.PruneRequest{Owner: r.workerOwner()}); err != nil {
+		r.progress(p.Spec().Name, "the network of doctor's worker stays until doctor runs again: "+err.Error())
+	}
 }
 
 // resurvey looks at the runner in an image that the first survey did not find on the engine.
@@ -152,10 +193,11 @@ func removeAbandoned(ctx context.Context, b backend.Backend, owner string) {
 }
 
 // tryWorker prepares a worker as a manager would, runs the probe in place of its prerun hook, and destroys it.
-func (r trialRunner) tryWorker(ctx context.Context, t Trial, spec profile.Spec, imageID string) (f trialFacts) {
+func (r trialRunner) tryWorker(ctx context.Context, t Trial, pool backend.ResolveRequest, imageID string) (f trialFacts) {
+	spec := pool.Spec
 	mark := rand.Text()
 	spec.Prerun = probeHook(mark, t.DockerInJobs)
-	req := backend.Request{Name: "pitcrew-doctor-" + strings.ToLower(rand.Text()[:8]), Owner: r.workerOwner(), Spec: spec, Image: imageID}
+	req := backend.Request{Name: "pitcrew-doctor-" + strings.ToLower(rand.Text()[:8]), Owner: r.workerOwner(), Scope: pool.Scope, Spec: spec, Image: imageID}
 	defer func() {
 		f.leftOver = destroy(ctx, t.Workers, req.Name)
 		if f.leftOver != nil {

@@ -19,6 +19,8 @@ func trialBlocker(p profileFacts, disk Finding) Check {
 		return Backend
 	case p.Unfit != nil:
 		return Limits
+	case p.Unconfinable != nil:
+		return Network
 	case p.Image.Missing != nil:
 		return Image
 	case p.Image.Unusable != nil:
@@ -41,6 +43,8 @@ func judgeTrial(p profileFacts) []Finding {
 			Remedy: "run doctor without --no-worker"}}
 	case f.waitsFor != "":
 		return skip(f.waitsFor, Worker, Tools, Daemon)
+	case p.cannotConfine() != nil:
+		return skip(Network, Worker, Tools, Daemon)
 	case f.resolveErr != nil: // judgeProfile reports it
 		return skip(Image, Worker, Tools, Daemon)
 	}

@@ -71,6 +71,7 @@ func (c *call) parseRun() (*boot, error) {
 	c.flags.BoolVar(&b.suspendable, "suspendable", false, "")
 	c.flags.Func("dir", "", func(string) error { b.shares = true; return nil })
 	softnet := c.flags.Bool("net-softnet", false, "")
+	allowed := c.flags.String("net-softnet-allow", "", "")
 	hostOnly := c.flags.Bool("net-host", false, "")
 	bridged := c.flags.String("net-bridged", "", "")
 	args, err := c.parse("name")
@@ -79,6 +80,11 @@ func (c *call) parseRun() (*boot, error) {
 	}
 	if *softnet && *hostOnly || *bridged != "" && (*softnet || *hostOnly) {
 		return nil, c.usage("--net-bridged, --net-softnet and --net-host are mutually exclusive")
+	}
+	if *softnet {
+		if err := startSoftnet(*allowed); err != nil {
+			return nil, err
+		}
 	}
 	if b.vm, b.config, err = c.open(args[0]); err != nil {
 		return nil, exit(1, "Error: %v", err)

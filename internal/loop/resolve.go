@@ -36,7 +36,7 @@ func (l *Loop) resolve(p *pool, refresh bool) {
 	ctx, cancel := context.WithCancel(l.ctx)
 	r := &resolution{backend: p.backend, spec: p.Spec, cancel: cancel}
 	p.resolving = r
-	req := backend.ResolveRequest{Owner: l.owner, Spec: r.spec, Refresh: refresh, Progress: func(line string) {
+	req := backend.ResolveRequest{Owner: l.owner, Scope: p.key.scope, Spec: r.spec, Refresh: refresh, Progress: func(line string) {
 		l.post(func() {
 			r.progress = line
 			l.emit(p, lifecycle.Event{Kind: lifecycle.Notice, Message: line})

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,6 +70,7 @@ type Rollout struct {
 	gone      bool      // Current's image no longer exists
 	outdated  bool      // Current's runner was refused, and the tag has not been checked since
 	noNewer   bool      // it was refused, and the tag has no newer image
+	withdrawn bool      // the revisions were dropped, as their jobs could reach more than the spec allows
 	refreshAt time.Time // when to check the tag
 }
 
@@ -94,6 +96,9 @@ func (r *Rollout) checkTag(now time.Time) {
 
 // Respec makes the pool resolve its spec again, which has or may have changed.
 func (p *Pool) Respec(spec profile.Spec) {
+	if closes(p.Spec.Allow, spec.Allow) {
+		p.Rollout.withdraw()
+	}
 	p.Spec = spec
 	p.Rollout.fresh, p.Rollout.Retry = false, Backoff{}
 	p.Hold.Until = time.Time{}
@@ -117,6 +122,9 @@ func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time)
 	r := &p.Rollout
 	if r.resolving = false; !r.fresh {
 		return // the answer is to an old question
+	}
+	if errors.Is(err, backend.ErrCannotConfine) {
+		r.withdraw()
 	}
 	if r.Err = err; err != nil {
 		r.fresh = refreshed

@@ -54,6 +54,11 @@ func (m *manager) init() error {
 	if err != nil {
 		return err
 	}
+	// Like the default one, this image has apt and no nft.
+	config, err = yamledit.Set(config, []string{"profiles", "pitcrew", "docker", "firewall_image"}, runnerImage)
+	if err != nil {
+		return err
+	}
 	return os.WriteFile(file, config, 0o600)
 }
 

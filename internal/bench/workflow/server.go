@@ -14,7 +14,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/enginetest/dockerd"
 )
 
-// These exist only in the engine's network namespace.
+// These exist only in the engine's network namespace, and the one outside it.
 const (
 	// serverAddress is reserved for examples, so no network of the engine or of a job's daemon has it.
 	serverAddress   = "198.51.100.1"
@@ -27,6 +27,7 @@ const (
 // A server is all that the manager and the jobs would reach on the internet.
 type server struct {
 	http      http.Server
+	outside   *dockerd.Outside
 	github    *githubtest.Server
 	cache     *cache
 	artifacts *artifacts
@@ -35,11 +36,11 @@ type server struct {
 	certificate []byte
 }
 
-// startServer serves in the engine's network until close.
+// startServer serves outside the engine's host, where confined jobs can reach it, and on that host's loopback, until close.
 func startServer(ctx context.Context, engine *dockerd.Engine, repo *repository) (*server, error) {
 	apt, aptErr := debiantest.Find(debiantest.Apt)
 	toolchain, goErr := debiantest.Find(debiantest.Go)
-	err := errors.Join(aptErr, goErr, engine.AddAddress(serverAddress), engine.StartRegistry(ctx, registryAddress))
+	err := errors.Join(aptErr, goErr, engine.StartRegistry(ctx, registryAddress))
 	if err != nil {
 		return nil, err
 	}
@@ -77,15 +78,24 @@ func (s *server) listen(engine *dockerd.Engine) error {
 		return err
 	}
 	s.certificate = text
-	plain, err := engine.Listen(":80")
+	s.outside, err = engine.NewOutside(serverAddress)
 	if err != nil {
 		return err
 	}
-	secure, err := engine.Listen(":443")
+	local, err := engine.Listen("127.0.0.1:80")
 	if err != nil {
-		return errors.Join(err, plain.Close())
+		return err
+	}
+	plain, err := s.outside.Listen(":80")
+	if err != nil {
+		return errors.Join(err, local.Close())
+	}
+	secure, err := s.outside.Listen(":443")
+	if err != nil {
+		return errors.Join(err, local.Close(), plain.Close())
 	}
 	// Serve always ends with an error, and a client reports one that comes early.
+	go s.http.Serve(local)                                                                              //nolint:errcheck // see above
 	go s.http.Serve(plain)                                                                              //nolint:errcheck // see above
 	go s.http.Serve(tls.NewListener(secure, &tls.Config{Certificates: []tls.Certificate{certificate}})) //nolint:errcheck // see above
 	return nil
@@ -93,5 +103,6 @@ func (s *server) listen(engine *dockerd.Engine) error {
 
 func (s *server) close() error {
 	s.registry.client.CloseIdleConnections()
+	defer s.outside.Close()
 	return s.http.Close()
 }

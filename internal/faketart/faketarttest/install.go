@@ -64,8 +64,10 @@ type Options struct {
 
 // Tart is one Mac with Tart on it.
 type Tart struct {
-	Path string // the program, named tart and alone in its folder; it needs nothing from the environment
-	Home string // the Tart home that it uses unless TART_HOME names another
+	Path string // the program, named tart; it needs nothing from the environment
+	// Softnet is the only other program in that folder. A VM that uses it boots only if it exits with 0, as it does at first.
+	Softnet string
+	Home    string // the Tart home that it uses unless TART_HOME names another
 
 	t    testing.TB
 	host faketart.Host
@@ -93,6 +95,8 @@ func Install(t testing.TB, o Options) *Tart {
 	script := fmt.Sprintf("#!/bin/sh\nexport %s=%s GORACE=atexit_sleep_ms=0 GOCOVERDIR=%[2]s\nexec %s \"$@\"\n",
 		faketart.HostVariable, quote(root), quote(cmp.Or(o.Program, self)))
 	require.NoError(t, faketart.WriteProgram(tart.Path, script))
+	tart.Softnet = filepath.Join(root, "bin", "softnet")
+	require.NoError(t, faketart.WriteProgram(tart.Softnet, "#!/bin/sh\n"))
 	t.Cleanup(tart.PowerOff)
 	return tart
 }

@@ -1,0 +1,141 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/docker/docker/client"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/allow"
+)
+
+var _ backend.ConfinementChecker = (*Backend)(nil)
+
+// confinement is what a spec's network adds to its Resolved.
+type confinement struct{ fingerprint, warnings []string }
+
+// resolveConfinement readies a pool's network, so that a profile that cannot be confined fails before its first job.
+func (b *Backend) resolveConfinement(ctx context.Context, req backend.ResolveRequest) (confinement, error) {
+	pool := poolID{req.Spec.Name, req.Scope}
+	p, err := b.shape.policyFor(req.Spec, req.Scope)
+	if err != nil {
+		return confinement{}, err
+	}
+	if p == nil {
+		return confinement{warnings: b.shape.ignoredAllow(req.Spec.Allow)}, b.engine.forgetPools(ctx, req.Owner, func(id poolID) bool { return id == pool })
+	}
+
+	c := confinement{fingerprint: []string{policyLabel, p.label()}}
+	err = b.withFirewall(ctx, req, func(ctx context.Context, f *firewall, imageID string) error {
+		n, err := f.admit(ctx, *p, imageID)
+		if err != nil {
+			return err
+		}
+		f.wanted[pool] = n.bridge
+		c.warnings = f.names.warnings(*p)
+		return nil
+	})
+	return c, err
+}
+
+// ignoredAllow warns of a list that has no effect.
+func (s shape) ignoredAllow(entries []string) []string {
+	list, _ := allow.Parse(entries) // it has been checked
+	if s.network == "" || len(list.Entries) == 0 {
+		return nil
+	}
+	return []string{"allow has no effect, as PitCrew does not confine the network that docker.network names: remove one of the two"}
+}
+
+// poolOf returns what a worker's request says of its pool.
+func poolOf(req backend.Request) backend.ResolveRequest {
+	return backend.ResolveRequest{Owner: req.Owner, Scope: req.Scope, Spec: req.Spec}
+}
+
+// confinedNetwork returns the network of a pool's containers, with its rules in force. It is nil if the pool is not confined.
+func (b *Backend) confinedNetwork(ctx context.Context, req backend.ResolveRequest) (n *ownNetwork, err error) {
+	p, err := b.shape.policyFor(req.Spec, req.Scope)
+	if p == nil {
+		return nil, err
+	}
+	err = b.withFirewall(ctx, req, func(ctx context.Context, f *firewall, imageID string) error {
+		n, err = f.admit(ctx, *p, imageID)
+		return err
+	})
+	return n, err
+}
+
+// CheckConfinement implements [backend.ConfinementChecker]. It reads the rules back from the kernel, with a container of its own.
+func (b *Backend) CheckConfinement(ctx context.Context, req backend.ResolveRequest) error {
+	p, err := b.shape.policyFor(req.Spec, req.Scope)
+	if p == nil {
+		return err
+	}
+	imageID, err := b.firewallImage(ctx, req)
+	if err != nil {
+		return err
+	}
+	all, err := b.engine.listNetworks(ctx, req.Owner)
+	if err != nil {
+		return err
+	}
+	n := all.find(*p)
+	if n == nil {
+		return errors.New("the engine has no network for the profile")
+	}
+	const script = `exec 2>&1
+for hook in input forward; do
+	case $(nft list chain inet "$1" $hook) in
+	*"hook $hook"*"jump $2"*"goto refuse"*) ;;
+	*) echo "the chain $hook of the table $1 does not hold the network's rules"; exit 1 ;;
+	esac
+done`
+	if err := b.engine.runOnHost(ctx, req.Owner, imageID, script, tableName(req.Owner), allowChain(*n)); err != nil {
+		return fmt.Errorf("the rules of the network %s are not in force: %w", n.name, err)
+	}
+	return nil
+}
+
+// A firewallStep works on a locked firewall. It returns errNeedsImage if it needs an imageID and that is empty.
+type firewallStep func(ctx context.Context, f *firewall, imageID string) error
+
+// withFirewall runs a step, and runs it again with an image if it asks for one.
+// The lock is not held meanwhile, so that a pull holds up no other pool.
+func (b *Backend) withFirewall(ctx context.Context, req backend.ResolveRequest, step firewallStep) error {
+	run := func(imageID string) error {
+		f, err := b.engine.lockFirewall(ctx, req.Owner)
+		if err != nil {
+			return err
+		}
+		defer f.unlock()
+		ctx, cancel := context.WithTimeout(ctx, firewallTimeout)
+		defer cancel()
+		return step(ctx, f, imageID)
+	}
+	err := run("")
+	if errors.Is(err, errNeedsImage) {
+		var imageID string
+		imageID, err = b.firewallImage(ctx, req)
+		if err == nil {
+			err = run(imageID)
+		}
+	}
+	if err == nil || ctx.Err() != nil || client.IsErrConnectionFailed(err) {
+		return err
+	}
+	return cannotConfine{err}
+}
+
+// cannotConfine is a failure of the firewall, with the ways out.
+type cannotConfine struct{ cause error }
+
+func (c cannotConfine) Unwrap() []error { return []error{backend.ErrCannotConfine, c.cause} }
+
+// Error keeps any output last, where readers of errors look for it.
+func (c cannotConfine) Error() string {
+	text := strings.ReplaceAll(c.cause.Error(), "\n", "; ")
+	return fmt.Sprintf("%v, so none starts. To run them unconfined, set `allow: everything` in the profile. The cause: %s", backend.ErrCannotConfine, text)
+}

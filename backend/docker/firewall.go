@@ -1,0 +1,194 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
+)
+
+// firewallTimeout bounds one change to a firewall, once its image is there.
+const firewallTimeout = 2 * time.Minute
+
+// A firewall is what this process knows of an owner's networks and their one table. The
+// engine holds the truth, as doctor and init act for the same owner from other processes.
+type firewall struct {
+	engine *engine
+	owner  string
+	since  time.Time
+
+	// lock is held, across calls to the engine, to use the fields below.
+	lock *semaphore.Weighted
+	// wanted holds each pool's bridge, and joined when a container was last sent to each bridge.
+	wanted map[poolID]string
+	joined map[string]time.Time
+	names  answers
+	// loaded is the container that was last seen to have loaded its rules, and made the last that this process made.
+	loaded, made string
+	maintained   time.Time
+}
+
+// A poolID is a profile at a scope.
+type poolID struct{ profile, scope string }
+
+// lockFirewall returns an owner's firewall, which the caller must unlock.
+func (e *engine) lockFirewall(ctx context.Context, owner string) (*firewall, error) {
+	now := time.Now()
+	known, _ := e.firewalls.LoadOrStore(owner, &firewall{
+		engine: e, owner: owner, since: now, lock: semaphore.NewWeighted(1),
+		wanted: map[poolID]string{}, joined: map[string]time.Time{},
+	})
+	f := known.(*firewall)
+	return f, f.lock.Acquire(ctx, 1)
+}
+
+func (f *firewall) unlock() { f.lock.Release(1) }
+
+// errNeedsImage means that something must be made, and no image with nft was given.
+var errNeedsImage = errors.New("no image with nft is on the engine")
+
+// admit returns a policy's network once its rules are in force. That takes two
+// calls if nothing has changed. Otherwise it needs an imageID.
+func (f *firewall) admit(ctx context.Context, p policy, imageID string) (*ownNetwork, error) {
+	all, err := f.engine.listNetworks(ctx, f.owner)
+	if err != nil {
+		return nil, err
+	}
+	if all.find(p) == nil {
+		if imageID == "" {
+			return nil, errNeedsImage
+		}
+		all, err = f.engine.addNetwork(ctx, all, p, imageID)
+		if err != nil {
+			return nil, err
+		}
+	}
+	n := all.find(p)
+	f.joined[n.bridge] = time.Now()
+	return n, f.enforce(ctx, all, imageID)
+}
+
+// rules looks up any name that is new.
+func (f *firewall) rules(ctx context.Context, all networks) ruleset {
+	f.names = f.names.updated(ctx, all.own, false)
+	opened := map[string][]opening{}
+	for _, n := range all.own {
+		opened[n.bridge] = openings(n.policy, f.names.addresses(n.policy, all.gateway))
+	}
+	return rulesFor(all, opened)
+}
+
+// enforce returns once the owner's container runs, and has loaded the rules of all the owner's networks.
+// The old rules stay in force until the new ones replace them.
+func (f *firewall) enforce(ctx context.Context, all networks, imageID string) error {
+	const attempts = 5
+	var lastErr error
+	for attempt := range attempts {
+		timing.Sleep(ctx, time.Duration(attempt)*100*time.Millisecond)
+		c, changed, err := f.containerFor(ctx, f.rules(ctx, all), imageID)
+		if err != nil {
+			return err
+		}
+		if !changed && c.id == f.loaded {
+			return nil
+		}
+		lastErr = f.engine.awaitRules(ctx, f.owner, c)
+		if lastErr != nil && f.stillHas(ctx, c) {
+			return errors.Join(lastErr, f.engine.remove(ctx, c.id))
+		}
+		// Another process may have replaced the container meanwhile, or added a network that these rules shut.
+		latest, err := f.engine.listNetworks(ctx, f.owner)
+		if err != nil {
+			return err
+		}
+		if lastErr == nil && c.rules == f.rules(ctx, latest).digest() {
+			f.loaded = c.id
+			return nil
+		}
+		all = latest
+	}
+	return errors.Join(errors.New("another process keeps changing "+firewallName(f.owner)), lastErr)
+}
+
+func (f *firewall) stillHas(ctx context.Context, c firewallContainer) bool {
+	now, err := f.engine.inspectFirewall(ctx, f.owner)
+	return err != nil || (c.id != "" && now.id == c.id && now.status != container.StateRemoving)
+}
+
+// containerFor returns the owner's container, which it first replaces unless it runs with these rules.
+func (f *firewall) containerFor(ctx context.Context, rules ruleset, imageID string) (c firewallContainer, changed bool, err error) {
+	e := f.engine
+	c, err = e.inspectFirewall(ctx, f.owner)
+	if err != nil || (c.running() && c.rules == rules.digest()) {
+		return c, false, err
+	}
+	if imageID == "" {
+		return c, false, errNeedsImage
+	}
+	if c.id != "" {
+		if err := e.remove(ctx, c.id); err != nil {
+			return c, false, e.explain("remove "+firewallName(f.owner), err)
+		}
+	}
+	if err := e.createFirewall(ctx, f.owner, imageID, rules); err != nil {
+		return c, false, err
+	}
+	c, err = e.inspectFirewall(ctx, f.owner)
+	f.made = c.id
+	return c, true, err
+}
+
+// knownImage returns the id of an image that has served this firewall and is still on the engine, or "".
+func (f *firewall) knownImage(ctx context.Context, all networks, c firewallContainer) string {
+	if c.id != "" {
+		return c.image
+	}
+	for _, n := range all.own {
+		if _, err := f.engine.api.ImageInspect(ctx, n.firewallImage); err == nil {
+			return n.firewallImage
+		}
+	}
+	return ""
+}
+
+// unused reports whether no pool of this process wants a network, and no worker is on its way there.
+func (f *firewall) unused(n ownNetwork, now time.Time) bool {
+	const grace = 30 * time.Second
+	joined, isKnown := f.joined[n.bridge]
+	switch {
+	case slices.Contains(slices.Collect(maps.Values(f.wanted)), n.bridge):
+		return false
+	case isKnown:
+		return now.Sub(joined) > grace
+	}
+	// A newer one is another process's, and at first not every pool has said what it wants.
+	return n.created.Before(f.since) && now.Sub(f.since) > grace
+}
+
+// removeNetworks removes those that chosen picks and that no container is on. It returns the rest.
+func (f *firewall) removeNetworks(ctx context.Context, all networks, chosen func(ownNetwork) bool) (networks, error) {
+	var faults []error
+	all.own = slices.DeleteFunc(slices.Clone(all.own), func(n ownNetwork) bool {
+		if !chosen(n) {
+			return false
+		}
+		err := f.engine.api.NetworkRemove(ctx, n.id)
+		if err == nil || cerrdefs.IsNotFound(err) {
+			delete(f.joined, n.bridge)
+			return true
+		}
+		if !strings.Contains(err.Error(), "active endpoints") {
+			faults = append(faults, f.engine.explain("remove the network "+n.name, err))
+		}
+		return false
+	})
+	return all, errors.Join(faults...)
+}

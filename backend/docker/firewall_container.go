@@ -1,0 +1,129 @@
+package docker
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"time"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
+)
+
+//go:embed firewall.sh
+var firewallScript string
+
+const (
+	// confinedMark is what firewall.sh prints once the rules are loaded.
+	confinedMark = "::pitcrew::confined"
+	firewallPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+)
+
+// A firewallContainer loads an owner's rules, and keeps them loaded for as long as it runs, also
+// with no manager. So one cheap call tells that they are in force. A reboot ends both.
+type firewallContainer struct {
+	id, image string
+	// rules is the digest of what it loads.
+	rules   string
+	status  container.ContainerState
+	started time.Time
+}
+
+func (c firewallContainer) running() bool { return c.status == container.StateRunning }
+
+func firewallName(owner string) string { return "pitcrew-firewall-" + code(owner) }
+
+func (r ruleset) digest() string { return digest(append([]string{firewallScript}, r...)...) }
+
+// inspectFirewall returns the zero value if the owner has no such container.
+func (e *engine) inspectFirewall(ctx context.Context, owner string) (firewallContainer, error) {
+	name := firewallName(owner)
+	found, err := e.api.ContainerInspect(ctx, name)
+	switch {
+	case cerrdefs.IsNotFound(err):
+		return firewallContainer{}, nil
+	case err != nil:
+		return firewallContainer{}, e.explain("inspect "+name, err)
+	case found.Config.Labels[firewallLabel] != owner:
+		return firewallContainer{}, fmt.Errorf("the container %s is not this manager's", name)
+	}
+	started, _ := time.Parse(time.RFC3339Nano, found.State.StartedAt) // zero if it has not
+	return firewallContainer{found.ID, found.Image, found.Config.Labels[rulesLabel], found.State.Status, started}, nil
+}
+
+// firewallConfig is that of a container that may change the host's firewall, and little else.
+func firewallConfig(imageID, script string, args []string) (*container.Config, *container.HostConfig) {
+	config := &container.Config{
+		Image: imageID, User: "0:0", WorkingDir: "/", Env: []string{"PATH=" + firewallPath}, StopSignal: "SIGTERM",
+		Entrypoint: []string{"/bin/sh", "-c", script, "pitcrew"}, Cmd: args,
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+	}
+	return config, &container.HostConfig{
+		NetworkMode: "host", UsernsMode: "host", ReadonlyRootfs: true,
+		CapDrop: []string{"ALL"}, CapAdd: []string{"NET_ADMIN"}, SecurityOpt: []string{"no-new-privileges"},
+		LogConfig: container.LogConfig{Type: "json-file", Config: map[string]string{"mode": "blocking", "max-size": "1m", "max-file": "2"}},
+	}
+}
+
+// createFirewall makes an owner's container. It is no error that another process has just done so.
+func (e *engine) createFirewall(ctx context.Context, owner, imageID string, rules ruleset) error {
+	config, host := firewallConfig(imageID, firewallScript, append([]string{tableName(owner)}, rules...))
+	config.Labels = map[string]string{firewallLabel: owner, rulesLabel: rules.digest()}
+	late, cancel := linger(ctx)
+	defer cancel()
+	_, err := e.api.ContainerCreate(late, config, host, nil, nil, firewallName(owner))
+	if err != nil && !cerrdefs.IsConflict(err) {
+		return e.explain("create "+firewallName(owner), err)
+	}
+	return nil
+}
+
+// awaitRules starts a container that has not been started, and returns once it has loaded its rules.
+func (e *engine) awaitRules(ctx context.Context, owner string, c firewallContainer) error {
+	w := newWorker(c.id, firewallName(owner))
+	if !c.running() {
+		if err := e.run(ctx, w); err != nil {
+			return err
+		}
+	}
+	logs, err := e.api.ContainerLogs(ctx, c.id, container.LogsOptions{ShowStdout: true, Follow: true})
+	if err != nil {
+		return e.explain("read the output of "+w.name, err)
+	}
+	defer logs.Close()
+	err = dockerhost.ReadFrames(logs, func(line []byte) bool { return string(bytes.TrimSpace(line)) != confinedMark })
+	switch {
+	case errors.Is(err, dockerhost.ErrStopped):
+		return nil
+	case err != nil:
+		return e.explain("read the output of "+w.name, err)
+	}
+	return fmt.Errorf("%s did not load its rules%s", w.name, e.lastWords(ctx, w))
+}
+
+// runOnHost runs shell text once, where it can use nft on the host's firewall.
+func (e *engine) runOnHost(ctx context.Context, owner, imageID, script string, args ...string) (err error) {
+	config, host := firewallConfig(imageID, script, args)
+	name := e.scratchName(owner)
+	late, cancel := linger(ctx)
+	defer cancel()
+	// By name, as a create whose answer is lost may have succeeded.
+	defer func() { err = errors.Join(err, e.remove(late, name)) }()
+	created, err := e.api.ContainerCreate(late, config, host, nil, nil, name)
+	if err != nil {
+		return e.explain("run nft", err)
+	}
+	w := newWorker(created.ID, "nft")
+	if err := e.run(ctx, w); err != nil {
+		return err
+	}
+	status, err := e.waitExit(ctx, w)
+	if err == nil && status != 0 {
+		return fmt.Errorf("nft exited with status %d%s", status, e.lastWords(ctx, w))
+	}
+	return err
+}
