@@ -113,8 +113,8 @@ type Request struct {
 type Exit struct {
 	// Code is the runner's exit status, or 128 plus the signal that ended it.
 	Code int
-	// OutOfMemory reports that some process in the worker was killed at the
-	// memory limit, even if the runner went on.
+	// OutOfMemory reports that some process in the worker was killed at its
+	// memory limit or when the host ran out, even if the runner went on.
 	OutOfMemory bool
 }
 

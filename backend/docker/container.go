@@ -10,6 +10,7 @@ import (
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -61,6 +62,7 @@ func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.H
 		"mode": "blocking", "max-size": strconv.Itoa(logFileSize), "max-file": "2",
 	}}
 	config.Memory, config.MemorySwap, config.PidsLimit = limits.Memory, limits.Memory, &s.pids
+	config.OomScoreAdj = dockerhost.OOMScoreAdj(limits.Memory)
 	if s.sidecar != nil && s.pids > 1 {
 		config.PidsLimit = new(s.pids / 2)
 	}

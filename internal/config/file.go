@@ -193,11 +193,11 @@ type Proxy struct {
 
 // Sidecar is the Docker daemon of docker_in_jobs.
 type Sidecar struct {
-	Image      string    `yaml:"image" doc:"The daemon's image. Default: a release of Docker's own dind image."`
-	DaemonJSON JSON      `yaml:"daemon_json" doc:"Its daemon.json: a path, or a mapping."`
-	Cache      Size      `yaml:"cache" doc:"The size of a cache for its images and layers."`
-	Resources  Resources `yaml:"resources" doc:"Its part of the profile's resources. Default: half, and the runner borrows its idle CPUs."`
-	Privileged bool      `yaml:"privileged" doc:"Run it as root, so that any job can become root on the host."`
+	Image      string           `yaml:"image" doc:"The daemon's image. Default: a release of Docker's own dind image."`
+	DaemonJSON JSON             `yaml:"daemon_json" doc:"Its daemon.json: a path, or a mapping."`
+	Cache      Size             `yaml:"cache" doc:"The size of a cache for its images and layers."`
+	Resources  SidecarResources `yaml:"resources" doc:"Its part of the profile's resources. Default: half, and the runner borrows its idle CPUs."`
+	Privileged bool             `yaml:"privileged" doc:"Run it as root, so that any job can become root on the host."`
 }
 
 // Swarm is the options of the Swarm backend.
