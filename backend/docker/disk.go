@@ -89,50 +89,49 @@ func (r *reading) stands(g gauge, stirred bool, now time.Time) bool {
 // machine it asks the kernel. For any other it runs df in a container of the
 // image that was resolved last, and repeats that answer for one to ten minutes.
 func (b *Backend) FreeDisk(ctx context.Context) (int64, error) {
-	return b.engine.freeDisk(ctx, false)
+	return b.engine.meter.looks.do(ctx, "", func() (int64, error) { return b.engine.freeDisk(ctx, false) })
 }
 
-// FreeDiskNow is FreeDisk, but repeats only a failure.
+// FreeDiskNow is FreeDisk, but repeats no answer, and shares no measurement that has already begun.
 func (b *Backend) FreeDiskNow(ctx context.Context) (int64, error) {
 	return b.engine.freeDisk(ctx, true)
 }
 
 func (e *engine) freeDisk(ctx context.Context, fresh bool) (int64, error) {
 	m := &e.meter
-	return m.looks.do(ctx, strconv.FormatBool(fresh), func() (int64, error) {
-		if root := m.local.Load(); root != nil && root.holds() {
-			return root.free()
-		}
-		var g gauge
-		if resolved := m.gauge.Load(); resolved != nil {
-			g = *resolved
-		}
-		last := m.last.Load()
-		if last.stands(g, m.stirred.Load(), time.Now()) && (!fresh || last.err != nil) {
-			return last.free, last.err
-		}
-		can, err := e.probe(ctx)
-		if err != nil {
-			return 0, err
-		}
-		root := cmp.Or(findLocalRoot(ctx, e.host, can), rootHolding(can.rootDir, g.image))
-		if m.local.Store(root); root != nil {
-			m.last.Store(nil)
-			return root.free()
-		}
-		m.stirred.Store(false)
-		free, err := e.measureInside(ctx, g)
-		if isDiskFull(err) {
-			free, err = 0, nil
-		}
-		if err != nil {
-			err = e.explain("measure the engine's disk", err)
-		}
-		if ctx.Err() == nil {
-			m.last.Store(&reading{g, time.Now(), free, err})
-		}
-		return free, err
-	})
+	if root := m.local.Load(); root != nil && root.holds() {
+		return root.free()
+	}
+	var g gauge
+	if resolved := m.gauge.Load(); resolved != nil {
+		g = *resolved
+	}
+	last := m.last.Load()
+	if !fresh && last.stands(g, m.stirred.Load(), time.Now()) {
+		return last.free, last.err
+	}
+	can, err := e.probe(ctx)
+	if err != nil {
+		return 0, err
+	}
+	root := cmp.Or(findLocalRoot(ctx, e.host, can), rootHolding(can.rootDir, g.image))
+	m.local.Store(root)
+	if root != nil {
+		m.last.Store(nil)
+		return root.free()
+	}
+	m.stirred.Store(false)
+	free, err := e.measureInside(ctx, g)
+	if isDiskFull(err) {
+		free, err = 0, nil
+	}
+	if err != nil {
+		err = e.explain("measure the engine's disk", err)
+	}
+	if ctx.Err() == nil {
+		m.last.Store(&reading{g, time.Now(), free, err})
+	}
+	return free, err
 }
 
 // isDiskFull reports whether the engine could not make a container for lack of room. Its API has no code for that.

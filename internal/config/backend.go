@@ -69,7 +69,7 @@ func (d *Document) checkBackend(key string, p Profile) {
 	only("verify", len(p.Verify) > 0, "run the commands in preinstall", OnDocker)
 	only("caches", len(p.Caches) > 0, either, OnDocker)
 	only("docker_in_jobs", p.DockerInJobs, either, OnDocker)
-	only("resources.disk", p.Resources.Disk != 0, whyNoDiskLimit(kind)+", so remove it", OnDocker)
+	only("resources.disk", p.Resources.Disk != 0, whyNoDiskLimit(kind), OnDocker)
 	section := func(owner Backend, keys reflect.Value) {
 		for field, value := range keys.Fields() {
 			only(string(owner)+"."+field.Tag.Get("yaml"), !value.IsZero(), either, owner)

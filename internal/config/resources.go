@@ -25,10 +25,10 @@ func (r SidecarResources) Limits() profile.Resources {
 	return profile.Resources{CPUs: r.CPUs, Memory: int64(r.Memory)}
 }
 
-// whyNoDiskLimit says why a backend other than Docker cannot enforce resources.disk.
+// whyNoDiskLimit says why a backend other than Docker cannot enforce resources.disk, and the way out.
 func whyNoDiskLimit(kind Backend) string {
 	if kind == OnTart {
-		return "a VM's disk has the size that its image gives it"
+		return "a VM can write as much as its own disk holds, so set tart.disk instead"
 	}
-	return "Swarm does not report what a task has written"
+	return "Swarm does not report what a task has written, so remove it"
 }

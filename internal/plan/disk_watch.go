@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -21,6 +22,8 @@ const (
 	// job has written. It replaces only one that is older than baselineLife.
 	roomyReserves = 6
 	baselineLife  = 10 * time.Minute
+	// baselineDelay allows for a reading that a job's start has called for, and that comes a little after it.
+	baselineDelay = 10 * time.Second
 )
 
 // DiskReserve returns the free space below which a job may be ended, for a
@@ -52,13 +55,20 @@ type baseline struct {
 	// What has been deleted since must hide nobody's writes. So free also counts what
 	// the manager has deleted, and peak is the most that has been free.
 	free, peak int64
-	// written has what jobs had written. A worker that was made later had written nothing.
+	// written has what jobs had written. A worker that began later had written nothing.
 	written map[*Worker]int64
 }
 
 func (b baseline) of(w *Worker) (written int64, known bool) {
 	written, known = b.written[w]
-	return written, known || (!w.adopted && !w.Created.Before(b.at))
+	if known || w.adopted {
+		return written, known
+	}
+	firstWrite := w.Created
+	if spec := w.Revision.Spec; spec.Preinstall.Script == "" && spec.Prerun.Script == "" {
+		firstWrite = cmp.Or(w.ran, w.Created)
+	}
+	return 0, b.at.Sub(firstWrite) < baselineDelay
 }
 
 // Saw takes in the free space. With empty set, the host has no workers, so that is a baseline.

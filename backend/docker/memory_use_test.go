@@ -1,0 +1,42 @@
+package docker
+
+import (
+	"errors"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/backend"
+)
+
+func TestMemoryIsReadFromCgroupV2UnderTheTightestLimitAboveIt(t *testing.T) {
+	const slice, scope = "sys/fs/cgroup/ci.slice/", "sys/fs/cgroup/ci.slice/docker-abc123.scope/"
+	root := fstest.MapFS{}
+	for name, text := range map[string]string{
+		"proc/meminfo":           "MemTotal:  16 kB\nMemAvailable:   10 kB\nSwapTotal: 2 kB\nSwapFree: 1 kB\n",
+		"proc/7/cgroup":          "0::/ci.slice/docker-abc123.scope\n",
+		slice + "memory.max":     "max\n",
+		slice + "memory.current": "7000\n",
+		slice + "memory.stat":    "active_file 600\ninactive_file 400\n",
+		scope + "memory.current": "3000\n",
+		scope + "memory.stat":    "shmem 1000\ninactive_file 500\n",
+		scope + "memory.events":  "oom 0\noom_kill 2\n",
+	} {
+		root[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	group := findMemoryGroup(root, 99, "abc123") // the engine numbers processes differently
+	use, err := group.use()
+	require.NoError(t, err)
+	assert.Equal(t, backend.MemoryUse{Worker: 2500, Free: 11 << 10, Total: 18 << 10}, use)
+	assert.EqualValues(t, 2, group.oomKills())
+
+	root[slice+"memory.max"].Data = []byte("8000\n")
+	use, err = group.use()
+	require.NoError(t, err)
+	assert.Equal(t, backend.MemoryUse{Worker: 2500, Free: 2000 + 1<<10, Total: 8000 + 2<<10}, use)
+
+	_, err = findMemoryGroup(root, 7, "elsewhere").use()
+	require.ErrorIs(t, err, errors.ErrUnsupported)
+}
