@@ -41,6 +41,8 @@ type DiskWatch struct {
 	Reserve int64
 
 	level level
+	// failures counts the readings in a row that have failed, up to ten.
+	failures int
 	// fallen adds up every fall of the free space.
 	fallen int64
 	base   baseline
@@ -76,6 +78,7 @@ func (d *DiskWatch) Saw(free int64, empty bool, now time.Time) {
 	if d.level.known() {
 		d.fallen += max(d.level.free-free, 0)
 	}
+	d.failures = 0
 	d.level = d.level.then(free, now, diskLead/3)
 	d.peak = max(d.peak, free)
 	if empty || d.base.at.IsZero() {
@@ -92,7 +95,11 @@ func (d *DiskWatch) Saw(free int64, empty bool, now time.Time) {
 }
 
 // Unknown notes that the free space could not be read.
-func (d *DiskWatch) Unknown() { d.level = level{} }
+func (d *DiskWatch) Unknown() {
+	d.level = level{}
+	d.failures = min(d.failures+1, 10)
+	d.Resurvey()
+}
 
 // Freed notes that the manager has deleted some bytes, such as caches.
 func (d *DiskWatch) Freed(bytes int64) { d.base.free += bytes }
@@ -182,7 +189,7 @@ func (d *DiskWatch) Surveyed(written map[*Worker]int64, now time.Time) *Verdict 
 // Rest returns how long the next look at the free space can wait, given the jobs that have a limit and how long a look takes.
 func (d *DiskWatch) Rest(quotas []*Quota, cost time.Duration) time.Duration {
 	if !d.level.known() {
-		return maxDiskLook
+		return min(time.Duration(d.failures*d.failures)*time.Second, maxDiskLook)
 	}
 	slack := int64(1 << 62)
 	if d.Reserve > 0 {
@@ -191,10 +198,8 @@ func (d *DiskWatch) Rest(quotas []*Quota, cost time.Duration) time.Duration {
 	for _, q := range quotas {
 		slack = min(slack, q.slack(d))
 	}
-	least := max(restFactor*cost, minDiskLook)
-	if d.RunningOut() {
-		least = max(cost, minDiskLook)
-	}
+	// A look that needs a container gets a rest, but never so long that the reserve could be gone.
+	least := min(max(restFactor*cost, minDiskLook), diskLead/2)
 	// Where a look costs next to nothing, it also catches a job that takes all the room in one call.
 	most := min(max(100*cost, time.Second), maxDiskLook)
 	return timeToUse(slack, fastestWrite, least, most)
