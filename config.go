@@ -131,6 +131,9 @@ func (c Config) poolFaults() (faults []error) {
 		if _, parks := pool.Backend.(backend.Parker); !parks && peak(pool.Profile).Stopped > 0 {
 			fault("stopped", "is not possible on this backend, which cannot park workers")
 		}
+		if _, meters := pool.Backend.(backend.UsageMeter); !meters && spec.Resources.Disk > 0 {
+			fault("resources.disk", "is not possible on this backend, which cannot tell what a worker has written")
+		}
 		if key := [2]string{spec.Name, pool.Scope.URL()}; served[key] {
 			fault("", "is served twice at "+pool.Scope.URL())
 		} else {
