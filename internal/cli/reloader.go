@@ -25,6 +25,7 @@ type reloader struct {
 	in       *invocation
 	read     func() (*config.Document, error)
 	requests chan reloadRequest
+	resaves  chan struct{}
 	stopped  chan struct{}
 	view     atomic.Pointer[view]
 
@@ -56,7 +57,7 @@ type reloadRequest struct {
 }
 
 func newReloader(in *invocation, read func() (*config.Document, error)) *reloader {
-	return &reloader{in: in, read: read, requests: make(chan reloadRequest), stopped: make(chan struct{}), setbacks: map[string]setback{}}
+	return &reloader{in: in, read: read, requests: make(chan reloadRequest), resaves: make(chan struct{}, 1), stopped: make(chan struct{}), setbacks: map[string]setback{}}
 }
 
 // load returns the config to start with. It waits for GitHub only if the saved copies will not do.
@@ -129,6 +130,11 @@ func (r *reloader) serve(ctx context.Context, manager reloadable, hangups <-chan
 		case s := <-sightings:
 			r.see(ctx, s)
 			continue
+		case <-r.resaves:
+			r.saved = nil
+			r.places.saved = nil
+			r.publish(before)
+			continue
 		case <-hangups:
 		case request = <-r.requests:
 		}
@@ -140,6 +146,14 @@ func (r *reloader) serve(ctx context.Context, manager reloadable, hangups <-chan
 			r.publish(before)
 		}
 		request.reply <- result
+	}
+}
+
+// resave has the copies and the places saved again, as they may have been deleted. Any goroutine may call it.
+func (r *reloader) resave() {
+	select {
+	case r.resaves <- struct{}{}:
+	default:
 	}
 }
 
