@@ -74,7 +74,7 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.Rollout.prove(w.Revision)
 	case lift:
 		p.Hold = Hold{}
-	case closeDemand, writeOff, handBack, forgetBacklog, countArrivals:
+	default:
 		p.applyToDemand(a.Verb, now)
 	}
 }
