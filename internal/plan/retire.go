@@ -59,7 +59,7 @@ func (p *Pool) evictions(c *clock) []Action {
 func (p *Pool) replacements(c *clock) []Action {
 	r := &p.Rollout
 	if r.Current == nil {
-		return nil
+		return p.withdrawals(c)
 	}
 	warm := slices.Concat(p.spare(c), p.in(lifecycle.Stopped))
 	if p.grant.cramped && p.shortfall(c).trial > 0 && p.tally().freeing == 0 {
