@@ -50,6 +50,7 @@ func Validate(p Profile, at time.Time) error {
 	c.require(disk == 0 || (disk >= 1<<20 && inRange(float64(disk))), "resources.disk", "must be a size between 1MiB and 1PiB: check its unit, as in 20GiB")
 	c.hook("preinstall", spec.Preinstall)
 	c.hook("prerun", spec.Prerun)
+	c.allow(spec.Allow)
 
 	if err := spec.Admission.Cost.Validate(); err != nil {
 		c.require(false, "admission.cost", "is not usable: "+err.Error())

@@ -23,7 +23,7 @@ func (b *Backend) Prune(ctx context.Context, req backend.PruneRequest) error {
 	if _, err := e.lastProbe(ctx); err != nil {
 		return err
 	}
-	swept := e.sweep(ctx, req.Owner)
+	swept := errors.Join(e.sweep(ctx, req.Owner), b.pruneNetworks(ctx, req))
 
 	// Every profile asks at the start, and mostly there is nothing to do.
 	own, err := e.listings.do(ctx, "", func() ([]image.Summary, error) { return e.tagged(ctx, ownRepos...) })
