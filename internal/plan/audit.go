@@ -28,7 +28,8 @@ type audit struct {
 
 func (p *Pool) audits(c *clock) []Action {
 	a := &p.audit
-	if !p.Listed || !p.Demand.Known || a.running {
+	serving := p.Demand.Known || p.HandedBack()
+	if !p.Listed || !serving || a.running {
 		return nil
 	}
 	if c.reached(a.at) {
