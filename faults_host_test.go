@@ -126,6 +126,7 @@ func TestF29OnlyThisInstallationsLeftoversAreRemoved(t *testing.T) {
 		})
 		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).detach()
 		w.interceptHost(nil)
+		require.NoError(t, os.RemoveAll(filepath.Join(w.stateDir, "runners"))) // a power failure can lose its note
 		leftover := w.github.Runners()[1].Name
 		lookalike := leftover[:len(leftover)-1] + "x"
 		_, err := w.scope.Listener(github.ScaleSet{Name: "linux"}).Register(t.Context(), lookalike)

@@ -13,9 +13,10 @@ type Recorder interface {
 	// launched or adopted, or that fails before its launch. It returns once it
 	// has stored every line, or ctx has ended.
 	//
-	// Destroying the worker waits up to 30 seconds for that, and a launch
-	// never does. The manager learns from the same lines that a runner has
-	// connected, so Record must go on taking them, or else return.
+	// Destroying the worker waits for that up to 30 seconds if the worker has
+	// exited, and otherwise up to 2. Lines then ends, with a gap if some were
+	// left, and ctx ends 10 minutes later. A manager that stops waits up to 10
+	// seconds for Record. Nothing else waits for it.
 	Record(ctx context.Context, r Recording) error
 }
 

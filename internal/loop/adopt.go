@@ -97,6 +97,7 @@ func (l *Loop) takeListing(s *source, workers []backend.Worker, err error, began
 		l.reconcile(s, workers, began)
 	}
 	s.buried = nil
+	l.removeFormerRunners()
 	l.measure(s)
 	l.gauge(s)
 
@@ -140,7 +141,12 @@ func (l *Loop) adopt(found plan.Found, key poolKey) {
 	if found.Cost == nil {
 		found.Cost = p.Cost()
 	}
-	if w, live := p.Adopt(found, l.now); live {
+	if note := l.formerRunners[found.Name]; note != nil {
+		found.Noted, found.Ran = true, note.Ran
+		delete(l.formerRunners, found.Name)
+	}
+	w, live := p.Adopt(found, l.now)
+	if live {
 		l.follow(p, w)
 	}
 }

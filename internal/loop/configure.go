@@ -15,6 +15,7 @@ func (l *Loop) begin() {
 	if warning := l.store.dir.Warning; warning != "" {
 		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 	}
+	l.keepRunTimes()
 	l.configure(l.fleet)
 	for _, record := range l.store.dir.State.Pools {
 		if len(record.Due) == 0 && len(record.Charge) == 0 {

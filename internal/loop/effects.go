@@ -27,17 +27,17 @@ const (
 
 // handle is the part of a worker that its plan does not see.
 type handle struct {
-	setUp    context.Context // of the calls that bring it up
-	abort    context.CancelFunc
-	jit      profile.Secret // held between Register and Launch
-	unfollow func()
-	tape     *tape // nil unless its output is being recorded
+	setUp     context.Context // of the calls that bring it up
+	abort     context.CancelFunc
+	jit       profile.Secret // held between Register and Launch
+	follower  *follower      // nil unless its output is being read
+	recording *recording     // nil unless its output is being recorded
 }
 
 func (l *Loop) handle(p *pool, w *plan.Worker) *handle {
 	h := p.handles[w]
 	if h == nil {
-		h = &handle{unfollow: func() {}}
+		h = &handle{}
 		h.setUp, h.abort = context.WithCancel(l.ctx)
 		p.handles[w] = h
 	}
@@ -64,10 +64,14 @@ func (l *Loop) perform(p *pool, a plan.Action) {
 		l.destroy(p, w)
 	case plan.Forget:
 		p.release(w)
+		name := w.Name
+		l.effects.Go(func() { l.store.dir.ForgetRunner(name) })
 	case plan.Resolve:
 		l.resolve(p, a.Refresh)
 	case plan.Audit:
 		l.audit(p)
+	case plan.Inspect:
+		l.inspect(p, w)
 	}
 }
 
@@ -127,9 +131,11 @@ func (l *Loop) prepare(p *pool, w *plan.Worker, verb plan.Verb) {
 
 func (l *Loop) register(p *pool, w *plan.Worker) {
 	h, listener, name := l.handle(p, w), p.listener, w.Name
+	note := l.runnerNote(p, w)
 	var registration github.Registration
 	l.call(h.setUp, p, p.Spec.StartTimeout, "register runner",
 		func(ctx context.Context) (err error) {
+			l.noteBeforeRegistering(note)
 			registration, err = listener.Register(ctx, name)
 			return err
 		},
@@ -153,8 +159,9 @@ func (l *Loop) launch(p *pool, w *plan.Worker) {
 }
 
 func (l *Loop) destroy(p *pool, w *plan.Worker) {
-	l.recordRemains(p, w)
-	b, name, tape, exited := w.Backend, w.Name, l.handle(p, w).tape, w.Exited()
+	l.followRemains(p, w)
+	h, b, name := l.handle(p, w), w.Backend, w.Name
+	last := lastOutput{follower: h.follower, recording: h.recording, exited: w.Exited(), resultKnown: w.Job.Result != ""}
 	stopper, canStop := b.(backend.Stopper)
 	stopFirst := canStop && w.MayHoldJob()
 	limit := recordPatience + callTimeout
@@ -164,19 +171,51 @@ func (l *Loop) destroy(p *pool, w *plan.Worker) {
 	l.call(l.ctx, p, limit, "destroy worker",
 		func(ctx context.Context) error {
 			if stopFirst {
-				exited = l.stopRunner(ctx, stopper, name)
+				last.exited = l.stopRunner(ctx, stopper, name)
 			}
-			tape.await(ctx, exited)
+			last.await(ctx)
 			return b.Destroy(ctx, name)
 		},
 		func(err error) {
-			p.Destroyed(w, err, l.now)
 			if err == nil {
-				l.handle(p, w).unfollow()
+				l.unfollow(p, w)
 				l.bury(name)
 				l.measure(l.source(b))
 			}
+			p.Destroyed(w, err, l.now)
 		})
+}
+
+// lastOutput is what destroying a worker waits for, as its output goes with it.
+type lastOutput struct {
+	follower    *follower
+	recording   *recording
+	exited      bool
+	resultKnown bool
+}
+
+// await returns once the output has been read and recorded, or has had its time.
+func (o lastOutput) await(ctx context.Context) {
+	patience := outputPatience
+	if o.exited {
+		patience = recordPatience
+	}
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if o.follower != nil && o.exited && !o.resultKnown {
+		select {
+		case <-o.follower.drained:
+		case <-waiting.Done():
+		}
+	}
+	if o.recording == nil {
+		return
+	}
+	recorded := o.recording.await(waiting, o.exited) && !o.follower.failing()
+	// A manager that detaches leaves the worker, and the rest of its output, to the next one.
+	if !recorded && ctx.Err() == nil {
+		o.recording.truncate()
+	}
 }
 
 // stopRunner lets a runner end its job and tell GitHub. A failure is only a

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -11,6 +12,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/plan"
 	"github.com/pitcrew/pitcrew/internal/runnerlog"
 	"github.com/pitcrew/pitcrew/internal/timing"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 const (
@@ -19,55 +21,46 @@ const (
 	outputRenewal = 10 * time.Minute
 	// followRetryCap is short, as an exit that goes unseen holds a lease.
 	followRetryCap = 5 * time.Second
-	// outputPatience is how long an exit waits for the output that explains it.
+	// outputPatience is how long an exit waits for the output that explains it,
+	// and how long destroying a worker that still holds its lease waits for its recorder.
 	outputPatience = 2 * time.Second
 )
 
-// follower watches one launched worker, from goroutines of its own.
+// follower watches one worker, from goroutines of its own.
 type follower struct {
 	backend backend.Backend
 	name    string
-
-	// These belong to whoever is reading through watch.
-	saw    func(plan.Sign, time.Time)
-	seen   map[plan.SignKind]bool
-	cursor string
+	relay   *relay // nil unless the recorder shares its reading
+	stop    context.CancelFunc
 
 	sawJob  chan struct{} // closed at the first sign of a job
 	drained chan struct{} // closed at the end of the output
 
-	mu   sync.Mutex
-	tail runnerlog.Tail
+	mu       sync.Mutex
+	tail     runnerlog.Tail
+	result   string    // the last that the output gave for a job
+	lineAt   time.Time // when a line was last read
+	failedAt time.Time // when the output last could not be read
 }
 
-// follow reports a worker's signs of life, and its exit.
-func (l *Loop) follow(p *pool, w *plan.Worker) {
-	ctx, cancel := context.WithCancel(l.ctx)
-	f := &follower{
-		backend: w.Backend, name: w.Name, sawJob: make(chan struct{}), drained: make(chan struct{}), seen: map[plan.SignKind]bool{},
-		saw: func(sign plan.Sign, at time.Time) { l.tell(p, func() { p.Saw(w, sign, at, l.now) }) },
-	}
-	l.handle(p, w).unfollow = func() {
-		cancel()
-		p.LastWords(w, f.lastLines())
-	}
+// newFollower gives a worker a follower, which lasts as long as the context returned.
+func (l *Loop) newFollower(p *pool, w *plan.Worker) (context.Context, *follower) {
+	ctx, stop := context.WithCancel(l.ctx)
+	f := &follower{backend: w.Backend, name: w.Name, stop: stop, sawJob: make(chan struct{}), drained: make(chan struct{})}
+	l.handle(p, w).follower = f
+	return ctx, f
+}
 
-	// A new worker's output is read once, for both. An adopted one's is read
-	// from its start for the signs, and from the recorder's cursor for the record.
-	shared := l.recorder != nil && !w.Adopted()
-	taped := l.record(ctx, p, w, func(after string) iter.Seq[backend.Line] {
-		if shared && after == "" {
-			return f.watch(ctx)
-		}
-		return f.lines(ctx, after)
-	})
+// follow reports a launched worker's signs of life, and its exit.
+func (l *Loop) follow(p *pool, w *plan.Worker) {
+	ctx, f := l.newFollower(p, w)
+	// An adopted worker's output is read from its start for the signs, and from the recorder's cursor for the record.
+	if l.recorder != nil && !w.Adopted() {
+		f.relay = newRelay()
+	}
+	l.record(p, w, f)
 	l.effects.Go(func() {
-		if shared {
-			<-taped.done
-		}
-		for range f.watch(ctx) {
-			continue
-		}
+		f.read(ctx, func(sign plan.Sign, at time.Time) { l.tell(p, func() { p.Saw(w, sign, at, l.now) }) })
 	})
 	l.effects.Go(func() {
 		exit, ended := f.wait(ctx, func(err error) { l.tell(p, func() { p.Watched(w, err, l.now) }) })
@@ -76,6 +69,33 @@ func (l *Loop) follow(p *pool, w *plan.Worker) {
 			l.tell(p, func() { p.Exited(w, exit, output, l.now) })
 		}
 	})
+}
+
+// followRemains reads the output of a worker that was never followed, if it may have something to tell.
+func (l *Loop) followRemains(p *pool, w *plan.Worker) {
+	abandoned := w.Cause == lifecycle.CauseAbandoned
+	if l.handle(p, w).follower != nil || (w.Problem == "" && !abandoned) {
+		return
+	}
+	ctx, f := l.newFollower(p, w)
+	l.record(p, w, f)
+	if !abandoned {
+		close(f.drained)
+		return
+	}
+	// It may have ended a job while no manager ran.
+	l.effects.Go(func() { f.read(ctx, func(plan.Sign, time.Time) {}) })
+}
+
+// unfollow takes in the last of a destroyed worker's output.
+func (l *Loop) unfollow(p *pool, w *plan.Worker) {
+	h := l.handle(p, w)
+	l.endRecording(h.recording)
+	if f := h.follower; f != nil {
+		f.stop()
+		p.LastWords(w, f.lastLines())
+		p.PrintedResult(w, f.lastResult())
+	}
 }
 
 // wait returns how the worker ended, which is nil if it vanished. It gives up only with ctx.
@@ -151,59 +171,74 @@ func (f *follower) rawLines(ctx context.Context, cursor string) iter.Seq[backend
 			cancel()
 			switch {
 			case renewed:
-			case failure == nil || errors.Is(failure, backend.ErrNotFound):
+			case failure == nil:
+				return
+			case errors.Is(failure, backend.ErrNotFound):
+				if cursor != "" { // it has gone with whatever it printed after that
+					yield(backend.Line{Time: time.Now(), Cursor: cursor, Gap: true})
+				}
 				return
 			default:
+				f.noteFailure()
 				f.pause(ctx, &retry)
 			}
 		}
 	}
 }
 
-// watch yields the output after what it has read before, and passes on its signs.
-func (f *follower) watch(ctx context.Context) iter.Seq[backend.Line] {
-	return func(yield func(backend.Line) bool) {
-		if isClosed(f.drained) {
-			return
+// read reads the output from its start, and passes on its signs. A job can print
+// as many as it likes, so once there is one, only the first of each kind counts.
+func (f *follower) read(ctx context.Context, saw func(plan.Sign, time.Time)) {
+	seen := map[plan.SignKind]bool{}
+	for line := range f.lines(ctx, "") {
+		sign := plan.ReadSign(line.Text)
+		f.keep(line.Text, sign)
+		f.relay.send(line)
+		if sign.Kind == plan.Nothing || (seen[plan.Running] && seen[sign.Kind]) {
+			continue
 		}
-		for line := range f.lines(ctx, f.cursor) {
-			f.cursor = line.Cursor
-			f.keep(line.Text)
-			f.report(plan.ReadSign(line.Text), line.Time)
-			if !yield(line) {
-				return
-			}
+		seen[sign.Kind] = true
+		saw(sign, line.Time)
+		if sign.Kind == plan.Running {
+			close(f.sawJob)
 		}
-		close(f.drained)
 	}
+	f.relay.close(ctx.Err() == nil)
+	close(f.drained)
 }
 
-// report passes on a sign. A job can print as many as it likes, so once there
-// is one, only the first of each kind counts.
-func (f *follower) report(sign plan.Sign, at time.Time) {
-	if sign.Kind == plan.Nothing || (f.seen[plan.Running] && f.seen[sign.Kind]) {
-		return
-	}
-	f.seen[sign.Kind] = true
-	f.saw(sign, at)
-	if sign.Kind == plan.Running {
-		close(f.sawJob)
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
-func (f *follower) keep(text string) {
+func (f *follower) keep(text string, sign plan.Sign) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.tail.Add(text)
+	f.result = cmp.Or(sign.Result, f.result)
+	f.lineAt = time.Now()
+}
+
+func (f *follower) lastResult() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.result
+}
+
+func (f *follower) noteFailure() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.failedAt = time.Now()
+}
+
+// failing reports whether the output could not be read at the latest tries.
+func (f *follower) failing() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.failedAt.After(f.lineAt) && time.Since(f.failedAt) <= followRetryCap
+}
+
+// quietSince returns the time since which the worker is known to have printed nothing.
+func (f *follower) quietSince() time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return timing.Latest(f.lineAt, f.failedAt)
 }
 
 func (f *follower) pause(ctx context.Context, retry *plan.Backoff) {

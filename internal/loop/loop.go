@@ -48,6 +48,10 @@ type Loop struct {
 	seat     seat
 	store    store
 	queues   []*queue
+	// formerRunners holds, by name, the runners of earlier processes whose workers have not been found.
+	formerRunners map[string]*formerRunner
+	// recordings holds the calls of Record that have not returned.
+	recordings map[*recording]bool
 }
 
 // New returns a loop that has yet to run. The recorder may be nil.
@@ -57,7 +61,7 @@ func New(fleet Fleet, admitter admission.Admitter, observers []lifecycle.Observe
 		admitter: admitter, observers: observers, recorder: recorder, fleet: fleet,
 		facts: make(chan func(), 256), stopped: make(chan struct{}),
 		left: left, detach: sync.OnceFunc(func() { close(left) }),
-		byKey: map[poolKey]*pool{},
+		byKey: map[poolKey]*pool{}, recordings: map[*recording]bool{},
 	}
 }
 
@@ -87,11 +91,15 @@ func (l *Loop) run(ctx context.Context, stopping bool, last func() error) (err e
 	defer l.openQueues()()
 
 	l.effects.Go(func() { l.watchStore(dir) })
+	l.now = time.Now()
+	l.readRunnerNotes()
 	l.serve(ctx)
 
 	stop()
+	l.awaitRecorders(false)
 	cancel()
 	l.effects.Wait()
+	l.awaitRecorders(true)
 	for _, p := range l.pools {
 		l.wakeAt(p)
 	}
@@ -105,7 +113,6 @@ func (l *Loop) Detach() { l.detach() }
 
 // serve takes in facts until the shutdown is complete.
 func (l *Loop) serve(ctx context.Context) {
-	l.now = time.Now()
 	l.begin()
 	shutdown := ctx.Done()
 	for l.settle(); !l.finished(); l.settle() {

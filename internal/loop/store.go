@@ -103,6 +103,10 @@ func (l *Loop) remember(p *pool) {
 	for _, leases := range p.claim.Leases {
 		record.Charge = append(record.Charge, statedir.Charge{Cost: leases.Cost, Workers: leases.Working + leases.Spare + leases.Leaving})
 	}
+	// After a crash, a session that was not saved locks the next one out until it lapses.
+	if record.Listener != l.store.records[p.key].Listener {
+		l.store.urgent = true
+	}
 	if !reflect.DeepEqual(record, l.store.records[p.key]) {
 		l.store.records[p.key], l.store.unsaved = record, true
 	}
@@ -138,6 +142,8 @@ func (l *Loop) save() {
 }
 
 func (l *Loop) saveLast() {
+	l.now = time.Now()
+	l.warn(l.writeRunnerNotes(l.runTimes()))
 	err := l.store.dir.Save(l.store.snapshot())
 	for _, saved := range l.store.waiting {
 		saved <- err

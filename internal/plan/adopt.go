@@ -15,6 +15,9 @@ type Found struct {
 	Backend backend.Backend
 	Hash    string
 	Cost    profile.Quantities
+	// Noted reports that an earlier process began to register it, and Ran how long its job was seen to run.
+	Noted bool
+	Ran   time.Duration
 }
 
 // Adopt takes over a worker that the pool does not know. It reports whether
@@ -25,7 +28,7 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 	}
 	w = &Worker{
 		Name: f.Name, Cost: f.Cost, Created: f.Created, adopted: true, runner: registered,
-		Backend: f.Backend, Revision: &Revision{Hash: f.Hash, Spec: p.Spec},
+		Backend: f.Backend, Revision: &Revision{Hash: f.Hash, Spec: p.Spec}, ranBefore: f.Ran,
 	}
 	if w.Created.IsZero() {
 		w.Created = now
@@ -33,6 +36,9 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 	p.add(w)
 	p.rebind(w)
 
+	if f.Phase == backend.Parked && f.Noted {
+		f.Phase = backend.Prepared // it was being woken
+	}
 	switch f.Phase {
 	case backend.Parked:
 		w.machine, w.runner = parked, unregistered
@@ -89,4 +95,17 @@ func (p *Pool) Leftover(name string, now time.Time) {
 	if p.Worker(name) == nil {
 		p.add(&Worker{Name: name, Revision: &Revision{}, State: lifecycle.Removing, Since: now, machine: destroyed, runner: registered, leftover: true})
 	}
+}
+
+// Interrupted is Leftover for a runner that an earlier process may have left
+// registered. It holds a lease until GitHub has been asked to remove it, so that
+// the worker which takes its place does not make one runner too many.
+func (p *Pool) Interrupted(name string, now time.Time) {
+	if p.Worker(name) != nil {
+		return
+	}
+	p.Leftover(name, now)
+	w := p.Worker(name)
+	w.Cost = p.Cost()
+	w.Charged = !p.Unreachable
 }

@@ -67,6 +67,8 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.Rollout.resolving, p.Rollout.fresh = true, true
 	case Audit:
 		p.audit.running = true
+	case Inspect:
+		w.recheck = time.Time{}
 	case trust:
 		w.Revision.connects = true
 		w.Revision.Retry = Backoff{}

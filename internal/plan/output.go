@@ -10,9 +10,6 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// exitGrace is how long a runner has to exit once its job is said to be over.
-const exitGrace = 5 * time.Minute
-
 // A Sign is what a line of a runner's output says about it.
 type Sign struct {
 	Kind SignKind
@@ -99,8 +96,7 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 			w.ran = at
 		}
 	case Completed:
-		w.Job.Result = cmp.Or(w.Job.Result, sign.Result)
-		p.jobEnded(w, at)
+		w.printedEnd(now)
 	case Refused:
 		w.outdated = true
 	case Retrying:
@@ -117,9 +113,14 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 	if !w.ran.IsZero() {
 		return
 	}
-	if w.ran, w.recheck = now, (time.Time{}); !w.live {
+	w.ran = now
+	if !w.saidOver {
+		w.recheck = time.Time{}
+	}
+	if !w.live {
 		return // late news of a worker that has gone
 	}
+	w.busySince = cmp.Or(w.busySince, now)
 	if !w.adopted && w.State == lifecycle.Idle && p.Waiting(now) == 0 {
 		w.Tier = lifecycle.TierHot // the job has come ahead of GitHub's news of it
 	}
@@ -130,13 +131,5 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 	if w.State != lifecycle.Removing {
 		w.Cause = ""
 		p.move(w, lifecycle.Busy, now)
-	}
-}
-
-// jobEnded starts the grace period. The runner's own exit is the normal end:
-// GitHub has been seen to complete a job that was still running.
-func (p *Pool) jobEnded(w *Worker, at time.Time) {
-	if w.jobEnded.IsZero() {
-		w.jobEnded, w.recheck = at, at.Add(exitGrace)
 	}
 }

@@ -71,6 +71,9 @@ func (p *Pool) Launched(w *Worker, err error, now time.Time) {
 // Deregistered takes in the result of a Deregister.
 func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 	w.runner, w.Trouble = registered, ""
+	if w.leftover {
+		w.Charged = false
+	}
 	switch {
 	case err == nil:
 		// A worker that turned busy meanwhile has finished its job, and is left to exit.
@@ -100,11 +103,14 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 // refused returns a worker to its job. Unless the job is seen to be running,
 // GitHub is asked again later: the job may be cancelled before it starts.
 func (p *Pool) refused(w *Worker, now time.Time) {
-	w.Cause, w.runnerRetry, w.refused = "", Backoff{}, cmp.Or(w.refused, now)
+	w.Cause = ""
+	w.runnerRetry = Backoff{}
+	w.lifeless = false
+	w.busySince = cmp.Or(w.busySince, now)
 	switch {
 	case w.cutOff:
 		w.recheck = now.Add(cutOffRecheck)
-	case w.ran.IsZero() || !w.jobEnded.IsZero():
+	case w.ran.IsZero() || w.saidOver || !w.jobEnded.IsZero():
 		w.recheck = now.Add(exitGrace)
 	default:
 		w.recheck = time.Time{}

@@ -15,8 +15,12 @@ func (p *Pool) deadlines(c *clock) []Action {
 		case w.State == lifecycle.Removing:
 		case p.Mode == Terminating:
 			actions = append(actions, Action{Verb: kill, Worker: w, Cause: lifecycle.CauseTerminated})
-		case p.Spec.JobTimeout > 0 && w.State == lifecycle.Busy && c.reached(cmp.Or(w.ran, w.refused).Add(p.Spec.JobTimeout)):
+		case p.timedOut(w, c):
 			actions = append(actions, Action{Verb: kill, Worker: w, Cause: lifecycle.CauseJobTimeout})
+		case w.State == lifecycle.Busy:
+			if action, due := p.recheckJob(w, c); due {
+				actions = append(actions, action)
+			}
 		default:
 			if cause := p.overdue(w, c); cause != "" {
 				actions = append(actions, Action{Verb: dismiss, Worker: w, Cause: cause})
@@ -29,11 +33,6 @@ func (p *Pool) deadlines(c *clock) []Action {
 // overdue returns why a worker is of no more use, if that is so.
 func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
 	switch {
-	case w.State == lifecycle.Busy && !w.recheck.IsZero() && c.reached(w.recheck):
-		if w.cutOff {
-			return lifecycle.CauseLost
-		}
-		return lifecycle.CauseHung
 	case w.State == lifecycle.Starting && w.machine == launched && c.reached(cmp.Or(w.Launched, w.Since).Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
 		return lifecycle.CauseStartTimeout
 	case w.available() && w.scaleSet != 0 && p.outside(w):

@@ -93,11 +93,15 @@ type Worker struct {
 	connected time.Time // when it first listened for jobs
 	listening time.Time // when this process last saw it begin to listen
 	ran       time.Time // when it first showed a job
-	refused   time.Time // when GitHub first refused to deregister it
-	jobEnded  time.Time // when its output or GitHub said that the job was over
+	busySince time.Time // when this process first knew it to hold a job
+	jobEnded  time.Time // when GitHub said that the job was over
+	saidOver  bool      // its output says that the job is over
+	lifeless  bool      // it has been found doing nothing since GitHub said so
 	completed bool      // GitHub no longer counts its job
 	recheck   time.Time // when to ask GitHub again whether it is really busy
 	ghostAt   time.Time // when to replace it, once its registration is known to be dead
+
+	ranBefore time.Duration // how long earlier processes saw its job run
 }
 
 // Gone reports that nothing is left of the worker on its backend.

@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+// The runner's own exit is the normal end of a job. Short of that there are two
+// witnesses, and neither is enough alone: GitHub has been seen to complete a job
+// that was still running, and a job can print the runner's last line.
+
+const (
+	// exitGrace is how long a runner has to exit once its job is over, and how long it may then be silent.
+	exitGrace = 5 * time.Minute
+	// confirmEndAfter is how long a runner has to exit after its last line, before GitHub is asked whether that was true.
+	confirmEndAfter = 10 * time.Second
+	// activeCPUs is more than a runner uses while it waits.
+	activeCPUs = 0.05
+	// longestJob is how long GitHub lets a job run on a self-hosted runner.
+	longestJob = 5 * 24 * time.Hour
+)
+
+// Activity is what a worker has been doing lately.
+type Activity struct {
+	// QuietSince is when it last printed a line, or its output last could not be read.
+	QuietSince time.Time
+	// CPUs is how many it keeps busy. Zero also means unknown.
+	CPUs float64
+}
+
+// jobEnded takes in that GitHub no longer holds a worker's job to be running.
+func (p *Pool) jobEnded(w *Worker, now time.Time) {
+	if w.jobEnded.IsZero() {
+		w.jobEnded = now
+		w.recheck = now.Add(exitGrace)
+	}
+}
+
+// printedEnd takes in that a worker's output says that its job is over.
+func (w *Worker) printedEnd(now time.Time) {
+	w.saidOver = true
+	if w.jobEnded.IsZero() {
+		w.recheck = now.Add(confirmEndAfter)
+	} else {
+		w.recheck = now.Add(exitGrace)
+	}
+}
+
+// PrintedResult takes in the last result in the output of a worker that has gone. GitHub's comes first.
+func (p *Pool) PrintedResult(w *Worker, result string) { w.Job.Result = cmp.Or(w.Job.Result, result) }
+
+// recheckJob returns what to do about a busy worker whose job may be over, if anything is due.
+func (p *Pool) recheckJob(w *Worker, c *clock) (Action, bool) {
+	if w.recheck.IsZero() || !c.reached(w.recheck) {
+		return Action{}, false
+	}
+	hung := Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseHung}
+	endedOnGitHub := !w.jobEnded.IsZero()
+	switch {
+	case w.cutOff:
+		return Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseLost}, true
+	case w.saidOver && !endedOnGitHub && p.Unreachable:
+		return hung, c.reached(w.recheck.Add(exitGrace))
+	case w.saidOver && !endedOnGitHub:
+		// GitHub refuses this if the job still runs. The worker stays busy meanwhile, so that nothing takes its place.
+		return Action{Verb: Deregister, Worker: w}, w.runner == registered && c.reached(w.runnerRetry.Until)
+	case endedOnGitHub && !w.saidOver && !w.lifeless:
+		return Action{Verb: Inspect, Worker: w}, true
+	}
+	return hung, true
+}
+
+// Inspected takes in the result of an Inspect.
+func (p *Pool) Inspected(w *Worker, a Activity, now time.Time) {
+	if !w.recheck.IsZero() {
+		return // there has been news meanwhile
+	}
+	active := now.Sub(a.QuietSince) < exitGrace || a.CPUs >= activeCPUs
+	w.lifeless = !active || now.Sub(w.jobEnded) >= longestJob
+	w.recheck = now
+	if !w.lifeless {
+		w.recheck = now.Add(exitGrace)
+	}
+}
+
+// RunTime is how long managers have seen a worker run its job. The time between
+// two of them is left out, as nothing tells it from a step of the clock.
+func (w *Worker) RunTime(now time.Time) time.Duration {
+	if w.busySince.IsZero() {
+		return w.ranBefore
+	}
+	return w.ranBefore + now.Sub(w.busySince)
+}
+
+// timedOut reports whether a worker's job has reached job_timeout.
+func (p *Pool) timedOut(w *Worker, c *clock) bool {
+	limit := p.Spec.JobTimeout
+	return limit > 0 && w.State == lifecycle.Busy && c.reached(w.busySince.Add(limit-w.ranBefore))
+}
