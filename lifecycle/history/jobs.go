@@ -222,7 +222,23 @@ func (v *jobView) job(now time.Time) *Job {
 	default:
 		j.State = JobUnknown
 	}
+	j.undoStepBack(now)
 	return &j
+}
+
+// undoStepBack keeps a step back of the host's clock from making a job's wait or run time negative.
+func (j *Job) undoStepBack(now time.Time) {
+	switch {
+	case j.State == JobWaiting:
+		j.Seen = earliest(j.Seen, now)
+	case j.Ended.IsZero() && j.Started.After(now):
+		j.Started = now
+	case j.Ended.IsZero() || !j.Ended.Before(j.Started):
+	case j.StartedAt.IsZero() || j.FinishedAt.Before(j.StartedAt):
+		j.Started = time.Time{}
+	default:
+		j.Started = j.Ended.Add(-j.FinishedAt.Sub(j.StartedAt))
+	}
 }
 
 // worker returns the worker as it stands at a time. That of a nil row is nil.

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"database/sql"
+	"math"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/timing"
@@ -15,14 +16,42 @@ const (
 	stepPages = "4096"
 )
 
-// trim takes a step towards dropping what ended before a time, and then the oldest
+// expiry says what has reached the store's MaxAge.
+type expiry struct {
+	// checked is when it was last brought up to date.
+	checked time.Time
+	// What ended before this time has expired, but for the workers from firstKept on.
+	// Those were recorded after one that is younger, so the clock was behind.
+	before    time.Time
+	firstKept int64
+}
+
+func newExpiry(now time.Time) expiry { return expiry{checked: now, before: time.Unix(0, 0)} }
+
+func (e *expiry) update(q querier, now time.Time, maxAge time.Duration) error {
+	believed, err := q.advanceClock(now.Sub(e.checked), now)
+	if err != nil {
+		return err
+	}
+	next := expiry{checked: now, before: believed.Add(-maxAge)}
+	err = q.row(`SELECT coalesce((SELECT key FROM workers WHERE created BETWEEN ? AND ? ORDER BY key LIMIT 1), ?)`,
+		stamp(next.before), stamp(now), int64(math.MaxInt64)).Scan(&next.firstKept)
+	if err == nil {
+		*e = next
+	}
+	return err
+}
+
+func (e *expiry) covers(w workerRow) bool { return w.Ended.Before(e.before) && w.key.V < e.firstKept }
+
+// trim takes a step towards dropping what has expired, and then the oldest
 // while the database is above a size. It reports whether there is more to do.
-func trim(db *sql.DB, before time.Time, size int64) (more bool, err error) {
+func (e *expiry) trim(db *sql.DB, size int64) (more bool, err error) {
 	// The tenth leaves room for the write-ahead log, and for a while of writing.
 	size -= size / 10
 	var free int
 	err = transact(context.Background(), db, func(q querier) error {
-		if more, err = q.dropOldest(before, size); err != nil {
+		if more, err = q.dropOldest(e, size); err != nil {
 			return err
 		}
 		if err := q.each(func(*sql.Rows) error { return nil }, `PRAGMA incremental_vacuum(`+stepPages+`)`); err != nil {
@@ -44,18 +73,20 @@ func (q querier) used() (bytes int64, err error) {
 }
 
 // dropOldest drops workers in the order of their end, and whatever else is as old.
-func (q querier) dropOldest(expired time.Time, size int64) (more bool, err error) {
+func (q querier) dropOldest(expired *expiry, size int64) (more bool, err error) {
 	start, err := q.used()
 	if err != nil {
 		return false, err
 	}
-	oldest, err := collect(q, (*workerRow).columns, `SELECT * FROM workers WHERE ended IS NOT NULL ORDER BY ended LIMIT ?`, stepRows)
+	oldest, err := collect(q, (*workerRow).columns, `
+		SELECT * FROM workers INDEXED BY workers_by_end WHERE ended IS NOT NULL AND (?1 OR key < ?2 OR ended >= ?3) ORDER BY ended LIMIT ?4`,
+		start > size, expired.firstKept, stamp(expired.before), stepRows)
 	if err != nil {
 		return false, err
 	}
-	before, used, count := expired, start, 0
+	before, used, count := expired.before, start, 0
 	for _, w := range oldest {
-		if !w.Ended.Before(before) && used <= size || start-used > stepBytes {
+		if (!expired.covers(w) && used <= size) || start-used > stepBytes {
 			break
 		}
 		if err := q.dropWorker(w); err != nil {
@@ -72,7 +103,7 @@ func (q querier) dropOldest(expired time.Time, size int64) (more bool, err error
 	if used > size {
 		before = time.Now() // no ended worker is left
 	}
-	return q.dropRest(expired, before, count > 0)
+	return q.dropRest(expired.before, before, count > 0)
 }
 
 func (q querier) dropWorker(w workerRow) error {
@@ -105,4 +136,8 @@ func (q querier) dropRest(expired, before time.Time, droppedJobs bool) (more boo
 			WHERE time < max(?1, min(?2, coalesce((SELECT min(launched) FROM workers WHERE ended IS NULL), ?2)));
 		DELETE FROM hours WHERE start < ?3`,
 		stamp(expired), stamp(before), stamp(expired.Truncate(time.Hour)))
+}
+
+func trim(db *sql.DB, before time.Time, size int64) (more bool, err error) {
+	return (&expiry{before: before, firstKept: math.MaxInt64}).trim(db, size)
 }

@@ -116,12 +116,18 @@ func (t tally) addJob(j *jobRow, sign int) {
 	h.waits = appendCount(h.waits, cell, sign)
 }
 
+// longestSpan is more than a worker can be idle or busy for, so a longer time is a step of the clock.
+const longestSpan = 30 * 24 * time.Hour
+
 // addWorker counts a worker in or out, if it has ended.
 func (t tally) addWorker(w Worker, sign time.Duration) {
 	if w.Ended.IsZero() {
 		return
 	}
 	spread := func(from, to time.Time, add func(*hourRow, time.Duration)) {
+		if to.Sub(from) > longestSpan {
+			return
+		}
 		for !from.IsZero() && from.Before(to) {
 			next := earliest(from.Truncate(time.Hour).Add(time.Hour), to)
 			add(t.hour(w.Profile, from), sign*next.Sub(from))
