@@ -55,7 +55,7 @@ func TestF02ExpiredTokensAndALostSessionDisturbNoRunner(t *testing.T) {
 func TestF03BadAnswersNeverMeanZeroDemand(t *testing.T) {
 	for name, status := range map[string]int{"500": http.StatusInternalServerError, "empty 200": http.StatusOK} {
 		t.Run(name, func(t *testing.T) {
-			simulateWith(t, githubtest.Options{AssignmentLapse: time.Hour}, func(t *testing.T, w *world) {
+			simulate(t, func(t *testing.T, w *world) {
 				m := w.start(w.budgeted(1, plain("linux"), plain("other")))
 				busy := w.busy("other", 1)
 				waiting := w.queue("linux", 1, time.Second)
@@ -178,7 +178,7 @@ func TestF08ThrottledWorkerLeavesOnceItsJobIsCancelled(t *testing.T) {
 		m := w.serve(upTo("linux", 1))
 		w.failGitHub(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"60"}}}, githubtest.OpRegisterRunner)
 		queued := w.queue("linux", 1, time.Second)
-		pass(6 * time.Minute)
+		pass(2 * time.Minute) // a job that has been handed back is cancelled unseen
 		queued[0].Cancel()
 		pass(10 * time.Minute)
 		w.clean()

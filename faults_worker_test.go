@@ -213,7 +213,7 @@ func TestF27OutdatedRunnerIsNamedAndANewImageEndsIt(t *testing.T) {
 }
 
 func TestF28FailedStartsBackOffAndNeverGiveUp(t *testing.T) {
-	simulateWith(t, githubtest.Options{AssignmentLapse: 24 * time.Hour}, func(t *testing.T, w *world) {
+	simulate(t, func(t *testing.T, w *world) {
 		w.spoilRunners(githubtest.Crash)
 		m := w.serve(upTo("linux", 20), upTo("other", 1))
 		queued := w.queue("linux", 20, time.Second)

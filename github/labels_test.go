@@ -61,7 +61,7 @@ func TestPhantomDemandDelaysNewLabelsByTenMinutes(t *testing.T) {
 
 func TestDrainDoesNotTakeABadAnswerForAnEmptySet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := simulate(t, sim.Options{AssignmentLapse: time.Hour})
+		w := simulate(t, sim.Options{})
 		p := w.serve(5)
 		w.queue(1)
 		p = w.restart(p, relabeled)

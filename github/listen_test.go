@@ -174,7 +174,7 @@ func TestBadAnswersNeverMeanZeroDemand(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				w := simulate(t, sim.Options{AssignmentLapse: time.Hour})
+				w := simulate(t, sim.Options{AssignmentLapse: time.Hour}) // so that a count of 0 can only come from a bad answer
 				p := w.serve(5)
 				w.queue(2)
 				before := len(p.all())
@@ -397,7 +397,7 @@ func TestNewSessionCountsJobsThatNoMessageAnnounces(t *testing.T) {
 
 func TestAssignmentsAreAFloorThatExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := simulate(t, sim.Options{AssignmentLapse: time.Hour})
+		w := simulate(t, sim.Options{AssignmentLapse: time.Hour}) // so that no new assignment renews the floor
 		p := w.serve(5)
 		w.SkewStatistics("linux", math.MinInt)
 		jobs := w.queue(4)

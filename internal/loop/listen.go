@@ -80,6 +80,7 @@ func (l *Loop) listen(p *pool) {
 		err := s.listener.Listen(ctx, req)
 		l.tell(p, func() {
 			p.session = nil
+			p.SessionEnded(p.report.Err, l.now)
 			p.report = github.Report{Saved: p.report.Saved, CredentialExpires: p.report.CredentialExpires}
 			if !s.closing {
 				p.report.Err = err

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -15,11 +17,15 @@ import (
 // session, and remembers their number as its backlog. It goes on asking admission
 // for their workers. Until it has started that many jobs it accepts only those
 // that an idle worker can take at once, so that none is left to lapse again.
+//
+// Where scale sets share a label, its workers may get other jobs than those that
+// it handed back. So the backlog also lasts until each job that lapsed here has
+// been seen again, or GitHub's queue is found empty.
 const (
 	// handBackAfter leaves time before the first lapse for late news and a failed close.
 	handBackAfter = 3 * time.Minute
-	// sessionLinger keeps the session open after a job of the backlog has started, for GitHub's message about it.
-	sessionLinger = 5 * time.Second
+	// newsDelay is how long GitHub is given to say which job a worker has taken, or to assign a lapsed one again.
+	newsDelay = 5 * time.Second
 	// backlogGoneAfter is how long an idle worker may get no job before the backlog
 	// is taken to have been cancelled, or to have run on another host.
 	backlogGoneAfter = time.Minute
@@ -43,36 +49,118 @@ func (p *Pool) wantsSession(c *clock) bool {
 	switch {
 	case !p.HandedBack():
 		return p.Open()
-	case p.hasIdleWorker():
+	case p.idleFailed:
+		return p.hasProvenWorker(c)
+	case len(p.in(lifecycle.Idle)) > 0:
 		return true
 	}
-	return p.connectedWorkers() > 0 && !c.reached(p.Demand.taken.Add(sessionLinger))
+	return p.connectedWorkers() > 0 && p.awaitsNews(c)
+}
+
+// SessionEnded takes in the listener's last fault. Only a listener tells of a rate
+// limit that a registration is waiting out, so that becomes the pool's own hold.
+func (p *Pool) SessionEnded(fault error, now time.Time) {
+	if p.HandedBack() && errors.Is(fault, github.ErrThrottled) && p.tally().coming > 0 {
+		p.hold(fault, now)
+	}
 }
 
 // checkBacklog hands jobs back before they lapse, and forgets those that never return.
 func (p *Pool) checkBacklog(c *clock) []Action {
 	d := &p.Demand
-	switch {
-	case !d.Known:
+	wantsSession := p.wantsSession(c)
+	if !d.Known {
 		return nil
-	case !p.wantsSession(c):
-		return []Action{{Verb: handBack}}
+	}
+	unaccounted := !p.awaitsNews(c) && len(d.lapsed) > 0
+	switch {
+	case !wantsSession:
+		return []Action{{Verb: stopCounting}}
 	case p.HandedBack():
 		if !d.interrupted && len(p.passedOver(backlogGoneAfter, c)) > 0 {
 			return []Action{{Verb: forgetBacklog}}
 		}
+	case unaccounted && p.hasSpareRoom():
+		return []Action{{Verb: forgetBacklog}} // any that are still queued will be assigned, and can start
 	case len(d.arrivals) != p.realJobs(c):
 		return []Action{{Verb: countArrivals}}
-	case len(d.arrivals) > 0 && !p.hasIdleWorker() && c.reached(d.arrivals[0].Add(handBackAfter)):
+	case unaccounted, p.waitedTooLong(c):
 		return []Action{{Verb: handBack}}
 	}
 	return nil
 }
 
-// handBack stops following GitHub's count, and remembers the jobs that wait.
+// waitedTooLong reports that a job is about to lapse. Beside a worker that could
+// have taken it, it is more likely not to exist, which an audit will tell.
+func (p *Pool) waitedTooLong(c *clock) bool {
+	arrivals := p.Demand.arrivals
+	return len(arrivals) > 0 && c.reached(arrivals[0].Add(handBackAfter)) && !p.hasProvenWorker(c)
+}
+
+// hasProvenWorker reports that a worker has been idle for longer than a broken runner lasts.
+func (p *Pool) hasProvenWorker(c *clock) bool {
+	return slices.ContainsFunc(p.in(lifecycle.Idle), func(w *Worker) bool { return c.reached(w.Since.Add(provingTime)) })
+}
+
+// noteIdleEnd takes in that a worker is idle no longer, and will be in that state.
+func (p *Pool) noteIdleEnd(w *Worker, next lifecycle.State) {
+	sentAway := []lifecycle.Cause{lifecycle.CauseSurplus, lifecycle.CauseGaveWay, lifecycle.CauseReplaced, lifecycle.CauseTerminated}
+	if next != lifecycle.Busy && !slices.Contains(sentAway, w.Cause) {
+		p.idleFailed = true
+	}
+}
+
+// awaitsNews reports that it is too soon to tell whether the jobs that lapsed here have come back.
+func (p *Pool) awaitsNews(c *clock) bool { return !c.reached(p.Demand.backlogMoved.Add(newsDelay)) }
+
+// takesOnlyWhatCanStart reports that the pool may be assigned no job without an idle worker for it.
+func (p *Pool) takesOnlyWhatCanStart(c *clock) bool {
+	return p.HandedBack() || (p.awaitsNews(c) && !p.hasSpareRoom())
+}
+
+// hasSpareRoom reports that admission would grant more workers now. One more job
+// than there are workers proves nothing: that is allowed in order to get in line.
+func (p *Pool) hasSpareRoom() bool { return p.allowed > p.connectedWorkers()+1 }
+
+// jobKey tells jobs apart. A job may get another ID when it is assigned again.
+type jobKey struct {
+	run  int64
+	name string
+}
+
+// trackLapses notes which jobs have lapsed here and have not been heard of since.
+func (p *Pool) trackLapses(job github.Job, now time.Time) {
+	d := &p.Demand
+	key := jobKey{job.RunID, job.Name}
+	if job.Result != github.ResultLapsed {
+		delete(d.lapsed, key)
+		return
+	}
+	if d.lapsed == nil {
+		d.lapsed = map[jobKey]struct{}{}
+	}
+	d.lapsed[key] = struct{}{}
+	d.backlogMoved = now
+
+	// GitHub would have given the job to any runner that it knew to be idle.
+	for _, w := range p.in(lifecycle.Idle) {
+		if now.Sub(w.Since) > backlogGoneAfter {
+			w.unlisted = true
+		}
+	}
+}
+
+// handBack makes a backlog of the jobs that wait or have lapsed.
 func (p *Pool) handBack(now time.Time) {
 	d := &p.Demand
-	*d = Demand{scaleSet: d.scaleSet, exited: d.exited, backlog: p.Backlog(now), moved: now}
+	d.backlog = max(p.Backlog(now), len(d.lapsed))
+	d.arrivals = nil
+}
+
+// stopCounting forgets GitHub's count as the session closes, and remembers the jobs that wait.
+func (p *Pool) stopCounting(now time.Time) {
+	d := &p.Demand
+	*d = Demand{scaleSet: d.scaleSet, exited: d.exited, lapsed: d.lapsed, backlog: p.Backlog(now), moved: now}
 }
 
 // countArrivals gives each waiting job a time of arrival. Which of them have gone
@@ -84,10 +172,6 @@ func (p *Pool) countArrivals(now time.Time) {
 	for len(d.arrivals) < waiting {
 		d.arrivals = append(d.arrivals, now)
 	}
-}
-
-func (p *Pool) hasIdleWorker() bool {
-	return slices.ContainsFunc(p.Workers, func(w *Worker) bool { return w.State == lifecycle.Idle })
 }
 
 // connectedWorkers counts those that hold one of the scale set's jobs, or can take one at once.

@@ -42,10 +42,11 @@ type Demand struct {
 	owed     int                 // jobs that were waiting when the pool closed
 	closed   time.Time
 
-	interrupted bool        // the listener has a fault, so jobs may not be arriving
-	arrivals    []time.Time // of the believed jobs that wait, oldest first
-	backlog     int         // jobs that were handed back, less those started since
-	taken       time.Time   // when a job last started
+	interrupted  bool                // the listener has a fault, so jobs may not be arriving
+	arrivals     []time.Time         // of the believed jobs that wait, oldest first
+	backlog      int                 // jobs that were handed back, less those started since
+	backlogMoved time.Time           // when one of them last started, or a lapse was last heard of
+	lapsed       map[jobKey]struct{} // jobs that have lapsed here, and have not been heard of since
 }
 
 type exitedAt struct {
@@ -67,6 +68,7 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 	arrived := false
 	for _, e := range r.Events {
 		p.hear(e, now)
+		p.trackLapses(e.Job, now)
 		arrived = arrived || e.Kind == github.JobAssigned
 	}
 	if r.ScaleSetID != 0 && r.ScaleSetID != d.scaleSet {
@@ -114,9 +116,6 @@ func (p *Pool) hear(e github.JobEvent, now time.Time) {
 	case e.Kind != github.JobCompleted:
 	case e.Job.Runner == "":
 		d.believed = max(0, d.believed-1)
-		if e.Job.Result == github.ResultLapsed {
-			p.suspectIdleWorkers(now)
-		}
 	case w != nil:
 		w.Job, w.completed = e.Job, true
 		p.jobStarted(w, now)
@@ -124,16 +123,6 @@ func (p *Pool) hear(e github.JobEvent, now time.Time) {
 	}
 	if e.Kind == github.JobCompleted {
 		delete(d.exited, e.Job.Runner)
-	}
-}
-
-// suspectIdleWorkers takes in that a job has lapsed. GitHub would have given it to
-// any runner that it knew to be idle, so that tells as much as its list of runners.
-func (p *Pool) suspectIdleWorkers(now time.Time) {
-	for _, w := range p.in(lifecycle.Idle) {
-		if now.Sub(w.Since) > backlogGoneAfter {
-			w.unlisted = true
-		}
 	}
 }
 
@@ -146,8 +135,11 @@ func (p *Pool) jobTaken(w *Worker, now time.Time) {
 	if w.adopted {
 		return // its job may have started before the waiting ones were counted
 	}
-	d.taken = now
-	d.backlog = max(0, d.backlog-1)
+	p.idleFailed = false
+	if d.backlog > 0 {
+		d.backlog--
+		d.backlogMoved = now
+	}
 	if len(d.arrivals) > 0 {
 		d.arrivals = d.arrivals[1:]
 	}
@@ -201,7 +193,7 @@ func (p *Pool) counted(c *clock) int {
 // served, and any that are not will be a backlog when the pool opens again.
 func (p *Pool) close(now time.Time) {
 	d := &p.Demand
-	*d = Demand{scaleSet: d.scaleSet, owed: p.realJobs(&clock{now: now}), backlog: p.Backlog(now), closed: now, moved: now}
+	*d = Demand{scaleSet: d.scaleSet, owed: p.realJobs(&clock{now: now}), lapsed: d.lapsed, backlog: p.Backlog(now), closed: now, moved: now}
 }
 
 // applyToDemand carries out one of the verbs that change only the pool's demand.
@@ -215,6 +207,9 @@ func (p *Pool) applyToDemand(verb Verb, now time.Time) {
 		p.handBack(now)
 	case forgetBacklog:
 		p.Demand.backlog = 0
+		p.Demand.lapsed = nil
+	case stopCounting:
+		p.stopCounting(now)
 	case countArrivals:
 		p.countArrivals(now)
 	default:
@@ -264,7 +259,7 @@ func (p *Pool) offeredSince(w *Worker) time.Time {
 // Advertised adjusts the capacity that admission allows for what only the pool knows.
 func (p *Pool) Advertised(allowed int, now time.Time) int {
 	switch {
-	case p.HandedBack():
+	case p.takesOnlyWhatCanStart(&clock{now: now}):
 		allowed = max(1, p.connectedWorkers())
 	case p.Failing() || p.Hold.Failures > 0 || p.Disk == Low:
 		// Leave new jobs to a host that can start them.

@@ -36,6 +36,7 @@ const (
 	closeDemand
 	writeOff
 	handBack
+	stopCounting
 	forgetBacklog
 	countArrivals
 )
@@ -74,6 +75,7 @@ func Next(p *Pool, now time.Time) ([]Action, time.Time) {
 	// Each rule sees the state that those above it have settled.
 	for _, rule := range [...]func(*Pool, *clock) []Action{
 		(*Pool).doubts,
+		(*Pool).checkBacklog,
 		(*Pool).proofs,
 		(*Pool).deadlines,
 		(*Pool).starts,

@@ -54,8 +54,11 @@ type Pool struct {
 
 	byName  map[string]*Worker
 	grant   grant
-	audit   audit
-	journal []Change
+	allowed int // how many jobs admission last allowed the pool to be assigned
+	// idleFailed reports that a runner has failed while it listened for jobs, and none has taken one since.
+	idleFailed bool
+	audit      audit
+	journal    []Change
 }
 
 // Change is a worker as it was just after a change of state.
@@ -116,6 +119,9 @@ func (p *Pool) forget(w *Worker) {
 func (p *Pool) move(w *Worker, to lifecycle.State, now time.Time) {
 	if w.State == to {
 		return
+	}
+	if w.State == lifecycle.Idle {
+		p.noteIdleEnd(w, to)
 	}
 	w.State, w.Since = to, now
 	p.journal = append(p.journal, Change{Worker: *w})

@@ -21,6 +21,7 @@ type grant struct {
 
 // Grant takes in admission's answer, in which each start is charged cost.
 func (p *Pool) Grant(g admission.Grant, cost profile.Quantities) {
+	p.allowed = g.Advertise
 	p.grant = grant{start: g.Start, retire: g.Retire, cost: cost, cramped: g.Withheld.Reason != ""}
 	if !covers(cost, p.Cost()) {
 		p.grant.start = 0

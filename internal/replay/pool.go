@@ -66,7 +66,7 @@ func (p *pool) step() {
 		p.claim, p.policy, p.trial, p.asking, p.host.stale = claim, policy, trial, true, true
 	}
 
-	if !p.Open() {
+	if !p.WantsSession(now) {
 		p.set.advertise(0) // its session is closed
 		return
 	}

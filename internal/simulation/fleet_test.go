@@ -10,6 +10,8 @@ import (
 var (
 	names        = []string{"small", "medium", "large"}
 	repositories = []string{"acme/app", "acme/site"}
+	// The organization's pools compete with the repositories' for the same jobs.
+	scopes = append(slices.Clone(repositories), "acme")
 )
 
 const brokenHook = "exit 1"
@@ -34,6 +36,9 @@ type class struct {
 
 func (w *world) drawFleet() fleet {
 	f := fleet{budget: oneOf(w, 0, 6, 9), scopes: oneOf(w, 1, 1, 2)}
+	if w.long {
+		f.scopes = 1 + w.random.IntN(len(scopes))
+	}
 	for _, name := range names[:1+w.random.IntN(len(names))] {
 		f.profiles = append(f.profiles, w.drawClass(name))
 	}

@@ -77,8 +77,8 @@ func (w *world) start() {
 func (w *world) signIn() {
 	m := w.manager
 	m.scopes = map[string]github.Scope{}
-	for _, repository := range repositories {
-		url := "https://github.example/" + repository
+	for _, path := range scopes {
+		url := "https://github.example/" + path
 		scope, err := github.NewScope(github.Options{URL: url, Token: profile.NewSecret(w.github.Token()), HTTPClient: &http.Client{Transport: m}})
 		w.must(err)
 		m.scopes[url] = scope
@@ -87,12 +87,12 @@ func (w *world) signIn() {
 
 func (w *world) config() pitcrew.Config {
 	m := w.manager
-	scopes := m.scopes
+	byURL := m.scopes
 	config := pitcrew.Config{
 		StateDir:       w.stateDir,
 		Admitter:       &spinGuard{world: w},
 		FormerBackends: []backend.Backend{m.backend},
-		FormerScope:    func(url string) github.Scope { return scopes[url] },
+		FormerScope:    func(url string) github.Scope { return byURL[url] },
 		Logger: slog.New(slog.NewTextHandler(&w.trace, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 			if a.Key == slog.TimeKey {
 				return slog.String("t", a.Value.Time().UTC().Format("15:04:05.000"))
@@ -104,9 +104,9 @@ func (w *world) config() pitcrew.Config {
 		config.Budget = profile.Quantities{profile.Units: float64(w.fleet.budget)}
 	}
 	for _, c := range w.fleet.profiles {
-		for _, repository := range repositories[:w.fleet.scopes] {
+		for _, path := range scopes[:w.fleet.scopes] {
 			if !c.removed {
-				config.Pools = append(config.Pools, pitcrew.Pool{Profile: c.profile(), Backend: m.backend, Scope: scopes["https://github.example/"+repository]})
+				config.Pools = append(config.Pools, pitcrew.Pool{Profile: c.profile(), Backend: m.backend, Scope: byURL["https://github.example/"+path]})
 			}
 		}
 	}

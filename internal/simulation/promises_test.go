@@ -10,6 +10,9 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
+// survivableLapses is how often GitHub assigns a job again before it cancels it.
+const survivableLapses = 3
+
 // checkPromises holds after every step. The host checks the budget itself, at every start.
 func (w *world) checkPromises() {
 	ran := map[string]bool{}
@@ -17,6 +20,9 @@ func (w *world) checkPromises() {
 		state := job.State()
 		if _, doomed := w.doomed.Load(state.Runner); state.Phase == githubtest.Lost && !doomed {
 			w.failf("a job was lost on %s", state.Runner)
+		}
+		if state.Lapses > survivableLapses {
+			w.failf("a job was cancelled by a lapse: %+v", state)
 		}
 		if state.Runner != "" && ran[state.Runner] {
 			w.failf("%s has run two jobs", state.Runner)

@@ -25,10 +25,13 @@ func (w *world) act() {
 
 func (w *world) queue() {
 	spec := githubtest.JobSpec{
-		Repository: repositories[w.random.IntN(w.fleet.scopes)], Labels: []string{oneOf(w, w.fleet.profiles...).name},
+		Repository: repositories[w.random.IntN(min(w.fleet.scopes, len(repositories)))], Labels: []string{oneOf(w, w.fleet.profiles...).name},
 		Duration: oneOf(w, 10*time.Millisecond, 2*time.Second, 30*time.Second, 3*time.Minute),
 	}
 	n := oneOf(w, 1, 1, 2, 5)
+	if w.long && w.chance(4) {
+		spec.Duration = oneOf(w, 25*time.Minute, 25*time.Minute, 25*time.Minute, time.Hour, 6*time.Hour)
+	}
 	w.note("queue %d of %+v", n, spec)
 	for range n {
 		w.jobs = append(w.jobs, w.github.Queue(spec))

@@ -53,6 +53,8 @@ type world struct {
 	seed   int
 	random *rand.Rand
 	trace  trace
+	// long adds jobs and pauses of hours, and an organization's scope over the repositories'.
+	long bool
 
 	github   *githubtest.Server
 	acquires bool
@@ -71,10 +73,11 @@ func newWorld(t *testing.T, seed int) *world {
 		Acquire: w.chance(4), LateJobStarted: w.chance(3), BOM: w.chance(2),
 		Latency:      oneOf(w, 0, 50*time.Millisecond, 400*time.Millisecond),
 		LostJobDelay: oneOf(w, 0, 10*time.Minute),
-		// GitHub's fourth lapse cancels a job, which a long outage would bring about whatever PitCrew did.
-		AssignmentLapse: 12 * time.Hour,
 	}
 	w.note("GitHub is %+v", options)
+	if !slices.Contains(kept, seed) { // another draw would change the script of a seed that is kept
+		w.long = w.chance(4)
+	}
 	w.github, w.acquires = githubtest.New(options), options.Acquire
 	w.host = newHost(w)
 	w.setFleet(w.drawFleet())
@@ -93,12 +96,20 @@ func (w *world) play() {
 	w.start()
 	for range steps {
 		w.act()
-		w.pass(oneOf(w, 0, 30*time.Millisecond, 300*time.Millisecond, time.Second, 3*time.Second, 20*time.Second, 2*time.Minute))
+		w.pass(w.drawPause())
 		if w.checkPromises(); w.t.Failed() {
 			return
 		}
 	}
 	w.recover()
+}
+
+// drawPause returns the time until the next step, which is how long a fault may last at least.
+func (w *world) drawPause() time.Duration {
+	if w.long && w.chance(10) {
+		return oneOf(w, 6*time.Minute, 6*time.Minute, 25*time.Minute, 25*time.Minute, 2*time.Hour)
+	}
+	return oneOf(w, 0, 30*time.Millisecond, 300*time.Millisecond, time.Second, 3*time.Second, 20*time.Second, 2*time.Minute)
 }
 
 // recover ends every fault, and checks that all jobs run and nothing is left.
@@ -112,14 +123,8 @@ func (w *world) recover() {
 	w.reload()
 	w.must(w.manager.Resume(w.t.Context(), ""))
 
-	unfinished := func(j *githubtest.Job) bool { return j.State().FinishedAt.IsZero() }
-	for deadline := time.Now().Add(3 * time.Hour); slices.ContainsFunc(w.jobs, unfinished); w.pass(time.Minute) {
-		if w.checkPromises(); time.Now().After(deadline) {
-			w.failf("a job never ran: %+v\nstatus: %s", w.jobs[slices.IndexFunc(w.jobs, unfinished)].State(), w.manager.statusJSON(w))
-		}
-		if w.t.Failed() {
-			return
-		}
+	if w.finishJobs(); w.t.Failed() {
+		return
 	}
 	w.pass(25 * time.Minute) // for lost jobs to end on GitHub, and two looks at its runners
 	w.checkPromises()
@@ -135,6 +140,35 @@ func (w *world) recover() {
 		w.failf("left over: workers %+v, runners %+v", workers, runners)
 	}
 	w.checkSecrets()
+}
+
+// finishJobs waits for every job to end. The host may not stand idle meanwhile.
+func (w *world) finishJobs() {
+	const patience = time.Hour
+	lastRun := time.Now()
+	for !w.t.Failed() {
+		var waiting []githubtest.JobState
+		running := false
+		for _, job := range w.jobs {
+			switch state := job.State(); {
+			case state.Phase == githubtest.Running:
+				running = true
+				lastRun = time.Now()
+			case state.FinishedAt.IsZero():
+				waiting = append(waiting, state)
+			case state.StartedAt.After(lastRun):
+				lastRun = state.StartedAt
+			}
+		}
+		if !running && len(waiting) == 0 {
+			return
+		}
+		if time.Since(lastRun) > patience {
+			w.failf("a job never ran: %+v\nstatus: %s", waiting[0], w.manager.statusJSON(w))
+		}
+		w.pass(time.Minute)
+		w.checkPromises()
+	}
 }
 
 func (w *world) pass(d time.Duration) {
