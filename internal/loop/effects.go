@@ -252,6 +252,9 @@ func (l *Loop) audit(p *pool) {
 					ours = append(ours, r)
 				}
 			}
+			if err == nil {
+				ours = p.Inherit(ours, l.draining(p.key.profile))
+			}
 			p.Audited(ours, err, l.now)
 		})
 }

@@ -24,6 +24,8 @@ type audit struct {
 	running  bool
 	last, at time.Time
 	suspects map[string]bool
+	// inherited holds, by name, other pools' workers that are in this pool's scale set.
+	inherited map[string]*Worker
 }
 
 func (p *Pool) audits(c *clock) []Action {
