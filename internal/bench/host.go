@@ -25,11 +25,16 @@ type host struct {
 	dir    string // holds every file that is written
 	binary string
 	image  *standin.Image
+	// private is nil on the machine's own engine.
+	private *privateEngine
+	// networkKeys are the keys of a profile that say which network its workers join.
+	networkKeys string
 }
 
 // newHost builds the workers' image.
 func newHost(ctx context.Context, binary string) (_ *host, err error) {
-	h := &host{binary: binary}
+	// Only the host's network reaches the simulator on loopback.
+	h := &host{binary: binary, networkKeys: "docker: {network: host}"}
 	if h.engine, err = standin.NewClient(); err != nil {
 		return nil, err
 	}
@@ -44,7 +49,7 @@ func newHost(ctx context.Context, binary string) (_ *host, err error) {
 	if h.dir, err = os.MkdirTemp("", "pitcrew-bench-"); err != nil {
 		return nil, err
 	}
-	h.image, err = buildImage(ctx)
+	h.image, err = buildImage(ctx, "")
 	return h, err
 }
 

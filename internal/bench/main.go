@@ -1,5 +1,6 @@
 // Command bench reproduces the figures of docs/performance.md. It runs the
 // pitcrew binary on this host's Docker engine, against a simulated GitHub.
+// The scenario confined starts an engine of its own, which takes root and nft.
 // The reference workflow runs only if it is named: once, on an engine of its own.
 //
 //	go run ./internal/bench [-runs N] [-pitcrew FILE] [workflow] [scenario...]

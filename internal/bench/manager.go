@@ -26,8 +26,7 @@ type manager struct {
 func (w *world) startManager(profiles, limit int) (*manager, error) {
 	config := fmt.Appendf(nil, "github: {url: %q}\nstate_dir: %q\nlisten: 127.0.0.1:0\nshutdown: terminate\nprofiles:\n", w.url, filepath.Join(w.home, "state"))
 	for i := range profiles {
-		// Only the host's network reaches the simulator on loopback.
-		config = fmt.Appendf(config, "  %s: {image: %q, max: %d, idle_timeout: 2s, docker: {network: host}}\n", profileName(i), w.image.Tag, limit)
+		config = fmt.Appendf(config, "  %s: {image: %q, max: %d, idle_timeout: 2s, %s}\n", profileName(i), w.image.Tag, limit, w.networkKeys)
 	}
 	file := filepath.Join(w.home, "pitcrew.yml")
 	if err := os.WriteFile(file, config, 0o600); err != nil {
@@ -36,7 +35,11 @@ func (w *world) startManager(profiles, limit int) (*manager, error) {
 
 	life, end := context.WithCancel(context.Background())
 	var output bytes.Buffer
-	cmd := exec.CommandContext(life, w.binary, "run", "--config", file)
+	args := []string{w.binary, "run", "--config", file}
+	if w.private != nil {
+		args = w.private.NetworkCommand(args[0], args[1:]...).Args
+	}
+	cmd := exec.CommandContext(life, args[0], args[1:]...)
 	cmd.Env = []string{"GITHUB_TOKEN=" + w.github.Token(), "DOCKER_HOST=" + w.image.Host, "HOME=" + w.home}
 	cmd.Stdout, cmd.Stderr = &output, &output
 	// It must get one signal and not also the terminal's, as a second one means "leave the workers".

@@ -31,12 +31,14 @@ func (r race) run(ctx context.Context, h *host) ([]figure, error) {
 		}
 		floors = append(floors, seconds)
 	}
-	seconds, err := r.time(ctx, h, func(_ context.Context, w *world) (racer, error) {
-		_, err := w.startManager(1, r.slots)
-		return func(context.Context, int) (func(), error) { return func() {}, nil }, err
-	})
+	seconds, err := r.time(ctx, h, r.enterManager)
 	best := slices.Min(floors)
 	return []figure{{"time", seconds, inSeconds}, {"floor", best, inSeconds}, {"time / floor", seconds / best, times}}, err
+}
+
+func (r race) enterManager(_ context.Context, w *world) (racer, error) {
+	_, err := w.startManager(1, r.slots)
+	return func(context.Context, int) (func(), error) { return func() {}, nil }, err
 }
 
 // widths returns the numbers of containers that the floor tries starting at once.

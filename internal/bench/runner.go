@@ -19,8 +19,8 @@ const (
 // label marks this process's image. Containers inherit it, and so do the images that pitcrew derives.
 var label = "pitcrew.bench=" + rand.Text()
 
-// buildImage makes an image whose runner is this program.
-func buildImage(ctx context.Context) (*standin.Image, error) {
+// buildImage makes an image whose runner is this program. An empty engine means the machine's.
+func buildImage(ctx context.Context, engine string) (*standin.Image, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("find this program, which the workers run: %w", err)
@@ -31,6 +31,7 @@ func buildImage(ctx context.Context) (*standin.Image, error) {
 	return standin.Build(ctx, standin.Options{
 		Programs:  map[string]string{runnerPath: self},
 		RunScript: "#!/bin/sh\nexec " + runnerPath + "\n",
+		Host:      engine,
 		Changes:   []string{"LABEL " + label},
 	})
 }

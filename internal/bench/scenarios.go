@@ -33,6 +33,7 @@ var fullSize = size{
 func (s size) scenarios() []scenario {
 	return []scenario{
 		{"cold", s.cold.run},
+		{"confined", s.cold.confinement},
 		{"burst", s.burst.run},
 		{"churn", s.churn.run},
 		{"idle", alone(s.idle)},

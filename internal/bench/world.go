@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"slices"
@@ -33,7 +34,11 @@ type world struct {
 
 // within runs measure in a world of its own, and removes the world's containers.
 func (h *host) within(ctx context.Context, measure func(context.Context, *world) error) (err error) {
-	w := &world{host: h, github: githubtest.New(githubtest.Options{Latency: latency})}
+	options := githubtest.Options{Latency: latency}
+	if h.private != nil {
+		options.RunnerURL = "http://" + publicAddress
+	}
+	w := &world{host: h, github: githubtest.New(options)}
 	w.github.Intercept(func(call githubtest.Call) (fault githubtest.Fault) {
 		if call.Op == githubtest.OpRegisterRunner {
 			fault.Delay = registerTime - latency
@@ -43,8 +48,12 @@ func (h *host) within(ctx context.Context, measure func(context.Context, *world)
 	if w.home, err = os.MkdirTemp(h.dir, ""); err != nil {
 		return err
 	}
-	server := httptest.NewServer(w.github)
-	w.url = server.URL + "/" + repository
+	url, stopServing, err := h.serve(w.github)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+	w.url = url + "/" + repository
 	ctx, w.fail = context.WithCancelCause(ctx)
 
 	err = measure(ctx, w)
@@ -53,10 +62,19 @@ func (h *host) within(ctx context.Context, measure func(context.Context, *world)
 	for _, stop := range w.stops {
 		stop()
 	}
-	err = errors.Join(err, h.sweep(ctx))
-	server.CloseClientConnections()
-	server.Close()
-	return err
+	return errors.Join(err, h.sweep(ctx))
+}
+
+// serve serves GitHub to the manager and its runners, and returns the manager's URL.
+func (h *host) serve(github http.Handler) (url string, stop func(), err error) {
+	if h.private != nil {
+		return h.private.serve(github)
+	}
+	server := httptest.NewServer(github)
+	return server.URL, func() {
+		server.CloseClientConnections()
+		server.Close()
+	}, nil
 }
 
 func profileName(i int) string { return fmt.Sprint("profile-", i) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/enginetest/dockerd"
 )
 
 const (
@@ -56,6 +57,11 @@ func buildSteps(tools toolkit, repo *repository) []githubtest.Step {
 			"repository": repositoryName, "token": repo.token, "github-server-url": serverURL,
 			"fetch-depth": "1", "persist-credentials": "true", "set-safe-directory": "true",
 		}},
+		// The engine's host answers every other container there.
+		{Name: "Fail to reach the host", Run: `
+			status=0
+			curl --silent --max-time 10 http://` + dockerd.UplinkAddress + `/ || status=$?
+			test $status = 7`},
 		{Name: "Set up Go", Uses: ownAction("setup-go"), With: map[string]string{"url": serverURL + "/go.tar.gz"}},
 		// The test is built only for the race detector, and with no test `go test` succeeds too.
 		{Name: "go test -race", Run: `

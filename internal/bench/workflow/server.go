@@ -36,7 +36,7 @@ type server struct {
 	certificate []byte
 }
 
-// startServer serves outside the engine's host, where confined jobs can reach it, and on that host's loopback, until close.
+// startServer serves outside the engine's host, where confined jobs can reach it, and on that host, until close.
 func startServer(ctx context.Context, engine *dockerd.Engine, repo *repository) (*server, error) {
 	apt, aptErr := debiantest.Find(debiantest.Apt)
 	toolchain, goErr := debiantest.Find(debiantest.Go)
@@ -82,7 +82,7 @@ func (s *server) listen(engine *dockerd.Engine) error {
 	if err != nil {
 		return err
 	}
-	local, err := engine.Listen("127.0.0.1:80")
+	local, err := engine.Listen(":80")
 	if err != nil {
 		return err
 	}
