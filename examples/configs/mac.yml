@@ -1,4 +1,5 @@
 # One Mac runs macOS jobs in Tart VMs and Linux jobs in Docker, under one budget.
+# The VMs need Softnet, which confines them to the public internet and the Mac.
 # At most two macOS VMs run at once, whatever the budget and max allow.
 github:
   url: https://github.com/acme
