@@ -418,7 +418,8 @@ func TestProfilesWithOnePolicyShareANetworkThatCostsFewCalls(t *testing.T) {
 func TestAnInnerContainerReachesOnlyWhatItsWorkerDoes(t *testing.T) {
 	t.Parallel()
 	onBothEngines(t, func(t *testing.T, start engineStarter) {
-		s := newLab(t, start, enginetest.Options{OnDisk: true})
+		// A job's daemon has the usual range of the default bridge, and so would hide the engine's.
+		s := newLab(t, start, enginetest.Options{OnDisk: true, Flags: []string{"--bip=10.99.0.1/24"}})
 		h := daemonHost{s.Engine, importDaemonImages(t, s.Engine), s.firewallImage}
 		f := h.fixture(t, docker.Options{})
 		neighbour := s.manager(t, docker.Options{})

@@ -33,7 +33,9 @@ type firewall struct {
 	names  answers
 	// loaded is the container that was last seen to have loaded its rules, and made the last that this process made.
 	loaded, made string
-	maintained   time.Time
+	// image is the last with which that worked.
+	image      string
+	maintained time.Time
 }
 
 // A poolID is a profile at a scope.
@@ -111,6 +113,7 @@ func (f *firewall) enforce(ctx context.Context, all networks, imageID string) er
 		}
 		if lastErr == nil && c.rules == f.rules(ctx, latest).digest() {
 			f.loaded = c.id
+			f.image = c.image
 			return nil
 		}
 		all = latest
@@ -151,9 +154,13 @@ func (f *firewall) knownImage(ctx context.Context, all networks, c firewallConta
 	if c.id != "" {
 		return c.image
 	}
+	candidates := []string{f.image}
 	for _, n := range all.own {
-		if _, err := f.engine.api.ImageInspect(ctx, n.firewallImage); err == nil {
-			return n.firewallImage
+		candidates = append(candidates, n.firewallImage)
+	}
+	for _, id := range candidates {
+		if _, err := f.engine.api.ImageInspect(ctx, id); err == nil {
+			return id
 		}
 	}
 	return ""

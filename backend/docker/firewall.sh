@@ -27,7 +27,7 @@ done </etc/resolv.conf
 # One transaction, so that no packet meets half a table.
 load() {
 	printf '%s\n' "define engine_dns = { ${servers:-8.8.8.8} }" "add table inet $table" "delete table inet $table" "$@" | nft -f - &&
-		loaded=$(nft list table inet "$table")
+		loaded=$(nft list table inet "$table") && [ -n "$loaded" ]
 }
 
 load "$@" || fail "nft could not load the rules"

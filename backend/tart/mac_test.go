@@ -92,6 +92,7 @@ func (m *mac) open() *tart.Backend {
 func (m *mac) before(script string) {
 	m.t.Helper()
 	m.options.Path = filepath.Join(m.t.TempDir(), "tart")
+	require.NoError(m.t, os.Symlink(m.Softnet, filepath.Join(filepath.Dir(m.options.Path), "softnet")))
 	require.NoError(m.t, faketart.WriteProgram(m.options.Path, "#!/bin/sh\n"+script+"\nexec '"+m.Path+"' \"$@\"\n"))
 }
 
