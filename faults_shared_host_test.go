@@ -168,7 +168,7 @@ func TestTheJobThatFillsTheDiskEndsBeforeItsNeighboursWritesFail(t *testing.T) {
 
 				h.grow(h.disk, time.Duration(15*gib/rate)*time.Second, map[string]int64{filler: rate, steady: rate / 20})
 				pass(time.Minute)
-				assert.Equal(t, map[string]lifecycle.Cause{filler: lifecycle.CauseOutOfDisk}, w.ended())
+				require.Equal(t, map[string]lifecycle.Cause{filler: lifecycle.CauseOutOfDisk}, w.ended())
 				assert.False(t, h.disk.ranOut)
 				assert.Zero(t, h.disk.of(caches), "they go first")
 				assert.Contains(t, m.pool("b").LastFailure.Message, "this worker was filling it")
@@ -207,7 +207,7 @@ func TestJobsThatFillTheDiskTogetherEndOneAtATimeAcrossProfiles(t *testing.T) {
 		w.start(h.config(w, upTo("a", 1), upTo("b", 1), upTo("c", 1)))
 		names := w.runners("a", "b", "c")
 		h.grow(h.disk, 340*time.Second, map[string]int64{names[0]: 100 * mib, names[1]: 110 * mib, names[2]: 100 * mib})
-		assert.Equal(t, map[string]lifecycle.Cause{names[1]: lifecycle.CauseOutOfDisk}, w.ended())
+		require.Equal(t, map[string]lifecycle.Cause{names[1]: lifecycle.CauseOutOfDisk}, w.ended())
 	})
 }
 
@@ -222,7 +222,7 @@ func TestAJobThatTakesTheWholeDiskInOneCallEndsAlsoAfterARestart(t *testing.T) {
 		w.start(h.config(w, upTo("a", 2)))
 		h.disk.take(names[1], 30*gib)
 		pass(10 * time.Second)
-		assert.Equal(t, map[string]lifecycle.Cause{names[1]: lifecycle.CauseOutOfDisk}, w.ended())
+		require.Equal(t, map[string]lifecycle.Cause{names[1]: lifecycle.CauseOutOfDisk}, w.ended())
 	})
 }
 
@@ -234,10 +234,10 @@ func TestAHotWorkersJobIsBlamedThoughTheDiskWasFirstReadAfterItBegan(t *testing.
 		w.start(config)
 		pass(time.Hour)
 		job := w.queue("linux", 1, held)[0]
-		pass(1400 * time.Millisecond) // after the first look, and before a measurement could end
+		pass(1200 * time.Millisecond) // after the first look, and before a measurement could end
 		h.disk.take(job.State().Runner, 100*gib)
 		pass(time.Minute)
-		assert.Equal(t, map[string]lifecycle.Cause{job.State().Runner: lifecycle.CauseOutOfDisk}, w.ended())
+		require.Equal(t, map[string]lifecycle.Cause{job.State().Runner: lifecycle.CauseOutOfDisk}, w.ended())
 	})
 }
 
@@ -306,7 +306,7 @@ func TestResourcesDiskEndsTheJobThatExceedsIt(t *testing.T) {
 		h.disk.take(names[0], 5*gib)
 		h.grow(h.disk, time.Minute, map[string]int64{names[1]: 100 * mib})
 		pass(10 * time.Second)
-		assert.Equal(t, map[string]lifecycle.Cause{names[1]: lifecycle.CauseOutOfDisk}, w.ended())
+		require.Equal(t, map[string]lifecycle.Cause{names[1]: lifecycle.CauseOutOfDisk}, w.ended())
 		assert.Regexp(t, `wrote 5\.[0-4]\d*GiB, and resources.disk is 5GiB`, m.pool("a").LastFailure.Message)
 
 		// The free space does not show this one's writes.
@@ -325,7 +325,7 @@ func TestTheJobWithNoLimitThatTakesTheHostsMemoryEnds(t *testing.T) {
 		h.memory.take(names[0], 8*gib)
 		h.memory.take(names[1], 2*gib)
 		h.grow(h.memory, 20*time.Second, map[string]int64{names[2]: gib})
-		assert.Equal(t, map[string]lifecycle.Cause{names[2]: lifecycle.CauseOutOfMemory}, w.ended())
+		require.Equal(t, map[string]lifecycle.Cause{names[2]: lifecycle.CauseOutOfMemory}, w.ended())
 		assert.False(t, h.memory.ranOut)
 		assert.Contains(t, m.pool("a").LastFailure.Message, "the host was running out of memory")
 
