@@ -2,15 +2,18 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net"
 	"net/http"
 	"syscall"
+	"time"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
@@ -59,21 +62,44 @@ func (c Client) post(ctx context.Context, path string, args arguments) error {
 }
 
 func call[T any](ctx context.Context, dir, method, path string, args arguments) (result T, err error) {
-	body, err := json.Marshal(args)
+	data, err := json.Marshal(args)
 	if err != nil {
 		return result, err
 	}
-	request, err := http.NewRequestWithContext(ctx, method, "http://pitcrew"+path, bytes.NewReader(body))
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	body := &heldBody{data: bytes.NewReader(data)}
+	failed := func(err error) error {
+		if body.withdraw() {
+			return explain(dir, cmp.Or(context.Cause(ctx), err))
+		}
+		return explainTaken(dir, method, err)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, "http://pitcrew"+path, body)
 	if err != nil {
 		return result, err
 	}
-	transport := &http.Transport{
-		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, dir) },
-		DisableKeepAlives: true,
-	}
-	response, err := transport.RoundTrip(request)
+	request.ContentLength = int64(len(data))
+	request.Header.Set("Expect", "100-continue")
+	conn, err := awaitSocket(ctx, dir)
 	if err != nil {
 		return result, explain(dir, err)
+	}
+	defer conn.Close()
+	transport := &http.Transport{
+		DialContext:           func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		DisableKeepAlives:     true,
+		ExpectContinueTimeout: math.MaxInt64,
+	}
+	pickup := time.AfterFunc(pickupTimeout, func() {
+		if body.withdraw() {
+			cancel(context.DeadlineExceeded)
+		}
+	})
+	defer pickup.Stop()
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return result, failed(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
@@ -84,20 +110,32 @@ func call[T any](ctx context.Context, dir, method, path string, args arguments) 
 		return result, fmt.Errorf("the manager in %s answered: %s", dir, bytes.TrimSpace(text))
 	}
 	if err := json.NewDecoder(response.Body).Decode(&result); err != nil {
-		return result, explain(dir, err)
+		return result, failed(err)
 	}
 	return result, nil
 }
 
+// explain words the failure of a call that the manager has not taken.
 func explain(dir string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
 		return fmt.Errorf("%w in %s: start one with `pitcrew run`, or give the --config or --state-dir that it runs with", ErrNoManager, dir)
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("this user may not reach the manager in %s: run the command as the manager's user", dir)
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("the manager in %s does not answer: check that its process is not suspended", dir)
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, syscall.EAGAIN):
+		return fmt.Errorf("the manager in %s does not answer, so nothing has changed: check that its process is not suspended", dir)
 	default:
 		return fmt.Errorf("call the manager in %s: %w", dir, err)
 	}
+}
+
+// explainTaken words the failure of a call that the manager has taken, and may yet act on.
+func explainTaken(dir, method string, err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("it did not answer in time")
+	}
+	if method == http.MethodGet {
+		return fmt.Errorf("call the manager in %s: %w", dir, err)
+	}
+	return fmt.Errorf("the manager in %s took the request, and its outcome is unknown: %w: see `pitcrew status` and the manager's log", dir, err)
 }

@@ -34,14 +34,19 @@ func serve(t *testing.T, dir string, manager owner) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() { done <- Serve(ctx, dir, manager) }()
-	require.Eventually(t, func() bool {
-		status, err := Client{dir}.Status(ctx)
-		return err == nil && status.Owner == manager.name
-	}, 10*time.Second, time.Millisecond)
+	awaitAnswer(t, dir, manager.name)
 	return func() {
 		cancel()
 		require.NoError(t, <-done)
 	}
+}
+
+func awaitAnswer(t *testing.T, dir, name string) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		status, err := Client{dir}.Status(t.Context())
+		return err == nil && status.Owner == name
+	}, 10*time.Second, time.Millisecond)
 }
 
 func TestEachManagerInTurnAnswersOnAPrivateSocket(t *testing.T) {

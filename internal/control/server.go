@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"time"
 
@@ -56,6 +57,7 @@ type done struct{}
 
 // Serve answers for a manager until ctx ends. It leaves the directory alone
 // until the manager holds it, and returns nil if the manager never does.
+// If the socket is deleted, it makes another.
 func Serve(ctx context.Context, stateDir string, manager Manager) error {
 	if !holdsDirectory(ctx, manager) {
 		return nil
@@ -65,12 +67,40 @@ func Serve(ctx context.Context, stateDir string, manager Manager) error {
 		return fmt.Errorf("open the control socket in %s: %w", stateDir, err)
 	}
 
-	server := &http.Server{Handler: routes(manager), ReadHeaderTimeout: 10 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); ctx.Err() == nil {
-		return fmt.Errorf("serve the control socket: %w", err)
+	server := &http.Server{Handler: routes(manager), ReadTimeout: 10 * time.Second}
+	defer server.Close()
+	for {
+		failed := make(chan error, 1)
+		go func(listener net.Listener) { failed <- server.Serve(listener) }(listener)
+		next, err := awaitReplacement(ctx, stateDir, failed)
+		_ = listener.Close() // calls that are under way go on
+		if next == nil {
+			return err
+		}
+		listener = next
 	}
-	return nil
+}
+
+// awaitReplacement returns a new socket once the old one has been deleted, or nil if ctx ends or serving fails first.
+func awaitReplacement(ctx context.Context, stateDir string, failed <-chan error) (net.Listener, error) {
+	checks := time.NewTicker(socketCheck)
+	defer checks.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, nil
+		case err := <-failed:
+			return nil, fmt.Errorf("serve the control socket: %w", err)
+		case <-checks.C:
+		}
+		if !socketMissing(stateDir) {
+			continue
+		}
+		// A failure is tried again at the next check, as the deleting may not be over.
+		if listener, err := listen(stateDir); err == nil {
+			return listener, nil
+		}
+	}
 }
 
 func routes(m Manager) http.Handler {
