@@ -170,7 +170,7 @@ func TestASecondRunIsRefusedBeforeItOpensAnything(t *testing.T) {
 	h.configure("runner", "history: off", "")
 	stop, _ := h.logged("run")
 	h.awaitStatus("small")
-	assert.Regexp(t, `^state directory .* in use by another manager \(pid \d+\)`, h.exits(1, rival...))
+	assert.Regexp(t, `^state directory .* in use by another manager \(pid \d+ on \S+\)`, h.exits(1, rival...))
 	assert.Contains(t, h.exits(1, "jobs"), "there is no history")
 	stop()
 	assert.Contains(t, h.exits(1, rival...), "address already in use: set listen")

@@ -1,30 +1,37 @@
 package cli
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
+	"context"
+	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/pitcrew/pitcrew/internal/statedir"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
-const claimFile = "run.lock"
+const (
+	claimFile = "run.lock"
+	// claimCheck is how long the deletion of a file in the state directory goes unnoticed.
+	claimCheck = time.Second
+)
 
-// claim keeps any other pitcrew run out of a state directory until release. The
-// manager's own lock is too short: history and the port are opened before it, and closed after.
-func claim(stateDir string) (release func(), err error) {
-	if err := os.MkdirAll(stateDir, 0o700); err != nil {
-		return nil, fmt.Errorf("make state directory: %w: set state_dir to a folder that this user can write", err)
+// claim keeps any other pitcrew run out of a state directory. The manager's own
+// lock is too short: history and the port are opened before it, and closed after.
+func claim(stateDir string) (*statedir.Lock, error) { return statedir.TakeLock(stateDir, claimFile) }
+
+// keepFiles makes the command's own files again when the state directory is deleted, until ctx ends.
+// The manager sees to its state, and reports a directory that cannot be made or that another has taken.
+func (c *controlled) keepFiles(ctx context.Context, claim *statedir.Lock) {
+	for timing.Sleep(ctx, claimCheck) {
+		renewed, err := claim.Renew()
+		if err != nil {
+			continue
+		}
+		if renewed {
+			c.evidence.saveToken()
+			c.resave()
+		}
+		if store := c.evidence.store; store != nil {
+			store.CheckFiles()
+		}
 	}
-	lock := flock.New(filepath.Join(stateDir, claimFile))
-	held, err := lock.TryLock()
-	if err != nil {
-		return nil, fmt.Errorf("lock state directory: %w", err)
-	}
-	if !held {
-		holder, _ := os.ReadFile(lock.Path()) // empty for a moment after it is taken
-		return nil, fmt.Errorf("state directory %s is in use by another manager (%s): stop that one, or give this one its own state_dir", stateDir, holder)
-	}
-	_ = os.WriteFile(lock.Path(), fmt.Append(nil, "pid ", os.Getpid()), 0o600) // a full disk must not stop jobs
-	return func() { _ = lock.Close() }, nil
 }

@@ -24,9 +24,16 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
+const (
+	tokenUnsaved = "the console's token is not saved, so a restart will sign browsers out"
+	// lossShown is how long status tells of a history that was deleted.
+	lossShown = 24 * time.Hour
+)
+
 // evidence is all that hangs off a manager's events and its recorder. A part that is off is nil.
 type evidence struct {
 	logger    *slog.Logger
+	stateDir  string
 	store     *history.Store
 	forwarder *forward.Forwarder
 	alerter   *alert.Alerter
@@ -42,7 +49,7 @@ type evidence struct {
 // openEvidence opens what a setup asks for. It calls status only once it is started.
 // The address fallback is for a setup that names none.
 func openEvidence(in *invocation, s setup, fallback string, status func(context.Context) (lifecycle.Status, error)) (_ *evidence, err error) {
-	e := &evidence{logger: in.logger}
+	e := &evidence{logger: in.logger, stateDir: s.StateDir}
 	defer func() {
 		if err != nil {
 			e.close()
@@ -96,9 +103,19 @@ func (e *evidence) consoleAccess(s setup) *console.Access {
 	var err error
 	e.madeToken, err = keptConsoleToken(s.StateDir)
 	if err != nil {
-		e.doWithout("the console's token is not saved, so a restart will sign browsers out", err.Error())
+		e.doWithout(tokenUnsaved, err.Error())
 	}
 	return console.NewAccess(e.madeToken, false)
+}
+
+// saveToken saves the token that the manager made, if it did, in a state directory that has been made again.
+func (e *evidence) saveToken() {
+	if e.madeToken.Reveal() == "" {
+		return
+	}
+	if err := saveConsoleToken(e.stateDir, e.madeToken); err != nil {
+		e.logger.Warn(tokenUnsaved, "detail", err.Error())
+	}
 }
 
 // furnish makes what the listener serves.
@@ -178,10 +195,14 @@ func (e *evidence) start(ctx context.Context, parts *sync.WaitGroup, inForce fun
 // warnings says what evidence is being lost.
 func (e *evidence) warnings() []string {
 	all := slices.Clone(e.setbacks)
-	if e.store != nil {
-		if err := e.store.Fault(); err != nil {
-			all = append(all, "history is not being kept: "+err.Error())
-		}
+	if e.store == nil {
+		return all
+	}
+	if err := e.store.Fault(); err != nil {
+		all = append(all, "history is not being kept: "+err.Error())
+	}
+	if lost := e.store.CheckFiles(); time.Since(lost) < lossShown {
+		all = append(all, fmt.Sprintf("history in %s was deleted or replaced at %s, so earlier jobs may be missing", e.stateDir, lost.Format(time.DateTime)))
 	}
 	return all
 }

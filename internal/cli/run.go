@@ -56,11 +56,11 @@ func (c runCommand) Run(in *invocation) error {
 		return err
 	}
 	first.Logger = in.logger
-	release, err := claim(first.StateDir)
+	lock, err := claim(first.StateDir)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer lock.Close()
 	whole := &controlled{reloader: r}
 	if whole.evidence, err = openEvidence(in, r.current, defaultListen, whole.Status); err != nil {
 		return err
@@ -90,6 +90,7 @@ func (c runCommand) Run(in *invocation) error {
 	if listener := whole.evidence.listener; listener != nil {
 		in.logger.Info("the console is open", "url", siteOf(listener.Addr()), "detail", "run `pitcrew console` to sign in")
 	}
+	helpers.Go(func() { whole.keepFiles(alive, lock) })
 	// An idle manager makes too little garbage to start a collection, so what start-up left would stay resident.
 	helpers.Go(func() { onceSettled(serving, manager.Status, debug.FreeOSMemory) })
 	// It is not waited for, as a reload may be stuck on a file that is a pipe.

@@ -41,6 +41,7 @@ type Store struct {
 	opts Options
 	// writable is nil while the database cannot be opened.
 	writable atomic.Pointer[sql.DB]
+	files    atomic.Pointer[openFiles]
 
 	// soon and now ask the writer for a batch: within batchDelay, or at once.
 	soon, now  chan struct{}
@@ -58,6 +59,8 @@ type Store struct {
 	// doubt reports that events were lost, among which a worker's end may have been.
 	doubt bool
 	fault error
+	// lastLoss is when the database was last found deleted or replaced.
+	lastLoss time.Time
 	// tried is closed once what is pending now has been tried, and changed once more output is stored.
 	tried, changed chan struct{}
 }
@@ -161,6 +164,7 @@ func (s *Store) SaveBookmark(ctx context.Context, name string, at Position) erro
 func (s *Store) Close() error { return s.closed() }
 
 func (s *Store) disconnect() error {
+	s.files.Store(nil)
 	if db := s.writable.Swap(nil); db != nil {
 		return db.Close()
 	}

@@ -133,8 +133,9 @@ func (w *writer) tidy(now time.Time) error {
 	return err
 }
 
-// connect opens the database if it is not open, in place of a damaged one.
+// connect opens the database if it is not open, in place of a damaged or deleted one.
 func (w *writer) connect() error {
+	w.dropLostFiles()
 	if w.damaged {
 		_ = w.reconnect() // nothing is to be saved of a damaged database
 		_ = w.disconnect()
@@ -149,8 +150,12 @@ func (w *writer) connect() error {
 		return nil
 	}
 	db, err := openForWriting(w.path)
+	if err != nil {
+		return err
+	}
 	w.writable.Store(db)
-	return err
+	w.files.Store(statFiles(w.path))
+	return nil
 }
 
 // report makes an attempt's outcome the present fault, and has a failure retried.
