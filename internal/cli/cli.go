@@ -87,7 +87,11 @@ func Main(args []string, process Process) int {
 	case err != nil:
 		return in.fail(program.Misusef("%w\nsee `pitcrew --help`", err))
 	}
-	in.logger, in.jsonLogs = grammar.logger(process), grammar.LogFormat == "json"
+	if _, isManager := program.Selected[*runCommand](line); isManager {
+		flush := in.queueOutput()
+		defer flush()
+	}
+	in.logger, in.jsonLogs = grammar.logger(in.Process), grammar.LogFormat == "json"
 	if err := in.run(); err != nil {
 		return in.fail(err)
 	}

@@ -1,14 +1,10 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/pitcrew/pitcrew/internal/doctor"
 	"github.com/pitcrew/pitcrew/internal/program"
@@ -88,7 +84,7 @@ func (c doctorCommand) examine(in *invocation, checked setup) ([]doctor.Finding,
 	subject.Progress = in.progress()
 
 	// From here on there may be something to clean up.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interruptible()
 	defer stop()
 	findings := doctor.Run(ctx, subject)
 	if ctx.Err() != nil {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"golang.org/x/term"
 
@@ -28,7 +26,7 @@ func (c initCommand) builds(p Process) bool {
 // offerFirstImage makes a new config's image, and says how that went. The
 // config is sound either way, so a failure is not the command's.
 func (in *invocation) offerFirstImage(path string, dirs config.Dirs) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interruptible()
 	defer stop()
 	fmt.Fprintln(in.Stderr, "Preparing the workers' image. The first time takes a few minutes; Ctrl-C leaves it for later.")
 

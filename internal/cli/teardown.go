@@ -86,6 +86,7 @@ func (c teardownCommand) Run(in *invocation) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process
 	if err := manager.Teardown(ctx); err != nil {
 		return err
 	}

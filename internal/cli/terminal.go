@@ -12,6 +12,9 @@ import (
 
 // colours reports whether a stream should be coloured.
 func (p Process) colours(stream io.Writer) bool {
+	if queued, ok := stream.(*queuedWriter); ok {
+		stream = queued.stream
+	}
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) && p.Getenv("NO_COLOR") == "" && p.Getenv("TERM") != "dumb"
 }
