@@ -41,12 +41,13 @@ func siteOf(listener net.Addr) string {
 // serveWeb answers until ctx ends.
 func serveWeb(ctx context.Context, listener net.Listener, handler http.Handler, logger *slog.Logger) error {
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: webPatience,
+		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); ctx.Err() == nil {
+	if err := server.Serve(newBoundedListener(listener)); ctx.Err() == nil {
 		return err
 	}
 	return nil

@@ -11,8 +11,11 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
-// logPage is the most lines on a page.
-const logPage = 500
+// logPage and logPageBytes bound the lines on a page, and so the memory that a stalled reader holds.
+const (
+	logPage      = 500
+	logPageBytes = 128 << 10
+)
 
 // A logView is some of a worker's output.
 type logView struct {
@@ -32,7 +35,7 @@ type logView struct {
 // log returns the lines that follow the number in the parameter from, or else
 // the last ones. The parameter after leaves out those that the reader has.
 func (c *console) log(r *http.Request, worker string) (logView, error) {
-	q, name := history.OutputQuery{Worker: worker, Limit: logPage}, "from"
+	q, name := history.OutputQuery{Worker: worker, Limit: logPage, MaxBytes: logPageBytes}, "from"
 	if r.FormValue(name) == "" {
 		q.Tail, name = true, "after"
 	}
@@ -56,7 +59,7 @@ func (c *console) log(r *http.Request, worker string) (logView, error) {
 	}
 	if len(out.Lines) > 0 {
 		before := out.Lines[0].Number - max(out.Lines[0].Missing, 1)
-		v.Skipped, v.Earlier = before, fmt.Sprintf("?from=%d#output", max(before-logPage, 0))
+		v.Skipped, v.Earlier = before, fmt.Sprintf("?from=%d#output", max(before-pageLength(out.Lines), 0))
 		if q.Tail {
 			v.Skipped = max(before-q.After, 0)
 		}
@@ -65,6 +68,15 @@ func (c *console) log(r *http.Request, worker string) (logView, error) {
 		v.Later = fmt.Sprintf("?from=%d#output", out.Next)
 	}
 	return v, nil
+}
+
+// pageLength estimates how many lines like these fit on a page.
+func pageLength(lines []history.Line) int64 {
+	bytes := 1
+	for _, line := range lines {
+		bytes += len(line.Text)
+	}
+	return int64(max(min(len(lines)*logPageBytes/bytes, logPage), 1))
 }
 
 func gapText(gap history.Line) string {
@@ -82,7 +94,7 @@ func (c *console) download(w http.ResponseWriter, r *http.Request) {
 	}
 	var out history.OutputPage
 	if err == nil {
-		out, err = c.History.Output(r.Context(), history.OutputQuery{Worker: entry.Worker.Name})
+		out, err = c.History.Output(r.Context(), history.OutputQuery{Worker: entry.Worker.Name, MaxBytes: logPageBytes})
 	}
 	if err != nil {
 		fail(w, r, err)
@@ -100,7 +112,7 @@ func (c *console) download(w http.ResponseWriter, r *http.Request) {
 		if text.Flush() != nil || !out.More {
 			return
 		}
-		if out, err = c.History.Output(r.Context(), history.OutputQuery{Worker: entry.Worker.Name, After: out.Next}); err != nil {
+		if out, err = c.History.Output(r.Context(), history.OutputQuery{Worker: entry.Worker.Name, After: out.Next, MaxBytes: logPageBytes}); err != nil {
 			panic(http.ErrAbortHandler) // breaks the connection, so that part of a log cannot pass for all of it
 		}
 	}

@@ -35,6 +35,9 @@ type OutputQuery struct {
 	Tail bool
 	// Limit is the most lines to return. Zero means 1,000.
 	Limit int
+	// MaxBytes ends the page early once it holds about that much text: it may go over by 64 KiB, or by one longer line.
+	// Zero means no limit.
+	MaxBytes int
 }
 
 // OutputPage is some lines, in order.
@@ -57,12 +60,14 @@ func (r *Reader) Output(ctx context.Context, query OutputQuery) (OutputPage, err
 		if w == nil {
 			return page, notFound(query.Worker)
 		}
-		if page.Next = query.After; query.Tail {
+		page.Next = query.After
+		if query.Tail {
 			if page.Next, err = q.tailStart(w, query); err != nil {
 				return page, err
 			}
+			query.MaxBytes = 0 // the start has been chosen to fit
 		}
-		if err := page.fill(q, w, query.Limit); err != nil {
+		if err := page.fill(q, w, query); err != nil {
 			return page, err
 		}
 		page.More = page.Next < w.output.lines
@@ -71,34 +76,48 @@ func (r *Reader) Output(ctx context.Context, query OutputQuery) (OutputPage, err
 	})
 }
 
-// tailStart returns the number after which a query's limit of lines is left, counting each gap as one.
+// full reports whether so many bytes end a page.
+func (query OutputQuery) full(bytes int) bool { return query.MaxBytes > 0 && bytes >= query.MaxBytes }
+
+// tailStart returns the number after which a query's limit is left, counting each gap as one.
 func (q querier) tailStart(w *workerRow, query OutputQuery) (int64, error) {
 	start, left := w.output.lines, int64(query.Limit)
+	var bytes int
 	err := q.each(func(rows *sql.Rows) error {
 		var last, count int64
-		if err := rows.Scan(&last, &count); err != nil {
+		var size int
+		if err := rows.Scan(&last, &count, &size); err != nil {
 			return err
 		}
 		if last < start {
 			left--
 		}
 		taken := min(left, count)
-		if start, left = last-taken, left-taken; left == 0 {
+		start = last - taken
+		left -= taken
+		bytes += size
+		if query.full(bytes) {
+			left = 0
+		}
+		if left == 0 {
 			return errEnough
 		}
 		return nil
-	}, `SELECT last, count FROM chunks WHERE worker = ? AND last > ? ORDER BY last DESC`, w.key.V, query.After)
+	}, `SELECT last, count, length(data) FROM chunks WHERE worker = ? AND last > ? ORDER BY last DESC`, w.key.V, query.After)
 	if left > 0 {
 		start = 0
 	}
 	return max(start, query.After), err
 }
 
-// fill adds the lines after Next, up to a limit, with a gap wherever their numbers jump.
-func (p *OutputPage) fill(q querier, w *workerRow, limit int) error {
+// fill adds the lines after Next, up to a query's limits, with a gap wherever their numbers jump.
+func (p *OutputPage) fill(q querier, w *workerRow, query OutputQuery) error {
+	var bytes int
+	full := func() bool { return len(p.Lines) == query.Limit || query.full(bytes) }
 	add := func(line Line) {
-		if line.Number > p.Next && len(p.Lines) < limit {
+		if line.Number > p.Next && !full() {
 			p.Lines, p.Next = append(p.Lines, line), line.Number
+			bytes += len(line.Text)
 		}
 	}
 	gapUpTo := func(number int64, at time.Time) {
@@ -117,7 +136,7 @@ func (p *OutputPage) fill(q querier, w *workerRow, limit int) error {
 		for _, line := range lines {
 			add(line)
 		}
-		if len(p.Lines) == limit {
+		if full() {
 			return errEnough
 		}
 		return nil
