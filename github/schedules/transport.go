@@ -172,20 +172,20 @@ func (t *transport) keepQuiet(ctx context.Context, wait time.Duration) {
 // GitHub's rules say to wait after so many earlier refusals.
 func limitWait(res *http.Response, body []byte, refusals int, now time.Time) (wait time.Duration, limited bool) {
 	spent := res.Header.Get("X-Ratelimit-Remaining") == "0"
-	after, afterErr := strconv.Atoi(res.Header.Get("Retry-After"))
+	after, asked := timing.RetryAfter(res.Header)
 	switch res.StatusCode {
 	case http.StatusTooManyRequests:
 		limited = true
 	case http.StatusForbidden:
-		limited = spent || afterErr == nil || bytes.Contains(bytes.ToLower(body), []byte("rate limit"))
+		limited = spent || asked || bytes.Contains(bytes.ToLower(body), []byte("rate limit"))
 	case http.StatusOK:
 		limited = isGraphQL(res.Request) && graphQLLimited(body)
 	}
 	if !limited {
 		return 0, false
 	}
-	if afterErr == nil {
-		return time.Duration(max(after, 1)) * time.Second, true
+	if asked {
+		return max(after, time.Second), true
 	}
 	if reset, err := strconv.ParseInt(res.Header.Get("X-Ratelimit-Reset"), 10, 64); spent && err == nil {
 		// The reset is by GitHub's clock, which this machine's may be far from.

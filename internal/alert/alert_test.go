@@ -110,7 +110,7 @@ func TestAnOutageDelaysAlertsAndKeepsTheirOrder(t *testing.T) {
 		var h hook
 		h.answer = func(w http.ResponseWriter, _ *http.Request) {
 			if time.Since(h.began) < 30*time.Minute {
-				w.Header().Set("Retry-After", "120")
+				w.Header().Set("Retry-After", time.Now().Add(2*time.Minute).UTC().Format(http.TimeFormat))
 				w.WriteHeader(http.StatusTooManyRequests)
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -83,8 +82,8 @@ func (w *webhook) send(ctx context.Context, n notice) (time.Duration, error) {
 	case code/100 == 2:
 		return 0, nil
 	case code/100 == 5 || code == http.StatusRequestTimeout || code == http.StatusTooManyRequests:
-		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-		return time.Duration(seconds) * time.Second, err
+		asked, _ := timing.RetryAfter(resp.Header)
+		return asked, err
 	}
 	return 0, backoff.Permanent(fmt.Errorf("%w: check its URL, and alerts.format", err))
 }

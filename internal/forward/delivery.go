@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -12,6 +13,8 @@ const (
 	maxSplits = 100
 	// suspectAfter is how long a batch is tried before a 403 or a 500 may be blamed on what it holds.
 	suspectAfter = 10 * time.Minute
+	// warningSpacing keeps a warning that comes with every batch from filling the log.
+	warningSpacing = time.Hour
 )
 
 // A delivery is the sending of one batch, in as many parts as it takes.
@@ -66,11 +69,15 @@ func (d *delivery) mark(ctx context.Context, part []record) error {
 }
 
 func (d *delivery) send(ctx context.Context, part []record) error {
-	rejected, err := d.destination.export(ctx, part)
-	if rejected > 0 {
+	partial, err := d.destination.export(ctx, part)
+	switch {
+	case partial.rejected > 0:
 		// OTLP does not say which they were, and forbids sending them again.
-		_, err := d.destination.export(ctx, []record{gap("", "", rejected, "the destination dropped them from a batch that it took", time.Now())})
-		d.log.Warn("the log destination dropped lines", "lines", rejected, "marked", err == nil)
+		_, err := d.destination.export(ctx, []record{gap("", "", partial.rejected, "the destination dropped them from a batch that it took", time.Now())})
+		d.log.Warn("the log destination dropped lines", "lines", partial.rejected, "marked", err == nil, "detail", cmp.Or(partial.message, "it gave no reason"))
+	case partial.message != "" && time.Since(d.warned) >= warningSpacing:
+		d.warned = time.Now()
+		d.log.Warn("the log destination took the lines, with a warning", "detail", partial.message)
 	}
 	return err
 }

@@ -12,11 +12,17 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/redact"
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
 	protobuf    = "application/x-protobuf"
 	answerLimit = 64 << 10
+	// shortestKey is the least length of a part of a URL or a header that is taken for a key.
+	shortestKey = 8
 )
 
 // A destination speaks OTLP/HTTP. OpenTelemetry's own exporter would link in
@@ -60,32 +66,55 @@ func (e *statusError) blamesContent() bool {
 	return e.code == http.StatusBadRequest || e.code == http.StatusRequestEntityTooLarge || e.code == http.StatusUnprocessableEntity
 }
 
-// export makes one request. With success, it returns how many records the destination says that it dropped.
-func (d *destination) export(ctx context.Context, batch []record) (rejected int64, err error) {
+// export makes one request. With success, it returns what the destination has to add.
+func (d *destination) export(ctx context.Context, batch []record) (partialSuccess, error) {
 	req, err := d.request(ctx, batch)
 	if err != nil {
-		return 0, err
+		return partialSuccess{}, err
 	}
 	resp, err := d.client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err // the URL may hold a key
 	}
 	if err != nil {
-		return 0, err
+		return partialSuccess{}, err
 	}
 	defer resp.Body.Close()
 	answer, _ := io.ReadAll(io.LimitReader(resp.Body, answerLimit)) // the status stands, whatever becomes of the body
 
 	switch kind := resp.Header.Get("Content-Type"); {
 	case resp.StatusCode/100 != 2:
-		pause, _ := time.ParseDuration(resp.Header.Get("Retry-After") + "s")
-		return 0, &statusError{resp.StatusCode, pause, answer}
+		pause, _ := timing.RetryAfter(resp.Header)
+		return partialSuccess{}, &statusError{resp.StatusCode, pause, answer}
 	case strings.HasPrefix(kind, "text/html"):
-		return 0, errors.New("the destination answers with a web page: check the OTEL_EXPORTER_OTLP endpoint")
+		return partialSuccess{}, errors.New("the destination answers with a web page: check the OTEL_EXPORTER_OTLP endpoint")
 	case strings.HasPrefix(kind, protobuf):
-		return rejectedRecords(answer), nil
+		partial := decodePartialSuccess(answer)
+		partial.message = d.safeToShow(partial.message)
+		return partial, nil
 	}
-	return 0, nil
+	return partialSuccess{}, nil
+}
+
+// safeToShow returns the destination's words as a short line, without the keys that it may have been sent.
+func (d *destination) safeToShow(message string) string {
+	var secrets []string
+	sent := d.endpoint
+	for _, values := range d.header {
+		secrets = append(secrets, values...)
+		sent += " " + strings.Join(values, " ")
+	}
+	for word := range strings.FieldsFuncSeq(sent, func(r rune) bool { return strings.ContainsRune(" /?&=:@", r) }) {
+		if len(word) >= shortestKey {
+			secrets = append(secrets, word)
+		}
+	}
+	for _, secret := range secrets {
+		if secret != "" {
+			message = strings.ReplaceAll(message, secret, "[secret]")
+		}
+	}
+	return fmt.Sprintf("%.300s", inert.Flat(redact.Secrets(message)))
 }
 
 func (d *destination) request(ctx context.Context, batch []record) (*http.Request, error) {

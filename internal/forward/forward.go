@@ -46,6 +46,8 @@ type Forwarder struct {
 	stop    <-chan struct{}
 	pauses  *backoff.ExponentialBackOff
 	stalled bool
+	// warned is when a warning of the destination's was last logged.
+	warned time.Time
 }
 
 // New returns nil and no error if forwarding is off, which it is unless an

@@ -244,16 +244,51 @@ func TestNoAnswerButAcceptanceMovesThePosition(t *testing.T) {
 }
 
 func TestRetryAfterIsObeyed(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := &receiver{t: t, judge: always(http.StatusTooManyRequests)}
-		forwardTo(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-			w.Header().Set("Retry-After", "120")
-			r.ServeHTTP(w, req)
-		}), history.Options{}, "a")
-		time.Sleep(5 * time.Minute)
-		requests, _ := r.seen()
-		assert.Equal(t, 3, requests)
-	})
+	for name, value := range map[string]func() string{
+		"seconds": func() string { return "120" },
+		"a date":  func() string { return time.Now().Add(2 * time.Minute).UTC().Format(http.TimeFormat) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := &receiver{t: t, judge: always(http.StatusTooManyRequests)}
+			forwardTo(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+				w.Header().Set("Retry-After", value())
+				r.ServeHTTP(w, req)
+			}), history.Options{}, "a")
+			time.Sleep(5 * time.Minute)
+			requests, _ := r.seen()
+			assert.Equal(t, 3, requests, name)
+		})
+	}
+}
+
+func TestWhatADestinationSaysOfABatchIsLoggedWithoutItsKeys(t *testing.T) {
+	for rejected, logged := range map[int64]int{0: 1, 1: 2} {
+		synctest.Test(t, func(t *testing.T) {
+			partial := plogotlp.NewExportResponse()
+			partial.PartialSuccess().SetRejectedLogRecords(rejected)
+			partial.PartialSuccess().SetErrorMessage("\x1b[31mover the quota of made-up-secret and made-up-url-key" + strings.Repeat(".", 5000))
+			answer, err := partial.MarshalProto()
+			require.NoError(t, err)
+			store := open(t, t.TempDir(), history.Options{})
+			f := forwarder(t, store, map[string]string{
+				"OTEL_EXPORTER_OTLP_ENDPOINT": "http://collector.invalid/made-up-url-key", "OTEL_EXPORTER_OTLP_HEADERS": "Authorization=Bearer%20made-up-secret",
+			})
+			var log strings.Builder
+			f.log = slog.New(slog.NewTextHandler(&log, nil))
+			f.destination.client.Transport = inMemory{http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Type", protobuf)
+				_, _ = w.Write(answer)
+			})}
+			stop := start(t, f)
+			for _, output := range [][]string{{"a"}, {"a", "b"}} {
+				capture(t, store, output...)
+				time.Sleep(time.Minute)
+			}
+			stop()
+			assert.Equal(t, logged, strings.Count(log.String(), `detail="over the quota of [secret] and [secret]...`), log.String())
+			assert.Less(t, log.Len(), 1000)
+		})
+	}
 }
 
 func TestShutdownFinishesTheBatchInFlightAndWhatFollows(t *testing.T) {

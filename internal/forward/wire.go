@@ -14,6 +14,10 @@ import (
 const (
 	requestResourceLogs protowire.Number = 1 // ExportLogsServiceRequest
 
+	responsePartialSuccess protowire.Number = 1 // ExportLogsServiceResponse
+	partialRejected        protowire.Number = 1
+	partialMessage         protowire.Number = 2
+
 	resourceLogsResource  protowire.Number = 1
 	resourceLogsScopeLogs protowire.Number = 2
 	resourceAttributes    protowire.Number = 1
@@ -92,21 +96,28 @@ func encodeRequest(resource map[string]string, batch []record) []byte {
 		nested(resourceLogsScopeLogs, scope))
 }
 
-// rejectedRecords reads partial_success.rejected_log_records, field 1 of field 1, from an ExportLogsServiceResponse.
-func rejectedRecords(answer []byte) int64 {
-	partial, _ := protowire.ConsumeBytes(firstField(answer, protowire.BytesType))
-	n, _ := protowire.ConsumeVarint(firstField(partial, protowire.VarintType))
-	return int64(n)
+// A partialSuccess is what a destination says of a batch that it has taken. With no record rejected, a message is a warning.
+type partialSuccess struct {
+	rejected int64
+	message  string
 }
 
-// firstField returns the encoded value of a message's field number 1, or nil.
-func firstField(encoded []byte, want protowire.Type) []byte {
+// decodePartialSuccess reads an ExportLogsServiceResponse.
+func decodePartialSuccess(answer []byte) partialSuccess {
+	partial, _ := protowire.ConsumeBytes(firstField(answer, responsePartialSuccess, protowire.BytesType))
+	rejected, _ := protowire.ConsumeVarint(firstField(partial, partialRejected, protowire.VarintType))
+	text, _ := protowire.ConsumeString(firstField(partial, partialMessage, protowire.BytesType))
+	return partialSuccess{int64(rejected), text}
+}
+
+// firstField returns the encoded value of a message's field, or nil.
+func firstField(encoded []byte, field protowire.Number, want protowire.Type) []byte {
 	for {
 		number, kind, size := protowire.ConsumeField(encoded)
 		if size < 0 {
 			return nil
 		}
-		if number == 1 && kind == want {
+		if number == field && kind == want {
 			return encoded[protowire.SizeTag(number):size]
 		}
 		encoded = encoded[size:]

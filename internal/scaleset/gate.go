@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -64,17 +66,15 @@ func (g *gate) obey(e *Error) {
 // requestedWait reads how long a failed call's answer asks its caller to stay
 // away, and whether that is for a rate limit.
 func requestedWait(a answer, message string) (wait time.Duration, throttled bool) {
-	retryAfter := a.header.Get("Retry-After")
+	retryAfter, asked := timing.RetryAfter(a.header)
 	spent := a.header.Get("X-RateLimit-Remaining") == "0"
 	throttled = a.status == http.StatusTooManyRequests || a.status == http.StatusForbidden &&
-		(retryAfter != "" || spent || strings.Contains(strings.ToLower(message), "rate limit"))
+		(asked || spent || strings.Contains(strings.ToLower(message), "rate limit"))
 	if !throttled && a.status/100 != 5 {
 		return 0, false
 	}
-	if seconds, err := strconv.ParseInt(retryAfter, 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(retryAfter); err == nil {
-		wait = at.Sub(a.now())
+	if asked {
+		wait = retryAfter
 	} else if !throttled {
 		return 0, false
 	} else if reset, err := strconv.ParseInt(a.header.Get("X-RateLimit-Reset"), 10, 64); err == nil && spent {
