@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/dockerhost"
 	"github.com/pitcrew/pitcrew/internal/program"
 	"github.com/pitcrew/pitcrew/internal/service"
 )
@@ -45,7 +46,8 @@ func (c serviceCommand) Run(in *invocation) error {
 	if !isSaved(doc) {
 		return program.Misuse(errors.New("the config is not a file that a service could read at each start: save it, and name that file with --config"))
 	}
-	if _, err := in.checkOffline(doc); err != nil {
+	checked, err := in.checkOffline(doc)
+	if err != nil {
 		return err
 	}
 	manager := service.Manager{Config: string(doc.Path()), Home: in.Getenv("HOME")}
@@ -64,6 +66,7 @@ func (c serviceCommand) Run(in *invocation) error {
 	}
 	var logins []string
 	manager.Env, logins = service.Environment(in.Getenv)
+	agentWarnings := c.addAgent(in, &manager, checked.places)
 
 	render, start := manager.Systemd, "sudo systemctl daemon-reload && sudo systemctl enable --now pitcrew"
 	if c.Kind == "launchd" {
@@ -76,9 +79,37 @@ func (c serviceCommand) Run(in *invocation) error {
 	if _, err := io.WriteString(in.Stdout, text); err != nil {
 		return err
 	}
-	writeLines(in.Stderr, "warning: ", slices.Concat(accountWarnings(manager, in.Getenv("SUDO_USER")), tokenFileWarnings(manager.TokenFile), variableWarnings(doc.File, logins)))
+	writeLines(in.Stderr, "warning: ", slices.Concat(accountWarnings(manager, in.Getenv("SUDO_USER")), tokenFileWarnings(manager.TokenFile), variableWarnings(doc.File, logins), agentWarnings))
 	fmt.Fprintln(in.Stderr, "Once it is saved, start it with: "+start)
 	return nil
+}
+
+// addAgent gives the service the user's SSH agent, if an engine needs it and it lasts. It returns what to warn of.
+func (c serviceCommand) addAgent(in *invocation, manager *service.Manager, places []place) []string {
+	if !slices.ContainsFunc(places, overSSH) {
+		return nil
+	}
+	socket, warning := service.Agent(in.Getenv, c.Kind == "launchd")
+	if socket != "" {
+		manager.Env = append(manager.Env, service.AgentVariable+"="+socket)
+	}
+	if warning == "" {
+		return nil
+	}
+	return []string{warning}
+}
+
+// overSSH reports whether a place's engine has an ssh:// address, which may be a Docker context's. It contacts nothing.
+func overSSH(p place) bool {
+	if p.Kind == config.OnTart {
+		return false
+	}
+	api, address, err := dockerhost.NewClient(p.DockerHost, "docker.host")
+	if err != nil {
+		return false // the manager reports it
+	}
+	defer api.Close()
+	return strings.HasPrefix(address, "ssh://")
 }
 
 // replaceToken returns the file that stands in for the config's token, or "" if none has to.

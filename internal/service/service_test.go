@@ -72,3 +72,24 @@ func TestTheEnvironmentHoldsNoSecret(t *testing.T) {
 	assert.Equal(t, []string{"HOME=/home/ada@corp", "PATH=/opt/node@22/bin:/bin", "DOCKER_HOST=ssh://ada@host"}, env)
 	assert.Equal(t, []string{"HTTPS_PROXY", "http_proxy"}, secret)
 }
+
+func TestOnlyAnAgentThatOutlastsTheLoginIsGivenToTheService(t *testing.T) {
+	const apple = "/private/tmp/com.apple.launchd.a1B2/Listeners"
+	for _, c := range []struct {
+		socket           string
+		launchd, carried bool
+		warning          string
+	}{
+		{socket: "", warning: "^$"},
+		{socket: apple, launchd: true, warning: "^$"},
+		{socket: "/run/user/1000/keyring/ssh", carried: true, warning: "stopped or locked"},
+		{socket: "/Users/ada/.vault/agent.sock", launchd: true, carried: true, warning: "stopped or locked"},
+		{socket: "/tmp/ssh-a1B2/agent.41", warning: "cannot use it"},
+		{socket: "/var/folders/x/T/ssh-a1B2/agent.41", launchd: true, warning: "cannot use it"},
+		{socket: "/home/ada/.ssh/agent/s.a1B2.sshd.c3D4", warning: "cannot use it"},
+	} {
+		socket, warning := Agent(func(string) string { return c.socket }, c.launchd)
+		assert.Equal(t, c.carried, socket != "", c.socket)
+		assert.Regexp(t, c.warning, warning, c.socket)
+	}
+}
