@@ -33,11 +33,13 @@ type writer struct {
 	batchAt, sampleAt, tidyAt time.Time
 	// trimming reports that retention has more to do.
 	trimming bool
+	expired  expiry
 }
 
 func (w *writer) run() {
 	defer close(w.done)
 	w.tidyAt = time.Now().Add(silence)
+	w.expired = newExpiry(time.Now())
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
@@ -123,13 +125,16 @@ func (w *writer) tidy(now time.Time) error {
 		if err := w.write(func(c change) error { return c.presumeEnded(exists, now) }); err != nil {
 			return err
 		}
+		if err := w.write(func(c change) error { return w.expired.update(c.querier, now, w.opts.MaxAge) }); err != nil {
+			return err
+		}
 		w.tidyAt, w.trimming = now.Add(tidyEvery), true
 	}
 	if !w.trimming && w.Size() <= w.opts.MaxSize {
 		return nil
 	}
 	var err error
-	w.trimming, err = trim(w.writable.Load(), now.Add(-w.opts.MaxAge), w.opts.MaxSize)
+	w.trimming, err = w.expired.trim(w.writable.Load(), w.opts.MaxSize)
 	return err
 }
 
