@@ -43,7 +43,7 @@ func (c drainCommand) Run(in *invocation) error {
 			return err
 		}
 		if left == "" {
-			_, err = fmt.Fprintln(in.Stdout, "No worker is left.")
+			_, err = fmt.Fprintln(in.Stdout, "No worker is left. Any jobs that are still queued wait on GitHub.")
 			return err
 		}
 		if left != said {
@@ -78,7 +78,7 @@ func undrained(status lifecycle.Status) (string, error) {
 		}
 	}
 	add(workers, "worker", "")
-	add(jobs, "assigned job", "")
+	add(jobs, "waiting job", "")
 	add(unlisted, "pool", " whose backend cannot be listed")
 	add(listening, "pool", " to stop asking for jobs")
 	return strings.Join(left, ", "), nil

@@ -62,7 +62,7 @@ func TestOverviewShowsUnknownAsUnknown(t *testing.T) {
 		s.Budget, s.Pools[1].Workers, s.Pools[1].Waiting, s.Pools[1].Guarantee = nil, nil, nil, ""
 		return nil
 	})
-	assertShows(t, f.read(t, "/"), "The budget is unknown", "Jobs running ≥ 6 Jobs waiting ?", "Busy ? Idle ? Starting ? Stopped ? Waiting ?", "Guarantee Unknown")
+	assertShows(t, f.read(t, "/"), "The budget is unknown", "Jobs running 6+ Jobs waiting ?", "Busy ? Idle ? Starting ? Stopped ? Waiting ?", "Guarantee Unknown")
 }
 
 func TestBarOfAnExceededBudgetStaysInItsBox(t *testing.T) {

@@ -87,13 +87,17 @@ func timeline(j jobRow, now time.Time) bar {
 		}
 		return p
 	}
-	if j.State == history.JobWaiting {
-		return stacked(0, part{Class: "withheld", Name: "Waiting", Text: j.Waited, Width: 1})
+	if j.State == history.JobWaiting || j.State == history.JobLapsed {
+		return stacked(0, part{Class: "withheld", Name: sentence(words(j.State)), Text: j.Waited, Width: 1})
 	}
 	w := j.Wait
 	parts := []part{phase("queued", "Waited", w.Total)}
+	parts[0].Text = j.Waited
 	if w.Withheld != nil && w.Preparing != nil && w.Connecting != nil {
 		parts = []part{phase("withheld", "Withheld", w.Withheld), phase("preparing", "Preparing", w.Preparing), phase("connecting", "Connecting", w.Connecting)}
+		if w.Queued != nil {
+			parts = append([]part{phase("queued", "Queued on GitHub", w.Queued)}, parts...)
+		}
 	}
 	run := part{Class: "running", Name: "Running", Text: j.Ran}
 	if j.Ran != unknown {

@@ -56,6 +56,7 @@ func (v jobView) timelineHTML() g.Node {
 		h.Ol(h.Class("steps"), g.Map(v.Timeline.Parts, func(p part) g.Node {
 			return h.Li(h.Small(h.Class("key "+p.Class), text(p.Name)), h.B(text(p.Text)))
 		})),
+		g.Map(waitNotes(v.Job.Job), small),
 	)
 }
 

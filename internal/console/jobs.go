@@ -118,16 +118,16 @@ func (c *console) menus(form url.Values) []menu {
 		return menu{name, label, chosen, choices}
 	}
 	return []menu{
-		of("profile", "Profile", profiles...), of("result", "Result", "succeeded", "failed", "canceled"),
+		of("profile", "Profile", profiles...), of("result", "Result", "succeeded", "failed", "canceled", "lapsed"),
 		of("tier", "Tier", tiers()...), of("since", "In the last", "hour", "day", "week"),
 	}
 }
 
 func newJobRow(j history.Job, now time.Time) jobRow {
-	row := jobRow{Job: j, Title: cmp.Or(strings.TrimSpace(inert.Line(j.Name)), j.Ref()), Outcome: string(j.State), Waited: optionalDuration(j.Wait.Total), Ran: unknown}
+	row := jobRow{Job: j, Title: cmp.Or(strings.TrimSpace(inert.Line(j.Name)), j.Ref()), Outcome: string(j.State), Waited: waited(j, now), Ran: unknown}
 	switch j.State {
-	case history.JobWaiting:
-		row.Waited, row.Ran = duration(now.Sub(j.Seen).Truncate(time.Second)), none
+	case history.JobWaiting, history.JobLapsed:
+		row.Ran = none
 	case history.JobRunning:
 		if !j.Started.IsZero() {
 			row.Ran = duration(now.Sub(j.Started).Truncate(time.Second))

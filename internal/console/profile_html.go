@@ -48,7 +48,7 @@ func (v profileView) tilesHTML() g.Node {
 	past := v.Past
 	wait, cost := g.Group{text(none)}, g.Group{text(none), h.Small(text("Set "), code("hourly_cost"), text(" to see it"))}
 	if past.Waits.Count > 0 {
-		wait = g.Group{text(duration(past.Waits.P50)), small("95% within " + duration(past.Waits.P95))}
+		wait = g.Group{text(percentile(past.Waits, past.Waits.P50)), small(slowWaits(past.Waits))}
 	}
 	if v.HourlyCost != 0 {
 		cost = g.Group{text(money(v.IdleCost)), h.Small(textf("at %v an hour", v.HourlyCost))}
@@ -64,7 +64,7 @@ func (v profileView) tilesHTML() g.Node {
 func (w tierWaits) html() g.Node {
 	waits := figures(none, none, none)
 	if w.Count > 0 {
-		waits = figures(duration(w.P50), duration(w.P95), duration(w.Max))
+		waits = figures(percentile(w.Percentiles, w.P50), percentile(w.Percentiles, w.P95), percentile(w.Percentiles, w.Max))
 	}
 	return h.Tr(h.Th(h.Scope("row"), text(w.Tier)), figures(strconv.Itoa(w.Count)), waits)
 }

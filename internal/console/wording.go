@@ -45,7 +45,7 @@ func tone(code string) string {
 	switch code {
 	case "ready", "succeeded":
 		return "good"
-	case "withheld", "waiting", "draining":
+	case "withheld", "waiting", "lapsed", "draining":
 		return "warn"
 	case "failing", "failed":
 		return "bad"
