@@ -20,6 +20,7 @@ const (
 	noSet                  // there is no scale set yet
 	nobody                 // it is free
 	running                // the manager that runs here
+	released               // the manager that runs here has closed it, to hand jobs back
 	earlier                // a manager of this state directory that does not answer
 	stranger               // anyone else
 )
@@ -52,6 +53,8 @@ func holderOf(p lifecycle.PoolStatus) holder {
 	switch {
 	case complains(false), complains(true):
 		return stranger
+	case p.HandedBack && p.Advertised == 0:
+		return released
 	case p.Condition == lifecycle.Ready, p.Condition == lifecycle.Withheld && p.Reason != lifecycle.ReasonThrottled:
 		return running
 	}
@@ -102,6 +105,8 @@ func judgeSession(client *access.Client, s sessionFacts) Finding {
 		return pass(Session, "nobody holds the message session")
 	case running:
 		return pass(Session, "the running manager holds the message session")
+	case released:
+		return pass(Session, "the running manager has closed the message session until it has room, so that jobs wait on GitHub")
 	case earlier:
 		return pass(Session, "the message session is that of this installation's last manager, and the next start closes it")
 	case stranger:

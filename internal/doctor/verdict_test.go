@@ -108,6 +108,15 @@ func TestAFullPoolIsAWarningThoughNoJobIsKnownToWait(t *testing.T) {
 	assert.Contains(t, found[0].Detail, "full for 1h0m0s, so more jobs may be waiting on GitHub")
 }
 
+func TestAPoolThatHasHandedJobsBackIsNotSaidToHoldItsSession(t *testing.T) {
+	pool := lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Withheld}, HandedBack: true}
+	found := judgeSession(nil, sessionFacts{holder: fact[holder]{value: holderOf(pool)}})
+	assert.Equal(t, OK, found.Verdict)
+	assert.Contains(t, found.Detail, "has closed the message session")
+	pool.Advertised = 1
+	assert.Equal(t, running, holderOf(pool))
+}
+
 func TestAStateFileThatWouldStopAManagerIsAFault(t *testing.T) {
 	dir := t.TempDir()
 	for text, want := range map[string]Verdict{`{"version": 99}`: Fault, `{"version": 1, "owner": "a"}`: OK, "{": OK} {
