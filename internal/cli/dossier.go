@@ -41,7 +41,7 @@ func (d dossier) text() string {
 			field("on GitHub", "it may have waited there first, until the pool had room: GitHub does not say for how long")
 		}
 		if j.Lapses > 0 {
-			field("lapses", plural.Of(j.Lapses, "assignment")+" expired before a worker took the job")
+			field("lapses", plural.Of(j.Lapses, "assignment")+" lapsed before a worker took the job")
 		}
 		field("ran", length(between(j.Started, j.Ended)))
 	} else {

@@ -53,6 +53,7 @@ func replaysItself(t *testing.T, truth run, s setting, queueTimes bool) {
 	report, err := replayed(t, truth.dir, s.offline(), time.Time{})
 	require.NoError(t, err)
 	require.Len(t, report.Profiles, 2)
+	assert.Equal(t, queueTimes, report.Profiles[0].LowerBounds+report.Profiles[1].LowerBounds == 0)
 	for _, p := range report.Profiles {
 		waits := truth.waits[p.Name]
 		assert.Len(t, waits, p.Jobs)
