@@ -137,7 +137,3 @@ func (q querier) dropRest(expired, before time.Time, droppedJobs bool) (more boo
 		DELETE FROM hours WHERE start < ?3`,
 		stamp(expired), stamp(before), stamp(expired.Truncate(time.Hour)))
 }
-
-func trim(db *sql.DB, before time.Time, size int64) (more bool, err error) {
-	return (&expiry{before: before, firstKept: math.MaxInt64}).trim(db, size)
-}
