@@ -44,7 +44,7 @@ func (c validateCommand) Run(in *invocation) error {
 	}
 	fmt.Fprintf(in.Stdout, "\n%s\n", totals(checked.Config, time.Now()))
 	writeLines(in.Stdout, "note: ", notes)
-	writeLines(in.Stdout, "warning: ", slices.Concat(checked.Warnings(), checked.privileges(), buildWarnings))
+	writeLines(in.Stdout, "warning: ", slices.Concat(checked.Warnings(), checked.privileges(), networkWarnings(checked.doc.Profiles), buildWarnings))
 	_, err = fmt.Fprintln(in.Stdout, "The config is valid.")
 	return err
 }

@@ -106,6 +106,7 @@ func (c Config) YAML() string {
 	line("    resources: "+worker.String(), "for each worker; see `pitcrew calibrate`")
 	line(fmt.Sprint("    max: ", workers), "workers at once")
 	line("    hot: 0", "idle workers, for jobs to start on at once")
+	line("    allow: []", "what jobs may reach besides the public internet, such as private")
 	if c.Backend != config.OnDocker {
 		return out.String()
 	}
