@@ -122,6 +122,7 @@ func (p *Pool) hear(e github.JobEvent, now time.Time) {
 		p.jobEnded(w, now)
 	}
 	if e.Kind == github.JobCompleted {
+		delete(p.audit.inherited, e.Job.Runner)
 		delete(d.exited, e.Job.Runner)
 	}
 }
@@ -175,7 +176,7 @@ func (p *Pool) counted(c *clock) int {
 		return d.owed
 	}
 	// A runner can exit before GitHub's count drops, or hang after it has.
-	n := d.Assigned
+	n := d.Assigned - p.inheritedJobs()
 	for _, w := range p.Workers {
 		if w.State == lifecycle.Busy && !w.completed && !p.outside(w) && (w.jobEnded.IsZero() || !c.reached(w.jobEnded.Add(countLag))) {
 			n--
@@ -276,5 +277,5 @@ func (p *Pool) Advertised(allowed int, now time.Time) int {
 			allowed++
 		}
 	}
-	return allowed + p.Demand.Phantom
+	return allowed + p.Demand.Phantom + p.inheritedJobs()
 }
