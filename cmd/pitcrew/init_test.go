@@ -74,6 +74,7 @@ func TestInitOnATerminalBuildsTheImageThatTheManagerUsesAndRemoves(t *testing.T)
 	expect(syscall.SIGTERM, "stopping")
 	require.NoError(t, manager.Wait())
 	assert.ElementsMatch(t, built, h.imageIDs(engine.API))
+	assert.Empty(t, h.containersAndVolumes(engine.API), "the firewall's container goes with the manager")
 
 	h.exits(0, "teardown", "--yes")
 	assert.Equal(t, before, h.imageIDs(engine.API))
