@@ -15,6 +15,9 @@ import (
 
 const (
 	syncRetryCap = 5 * time.Second
+	// syncPatience is how long jobs wait for a Sync before status says so. It is
+	// longer than FileLock's wait for its lock, whose error says more.
+	syncPatience = 5 * time.Second
 	leaveTimeout = 3 * time.Second
 )
 
@@ -76,6 +79,8 @@ func (l *Loop) admit() {
 	}
 
 	l.effects.Go(func() {
+		overdue := time.AfterFunc(syncPatience, func() { l.post(l.syncOverdue) })
+		defer overdue.Stop()
 		var decision admission.Decision
 		err := within(l.ctx, callTimeout, "admission", func(ctx context.Context) (err error) {
 			if decision, err = s.member.Sync(ctx, state); err == nil && len(decision.Grants) != len(pools) {
@@ -89,6 +94,14 @@ func (l *Loop) admit() {
 			}
 		})
 	})
+}
+
+// syncOverdue gives the jobs that wait for a slow admitter their reason.
+func (l *Loop) syncOverdue() {
+	if s := &l.seat; s.syncing && s.err == nil {
+		s.err = fmt.Errorf("admission has not answered for over %v, and no worker starts until it does", syncPatience)
+		l.touchAll()
+	}
 }
 
 // synced reports whether a Sync has worked, and schedules another if not.
