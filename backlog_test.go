@@ -96,11 +96,15 @@ func TestAHandedBackJobKeepsItsPlaceInLine(t *testing.T) {
 
 func TestJobsOutlastAFaultOfHours(t *testing.T) {
 	runnersThat := func(fault githubtest.RunnerFault) func(*world) {
-		return func(w *world) { w.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return fault }) }
+		return func(w *world) {
+			w.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return fault })
+		}
 	}
 	for name, fail := range map[string]func(*world){
-		"no engine":             func(w *world) { w.failHost(errors.New("no engine")) },
-		"a rejected credential": func(w *world) { w.failGitHub(githubtest.Fault{Status: http.StatusUnauthorized}, githubtest.OpRegisterRunner) },
+		"no engine": func(w *world) { w.failHost(errors.New("no engine")) },
+		"a rejected credential": func(w *world) {
+			w.failGitHub(githubtest.Fault{Status: http.StatusUnauthorized}, githubtest.OpRegisterRunner)
+		},
 		"runners crash":         runnersThat(githubtest.Crash),
 		"runners never connect": runnersThat(githubtest.NeverConnect),
 		"runners listen first":  runnersThat(githubtest.JobGone),
@@ -237,5 +241,19 @@ func TestAFullPoolCountsItsTimeAndMarksWaitsAsLowerBounds(t *testing.T) {
 			marks = append(marks, e.MayHaveQueued)
 		}
 		require.Equal(t, []bool{false, false, true, true, true, true}, marks)
+	})
+}
+
+func TestHandingJobsBackIsAnnouncedOnce(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(w.smallAndLarge())
+		w.busy("small", 4)
+		w.queue("large", 1, held)
+		pass(time.Hour)
+
+		notices := w.seen(lifecycle.Notice)
+		require.Len(t, notices, 1)
+		require.Equal(t, "large", notices[0].Profile)
+		require.Contains(t, notices[0].Message, "jobs wait on GitHub")
 	})
 }

@@ -78,6 +78,7 @@ type announced struct {
 	health        lifecycle.Health
 	warnings      []string
 	withheldSince time.Time
+	handedBack    bool
 }
 
 // announce emits what has changed in a pool. It returns when to call it again,
@@ -100,6 +101,10 @@ func (l *Loop) announce(p *pool) (again time.Time) {
 		}
 	}
 	a.warnings = warnings
+	if p.HandedBack() && !a.handedBack {
+		l.emit(p, lifecycle.Event{Kind: lifecycle.Notice, Message: "no worker can start yet, so jobs wait on GitHub and keep their place in line"})
+	}
+	a.handedBack = p.HandedBack()
 
 	switch {
 	case health.Condition != lifecycle.Withheld:
