@@ -6,6 +6,7 @@ services:
     image: pitcrew.invalid/manager # a name that no registry can answer for
     restart: unless-stopped
     # The console is then on the host's loopback, and PitCrew refuses any other address unless it has a token.
+    # For a link that signs you in, run: docker compose exec pitcrew pitcrew console
     network_mode: host
     volumes:
       - /var/run/docker.sock:/var/run/docker.sock # which makes the manager root on the host
