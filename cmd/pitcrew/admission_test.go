@@ -58,7 +58,7 @@ func TestAReservedProfileStartsUnderAFloodAndTheEngineStaysWithinTheBudget(t *te
 	for range flood {
 		queue("build")
 	}
-	h.awaitStatus(`build +2 +0 +0 +[1-9] +withheld`)
+	h.awaitStatus(`build +2 +0 +0 +[1-9]\+ +withheld`)
 	assert.Regexp(t, `(?s)units +3 +2 +1 +0 +0 +0\n.*lint +start at once, for 1 worker`, h.output("status"))
 	assert.Regexp(t, `(?s)needs +1 unit more\n +held by +build: 2 units.*fair share`, h.output("explain", "build"))
 	assert.Contains(t, h.output("explain", "build", "--json"), `"reason": "reserved"`)

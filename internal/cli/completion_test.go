@@ -10,7 +10,7 @@ import (
 func TestFlagsWithFixedValuesComplete(t *testing.T) {
 	for line, want := range map[string]string{
 		"run --shutdown": "words drain detach terminate",
-		"jobs --result":  "words succeeded failed canceled",
+		"jobs --result":  "words succeeded failed canceled lapsed",
 		"init --backend": "words docker tart",
 	} {
 		var out strings.Builder
