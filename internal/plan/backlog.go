@@ -54,7 +54,9 @@ func (p *Pool) wantsSession(c *clock) bool {
 	case len(p.in(lifecycle.Idle)) > 0:
 		return true
 	}
-	return p.connectedWorkers() > 0 && p.awaitsNews(c)
+	// GitHub fills the place of a job that ends, so stay only until it has said which jobs have started.
+	unnamed := func(w *Worker) bool { return w.Job.ID == "" }
+	return p.awaitsNews(c) && slices.ContainsFunc(p.in(lifecycle.Busy), unnamed)
 }
 
 // SessionEnded takes in the listener's last fault. Only a listener tells of a rate

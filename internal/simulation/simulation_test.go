@@ -76,7 +76,7 @@ func newWorld(t *testing.T, seed int) *world {
 	}
 	w.note("GitHub is %+v", options)
 	if !slices.Contains(kept, seed) { // another draw would change the script of a seed that is kept
-		w.long = w.chance(4)
+		w.long = w.chance(5)
 	}
 	w.github, w.acquires = githubtest.New(options), options.Acquire
 	w.host = newHost(w)
