@@ -126,16 +126,16 @@ func (b *Backend) withFirewall(ctx context.Context, req backend.ResolveRequest, 
 	if err == nil || ctx.Err() != nil || client.IsErrConnectionFailed(err) {
 		return err
 	}
-	return cannotConfine{err}
+	return confineError{err}
 }
 
-// cannotConfine is a failure of the firewall, with the ways out.
-type cannotConfine struct{ cause error }
+// confineError is a failure of the firewall, with the ways out.
+type confineError struct{ cause error }
 
-func (c cannotConfine) Unwrap() []error { return []error{backend.ErrCannotConfine, c.cause} }
+func (c confineError) Unwrap() []error { return []error{backend.ErrCannotConfine, c.cause} }
 
 // Error keeps any output last, where readers of errors look for it.
-func (c cannotConfine) Error() string {
+func (c confineError) Error() string {
 	text := strings.ReplaceAll(c.cause.Error(), "\n", "; ")
 	return fmt.Sprintf("%v, so none starts. To run them unconfined, set `allow: everything` in the profile. The cause: %s", backend.ErrCannotConfine, text)
 }

@@ -249,6 +249,28 @@ func TestTheScopeAndTheProxyAreAllowedWithoutBeingListed(t *testing.T) {
 	assert.NotContains(t, s.Docker(slices.Concat([]string{"inspect"}, s.ownNetworks(), s.firewalls())...), "hunter2")
 }
 
+func TestTheDefaultFirewallImageGetsNftFromAptAndGoesAtTeardown(t *testing.T) {
+	t.Parallel()
+	s := newLab(t, enginetest.New, enginetest.Options{})
+	debian, err := standin.Firewall()
+	require.NoError(t, err)
+	debian.Programs = map[string]string{"/opt/nft": debian.Programs["/usr/sbin/nft"]}
+	debian.Files = map[string]string{"/bin/apt-get": "#!/bin/sh\ncase $* in *' nftables') busybox ln -sf /opt/nft /bin/nft ;; esac\n"}
+	s.Docker("tag", s.Image(debian), docker.DefaultFirewallImage)
+	before := s.Docker("images", "--all", "--quiet")
+
+	f := s.manager(t, docker.Options{})
+	f.Backend, err = f.With(docker.Options{ExtraHosts: map[string]string{"host.docker.internal": "host-gateway"}})
+	require.NoError(t, err)
+	const host = "host.docker.internal:80"
+	req := f.worker(profile.Spec{Allow: []string{host}}, "")
+	assert.ElementsMatch(t, []string{internet, host}, f.run(req, tryServers(internet, host, hostOnLAN, lan)))
+
+	require.NoError(t, f.Destroy(t.Context(), req.Name))
+	require.NoError(t, f.Prune(t.Context(), backend.PruneRequest{Owner: f.owner}))
+	assert.ElementsMatch(t, strings.Fields(before), strings.Fields(s.Docker("images", "--all", "--quiet")))
+}
+
 func TestTheRulesComeBack(t *testing.T) {
 	t.Parallel()
 	onBothEngines(t, func(t *testing.T, start engineStarter) {
@@ -375,6 +397,7 @@ func TestTheFirewallOutlivesAManagerWithWorkersAndGoesAtTeardown(t *testing.T) {
 	assert.Empty(t, s.firewalls(), "no worker needs it")
 
 	other := neighbour.worker(profile.Spec{}, "")
+	require.ErrorContains(t, neighbour.Prune(t.Context(), backend.PruneRequest{Owner: neighbour.owner}), "its rules stay, as a container is on it")
 	require.NoError(t, s.manager(t, docker.Options{}).Prune(t.Context(), backend.PruneRequest{Owner: f.owner}))
 	assert.Len(t, s.ownNetworks(), 1)
 	assert.Equal(t, 1, strings.Count(s.nft(t, "list tables"), "pitcrew"))

@@ -39,7 +39,8 @@ func (a answer) after(found []netip.Addr, err error, now time.Time) answer {
 	}
 	maps.DeleteFunc(next.seen, func(_ netip.Addr, seen time.Time) bool { return now.Sub(seen) > addressLife })
 	for _, address := range found {
-		if address = address.Unmap(); address.Is4() && !address.IsLoopback() {
+		address = address.Unmap()
+		if address.Is4() && !address.IsLoopback() {
 			next.seen[address] = now
 		}
 	}

@@ -3,6 +3,7 @@ package docker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -136,8 +137,11 @@ func (b *Backend) pruneNetworks(ctx context.Context, req backend.PruneRequest) e
 		}
 	}
 	left, err := f.removeNetworks(ctx, all, func(ownNetwork) bool { return true })
-	if err != nil || len(left.own) > 0 {
+	if err != nil {
 		return err
+	}
+	if len(left.own) > 0 {
+		return fmt.Errorf("the network %s and its rules stay, as a container is on it: remove that container", left.own[0].name)
 	}
 	err = f.unload(ctx, c, imageID)
 	if err != nil || all.others > 0 {
