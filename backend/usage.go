@@ -19,7 +19,7 @@ type UsageMeter interface {
 
 // MemoryUse is in bytes. Caches that the system can drop count as free.
 type MemoryUse struct {
-	// Worker is what the worker uses.
+	// Worker is what the worker uses, including swap.
 	Worker int64
 	// Free is what is left for all of the host's workers, out of Total. Both include swap.
 	Free, Total int64

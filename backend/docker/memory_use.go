@@ -117,8 +117,7 @@ func (g *memoryGroup) use() (backend.MemoryUse, error) {
 	bytes := func(name string) int64 { return int64(machine[name+":"]) << 10 }
 	free, total := bytes("MemAvailable"), bytes("MemTotal")
 	for dir := path.Dir(g.dir); strings.HasPrefix(dir, "sys/fs/cgroup"); dir = path.Dir(dir) {
-		file, _ := readNumbers(g.root, path.Join(dir, g.files.limit)) // no such file is no limit
-		limit := int64(file[""])
+		limit := int64(g.number(dir, g.files.limit))
 		if limit <= 0 || limit >= bytes("MemTotal") {
 			continue
 		}
@@ -129,14 +128,35 @@ func (g *memoryGroup) use() (backend.MemoryUse, error) {
 		free = min(free, max(limit-usedThere, 0))
 		total = min(total, limit)
 	}
-	return backend.MemoryUse{Worker: used, Free: free + bytes("SwapFree"), Total: total + bytes("SwapTotal")}, nil
+	return backend.MemoryUse{Worker: used + g.swapped(), Free: free + bytes("SwapFree"), Total: total + bytes("SwapTotal")}, nil
 }
 
-// used returns the memory of the group or of one above it, without the file cache.
+// used returns the memory of the group or of one above it, without the caches that the kernel can drop.
 func (g *memoryGroup) used(dir string) (int64, error) {
 	usage, usageErr := readNumbers(g.root, path.Join(dir, g.files.usage))
 	stat, statErr := readNumbers(g.root, path.Join(dir, "memory.stat"))
-	return withoutCaches(usage[""], stat), errors.Join(usageErr, statErr)
+	// A job that touches many files fills the kernel's cache of their names. Cgroup v1 counts
+	// that only together with the rest of the kernel's memory, which is mostly far less.
+	nameCache := stat["slab_reclaimable"]
+	if g.files == v1Files {
+		nameCache = g.number(dir, "memory.kmem.usage_in_bytes")
+	}
+	return max(withoutCaches(usage[""], stat)-int64(nameCache), 0), errors.Join(usageErr, statErr)
+}
+
+// swapped returns how much of the group's memory is only in swap. It is zero if the kernel does not count that.
+func (g *memoryGroup) swapped() int64 {
+	stat, _ := readNumbers(g.root, path.Join(g.dir, "memory.stat")) // used reports any error
+	if g.files == v1Files {
+		return int64(stat["total_swap"])
+	}
+	return max(int64(g.number(g.dir, "memory.swap.current"))-int64(stat["swapcached"]), 0)
+}
+
+// number reads a file of one number. It returns zero if there is no such file or number.
+func (g *memoryGroup) number(dir, name string) uint64 {
+	file, _ := readNumbers(g.root, path.Join(dir, name))
+	return file[""]
 }
 
 // oomKills counts the group's processes that the kernel has killed for memory.

@@ -40,3 +40,35 @@ func TestMemoryIsReadFromCgroupV2UnderTheTightestLimitAboveIt(t *testing.T) {
 	_, err = findMemoryGroup(root, 7, "elsewhere").use()
 	require.ErrorIs(t, err, errors.ErrUnsupported)
 }
+
+// Each job has 1000 bytes of its own in memory and 4000 in swap. The rest is the kernel's cache of files and their names.
+func TestAJobsSwapCountsAndTheKernelsCachesDoNot(t *testing.T) {
+	for version, tc := range map[string]struct {
+		table, parent, limit string
+		files                map[string]string
+	}{
+		"v1": {"4:memory:/ci/abc123\n", "sys/fs/cgroup/memory/ci/", "memory.limit_in_bytes", map[string]string{
+			"memory.usage_in_bytes":      "7900\n",
+			"memory.kmem.usage_in_bytes": "6000\n",
+			"memory.stat":                "total_inactive_file 900\ntotal_swap 4000\n",
+		}},
+		"v2": {"0::/ci/abc123\n", "sys/fs/cgroup/ci/", "memory.max", map[string]string{
+			"memory.current":      "7900\n",
+			"memory.swap.current": "4300\n",
+			"memory.stat":         "inactive_file 900\nslab_reclaimable 6000\nswapcached 300\n",
+		}},
+	} {
+		root := fstest.MapFS{
+			"proc/meminfo":       {Data: []byte("MemTotal: 16 kB\nMemAvailable: 10 kB\nSwapTotal: 5 kB\nSwapFree: 0 kB\n")},
+			"proc/7/cgroup":      {Data: []byte(tc.table)},
+			tc.parent + tc.limit: {Data: []byte("8000\n")},
+		}
+		for name, text := range tc.files {
+			root[tc.parent+name] = &fstest.MapFile{Data: []byte(text)}
+			root[tc.parent+"abc123/"+name] = &fstest.MapFile{Data: []byte(text)}
+		}
+		use, err := findMemoryGroup(root, 7, "abc123").use()
+		require.NoError(t, err, version)
+		assert.Equal(t, backend.MemoryUse{Worker: 5000, Free: 7000, Total: 8000 + 5<<10}, use, version)
+	}
+}
