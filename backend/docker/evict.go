@@ -22,7 +22,10 @@ import (
 // is no time for that now, it falls to the next worker of those caches.
 func (e *engine) trim(ctx context.Context, w *worker, now bool) error {
 	for name := range w.holding.Copies {
-		e.shelf.note(name, func(c *cacheCopy) { c.measured = false })
+		e.shelf.note(name, func(c *cacheCopy) {
+			c.measured = false
+			c.unused = false
+		})
 	}
 	if !now || len(w.holding.Copies) == 0 {
 		return nil

@@ -23,7 +23,7 @@ type cacheCopy struct {
 	size    int64
 	// measured is set while size stands.
 	measured bool
-	// unused is set for a copy that this process has just made, until its first worker ends.
+	// unused is set for a copy that this process has just made, until its first worker ends or is destroyed.
 	unused bool
 	// evicted is set for a copy that goes to no more workers, and is removed once none has it.
 	evicted bool
