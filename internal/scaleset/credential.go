@@ -37,7 +37,7 @@ func (c Credential) rejectedIn(e *Error) bool {
 
 // withCredential makes a call with the operator's credential. If GitHub rejects
 // that, it is read again, and a different one is tried. The new one is kept only
-// if the call succeeds, as its source may be half written.
+// if GitHub accepts it, as its source may be half written. A file that is missing is no rejection.
 func (c *Client) withCredential(ctx context.Context, call func(Credential) (answer, error)) (answer, error) {
 	held := c.credential.Load()
 	a, err := call(*held)
@@ -57,7 +57,7 @@ func (c *Client) withCredential(ctx context.Context, call func(Credential) (answ
 		return a, err
 	}
 	a, err = call(fresh)
-	if err == nil {
+	if err == nil || denied(err, OpReadFile, http.StatusNotFound) {
 		c.credential.CompareAndSwap(held, &fresh)
 	}
 	return a, err
