@@ -316,6 +316,41 @@ func TestResourcesDiskEndsTheJobThatExceedsIt(t *testing.T) {
 	})
 }
 
+func TestAReloadRaisesARunningJobsDiskLimitAndNeverLowersIt(t *testing.T) {
+	for name, tc := range map[string]struct {
+		before, after int64
+		// ends says whether a job that writes 8 GiB does, if it began before the reload and if it began after.
+		ends [2]bool
+	}{
+		"set":     {0, 5 * gib, [2]bool{false, true}},
+		"lowered": {10 * gib, 5 * gib, [2]bool{false, true}},
+		"raised":  {5 * gib, 10 * gib, [2]bool{false, false}},
+		"removed": {5 * gib, 0, [2]bool{false, false}},
+		"too low": {7 * gib, 5 * gib, [2]bool{true, true}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				h := newSharedHost(w)
+				config := func(disk int64) pitcrew.Config {
+					c := w.config(profile.Fixed(profile.Spec{Name: "a", Resources: profile.Resources{Disk: disk}}, profile.Capacity{Max: 2}))
+					c.Pools[0].Backend = h
+					return c
+				}
+				m := w.start(config(tc.before))
+				earlier := w.runners("a")[0]
+				m.apply(config(tc.after))
+				later := w.runners("a")[0]
+				pass(time.Minute)
+				h.disk.take(earlier, 8*gib)
+				h.disk.take(later, 8*gib)
+				pass(5 * time.Minute)
+				ended := w.ended()
+				assert.Equal(t, tc.ends, [2]bool{ended[earlier] != "", ended[later] != ""})
+			})
+		})
+	}
+}
+
 func TestTheJobWithNoLimitThatTakesTheHostsMemoryEnds(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		h := newSharedHost(w)

@@ -69,7 +69,8 @@ func (l *Loop) watchJobs(p *pool) {
 			continue
 		}
 		h.listed[w] = true
-		h.jobs = append(h.jobs, &job{pool: p, worker: w, meter: meter, quota: plan.NewQuota(&h.disk.watch, l.now)})
+		quota := plan.NewQuota(p.Spec.Resources.Disk, &h.disk.watch, l.now)
+		h.jobs = append(h.jobs, &job{pool: p, worker: w, meter: meter, quota: quota})
 		l.watchDisk(h)
 		l.watchMemory(h)
 	}

@@ -53,11 +53,11 @@ func (l *Loop) readDisk(read func(context.Context) (int64, error)) diskReading {
 	return r
 }
 
-// quotas returns those of the jobs that have a disk limit. A reload changes it for running jobs too.
+// quotas returns those of the jobs that have a disk limit. A reload can raise or remove it.
 func quotas(jobs []*job) []*plan.Quota {
 	var limited []*plan.Quota
 	for _, j := range jobs {
-		j.quota.Limit = j.pool.Spec.Resources.Disk
+		j.quota.Relax(j.pool.Spec.Resources.Disk)
 		if j.quota.Limit > 0 {
 			limited = append(limited, j.quota)
 		}
@@ -83,7 +83,7 @@ func (l *Loop) lookAtDisk(h *host) {
 	var meter backend.UsageMeter
 	switch {
 	case len(jobs) > 0 && d.watch.Reserve == 0 && len(quotas(jobs)) == 0:
-		l.lookAgain(&d.timer, listEvery, again) // a reload may set either
+		l.lookAgain(&d.timer, listEvery, again) // a reload may set min_free_disk
 		return
 	case len(jobs) > 0:
 		meter = jobs[0].meter
@@ -221,6 +221,7 @@ func (l *Loop) checkQuota(h *host, j *job) {
 	l.effects.Go(func() {
 		written, err := l.measureJob(j)
 		l.tell(j.pool, func() {
+			j.quota.Relax(j.pool.Spec.Resources.Disk)
 			verdict := j.quota.Measured(j.worker, written, err, l.now)
 			if verdict != nil && j.worker.RunsJob() {
 				j.pool.End(*verdict, l.now)

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/docker/go-units"
@@ -30,10 +32,30 @@ type MemoryReading struct {
 // A MemoryWatch finds the job that is about to take a host's memory from the others.
 //
 // The kernel would kill the largest process. That may be a neighbour's, if the
-// job's memory is in many small processes or in /dev/shm.
+// job's memory is in many small processes or in /dev/shm, or if the neighbour
+// is large but steady. So the job that has grown most is the one to end.
 type MemoryWatch struct {
 	level   level
 	reserve int64
+	// base is from the last look at which half of the memory was free. It is empty if there was none.
+	base memoryUsage
+}
+
+// A memoryUsage is who has how much of a host's memory.
+type memoryUsage struct {
+	jobs map[*Worker]int64
+	// outside is what everything else uses.
+	outside int64
+}
+
+func usageOf(readings []MemoryReading) memoryUsage {
+	host := readings[len(readings)-1].Use
+	u := memoryUsage{jobs: map[*Worker]int64{}, outside: host.Total - host.Free}
+	for _, r := range readings {
+		u.jobs[r.Worker] = r.Use.Worker
+		u.outside -= r.Use.Worker
+	}
+	return u
 }
 
 // Saw takes in a reading of each of the host's jobs. It returns the one that must end, or nil.
@@ -45,25 +67,27 @@ func (m *MemoryWatch) Saw(readings []MemoryReading, now time.Time) *Verdict {
 	host := readings[len(readings)-1].Use
 	m.level = m.level.then(host.Free, now, memoryLead/3)
 	m.reserve = min(host.Total/20, maxMemoryReserve)
+	current := usageOf(readings)
+	if host.Free >= host.Total/2 {
+		m.base = current
+	}
 	// A job that is alone may have all there is. The kernel chooses it before the engine or the manager.
 	if len(readings) == 1 || !m.level.runningOut(m.reserve, memoryLead) {
 		return nil
 	}
 
-	var largest MemoryReading
-	outside := host.Total - host.Free
-	for _, r := range readings {
-		outside -= r.Use.Worker
-		if !r.Limited && r.Use.Worker > largest.Use.Worker {
-			largest = r
-		}
-	}
-	if largest.Worker == nil || largest.Use.Worker < outside {
+	unlimited := slices.DeleteFunc(slices.Clone(readings), func(r MemoryReading) bool { return r.Limited })
+	if len(unlimited) == 0 {
 		return nil
 	}
-	return &Verdict{largest.Worker, lifecycle.CauseOutOfMemory, fmt.Sprintf(
-		"the host was running out of memory, and this worker used the most of those with no limit (%s of %s): set resources.memory, or run fewer jobs at once",
-		size(largest.Use.Worker), size(host.Total))}
+	growth := func(r MemoryReading) int64 { return r.Use.Worker - m.base.jobs[r.Worker] }
+	grower := slices.MaxFunc(unlimited, func(a, b MemoryReading) int { return cmp.Compare(growth(a), growth(b)) })
+	if grower.Use.Worker < current.outside || growth(grower) <= max(current.outside-m.base.outside, 0) {
+		return nil
+	}
+	return &Verdict{grower.Worker, lifecycle.CauseOutOfMemory, fmt.Sprintf(
+		"the host was running out of memory, and of the workers with no limit this one had grown most (to %s of %s): set resources.memory, or run fewer jobs at once",
+		size(grower.Use.Worker), size(host.Total))}
 }
 
 // Rest returns how long the next look can wait.

@@ -29,7 +29,16 @@ type Quota struct {
 
 // NewQuota returns the quota of a job that has just been seen. What the disk has
 // lost since the watch last looked may be its doing.
-func NewQuota(d *DiskWatch, now time.Time) *Quota { return &Quota{fallen: d.fallen, began: now} }
+func NewQuota(limit int64, d *DiskWatch, now time.Time) *Quota {
+	return &Quota{Limit: limit, fallen: d.fallen, began: now}
+}
+
+// Relax takes in the profile's limit as it is now. A tighter one is only for later jobs, so that a reload ends none.
+func (q *Quota) Relax(limit int64) {
+	if q.Limit > 0 && (limit == 0 || limit > q.Limit) {
+		q.Limit = limit
+	}
+}
 
 // slack is how much more the disk can lose before the job may be over its limit.
 func (q *Quota) slack(d *DiskWatch) int64 { return q.Limit - q.written - (d.fallen - q.fallen) }
