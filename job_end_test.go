@@ -197,3 +197,31 @@ func TestResultIsKeptOfAJobThatEndedWhileNoManagerRan(t *testing.T) {
 		assert.Equal(t, "succeeded", w.lastEnded().Job.Result)
 	})
 }
+
+// fitfulHost is a backend whose workers compute for ten seconds in every few minutes.
+type fitfulHost struct {
+	*backendtest.Memory
+	began time.Time
+	// between is the error of every other sample.
+	between error
+}
+
+func (h *fitfulHost) Sample(context.Context, string) (backend.Sample, error) {
+	if time.Since(h.began)%(4*time.Minute) < 10*time.Second {
+		return backend.Sample{Span: time.Second, CPUs: 1}, nil
+	}
+	return backend.Sample{Span: time.Second}, h.between
+}
+
+func TestF19OneQuietOrFailedSampleDoesNotEndAJob(t *testing.T) {
+	for name, between := range map[string]error{"quiet": nil, "failed": errors.New("the engine is slow")} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				w.start(w.configOn(&fitfulHost{Memory: w.host, began: time.Now(), between: between}, upTo("linux", 1)))
+				require.True(t, w.busy("linux", 1)[0].CompleteEarly())
+				pass(time.Hour)
+				assert.Empty(t, w.causes())
+			})
+		})
+	}
+}

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -9,14 +10,17 @@ import (
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
-// sampleSpan is how long a worker is measured for, if its first sample tells nothing.
-const sampleSpan = 5 * time.Second
+// sampleEvery is how often a silent worker is measured.
+const sampleEvery = 5 * time.Second
 
 // inspect finds out what a worker has been doing lately.
 func (l *Loop) inspect(p *pool, w *plan.Worker) {
 	f, b, name := l.handle(p, w).follower, w.Backend, w.Name
 	l.effects.Go(func() {
-		activity := plan.Activity{CPUs: busyCPUs(l.ctx, b, name)}
+		var activity plan.Activity
+		if sampler, ok := b.(backend.Sampler); ok {
+			activity.Computing = computes(l.ctx, sampler, name)
+		}
 		if f != nil {
 			activity.QuietSince = f.quietSince()
 		}
@@ -24,21 +28,22 @@ func (l *Loop) inspect(p *pool, w *plan.Worker) {
 	})
 }
 
-// busyCPUs returns how many CPUs a worker keeps busy, or zero if that cannot be measured.
-func busyCPUs(ctx context.Context, b backend.Backend, name string) float64 {
-	sampler, ok := b.(backend.Sampler)
-	if !ok {
-		return 0
-	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+// computes watches a worker until it is seen to use the CPU, or has not for [plan.ExitGrace].
+// One sample covers only a few seconds, and may fail.
+func computes(ctx context.Context, sampler backend.Sampler, name string) bool {
+	ctx, cancel := context.WithTimeout(ctx, plan.ExitGrace)
 	defer cancel()
-	sample, err := sampler.Sample(ctx, name)
-	if err == nil && sample.Span == 0 {
-		timing.Sleep(ctx, sampleSpan)
-		sample, err = sampler.Sample(ctx, name)
+	for {
+		sample, err := sampler.Sample(ctx, name)
+		if err == nil && sample.CPUs >= plan.ActiveCPUs {
+			return true
+		}
+		if errors.Is(err, backend.ErrNotFound) {
+			return false
+		}
+		timing.Sleep(ctx, sampleEvery)
+		if ctx.Err() != nil {
+			return false
+		}
 	}
-	if err != nil {
-		return 0
-	}
-	return sample.CPUs
 }

@@ -79,7 +79,8 @@ func (p *Pool) Watched(w *Worker, err error, now time.Time) {
 
 // leftJob notes that GitHub may go on counting the job of a worker that has gone.
 func (p *Pool) leftJob(w *Worker, lost bool, now time.Time) {
-	if w.completed || !w.HadJob() || p.outside(w) || !p.Demand.Known {
+	serving := p.Demand.Known || p.HandedBack()
+	if w.completed || !w.HadJob() || p.outside(w) || !serving {
 		return
 	}
 	if p.Demand.exited == nil {

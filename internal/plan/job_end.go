@@ -12,12 +12,12 @@ import (
 // that was still running, and a job can print the runner's last line.
 
 const (
-	// exitGrace is how long a runner has to exit once its job is over, and how long it may then be silent.
-	exitGrace = 5 * time.Minute
+	// ExitGrace is how long a runner has to exit once its job is over, and how long it may then be silent.
+	ExitGrace = 5 * time.Minute
 	// confirmEndAfter is how long a runner has to exit after its last line, before GitHub is asked whether that was true.
 	confirmEndAfter = 10 * time.Second
-	// activeCPUs is more than a runner uses while it waits.
-	activeCPUs = 0.05
+	// ActiveCPUs is more than a runner uses while it waits.
+	ActiveCPUs = 0.05
 	// longestJob is how long GitHub lets a job run on a self-hosted runner.
 	longestJob = 5 * 24 * time.Hour
 )
@@ -26,15 +26,15 @@ const (
 type Activity struct {
 	// QuietSince is when it last printed a line, or its output last could not be read.
 	QuietSince time.Time
-	// CPUs is how many it keeps busy. Zero also means unknown.
-	CPUs float64
+	// Computing reports that it has been seen to use ActiveCPUs or more.
+	Computing bool
 }
 
 // jobEnded takes in that GitHub no longer holds a worker's job to be running.
 func (p *Pool) jobEnded(w *Worker, now time.Time) {
 	if w.jobEnded.IsZero() {
 		w.jobEnded = now
-		w.recheck = now.Add(exitGrace)
+		w.recheck = now.Add(ExitGrace)
 	}
 }
 
@@ -44,7 +44,7 @@ func (w *Worker) printedEnd(now time.Time) {
 	if w.jobEnded.IsZero() {
 		w.recheck = now.Add(confirmEndAfter)
 	} else {
-		w.recheck = now.Add(exitGrace)
+		w.recheck = now.Add(ExitGrace)
 	}
 }
 
@@ -62,7 +62,7 @@ func (p *Pool) recheckJob(w *Worker, c *clock) (Action, bool) {
 	case w.cutOff:
 		return Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseLost}, true
 	case w.saidOver && !endedOnGitHub && p.Unreachable:
-		return hung, c.reached(w.recheck.Add(exitGrace))
+		return hung, c.reached(w.recheck.Add(ExitGrace))
 	case w.saidOver && !endedOnGitHub:
 		// GitHub refuses this if the job still runs. The worker stays busy meanwhile, so that nothing takes its place.
 		return Action{Verb: Deregister, Worker: w}, w.runner == registered && c.reached(w.runnerRetry.Until)
@@ -77,11 +77,11 @@ func (p *Pool) Inspected(w *Worker, a Activity, now time.Time) {
 	if !w.recheck.IsZero() {
 		return // there has been news meanwhile
 	}
-	active := now.Sub(a.QuietSince) < exitGrace || a.CPUs >= activeCPUs
+	active := now.Sub(a.QuietSince) < ExitGrace || a.Computing
 	w.lifeless = !active || now.Sub(w.jobEnded) >= longestJob
 	w.recheck = now
 	if !w.lifeless {
-		w.recheck = now.Add(exitGrace)
+		w.recheck = now.Add(ExitGrace)
 	}
 }
 

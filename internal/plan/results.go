@@ -78,6 +78,9 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 	case err == nil:
 		// A worker that turned busy meanwhile has finished its job, and is left to exit.
 		w.runner = unregistered
+		if !p.Demand.Known {
+			delete(p.Demand.exited, w.Name) // with no session, this is the only news that GitHub has ended its job
+		}
 		switch w.State {
 		case lifecycle.Retiring:
 			p.move(w, lifecycle.Removing, now)
@@ -111,7 +114,7 @@ func (p *Pool) refused(w *Worker, now time.Time) {
 	case w.cutOff:
 		w.recheck = now.Add(cutOffRecheck)
 	case w.ran.IsZero() || w.saidOver || !w.jobEnded.IsZero():
-		w.recheck = now.Add(exitGrace)
+		w.recheck = now.Add(ExitGrace)
 	default:
 		w.recheck = time.Time{}
 	}
