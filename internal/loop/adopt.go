@@ -7,6 +7,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/internal/statedir"
 )
 
 const (
@@ -145,8 +146,16 @@ func (l *Loop) adopt(found plan.Found, key poolKey) {
 		found.Noted, found.Ran = true, note.Ran
 		delete(l.formerRunners, found.Name)
 	}
+	found.Awaited = l.awaitedBefore(key, found.Name)
 	w, live := p.Adopt(found, l.now)
 	if live {
 		l.follow(p, w)
 	}
+}
+
+// awaitedBefore reports whether the last process saved jobs that were waiting for a worker.
+func (l *Loop) awaitedBefore(key poolKey, worker string) bool {
+	return slices.ContainsFunc(l.store.dir.State.Pools, func(record statedir.Pool) bool {
+		return key == poolKey{record.Profile, record.Scope} && slices.Contains(record.Awaited, worker)
+	})
 }

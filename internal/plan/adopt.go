@@ -18,6 +18,23 @@ type Found struct {
 	// Noted reports that an earlier process began to register it, and Ran how long its job was seen to run.
 	Noted bool
 	Ran   time.Duration
+	// Awaited reports that it was among that process's [Pool.Awaited].
+	Awaited bool
+}
+
+// Awaited names the workers that the jobs of [Pool.Backlog] are waiting for. Without
+// them, the next process could not tell those jobs from ones that were already running.
+func (p *Pool) Awaited(now time.Time) []string {
+	if p.Backlog(now) == 0 {
+		return nil
+	}
+	var names []string
+	for _, w := range p.Workers {
+		if w.available() && (!w.adopted || w.awaited) {
+			names = append(names, w.Name)
+		}
+	}
+	return names
 }
 
 // Adopt takes over a worker that the pool does not know. It reports whether
@@ -28,7 +45,7 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 	}
 	w = &Worker{
 		Name: f.Name, Cost: f.Cost, Created: f.Created, adopted: true, runner: registered,
-		Backend: f.Backend, Revision: &Revision{Hash: f.Hash, Spec: p.Spec}, ranBefore: f.Ran,
+		Backend: f.Backend, Revision: &Revision{Hash: f.Hash, Spec: p.Spec}, ranBefore: f.Ran, awaited: f.Awaited,
 	}
 	if w.Created.IsZero() {
 		w.Created = now

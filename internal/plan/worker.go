@@ -83,6 +83,7 @@ type Worker struct {
 	throttled bool      // a rate limit put off its registration, which is tried again
 	aborted   bool      // its set-up calls have been told to end
 	adopted   bool      // an earlier process started it
+	awaited   bool      // it had no job when that process counted its backlog
 	leftover  bool      // a registration with no worker
 	elsewhere bool      // its runner is known to be in a scale set that the pool has left
 	cutOff    bool      // its machine cannot be reached
