@@ -116,7 +116,10 @@ func (c runCommand) Run(in *invocation) error {
 			}
 		}
 	})
-	return manager.Run(serving)
+	err = manager.Run(serving)
+	shutDown()
+	r.closeAfterRun()
+	return err
 }
 
 // controlled is a manager as the control socket and the console show it.

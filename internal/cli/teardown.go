@@ -72,7 +72,7 @@ func (c teardownCommand) Run(in *invocation) error {
 		fleet.Shutdown, workers = pitcrew.Terminate, "its workers at once, which fails their jobs"
 	}
 	fmt.Fprintf(in.Stdout, "Teardown of the installation in %s removes:\n", inert.Flat(fleet.StateDir))
-	writeLines(in.Stdout, "  ", slices.Concat([]string{workers}, scaleSets(fleet, dir.State), []string{"the images that it pulled or built"}))
+	writeLines(in.Stdout, "  ", slices.Concat([]string{workers}, scaleSets(fleet, dir.State), []string{"its networks and firewall rules", "the images that it pulled or built"}))
 	writeLines(in.Stdout, "warning: ", silent)
 	if !c.Yes {
 		if err := in.confirm(); err != nil {
