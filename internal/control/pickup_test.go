@@ -23,7 +23,10 @@ func TestACallThatWasNotPickedUpIsNeverActedOn(t *testing.T) {
 	listener, err := listen(dir)
 	require.NoError(t, err)
 	defer listener.Close()
-	require.ErrorContains(t, Client{dir}.Pause(t.Context(), ""), "does not answer, so nothing has changed")
+	ctx, cancel := context.WithTimeout(t.Context(), 4*pickupTimeout)
+	defer cancel()
+	require.ErrorContains(t, Client{dir}.Pause(ctx, ""), "does not answer, so nothing has changed")
+	require.NoError(t, ctx.Err(), "it does not wait for the caller's own deadline")
 
 	handled := make(chan struct{})
 	handler := routes(pauser{pause: func(context.Context) error {
