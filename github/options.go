@@ -19,8 +19,9 @@ type Options struct {
 	// "token_file /etc/token", so that a remedy can name it. It may be empty.
 	Source string
 	// Renew returns the token, or the App's key, as it is now. It is called
-	// each time that GitHub rejects the one in use, possibly from several
-	// goroutines, and its result is kept once GitHub accepts it. Its error is
+	// when GitHub rejects the one in use, possibly from several goroutines,
+	// and at growing intervals of up to five minutes while a 403 or 404
+	// lasts. Its result is kept once GitHub accepts it. Its error is
 	// shown to the operator. Nil means that the credential never changes.
 	Renew func(context.Context) (profile.Secret, error)
 	// AllowPublic serves a public repository, whose forks can then run code on

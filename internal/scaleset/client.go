@@ -51,6 +51,7 @@ type Config struct {
 type Client struct {
 	config     Config
 	credential atomic.Pointer[Credential]
+	refusal    atomic.Pointer[refusal] // nil if there has been none since the credential was renewed
 
 	installation memo.Value[appToken]
 	registration memo.Value[profile.Secret]

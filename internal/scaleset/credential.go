@@ -5,6 +5,7 @@ import (
 	"crypto/rsa"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -35,6 +36,37 @@ func (c Credential) rejectedIn(e *Error) bool {
 	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden || errors.Is(e, ErrNotGranted)
 }
 
+const (
+	maxRenewalPause = 5 * time.Minute
+	// A refusal that has not been repeated for so long is over.
+	refusalLife = time.Hour
+)
+
+// A refusal is a run of answers such as 403 and 404 that reading the credential again has
+// not ended. They may last for good, and a reading may run a command or prompt a person.
+type refusal struct {
+	since, renewAt time.Time
+	renewErr       error
+}
+
+// continued returns the refusal after one more reading in vain. The pause is as long as it has lasted. It takes nil for none.
+func (r *refusal) continued(renewErr error, now time.Time) *refusal {
+	since := now
+	if r != nil && now.Sub(r.renewAt) < refusalLife {
+		since = r.since
+	}
+	return &refusal{since, now.Add(min(now.Sub(since), maxRenewalPause)), renewErr}
+}
+
+func withRenewErr(err error, rejection *Error, renewErr error) error {
+	if renewErr == nil {
+		return err
+	}
+	failure := *rejection
+	failure.RenewErr = renewErr
+	return &failure
+}
+
 // withCredential makes a call with the operator's credential. If GitHub rejects
 // that, it is read again, and a different one is tried. The new one is kept only
 // if GitHub accepts it, as its source may be half written. A file that is missing is no rejection.
@@ -45,20 +77,25 @@ func (c *Client) withCredential(ctx context.Context, call func(Credential) (answ
 	if !ok || c.config.Renew == nil || !held.rejectedIn(rejection) {
 		return a, err
 	}
+	expired := rejection.Status == http.StatusUnauthorized
+	last := c.refusal.Load()
+	if !expired && last != nil && time.Now().Before(last.renewAt) {
+		return a, withRenewErr(err, rejection, last.renewErr)
+	}
 	fresh, renewErr := c.config.Renew(ctx)
-	switch {
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		return a, err
-	case renewErr != nil:
-		failure := *rejection
-		failure.RenewErr = renewErr
-		return a, &failure
-	case fresh.equal(*held):
-		return a, err
+	}
+	if !expired {
+		c.refusal.Store(last.continued(renewErr, time.Now()))
+	}
+	if renewErr != nil || fresh.equal(*held) {
+		return a, withRenewErr(err, rejection, renewErr)
 	}
 	a, err = call(fresh)
 	if err == nil || denied(err, OpReadFile, http.StatusNotFound) {
 		c.credential.CompareAndSwap(held, &fresh)
+		c.refusal.Store(nil)
 	}
 	return a, err
 }
