@@ -115,7 +115,7 @@ func (g *memoryGroup) use() (backend.MemoryUse, error) {
 		return backend.MemoryUse{}, err
 	}
 	bytes := func(name string) int64 { return int64(machine[name+":"]) << 10 }
-	free, total := bytes("MemAvailable"), bytes("MemTotal")
+	free, total := bytes("MemAvailable")+zfsCache(g.root), bytes("MemTotal")
 	for dir := path.Dir(g.dir); strings.HasPrefix(dir, "sys/fs/cgroup"); dir = path.Dir(dir) {
 		limit := int64(g.number(dir, g.files.limit))
 		if limit <= 0 || limit >= bytes("MemTotal") {
@@ -129,6 +129,18 @@ func (g *memoryGroup) use() (backend.MemoryUse, error) {
 		total = min(total, limit)
 	}
 	return backend.MemoryUse{Worker: used + g.swapped(), Free: free + bytes("SwapFree"), Total: total + bytes("SwapTotal")}, nil
+}
+
+// zfsCache returns how much of its cache ZFS can give back. The kernel does not count that as available.
+func zfsCache(root fs.FS) int64 {
+	text, _ := fs.ReadFile(root, "proc/spl/kstat/zfs/arcstats") // none without ZFS
+	stats := map[string]int64{}
+	for line := range strings.Lines(string(text)) {
+		if words := strings.Fields(line); len(words) == 3 { // name, type and value
+			stats[words[0]], _ = strconv.ParseInt(words[2], 10, 64)
+		}
+	}
+	return max(stats["size"]-stats["c_min"], 0)
 }
 
 // used returns the memory of the group or of one above it, without the caches that the kernel can drop.

@@ -72,3 +72,19 @@ func TestAJobsSwapCountsAndTheKernelsCachesDoNot(t *testing.T) {
 		assert.Equal(t, backend.MemoryUse{Worker: 5000, Free: 7000, Total: 8000 + 5<<10}, use, version)
 	}
 }
+
+func TestZFSsCacheCountsAsFreeDownToItsMinimum(t *testing.T) {
+	for size, free := range map[string]int64{"9000": 1024 + 7000, "1500": 1024} {
+		root := fstest.MapFS{
+			"proc/meminfo":  {Data: []byte("MemTotal: 16 kB\nMemAvailable: 1 kB\n")},
+			"proc/7/cgroup": {Data: []byte("0::/abc123\n")},
+			"proc/spl/kstat/zfs/arcstats": {Data: []byte(
+				"9 1 0x01 147 39984 5 8\nname   type data\nc_min  4    2000\nc_max  4    12000\nsize   4    " + size + "\ndata_size 4 100\n")},
+			"sys/fs/cgroup/abc123/memory.current": {Data: []byte("3000\n")},
+			"sys/fs/cgroup/abc123/memory.stat":    {},
+		}
+		use, err := findMemoryGroup(root, 7, "abc123").use()
+		require.NoError(t, err)
+		assert.Equal(t, free, use.Free, "with a cache of %s", size)
+	}
+}
