@@ -82,10 +82,10 @@ func (h *sharedHost) Host() string                               { return "the h
 func (h *sharedHost) FreeDisk(context.Context) (int64, error)    { return h.disk.free(), nil }
 func (h *sharedHost) FreeDiskNow(context.Context) (int64, error) { return h.disk.free(), nil }
 
-func (h *sharedHost) DiskUse(_ context.Context, name string) (int64, error) {
+func (h *sharedHost) DiskUse(_ context.Context, name string) (backend.DiskUse, error) {
 	time.Sleep(measuring / 2)
 	defer time.Sleep(measuring / 2)
-	return h.disk.of(name), nil
+	return backend.DiskUse{Written: h.disk.of(name)}, nil
 }
 
 func (h *sharedHost) MemoryUse(_ context.Context, name string) (backend.MemoryUse, error) {

@@ -10,11 +10,20 @@ type UsageMeter interface {
 	Host() string
 	// FreeDiskNow is like [DiskMeter.FreeDisk], but never repeats an earlier answer.
 	FreeDiskNow(ctx context.Context) (int64, error)
-	// DiskUse returns the bytes of disk that a worker has added: all that it has
-	// written and not deleted, wherever that is.
-	DiskUse(ctx context.Context, name string) (int64, error)
+	// DiskUse measures what a worker has added to the host's disks.
+	DiskUse(ctx context.Context, name string) (DiskUse, error)
 	// MemoryUse measures a launched worker and its host. It may be called ten times a second.
 	MemoryUse(ctx context.Context, name string) (MemoryUse, error)
+}
+
+// DiskUse is in bytes.
+type DiskUse struct {
+	// Written is all that a worker has written and not deleted, wherever that is.
+	Written int64
+	// Disk names the disk that FreeDiskNow reports on, if that is the fullest of several. Empty means that there is one.
+	Disk string
+	// Elsewhere is the part of Written that is on the other disks.
+	Elsewhere int64
 }
 
 // MemoryUse is in bytes. Caches that the system can drop count as free.

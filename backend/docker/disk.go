@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -34,7 +33,8 @@ type meter struct {
 	local   atomic.Pointer[localRoot] // nil unless the engine was found on this machine
 	gauge   atomic.Pointer[gauge]     // nil until an image has been resolved
 	last    atomic.Pointer[reading]
-	stirred atomic.Bool // an image or a worker has come or gone since the last reading
+	inside  atomic.Pointer[space] // what df printed last
+	stirred atomic.Bool           // an image or a worker has come or gone since the last reading
 }
 
 // A localRoot is the root folder of a dockerd that sees the same files as this process.
@@ -42,6 +42,46 @@ type localRoot struct {
 	dir string
 	// holds reports whether what showed that is still so.
 	holds func() bool
+}
+
+func (r *localRoot) free() (int64, error) {
+	s, err := r.space()
+	return s.least(), err
+}
+
+// A space is the free bytes under an engine's containers and under its volumes.
+type space struct{ layers, volumes int64 }
+
+// The disks of an engine that has two.
+const (
+	layerDisk  = "containers"
+	volumeDisk = "volumes"
+)
+
+func (s space) least() int64 { return min(s.layers, s.volumes) }
+
+// fuller returns "" if the two are one disk, or about as full.
+func (s space) fuller() string {
+	const margin = 256 << 20 // they are not read at the same instant
+	switch {
+	case s.layers < s.volumes-margin:
+		return layerDisk
+	case s.volumes < s.layers-margin:
+		return volumeDisk
+	}
+	return ""
+}
+
+// fullerDisk is [space.fuller] for the engine, with no call to it.
+func (m *meter) fullerDisk() string {
+	if root := m.local.Load(); root != nil {
+		s, _ := root.space() // FreeDisk reports any error
+		return s.fuller()
+	}
+	if s := m.inside.Load(); s != nil {
+		return s.fuller()
+	}
+	return ""
 }
 
 // rootHolding finds the root folder of an engine that is reached through a
@@ -158,12 +198,17 @@ func (e *engine) measureInside(ctx context.Context, g gauge) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return parseFree(table)
+	s, err := parseFree(table)
+	if err != nil {
+		return 0, err
+	}
+	e.meter.inside.Store(&s)
+	return s.least(), nil
 }
 
-// parseFree returns the least free space in the output of df -Pk for two folders.
+// parseFree reads the output of df -Pk for a container's root and a volume.
 // After the heading, each line ends in the free KiB, a percentage and a path.
-func parseFree(table string) (int64, error) {
+func parseFree(table string) (space, error) {
 	var free []int64
 	for line := range strings.Lines(table) {
 		fields := strings.Fields(line)
@@ -176,7 +221,7 @@ func parseFree(table string) (int64, error) {
 		}
 	}
 	if len(free) != 2 {
-		return 0, fmt.Errorf("the image's df printed %.200q", table)
+		return space{}, fmt.Errorf("the image's df printed %.200q", table)
 	}
-	return slices.Min(free), nil
+	return space{layers: free[0], volumes: free[1]}, nil
 }

@@ -25,35 +25,45 @@ type store struct {
 	dir string
 	// layerOf is a container's id if the store is its writable layer, and volume is a volume's name. A log has neither.
 	layerOf, volume string
+	// disk is layerDisk or volumeDisk.
+	disk string
 }
 
 // DiskUse adds up the writable layers, volumes and logs of a worker and its sidecar.
 // Of a cache it counts what the worker has added. It runs du in a container of the worker's
 // image. If that fails, as it does on a full disk, it goes by the engine's own slower report.
-func (b *Backend) DiskUse(ctx context.Context, name string) (int64, error) {
+func (b *Backend) DiskUse(ctx context.Context, name string) (backend.DiskUse, error) {
 	e := b.engine
 	w, err := e.find(ctx, name)
 	if err != nil {
-		return 0, err
+		return backend.DiskUse{}, err
 	}
 	stores, image, err := e.storesOf(ctx, w)
 	if err != nil {
-		return 0, err
+		return backend.DiskUse{}, err
 	}
 	sizes, duErr := e.runDU(ctx, gauge{w.owner, image}, stores)
 	volumes := sync.OnceValues(func() (map[string]int64, error) { return e.volumeSizes(ctx) })
-	var total int64
+	use := backend.DiskUse{Disk: e.meter.fullerDisk()}
 	for _, s := range stores {
 		size, measured := sizes[s]
 		if !measured {
 			size, err = e.reportedSize(ctx, s, volumes)
 		}
 		if err != nil {
-			return 0, e.explainWorker("measure the files of", name, errors.Join(duErr, err))
+			return backend.DiskUse{}, e.explainWorker("measure the files of", name, errors.Join(duErr, err))
 		}
-		total += e.added(w, s, size)
+		use = s.addTo(use, e.added(w, s, size))
 	}
-	return total, nil
+	return use, nil
+}
+
+func (s store) addTo(use backend.DiskUse, bytes int64) backend.DiskUse {
+	use.Written += bytes
+	if use.Disk != "" && use.Disk != s.disk {
+		use.Elsewhere += bytes
+	}
+	return use
 }
 
 // storesOf returns where a worker writes, and its image.
@@ -70,12 +80,17 @@ func (e *engine) storesOf(ctx context.Context, w *worker) (stores []store, image
 		if part == w {
 			image = found.Image
 		}
-		stores = append(stores, store{dir: found.GraphDriver.Data["UpperDir"], layerOf: part.id})
+		layer := store{dir: found.GraphDriver.Data["UpperDir"], layerOf: part.id, disk: layerDisk}
+		stores = append(stores, layer)
+		logDisk := layerDisk
+		if layer.dir == "" { // containerd keeps the layers, and the engine the logs and volumes
+			logDisk = volumeDisk
+		}
 		if found.LogPath != "" {
-			stores = append(stores, store{dir: path.Dir(found.LogPath)})
+			stores = append(stores, store{dir: path.Dir(found.LogPath), disk: logDisk})
 		}
 		for _, m := range found.Mounts {
-			s := store{dir: m.Source, volume: m.Name}
+			s := store{dir: m.Source, volume: m.Name, disk: volumeDisk}
 			if m.Type == mount.TypeVolume && !slices.Contains(stores, s) { // a sidecar shares the runner's
 				stores = append(stores, s)
 			}

@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/backend"
 )
 
 func TestAJobIsNotChargedForWhatADestroyedWorkerLeftInANewCache(t *testing.T) {
@@ -17,4 +19,17 @@ func TestAJobIsNotChargedForWhatADestroyedWorkerLeftInANewCache(t *testing.T) {
 	require.NoError(t, e.trim(t.Context(), w, false)) // as Destroy does, though Wait has not returned
 	assert.Zero(t, e.added(w, cache, 5000))
 	assert.EqualValues(t, 300, e.added(w, cache, 5300))
+}
+
+func TestWritesToTheRoomierDiskAreToldApart(t *testing.T) {
+	for table, want := range map[string]backend.DiskUse{
+		"overlay 9000000 0 5000000 1% /\n/dev/a 9000000 0 4999000 1% /v\n": {Written: 11},
+		"overlay 9000000 0 1000000 1% /\n/dev/b 9000000 0 5000000 1% /v\n": {Written: 11, Disk: layerDisk, Elsewhere: 10},
+		"overlay 9000000 0 5000000 1% /\n/dev/b 9000000 0 1000000 1% /v\n": {Written: 11, Disk: volumeDisk, Elsewhere: 1},
+	} {
+		free, err := parseFree(table)
+		require.NoError(t, err)
+		use := store{disk: layerDisk}.addTo(backend.DiskUse{Disk: free.fuller()}, 1)
+		assert.Equal(t, want, store{disk: volumeDisk}.addTo(use, 10), table)
+	}
 }

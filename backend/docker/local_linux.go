@@ -72,16 +72,16 @@ func firstLine(name string) string {
 }
 
 // free is for the root folder, or for its volumes if they have a fuller disk of their own.
-func (r *localRoot) free() (int64, error) {
+func (r *localRoot) space() (space, error) {
 	free, err := freeAt(r.dir)
 	if err != nil {
-		return 0, err
+		return space{}, err
 	}
-	// Only root may look inside the root folder.
-	if volumes, err := freeAt(filepath.Join(r.dir, "volumes")); err == nil {
-		free = min(free, volumes)
+	volumes, err := freeAt(filepath.Join(r.dir, "volumes"))
+	if err != nil { // only root may look inside the root folder
+		volumes = free
 	}
-	return free, nil
+	return space{layers: free, volumes: volumes}, nil
 }
 
 func freeAt(dir string) (int64, error) {

@@ -11,4 +11,4 @@ import (
 
 func findLocalRoot(context.Context, string, *abilities) *localRoot { return nil }
 
-func (*localRoot) free() (int64, error) { return 0, errors.ErrUnsupported }
+func (*localRoot) space() (space, error) { return space{}, errors.ErrUnsupported }

@@ -54,7 +54,7 @@ func (f *fixture) assertDiskUse(name string, mib int, what string) {
 	f.Helper()
 	used, err := f.DiskUse(f.Context(), name)
 	require.NoError(f, err, what)
-	assert.InDelta(f, mib*mebibyte, used, mebibyte, what)
+	assert.InDelta(f, mib*mebibyte, used.Written, mebibyte, what)
 }
 
 func TestDiskUseIsWhatAWorkerHasAddedAlsoOnAFullDisk(t *testing.T) {

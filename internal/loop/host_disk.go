@@ -175,18 +175,18 @@ func (l *Loop) survey(h *host, jobs []*job) {
 }
 
 // measureJobs returns what each job that can be measured has written. It is not for the loop's goroutine.
-func (l *Loop) measureJobs(jobs []*job) map[*plan.Worker]int64 {
+func (l *Loop) measureJobs(jobs []*job) map[*plan.Worker]backend.DiskUse {
 	var mu sync.Mutex
-	written := map[*plan.Worker]int64{}
+	written := map[*plan.Worker]backend.DiskUse{}
 	var group errgroup.Group
 	group.SetLimit(surveyWidth)
 	for _, j := range jobs {
 		group.Go(func() error {
-			bytes, err := l.measureJob(j)
+			use, err := l.measureJob(j)
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
-				written[j.worker] = bytes
+				written[j.worker] = use
 			}
 			return nil
 		})
@@ -196,9 +196,9 @@ func (l *Loop) measureJobs(jobs []*job) map[*plan.Worker]int64 {
 }
 
 // measureJob is not for the loop's goroutine.
-func (l *Loop) measureJob(j *job) (written int64, err error) {
+func (l *Loop) measureJob(j *job) (use backend.DiskUse, err error) {
 	err = within(l.ctx, measureTimeout, "measure disk use", func(ctx context.Context) (err error) {
-		written, err = j.meter.DiskUse(ctx, j.worker.Name)
+		use, err = j.meter.DiskUse(ctx, j.worker.Name)
 		return err
 	})
 	if err != nil && !errors.Is(err, backend.ErrNotFound) && l.ctx.Err() == nil {
@@ -209,7 +209,7 @@ func (l *Loop) measureJob(j *job) (written int64, err error) {
 			}
 		})
 	}
-	return written, err
+	return use, err
 }
 
 // checkQuota measures a job if that is due, and ends it if it is over its limit.
@@ -219,10 +219,10 @@ func (l *Loop) checkQuota(h *host, j *job) {
 	}
 	j.quota.Begin(&h.disk.watch, l.now)
 	l.effects.Go(func() {
-		written, err := l.measureJob(j)
+		use, err := l.measureJob(j)
 		l.tell(j.pool, func() {
 			j.quota.Relax(j.pool.Spec.Resources.Disk)
-			verdict := j.quota.Measured(j.worker, written, err, l.now)
+			verdict := j.quota.Measured(j.worker, use.Written, err, l.now)
 			if verdict != nil && j.worker.RunsJob() {
 				j.pool.End(*verdict, l.now)
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -34,8 +35,8 @@ func DiskReserve(floor int64) int64 { return min(max(floor/2, 0), maxDiskReserve
 //
 // Free space is cheap to read, and what a job has written is not. So the jobs are
 // surveyed only when the free space has halved, which gives a baseline, and when it is
-// running out. The job that has grown most since the baseline is filling the
-// disk, unless more has gone to whatever else writes there.
+// short. Of the jobs that still write, the one that has grown most since the baseline
+// is filling the disk, unless more has gone to whatever else writes there.
 type DiskWatch struct {
 	// Reserve is from [DiskReserve].
 	Reserve int64
@@ -46,6 +47,10 @@ type DiskWatch struct {
 	// fallen adds up every fall of the free space.
 	fallen int64
 	base   baseline
+	// recent is the last survey since the baseline at which the disk was not running out. It may be zero.
+	recent baseline
+	// disk is the [backend.DiskUse.Disk] that the baseline is of.
+	disk string
 	// surveyed is the level at which the last survey began, and peak the most that has been free since.
 	surveyed level
 	peak     int64
@@ -83,6 +88,7 @@ func (d *DiskWatch) Saw(free int64, empty bool, now time.Time) {
 	d.peak = max(d.peak, free)
 	if empty || d.base.at.IsZero() {
 		d.rebase(map[*Worker]int64{})
+		d.disk = ""
 		d.peak = free
 	}
 	for w, written := range d.base.written {
@@ -106,6 +112,7 @@ func (d *DiskWatch) Freed(bytes int64) { d.base.free += bytes }
 
 func (d *DiskWatch) rebase(written map[*Worker]int64) {
 	d.base = baseline{at: d.level.at, free: d.level.free, written: written}
+	d.recent = baseline{}
 }
 
 // RunningOut reports whether the disk is about to be full.
@@ -128,8 +135,8 @@ func (d *DiskWatch) SurveyDue(jobs []*Worker, now time.Time) bool {
 		_, known := d.base.of(w)
 		return !known
 	})
-	tooOld := free < roomyReserves*d.Reserve && d.mayRebase(now)
-	return free < d.peak/2 || (stale && (unknown || tooOld))
+	outdated := free < roomyReserves*d.Reserve && (d.mayRebase(now) || d.peak-free >= d.Reserve/64)
+	return free < d.peak/2 || (stale && (unknown || outdated))
 }
 
 func (d *DiskWatch) mayRebase(now time.Time) bool {
@@ -148,12 +155,15 @@ func (d *DiskWatch) Resurvey() { d.surveyed = level{} }
 
 // Surveyed takes in what each job has written, once Saw has the free space just
 // after that. It returns the job that must end, or nil.
-func (d *DiskWatch) Surveyed(written map[*Worker]int64, now time.Time) *Verdict {
+func (d *DiskWatch) Surveyed(uses map[*Worker]backend.DiskUse, now time.Time) *Verdict {
 	if !d.level.known() {
 		return nil
 	}
-	if d.mayRebase(now) {
+	written, disk := onFullestDisk(uses, d.disk)
+	// What another disk had free says nothing about who has filled this one.
+	if d.mayRebase(now) || disk != d.disk {
 		d.rebase(written)
+		d.disk = disk
 		return nil
 	}
 
@@ -173,17 +183,49 @@ func (d *DiskWatch) Surveyed(written map[*Worker]int64, now time.Time) *Verdict 
 			continue
 		}
 		outside -= growth
+		if d.hasStopped(w, written) {
+			continue
+		}
 		if growth > most || (growth == most && filler != nil && w.Name < filler.Name) {
 			filler, most = w, growth
 		}
 	}
-	// To end a job that has added next to nothing would save nobody.
-	if !d.RunningOut() || filler == nil || most < max(outside, d.Reserve/8) {
+	if !d.RunningOut() {
+		d.recent = baseline{at: d.level.at, free: d.level.free, written: written}
+		return nil
+	}
+	// Two reserves are at most min_free_disk. To end a job that has added next to nothing would save nobody.
+	if d.level.free >= 2*d.Reserve || filler == nil || most < max(outside, d.Reserve/8) {
 		return nil
 	}
 	return &Verdict{filler, lifecycle.CauseOutOfDisk, fmt.Sprintf(
 		"the host's disk had %s left, and this worker was filling it (%s written): write less, or give the host more disk",
 		size(d.level.free), size(written[filler]))}
+}
+
+// onFullestDisk returns what each job has written to the fullest disk, and its name.
+// That is the one that was fullest before, unless a job was measured against another.
+func onFullestDisk(uses map[*Worker]backend.DiskUse, before string) (written map[*Worker]int64, disk string) {
+	disk = before
+	for _, use := range uses {
+		if use.Disk != before {
+			disk = use.Disk
+		}
+	}
+	written = map[*Worker]int64{}
+	for w, use := range uses {
+		if use.Disk == disk {
+			written[w] = use.Written - use.Elsewhere
+		}
+	}
+	return written, disk
+}
+
+// hasStopped reports whether a job has written less than a quarter of an even share of what the disk has lost lately.
+func (d *DiskWatch) hasStopped(w *Worker, written map[*Worker]int64) bool {
+	before, measured := d.recent.written[w]
+	share := max(d.recent.free-d.level.free, 0) / int64(len(written))
+	return measured && written[w]-before <= share/4
 }
 
 // Rest returns how long the next look at the free space can wait, given the jobs that have a limit and how long a look takes.

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/pitcrew/pitcrew/backend"
 )
 
 func TestOnlyTheLargestCauseOfAFullDiskIsBlamed(t *testing.T) {
@@ -30,9 +32,34 @@ func TestOnlyTheLargestCauseOfAFullDiskIsBlamed(t *testing.T) {
 		d.Saw(tc.after*mib, false, now)
 
 		var blamed string
-		if v := d.Surveyed(map[*Worker]int64{a: tc.a * mib, b: tc.b * mib}, now); v != nil {
+		if v := d.Surveyed(map[*Worker]backend.DiskUse{a: {Written: tc.a * mib}, b: {Written: tc.b * mib}}, now); v != nil {
 			blamed = v.Worker.Name
 		}
 		assert.Equal(t, tc.want, blamed, name)
+	}
+}
+
+func TestOnlyWritesToTheFullerOfTwoDisksCount(t *testing.T) {
+	const gib = 1 << 30
+	for name, tc := range map[string]struct {
+		// What the job had written with 10 GiB free, and with half of one.
+		before, after backend.DiskUse
+		blamed        bool
+	}{
+		"to the full one":  {backend.DiskUse{Disk: "a"}, backend.DiskUse{Disk: "a", Written: 9 * gib}, true},
+		"to both":          {backend.DiskUse{Disk: "a"}, backend.DiskUse{Disk: "a", Written: 59 * gib, Elsewhere: 50 * gib}, true},
+		"to the roomy one": {backend.DiskUse{Disk: "a"}, backend.DiskUse{Disk: "a", Written: 9 * gib, Elsewhere: 9 * gib}, false},
+		"earlier, to the one that something else then filled": {
+			backend.DiskUse{Disk: "a", Written: 9 * gib, Elsewhere: 9 * gib}, backend.DiskUse{Disk: "b", Written: 9 * gib}, false,
+		},
+	} {
+		now := time.Unix(1000, 0)
+		w := &Worker{Created: now, Revision: &Revision{}}
+		d := DiskWatch{Reserve: DiskReserve(DefaultMinFreeDisk)}
+		d.Saw(10*gib, false, now)
+		assert.Nil(t, d.Surveyed(map[*Worker]backend.DiskUse{w: tc.before}, now), name)
+		now = now.Add(time.Minute)
+		d.Saw(gib/2, false, now)
+		assert.Equal(t, tc.blamed, d.Surveyed(map[*Worker]backend.DiskUse{w: tc.after}, now) != nil, name)
 	}
 }
