@@ -105,6 +105,7 @@ func TestJobsOutlastAFaultOfHours(t *testing.T) {
 		"a rejected credential": func(w *world) {
 			w.failGitHub(githubtest.Fault{Status: http.StatusUnauthorized}, githubtest.OpRegisterRunner)
 		},
+		"no answer arrives":     func(w *world) { w.failGitHub(githubtest.Fault{DropReply: true}) },
 		"runners crash":         runnersThat(githubtest.Crash),
 		"runners never connect": runnersThat(githubtest.NeverConnect),
 		"runners listen first":  runnersThat(githubtest.JobGone),
@@ -115,6 +116,7 @@ func TestJobsOutlastAFaultOfHours(t *testing.T) {
 				config.Logger = nil
 				w.start(config)
 				fail(w)
+				pass(time.Minute) // for the open poll to end
 				var queued jobs
 				for range 10 {
 					queued = append(queued, w.queue("linux", 1, time.Minute)...)
@@ -179,6 +181,25 @@ func TestScaleSetsThatShareALabelDoNotPassAJobBackAndForth(t *testing.T) {
 		queued := w.queue("linux", 12, longJob)
 		queued.succeed(t, 13*longJob)
 		require.LessOrEqual(t, queued.mostLapses(), 2)
+	})
+}
+
+func TestAHandedBackJobIsNotAcceptedForAWorkerOfAReplacedScaleSet(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.github = githubtest.New(githubtest.Options{}) // with no latency, a poll can beat the session's close
+		labelled := func(label string) pitcrew.Config {
+			p := profile.Fixed(profile.Spec{Name: "linux", Labels: []string{label}}, profile.Capacity{Max: 1})
+			return w.atScopes(p, "acme/app", "acme/site", "acme/docs")
+		}
+		m := w.start(labelled("old"))
+		first := w.busy("linux", 1)
+		waiting := slices.Concat(w.queueAt("acme/site", "linux", 1, longJob), w.queueAt("acme/docs", "linux", 1, longJob))
+		pass(longJob)
+		require.NoError(t, m.Apply(t.Context(), labelled("new")))
+		first.finish()
+
+		waiting.succeed(t, 2*longJob+3*time.Minute)
+		require.Equal(t, 1, waiting.mostLapses())
 	})
 }
 

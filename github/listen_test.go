@@ -182,7 +182,7 @@ func TestBadAnswersNeverMeanZeroDemand(t *testing.T) {
 				w.Intercept(func(sim.Call) sim.Fault { calls.Add(1); return fault })
 				pass(10 * time.Minute)
 				require.Error(t, p.last().Err)
-				assert.Len(t, p.faults(), 1)
+				assert.Len(t, p.faults(), 2, "one for the polls, and one for the session that is to replace them")
 				assert.Less(t, calls.Load(), int32(100))
 
 				w.Intercept(nil)

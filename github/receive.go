@@ -20,6 +20,9 @@ const (
 	fruitlessGap = 250 * time.Millisecond
 	// After this many failed polls in a row, a refresh tells whether the session still exists.
 	failuresBeforeRefresh = 3
+	// giveUpAfter is how long a session may bring only failures. A poll whose answer
+	// is lost still has jobs assigned, which would lapse unseen until they were cancelled.
+	giveUpAfter = 2 * time.Minute
 )
 
 // A receiver reads one session's messages.
@@ -32,6 +35,7 @@ type receiver struct {
 	idle     bool // the last poll came back empty
 	doubt    bool // the statistics need a current reading
 	readAt   time.Time
+	heardAt  time.Time // when a poll or a refresh last worked
 	cutAt    time.Time
 	failures int
 	// failedIn is how long the last failed poll took.
@@ -43,7 +47,7 @@ type receiver struct {
 
 // receive polls until the session or ctx ends.
 func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset.Session, stats *scaleset.Statistics) error {
-	r := &receiver{watch: w, session: session, fresh: true, doubt: stats == nil, readAt: time.Now()}
+	r := &receiver{watch: w, session: session, fresh: true, doubt: stats == nil, readAt: time.Now(), heardAt: time.Now()}
 	ctx, cancel := context.WithCancel(ctx)
 	defer func() {
 		cancel()
@@ -60,6 +64,9 @@ func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset
 		}
 		err := r.next(ctx)
 		if ends(err) {
+			return err
+		}
+		if err != nil && time.Since(r.heardAt) > giveUpAfter {
 			return err
 		}
 		if err != nil {
@@ -101,6 +108,7 @@ func (r *receiver) recount(ctx context.Context) error {
 		return err
 	}
 	if stats != nil {
+		r.heardAt = time.Now()
 		r.demand.read(*stats, time.Now())
 		r.report(nil)
 	}
@@ -124,6 +132,7 @@ func (r *receiver) next(ctx context.Context) error {
 		return err
 	}
 	r.err, r.failures, r.idle = nil, 0, message == nil
+	r.heardAt = time.Now()
 	r.delays.Reset()
 	fruitless := message == nil || message.ID == r.cursor
 	if message == nil {

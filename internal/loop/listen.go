@@ -130,7 +130,7 @@ func (s *session) close() {
 }
 
 func (s *session) advertise(n int) {
-	if n == s.advertised {
+	if n == 0 || n == s.advertised {
 		return
 	}
 	s.advertised = n
