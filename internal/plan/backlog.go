@@ -99,9 +99,13 @@ func (p *Pool) waitedTooLong(c *clock) bool {
 	return len(arrivals) > 0 && c.reached(arrivals[0].Add(handBackAfter)) && !p.hasProvenWorker(c)
 }
 
-// hasProvenWorker reports that a worker has been idle for longer than a broken runner lasts.
+// hasProvenWorker reports that a worker has been idle for longer than a broken runner lasts,
+// and that the latest audit did not find its runner offline or missing.
 func (p *Pool) hasProvenWorker(c *clock) bool {
-	return slices.ContainsFunc(p.in(lifecycle.Idle), func(w *Worker) bool { return c.reached(w.Since.Add(provingTime)) })
+	return slices.ContainsFunc(p.in(lifecycle.Idle), func(w *Worker) bool {
+		offline := p.audit.suspects[w.Name] || !w.ghostAt.IsZero()
+		return !offline && c.reached(w.Since.Add(provingTime))
+	})
 }
 
 // noteIdleEnd takes in that a worker is idle no longer, and will be in that state.
