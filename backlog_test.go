@@ -1,7 +1,9 @@
 package pitcrew_test
 
 import (
+	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -276,5 +279,26 @@ func TestHandingJobsBackIsAnnouncedOnce(t *testing.T) {
 		require.Len(t, notices, 1)
 		require.Equal(t, "large", notices[0].Profile)
 		require.Contains(t, notices[0].Message, "jobs wait on GitHub")
+	})
+}
+
+func TestJobsThatAdoptedWorkersTakeLeaveTheBacklog(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		standIn := w.runner
+		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+			timing.Sleep(ctx, 20*time.Second)
+			return standIn(ctx, jit, out)
+		}
+		m := w.serve(upTo("linux", 3))
+		queued := w.queue("linux", 3, held)
+		pass(moment)
+		for range 2 {
+			m.detach()
+			m = w.serve(upTo("linux", 3))
+		}
+		pass(time.Minute)
+		require.Len(t, queued.in(githubtest.Running), 3)
+		require.Equal(t, new(0), m.pool("linux").Waiting)
+		require.False(t, m.pool("linux").HandedBack)
 	})
 }

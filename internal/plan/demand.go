@@ -133,7 +133,7 @@ func (p *Pool) jobTaken(w *Worker, now time.Time) {
 	d.moved = now
 	d.owed = max(0, d.owed-1)
 	d.believed = max(0, d.believed-1)
-	if w.adopted {
+	if w.adopted && !w.awaited {
 		return // its job may have started before the waiting ones were counted
 	}
 	p.idleFailed = false
