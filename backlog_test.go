@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -173,6 +174,23 @@ func TestAHandedBackJobOutlastsRestartsAndPauses(t *testing.T) {
 		}
 		small.finish()
 		large.succeed(t, time.Minute+moment)
+		require.Equal(t, 1, large.mostLapses())
+	})
+}
+
+func TestAHandedBackJobOutlastsLostStateDirectories(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.smallAndLarge())
+		small := w.busy("small", 4)
+		large := w.queue("large", 1, time.Minute)
+		for range 5 {
+			pass(10 * time.Minute)
+			m.detach()
+			require.NoError(t, os.RemoveAll(w.stateDir))
+			m = w.start(w.smallAndLarge())
+		}
+		small.finish()
+		large.succeed(t, 3*time.Minute)
 		require.Equal(t, 1, large.mostLapses())
 	})
 }

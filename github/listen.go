@@ -37,6 +37,7 @@ type watch struct {
 
 	saved         scaleset.Saved
 	setID         int64
+	unfamiliar    bool
 	sessions      int
 	demand        demand
 	draining      bool
@@ -140,6 +141,7 @@ func (w *watch) prepare(ctx context.Context) (scaleset.Set, error) {
 		w.setID, w.demand, w.draining, w.dropped, w.lastRun = set.ID, demand{}, false, nil, time.Time{}
 	}
 	if set.ID != w.saved.Set {
+		w.unfamiliar = set.ID != w.created.Load()
 		w.saved = scaleset.Saved{Set: set.ID}
 	}
 	if set.ID == w.created.Load() {

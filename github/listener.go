@@ -82,6 +82,9 @@ type Report struct {
 	// ScaleSetID is 0 until the set is found. When it changes, runners
 	// registered before will get no job.
 	ScaleSetID int64
+	// Unfamiliar reports that the set was there already, and that ListenRequest.Saved
+	// did not name it. Jobs may then have lapsed in it without the caller knowing.
+	Unfamiliar bool
 	// Saved is for the caller to store, so that after a crash the next Listen
 	// need not wait for this message session to lapse. It holds no secret.
 	Saved string

@@ -13,6 +13,7 @@ func (w *watch) report(events []JobEvent) {
 	now := time.Now()
 	r := Report{
 		ScaleSetID:        w.setID,
+		Unfamiliar:        w.unfamiliar,
 		Saved:             w.saved.String(),
 		Connected:         w.sessions > 0,
 		Assigned:          w.demand.assigned(now),

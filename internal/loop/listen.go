@@ -73,7 +73,7 @@ func (l *Loop) listen(p *pool) {
 	req := github.ListenRequest{
 		Saved:    p.report.Saved,
 		Capacity: s.capacity,
-		Report:   func(r github.Report) { l.tell(p, func() { l.heard(p, s, r) }) },
+		Report:   l.reporter(ctx, p, s),
 	}
 	l.effects.Go(func() {
 		defer cancel()
@@ -88,6 +88,29 @@ func (l *Loop) listen(p *pool) {
 			}
 		})
 	})
+}
+
+// reporter returns the function that takes in a session's reports. At the first news of
+// a scale set it waits for the pool's plan, which may close the session before it asks for a job.
+func (l *Loop) reporter(ctx context.Context, p *pool, s *session) func(github.Report) {
+	var scaleSet int64
+	return func(r github.Report) {
+		if r.ScaleSetID == scaleSet {
+			l.tell(p, func() { l.heard(p, s, r) })
+			return
+		}
+		scaleSet = r.ScaleSetID
+		planned := make(chan struct{})
+		l.tell(p, func() {
+			l.heard(p, s, r)
+			l.step(p)
+			close(planned)
+		})
+		select {
+		case <-planned:
+		case <-ctx.Done():
+		}
+	}
 }
 
 var jobEventKinds = map[github.JobEventKind]lifecycle.EventKind{
@@ -130,7 +153,7 @@ func (s *session) close() {
 }
 
 func (s *session) advertise(n int) {
-	if n == 0 || n == s.advertised {
+	if n == s.advertised {
 		return
 	}
 	s.advertised = n

@@ -102,7 +102,7 @@ func (l *Loop) announce(p *pool) (again time.Time) {
 	}
 	a.warnings = warnings
 	if p.HandedBack() && !a.handedBack {
-		l.emit(p, lifecycle.Event{Kind: lifecycle.Notice, Message: "no worker can start yet, so jobs wait on GitHub and keep their place in line"})
+		l.emit(p, lifecycle.Event{Kind: lifecycle.Notice, Message: "jobs wait on GitHub until a worker is ready for them, and keep their place in line"})
 	}
 	a.handedBack = p.HandedBack()
 

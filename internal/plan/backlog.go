@@ -49,9 +49,11 @@ func (p *Pool) wantsSession(c *clock) bool {
 	switch {
 	case !p.HandedBack():
 		return p.Open()
+	case p.hasProvenWorker(c):
+		return true
 	case p.idleFailed:
-		return p.hasProvenWorker(c)
-	case len(p.in(lifecycle.Idle)) > 0:
+		return false
+	case slices.ContainsFunc(p.in(lifecycle.Idle), func(w *Worker) bool { return !w.retrying }):
 		return true
 	}
 	// GitHub fills the place of a job that ends, so stay only until it has said which jobs have started.
@@ -74,7 +76,8 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 	if !d.Known {
 		return nil
 	}
-	unaccounted := !p.awaitsNews(c) && len(d.lapsed) > 0
+	admitted := p.allowed > 0 // until then no job is asked for
+	unaccounted := !p.awaitsNews(c) && admitted && len(d.lapsed) > 0
 	switch {
 	case !wantsSession:
 		return []Action{{Verb: stopCounting}}
@@ -111,7 +114,7 @@ func (p *Pool) hasProvenWorker(c *clock) bool {
 // noteIdleEnd takes in that a worker is idle no longer, and will be in that state.
 func (p *Pool) noteIdleEnd(w *Worker, next lifecycle.State) {
 	sentAway := []lifecycle.Cause{lifecycle.CauseSurplus, lifecycle.CauseGaveWay, lifecycle.CauseReplaced, lifecycle.CauseTerminated}
-	if next != lifecycle.Busy && !slices.Contains(sentAway, w.Cause) {
+	if next != lifecycle.Busy && !p.outside(w) && !slices.Contains(sentAway, w.Cause) {
 		p.idleFailed = true
 	}
 }
@@ -124,14 +127,21 @@ func (p *Pool) takesOnlyWhatCanStart(c *clock) bool {
 	return p.HandedBack() || (p.awaitsNews(c) && !p.hasSpareRoom())
 }
 
-// hasSpareRoom reports that admission would grant more workers now. One more job
-// than there are workers proves nothing: that is allowed in order to get in line.
-func (p *Pool) hasSpareRoom() bool { return p.allowed > p.connectedWorkers()+1 }
+// hasSpareRoom reports that more jobs could start now. Room for one more
+// proves nothing: admission allows that on a full host, in order to get in line.
+func (p *Pool) hasSpareRoom() bool { return p.allowed > len(p.in(lifecycle.Busy))+1 }
 
 // jobKey tells jobs apart. A job may get another ID when it is assigned again.
 type jobKey struct {
 	run  int64
 	name string
+}
+
+func (d *Demand) noteLapse(key jobKey) {
+	if d.lapsed == nil {
+		d.lapsed = map[jobKey]struct{}{}
+	}
+	d.lapsed[key] = struct{}{}
 }
 
 // trackLapses notes which jobs have lapsed here and have not been heard of since.
@@ -142,10 +152,7 @@ func (p *Pool) trackLapses(job github.Job, now time.Time) {
 		delete(d.lapsed, key)
 		return
 	}
-	if d.lapsed == nil {
-		d.lapsed = map[jobKey]struct{}{}
-	}
-	d.lapsed[key] = struct{}{}
+	d.noteLapse(key)
 	d.backlogMoved = now
 
 	// GitHub would have given the job to any runner that it knew to be idle.

@@ -72,6 +72,9 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 		arrived = arrived || e.Kind == github.JobAssigned
 	}
 	if r.ScaleSetID != 0 && r.ScaleSetID != d.scaleSet {
+		if r.Unfamiliar {
+			d.noteLapse(jobKey{}) // whoever served it before may have handed jobs back
+		}
 		p.moveTo(r.ScaleSetID)
 	}
 	if !r.Connected || !p.Open() {
@@ -258,11 +261,8 @@ func (p *Pool) offeredSince(w *Worker) time.Time {
 }
 
 // Advertised adjusts the capacity that admission allows for what only the pool knows.
-// Zero means that GitHub is to be told nothing new.
 func (p *Pool) Advertised(allowed int, now time.Time) int {
 	switch {
-	case p.HandedBack() && (!p.Demand.Known || p.Demand.Relabelling):
-		return 0 // its idle workers may be in a scale set that is gone, or about to go
 	case p.takesOnlyWhatCanStart(&clock{now: now}):
 		allowed = max(1, p.connectedWorkers())
 	case p.Failing() || p.Hold.Failures > 0 || p.Disk == Low:
