@@ -249,6 +249,20 @@ func TestTheScopeAndTheProxyAreAllowedWithoutBeingListed(t *testing.T) {
 	assert.NotContains(t, s.Docker(slices.Concat([]string{"inspect"}, s.ownNetworks(), s.firewalls())...), "hunter2")
 }
 
+func TestANameServerThatAContainerPublishesOnTheHostIsReached(t *testing.T) {
+	t.Parallel()
+	onBothEngines(t, func(t *testing.T, start engineStarter) {
+		s := newLab(t, start, enginetest.Options{})
+		const nameServer = dockerd.UplinkAddress + ":53"
+		id := strings.TrimSpace(s.Docker("run", "--detach", "--init", "--publish="+nameServer+":8080", s.image, "busybox", "sh", "-c", webServer))
+		s.Docker("exec", id, "busybox", "timeout", "60", "sh", "-c", "until busybox wget -qO /dev/null http://127.0.0.1:8080/; do sleep 0.1; done")
+		f := s.manager(t, docker.Options{DNS: []string{dockerd.UplinkAddress}})
+		try := tryServers(nameServer, published, hostOnLAN)
+		assert.Contains(t, f.run(f.worker(profile.Spec{Name: "control", Allow: []string{"everything"}}, ""), try), nameServer, "unconfined")
+		assert.Equal(t, []string{nameServer}, f.run(f.worker(profile.Spec{}, ""), try))
+	})
+}
+
 func TestTheDefaultFirewallImageGetsNftFromAptAndGoesAtTeardown(t *testing.T) {
 	t.Parallel()
 	s := newLab(t, enginetest.New, enginetest.Options{})

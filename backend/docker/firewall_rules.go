@@ -105,11 +105,12 @@ func rulesFor(all networks, opened map[string][]opening) ruleset {
 	r.chain("refuse", "meta l4proto tcp reject with tcp reset", "reject with icmpx type admin-prohibited")
 	for _, n := range all.own {
 		from := fmt.Sprintf("iifname %q", n.bridge)
-		var allowed []string
+		open := opened[n.bridge]
 		if match := nameServers(n.policy); match != "" {
-			allowed = append(allowed, match+` accept comment "DNS"`)
+			open = append([]opening{{match, "DNS"}}, open...)
 		}
-		for _, o := range opened[n.bridge] {
+		var allowed []string
+		for _, o := range open {
 			allowed = append(allowed, fmt.Sprintf("%s accept comment %.120q", o.match, o.reason))
 			// Docker would send a published port to its container, and then drop that as traffic
 			// between networks. Left as it is addressed, it goes through Docker's proxy on the host.
