@@ -424,6 +424,22 @@ func TestTheFirewallOutlivesAManagerWithWorkersAndGoesAtTeardown(t *testing.T) {
 	s.Docker("image", "inspect", s.firewallImage) // it is the user's
 }
 
+func TestAManagerRemovesTheFirewallContainerThatAnEarlierOneLeft(t *testing.T) {
+	t.Parallel()
+	s := newLab(t, enginetest.New, enginetest.Options{})
+	first, next := s.manager(t, docker.Options{}), s.manager(t, docker.Options{})
+	req := first.worker(profile.Spec{}, "")
+	require.NoError(t, first.Close())
+
+	_, err := next.List(t.Context(), first.owner)
+	require.NoError(t, err)
+	require.NoError(t, next.Close())
+	assert.Len(t, s.firewalls(), 1, "a worker needs it")
+	require.NoError(t, next.Destroy(t.Context(), req.Name))
+	require.NoError(t, next.Close())
+	assert.Empty(t, s.firewalls(), "no worker needs it")
+}
+
 func TestProfilesWithOnePolicyShareANetworkThatCostsFewCalls(t *testing.T) {
 	t.Parallel()
 	s := newLab(t, enginetest.New, enginetest.Options{})

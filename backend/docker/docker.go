@@ -69,7 +69,7 @@ func (b *Backend) Size(ctx context.Context) (profile.Quantities, error) {
 }
 
 // Close drops the idle connections to the engine, and removes a firewall's container
-// that it started and that no worker needs. Workers run on, confined as before,
+// that it started or took over and that no worker needs. Workers run on, confined as before,
 // and backends that share the connection stay usable.
 func (b *Backend) Close() error {
 	b.engine.closeFirewalls()

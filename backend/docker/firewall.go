@@ -31,8 +31,8 @@ type firewall struct {
 	wanted map[poolID]string
 	joined map[string]time.Time
 	names  answers
-	// loaded is the container that was last seen to have loaded its rules, and made the last that this process made.
-	loaded, made string
+	// loaded is the container that was last seen to have loaded its rules, and kept the last that this process made or maintained.
+	loaded, kept string
 	// image is the last with which that worked.
 	image      string
 	maintained time.Time
@@ -145,7 +145,7 @@ func (f *firewall) containerFor(ctx context.Context, rules ruleset, imageID stri
 		return c, false, err
 	}
 	c, err = e.inspectFirewall(ctx, f.owner)
-	f.made = c.id
+	f.kept = c.id
 	return c, true, err
 }
 

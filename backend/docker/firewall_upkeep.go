@@ -68,7 +68,11 @@ func (f *firewall) maintain(ctx context.Context, now time.Time) error {
 	if c.running() && now.Sub(c.started) > firewallLife {
 		removeErr = errors.Join(removeErr, e.remove(ctx, c.id))
 	}
-	return errors.Join(removeErr, f.enforce(ctx, all, imageID))
+	err = f.enforce(ctx, all, imageID)
+	if err == nil {
+		f.kept = f.loaded
+	}
+	return errors.Join(removeErr, err)
 }
 
 // unload removes the container and the table of an owner who has no network left.
@@ -154,7 +158,7 @@ func (b *Backend) pruneNetworks(ctx context.Context, req backend.PruneRequest) e
 	return e.releaseFirewallImages(ctx, req, images)
 }
 
-// closeFirewalls removes the containers that this process made, where no worker needs them.
+// closeFirewalls removes the containers that this process made or maintained, where no worker needs them.
 // Their rules stay loaded. One that it cannot remove does no harm, and goes at teardown.
 func (e *engine) closeFirewalls() {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
@@ -164,8 +168,8 @@ func (e *engine) closeFirewalls() {
 		if err != nil {
 			return
 		}
-		if f.made != "" && !f.mayHaveWorkers(ctx) {
-			_ = e.remove(ctx, f.made)
+		if f.kept != "" && !f.mayHaveWorkers(ctx) {
+			_ = e.remove(ctx, f.kept)
 		}
 		f.unlock()
 	}
