@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/internal/debiantest"
 	"github.com/pitcrew/pitcrew/internal/doctor"
@@ -189,6 +191,7 @@ func TestDoctorRunsAContainerInTheDaemonOfJobs(t *testing.T) {
 	engine := enginetest.NewCurrent(t, enginetest.Options{Bridge: true, OnDisk: true})
 	require.NoError(t, engine.Import(debiantest.Path(t, debiantest.Runner), runner, "USER runner"))
 	require.NoError(t, engine.Import(debiantest.Path(t, debiantest.Daemon), daemon))
+	engine.Docker("tag", engine.FirewallImage(), docker.DefaultFirewallImage)
 	h := newHost(t, engine.Host)
 	configure := func(preinstall, daemonJSON string) {
 		h.writeConfig(`github: {url: %q}
@@ -216,8 +219,8 @@ profiles:
 	check := h.command("doctor")
 	require.NoError(t, check.Start())
 	require.Eventually(t, func() bool {
-		running, err := engine.API.ContainerList(t.Context(), container.ListOptions{})
-		return err == nil && len(running) == 2
+		sidecars, err := engine.API.ContainerList(t.Context(), container.ListOptions{Filters: filters.NewArgs(filters.Arg("label", "pitcrew.sidecar"))})
+		return err == nil && len(sidecars) == 1
 	}, patience, 50*time.Millisecond)
 	require.NoError(t, check.Process.Signal(os.Interrupt))
 	require.Error(t, check.Wait())
