@@ -157,6 +157,34 @@ func TestJobsOutlastALowDisk(t *testing.T) {
 	})
 }
 
+func TestAnOutdatedRunnerMayUpdateItselfWhileJobsAreHandedBack(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(w.smallAndLarge())
+		small := w.busy("small", 4)
+		large := w.queue("large", 1, time.Minute)
+		pass(longJob)
+		w.spoilRunners(githubtest.Outdated)
+		small.finish()
+		large.succeed(t, 5*time.Minute)
+	})
+}
+
+// Without GitHub's list of runners, an adopted worker's job is taken to be in the new scale set's count.
+func TestALapseShowsAJobThatTheCountHid(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(upTo("linux", 1))
+		first := w.busy("linux", 1)
+		m.detach()
+		w.github.DeleteScaleSet("linux")
+		w.failGitHub(githubtest.Fault{Status: http.StatusInternalServerError}, githubtest.OpListRunners)
+		w.serve(upTo("linux", 1))
+		hidden := w.queue("linux", 1, time.Minute)
+		pass(time.Hour)
+		first.finish()
+		hidden.succeed(t, 2*time.Minute)
+	})
+}
+
 func TestAHandedBackJobOutlastsRestartsAndPauses(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.start(w.smallAndLarge())

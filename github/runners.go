@@ -42,6 +42,7 @@ func (l *listener) register(ctx context.Context, name string) (Registration, err
 	if err != nil {
 		return Registration{}, err
 	}
+	l.allowSelfUpdate(ctx, set)
 	id, config, err := l.scope.client.Register(ctx, set.ID, name)
 	if errors.Is(err, scaleset.ErrTaken) {
 		if err := l.freeName(ctx, set.ID, name); err != nil {

@@ -91,6 +91,18 @@ func (l *listener) settings() scaleset.Settings {
 	return scaleset.Settings{DisableUpdate: !l.want.SelfUpdate}
 }
 
+// allowSelfUpdate turns that setting on, if it is wanted. Listen does so too and reports
+// a failure, but a pool with a backlog does not listen until a runner has connected.
+func (l *listener) allowSelfUpdate(ctx context.Context, set scaleset.Set) {
+	if !l.want.SelfUpdate || set.Settings == l.settings() {
+		return
+	}
+	set.Settings = l.settings()
+	if l.scope.client.UpdateSet(ctx, set) == nil {
+		l.forgetSet(set.ID)
+	}
+}
+
 // forgetSet makes the next call look the set up again, unless another call already has.
 func (l *listener) forgetSet(id int64) {
 	l.set.Forget(func(set scaleset.Set) bool { return set.ID == id })

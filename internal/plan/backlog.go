@@ -154,6 +154,10 @@ func (p *Pool) trackLapses(job github.Job, now time.Time) {
 	}
 	d.noteLapse(key)
 	d.backlogMoved = now
+	// A new session also brings the news of earlier lapses.
+	if d.Known && now.Sub(d.knownSince) > backlogGoneAfter {
+		d.backlog = max(d.backlog, 1)
+	}
 
 	// GitHub would have given the job to any runner that it knew to be idle.
 	for _, w := range p.in(lifecycle.Idle) {

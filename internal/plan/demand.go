@@ -42,6 +42,7 @@ type Demand struct {
 	owed     int                 // jobs that were waiting when the pool closed
 	closed   time.Time
 
+	knownSince   time.Time
 	interrupted  bool                // the listener has a fault, so jobs may not be arriving
 	arrivals     []time.Time         // of the believed jobs that wait, oldest first
 	backlog      int                 // jobs that were handed back, less those started since
@@ -82,6 +83,9 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 	}
 	if arrived || r.Assigned > d.Assigned || !d.Known || d.interrupted {
 		d.moved = now
+	}
+	if !d.Known {
+		d.knownSince = now
 	}
 	d.interrupted = r.Err != nil
 	d.Known, d.Assigned, d.Relabelling, d.owed = true, r.Assigned, r.Draining, 0
