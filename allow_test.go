@@ -48,7 +48,7 @@ func TestAPoolNeverFallsBackOnWorkersThatReachTooMuch(t *testing.T) {
 }
 
 func TestALongerAllowListLeavesTheLastGoodRevisionServing(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
+	simulate(t, func(_ *testing.T, w *world) {
 		m := w.serve(upTo("linux", 1))
 		w.failHost(errors.New("manifest unknown"), "Resolve")
 		m.apply(w.config(linux(profile.Spec{Allow: []string{"private"}}, profile.Capacity{Max: 1})))

@@ -345,7 +345,8 @@ func TestAReloadRaisesARunningJobsDiskLimitAndNeverLowersIt(t *testing.T) {
 				h.disk.take(later, 8*gib)
 				pass(5 * time.Minute)
 				ended := w.ended()
-				assert.Equal(t, tc.ends, [2]bool{ended[earlier] != "", ended[later] != ""})
+				got := [2]bool{ended[earlier] != "", ended[later] != ""}
+				assert.Equal(t, tc.ends, got)
 			})
 		})
 	}

@@ -35,8 +35,9 @@ func (h host) signIn(link string) (visit func(page string) string) {
 	require.NoError(h, err)
 	require.NoError(h, response.Body.Close())
 	require.Equal(h, http.StatusOK, response.StatusCode)
+	home := response.Request.URL.String()
 	return func(page string) string {
-		request, err := http.NewRequestWithContext(h.Context(), http.MethodGet, response.Request.URL.String()+page, nil)
+		request, err := http.NewRequestWithContext(h.Context(), http.MethodGet, home+page, nil)
 		require.NoError(h, err)
 		return h.fetch(browser, request)
 	}

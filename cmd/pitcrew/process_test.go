@@ -69,8 +69,8 @@ func TestCommandsThatASuspendedManagerMissedDoNothingLater(t *testing.T) {
 	for _, args := range [][]string{{"pause"}, {"pause", "small"}, {"drain"}, {"reload"}, {"remove", "any"}, {"status"}, {"explain"}, {"console"}} {
 		commands.Go(func() {
 			out, err := h.command(args...).CombinedOutput()
-			assert.ErrorAs(t, err, new(*exec.ExitError), args)
 			assert.Contains(t, string(out), "does not answer, so nothing has changed", args)
+			assert.ErrorAs(t, err, new(*exec.ExitError), args)
 		})
 	}
 	commands.Wait()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestOutputThatNobodyReadsIsQueuedAndThenDroppedWithANote(t *testing.T) {
@@ -34,7 +35,7 @@ func TestOutputThatNobodyReadsIsQueuedAndThenDroppedWithANote(t *testing.T) {
 		}()
 		synctest.Wait()
 		fmt.Fprint(in.Stderr, "later")
-		assert.NoError(t, pipe.Close())
+		require.NoError(t, pipe.Close())
 
 		const kept = 1 + maxQueuedOutput/1024
 		lines := strings.SplitAfter(string(<-read), "\n")

@@ -119,7 +119,8 @@ func TestALinkWorksOnceAndNotForLong(t *testing.T) {
 			assert.Empty(t, w.Header().Get("Set-Cookie"))
 			assert.Contains(t, w.Body.String(), "has expired or has been used")
 		}
-		assert.NotEqual(t, f.signIn(t, reusable).Path, f.signIn(t, reusable).Path)
+		one, another := f.signIn(t, reusable), f.signIn(t, reusable)
+		assert.NotEqual(t, one.Path, another.Path)
 	})
 }
 

@@ -99,11 +99,10 @@ func (d *destination) export(ctx context.Context, batch []record) (partialSucces
 // safeToShow returns the destination's words as a short line, without the keys that it may have been sent.
 func (d *destination) safeToShow(message string) string {
 	var secrets []string
-	sent := d.endpoint
 	for _, values := range d.header {
 		secrets = append(secrets, values...)
-		sent += " " + strings.Join(values, " ")
 	}
+	sent := d.endpoint + " " + strings.Join(secrets, " ")
 	for word := range strings.FieldsFuncSeq(sent, func(r rune) bool { return strings.ContainsRune(" /?&=:@", r) }) {
 		if len(word) >= shortestKey {
 			secrets = append(secrets, word)

@@ -46,7 +46,7 @@ func (d *Dir) regain() error {
 // tell replaces any loss that has not been heard of yet.
 func (d *Dir) tell(loss error) {
 	select {
-	case <-d.losses:
+	case <-d.losses: //nolint:errcheck // the new loss takes its place
 	default:
 	}
 	d.losses <- loss
