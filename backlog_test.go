@@ -67,7 +67,7 @@ func TestAJobAtASecondScopeOutlastsAFullMax(t *testing.T) {
 		require.Equal(t, githubtest.Queued, second[0].State().Phase)
 
 		first[0].Finish()
-		second.succeed(t, time.Minute+moment)
+		second.succeed(t, time.Minute+2*moment)
 		require.Equal(t, 1, second.mostLapses())
 		pass(time.Minute)
 		require.False(t, m.status().Pools[1].Full())
@@ -89,7 +89,7 @@ func TestAHandedBackJobKeepsItsPlaceInLine(t *testing.T) {
 				later := w.queue("small", 12, longJob)
 
 				slices.Concat(running, large, later).succeed(t, 9*longJob)
-				require.Less(t, large[0].State().StartedAt.Sub(running[3].State().FinishedAt), moment)
+				require.Less(t, large[0].State().StartedAt.Sub(running[3].State().FinishedAt), 2*moment)
 				require.Less(t, later[3].State().StartedAt.Sub(large[0].State().FinishedAt), 4*moment, "the host fills again")
 				require.Equal(t, 1, slices.Concat(large, later).mostLapses())
 				require.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseFinished: 17}, w.causes(), "no worker is started in vain")
@@ -201,7 +201,7 @@ func TestAHandedBackJobOutlastsRestartsAndPauses(t *testing.T) {
 			require.NoError(t, m.Resume(t.Context(), "large"))
 		}
 		small.finish()
-		large.succeed(t, time.Minute+moment)
+		large.succeed(t, time.Minute+2*moment)
 		require.Equal(t, 1, large.mostLapses())
 	})
 }

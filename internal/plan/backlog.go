@@ -24,6 +24,8 @@ import (
 const (
 	// handBackAfter leaves time before the first lapse for late news and a failed close.
 	handBackAfter = 3 * time.Minute
+	// firstPollTime is how long a runner needs to find that GitHub refuses it. It says that it listens before that.
+	firstPollTime = 2 * time.Second
 	// newsDelay is how long GitHub is given to say which job a worker has taken, or to assign a lapsed one again.
 	newsDelay = 5 * time.Second
 	// backlogGoneAfter is how long an idle worker may get no job before the backlog
@@ -46,6 +48,7 @@ func (p *Pool) RestoreBacklog(jobs int) { p.Demand.backlog = max(0, jobs) }
 func (p *Pool) WantsSession(now time.Time) bool { return p.wantsSession(&clock{now: now}) }
 
 func (p *Pool) wantsSession(c *clock) bool {
+	connected := func(w *Worker) bool { return !w.retrying && c.reached(w.Since.Add(firstPollTime)) }
 	switch {
 	case !p.HandedBack():
 		return p.Open()
@@ -53,7 +56,7 @@ func (p *Pool) wantsSession(c *clock) bool {
 		return true
 	case p.idleFailed:
 		return false
-	case slices.ContainsFunc(p.in(lifecycle.Idle), func(w *Worker) bool { return !w.retrying }):
+	case slices.ContainsFunc(p.in(lifecycle.Idle), connected):
 		return true
 	}
 	// GitHub fills the place of a job that ends, so stay only until it has said which jobs have started.
