@@ -117,7 +117,7 @@ func (l *Loop) reconcile(s *source, workers []backend.Worker, began time.Time) {
 	for _, found := range workers {
 		parked[found.Name] = found.Phase == backend.Parked
 		if m, ok := decodeMarks(found.Metadata); ok && !s.buried[found.Name] {
-			l.adopt(plan.Found{Worker: found, Backend: s.backend, Hash: m.hash, Cost: m.cost}, m.pool)
+			l.adopt(plan.Found{Worker: found, Backend: s.backend, Hash: m.hash, Cost: m.cost, Allow: m.allow}, m.pool)
 		}
 	}
 	for _, p := range l.pools {

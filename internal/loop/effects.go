@@ -101,7 +101,7 @@ func (l *Loop) request(p *pool, w *plan.Worker) backend.Request {
 	return backend.Request{
 		Name: w.Name, Owner: l.owner, Scope: p.key.scope,
 		Spec: w.Revision.Spec, Image: w.Revision.Resolved.Image,
-		Metadata: marks{p.key, w.Revision.Hash, w.Cost}.encode(),
+		Metadata: marks{p.key, w.Revision.Hash, w.Cost, w.Revision.Spec.Allow}.encode(),
 	}
 }
 

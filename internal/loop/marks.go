@@ -3,6 +3,7 @@ package loop
 import (
 	"encoding/json"
 
+	"github.com/pitcrew/pitcrew/internal/allow"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -11,11 +12,16 @@ type marks struct {
 	pool poolKey
 	hash string
 	cost profile.Quantities
+	// allow is the list that it was made with.
+	allow []string
 }
 
 func (m marks) encode() map[string]string {
 	cost, _ := json.Marshal(m.cost) // its amounts have been checked to be finite
-	return map[string]string{"version": "1", "profile": m.pool.profile, "scope": m.pool.scope, "spec": m.hash, "cost": string(cost)}
+	list, _ := json.Marshal(append([]string{}, m.allow...))
+	return map[string]string{
+		"version": "1", "profile": m.pool.profile, "scope": m.pool.scope, "spec": m.hash, "cost": string(cost), "allow": string(list),
+	}
 }
 
 // decodeMarks reads the fields of version 1, which later versions keep. It
@@ -24,6 +30,10 @@ func decodeMarks(metadata map[string]string) (marks, bool) {
 	m := marks{pool: poolKey{metadata["profile"], metadata["scope"]}, hash: metadata["spec"]}
 	if json.Unmarshal([]byte(metadata["cost"]), &m.cost) != nil || m.cost.Validate() != nil {
 		m.cost = nil
+	}
+	// A worker with no list is from before workers were confined.
+	if json.Unmarshal([]byte(metadata["allow"]), &m.allow) != nil {
+		m.allow = []string{allow.Everything}
 	}
 	return m, m.pool.profile != "" && m.pool.scope != ""
 }

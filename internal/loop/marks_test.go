@@ -10,7 +10,11 @@ import (
 
 func TestMarksOfVersion1AreWrittenAndReadInAnyLaterOne(t *testing.T) {
 	stored := map[string]string{"version": "1", "profile": "builds", "scope": "https://github.example/acme", "spec": "0123abcd", "cost": `{"cpus":2}`}
-	want := marks{poolKey{"builds", "https://github.example/acme"}, "0123abcd", profile.Quantities{profile.CPUs: 2}}
+	released, _ := decodeMarks(stored)
+	assert.Equal(t, []string{"everything"}, released.allow)
+
+	stored["allow"] = `["private"]`
+	want := marks{poolKey{"builds", "https://github.example/acme"}, "0123abcd", profile.Quantities{profile.CPUs: 2}, []string{"private"}}
 	assert.Equal(t, stored, want.encode())
 	for _, version := range []string{"1", "2"} {
 		stored["version"] = version

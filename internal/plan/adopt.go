@@ -15,6 +15,7 @@ type Found struct {
 	Backend backend.Backend
 	Hash    string
 	Cost    profile.Quantities
+	Allow   []string
 	// Noted reports that an earlier process began to register it, and Ran how long its job was seen to run.
 	Noted bool
 	Ran   time.Duration
@@ -47,6 +48,7 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 		Name: f.Name, Cost: f.Cost, Created: f.Created, adopted: true, runner: registered,
 		Backend: f.Backend, Revision: &Revision{Hash: f.Hash, Spec: p.Spec}, ranBefore: f.Ran, awaited: f.Awaited,
 	}
+	w.Revision.Spec.Allow = f.Allow
 	if w.Created.IsZero() {
 		w.Created = now
 	}

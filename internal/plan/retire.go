@@ -33,6 +33,8 @@ func (p *Pool) deadlines(c *clock) []Action {
 // overdue returns why a worker is of no more use, if that is so.
 func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
 	switch {
+	case p.reachesTooMuch(w):
+		return lifecycle.CauseReplaced
 	case w.State == lifecycle.Starting && w.machine == launched && c.reached(cmp.Or(w.Launched, w.Since).Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
 		return lifecycle.CauseStartTimeout
 	case w.available() && w.scaleSet != 0 && p.outside(w):

@@ -9,9 +9,18 @@ import (
 
 // closes reports whether a new allow list lacks something that the old one had.
 func closes(before, after []string) bool {
+	if slices.Equal(before, after) {
+		return false
+	}
 	old, _ := allow.Parse(before) // both have been checked
 	next, _ := allow.Parse(after)
 	return !next.Includes(old)
+}
+
+// reachesTooMuch reports whether a worker could yet take a job, and was made with an entry that the spec no longer has.
+func (p *Pool) reachesTooMuch(w *Worker) bool {
+	warm := w.coming() || w.State == lifecycle.Idle || w.State == lifecycle.Stopped
+	return warm && p.Mode != Draining && closes(w.Revision.Spec.Allow, p.Spec.Allow)
 }
 
 // withdraw drops the revisions that a pool would otherwise fall back on. It
