@@ -52,6 +52,9 @@ func TestF18WorkersInEveryStateAreAdoptedAndCharged(t *testing.T) {
 				}
 
 				m = w.start(config)
+				if lose {
+					pass(3 * time.Minute) // for the worker that looks for jobs which were handed back
+				}
 				assert.Equal(t, before, names(w.host.Workers()))
 				assert.Equal(t, [2]int{1, 1}, tiers(m.pool("linux")))
 				others := w.queue("other", 4, held)

@@ -38,7 +38,11 @@ func (p *Pool) HandedBack() bool { return p.Open() && p.Demand.backlog > 0 }
 
 // Backlog is how many jobs would wait on GitHub if this process ended now.
 func (p *Pool) Backlog(now time.Time) int {
-	return max(p.Demand.backlog, p.realJobs(&clock{now: now}))
+	jobs := max(p.Demand.backlog, p.realJobs(&clock{now: now}))
+	if p.Demand.unfamiliar {
+		return max(jobs, 1)
+	}
+	return jobs
 }
 
 // RestoreBacklog takes in what [Pool.Backlog] last gave in an earlier process.
@@ -79,8 +83,7 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 	if !d.Known {
 		return nil
 	}
-	admitted := p.allowed > 0 // until then no job is asked for
-	unaccounted := !p.awaitsNews(c) && admitted && len(d.lapsed) > 0
+	unaccounted := !p.awaitsNews(c) && len(d.lapsed) > 0
 	switch {
 	case !wantsSession:
 		return []Action{{Verb: stopCounting}}
@@ -88,7 +91,11 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 		if !d.interrupted && len(p.passedOver(backlogGoneAfter, c)) > 0 {
 			return []Action{{Verb: forgetBacklog}}
 		}
-	case unaccounted && p.hasSpareRoom():
+	case d.unfamiliar && !p.Listed:
+		// No job is asked for yet, and a warm worker may turn up.
+	case d.unfamiliar && p.tally().available == 0:
+		return []Action{{Verb: handBack}}
+	case d.unfamiliar, unaccounted && p.hasSpareRoom():
 		return []Action{{Verb: forgetBacklog}} // any that are still queued will be assigned, and can start
 	case len(d.arrivals) != p.realJobs(c):
 		return []Action{{Verb: countArrivals}}
@@ -140,13 +147,6 @@ type jobKey struct {
 	name string
 }
 
-func (d *Demand) noteLapse(key jobKey) {
-	if d.lapsed == nil {
-		d.lapsed = map[jobKey]struct{}{}
-	}
-	d.lapsed[key] = struct{}{}
-}
-
 // trackLapses notes which jobs have lapsed here and have not been heard of since.
 func (p *Pool) trackLapses(job github.Job, now time.Time) {
 	d := &p.Demand
@@ -155,7 +155,10 @@ func (p *Pool) trackLapses(job github.Job, now time.Time) {
 		delete(d.lapsed, key)
 		return
 	}
-	d.noteLapse(key)
+	if d.lapsed == nil {
+		d.lapsed = map[jobKey]struct{}{}
+	}
+	d.lapsed[key] = struct{}{}
 	d.backlogMoved = now
 	// A new session also brings the news of earlier lapses.
 	if d.Known && now.Sub(d.knownSince) > backlogGoneAfter {
@@ -175,6 +178,7 @@ func (p *Pool) handBack(now time.Time) {
 	d := &p.Demand
 	d.backlog = max(p.Backlog(now), len(d.lapsed))
 	d.arrivals = nil
+	d.unfamiliar = false
 }
 
 // stopCounting forgets GitHub's count as the session closes, and remembers the jobs that wait.

@@ -46,6 +46,7 @@ type Demand struct {
 	interrupted  bool                // the listener has a fault, so jobs may not be arriving
 	arrivals     []time.Time         // of the believed jobs that wait, oldest first
 	backlog      int                 // jobs that were handed back, less those started since
+	unfamiliar   bool                // whoever served the scale set before may have left a backlog
 	backlogMoved time.Time           // when one of them last started, or a lapse was last heard of
 	lapsed       map[jobKey]struct{} // jobs that have lapsed here, and have not been heard of since
 }
@@ -73,9 +74,7 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 		arrived = arrived || e.Kind == github.JobAssigned
 	}
 	if r.ScaleSetID != 0 && r.ScaleSetID != d.scaleSet {
-		if r.Unfamiliar {
-			d.noteLapse(jobKey{}) // whoever served it before may have handed jobs back
-		}
+		d.unfamiliar = d.unfamiliar || r.Unfamiliar
 		p.moveTo(r.ScaleSetID)
 	}
 	if !r.Connected || !p.Open() {
@@ -216,6 +215,7 @@ func (p *Pool) applyToDemand(verb Verb, now time.Time) {
 	case forgetBacklog:
 		p.Demand.backlog = 0
 		p.Demand.lapsed = nil
+		p.Demand.unfamiliar = false
 	case stopCounting:
 		p.stopCounting(now)
 	case countArrivals:
