@@ -26,11 +26,12 @@ done </etc/resolv.conf
 
 # One transaction, so that no packet meets half a table.
 load() {
-	printf '%s\n' "define engine_dns = { ${servers:-8.8.8.8} }" "add table inet $table" "delete table inet $table" "$@" | nft -f - &&
-		loaded=$(nft list table inet "$table") && [ -n "$loaded" ]
+	printf '%s\n' "define engine_dns = { ${servers:-8.8.8.8} }" "add table inet $table" "delete table inet $table" "$@" | nft -f -
 }
 
 load "$@" || fail "nft could not load the rules"
+# Read only this once: a later reading could catch the next change, and take it for right.
+loaded=$(nft list table inet "$table") || fail "nft could not read the rules back"
 echo ::pitcrew::confined
 
 # The monitor tells of a change at once. The ticks make up for any that it misses.
