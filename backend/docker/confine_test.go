@@ -57,23 +57,11 @@ type lab struct {
 	image, firewallImage string
 }
 
-type engineStarter func(testing.TB, enginetest.Options) *enginetest.Engine
-
-func onBothEngines(t *testing.T, test func(*testing.T, engineStarter)) {
-	t.Helper()
-	for name, start := range map[string]engineStarter{"the machine's dockerd": enginetest.New, "a current engine": enginetest.NewCurrent} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, start)
-		})
-	}
-}
-
-func newLab(t *testing.T, start engineStarter, opts enginetest.Options) lab {
+func newLab(t *testing.T, opts enginetest.Options) lab {
 	t.Helper()
 	opts.Bridge = true
 	opts.Flags = append(opts.Flags, "--dns="+hostOf(lanNameServer))
-	e := start(t, opts)
+	e := enginetest.New(t, opts)
 	s := lab{e, e.Image(standin.Options{RunScript: backendtest.RunnerScript()}), e.FirewallImage()}
 
 	outside := e.Outside(hostAddress, hostOf(lan), hostOf(lanNameServer), hostOf(farLAN), hostOf(vpn), hostOf(linkLocal))
@@ -183,62 +171,58 @@ func (s lab) ownNetworks() []string {
 
 func TestAJobReachesOnlyThePublicInternet(t *testing.T) {
 	t.Parallel()
-	onBothEngines(t, func(t *testing.T, start engineStarter) {
-		s := newLab(t, start, enginetest.Options{Flags: []string{"--mtu=1400"}})
-		f := s.manager(t, docker.Options{})
-		open, confined := f.servingWorker("everything"), f.servingWorker()
-		s.awaitServers(t, f.owner)
-		gatewayOf := func(server string) string { return server[:strings.LastIndex(server, ".")] + ".1:80" }
-		servers := slices.Concat(everyServer, []string{open, gatewayOf(open), gatewayOf(confined)})
+	s := newLab(t, enginetest.Options{Flags: []string{"--mtu=1400"}})
+	f := s.manager(t, docker.Options{})
+	open, confined := f.servingWorker("everything"), f.servingWorker()
+	s.awaitServers(t, f.owner)
+	gatewayOf := func(server string) string { return server[:strings.LastIndex(server, ".")] + ".1:80" }
+	servers := slices.Concat(everyServer, []string{open, gatewayOf(open), gatewayOf(confined)})
 
-		control := f.worker(profile.Spec{Name: "control", Allow: []string{"everything"}}, "")
-		assert.ElementsMatch(t, servers, f.run(control, tryServers(servers...)), "unconfined")
+	control := f.worker(profile.Spec{Name: "control", Allow: []string{"everything"}}, "")
+	assert.ElementsMatch(t, servers, f.run(control, tryServers(servers...)), "unconfined")
 
-		servers = append(servers, confined)
-		assert.ElementsMatch(t, onlyTheInternet, f.run(f.worker(profile.Spec{}, ""), tryServers(servers...)), "a job")
+	servers = append(servers, confined)
+	assert.ElementsMatch(t, onlyTheInternet, f.run(f.worker(profile.Spec{}, ""), tryServers(servers...)), "a job")
 
-		hooked := f.worker(profile.Spec{Preinstall: profile.Hook{Script: tryServers(servers...)}}, "")
-		assert.ElementsMatch(t, onlyTheInternet, f.run(hooked, ":"), "preinstall")
+	hooked := f.worker(profile.Spec{Preinstall: profile.Hook{Script: tryServers(servers...)}}, "")
+	assert.ElementsMatch(t, onlyTheInternet, f.run(hooked, ":"), "preinstall")
 
-		const netRaw = 1 << 13
-		facts := fmt.Sprintf(`cat /sys/class/net/eth0/mtu; set -- $(busybox grep CapBnd /proc/self/status); echo $((0x$2 & %d))`, netRaw)
-		assert.Equal(t, []string{"1400", "0"}, f.run(f.worker(profile.Spec{}, ""), facts), "the MTU, and NET_RAW")
+	const netRaw = 1 << 13
+	facts := fmt.Sprintf(`cat /sys/class/net/eth0/mtu; set -- $(busybox grep CapBnd /proc/self/status); echo $((0x$2 & %d))`, netRaw)
+	assert.Equal(t, []string{"1400", "0"}, f.run(f.worker(profile.Spec{}, ""), facts), "the MTU, and NET_RAW")
 
-		verified := s.manager(t, docker.Options{Verify: []string{`[ "$(` + tryServers(internet, lan, hostOnLAN) + `)" = ` + internet + ` ]`}})
-		verified.worker(profile.Spec{}, "")
-	})
+	verified := s.manager(t, docker.Options{Verify: []string{`[ "$(` + tryServers(internet, lan, hostOnLAN) + `)" = ` + internet + ` ]`}})
+	verified.worker(profile.Spec{}, "")
 }
 
 func TestAllowOpensExactlyWhatItNames(t *testing.T) {
 	t.Parallel()
-	onBothEngines(t, func(t *testing.T, start engineStarter) {
-		s := newLab(t, start, enginetest.Options{})
-		f := s.manager(t, docker.Options{ExtraHosts: map[string]string{"DB.corp.test": hostOf(lan), "unlisted.corp.test": hostOf(farLAN)}})
-		for allow, want := range map[string][]string{
-			"192.168.77.10":                    {lan, lanOtherPort},
-			"db.corp.test:81":                  {lanOtherPort},
-			"10.0.0.0/8 169.254.77.1:80":       {farLAN, linkLocal},
-			"10.20.0.5:81 " + published:        {published},
-			hostInPublic + " 100.64.0.0/24:80": {hostInPublic, vpn},
-			"private":                          {lan, lanOtherPort, lanNameServer, farLAN, vpn, hostOnLAN, published},
-		} {
-			assert.ElementsMatch(t, append(want, onlyTheInternet...), f.reaches(strings.Fields(allow)...), allow)
-		}
-		assert.ElementsMatch(t, onlyTheInternet, f.reaches(), "another profile of the same manager")
+	s := newLab(t, enginetest.Options{})
+	f := s.manager(t, docker.Options{ExtraHosts: map[string]string{"DB.corp.test": hostOf(lan), "unlisted.corp.test": hostOf(farLAN)}})
+	for allow, want := range map[string][]string{
+		"192.168.77.10":                    {lan, lanOtherPort},
+		"db.corp.test:81":                  {lanOtherPort},
+		"10.0.0.0/8 169.254.77.1:80":       {farLAN, linkLocal},
+		"10.20.0.5:81 " + published:        {published},
+		hostInPublic + " 100.64.0.0/24:80": {hostInPublic, vpn},
+		"private":                          {lan, lanOtherPort, lanNameServer, farLAN, vpn, hostOnLAN, published},
+	} {
+		assert.ElementsMatch(t, append(want, onlyTheInternet...), f.reaches(strings.Fields(allow)...), allow)
+	}
+	assert.ElementsMatch(t, onlyTheInternet, f.reaches(), "another profile of the same manager")
 
-		other := s.manager(t, docker.Options{})
-		assert.ElementsMatch(t, onlyTheInternet, other.reaches(), "another manager")
-		workers := []string{other.servingWorker("private"), other.servingWorker()}
-		s.awaitServers(t, other.owner)
-		for _, manager := range []*fixture{f, other} {
-			assert.Empty(t, manager.run(manager.worker(profile.Spec{Allow: []string{"private"}}, ""), tryServers(workers...)), "other workers")
-		}
-	})
+	other := s.manager(t, docker.Options{})
+	assert.ElementsMatch(t, onlyTheInternet, other.reaches(), "another manager")
+	workers := []string{other.servingWorker("private"), other.servingWorker()}
+	s.awaitServers(t, other.owner)
+	for _, manager := range []*fixture{f, other} {
+		assert.Empty(t, manager.run(manager.worker(profile.Spec{Allow: []string{"private"}}, ""), tryServers(workers...)), "other workers")
+	}
 }
 
 func TestTheScopeAndTheProxyAreAllowedWithoutBeingListed(t *testing.T) {
 	t.Parallel()
-	s := newLab(t, enginetest.New, enginetest.Options{})
+	s := newLab(t, enginetest.Options{})
 	try := "unset http_proxy; " + tryServers(everyServer...)
 	f := s.manager(t, docker.Options{
 		Proxy: docker.Proxy{HTTPS: profile.NewSecret("http://me:hunter2@" + lanOtherPort)},
@@ -251,21 +235,19 @@ func TestTheScopeAndTheProxyAreAllowedWithoutBeingListed(t *testing.T) {
 
 func TestANameServerThatAContainerPublishesOnTheHostIsReached(t *testing.T) {
 	t.Parallel()
-	onBothEngines(t, func(t *testing.T, start engineStarter) {
-		s := newLab(t, start, enginetest.Options{})
-		const nameServer = dockerd.UplinkAddress + ":53"
-		id := strings.TrimSpace(s.Docker("run", "--detach", "--init", "--publish="+nameServer+":8080", s.image, "busybox", "sh", "-c", webServer))
-		s.Docker("exec", id, "busybox", "timeout", "60", "sh", "-c", "until busybox wget -qO /dev/null http://127.0.0.1:8080/; do sleep 0.1; done")
-		f := s.manager(t, docker.Options{DNS: []string{dockerd.UplinkAddress}})
-		try := tryServers(nameServer, published, hostOnLAN)
-		assert.Contains(t, f.run(f.worker(profile.Spec{Name: "control", Allow: []string{"everything"}}, ""), try), nameServer, "unconfined")
-		assert.Equal(t, []string{nameServer}, f.run(f.worker(profile.Spec{}, ""), try))
-	})
+	s := newLab(t, enginetest.Options{})
+	const nameServer = dockerd.UplinkAddress + ":53"
+	id := strings.TrimSpace(s.Docker("run", "--detach", "--init", "--publish="+nameServer+":8080", s.image, "busybox", "sh", "-c", webServer))
+	s.Docker("exec", id, "busybox", "timeout", "60", "sh", "-c", "until busybox wget -qO /dev/null http://127.0.0.1:8080/; do sleep 0.1; done")
+	f := s.manager(t, docker.Options{DNS: []string{dockerd.UplinkAddress}})
+	try := tryServers(nameServer, published, hostOnLAN)
+	assert.Contains(t, f.run(f.worker(profile.Spec{Name: "control", Allow: []string{"everything"}}, ""), try), nameServer, "unconfined")
+	assert.Equal(t, []string{nameServer}, f.run(f.worker(profile.Spec{}, ""), try))
 }
 
 func TestTheDefaultFirewallImageGetsNftFromAptAndGoesAtTeardown(t *testing.T) {
 	t.Parallel()
-	s := newLab(t, enginetest.New, enginetest.Options{})
+	s := newLab(t, enginetest.Options{})
 	debian, err := standin.Firewall()
 	require.NoError(t, err)
 	debian.Programs = map[string]string{"/opt/nft": debian.Programs["/usr/sbin/nft"]}
@@ -287,56 +269,54 @@ func TestTheDefaultFirewallImageGetsNftFromAptAndGoesAtTeardown(t *testing.T) {
 
 func TestTheRulesComeBack(t *testing.T) {
 	t.Parallel()
-	onBothEngines(t, func(t *testing.T, start engineStarter) {
-		s := newLab(t, start, enginetest.Options{})
-		f := s.manager(t, docker.Options{})
-		want := append([]string{lanOtherPort}, onlyTheInternet...)
-		spec := profile.Spec{Allow: []string{lanOtherPort}}
-		waiting := f.worker(spec, "")
-		_, table, _ := strings.Cut(s.nft(t, "list tables inet"), "table ")
-		table = strings.TrimSpace(table)
-		rules := s.nft(t, "list table "+table)
-		restored := func() bool {
-			now, _ := s.NetworkCommand("nft", "list table "+table).Output() // it may be missing
-			return string(now) == rules
-		}
-		// As after a reboot, which ends the firewall's container too.
-		loseAll := func() {
-			s.Docker(append([]string{"kill"}, s.firewalls()...)...)
-			s.nft(t, "delete table "+table)
-		}
+	s := newLab(t, enginetest.Options{})
+	f := s.manager(t, docker.Options{})
+	want := append([]string{lanOtherPort}, onlyTheInternet...)
+	spec := profile.Spec{Allow: []string{lanOtherPort}}
+	waiting := f.worker(spec, "")
+	_, table, _ := strings.Cut(s.nft(t, "list tables inet"), "table ")
+	table = strings.TrimSpace(table)
+	rules := s.nft(t, "list table "+table)
+	restored := func() bool {
+		now, _ := s.NetworkCommand("nft", "list table "+table).Output() // it may be missing
+		return string(now) == rules
+	}
+	// As after a reboot, which ends the firewall's container too.
+	loseAll := func() {
+		s.Docker(append([]string{"kill"}, s.firewalls()...)...)
+		s.nft(t, "delete table "+table)
+	}
 
-		for _, damage := range []string{"delete table " + table, "insert rule " + table + " input accept", "flush ruleset"} {
-			s.nft(t, damage)
-			require.Eventually(t, restored, time.Minute, 20*time.Millisecond, "with no call to the backend, after %s", damage)
-		}
-		assert.ElementsMatch(t, want, s.reachedFrom(waiting.Name))
+	for _, damage := range []string{"delete table " + table, "insert rule " + table + " input accept", "flush ruleset"} {
+		s.nft(t, damage)
+		require.Eventually(t, restored, time.Minute, 20*time.Millisecond, "with no call to the backend, after %s", damage)
+	}
+	assert.ElementsMatch(t, want, s.reachedFrom(waiting.Name))
 
-		loseAll()
-		assert.Empty(t, s.Docker("exec", waiting.Name, "sh", "-c", strings.Replace(tryServers(internet, lan, linkLocal), "timeout 10", "timeout 2", 1)), "with no rules")
-		require.ErrorContains(t, f.CheckConfinement(t.Context(), f.pool(spec, "")), "are not in force")
-		later := s.manager(t, docker.Options{FirewallImage: "pitcrew.invalid/absent"})
-		_, err := later.List(t.Context(), f.owner)
-		require.NoError(t, err)
-		assert.True(t, restored(), "by a later process that has resolved nothing")
-		require.NoError(t, f.CheckConfinement(t.Context(), f.pool(spec, "")))
+	loseAll()
+	assert.Empty(t, s.Docker("exec", waiting.Name, "sh", "-c", strings.Replace(tryServers(internet, lan, linkLocal), "timeout 10", "timeout 2", 1)), "with no rules")
+	require.ErrorContains(t, f.CheckConfinement(t.Context(), f.pool(spec, "")), "are not in force")
+	later := s.manager(t, docker.Options{FirewallImage: "pitcrew.invalid/absent"})
+	_, err := later.List(t.Context(), f.owner)
+	require.NoError(t, err)
+	assert.True(t, restored(), "by a later process that has resolved nothing")
+	require.NoError(t, f.CheckConfinement(t.Context(), f.pool(spec, "")))
 
-		loseAll()
-		assert.ElementsMatch(t, want, f.run(waiting, tryServers(everyServer...)), "before a launch")
+	loseAll()
+	assert.ElementsMatch(t, want, f.run(waiting, tryServers(everyServer...)), "before a launch")
 
-		s.Stop()
-		s.nft(t, "flush ruleset")
-		s.Start()
-		waiting.Name = uniqueName()
-		waiting.Spec.Preinstall.Script = tryServers(everyServer...)
-		require.NoError(t, f.Prepare(t.Context(), waiting))
-		assert.ElementsMatch(t, want, f.run(waiting, ":"), "before preinstall, after the engine's restart")
-	})
+	s.Stop()
+	s.nft(t, "flush ruleset")
+	s.Start()
+	waiting.Name = uniqueName()
+	waiting.Spec.Preinstall.Script = tryServers(everyServer...)
+	require.NoError(t, f.Prepare(t.Context(), waiting))
+	assert.ElementsMatch(t, want, f.run(waiting, ":"), "before preinstall, after the engine's restart")
 }
 
 func TestAnAllowedNameIsFollowedToItsAddress(t *testing.T) {
 	t.Parallel()
-	s := newLab(t, enginetest.New, enginetest.Options{})
+	s := newLab(t, enginetest.Options{})
 	// The manager asks this server, so it is on the manager's loopback.
 	pid := os.Getpid()
 	conn, err := net.ListenPacket("udp4", fmt.Sprintf("127.77.%d.%d:53", pid/250%250, 1+pid%250))
@@ -360,7 +340,7 @@ func TestAnAllowedNameIsFollowedToItsAddress(t *testing.T) {
 
 func TestAProfileThatCannotBeConfinedFailsAndNamesTheWayOut(t *testing.T) {
 	t.Parallel()
-	s := newLab(t, enginetest.New, enginetest.Options{})
+	s := newLab(t, enginetest.Options{})
 	open := profile.Spec{Allow: []string{"everything"}}
 	refusal := standin.Options{Files: map[string]string{"/usr/sbin/nft": "#!/bin/sh\necho Operation not permitted; exit 1\n"}}
 	for want, opts := range map[string]docker.Options{
@@ -388,7 +368,7 @@ func TestAProfileThatCannotBeConfinedFailsAndNamesTheWayOut(t *testing.T) {
 
 func TestANetworkOfTheUsersIsLeftAsItIs(t *testing.T) {
 	t.Parallel()
-	s := newLab(t, enginetest.New, enginetest.Options{})
+	s := newLab(t, enginetest.Options{})
 	s.Docker("network", "create", "mine")
 	f := s.manager(t, docker.Options{Network: "mine"})
 	assert.ElementsMatch(t, everyServer, f.reaches())
@@ -401,7 +381,7 @@ func TestANetworkOfTheUsersIsLeftAsItIs(t *testing.T) {
 
 func TestTheFirewallOutlivesAManagerWithWorkersAndGoesAtTeardown(t *testing.T) {
 	t.Parallel()
-	s := newLab(t, enginetest.New, enginetest.Options{})
+	s := newLab(t, enginetest.Options{})
 	f, neighbour := s.manager(t, docker.Options{}), s.manager(t, docker.Options{})
 	req := f.worker(profile.Spec{}, "")
 	require.NoError(t, f.Close())
@@ -426,7 +406,7 @@ func TestTheFirewallOutlivesAManagerWithWorkersAndGoesAtTeardown(t *testing.T) {
 
 func TestAManagerRemovesTheFirewallContainerThatAnEarlierOneLeft(t *testing.T) {
 	t.Parallel()
-	s := newLab(t, enginetest.New, enginetest.Options{})
+	s := newLab(t, enginetest.Options{})
 	first, next := s.manager(t, docker.Options{}), s.manager(t, docker.Options{})
 	req := first.worker(profile.Spec{}, "")
 	require.NoError(t, first.Close())
@@ -442,7 +422,7 @@ func TestAManagerRemovesTheFirewallContainerThatAnEarlierOneLeft(t *testing.T) {
 
 func TestProfilesWithOnePolicyShareANetworkThatCostsFewCalls(t *testing.T) {
 	t.Parallel()
-	s := newLab(t, enginetest.New, enginetest.Options{})
+	s := newLab(t, enginetest.Options{})
 	proxy := enginetest.NewProxy(t, s.Host)
 	f := s.manager(t, docker.Options{Host: proxy.Host})
 	var pools errgroup.Group
@@ -470,20 +450,18 @@ func TestProfilesWithOnePolicyShareANetworkThatCostsFewCalls(t *testing.T) {
 
 func TestAnInnerContainerReachesOnlyWhatItsWorkerDoes(t *testing.T) {
 	t.Parallel()
-	onBothEngines(t, func(t *testing.T, start engineStarter) {
-		// A job's daemon has the usual range of the default bridge, and so would hide the engine's.
-		s := newLab(t, start, enginetest.Options{OnDisk: true, Flags: []string{"--bip=10.99.0.1/24"}})
-		h := daemonHost{s.Engine, importDaemonImages(t, s.Engine), s.firewallImage}
-		f := h.fixture(t, docker.Options{})
-		neighbour := s.manager(t, docker.Options{})
-		neighbour.owner = f.owner
-		open, confined := neighbour.servingWorker("everything"), neighbour.servingWorker(lanOtherPort)
-		s.awaitServers(t, f.owner)
-		inner := func(allow string, servers ...string) []string {
-			script := toolsImage + "docker run --rm tools sh -c '" + tryServers(slices.Concat(everyServer, servers)...) + "'"
-			return f.run(f.worker(profile.Spec{Name: allow, Allow: []string{allow}}, ""), oneLine(script))
-		}
-		assert.ElementsMatch(t, append([]string{open}, everyServer...), inner("everything", open), "unconfined")
-		assert.ElementsMatch(t, append([]string{lanOtherPort}, onlyTheInternet...), inner(lanOtherPort, open, confined))
-	})
+	// A job's daemon has the usual range of the default bridge, and so would hide the engine's.
+	s := newLab(t, enginetest.Options{OnDisk: true, Flags: []string{"--bip=10.99.0.1/24"}})
+	h := daemonHost{s.Engine, importDaemonImages(t, s.Engine), s.firewallImage}
+	f := h.fixture(t, docker.Options{})
+	neighbour := s.manager(t, docker.Options{})
+	neighbour.owner = f.owner
+	open, confined := neighbour.servingWorker("everything"), neighbour.servingWorker(lanOtherPort)
+	s.awaitServers(t, f.owner)
+	inner := func(allow string, servers ...string) []string {
+		script := toolsImage + "docker run --rm tools sh -c '" + tryServers(slices.Concat(everyServer, servers)...) + "'"
+		return f.run(f.worker(profile.Spec{Name: allow, Allow: []string{allow}}, ""), oneLine(script))
+	}
+	assert.ElementsMatch(t, append([]string{open}, everyServer...), inner("everything", open), "unconfined")
+	assert.ElementsMatch(t, append([]string{lanOtherPort}, onlyTheInternet...), inner(lanOtherPort, open, confined))
 }

@@ -49,7 +49,7 @@ func TestInitAsksOnATerminalUntilAnAnswerIsSound(t *testing.T) {
 	require.NoError(t, h.command("validate").Run())
 }
 
-func TestATokenCommandRunsOnceAtAStartAndOnceAtEachReload(t *testing.T) {
+func TestATokenCommandRunsOnceAtAStartARejectionAndAReload(t *testing.T) {
 	m := newMac(t)
 	m.env = []string{"HOME=" + m.dir, "PATH=" + os.Getenv("PATH")}
 	m.serve(m.tart.Home, "one", "two")
@@ -58,11 +58,13 @@ func TestATokenCommandRunsOnceAtAStartAndOnceAtEachReload(t *testing.T) {
 	m.write("token", "stale")
 	manager, expect := m.start()
 	m.awaitStatus(`one .* failing`)
+	m.awaitStatus(`two .* failing`)
+	assert.Equal(t, "ran\nran\n", m.read("runs"))
 
 	m.write("token", m.github.Token())
 	expect(syscall.SIGHUP, "signs in afresh")
 	m.awaitStatus(`one .* ready`)
-	assert.Equal(t, "ran\nran\n", m.read("runs"))
+	assert.Equal(t, "ran\nran\nran\n", m.read("runs"))
 
 	m.write("print.sh", "cat token; echo locked >&2; exit 1")
 	expect(syscall.SIGHUP, "exit status 1: locked")
