@@ -138,6 +138,26 @@ func TestJobsOutlastAFaultOfHours(t *testing.T) {
 	}
 }
 
+func TestHoursOfFailedStartsLeaveFewRunnersToDeregister(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(upTo("linux", 4))
+		config.Logger = nil
+		m := w.start(config)
+		w.spoilRunners(githubtest.Crash)
+		w.failGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpRemoveRunner)
+		queued := w.queue("linux", 1, time.Second)
+		pass(2 * time.Hour)
+		require.Less(t, len(m.pool("linux").Workers), 40)
+		require.Less(t, w.github.Calls(githubtest.OpRemoveRunner), 1500)
+
+		w.spoilRunners("")
+		w.github.Intercept(nil)
+		queued.succeed(t, 2*time.Minute)
+		pass(moment)
+		w.clean()
+	})
+}
+
 func TestJobsOutlastALowDisk(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		host := &meteredHost{Memory: w.host}

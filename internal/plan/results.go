@@ -78,6 +78,9 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 	case err == nil:
 		// A worker that turned busy meanwhile has finished its job, and is left to exit.
 		w.runner = unregistered
+		if w.runnerRetry.Failures > 0 {
+			p.retryDeadRunners()
+		}
 		if !p.Demand.Known {
 			delete(p.Demand.exited, w.Name) // with no session, this is the only news that GitHub has ended its job
 		}
@@ -90,7 +93,7 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 	case w.State == lifecycle.Removing:
 		// GitHub can hold a dead runner's job for hours.
 		w.Trouble = err.Error()
-		limit := callCap
+		limit := p.deadRunnerCap()
 		if errors.Is(err, github.ErrBusy) {
 			limit = slowCap
 		}

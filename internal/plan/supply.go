@@ -113,7 +113,7 @@ func (p *Pool) allowance(c *clock) int {
 		return 0
 	case p.Hold.Failures == 0 && rev.Retry.Failures == 0:
 		return math.MaxInt
-	case !c.reached(p.Hold.Until) || !c.reached(rev.Retry.Until):
+	case !c.reached(p.Hold.Until) || !c.reached(rev.Retry.Until) || p.awaitsDeadRunners(c):
 		return 0
 	case p.Hold.Failures > 0 && p.tally().coming > 0, rev.Retry.Failures > 0 && p.trying(rev):
 		return 0
