@@ -272,6 +272,21 @@ func TestAHandedBackJobIsNotAcceptedForAWorkerOfAReplacedScaleSet(t *testing.T) 
 	})
 }
 
+func TestLabelsChangeWhileJobsAreHandedBackAfterRunnersFailed(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		labelled := func(label string) pitcrew.Config {
+			return w.config(profile.Fixed(profile.Spec{Name: "linux", Labels: []string{label}}, profile.Capacity{Max: 3, Hot: 2}))
+		}
+		w.spoilRunners(githubtest.JobGone)
+		m := w.start(labelled("old"))
+		queued := w.queue("linux", 1, time.Second)
+		pass(longJob)
+		require.NoError(t, m.Apply(t.Context(), labelled("new")))
+		w.spoilRunners("")
+		queued.succeed(t, 5*time.Minute)
+	})
+}
+
 func TestAHandedBackJobThatIsCancelledGivesUpItsPlace(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.start(w.smallAndLarge())

@@ -33,8 +33,9 @@ const (
 	backlogGoneAfter = time.Minute
 )
 
-// HandedBack reports that the pool has left its waiting jobs with GitHub.
-func (p *Pool) HandedBack() bool { return p.Open() && p.Demand.backlog > 0 }
+// HandedBack reports that the pool has left its waiting jobs with GitHub. A scale set
+// that is being replaced is assigned none, so the backlog waits until that is done.
+func (p *Pool) HandedBack() bool { return p.Open() && !p.Demand.Relabelling && p.Demand.backlog > 0 }
 
 // Backlog is how many jobs would wait on GitHub if this process ended now.
 func (p *Pool) Backlog(now time.Time) int {
@@ -80,7 +81,7 @@ func (p *Pool) SessionEnded(fault error, now time.Time) {
 func (p *Pool) checkBacklog(c *clock) []Action {
 	d := &p.Demand
 	wantsSession := p.wantsSession(c)
-	if !d.Known {
+	if !d.Known || d.Relabelling {
 		return nil
 	}
 	unaccounted := !p.awaitsNews(c) && len(d.lapsed) > 0
