@@ -64,6 +64,8 @@ type baseline struct {
 	free, peak int64
 	// written has what jobs had written. A worker that began later had written nothing.
 	written map[*Worker]int64
+	// late reports that jobs had begun, and were not measured. They may have grown by more than the disk has lost since.
+	late bool
 }
 
 func (b baseline) of(w *Worker) (written int64, known bool) {
@@ -88,6 +90,7 @@ func (d *DiskWatch) Saw(free int64, empty bool, now time.Time) {
 	d.peak = max(d.peak, free)
 	if empty || d.base.at.IsZero() {
 		d.rebase(map[*Worker]int64{})
+		d.base.late = !empty
 		d.disk = ""
 		d.peak = free
 	}
@@ -179,7 +182,8 @@ func (d *DiskWatch) Surveyed(uses map[*Worker]backend.DiskUse, now time.Time) *V
 		}
 		growth := bytes - before
 		// Far more than the disk has lost is not on the disk, but in sparse or cloned files.
-		if growth > 2*fall || w.Gone() {
+		sparse := growth > 2*fall && !d.base.late
+		if sparse || w.Gone() {
 			continue
 		}
 		outside -= growth

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/backend"
 )
@@ -62,4 +63,20 @@ func TestOnlyWritesToTheFullerOfTwoDisksCount(t *testing.T) {
 		d.Saw(gib/2, false, now)
 		assert.Equal(t, tc.blamed, d.Surveyed(map[*Worker]backend.DiskUse{w: tc.after}, now) != nil, name)
 	}
+}
+
+// A remote engine's disk cannot be read until an image is there, so the first reading can come as a job writes.
+func TestAFirstReadingThatComesLateBlamesNoSmallerJob(t *testing.T) {
+	const mib = 1 << 20
+	start := time.Unix(1000, 0)
+	filler := &Worker{Name: "filler", Created: start, Revision: &Revision{}}
+	neighbour := &Worker{Name: "neighbour", Created: start, Revision: &Revision{}}
+	d := DiskWatch{Reserve: DiskReserve(DefaultMinFreeDisk)}
+	d.Saw(1500*mib, false, start.Add(5*time.Second))
+	now := start.Add(10 * time.Second)
+	d.Saw(500*mib, false, now)
+
+	verdict := d.Surveyed(map[*Worker]backend.DiskUse{filler: {Written: 8000 * mib}, neighbour: {Written: 900 * mib}}, now)
+	require.NotNil(t, verdict)
+	assert.Equal(t, "filler", verdict.Worker.Name)
 }
