@@ -363,6 +363,24 @@ func TestHandingJobsBackIsAnnouncedOnce(t *testing.T) {
 	})
 }
 
+func TestJobsThatRanWhileNoManagerDidLeaveTheBacklog(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		standIn := w.runner
+		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+			timing.Sleep(ctx, 20*time.Second)
+			return standIn(ctx, jit, out)
+		}
+		m := w.serve(upTo("linux", 3))
+		queued := w.queue("linux", 3, time.Second)
+		pass(moment)
+		m.detach()
+		queued.succeed(t, time.Minute)
+
+		m = w.serve(upTo("linux", 3))
+		require.Equal(t, new(0), m.pool("linux").Waiting)
+	})
+}
+
 func TestJobsThatAdoptedWorkersTakeLeaveTheBacklog(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		standIn := w.runner

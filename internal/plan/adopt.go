@@ -63,6 +63,9 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 		w.machine, w.runner = parked, unregistered
 		p.move(w, lifecycle.Stopped, now)
 	case backend.Exited:
+		if f.Awaited {
+			p.jobTaken(w, now) // most likely it has run one of the jobs that were waiting for it
+		}
 		w.machine, w.Cause = spent, lifecycle.CauseAbandoned
 		p.move(w, lifecycle.Removing, now)
 	case backend.Launched:
