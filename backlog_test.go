@@ -158,6 +158,21 @@ func TestHoursOfFailedStartsLeaveFewRunnersToDeregister(t *testing.T) {
 	})
 }
 
+func TestWaitingJobsTryTheNewSpecWhenTheOldOneFailsToo(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		hooked := func(script string) profile.Profile {
+			return linux(profile.Spec{Preinstall: profile.Hook{Script: script}}, profile.Capacity{Max: 3})
+		}
+		m := w.serve(hooked("exit 1")) // no job has shown it to be broken, so it becomes the one to fall back on
+		m.apply(w.config(hooked("sleep 1")))
+		w.spoilRunners(githubtest.Crash)
+		queued := w.queue("linux", 2, time.Second)
+		pass(longJob)
+		w.spoilRunners("")
+		queued.succeed(t, 15*time.Minute)
+	})
+}
+
 func TestJobsOutlastALowDisk(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		host := &meteredHost{Memory: w.host}

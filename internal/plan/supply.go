@@ -152,6 +152,11 @@ func (p *Pool) starts(c *clock) []Action {
 			actions = append(actions, Action{Verb: Create, Worker: &Worker{Revision: rev, Backend: rev.Backend, Standby: standby, Tier: lifecycle.TierCold}})
 		}
 	}
+	// While the last good revision fails too, starts go one at a time, and jobs would take every one.
+	if s.jobs > 0 && s.trial < short.trial && p.Rollout.Serving().Retry.Failures > 0 {
+		s.jobs--
+		s.trial++
+	}
 	create(s.jobs+s.hot, p.Rollout.Serving(), false)
 	create(s.trial, p.Rollout.Current, false)
 	create(s.stock, p.Rollout.Serving(), true)
