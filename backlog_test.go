@@ -14,6 +14,7 @@ import (
 
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/internal/timing"
@@ -393,6 +394,25 @@ func TestJobsThatRanWhileNoManagerDidLeaveTheBacklog(t *testing.T) {
 
 		m = w.serve(upTo("linux", 3))
 		require.Equal(t, new(0), m.pool("linux").Waiting)
+	})
+}
+
+func TestAHandedBackJobOutlastsRebootsThatKillItsWorker(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.spoilRunners(githubtest.NeverConnect)
+		m := w.serve(upTo("linux", 1))
+		queued := w.queue("linux", 1, time.Second)
+		for range 5 {
+			pass(7 * time.Minute)
+			m.detach()
+			for _, worker := range w.host.Workers() {
+				w.host.Kill(worker.Name, backend.Exit{Code: 143})
+			}
+			m = w.serve(upTo("linux", 1))
+		}
+		w.spoilRunners("")
+		queued.succeed(t, 10*time.Minute)
+		require.Equal(t, 1, queued.mostLapses())
 	})
 }
 

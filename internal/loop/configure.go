@@ -81,7 +81,7 @@ func (l *Loop) newPool(key poolKey) *pool {
 		report: github.Report{Saved: record.Listener},
 	}
 	p.Key = key.profile + " " + key.scope
-	p.RestoreBacklog(record.Backlog)
+	p.RestoreBacklog(record.Backlog, record.HandedBack)
 	l.byKey[key] = p
 	return p
 }

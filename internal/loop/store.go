@@ -98,7 +98,8 @@ func (s *store) snapshot() statedir.State {
 func (l *Loop) remember(p *pool) {
 	record := statedir.Pool{
 		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, RunnerGroup: p.set.RunnerGroup,
-		Listener: p.report.Saved, Due: p.Due(), Backlog: p.Backlog(l.now), Awaited: p.Awaited(l.now),
+		Listener: p.report.Saved, Due: p.Due(), Backlog: p.Backlog(l.now),
+		HandedBack: p.HandedBack(), Awaited: p.Awaited(l.now),
 	}
 	for _, leases := range p.claim.Leases {
 		record.Charge = append(record.Charge, statedir.Charge{Cost: leases.Cost, Workers: leases.Working + leases.Spare + leases.Leaving})

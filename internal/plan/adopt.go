@@ -63,7 +63,7 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 		w.machine, w.runner = parked, unregistered
 		p.move(w, lifecycle.Stopped, now)
 	case backend.Exited:
-		if f.Awaited {
+		if f.Awaited && p.Demand.wasAssigned {
 			p.jobTaken(w, now) // most likely it has run one of the jobs that were waiting for it
 		}
 		w.machine, w.Cause = spent, lifecycle.CauseAbandoned

@@ -46,8 +46,11 @@ func (p *Pool) Backlog(now time.Time) int {
 	return jobs
 }
 
-// RestoreBacklog takes in what [Pool.Backlog] last gave in an earlier process.
-func (p *Pool) RestoreBacklog(jobs int) { p.Demand.backlog = max(0, jobs) }
+// RestoreBacklog takes in what [Pool.Backlog] and [Pool.HandedBack] last gave in an earlier process.
+func (p *Pool) RestoreBacklog(jobs int, handedBack bool) {
+	p.Demand.backlog = max(0, jobs)
+	p.Demand.wasAssigned = !handedBack
+}
 
 // WantsSession reports whether the pool should hold a message session.
 func (p *Pool) WantsSession(now time.Time) bool { return p.wantsSession(&clock{now: now}) }

@@ -46,6 +46,7 @@ type Demand struct {
 	interrupted  bool                // the listener has a fault, so jobs may not be arriving
 	arrivals     []time.Time         // of the believed jobs that wait, oldest first
 	backlog      int                 // jobs that were handed back, less those started since
+	wasAssigned  bool                // the restored backlog was of assigned jobs, which workers could take with no manager
 	unfamiliar   bool                // whoever served the scale set before may have left a backlog
 	backlogMoved time.Time           // when one of them last started, or a lapse was last heard of
 	lapsed       map[jobKey]struct{} // jobs that have lapsed here, and have not been heard of since

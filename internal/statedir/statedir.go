@@ -54,6 +54,8 @@ type Pool struct {
 	Due []string `json:"due,omitempty"`
 	// Backlog is how many jobs were waiting. They may have lapsed since, and must not be taken again before they can start.
 	Backlog int `json:"backlog,omitempty"`
+	// HandedBack reports that those jobs had been left in GitHub's queue.
+	HandedBack bool `json:"handed_back,omitempty"`
 	// Awaited names the workers that were idle or starting meanwhile. Each that takes a job takes one of those.
 	Awaited []string `json:"awaited,omitempty"`
 	// Charge stands for the pool's workers while its backend cannot be listed.
