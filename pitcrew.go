@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/pitcrew/pitcrew/admission"
-	"github.com/pitcrew/pitcrew/internal/loop"
-	"github.com/pitcrew/pitcrew/internal/plan"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/loop"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
 const (

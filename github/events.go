@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
 // sortJobs splits a message's jobs into events and offers to acquire.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
 // labelDigest is the same for lists that serve the same jobs.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+	"github.com/pitcrew/pitcrew/internal/github/access"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
 const cutInterval = time.Second

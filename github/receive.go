@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
-	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+	"github.com/pitcrew/pitcrew/internal/github/access"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 

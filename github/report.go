@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
 // report tells the pool all that is known, unless it has heard just that.

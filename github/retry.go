@@ -9,8 +9,8 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
-	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+	"github.com/pitcrew/pitcrew/internal/github/access"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 

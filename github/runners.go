@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
-	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+	"github.com/pitcrew/pitcrew/internal/github/access"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
 func (l *listener) Register(ctx context.Context, name string) (Registration, error) {

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
-	"github.com/pitcrew/pitcrew/internal/scaleset/memo"
+	"github.com/pitcrew/pitcrew/internal/github/memo"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
 // keepSet is long, because any call tells when the set is gone.

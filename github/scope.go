@@ -13,9 +13,9 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset"
-	"github.com/pitcrew/pitcrew/internal/scaleset/access"
-	"github.com/pitcrew/pitcrew/internal/scaleset/memo"
+	"github.com/pitcrew/pitcrew/internal/github/access"
+	"github.com/pitcrew/pitcrew/internal/github/memo"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
 const (

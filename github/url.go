@@ -1,6 +1,6 @@
 package github
 
-import "github.com/pitcrew/pitcrew/internal/scaleset/access"
+import "github.com/pitcrew/pitcrew/internal/github/access"
 
 // ParseURL returns the canonical address of the repository, organization or
 // enterprise that text points at or into. It takes a page's address or a clone

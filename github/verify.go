@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+	"github.com/pitcrew/pitcrew/internal/github/access"
 )
 
 // A Verifier is a Scope that can try its credential before a manager relies on it.

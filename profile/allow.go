@@ -3,7 +3,7 @@ package profile
 import (
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/allow"
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
 )
 
 func (c *checker) allow(entries []string) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/docker/docker/api/types/image"
 
-	"github.com/pitcrew/pitcrew/internal/runnerage"
+	"github.com/pitcrew/pitcrew/internal/backend/runnerage"
 )
 
 // An origin is the image that a runner is taken to be as old as.

@@ -16,7 +16,7 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerfile"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerfile"
 	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 

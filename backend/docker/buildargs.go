@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/dockerfile"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerfile"
 	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/docker/docker/client"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/allow"
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
 )
 
 var _ backend.ConfinementChecker = (*Backend)(nil)

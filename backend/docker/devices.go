@@ -7,7 +7,7 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 
-	"github.com/pitcrew/pitcrew/internal/hostpath"
+	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/backend/docker"
-	"github.com/pitcrew/pitcrew/internal/enginetest"
-	"github.com/pitcrew/pitcrew/internal/standin"
-	"github.com/pitcrew/pitcrew/internal/standin/standintest"
+	"github.com/pitcrew/pitcrew/internal/testing/enginetest"
+	"github.com/pitcrew/pitcrew/internal/testing/standin"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/standintest"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

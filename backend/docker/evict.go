@@ -15,7 +15,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
 // trim brings the caches of a worker that has gone within their caps. If there

@@ -20,8 +20,8 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/backend/docker"
-	"github.com/pitcrew/pitcrew/internal/enginetest"
-	"github.com/pitcrew/pitcrew/internal/standin"
+	"github.com/pitcrew/pitcrew/internal/testing/enginetest"
+	"github.com/pitcrew/pitcrew/internal/testing/standin"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/allow"
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
 )
 
 const (

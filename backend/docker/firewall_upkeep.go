@@ -12,7 +12,7 @@ import (
 	"github.com/docker/docker/api/types/filters"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/hostpath"
+	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 )
 
 // fitted reports whether the worker image is particular to the options.

@@ -15,7 +15,7 @@ import (
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
 // A holding is what a worker has to itself until it exits. It is kept in a

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/docker"
-	"github.com/pitcrew/pitcrew/internal/standin"
+	"github.com/pitcrew/pitcrew/internal/testing/standin"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/backend/docker"
-	"github.com/pitcrew/pitcrew/internal/standin"
+	"github.com/pitcrew/pitcrew/internal/testing/standin"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
 // labelFormat is the version of the labels, the tags, the marker files and the shell's protocol.

@@ -12,7 +12,7 @@ import (
 	"github.com/docker/docker/client"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
 // inspectsPlatformSince is the API version from which an inspect can choose one of an image's platforms.

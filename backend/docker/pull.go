@@ -16,7 +16,7 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
 const progressInterval = 5 * time.Second

@@ -13,7 +13,7 @@ import (
 	cerrdefs "github.com/containerd/errdefs"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

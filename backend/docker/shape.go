@@ -14,8 +14,8 @@ import (
 
 	"github.com/pitcrew/pitcrew/profile"
 
-	"github.com/pitcrew/pitcrew/internal/allow"
-	"github.com/pitcrew/pitcrew/internal/hostpath"
+	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
 )
 
 const defaultPIDs = 8192

@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/pitcrew/pitcrew/internal/hostpath"
+	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 )
 
 const tempDir = "/tmp"

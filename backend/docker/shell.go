@@ -15,8 +15,8 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/runnerlog"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

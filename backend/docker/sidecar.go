@@ -9,8 +9,8 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/hostpath"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/runnerage"
 	"github.com/pitcrew/pitcrew/internal/lazy"
-	"github.com/pitcrew/pitcrew/internal/runnerage"
 	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/profile"
 )

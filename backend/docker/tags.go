@@ -11,7 +11,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
 // Tags record which images are PitCrew's, as they are all that can be added to

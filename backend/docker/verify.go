@@ -9,7 +9,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/allow"
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pitcrew/pitcrew/internal/enginetest"
+	"github.com/pitcrew/pitcrew/internal/testing/enginetest"
 )
 
 const (

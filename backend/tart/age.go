@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/runnerage"
+	"github.com/pitcrew/pitcrew/internal/backend/runnerage"
 )
 
 // noteRunnerDate saves the date of an image's runner, which a guest has printed in

@@ -16,7 +16,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/backend/tart"
-	"github.com/pitcrew/pitcrew/internal/faketart"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart"
 )
 
 var realImage = flag.String("tart.image", "", "run the conformance suite against the tart in PATH, with clones of this image")

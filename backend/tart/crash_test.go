@@ -14,7 +14,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/tart"
-	"github.com/pitcrew/pitcrew/internal/faketart"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -18,8 +18,8 @@ import (
 	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/backend/tart"
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/faketart"
-	"github.com/pitcrew/pitcrew/internal/faketart/faketarttest"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart/faketarttest"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/faketart"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/hostpath"
+	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pitcrew/pitcrew/internal/faketart"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart"
 )
 
 func TestTartIsFoundUnderLaunchdsShortPath(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/allow"
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pitcrew/pitcrew/internal/calibrate"
-	"github.com/pitcrew/pitcrew/internal/standin"
-	"github.com/pitcrew/pitcrew/internal/standin/standintest"
+	"github.com/pitcrew/pitcrew/internal/cli/calibrate"
+	"github.com/pitcrew/pitcrew/internal/testing/standin"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/standintest"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/doctor"
+	"github.com/pitcrew/pitcrew/internal/cli/doctor"
 )
 
 // withoutEngine returns a host on which the backend is always at fault, which must hide no other.

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pitcrew/pitcrew/internal/doctor"
-	"github.com/pitcrew/pitcrew/internal/enginetest"
-	"github.com/pitcrew/pitcrew/internal/standin"
+	"github.com/pitcrew/pitcrew/internal/cli/doctor"
+	"github.com/pitcrew/pitcrew/internal/testing/enginetest"
+	"github.com/pitcrew/pitcrew/internal/testing/standin"
 )
 
 func TestDoctorChecksTheRulesAndSendsNothingOutside(t *testing.T) {

@@ -20,11 +20,11 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/debiantest"
-	"github.com/pitcrew/pitcrew/internal/doctor"
-	"github.com/pitcrew/pitcrew/internal/enginetest"
-	"github.com/pitcrew/pitcrew/internal/standin"
-	"github.com/pitcrew/pitcrew/internal/standin/standintest"
+	"github.com/pitcrew/pitcrew/internal/cli/doctor"
+	"github.com/pitcrew/pitcrew/internal/testing/debiantest"
+	"github.com/pitcrew/pitcrew/internal/testing/enginetest"
+	"github.com/pitcrew/pitcrew/internal/testing/standin"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/standintest"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 

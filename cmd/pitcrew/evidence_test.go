@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/faketart"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/backend/docker"
-	"github.com/pitcrew/pitcrew/internal/enginetest"
+	"github.com/pitcrew/pitcrew/internal/testing/enginetest"
 )
 
 // firstHost returns a host whose private engine has a stand-in under the default image's

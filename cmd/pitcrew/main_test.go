@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/faketart/faketarttest"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart/faketarttest"
 )
 
 func TestMain(m *testing.M) {

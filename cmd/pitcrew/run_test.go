@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/standin"
-	"github.com/pitcrew/pitcrew/internal/standin/standintest"
+	"github.com/pitcrew/pitcrew/internal/testing/standin"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/standintest"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/faketart"
-	"github.com/pitcrew/pitcrew/internal/faketart/faketarttest"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart"
+	"github.com/pitcrew/pitcrew/internal/testing/faketart/faketarttest"
 )
 
 const macImage = "registry.example/acme/macos:latest"

@@ -21,8 +21,8 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/enginetest"
-	"github.com/pitcrew/pitcrew/internal/standin"
+	"github.com/pitcrew/pitcrew/internal/testing/enginetest"
+	"github.com/pitcrew/pitcrew/internal/testing/standin"
 )
 
 // TestMain is the example itself when it is started under that name.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
 )
 
 func encodeJITConfig(rn *runner, serverURL, workFolder string) string {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
 )
 
 // A JobSpec describes a job.

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
 )
 
 // A RunnerFault is a way for a stand-in runner to go wrong. The zero value is none.

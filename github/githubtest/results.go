@@ -7,7 +7,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
 )
 
 // takeReport records what a runner says of its job.

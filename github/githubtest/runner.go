@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
 )
 
 // RunRunner stands in for the runner's run.sh. It connects to the [Server]

@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/standin/fakerunner"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
 )
 
 const (

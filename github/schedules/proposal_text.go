@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/inert"
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
 // GitHub refuses a body of more than 65,536 characters.

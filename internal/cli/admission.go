@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/pitcrew/pitcrew/admission"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
 )
 
 type admissionCommand struct {

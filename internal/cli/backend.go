@@ -8,8 +8,8 @@ import (
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/backend/swarm"
 	"github.com/pitcrew/pitcrew/backend/tart"
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
 // placeOf returns where a profile's workers run.

@@ -14,11 +14,11 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/pitcrew/pitcrew/internal/calibrate"
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/cli/calibrate"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/calibrate"
-	"github.com/pitcrew/pitcrew/internal/historyfill"
+	"github.com/pitcrew/pitcrew/internal/cli/calibrate"
+	"github.com/pitcrew/pitcrew/internal/testing/historyfill"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"

@@ -7,9 +7,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/calibrate"
-	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/plural"
+	"github.com/pitcrew/pitcrew/internal/cli/calibrate"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/internal/text/plural"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/statedir"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pitcrew/pitcrew/internal/completion"
+	"github.com/pitcrew/pitcrew/internal/cli/completion"
 )
 
 func TestEveryCommandCanBeRun(t *testing.T) {

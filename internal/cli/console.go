@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/pitcrew/pitcrew/internal/console"
-	"github.com/pitcrew/pitcrew/internal/control"
-	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/daemon/control"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/lifecycle/console"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/github"
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/textfile"
-	"github.com/pitcrew/pitcrew/internal/tokencommand"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/github/tokencommand"
+	"github.com/pitcrew/pitcrew/internal/text/textfile"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -7,10 +7,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/scaleset/memo"
-	"github.com/pitcrew/pitcrew/internal/textfile"
-	"github.com/pitcrew/pitcrew/internal/tokencommand"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/github/memo"
+	"github.com/pitcrew/pitcrew/internal/github/tokencommand"
+	"github.com/pitcrew/pitcrew/internal/text/textfile"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

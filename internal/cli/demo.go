@@ -13,12 +13,12 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/console"
-	"github.com/pitcrew/pitcrew/internal/demo"
-	"github.com/pitcrew/pitcrew/internal/metrics"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/demo"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/lifecycle/console"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
+	"github.com/pitcrew/pitcrew/lifecycle/metrics"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

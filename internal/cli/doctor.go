@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/doctor"
-	"github.com/pitcrew/pitcrew/internal/program"
-	"github.com/pitcrew/pitcrew/internal/redact"
+	"github.com/pitcrew/pitcrew/internal/cli/doctor"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
 type doctorCommand struct {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/doctor"
-	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/plural"
+	"github.com/pitcrew/pitcrew/internal/cli/doctor"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/internal/text/plural"
 )
 
 var verdictColours = map[doctor.Verdict]string{

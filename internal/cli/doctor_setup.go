@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/doctor"
-	"github.com/pitcrew/pitcrew/internal/scaleset/access"
+	"github.com/pitcrew/pitcrew/internal/cli/doctor"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/github/access"
 )
 
 const mendConfig = "correct the config, or give doctor the environment that the manager has"

@@ -8,9 +8,9 @@ import (
 
 	"github.com/docker/go-units"
 
-	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/plural"
-	"github.com/pitcrew/pitcrew/internal/waiting"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/internal/text/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/redact"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
 // fetchTimeout is how long a start or a reload waits for its feeds.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/plural"
+	"github.com/pitcrew/pitcrew/internal/text/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 

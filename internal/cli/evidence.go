@@ -13,14 +13,14 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew"
-	"github.com/pitcrew/pitcrew/internal/alert"
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/console"
-	"github.com/pitcrew/pitcrew/internal/forward"
-	"github.com/pitcrew/pitcrew/internal/metrics"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/alert"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/daemon/forward"
 	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/lifecycle/console"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
+	"github.com/pitcrew/pitcrew/lifecycle/metrics"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

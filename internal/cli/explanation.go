@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/admission"
-	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/waiting"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )

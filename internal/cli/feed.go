@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/discover"
-	"github.com/pitcrew/pitcrew/internal/textfile"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/github/discover"
+	"github.com/pitcrew/pitcrew/internal/text/textfile"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/redact"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 

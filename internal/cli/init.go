@@ -16,13 +16,13 @@ import (
 	"github.com/shirou/gopsutil/v4/mem"
 	"golang.org/x/term"
 
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/cli/starter"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/github/tokencommand"
 	"github.com/pitcrew/pitcrew/internal/lazy"
-	"github.com/pitcrew/pitcrew/internal/program"
-	"github.com/pitcrew/pitcrew/internal/starter"
-	"github.com/pitcrew/pitcrew/internal/tokencommand"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
 type initCommand struct {

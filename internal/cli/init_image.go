@@ -10,9 +10,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/stall"
-	"github.com/pitcrew/pitcrew/internal/statedir"
+	"github.com/pitcrew/pitcrew/internal/backend/stall"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
 )
 
 // builds reports whether init goes on to make the first image.

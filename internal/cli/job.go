@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/runnerlog"
+	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 

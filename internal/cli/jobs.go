@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )

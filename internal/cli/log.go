@@ -6,7 +6,7 @@ import (
 
 	"github.com/lmittmann/tint"
 
-	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
 // logFlags are taken by every command.

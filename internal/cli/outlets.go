@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/alert"
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/console"
+	"github.com/pitcrew/pitcrew/internal/daemon/alert"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/lifecycle/console"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

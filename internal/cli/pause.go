@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pitcrew/pitcrew/internal/control"
-	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/control"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 

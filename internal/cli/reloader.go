@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 
 	"github.com/pitcrew/pitcrew"
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/control"
-	"github.com/pitcrew/pitcrew/internal/redact"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/daemon/control"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 

@@ -7,8 +7,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/program"
-	"github.com/pitcrew/pitcrew/internal/replay"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/cli/replay"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew"
-	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/plural"
-	"github.com/pitcrew/pitcrew/internal/replay"
-	"github.com/pitcrew/pitcrew/internal/waiting"
+	"github.com/pitcrew/pitcrew/internal/cli/replay"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/internal/text/plural"
 )
 
 // text has three rows for each profile: what happened, what would have, and the difference.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/waiting"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 

@@ -1,6 +1,6 @@
 package cli
 
-import "github.com/pitcrew/pitcrew/internal/config"
+import "github.com/pitcrew/pitcrew/internal/daemon/config"
 
 type schemaCommand struct{}
 

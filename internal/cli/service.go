@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/program"
-	"github.com/pitcrew/pitcrew/internal/service"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/cli/service"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
 const serviceTokenFile = "~/.config/pitcrew/token"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/pitcrew/pitcrew/internal/service"
+	"github.com/pitcrew/pitcrew/internal/cli/service"
 )
 
 func TestAServiceMadeUnderSudoOrGoRunIsWarnedOf(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
 const defaultFile = "pitcrew.yml"

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pitcrew/pitcrew/internal/compat"
-	"github.com/pitcrew/pitcrew/internal/race"
+	"github.com/pitcrew/pitcrew/internal/testing/compat"
+	"github.com/pitcrew/pitcrew/internal/testing/race"
 )
 
 func TestSurfaceIsAsRecorded(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
 // colours reports whether a stream should be coloured.

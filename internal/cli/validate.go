@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
 )
 
 type validateCommand struct {

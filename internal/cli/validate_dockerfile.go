@@ -10,8 +10,8 @@ import (
 	"github.com/containerd/platforms"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/pitcrew/pitcrew/internal/config"
-	"github.com/pitcrew/pitcrew/internal/dockerfile"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerfile"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
 // checkDockerfiles records in a document the faults of its profiles' Dockerfiles, and returns their warnings.

@@ -3,8 +3,8 @@ package cli
 import (
 	"fmt"
 
-	"github.com/pitcrew/pitcrew/internal/allow"
-	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
 )
 
 // networkWarnings names each profile that will fail because it cannot be confined, or whose allow

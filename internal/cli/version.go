@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/pitcrew/pitcrew/internal/release"
+	"github.com/pitcrew/pitcrew/internal/cli/release"
 )
 
 type versionCommand struct{}

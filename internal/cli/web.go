@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/console"
-	"github.com/pitcrew/pitcrew/internal/metrics"
+	"github.com/pitcrew/pitcrew/lifecycle/console"
+	"github.com/pitcrew/pitcrew/lifecycle/metrics"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

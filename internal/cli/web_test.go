@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/pitcrew/pitcrew/internal/console"
-	"github.com/pitcrew/pitcrew/internal/metrics"
 	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/lifecycle/console"
+	"github.com/pitcrew/pitcrew/lifecycle/metrics"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pitcrew/pitcrew/backend/docker"
-	"github.com/pitcrew/pitcrew/internal/config"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
 // dockerOptions returns the options that a profile's keys stand for, with the files that they name read.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
 func (p Process) inActions() bool { return p.Getenv("GITHUB_ACTIONS") == "true" }

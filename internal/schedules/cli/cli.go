@@ -16,10 +16,10 @@ import (
 	"github.com/lmittmann/tint"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
-	"github.com/pitcrew/pitcrew/internal/completion"
-	"github.com/pitcrew/pitcrew/internal/program"
-	"github.com/pitcrew/pitcrew/internal/redact"
-	"github.com/pitcrew/pitcrew/internal/release"
+	"github.com/pitcrew/pitcrew/internal/cli/completion"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/cli/release"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
 // Process is the streams and the environment that the command runs with.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/target"
-	"github.com/pitcrew/pitcrew/internal/textfile"
+	"github.com/pitcrew/pitcrew/internal/text/textfile"
 	"github.com/pitcrew/pitcrew/profile"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
 )
 
 type createCommand struct {

@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
-	"github.com/pitcrew/pitcrew/internal/plural"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/policy"
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
+	"github.com/pitcrew/pitcrew/internal/text/plural"
 )
 
 type lintCommand struct {

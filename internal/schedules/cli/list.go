@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
-	"github.com/pitcrew/pitcrew/internal/inert"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
 // targetArgs name a repository, or an account for all of its repositories.

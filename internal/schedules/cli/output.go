@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/pitcrew/pitcrew/internal/inert"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
 // A screen is a stream that strangers' text cannot steer. Each write must be whole lines.

@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/mcp"
 	"github.com/pitcrew/pitcrew/internal/schedules/target"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
-	"github.com/pitcrew/pitcrew/internal/plural"
-	"github.com/pitcrew/pitcrew/internal/program"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/text/plural"
 )
 
 type sweepCommand struct {

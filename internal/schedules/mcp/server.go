@@ -11,8 +11,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pitcrew/pitcrew/github/schedules"
-	"github.com/pitcrew/pitcrew/internal/redact"
 	"github.com/pitcrew/pitcrew/internal/schedules/target"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
 // Options say what an agent may do.

@@ -1,0 +1,135 @@
+// Package doctor checks each thing that leaves jobs queued. It gathers facts from
+// GitHub, the backends and the host at once, and judges them in pure functions.
+// It leaves only the images that a manager would make, and touches nothing that
+// a running manager holds.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/github/access"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+const (
+	// patience is the deadline of each step. It outlasts the retries of a refused sign-in.
+	patience = 25 * time.Second
+	// atOnce bounds the scopes, and the profiles, that are looked at together. GitHub allows 100 calls at a time.
+	atOnce = 16
+)
+
+var errLate = errors.New("no answer in time")
+
+// A Setup is what a manager would be run with.
+type Setup struct {
+	Sites    []Site
+	Profiles []Profile
+	// Known holds what was found while the setup was put together.
+	Known []Finding
+
+	StateDir, Instance string
+	// LockDir is empty if the budget is not shared.
+	LockDir     string
+	Budget      profile.Quantities
+	AutoBudget  bool
+	MinFreeDisk int64 // as in pitcrew.Config
+
+	// NoWorker leaves out the profiles' trials.
+	NoWorker bool
+	// Progress receives a line about a trial now and then, from any goroutine. Only trials need it.
+	Progress func(profileName, line string)
+}
+
+// A Site is a scope, with one credential and the profiles that are served through it.
+type Site struct {
+	URL         string
+	AllowPublic bool
+	Specs       []profile.Spec
+	// Client is nil if a finding in Known says why there is none.
+	Client *access.Client
+}
+
+// A Profile is one with the backend that runs it.
+type Profile struct {
+	profile.Profile
+	// Place names its engine, swarm or Tart home, which other profiles may share.
+	Place string
+	// Backend is nil if a finding in Known says why there is none.
+	Backend Surveyor
+	// Trial is nil for a kind of backend on which doctor starts no worker.
+	Trial *Trial
+}
+
+// A Surveyor is a backend that can be checked.
+type Surveyor interface {
+	backend.Surveyor
+	backend.Sizer
+}
+
+// Run makes every check but that of labels. If ctx ends, it still cleans up before it returns.
+func Run(ctx context.Context, s Setup) []Finding {
+	manager := sync.OnceValue(func() managerFacts { return askManager(ctx, s.StateDir) })
+	var sites []siteFacts
+	var places []placeFacts
+	var folders []Finding
+	var gathering sync.WaitGroup
+	gathering.Go(func() {
+		sites = each(s.Sites, func(site Site) siteFacts { return visit(ctx, site, s.Instance, manager) })
+	})
+	gathering.Go(func() {
+		places = surveyPlaces(ctx, s.Profiles)
+		runTrials(ctx, s, places)
+	})
+	gathering.Go(func() { folders = checkFolders(ctx, s.StateDir, s.LockDir) })
+	gathering.Go(func() { manager() })
+	gathering.Wait()
+
+	now, findings := time.Now(), slices.Concat(s.Known, folders)
+	for _, site := range sites {
+		findings = append(findings, judgeSite(site, now)...)
+	}
+	for _, place := range places {
+		findings = append(findings, judgePlace(place, s.MinFreeDisk, newestRunner(sites), now)...)
+	}
+	findings = append(findings, judgeBudget(s, places)...)
+	return merge(append(findings, judgeManager(manager(), s.Profiles, findings, now)...))
+}
+
+// each looks at several items at once, and returns the results in their order.
+func each[T, R any](items []T, look func(T) R) []R {
+	results := make([]R, len(items))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, item := range items {
+		group.Go(func() error {
+			results[i] = look(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
+	return results
+}
+
+// A fact is a value, or why it could not be had.
+type fact[T any] struct {
+	value T
+	err   error
+}
+
+// learn takes one step under its deadline.
+func learn[T any](ctx context.Context, step func(context.Context) (T, error)) fact[T] {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	value, err := step(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = errLate
+	}
+	return fact[T]{value, err}
+}

@@ -1,0 +1,165 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/text/redact"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// A Document is a config, with the place of each key and the faults found so far.
+// A key is a dotted path, such as profiles.small.max or github[1].url.
+type Document struct {
+	File
+
+	name    string // empty if it was made from flags
+	path    Path   // of the file, if it is on this host
+	remote  bool   // it comes from a repository
+	places  map[string]place
+	faults  []fault
+	refused map[string]bool
+}
+
+// place is where a key stands: in a file, or on the command line.
+type place struct {
+	file         string // empty for the document's own
+	line, column int
+	flag         string
+}
+
+type fault struct {
+	place
+	key, problem string
+}
+
+func newDocument(name string) *Document {
+	return &Document{name: name, places: map[string]place{"": {line: 1, column: 1}}, refused: map[string]bool{}}
+}
+
+// Name returns the file's path as it was given, or "" for a config made from flags.
+func (d *Document) Name() string { return d.name }
+
+// Path returns the file's absolute path, or "" for a config made from flags.
+func (d *Document) Path() Path { return d.path }
+
+// Refuse records a fault. The problem continues a sentence whose subject is the
+// key. A key that is not written is placed at the nearest one that holds it.
+func (d *Document) Refuse(key, problem string) {
+	holder := key
+	for {
+		if at, ok := d.places[holder]; ok {
+			d.refuseAt(at, key, problem)
+			return
+		}
+		holder = parent(holder)
+	}
+}
+
+// require refuses a key for what it lacks, unless an earlier fault explains the lack.
+func (d *Document) require(key, problem string) {
+	if !d.Faulty(key) {
+		d.Refuse(key, problem)
+	}
+}
+
+// Blame records the faults that an error joins. Each is a [*profile.FieldError],
+// or starts with its key below the one given, or else is a fault of that key itself.
+func (d *Document) Blame(key string, err error) {
+	if err == nil {
+		return
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			d.Blame(key, each)
+		}
+		return
+	}
+	if field, ok := errors.AsType[*profile.FieldError](err); ok {
+		key := join(ProfileKey(field.Profile), field.Field)
+		if list, inner, ok := strings.Cut(key, "[0]"); ok && d.places[list+"[0]"] == (place{}) {
+			key = list + inner // a list's only item has no index
+		}
+		d.Refuse(key, field.Problem)
+		return
+	}
+	first, problem, _ := strings.Cut(err.Error(), " ")
+	// A short form, such as a cache's path alone, writes only a key's holder.
+	for holder := first; holder != ""; holder = parent(holder) {
+		if _, written := d.places[join(key, holder)]; written {
+			d.Refuse(join(key, first), problem)
+			return
+		}
+	}
+	d.Refuse(key, "is not usable: "+err.Error())
+}
+
+func (d *Document) refuseAt(at place, key, problem string) {
+	d.faults = append(d.faults, fault{at, key, problem})
+	for ; key != ""; key = parent(key) {
+		d.refused[key] = true
+	}
+}
+
+// Faulty reports whether the key, or one inside it, has been refused. What
+// follows from such a key's missing value is no further fault.
+func (d *Document) Faulty(key string) bool { return d.refused[key] }
+
+// Err returns nil, or the faults in the order of the file, one to a line, up to a limit.
+func (d *Document) Err() error {
+	faults := slices.Clone(d.faults)
+	slices.SortStableFunc(faults, func(a, b fault) int {
+		return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line), cmp.Compare(a.column, b.column))
+	})
+	var errs []error
+	seen := map[fault]bool{}
+	for _, f := range faults {
+		// A mistake under an anchor is one mistake, however many profiles use it.
+		same := fault{place: f.place, problem: f.problem}
+		if seen[same] {
+			continue
+		}
+		seen[same] = true
+		if len(errs) == maxFaults {
+			same.problem = fmt.Sprintf("has more faults than the %d above: mend those first, or check that it is the right file", maxFaults)
+			return errors.Join(append(errs, errors.New(d.describe(same)))...)
+		}
+		errs = append(errs, errors.New(redact.Secrets(d.describe(f))))
+	}
+	return errors.Join(errs...)
+}
+
+func (d *Document) describe(f fault) string {
+	switch {
+	case f.flag != "":
+		return f.flag + " " + f.problem
+	case d.name == "" && f.file == "":
+		return cmp.Or(f.key, "the command line") + " " + f.problem
+	}
+	key := strconv.Quote(cmp.Or(f.key, "the file"))
+	return fmt.Sprintf("%s:%d:%d: %.200s %s", cmp.Or(f.file, d.name), f.line, f.column, key[1:len(key)-1], f.problem)
+}
+
+// ProfileKey returns the key of a profile.
+func ProfileKey(name string) string { return "profiles." + name }
+
+func join(key, inner string) string {
+	if key == "" || inner == "" {
+		return key + inner
+	}
+	return key + "." + inner
+}
+
+// item returns the key of an item in a list of that length.
+func item(key string, i, length int) string {
+	if length == 1 {
+		return key
+	}
+	return fmt.Sprintf("%s[%d]", key, i)
+}
+
+func parent(key string) string { return key[:max(strings.LastIndexAny(key, ".["), 0)] }

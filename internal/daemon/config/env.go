@@ -1,0 +1,88 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/text/redact"
+)
+
+// Env is the variables of a profile's workers.
+type Env []Entry[Value]
+
+// A Value is text for a worker, which may be a secret, or says where to read it.
+// At most one field is set. No message may repeat Literal.
+type Value struct {
+	Literal  string
+	File     Path
+	Variable Variable
+}
+
+const valueForms = "write the text in quotes, or {file: PATH}, or {env: NAME} for a variable of the manager's"
+
+// read names no entry until it is sound, as a slip can turn part of a value into a name.
+func (e *Env) read(d *decoder, key string, n *yaml.Node) {
+	for _, p := range d.entries(key, n, "=") {
+		inner, value := join(key, p.name), follow(p.value)
+		switch {
+		case !variableForm().MatchString(p.name):
+			d.refuseAt(p.at, key, "has a name that no variable can have: write NAME: VALUE, where NAME has letters, digits and underscores, with no digit first")
+			continue
+		case value.Tag == "!!null":
+			d.refuseAt(p.at, key, "has a name with no value: "+valueForms)
+			continue
+		case value.Tag == bare: // as in docker run -e NAME
+			value = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("env"), text(p.name)}}
+		}
+		d.mark(inner, p.at)
+		entry := Entry[Value]{Name: p.name}
+		if entry.Value.read(d, inner, value); !d.Faulty(inner) {
+			*e = append(*e, entry)
+		}
+	}
+}
+
+func (v *Value) read(d *decoder, key string, n *yaml.Node) {
+	var from string
+	if n.Kind == yaml.MappingNode && len(n.Content) == 2 && !empty(follow(n.Content[1])) {
+		from = n.Content[0].Value
+	}
+	switch {
+	case (from == "file" || from == "env") && d.remote:
+		d.Refuse(key, "cannot be read from the host's files or environment by a repository: write the text itself, or move the profile to the host's own config")
+	case from == "file":
+		d.value(key, n.Content[1], reflect.ValueOf(&v.File).Elem())
+	case from == "env":
+		d.value(key, n.Content[1], reflect.ValueOf(&v.Variable).Elem())
+	case n.Kind != yaml.ScalarNode, n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str": // YAML takes a leading !word for a tag
+		d.Refuse(key, "is not plain text: "+valueForms)
+	case redact.HasToken(n.Value):
+		d.Refuse(key, "holds what looks like a GitHub token or a private key, which is not shown: keep it out of the config, with {file: PATH} or {env: NAME}")
+	case strings.ContainsRune(n.Value, utf8.RuneError):
+		d.Refuse(key, notUTF8Problem)
+	default:
+		v.Literal = n.Value
+	}
+}
+
+// read takes one URL for both schemes too.
+func (p *Proxy) read(d *decoder, key string, n *yaml.Node) {
+	if n.Kind == yaml.MappingNode && (len(n.Content) != 2 || !slices.Contains([]string{"file", "env"}, n.Content[0].Value)) {
+		d.fields(key, n, reflect.ValueOf(p).Elem())
+		return
+	}
+	p.HTTP.read(d, key, n)
+	p.HTTPS = p.HTTP
+	d.mark(key+".http", d.places[key])
+	d.mark(key+".https", d.places[key])
+}
+
+// HasLiterals reports whether the keys hold a [Value]'s text itself.
+func (p Profile) HasLiterals() bool {
+	return p.Docker.Proxy.HTTP.Literal != "" || p.Docker.Proxy.HTTPS.Literal != "" ||
+		slices.ContainsFunc(p.Env, func(e Entry[Value]) bool { return e.Value.Literal != "" })
+}

@@ -1,0 +1,139 @@
+package config
+
+import (
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/daemon/alert"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+const (
+	decimalPattern  = `(\d+(\.\d*)?|\.\d+)`
+	durationPattern = `\+? *([\d. ]+(h|m|s|ms|us|ns|µs|μs) *)+`
+)
+
+// form returns the ways to write a type that reads itself, or nil for any other.
+func (d definitions) form(v reflect.Value) *Schema {
+	switch v.Interface().(type) {
+	case Path, SecretPath, Ref, Zone, HostAddress, SecurityOpt, Share, Days, URL:
+		return anyText()
+	case Words, GPUs, Command, Hours:
+		return listOf(anyText())
+	case Variable:
+		return matching(strings.Trim(variableForm().String(), "^$"))
+	case Address: // YAML 1.1 reads off as false
+		return oneOf(choice("off"), matching(`.*:\d+`), &Schema{Type: []string{"boolean"}})
+	case Size:
+		return size()
+	case Floor:
+		return oneOf(size(), choice("off", "no", "false"), &Schema{Type: []string{"boolean"}})
+	case Duration:
+		return matching(caseless(durationPattern))
+	case Age:
+		return matching(caseless(durationPattern + `|\+?` + decimalPattern + ` *d(ays?)?`))
+	case Price:
+		return amount()
+	case Weight:
+		return integer(new(1))
+	case Backend:
+		return choice(OnDocker, OnTart, OnSwarm)
+	case AlertFormat:
+		return choice(alert.JSON, alert.Slack)
+	case AlertKinds:
+		one := choice(alert.Kinds()...)
+		return listOf(oneOf(one.AnyOf[0], matching(caseless(`([ ,]*(`+strings.Join(one.AnyOf[0].Enum, "|")+`))+[ ,]*`))))
+	case History:
+		return oneOf(d.ref(reflect.TypeFor[Retention]()), boolean())
+	case Quantities:
+		return quantities()
+	case Budget:
+		return oneOf(choice("auto"), quantities())
+	case Build, Tmpfs, Cache:
+		return oneOf(anyText(), d.ref(v.Type()))
+	case Mount:
+		return oneOf(anyText(), d.ref(reflect.TypeFor[longMount]()))
+	case Ulimit:
+		return oneOf(anyText(), d.ref(reflect.TypeFor[longUlimit]()))
+	case JSON:
+		return oneOf(anyText(), mappingOf(nil))
+	case Value:
+		return oneOf(anyText(), d.ref(reflect.TypeFor[valueSource]()))
+	case Env:
+		return tableOf(d.of(reflect.TypeFor[Value]()))
+	case BuildArgs:
+		return tableOf(anyText())
+	case Proxy:
+		return oneOf(d.of(reflect.TypeFor[Value]()), d.ref(v.Type()))
+	}
+	return nil
+}
+
+// valueSource is the mapping that a [Value] may be written as.
+type valueSource struct {
+	File Path     `yaml:"file" doc:"A file that holds the text."`
+	Env  Variable `yaml:"env" doc:"The manager's variable that holds the text."`
+}
+
+// formOfKey returns the ways to write a key that is read as any text, and that the manager checks.
+func formOfKey(key string) *Schema {
+	switch key {
+	case "File.shutdown":
+		return choice("drain", "detach", "terminate")
+	case "File.instance":
+		return oneOf(matching(`[A-Za-z0-9._-]{0,40}`), &Schema{Type: []string{"number", "boolean"}})
+	}
+	return nil
+}
+
+// anyText passes every scalar, as the loader takes 22.04 and true for text.
+func anyText() *Schema { return &Schema{Type: []string{"string", "number", "boolean"}} }
+
+func matching(pattern string) *Schema {
+	return &Schema{Type: []string{"string"}, Pattern: `^\s*(` + pattern + `)\s*$`}
+}
+
+// choice lists the words for an editor to offer, and passes them in any case.
+func choice[T ~string](words ...T) *Schema {
+	var enum []string
+	for _, word := range words {
+		enum = append(enum, string(word))
+	}
+	return oneOf(&Schema{Enum: enum}, matching(caseless(strings.Join(enum, "|"))))
+}
+
+// caseless rewrites the letters that stand outside a class, as a JSON Schema's patterns have no flags.
+func caseless(pattern string) string {
+	return regexp.MustCompile(`\\.|\[.*?\]|[a-z]`).ReplaceAllStringFunc(pattern, func(part string) string {
+		if len(part) > 1 {
+			return part
+		}
+		return "[" + part + strings.ToUpper(part) + "]"
+	})
+}
+
+func boolean() *Schema {
+	return oneOf(&Schema{Type: []string{"boolean"}}, matching(caseless("true|false|yes|no|on|off")))
+}
+
+func integer(least *int) *Schema {
+	return oneOf(&Schema{Type: []string{"integer"}, Minimum: least}, matching(`[+-]?\d+`))
+}
+
+func amount() *Schema {
+	return oneOf(&Schema{Type: []string{"number"}, Minimum: new(0)}, matching(`\+?`+decimalPattern))
+}
+
+func size() *Schema {
+	return oneOf(matching(caseless(decimalPattern+` *((k|m|g|t)i?)?b?`)), &Schema{Type: []string{"number"}, Minimum: new(0)})
+}
+
+func quantities() *Schema {
+	named := mappingOf(amount())
+	named.Properties = map[string]*Schema{profile.CPUs: amount(), profile.Memory: size(), profile.Units: amount(), profile.MacOSVMs: amount()}
+	for name, form := range named.Properties {
+		form.Description = "The amount of " + name + "."
+	}
+	return oneOf(amount(), named)
+}

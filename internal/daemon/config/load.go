@@ -1,0 +1,95 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/text/textfile"
+)
+
+const (
+	maxProfiles = 1000
+	maxFaults   = 100
+)
+
+const secretProblem = "holds what looks like a secret, which is not shown: put a token in the variable that token_env names or in token_file, and a key in app.private_key_file"
+
+// Load reads a config file. It returns an error if nothing in the file can be
+// used. Other faults wait in [Document.Err], for the caller to add its own.
+func Load(path string, dirs Dirs) (*Document, error) {
+	var whole Path
+	if err := whole.parse(path, dirs); err != nil {
+		return nil, fmt.Errorf("the config's path %w", err)
+	}
+	data, err := textfile.Read(string(whole))
+	if err != nil {
+		return nil, fmt.Errorf("the config %s %w", path, err)
+	}
+	dirs.Work = filepath.Dir(string(whole))
+	d, err := parse(path, data, dirs)
+	if err == nil {
+		d.path = whole
+	}
+	return d, err
+}
+
+func parse(name string, data []byte, dirs Dirs) (*Document, error) {
+	d := newDocument(name)
+	if !d.read(data, dirs) {
+		return nil, d.Err()
+	}
+	if len(d.Profiles) == 0 && d.ProfilesFrom == nil {
+		d.require("profiles", "is missing or empty: name at least one, as in profiles: {linux: {labels: [self-hosted]}}")
+	}
+	return d, nil
+}
+
+// read fills the document, and reports whether it is fit for further checks.
+func (d *Document) read(data []byte, dirs Dirs) bool {
+	root := d.root(data)
+	if root == nil {
+		return false
+	}
+	if alias := runawayAlias(root); alias != nil {
+		d.refuseAt(placeOf(alias), "", "has an alias that holds itself, or aliases that expand past 16MiB: nest them less")
+		return false
+	}
+	if at, problem := firstSlip(root, data); problem != "" {
+		d.refuseAt(at, "", problem)
+		return false
+	}
+	return d.decode(root, dirs)
+}
+
+// root returns the mapping of the one YAML document, or else records why there is none.
+func (d *Document) root(data []byte) (root *yaml.Node) {
+	stream := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var next yaml.Node
+		switch err := stream.Decode(&next); {
+		case errors.Is(err, io.EOF) && root == nil && d.remote:
+			d.Refuse("", "is empty: to remove every profile, write profiles: {}")
+			return nil
+		case errors.Is(err, io.EOF) && root == nil:
+			d.Refuse("", "is empty: it needs github.url, and a profile under profiles")
+			return nil
+		case errors.Is(err, io.EOF):
+			return root
+		case err != nil:
+			at, problem := explainSyntax(err, data)
+			d.refuseAt(at, "", problem)
+			return nil
+		case empty(next.Content[0]):
+		case root != nil:
+			d.refuseAt(placeOf(&next), "", "has a second YAML document: remove this --- line, and keep one of each key")
+			return nil
+		default:
+			root = next.Content[0]
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package loop
+
+import (
+	"context"
+	"maps"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// size is what is known of the host under a source's workers.
+type size struct {
+	amounts profile.Quantities // nil until the backend has told
+	gauging bool
+	err     error
+}
+
+// gauge asks a source for its size if the budget is automatic: at each config and each listing.
+func (l *Loop) gauge(s *source) {
+	sizer, sized := s.backend.(backend.Sizer)
+	if !sized || !l.fleet.AutoBudget || s.size.gauging {
+		return
+	}
+	s.size.gauging = true
+	l.effects.Go(func() {
+		var amounts profile.Quantities
+		err := within(l.ctx, listTimeout, "read the host's size", func(ctx context.Context) (err error) {
+			amounts, err = sizer.Size(ctx)
+			return err
+		})
+		l.post(func() {
+			if s.size.gauging, s.size.err = false, err; err == nil && !maps.Equal(amounts, s.size.amounts) {
+				s.size.amounts, l.seat.stale = amounts, true
+			}
+			l.touchAll()
+		})
+	})
+}
+
+// budget is the operator's, with the host's size filled in if it is automatic.
+func (l *Loop) budget() profile.Quantities {
+	host := l.hostSize()
+	if !l.fleet.AutoBudget || host == nil {
+		return l.fleet.Budget
+	}
+	return plan.AutoBudget(host, l.fleet.Budget)
+}
+
+// hostSize is the largest that a backend reports, or nil if none has. Sizes are
+// not added up: an engine's VM lives inside the Mac that another backend sees.
+func (l *Loop) hostSize() (largest profile.Quantities) {
+	for _, s := range l.sources {
+		largest = plan.Larger(largest, s.size.amounts)
+	}
+	return largest
+}
+
+// limits is the least that any pool's backend says the host has of each quantity.
+func (l *Loop) limits() profile.Quantities {
+	limits := profile.Quantities{}
+	for _, p := range l.pools {
+		if p.Rollout.Current == nil {
+			continue
+		}
+		for name, amount := range p.Rollout.Current.Resolved.Limits {
+			if least, named := limits[name]; !named || amount < least {
+				limits[name] = amount
+			}
+		}
+	}
+	return limits
+}

@@ -1,0 +1,113 @@
+package loop
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/docker/go-units"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
+)
+
+// measureSpacing lets the many workers that end together share a measurement.
+const measureSpacing = 5 * time.Second
+
+// dropSpacing is how often caches are looked for while a disk stays low.
+const dropSpacing = 30 * time.Second
+
+// disk is what is known of the disk under a source's workers.
+type disk struct {
+	free      *int64 // nil if unknown
+	room      plan.Disk
+	host      *host // nil until hostOf has been asked
+	measuring bool
+	again     bool // something has changed since the measurement began
+}
+
+func (d disk) complaint(floor int64) string {
+	return fmt.Sprintf("the backend's disk has %s free, and min_free_disk is %s: free some, such as old images",
+		units.BytesSize(float64(*d.free)), units.BytesSize(float64(floor)))
+}
+
+// measure looks at a source's disk: at each listing, after workers have gone,
+// and again and again while it is low. A nil source is ignored.
+func (l *Loop) measure(s *source) {
+	if s == nil {
+		return
+	}
+	d := &s.disk
+	meter, measurable := s.backend.(backend.DiskMeter)
+	if d.again = d.measuring; !measurable || d.measuring {
+		return
+	}
+	d.measuring = true
+	l.effects.Go(func() {
+		reading := l.readDisk(meter.FreeDisk)
+		l.post(func() {
+			l.sourceRead(s, reading)
+			l.readAtRest(l.hostOf(s), reading)
+			l.after(measureSpacing, func() {
+				if d.measuring = false; d.again || d.room == plan.Low {
+					l.measure(l.source(s.backend))
+				}
+			})
+		})
+	})
+}
+
+// sourceRead takes in a reading of a source's disk.
+func (l *Loop) sourceRead(s *source, r diskReading) {
+	d := &s.disk
+	before := d.room
+	d.free = nil
+	d.room = plan.Roomy
+	if r.err == nil {
+		d.free = &r.free
+		d.room = before.After(r.free, l.fleet.MinFreeDisk)
+	}
+	if d.room != before {
+		l.diskChanged(s)
+	}
+	if d.room == plan.Low {
+		l.makeRoom(s)
+	}
+}
+
+// readAtRest gives the watch of a host that has no jobs a level to start from.
+func (l *Loop) readAtRest(h *host, r diskReading) {
+	if r.err != nil || h.disk.timer.active {
+		return
+	}
+	hasWorkers := slices.ContainsFunc(l.pools, func(p *pool) bool { return len(p.Workers) > 0 })
+	h.disk.readAt = r.began
+	h.disk.watch.Saw(r.free, !hasWorkers, l.now)
+}
+
+// makeRoom removes unused caches until a source's disk is above the floor.
+func (l *Loop) makeRoom(s *source) {
+	h := l.hostOf(s)
+	if _, drops := s.backend.(backend.CacheDropper); !drops || h.disk.dropping {
+		return
+	}
+	h.disk.dropping = true
+	req := backend.DropRequest{Owner: l.owner, Free: l.fleet.MinFreeDisk}
+	l.effects.Go(func() {
+		l.dropCaches(h, s.backend, req)
+		l.post(func() {
+			l.measure(l.source(s.backend))
+			l.after(dropSpacing, func() { h.disk.dropping = false })
+		})
+	})
+}
+
+// diskChanged has the pools trim what is their own: stopped workers, and images that have been superseded.
+func (l *Loop) diskChanged(s *source) {
+	for _, p := range l.pools {
+		if p.backend == s.backend && s.disk.room == plan.Low {
+			p.images = nil
+		}
+	}
+	l.touchAll()
+}

@@ -1,0 +1,39 @@
+package loop
+
+import (
+	"encoding/json"
+
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// marks are what a worker carries so that any later process can adopt it.
+type marks struct {
+	pool poolKey
+	hash string
+	cost profile.Quantities
+	// allow is the list that it was made with.
+	allow []string
+}
+
+func (m marks) encode() map[string]string {
+	cost, _ := json.Marshal(m.cost) // its amounts have been checked to be finite
+	list, _ := json.Marshal(append([]string{}, m.allow...))
+	return map[string]string{
+		"version": "1", "profile": m.pool.profile, "scope": m.pool.scope, "spec": m.hash, "cost": string(cost), "allow": string(list),
+	}
+}
+
+// decodeMarks reads the fields of version 1, which later versions keep. It
+// reports whether they name a pool. An unreadable cost is nil.
+func decodeMarks(metadata map[string]string) (marks, bool) {
+	m := marks{pool: poolKey{metadata["profile"], metadata["scope"]}, hash: metadata["spec"]}
+	if json.Unmarshal([]byte(metadata["cost"]), &m.cost) != nil || m.cost.Validate() != nil {
+		m.cost = nil
+	}
+	// A worker with no list is from before workers were confined.
+	if json.Unmarshal([]byte(metadata["allow"]), &m.allow) != nil {
+		m.allow = []string{allow.Everything}
+	}
+	return m, m.pool.profile != "" && m.pool.scope != ""
+}

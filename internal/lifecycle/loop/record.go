@@ -1,0 +1,207 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"sync/atomic"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+const (
+	// recordPatience is how long destroying an exited worker waits for its output to be read and recorded.
+	recordPatience = 30 * time.Second
+	// recordGrace is how long a recorder has to return once its worker has been destroyed.
+	recordGrace = 10 * time.Minute
+	// A worker that still runs has no last line. One that has been silent for
+	// this long is taken to have said all.
+	lull = 250 * time.Millisecond
+	// relayLength is how many lines a recorder may fall behind before it needs a stream of its own.
+	relayLength = 256
+)
+
+// A relay passes a follower's lines on to a recorder, so that the backend is
+// read once for both. It never holds the follower up: when it is full, it closes.
+type relay struct {
+	lines  chan backend.Line
+	closed bool
+	// complete reports, once lines is closed, that it carried the output to its end.
+	complete bool
+}
+
+func newRelay() *relay { return &relay{lines: make(chan backend.Line, relayLength)} }
+
+// send offers a line. A nil relay takes none.
+func (r *relay) send(line backend.Line) {
+	if r == nil || r.closed {
+		return
+	}
+	select {
+	case r.lines <- line:
+	default:
+		r.close(false)
+	}
+}
+
+func (r *relay) close(complete bool) {
+	if r == nil || r.closed {
+		return
+	}
+	r.closed = true
+	r.complete = complete
+	close(r.lines)
+}
+
+// recorderLines yields the output after a cursor: from the relay as far as that goes, and then from the backend.
+func (f *follower) recorderLines(ctx context.Context, cursor string) iter.Seq[backend.Line] {
+	if f.relay == nil || cursor != "" {
+		return f.lines(ctx, cursor)
+	}
+	return func(yield func(backend.Line) bool) {
+		for ctx.Err() == nil {
+			select {
+			case <-ctx.Done():
+			case line, open := <-f.relay.lines:
+				if !open {
+					if !f.relay.complete {
+						f.lines(ctx, cursor)(yield)
+					}
+					return
+				}
+				cursor = cmp.Or(line.Cursor, cursor)
+				if !yield(line) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// recording is a call of Record.
+type recording struct {
+	done chan struct{}
+	// endLines ends what the recorder reads, and cancel its context too.
+	endLines, cancel context.CancelFunc
+	// truncated reports that the lines were ended early, so that a gap follows them.
+	truncated atomic.Bool
+	// waitingSince is when the recorder began to wait for the next line. It is nil while the recorder is busy.
+	waitingSince atomic.Pointer[time.Time]
+	// destroyed reports that the worker has gone. It belongs to the loop's goroutine.
+	destroyed bool
+}
+
+// record hands a worker's output to the recorder, if there is one.
+func (l *Loop) record(p *pool, w *plan.Worker, f *follower) {
+	if l.recorder == nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(l.ctx)
+	reading, endLines := context.WithCancel(ctx)
+	r := &recording{done: make(chan struct{}), endLines: endLines, cancel: cancel}
+	l.handle(p, w).recording = r
+	l.recordings[r] = true
+
+	request := lifecycle.Recording{Profile: p.key.profile, Scope: p.key.scope, Worker: w.Name}
+	request.Lines = func(after string) iter.Seq[backend.Line] { return r.offer(reading, f, after) }
+	if w.Running() {
+		request.Sampler, _ = w.Backend.(backend.Sampler)
+	}
+	// This is not one of the effects, for which Run waits however long they take.
+	go func() {
+		defer cancel()
+		err := l.recorder.Record(ctx, request)
+		close(r.done)
+		failed := err != nil && ctx.Err() == nil
+		l.post(func() {
+			delete(l.recordings, r)
+			if failed {
+				l.warn(fmt.Errorf("record %s: %w", request.Worker, err))
+			}
+		})
+	}()
+}
+
+// offer yields a worker's lines after a cursor, and then a gap if they have been truncated.
+func (r *recording) offer(ctx context.Context, f *follower, cursor string) iter.Seq[backend.Line] {
+	return func(yield func(backend.Line) bool) {
+		defer r.waitingSince.Store(nil)
+		r.waitingSince.Store(new(time.Now()))
+		for line := range f.recorderLines(ctx, cursor) {
+			r.waitingSince.Store(nil)
+			if ctx.Err() != nil {
+				break // a backend may go on with what it has already read
+			}
+			if !yield(line) {
+				return
+			}
+			cursor = cmp.Or(line.Cursor, cursor)
+			r.waitingSince.Store(new(time.Now()))
+		}
+		if r.truncated.Load() {
+			yield(backend.Line{Time: time.Now(), Cursor: cursor, Gap: true})
+		}
+	}
+}
+
+// await returns once the recorder has a worker's last lines. If ctx ends first, it reports false.
+func (r *recording) await(ctx context.Context, exited bool) bool {
+	for {
+		var look <-chan time.Time
+		if !exited {
+			if since := r.waitingSince.Load(); since != nil && time.Since(*since) >= lull {
+				return true
+			}
+			look = time.After(lull / 5)
+		}
+		select {
+		case <-r.done:
+			return true
+		case <-ctx.Done():
+			return false
+		case <-look:
+		}
+	}
+}
+
+func (r *recording) truncate() {
+	r.truncated.Store(true)
+	r.endLines()
+}
+
+// endRecording gives the recorder of a destroyed worker its last time. It does nothing for a nil recording.
+func (l *Loop) endRecording(r *recording) {
+	if r == nil {
+		return
+	}
+	r.destroyed = true
+	r.endLines()
+	l.effects.Go(func() {
+		select {
+		case <-r.done:
+		case <-l.ctx.Done():
+		case <-time.After(recordGrace):
+			r.cancel()
+			l.post(func() { delete(l.recordings, r) })
+		}
+	})
+}
+
+// awaitRecorders waits a little for the calls of Record to return: all of them, or those whose workers have gone.
+func (l *Loop) awaitRecorders(all bool) {
+	timeout := time.After(flushTimeout)
+	for r := range l.recordings {
+		if !all && !r.destroyed {
+			continue
+		}
+		select {
+		case <-r.done:
+		case <-timeout:
+			return
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+// Teardown implements Manager.Teardown.
+func (l *Loop) Teardown(ctx context.Context) error {
+	defer context.AfterFunc(ctx, l.detach)()
+	return l.run(context.WithoutCancel(ctx), true, func() error { return l.dismantle(ctx) })
+}
+
+// dismantle removes what outlives a drain. The loop has stopped.
+func (l *Loop) dismantle(ctx context.Context) error {
+	if !l.finished() {
+		return errors.New("stopped before every worker was gone: run teardown again")
+	}
+	var faults []error
+	for _, s := range l.sources {
+		faults = append(faults, s.err)
+	}
+	for _, p := range l.pools {
+		for _, w := range p.Workers {
+			if !w.Gone() {
+				faults = append(faults, fmt.Errorf("no credential is left for %s to tell whether %s has a job: tear down by force", p.key.scope, w.Name))
+			}
+		}
+	}
+	// A scale set goes only once no worker can be running a job of it.
+	if err := errors.Join(faults...); err != nil {
+		return err
+	}
+
+	var kept []statedir.ScaleSet
+	for _, set := range l.store.state.ScaleSets {
+		if err := l.deleteScaleSet(ctx, set); err != nil {
+			kept, faults = append(kept, set), append(faults, err)
+		}
+	}
+	if l.store.state.ScaleSets = kept; len(kept) == 0 {
+		clear(l.store.records)
+	}
+	for _, s := range l.sources {
+		faults = append(faults, prune(ctx, s.backend, backend.PruneRequest{Owner: l.owner}))
+	}
+	return errors.Join(faults...)
+}
+
+func (l *Loop) deleteScaleSet(ctx context.Context, set statedir.ScaleSet) error {
+	what := fmt.Sprintf("scale set %s at %s", set.Name, set.Scope)
+	scope := l.scope(set.Scope, nil)
+	if scope == nil {
+		return fmt.Errorf("%s stays, as no credential is left for it: add that URL to the config", what)
+	}
+	listener := scope.Listener(github.ScaleSet{Name: set.Name, RunnerGroup: set.RunnerGroup})
+	err := within(ctx, callTimeout, "delete "+what, func(ctx context.Context) error {
+		runners, err := listener.Runners(ctx)
+		for _, r := range runners {
+			if plan.Owns(l.owner, r.Name) {
+				err = errors.Join(err, listener.Deregister(ctx, r.Name))
+			} else if !r.Elsewhere {
+				return fmt.Errorf("it holds another installation's runner, %s: tear that one down too", r.Name)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		deleter, ok := listener.(github.Deleter)
+		if !ok {
+			return errors.New("its listener cannot do that")
+		}
+		return deleter.Delete(ctx)
+	})
+	if err == nil {
+		l.emit(nil, lifecycle.Event{Kind: lifecycle.Notice, Message: "deleted " + what})
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
+	"github.com/pitcrew/pitcrew/internal/lazy"
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+// A Sign is what a line of a runner's output says about it.
+type Sign struct {
+	Kind SignKind
+	// Job is the job's name, for Running.
+	Job string
+	// Result is the job's result in GitHub's words, for Completed.
+	Result string
+}
+
+// SignKind is the meaning of a Sign.
+type SignKind int
+
+// The meanings of a line.
+const (
+	Nothing SignKind = iota
+	Listening
+	Running
+	Completed
+	Refused  // GitHub refuses the runner's version
+	Retrying // a call to GitHub has failed, and the runner will make it again
+	Updating // the runner has begun to update itself
+	Skipped  // the runner could not acquire the job that it was handed
+)
+
+// A workflow's author chooses the job's name, so the patterns are anchored.
+var (
+	stamped   = lazy.Regexp(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ: `)
+	completed = lazy.Regexp(`^Job .* completed with result: (\w+)$`)
+	refused   = lazy.Regexp(`^An error occurred: .*Runner version v?[\d.]+ is deprecated`)
+)
+
+// ReadSign interprets one line of a runner's output.
+func ReadSign(line string) Sign {
+	if trace, ok := runnerlog.ParseTrace(line); ok {
+		if trace.Process == runnerlog.Listener && trace.Source == "Runner" && strings.HasPrefix(trace.Text, "Skipping message Job") {
+			return Sign{Kind: Skipped}
+		}
+		return Sign{}
+	}
+	stamp := stamped().FindString(line)
+	text := line[len(stamp):]
+	switch {
+	case stamp == "" && refused().MatchString(text):
+		return Sign{Kind: Refused}
+	case stamp == "" && strings.HasPrefix(text, "Runner update in progress"):
+		return Sign{Kind: Updating}
+	case stamp == "":
+	case strings.HasPrefix(text, "Runner connect error: "):
+		return Sign{Kind: Retrying}
+	case text == "Listening for Jobs":
+		return Sign{Kind: Listening}
+	case strings.HasPrefix(text, "Running job: "):
+		return Sign{Kind: Running, Job: strings.TrimPrefix(text, "Running job: ")}
+	case completed().MatchString(text):
+		return Sign{Kind: Completed, Result: strings.ToLower(completed().FindStringSubmatch(text)[1])}
+	}
+	return Sign{}
+}
+
+// Saw takes in a sign from a worker's output, printed at a time.
+func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
+	// The backend's clock may differ from ours, so it is trusted only for what we did not witness.
+	if !w.adopted || at.IsZero() || at.After(now) {
+		at = now
+	}
+	switch sign.Kind {
+	case Listening:
+		if w.connected.IsZero() {
+			w.connected = at
+		}
+		w.listening = now
+		w.retrying = false
+		w.updating = false
+		if w.State == lifecycle.Starting {
+			p.move(w, lifecycle.Idle, now)
+		}
+	case Running:
+		if w.Job.Name == "" {
+			w.Job.Name = sign.Job
+		}
+		first := w.ran.IsZero()
+		p.jobStarted(w, now)
+		if first {
+			w.ran = at
+		}
+	case Completed:
+		w.printedEnd(now)
+	case Refused:
+		w.outdated = true
+	case Retrying:
+		w.retrying = true
+	case Updating:
+		w.updating = true
+	case Skipped:
+		// GitHub has spent its registration on that job, yet it listens on.
+		w.ghostAt = now
+	}
+}
+
+func (p *Pool) jobStarted(w *Worker, now time.Time) {
+	if !w.ran.IsZero() {
+		return
+	}
+	w.ran = now
+	if !w.saidOver {
+		w.recheck = time.Time{}
+	}
+	if !w.live {
+		return // late news of a worker that has gone
+	}
+	w.busySince = cmp.Or(w.busySince, now)
+	if !w.adopted && w.State == lifecycle.Idle && p.Waiting(now) == 0 {
+		w.Tier = lifecycle.TierHot // the job has come ahead of GitHub's news of it
+	}
+	p.jobTaken(w, now)
+	if w.vouches() {
+		p.Rollout.prove(w.Revision)
+	}
+	if w.State != lifecycle.Removing {
+		w.Cause = ""
+		p.move(w, lifecycle.Busy, now)
+	}
+}

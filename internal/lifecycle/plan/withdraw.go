@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
+	"github.com/pitcrew/pitcrew/lifecycle"
+)
+
+// closes reports whether a new allow list lacks something that the old one had.
+func closes(before, after []string) bool {
+	if slices.Equal(before, after) {
+		return false
+	}
+	old, _ := allow.Parse(before) // both have been checked
+	next, _ := allow.Parse(after)
+	return !next.Includes(old)
+}
+
+// reachesTooMuch reports whether a worker could yet take a job, and was made with an entry that the spec no longer has.
+func (p *Pool) reachesTooMuch(w *Worker) bool {
+	warm := w.coming() || w.State == lifecycle.Idle || w.State == lifecycle.Stopped
+	return warm && p.Mode != Draining && closes(w.Revision.Spec.Allow, p.Spec.Allow)
+}
+
+// withdraw drops the revisions that a pool would otherwise fall back on. It
+// then starts no worker until one is resolved that is confined as its spec says.
+func (r *Rollout) withdraw() {
+	r.Current = nil
+	r.Good = nil
+	r.noNewer = false
+	r.outdated = false
+	r.withdrawn = true
+}
+
+// withdrawals retires the warm workers of a pool that has no revision, if that is because they may reach too much.
+func (p *Pool) withdrawals(c *clock) []Action {
+	if !p.Rollout.withdrawn {
+		return nil
+	}
+	return dismissals(slices.Concat(p.spare(c), p.in(lifecycle.Stopped)), lifecycle.CauseReplaced)
+}

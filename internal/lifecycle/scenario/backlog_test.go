@@ -1,0 +1,438 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/timing"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// longJob outlasts all four of a job's assignments.
+const longJob = 25 * time.Minute
+
+// atScopes is a config with one profile at several scopes.
+func (w *world) atScopes(p profile.Profile, paths ...string) pitcrew.Config {
+	config := w.config()
+	for _, path := range paths {
+		config.Pools = append(config.Pools, pitcrew.Pool{Profile: p, Backend: w.host, Scope: w.scopeOf(path, w.github.Token())})
+	}
+	return config
+}
+
+// smallAndLarge is a host that four small workers fill, or one large one.
+func (w *world) smallAndLarge() pitcrew.Config {
+	costing := func(name string, units float64) profile.Profile {
+		spec := profile.Spec{Name: name, Admission: profile.Admission{Cost: profile.Quantities{profile.Units: units}}}
+		return profile.Fixed(spec, profile.Capacity{Max: 4})
+	}
+	config := w.config(costing("small", 1), costing("large", 4))
+	config.Budget = profile.Quantities{profile.Units: 4}
+	return config
+}
+
+func (js jobs) mostLapses() int {
+	most := 0
+	for _, j := range js {
+		most = max(most, j.State().Lapses)
+	}
+	return most
+}
+
+func TestAJobAtASecondScopeOutlastsAFullMax(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.atScopes(upTo("linux", 4), "acme/app", "acme/site"))
+		first := w.busy("linux", 4)
+		second := w.queueAt("acme/site", "linux", 1, time.Minute)
+		pass(6 * time.Hour)
+
+		pool := m.status().Pools[1]
+		require.Equal(t, lifecycle.Withheld, pool.Condition)
+		require.Equal(t, admission.AtMax, pool.Reason)
+		require.Equal(t, new(1), pool.Waiting)
+		require.True(t, pool.HandedBack)
+		require.Equal(t, githubtest.Queued, second[0].State().Phase)
+
+		first[0].Finish()
+		second.succeed(t, time.Minute+2*moment)
+		require.Equal(t, 1, second.mostLapses())
+		pass(time.Minute)
+		require.False(t, m.status().Pools[1].Full())
+	})
+}
+
+func TestAHandedBackJobKeepsItsPlaceInLine(t *testing.T) {
+	for name, options := range map[string]githubtest.Options{"github.com": {}, "Enterprise Server": {Acquire: true}} {
+		t.Run(name, func(t *testing.T) {
+			simulateWith(t, options, func(t *testing.T, w *world) {
+				w.start(w.smallAndLarge())
+				var running jobs
+				for i := range 4 {
+					running = append(running, w.queue("small", 1, time.Duration(i+1)*longJob)...)
+				}
+				pass(moment)
+				large := w.queue("large", 1, longJob)
+				pass(moment)
+				later := w.queue("small", 12, longJob)
+
+				slices.Concat(running, large, later).succeed(t, 9*longJob)
+				require.Less(t, large[0].State().StartedAt.Sub(running[3].State().FinishedAt), 2*moment)
+				require.Less(t, later[3].State().StartedAt.Sub(large[0].State().FinishedAt), 4*moment, "the host fills again")
+				require.Equal(t, 1, slices.Concat(large, later).mostLapses())
+				require.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseFinished: 17}, w.causes(), "no worker is started in vain")
+			})
+		})
+	}
+}
+
+func TestJobsOutlastAFaultOfHours(t *testing.T) {
+	runnersThat := func(fault githubtest.RunnerFault) func(*world) {
+		return func(w *world) {
+			w.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return fault })
+		}
+	}
+	for name, fail := range map[string]func(*world){
+		"no engine": func(w *world) { w.failHost(errors.New("no engine")) },
+		"a rejected credential": func(w *world) {
+			w.failGitHub(githubtest.Fault{Status: http.StatusUnauthorized}, githubtest.OpRegisterRunner)
+		},
+		"no answer arrives":     func(w *world) { w.failGitHub(githubtest.Fault{DropReply: true}) },
+		"runners crash":         runnersThat(githubtest.Crash),
+		"runners never connect": runnersThat(githubtest.NeverConnect),
+		"runners listen first":  runnersThat(githubtest.JobGone),
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				config := w.config(upTo("linux", 4))
+				config.Logger = nil
+				w.start(config)
+				fail(w)
+				pass(time.Minute) // for the open poll to end
+				var queued jobs
+				for range 10 {
+					queued = append(queued, w.queue("linux", 1, time.Minute)...)
+					pass(12 * time.Minute)
+				}
+				require.Len(t, queued.in(githubtest.Queued), 10)
+
+				w.interceptHost(nil)
+				w.github.Intercept(nil)
+				w.github.InterceptRunners(nil)
+				queued.succeed(t, 15*time.Minute)
+				require.Equal(t, 1, queued.mostLapses())
+			})
+		})
+	}
+}
+
+func TestHoursOfFailedStartsLeaveFewRunnersToDeregister(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(upTo("linux", 4))
+		config.Logger = nil
+		m := w.start(config)
+		w.spoilRunners(githubtest.Crash)
+		w.failGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpRemoveRunner)
+		queued := w.queue("linux", 1, time.Second)
+		pass(2 * time.Hour)
+		require.Less(t, len(m.pool("linux").Workers), 40)
+		require.Less(t, w.github.Calls(githubtest.OpRemoveRunner), 1500)
+
+		w.spoilRunners("")
+		w.github.Intercept(nil)
+		queued.succeed(t, 2*time.Minute)
+		pass(moment)
+		w.clean()
+	})
+}
+
+func TestWaitingJobsTryTheNewSpecWhenTheOldOneFailsToo(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		hooked := func(script string) profile.Profile {
+			return linux(profile.Spec{Preinstall: profile.Hook{Script: script}}, profile.Capacity{Max: 3})
+		}
+		m := w.serve(hooked("exit 1")) // no job has shown it to be broken, so it becomes the one to fall back on
+		m.apply(w.config(hooked("sleep 1")))
+		w.spoilRunners(githubtest.Crash)
+		queued := w.queue("linux", 2, time.Second)
+		pass(longJob)
+		w.spoilRunners("")
+		queued.succeed(t, 15*time.Minute)
+	})
+}
+
+func TestJobsOutlastALowDisk(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		host := &meteredHost{Memory: w.host}
+		config := w.config(upTo("linux", 4))
+		config.Pools[0].Backend = host
+		m := w.start(config)
+		var queued jobs
+		for range 30 {
+			queued = append(queued, w.queue("linux", 1, time.Minute)...)
+			pass(16 * time.Minute)
+		}
+		require.Equal(t, lifecycle.ReasonLowDisk, m.pool("linux").Reason)
+
+		host.free.Store(100 << 30)
+		queued.succeed(t, 10*time.Minute)
+		require.Equal(t, 1, queued.mostLapses())
+	})
+}
+
+func TestAnOutdatedRunnerMayUpdateItselfWhileJobsAreHandedBack(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(w.smallAndLarge())
+		small := w.busy("small", 4)
+		large := w.queue("large", 1, time.Minute)
+		pass(longJob)
+		w.spoilRunners(githubtest.Outdated)
+		small.finish()
+		large.succeed(t, 5*time.Minute)
+	})
+}
+
+// Without GitHub's list of runners, an adopted worker's job is taken to be in the new scale set's count.
+func TestALapseShowsAJobThatTheCountHid(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(upTo("linux", 1))
+		first := w.busy("linux", 1)
+		m.detach()
+		w.github.DeleteScaleSet("linux")
+		w.failGitHub(githubtest.Fault{Status: http.StatusInternalServerError}, githubtest.OpListRunners)
+		w.serve(upTo("linux", 1))
+		hidden := w.queue("linux", 1, time.Minute)
+		pass(time.Hour)
+		first.finish()
+		hidden.succeed(t, 2*time.Minute)
+	})
+}
+
+func TestAHandedBackJobOutlastsRestartsAndPauses(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.smallAndLarge())
+		small := w.busy("small", 4)
+		large := w.queue("large", 1, time.Minute)
+		for range 5 {
+			pass(moment)
+			m.detach()
+			pass(10 * time.Minute)
+			m = w.start(w.smallAndLarge())
+			require.Equal(t, new(1), m.pool("large").Waiting)
+			require.NoError(t, m.Pause(t.Context(), "large"))
+			pass(10 * time.Minute)
+			require.NoError(t, m.Resume(t.Context(), "large"))
+		}
+		small.finish()
+		large.succeed(t, time.Minute+2*moment)
+		require.Equal(t, 1, large.mostLapses())
+	})
+}
+
+func TestAHandedBackJobOutlastsLostStateDirectories(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.smallAndLarge())
+		small := w.busy("small", 4)
+		large := w.queue("large", 1, time.Minute)
+		for range 5 {
+			pass(10 * time.Minute)
+			m.detach()
+			require.NoError(t, os.RemoveAll(w.stateDir))
+			m = w.start(w.smallAndLarge())
+		}
+		small.finish()
+		large.succeed(t, 3*time.Minute)
+		require.Equal(t, 1, large.mostLapses())
+	})
+}
+
+// Each pool is assigned the oldest job as its own ends, just as the other gets the worker.
+func TestScaleSetsThatShareALabelDoNotPassAJobBackAndForth(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(w.atScopes(upTo("linux", 1), "acme/app", "acme"))
+		queued := w.queue("linux", 12, longJob)
+		queued.succeed(t, 13*longJob)
+		require.LessOrEqual(t, queued.mostLapses(), 2)
+	})
+}
+
+func TestAHandedBackJobIsNotAcceptedForAWorkerOfAReplacedScaleSet(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.github = githubtest.New(githubtest.Options{}) // with no latency, a poll can beat the session's close
+		labelled := func(label string) pitcrew.Config {
+			p := profile.Fixed(profile.Spec{Name: "linux", Labels: []string{label}}, profile.Capacity{Max: 1})
+			return w.atScopes(p, "acme/app", "acme/site", "acme/docs")
+		}
+		m := w.start(labelled("old"))
+		first := w.busy("linux", 1)
+		waiting := slices.Concat(w.queueAt("acme/site", "linux", 1, longJob), w.queueAt("acme/docs", "linux", 1, longJob))
+		pass(longJob)
+		require.NoError(t, m.Apply(t.Context(), labelled("new")))
+		first.finish()
+
+		waiting.succeed(t, 2*longJob+3*time.Minute)
+		require.Equal(t, 1, waiting.mostLapses())
+	})
+}
+
+func TestLabelsChangeWhileJobsAreHandedBackAfterRunnersFailed(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		labelled := func(label string) pitcrew.Config {
+			return w.config(profile.Fixed(profile.Spec{Name: "linux", Labels: []string{label}}, profile.Capacity{Max: 3, Hot: 2}))
+		}
+		w.spoilRunners(githubtest.JobGone)
+		m := w.start(labelled("old"))
+		queued := w.queue("linux", 1, time.Second)
+		pass(longJob)
+		require.NoError(t, m.Apply(t.Context(), labelled("new")))
+		w.spoilRunners("")
+		queued.succeed(t, 5*time.Minute)
+	})
+}
+
+func TestAHandedBackJobThatIsCancelledGivesUpItsPlace(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.smallAndLarge())
+		small := w.busy("small", 4)
+		large := w.queue("large", 1, time.Minute)
+		pass(time.Hour)
+		large[0].Cancel()
+		later := w.queue("small", 4, time.Second)
+		small.finish()
+
+		later.succeed(t, 2*time.Minute)
+		require.Equal(t, new(0), m.pool("large").Waiting)
+		require.False(t, m.pool("large").HandedBack)
+	})
+}
+
+func TestALapseIsNotReportedAsACancellation(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(w.smallAndLarge())
+		small := w.busy("small", 4)
+		cancelled := w.queue("large", 1, time.Minute)
+		pass(2 * time.Minute)
+		cancelled[0].Cancel()
+		lapsing := w.queue("large", 1, time.Minute)
+		pass(longJob)
+		small.finish()
+		lapsing.succeed(t, 2*time.Minute)
+		pass(time.Minute)
+
+		var results []string
+		for _, e := range w.seen(lifecycle.JobCompleted) {
+			if e.Profile == "large" {
+				results = append(results, e.Job.Result)
+			}
+		}
+		require.Equal(t, []string{"canceled", github.ResultLapsed, "succeeded"}, results)
+	})
+}
+
+func TestAFullPoolCountsItsTimeAndMarksWaitsAsLowerBounds(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(upTo("linux", 2))
+		pass(time.Minute)
+		require.False(t, m.pool("linux").Full())
+
+		began := time.Now()
+		queued := w.queue("linux", 6, time.Minute)
+		pass(150 * time.Second)
+		require.WithinDuration(t, began, m.pool("linux").FullSince, time.Second, "one job after another is no break")
+
+		queued.succeed(t, time.Minute)
+		pass(time.Hour)
+		require.False(t, m.pool("linux").Full())
+		require.InDelta(t, 180, m.pool("linux").FullSeconds, 10)
+		var marks []bool
+		for _, e := range w.seen(lifecycle.JobAssigned) {
+			marks = append(marks, e.MayHaveQueued)
+		}
+		require.Equal(t, []bool{false, false, true, true, true, true}, marks)
+	})
+}
+
+func TestHandingJobsBackIsAnnouncedOnce(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(w.smallAndLarge())
+		w.busy("small", 4)
+		w.queue("large", 1, held)
+		pass(time.Hour)
+
+		notices := w.seen(lifecycle.Notice)
+		require.Len(t, notices, 1)
+		require.Equal(t, "large", notices[0].Profile)
+		require.Contains(t, notices[0].Message, "jobs wait on GitHub")
+	})
+}
+
+func TestJobsThatRanWhileNoManagerDidLeaveTheBacklog(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		standIn := w.runner
+		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+			timing.Sleep(ctx, 20*time.Second)
+			return standIn(ctx, jit, out)
+		}
+		m := w.serve(upTo("linux", 3))
+		queued := w.queue("linux", 3, time.Second)
+		pass(moment)
+		m.detach()
+		queued.succeed(t, time.Minute)
+
+		m = w.serve(upTo("linux", 3))
+		require.Equal(t, new(0), m.pool("linux").Waiting)
+	})
+}
+
+func TestAHandedBackJobOutlastsRebootsThatKillItsWorker(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.spoilRunners(githubtest.NeverConnect)
+		m := w.serve(upTo("linux", 1))
+		queued := w.queue("linux", 1, time.Second)
+		for range 5 {
+			pass(7 * time.Minute)
+			m.detach()
+			for _, worker := range w.host.Workers() {
+				w.host.Kill(worker.Name, backend.Exit{Code: 143})
+			}
+			m = w.serve(upTo("linux", 1))
+		}
+		w.spoilRunners("")
+		queued.succeed(t, 10*time.Minute)
+		require.Equal(t, 1, queued.mostLapses())
+	})
+}
+
+func TestJobsThatAdoptedWorkersTakeLeaveTheBacklog(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		standIn := w.runner
+		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+			timing.Sleep(ctx, 20*time.Second)
+			return standIn(ctx, jit, out)
+		}
+		m := w.serve(upTo("linux", 3))
+		queued := w.queue("linux", 3, held)
+		pass(moment)
+		for range 2 {
+			m.detach()
+			m = w.serve(upTo("linux", 3))
+		}
+		pass(time.Minute)
+		require.Len(t, queued.in(githubtest.Running), 3)
+		require.Equal(t, new(0), m.pool("linux").Waiting)
+		require.False(t, m.pool("linux").HandedBack)
+	})
+}

@@ -1,0 +1,349 @@
+package scenario
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/backend/backendtest"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+var errEngine = errors.New("the engine does not answer")
+
+func names(workers []backend.Worker) (names []string) {
+	for _, w := range workers {
+		names = append(names, w.Name)
+	}
+	return names
+}
+
+func TestF18WorkersInEveryStateAreAdoptedAndCharged(t *testing.T) {
+	for name, lose := range map[string]bool{"with its state": false, "with its state lost": true} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				config := w.budgeted(4, linux(profile.Spec{}, profile.Capacity{Max: 9, Hot: 1, Stopped: 1}), plain("other"))
+				config.Shutdown = pitcrew.Detach
+				m := w.start(config)
+				busy := w.busy("linux", 2)
+				pass(moment)
+				before := names(w.host.Workers())
+				m.stop()
+				pass(moment)
+				require.True(t, m.exited())
+				if lose {
+					require.NoError(t, os.RemoveAll(w.stateDir))
+				}
+
+				m = w.start(config)
+				if lose {
+					pass(3 * time.Minute) // for the worker that looks for jobs which were handed back
+				}
+				assert.Equal(t, before, names(w.host.Workers()))
+				assert.Equal(t, [2]int{1, 1}, tiers(m.pool("linux")))
+				others := w.queue("other", 4, held)
+				pass(time.Minute)
+				assert.Len(t, others.in(githubtest.Running), 2)
+				busy.finish()
+				busy.succeed(t, moment)
+			})
+		})
+	}
+}
+
+func TestWorkerCaughtBeforeItsLaunchIsRemoved(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(upTo("linux", 1))
+		queued := w.queue("linux", 1, time.Second)
+		pass(bootTime / 2)
+		m.detach()
+		require.Len(t, w.github.Runners(), 1)
+
+		w.serve(upTo("linux", 1))
+		queued.succeed(t, moment)
+		pass(moment)
+		assert.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseAbandoned: 1, lifecycle.CauseFinished: 1}, w.causes())
+		w.clean()
+	})
+}
+
+func TestHostRebootLeavesNothingBehind(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		warm := linux(profile.Spec{}, profile.Capacity{Max: 4, Hot: 1, Stopped: 1})
+		m := w.serve(warm)
+		w.busy("linux", 1)
+		pass(moment)
+		m.detach()
+		before := names(w.host.Workers())
+		for _, name := range before {
+			w.host.Kill(name, backend.Exit{Code: 143})
+		}
+
+		m = w.serve(warm)
+		assert.Equal(t, [2]int{1, 1}, tiers(m.pool("linux")))
+		assert.NotSubset(t, names(w.host.Workers()), before[:1])
+		assert.Len(t, w.host.Workers(), 2)
+		assert.Len(t, w.github.Runners(), 1)
+	})
+}
+
+func TestSecondManagerIsToldWhoHoldsTheStateDirectory(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.serve(upTo("linux", 1))
+		second, err := pitcrew.New(w.config(upTo("linux", 1)))
+		require.NoError(t, err)
+		require.ErrorContains(t, second.Run(t.Context()), fmt.Sprintf("in use by another manager (pid %d on ", os.Getpid()))
+		w.serves("linux", moment)
+	})
+}
+
+func TestF29OnlyThisInstallationsLeftoversAreRemoved(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		neighbour := w.config(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
+		neighbour.StateDir, neighbour.Instance = t.TempDir(), "neighbour"
+		w.start(neighbour).detach()
+		theirs := names(w.host.Workers())
+
+		// A crash between registering and creating leaves a runner with no worker.
+		w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
+			if call.Method == "Prepare" {
+				<-ctx.Done()
+			}
+			return ctx.Err()
+		})
+		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).detach()
+		w.interceptHost(nil)
+		require.NoError(t, os.RemoveAll(filepath.Join(w.stateDir, "runners"))) // a power failure can lose its note
+		leftover := w.github.Runners()[1].Name
+		lookalike := leftover[:len(leftover)-1] + "x"
+		_, err := w.scope.Listener(github.ScaleSet{Name: "linux"}).Register(t.Context(), lookalike)
+		require.NoError(t, err)
+
+		w.serve(upTo("linux", 1))
+		assert.Len(t, w.github.Runners(), 3, "one listing is not enough")
+		pass(time.Hour)
+		var left []string
+		for _, runner := range w.github.Runners() {
+			left = append(left, runner.Name)
+		}
+		assert.Equal(t, append(slices.Clone(theirs), lookalike), left)
+		assert.Equal(t, theirs, names(w.host.Workers()))
+	})
+}
+
+func TestF31BackendThatCannotBeListedKeepsItsCharge(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		var down atomic.Bool
+		flaky := w.newHostWith(func(ctx context.Context, _ backendtest.Call) error {
+			if down.Load() {
+				<-ctx.Done()
+			}
+			return ctx.Err()
+		})
+		config := w.budgeted(3, plain("flaky"), plain("sound"))
+		config.Pools[0].Backend = flaky
+		m := w.start(config)
+		busy := w.busy("flaky", 2)
+		m.detach()
+
+		down.Store(true)
+		m = w.start(config)
+		sound := w.queue("sound", 3, held)
+		pass(moment)
+		assert.Len(t, sound.in(githubtest.Running), 1, "the other backend serves, within what is left")
+		pass(time.Minute)
+		assert.Equal(t, lifecycle.ReasonBackend, m.pool("flaky").Reason)
+
+		busy.finish()
+		down.Store(false)
+		pass(time.Minute)
+		assert.Len(t, sound.in(githubtest.Running), 3)
+		assert.Empty(t, flaky.Workers())
+	})
+}
+
+func TestF31HungWaitIsOpenedAgain(t *testing.T) {
+	simulate(t, func(_ *testing.T, w *world) {
+		w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
+			if call.Method == "Wait" || call.Method == "Output" {
+				<-ctx.Done()
+			}
+			return ctx.Err()
+		})
+		w.serve(upTo("linux", 1))
+		w.serves("linux", moment)
+		w.interceptHost(nil)
+		pass(time.Minute + moment)
+		w.clean()
+	})
+}
+
+// lateHost fails its first Prepare, which then succeeds behind its caller's back.
+type lateHost struct {
+	*backendtest.Memory
+	first sync.Once
+}
+
+func (h *lateHost) Prepare(ctx context.Context, req backend.Request) (err error) {
+	h.first.Do(func() {
+		err = errEngine
+		time.AfterFunc(10*time.Second, func() { _ = h.Memory.Prepare(context.WithoutCancel(ctx), req) })
+	})
+	if err != nil {
+		return err
+	}
+	return h.Memory.Prepare(ctx, req)
+}
+
+func TestF31WorkerThatAppearsLateIsRemoved(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(upTo("linux", 1))
+		config.Pools[0].Backend = &lateHost{Memory: w.host}
+		w.start(config)
+		w.serves("linux", 2*moment)
+		pass(15 * time.Second)
+		require.Len(t, w.host.Workers(), 1)
+		pass(time.Minute)
+		w.clean()
+	})
+}
+
+func TestF32PrunedImageIsFetchedAgain(t *testing.T) {
+	simulate(t, func(_ *testing.T, w *world) {
+		w.serve(linux(profile.Spec{Image: "runner"}, profile.Capacity{Max: 1}))
+		w.host.RemoveImage("runner")
+		w.serves("linux", 2*moment)
+	})
+}
+
+type meteredHost struct {
+	*backendtest.Memory
+	free atomic.Int64 // negative means unknown
+}
+
+func (h *meteredHost) FreeDisk(context.Context) (int64, error) {
+	if free := h.free.Load(); free >= 0 {
+		return free, nil
+	}
+	return 0, errors.ErrUnsupported
+}
+
+func TestF33LowDiskTrimsStoppedWorkersAndThenWithholds(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		host := &meteredHost{Memory: w.host}
+		host.free.Store(-1)
+		config := w.config(linux(profile.Spec{}, profile.Capacity{Max: 4, Stopped: 2}))
+		config.Pools[0].Backend = host
+		m := w.start(config)
+		assert.Nil(t, m.pool("linux").FreeDisk)
+		busy := w.busy("linux", 1)
+
+		host.free.Store(1 << 30)
+		pass(time.Minute)
+		waiting := w.queue("linux", 1, time.Second)
+		pass(time.Minute)
+		pool := m.pool("linux")
+		assert.Equal(t, lifecycle.Withheld, pool.Condition)
+		assert.Contains(t, pool.Detail, "has 1GiB free, and min_free_disk is 2GiB")
+		assert.Len(t, w.host.Workers(), 1)
+		assert.Len(t, busy.in(githubtest.Running), 1)
+
+		host.free.Store(3 << 30)
+		waiting.succeed(t, 10*time.Second)
+		pass(2 * time.Minute)
+		assert.Equal(t, [2]int{0, 0}, tiers(m.pool("linux")))
+		host.free.Store(5 << 30)
+		pass(2 * time.Minute)
+		assert.Equal(t, [2]int{0, 2}, tiers(m.pool("linux")))
+	})
+}
+
+func TestFullBackendIsWithheldAndNotFailing(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.failHost(fmt.Errorf("two guests are running: %w", backend.ErrNoRoom), "Prepare")
+		m := w.serve(upTo("linux", 1))
+		queued := w.queue("linux", 1, time.Second)
+		pass(time.Minute)
+		assert.Equal(t, lifecycle.Withheld, m.pool("linux").Condition)
+		assert.Nil(t, m.pool("linux").LastFailure)
+		w.interceptHost(nil)
+		queued.succeed(t, 20*time.Second)
+	})
+}
+
+// spyHost keeps all that a backend is told of its workers.
+type spyHost struct {
+	*backendtest.Memory
+	mu        sync.Mutex
+	told, jit string
+}
+
+func (h *spyHost) Launch(ctx context.Context, req backend.Request, jit profile.Secret) error {
+	h.mu.Lock()
+	h.told, h.jit = fmt.Sprintf("%+v", req), jit.Reveal()
+	h.mu.Unlock()
+	return h.Memory.Launch(ctx, req, jit)
+}
+
+func TestF35NoSecretIsInMetadataStatusEventsOrState(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		host := &spyHost{Memory: w.host}
+		config := w.config(upTo("linux", 1))
+		config.Pools[0].Backend = host
+		m := w.start(config)
+		w.busy("linux", 1)
+
+		status, err := json.Marshal(m.status())
+		require.NoError(t, err)
+		state, err := os.ReadFile(filepath.Join(w.stateDir, "state.json"))
+		require.NoError(t, err)
+		require.NotEmpty(t, host.jit)
+		for _, text := range []string{host.told, string(status), string(state), fmt.Sprintf("%+v", w.seen(lifecycle.WorkerChanged))} {
+			assert.NotContains(t, text, w.github.Token())
+			assert.NotContains(t, text, host.jit)
+		}
+	})
+}
+
+func TestStopBeforeTheFirstListingStillDrains(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(linux(profile.Spec{}, profile.Capacity{Max: 3, Hot: 1, Stopped: 1}))
+		m := w.start(config)
+		busy := w.busy("linux", 1)
+		pass(moment)
+		m.detach()
+
+		w.interceptHost(func(_ context.Context, call backendtest.Call) error {
+			if call.Method == "List" {
+				time.Sleep(2 * moment)
+			}
+			return nil
+		})
+		m = w.start(config)
+		m.stop()
+		pass(3 * moment)
+		assert.False(t, m.exited())
+		assert.Len(t, w.host.Workers(), 1)
+		busy.finish()
+		busy.succeed(t, moment)
+		pass(moment)
+		assert.True(t, m.exited())
+		w.clean()
+	})
+}

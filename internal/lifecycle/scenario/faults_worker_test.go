@@ -1,0 +1,281 @@
+package scenario
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+func (w *world) spoilRunners(fault githubtest.RunnerFault) {
+	w.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return fault })
+}
+
+func TestF15BurstsOfTwoProfilesKeepToTheBudget(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.budgeted(6, plain("small"), claiming("large", 0, profile.Admission{Cost: units(2)})))
+		queued := slices.Concat(w.queue("small", 10, 5*time.Second), w.queue("large", 6, 5*time.Second))
+		peak := 0
+		for range 200 {
+			pass(latency)
+			cost := 0
+			for _, worker := range w.host.Workers() {
+				cost += map[string]int{"small": 1, "large": 2}[worker.Metadata["profile"]]
+			}
+			peak = max(peak, cost)
+		}
+		assert.Equal(t, 6, peak)
+		queued.succeed(t, time.Minute)
+		assert.Nil(t, m.pool("large").LastFailure)
+	})
+}
+
+func TestF16LargeJobOutranksWarmthAndAFloodOfSmallOnes(t *testing.T) {
+	simulate(t, func(_ *testing.T, w *world) {
+		w.start(w.budgeted(4, claiming("small", 4, profile.Admission{}), claiming("large", 0, profile.Admission{Cost: units(4)})))
+		w.serves("large", moment)
+		for i := range 100 {
+			w.queue("small", 1, time.Duration(10+i%7)*time.Second)
+		}
+		pass(moment)
+		w.serves("large", 20*time.Second)
+	})
+}
+
+func TestF17JobThatLandsOnARetiringWorkerSurvives(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
+		w.github.HoldMessages("linux")
+		w.failGitHub(githubtest.Fault{Delay: time.Second}, githubtest.OpRemoveRunner)
+		landed := make(chan jobs, 1)
+		time.AfterFunc(time.Second/2, func() { landed <- w.queue("linux", 1, time.Hour) })
+
+		require.ErrorIs(t, m.Remove(t.Context(), w.host.Workers()[0].Name), github.ErrBusy)
+		(<-landed).succeed(t, time.Hour+moment)
+	})
+}
+
+func TestF19EarlyCompletionOnlyStartsAGracePeriod(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.serve(upTo("linux", 1))
+		job := w.queue("linux", 1, 4*time.Minute)
+		pass(moment)
+		require.True(t, job[0].CompleteEarly())
+		job.succeed(t, 4*time.Minute)
+		assert.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseFinished: 1}, w.causes())
+	})
+}
+
+func TestF20RunnerThatHangsAfterItsJobIsRemoved(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.spoilRunners(githubtest.HangAfterJob)
+		w.serve(upTo("linux", 2))
+		w.serves("linux", moment)
+		w.serves("linux", moment) // the hung one does not count as this job's worker
+		pass(5*time.Minute + moment)
+		assert.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseHung: 2}, w.causes())
+		w.clean()
+	})
+}
+
+func TestF21GhostsAreReplacedAFewAtATime(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 6, Hot: 6}))
+		for i, runner := range w.github.Runners() {
+			if i%2 == 0 {
+				w.github.DropRunnerSilently(runner.Name)
+			} else {
+				w.github.MarkOffline(runner.Name)
+			}
+		}
+		pass(6 * time.Minute)
+		assert.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseGhost: 6}, w.causes())
+		ended := w.seen(lifecycle.WorkerEnded)
+		assert.Greater(t, ended[5].Time.Sub(ended[0].Time), 4*time.Second)
+		assert.Equal(t, 6, m.pool("linux").Count(lifecycle.Idle))
+		w.serves("linux", latency)
+	})
+}
+
+func TestF22DroppedIdleRunnerIsAnExpiryAndNoFailure(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
+		for range 5 {
+			pass(3 * time.Minute)
+			w.github.DropRunner(w.github.Runners()[0].Name)
+			pass(2 * time.Second)
+			require.Equal(t, 1, m.pool("linux").Count(lifecycle.Idle))
+		}
+		assert.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseExpired: 5}, m.pool("linux").Exits)
+		assert.Nil(t, m.pool("linux").LastFailure)
+	})
+}
+
+func TestF23WorkerThatNeverConnectsIsReplaced(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.spoilRunners(githubtest.NeverConnect)
+		m := w.serve(linux(profile.Spec{StartTimeout: time.Minute}, profile.Capacity{Max: 1}))
+		queued := w.queue("linux", 1, time.Second)
+		pass(moment)
+		w.spoilRunners("")
+		queued.succeed(t, time.Minute+2*moment)
+		pass(moment)
+
+		failure := m.pool("linux").LastFailure
+		assert.Equal(t, lifecycle.CauseStartTimeout, failure.Cause)
+		assert.Contains(t, failure.Output[len(failure.Output)-1], "Runner connect error")
+		w.clean()
+	})
+}
+
+func TestF24KilledWorkerFreesItsPlaceAndRecordsWhy(t *testing.T) {
+	for cause, kill := range map[lifecycle.Cause]func(*world, string){
+		lifecycle.CauseOutOfMemory: func(w *world, name string) { w.host.Kill(name, backend.Exit{Code: 137, OutOfMemory: true}) },
+		lifecycle.CauseSignal:      func(w *world, name string) { w.host.Kill(name, backend.Exit{Code: 137}) },
+		lifecycle.CauseLost:        func(w *world, name string) { w.host.Vanish(name) },
+	} {
+		t.Run(string(cause), func(t *testing.T) {
+			simulateWith(t, githubtest.Options{LostJobDelay: 10 * time.Minute}, func(t *testing.T, w *world) {
+				m := w.serve(upTo("linux", 2))
+				kill(w, w.busy("linux", 1)[0].State().Runner)
+				later := w.queue("linux", 2, held)
+				pass(4 * moment)
+				assert.Len(t, later.in(githubtest.Running), 2, "all of max is usable while GitHub still counts the dead job")
+				assert.Equal(t, cause, m.pool("linux").LastFailure.Cause)
+				assert.NotEqual(t, lifecycle.Failing, m.pool("linux").Condition)
+			})
+		})
+	}
+}
+
+func TestJobTimeoutDestroysAWorkerAlsoAfterARestart(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		limited := linux(profile.Spec{JobTimeout: time.Hour}, profile.Capacity{Max: 1})
+		m := w.serve(limited)
+		job := w.busy("linux", 1)
+		pass(30 * time.Minute)
+		m.detach()
+		w.serve(limited)
+		pass(29 * time.Minute)
+		assert.Len(t, job.in(githubtest.Running), 1)
+		pass(time.Minute)
+		assert.Equal(t, 1, w.causes()[lifecycle.CauseJobTimeout])
+	})
+}
+
+func TestF25DeregistrationIsRetriedAcrossRestartsAndHoldsNoLease(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.spoilRunners(githubtest.Crash)
+		w.failGitHub(githubtest.Fault{Status: http.StatusBadGateway}, githubtest.OpRemoveRunner, githubtest.OpListRunners)
+		m := w.serve(upTo("linux", 1))
+		queued := w.queue("linux", 1, time.Second)
+		pass(bootTime + time.Second/2)
+		w.spoilRunners("")
+		queued.succeed(t, 2*moment)
+		pass(10 * time.Minute)
+		m.stop()
+		pass(time.Minute)
+		require.True(t, m.exited(), "a drain does not wait for it")
+		require.Len(t, w.github.Runners(), 1)
+
+		w.github.Intercept(nil)
+		w.serve(upTo("linux", 1))
+		w.clean()
+	})
+}
+
+func TestF27OutdatedRunnerIsNamedAndANewImageEndsIt(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.spoilRunners(githubtest.Outdated)
+		w.failGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpUpdateScaleSet)
+		m := w.serve(linux(profile.Spec{Image: "runner", ImageRefresh: 2 * time.Minute}, profile.Capacity{Max: 1, Hot: 1}))
+		pass(10 * time.Minute)
+		pool := m.pool("linux")
+		assert.Equal(t, lifecycle.Failing, pool.Condition)
+		assert.Contains(t, pool.Detail, "use a newer image")
+		assert.Less(t, pool.Exits[lifecycle.CauseOutdated], 35)
+
+		w.spoilRunners("")
+		w.host.Retag("runner")
+		pass(3 * time.Minute)
+		assert.Equal(t, lifecycle.Ready, m.pool("linux").Condition)
+	})
+}
+
+func TestF28FailedStartsBackOffAndNeverGiveUp(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.spoilRunners(githubtest.Crash)
+		m := w.serve(upTo("linux", 20), upTo("other", 1))
+		queued := w.queue("linux", 20, time.Second)
+		pass(time.Hour)
+		pool := m.pool("linux")
+		assert.Equal(t, lifecycle.ReasonWorker, pool.Reason)
+		assert.NotEmpty(t, pool.LastFailure.Output)
+		assert.InDelta(t, 150, pool.Exits[lifecycle.CauseCrashed], 30)
+
+		w.spoilRunners("")
+		w.serves("other", moment)
+		queued.succeed(t, 40*time.Second)
+	})
+}
+
+func TestFailingProfileRecoversWithNoJobToTryIt(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.spoilRunners(githubtest.Crash)
+		m := w.serve(upTo("linux", 1))
+		job := w.queue("linux", 1, held)
+		pass(moment)
+		job[0].Cancel()
+		pass(time.Minute)
+		require.Equal(t, lifecycle.Failing, m.pool("linux").Condition)
+
+		w.spoilRunners("")
+		pass(10 * time.Minute)
+		assert.Equal(t, lifecycle.Ready, m.pool("linux").Condition)
+		w.clean()
+	})
+}
+
+func TestF30RolloutResumesAfterGitHubIsDown(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		capacity := profile.Capacity{Max: 9, Hot: 2}
+		m := w.start(w.budgeted(3, linux(profile.Spec{Image: "old"}, capacity)))
+		busy := w.busy("linux", 1)
+		w.failGitHub(githubtest.Fault{Status: http.StatusServiceUnavailable})
+		m.apply(w.budgeted(3, linux(profile.Spec{Image: "new"}, capacity)))
+		pass(10 * time.Minute)
+		assert.Len(t, w.host.Workers(), 3)
+
+		w.github.Intercept(nil)
+		pass(2 * time.Minute)
+		assert.Equal(t, []lifecycle.State{lifecycle.Busy}, stale(m.pool("linux")))
+		assert.Equal(t, 2, m.pool("linux").Count(lifecycle.Idle))
+		assert.Len(t, busy.in(githubtest.Running), 1)
+	})
+}
+
+func TestJobTimeoutEndsAnAdoptedJobWhoseOutputIsLost(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(linux(profile.Spec{JobTimeout: 20 * time.Minute}, profile.Capacity{Max: 1}))
+		m := w.start(config)
+		job := w.busy("linux", 1)
+		m.detach()
+		w.failHost(errors.New("this logging driver cannot be read"), "Output")
+		m = w.start(config)
+		pass(19 * time.Minute)
+		assert.Len(t, job.in(githubtest.Running), 1)
+		assert.Nil(t, m.pool("linux").LastFailure, "a busy worker has not failed to connect")
+		pass(7 * time.Minute)
+		assert.Equal(t, 1, w.causes()[lifecycle.CauseJobTimeout])
+	})
+}

@@ -1,0 +1,209 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/backend/backendtest"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/timing"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// killable is a manager that can be stopped as by SIGKILL.
+type killable struct {
+	*running
+	world *world
+	dead  atomic.Bool
+}
+
+func (w *world) launchKillable(p profile.Profile) *killable {
+	k := &killable{world: w}
+	scope, err := github.NewScope(github.Options{
+		URL: "https://github.example/" + repository, Token: profile.NewSecret(w.github.Token()), HTTPClient: &http.Client{Transport: k},
+	})
+	require.NoError(w.t, err)
+	config := w.config(p)
+	config.Pools[0].Scope = scope
+	k.running = w.launch(config)
+	return k
+}
+
+func (k *killable) RoundTrip(r *http.Request) (*http.Response, error) {
+	if k.dead.Load() {
+		return nil, errors.New("the process is dead")
+	}
+	return k.world.github.RoundTrip(r)
+}
+
+// kill stops the manager, which says and saves nothing more.
+func (k *killable) kill() {
+	t, dir := k.t, k.world.stateDir
+	k.dead.Store(true)
+	saved := filepath.Join(t.TempDir(), "state")
+	require.NoError(t, os.CopyFS(saved, os.DirFS(dir)))
+	k.detach()
+	require.NoError(t, os.RemoveAll(dir))
+	require.NoError(t, os.Rename(saved, dir))
+}
+
+// delayHost makes methods of the backend take some time before they have any effect.
+func (w *world) delayHost(d time.Duration, methods ...string) {
+	w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
+		if slices.Contains(methods, call.Method) {
+			timing.Sleep(ctx, d)
+		}
+		return ctx.Err()
+	})
+}
+
+// peakRunners returns a function that tells the most runners that GitHub has held at once from now on.
+func (w *world) peakRunners() func() int {
+	var peak atomic.Int64
+	go func() {
+		for timing.Sleep(w.t.Context(), latency/4) {
+			peak.Store(max(peak.Load(), int64(len(w.github.Runners()))))
+		}
+	}()
+	return func() int { return int(peak.Load()) }
+}
+
+func TestKillsWhileWorkersAreRegisteredKeepToMax(t *testing.T) {
+	for tier, capacity := range map[string]profile.Capacity{"cold": {Max: 3}, "stopped": {Max: 3, Stopped: 3}} {
+		t.Run(tier, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				p := linux(profile.Spec{}, capacity)
+				m := w.launchKillable(p)
+				pass(moment)
+				peak := w.peakRunners()
+				w.delayHost(time.Minute, "Prepare", "Unpark")
+				w.failGitHub(githubtest.Fault{Delay: time.Second}, githubtest.OpRemoveRunner)
+				queued := w.queue("linux", 3, time.Second)
+				for range 4 {
+					pass(2 * moment)
+					require.NotEmpty(t, w.github.Runners())
+					m.kill()
+					m = w.launchKillable(p)
+				}
+				w.interceptHost(nil)
+				queued.succeed(t, 3*moment)
+				pass(moment)
+				assert.Equal(t, 3, peak())
+				assert.Empty(t, w.github.Runners())
+				notes, err := os.ReadDir(filepath.Join(w.stateDir, "runners"))
+				require.NoError(t, err)
+				assert.Empty(t, notes)
+			})
+		})
+	}
+}
+
+func TestStoppedWorkerThatWasBeingWokenAtAKillLeavesNoRunner(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		p := linux(profile.Spec{}, profile.Capacity{Max: 1, Stopped: 1})
+		m := w.launchKillable(p)
+		pass(moment)
+		w.delayHost(time.Minute, "Unpark")
+		job := w.queue("linux", 1, held)
+		pass(time.Second)
+		interrupted := w.github.Runners()
+		require.Len(t, interrupted, 1)
+		m.kill()
+		job[0].Cancel()
+		w.serve(p)
+		assert.NotContains(t, w.github.Runners(), interrupted[0])
+	})
+}
+
+func TestKillLeavesHotWorkersRegistered(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		p := linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 2})
+		m := w.launchKillable(p)
+		pass(moment)
+		before := w.github.Runners()
+		m.kill()
+		w.delayHost(time.Second, "List")
+		w.serve(p)
+		assert.Equal(t, before, w.github.Runners())
+		assert.Empty(t, w.causes())
+	})
+}
+
+func TestKillOnceASessionIsKnownCostsNoWait(t *testing.T) {
+	// The save of a session may follow another by any time.
+	for delay := time.Duration(0); delay < 300*time.Millisecond; delay += 50 * time.Millisecond {
+		t.Run(fmt.Sprint(delay), func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				m := w.launchKillable(upTo("linux", 1))
+				pass(moment)
+				require.NoError(t, m.Pause(t.Context(), "linux"))
+				pass(moment)
+				w.failGitHub(githubtest.Fault{Delay: delay}, githubtest.OpCreateSession)
+				require.NoError(t, m.Resume(t.Context(), "linux"))
+				for m.pool("linux").Condition != lifecycle.Ready {
+					pass(time.Millisecond)
+				}
+				pass(0)
+				m.kill()
+				w.serve(upTo("linux", 1))
+				w.serves("linux", moment)
+			})
+		})
+	}
+}
+
+// steppedHost is a backend whose lines were printed before the clock stepped forward.
+type steppedHost struct {
+	*backendtest.Memory
+	step time.Duration
+}
+
+func (h *steppedHost) Output(ctx context.Context, req backend.OutputRequest) iter.Seq2[backend.Line, error] {
+	return func(yield func(backend.Line, error) bool) {
+		for line, err := range h.Memory.Output(ctx, req) {
+			line.Time = line.Time.Add(-h.step)
+			if !yield(line, err) {
+				return
+			}
+		}
+	}
+}
+
+func TestJobTimeoutIgnoresAStepOfTheClock(t *testing.T) {
+	for _, step := range []time.Duration{2 * time.Hour, -2 * time.Hour} {
+		t.Run(fmt.Sprint(step), func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				limited := linux(profile.Spec{JobTimeout: time.Hour}, profile.Capacity{Max: 1})
+				m := w.launchKillable(limited)
+				pass(moment)
+				job := w.busy("linux", 1)
+				pass(20 * time.Minute)
+				m.kill()
+				config := w.configOn(&steppedHost{Memory: w.host, step: step}, limited)
+				next := w.start(config)
+				pass(20 * time.Minute)
+				next.detach()
+				w.start(config)
+				pass(19 * time.Minute)
+				require.Len(t, job.in(githubtest.Running), 1)
+				pass(2 * time.Minute) // of which a kill may forget one
+				assert.Equal(t, 1, w.causes()[lifecycle.CauseJobTimeout])
+			})
+		})
+	}
+}

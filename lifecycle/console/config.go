@@ -1,0 +1,33 @@
+package console
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/text/inert"
+)
+
+type configView []configLine
+
+// A configLine is a line of YAML, cut up to be coloured.
+type configLine struct {
+	Number              int
+	Key, Value, Comment string
+}
+
+func (c *console) config(*http.Request) (page, error) {
+	var lines configView
+	for text := range strings.Lines(c.Config()) {
+		text = inert.Line(strings.TrimRight(text, "\r\n"))
+		line := configLine{Number: len(lines) + 1, Value: text}
+		key, _, found := strings.Cut(text+" ", ": ")
+		switch {
+		case strings.HasPrefix(strings.TrimSpace(text), "#"):
+			line.Value, line.Comment = "", text
+		case found && !strings.Contains(strings.TrimLeft(key, " -"), " "):
+			line.Key, line.Value = key, text[len(key):]
+		}
+		lines = append(lines, line)
+	}
+	return page{Title: "Config", Section: "config", Content: lines}, nil
+}
