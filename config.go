@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +13,6 @@ import (
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -80,7 +80,7 @@ const (
 	Terminate Shutdown = "terminate" // destroy every worker, and so fail its job
 )
 
-var validInstance = lazy.Regexp(`^[A-Za-z0-9._-]{0,40}$`)
+var validInstance = regexp.MustCompile(`^[A-Za-z0-9._-]{0,40}$`)
 
 // Validate reports every fault in the config, joined by [errors.Join]. A fault
 // in a profile is a [*profile.FieldError]. It does no I/O.
@@ -89,7 +89,7 @@ func (c Config) Validate() error {
 	if c.StateDir == "" {
 		faults = append(faults, errors.New("state_dir is empty: name a folder that this manager alone uses"))
 	}
-	if !validInstance().MatchString(c.Instance) {
+	if !validInstance.MatchString(c.Instance) {
 		faults = append(faults, fmt.Errorf("instance %q is not usable: use up to 40 letters, digits, dots, dashes and underscores", c.Instance))
 	}
 	if !slices.Contains([]Shutdown{"", Drain, Detach, Terminate}, c.Shutdown) {

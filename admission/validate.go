@@ -3,17 +3,16 @@ package admission
 import (
 	"errors"
 	"fmt"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
+	"regexp"
 )
 
 // maxCount bounds the work of a plan, and is far above what GitHub allows.
 const maxCount = 1_000_000
 
-var validOwner = lazy.Regexp(`^[A-Za-z0-9_-]{1,64}$`)
+var validOwner = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 func checkOwner(owner string) error {
-	if !validOwner().MatchString(owner) {
+	if !validOwner.MatchString(owner) {
 		return fmt.Errorf("%q is not an owner's id: it has up to 64 letters, digits, dashes and underscores", owner)
 	}
 	return nil

@@ -3,13 +3,12 @@ package profile
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/docker/go-units"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // The quantities that PitCrew knows by name. An operator may make up others.
@@ -25,7 +24,7 @@ const (
 	maxQuantities = 16
 )
 
-var validQuantity = lazy.Regexp(`^[A-Za-z][A-Za-z0-9_.-]{0,39}$`)
+var validQuantity = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]{0,39}$`)
 
 // Quantities holds named amounts: a budget, or a cost. Amounts count to a
 // thousandth, and a missing name is zero in a cost and unlimited in a budget.
@@ -53,7 +52,7 @@ func (q Quantities) Validate() error {
 		return fmt.Errorf("it names %d quantities, and the limit is %d", len(q), maxQuantities)
 	}
 	for _, name := range slices.Sorted(maps.Keys(q)) {
-		if !validQuantity().MatchString(name) {
+		if !validQuantity.MatchString(name) {
 			return fmt.Errorf("%q is not a quantity's name: use up to 40 letters, digits, dots, dashes and underscores", name)
 		}
 		if !inRange(q[name]) {

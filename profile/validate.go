@@ -3,11 +3,10 @@ package profile
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -18,7 +17,7 @@ const (
 	maxScript      = 32 << 10
 )
 
-var validName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
 
 // A FieldError is a fault in one setting of a profile.
 type FieldError struct {
@@ -41,7 +40,7 @@ func Validate(p Profile, at time.Time) error {
 	spec := p.Spec()
 	c := checker{profile: spec.Name}
 
-	c.require(validName().MatchString(spec.Name), "",
+	c.require(validName.MatchString(spec.Name), "",
 		"is not a usable name: use up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit")
 	c.labels(spec.Labels)
 	c.require(inRange(spec.Resources.CPUs), "resources.cpus", "must be a number between 0.001 and 2^50")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +18,6 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerfile"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // buildTimeout ends a step that hangs, which the progress lines would hide from the caller.
@@ -191,12 +191,12 @@ func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *b
 }
 
 // buildQuery matches the part of a build's URL that holds its arguments, and so the proxy's password.
-var buildQuery = lazy.Regexp(`/build\?[^\s"]*`)
+var buildQuery = regexp.MustCompile(`/build\?[^\s"]*`)
 
 // withoutBuildQuery cleans an error of the client, which may quote the URL of its request.
 func withoutBuildQuery(err error) error {
-	if !buildQuery().MatchString(err.Error()) {
+	if !buildQuery.MatchString(err.Error()) {
 		return err
 	}
-	return errors.New("send the build to the Docker engine: " + buildQuery().ReplaceAllString(err.Error(), "/build"))
+	return errors.New("send the build to the Docker engine: " + buildQuery.ReplaceAllString(err.Error(), "/build"))
 }

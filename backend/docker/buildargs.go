@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/backend/dockerfile"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
-var argName = lazy.Regexp(`^[A-Za-z_][\w.-]*$`)
+var argName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 
 // proxyVariables are the build arguments that need no ARG line. The builder
 // keeps them out of an image's history, unless the Dockerfile declares them.
@@ -23,7 +23,7 @@ func (p *problems) buildArgs(opts Options) map[string]string {
 		p.add("build.args", "is set, and there is no Dockerfile to use it: set build.dockerfile")
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.BuildArgs)) {
-		p.refuseIf(!argName().MatchString(name), "build.args", name, "use the name in an ARG line, and give its value after a colon and a space")
+		p.refuseIf(!argName.MatchString(name), "build.args", name, "use the name in an ARG line, and give its value after a colon and a space")
 		if strings.Contains(opts.BuildArgs[name], "\x00") {
 			p.add("build.args."+name, "holds a NUL byte, which no variable can: remove it")
 		}

@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -24,11 +23,11 @@ const (
 )
 
 var (
-	stepLine    = lazy.Regexp(`^Step \d+/\d+ : (\S+)`)
-	imageLine   = lazy.Regexp(`^ ---> ([0-9a-f]{12})\n$`)
-	builderLine = lazy.Regexp(`^( ---> )?(Running in|Remov(ing|ed) intermediate container) [0-9a-f]{12}\n$`)
-	colorCode   = lazy.Regexp(`\x1b\[[0-9;?]*[A-Za-z]`)
-	unprintable = lazy.Regexp(`[^\n\t\PC]`)
+	stepLine    = regexp.MustCompile(`^Step \d+/\d+ : (\S+)`)
+	imageLine   = regexp.MustCompile(`^ ---> ([0-9a-f]{12})\n$`)
+	builderLine = regexp.MustCompile(`^( ---> )?(Running in|Remov(ing|ed) intermediate container) [0-9a-f]{12}\n$`)
+	colorCode   = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	unprintable = regexp.MustCompile(`[^\n\t\PC]`)
 )
 
 // A buildLog follows the classic builder's output.
@@ -80,12 +79,12 @@ func (l *buildLog) follow(events io.Reader) error {
 		case event.ErrorDetail != nil:
 			return l.failure(errors.New(l.clean(event.ErrorDetail.Message)), event.ErrorDetail.Code)
 		}
-		if step := stepLine().FindStringSubmatch(event.Stream); step != nil {
+		if step := stepLine.FindStringSubmatch(event.Stream); step != nil {
 			l.beginStep(event.Stream)
 			makesImage = !strings.EqualFold(step[1], "FROM")
-		} else if made := imageLine().FindStringSubmatch(event.Stream); made != nil && makesImage {
+		} else if made := imageLine.FindStringSubmatch(event.Stream); made != nil && makesImage {
 			l.images = append(l.images, made[1])
-		} else if !builderLine().MatchString(event.Stream) {
+		} else if !builderLine.MatchString(event.Stream) {
 			l.addOutput(event.Stream)
 		}
 	}
@@ -141,8 +140,8 @@ func (l *buildLog) clean(text string) string {
 }
 
 func printable(text string) string {
-	text = colorCode().ReplaceAllString(strings.ToValidUTF8(text, ""), "")
-	return strings.TrimSpace(unprintable().ReplaceAllString(text, ""))
+	text = colorCode.ReplaceAllString(strings.ToValidUTF8(text, ""), "")
+	return strings.TrimSpace(unprintable.ReplaceAllString(text, ""))
 }
 
 // narrate reports the progress when it has changed, and now and then when it has not, until stop returns.

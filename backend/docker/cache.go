@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,6 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -24,12 +24,12 @@ const (
 	rootlessLayersCache = "docker:rootless-layers"
 )
 
-var cacheName = lazy.Regexp(`^[\w.-]{1,40}$`)
+var cacheName = regexp.MustCompile(`^[\w.-]{1,40}$`)
 
 func (p *problems) caches(opts Options) []Cache {
 	var caches []Cache
 	for _, c := range opts.Caches {
-		p.refuseIf(!cacheName().MatchString(c.Name), "caches", c.Name, "name a cache with up to 40 letters, digits, dots, dashes and underscores")
+		p.refuseIf(!cacheName.MatchString(c.Name), "caches", c.Name, "name a cache with up to 40 letters, digits, dots, dashes and underscores")
 		p.refuseIf(slices.ContainsFunc(caches, func(other Cache) bool { return other.Name == c.Name }), "caches", c.Name, "it is listed twice: remove one")
 		p.refuseIf(c.MaxSize < 0, "caches."+c.Name+".max_size", c.MaxSize, "use a size such as 10GiB")
 		if c.Path != "" {

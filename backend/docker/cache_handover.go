@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // chownCopies gives the runner's user every file in the copies that a worker has
@@ -144,8 +144,8 @@ func (e *engine) endOf(ctx context.Context, w *worker, state *container.State) (
 }
 
 var (
-	jobStartLine = lazy.Regexp(`^[\d-]+ [\d:]+Z: Running job: `)
-	jobEndLine   = lazy.Regexp(`^[\d-]+ [\d:]+Z: Job .* completed with result: `)
+	jobStartLine = regexp.MustCompile(`^[\d-]+ [\d:]+Z: Running job: `)
+	jobEndLine   = regexp.MustCompile(`^[\d-]+ [\d:]+Z: Job .* completed with result: `)
 )
 
 // read takes in the next line of a launched worker's log.
@@ -156,9 +156,9 @@ func (end *workerEnd) read(line entry) {
 		end.inHook = true
 	case line.mark == launchedMark:
 		end.inHook = false
-	case jobStartLine().MatchString(line.text):
+	case jobStartLine.MatchString(line.text):
 		end.jobStarted = true
-	case jobEndLine().MatchString(line.text):
+	case jobEndLine.MatchString(line.text):
 		end.jobEnded = true
 	}
 }

@@ -2,18 +2,18 @@ package docker
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 var (
-	deviceSyntax = lazy.Regexp(`^(/[^:,]+)(?::(/[^:,]+))?(?::([rwm]{1,3}))?$`)
-	gpuSyntax    = lazy.Regexp(`^(\d+(:\d+)?|(GPU|MIG)-[\w/-]+)$`)
+	deviceSyntax = regexp.MustCompile(`^(/[^:,]+)(?::(/[^:,]+))?(?::([rwm]{1,3}))?$`)
+	gpuSyntax    = regexp.MustCompile(`^(\d+(:\d+)?|(GPU|MIG)-[\w/-]+)$`)
 )
 
 // A pool is a list of lots, of which each worker gets one.
@@ -30,7 +30,7 @@ type lot struct {
 }
 
 func (p *problems) device(key, text string) container.DeviceMapping {
-	parts := deviceSyntax().FindStringSubmatch(text)
+	parts := deviceSyntax.FindStringSubmatch(text)
 	if p.refuseIf(parts == nil, key, text, "use HOST[:WORKER][:rwm] with absolute paths, such as /dev/kvm"); parts == nil {
 		return container.DeviceMapping{}
 	}
@@ -60,7 +60,7 @@ func (p *problems) pools(opts Options) []pool {
 		request := container.DeviceRequest{Driver: "nvidia", Capabilities: [][]string{{"gpu"}}}
 		for id := range strings.SplitSeq(entry, ",") {
 			id = strings.TrimSpace(id)
-			p.refuseIf(!gpuSyntax().MatchString(id), gpus.key, id, "use an index or a UUID from `nvidia-smi -L`")
+			p.refuseIf(!gpuSyntax.MatchString(id), gpus.key, id, "use an index or a UUID from `nvidia-smi -L`")
 			l.names, request.DeviceIDs = append(l.names, "gpu:"+id), append(request.DeviceIDs, id)
 		}
 		l.gpus = []container.DeviceRequest{request}

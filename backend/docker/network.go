@@ -8,14 +8,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/network"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -90,7 +89,7 @@ func (e *engine) listNetworks(ctx context.Context, owner string) (networks, erro
 		case !isPitCrews:
 		case made != owner:
 			all.others++
-		case subnet.IsValid() && bridgeName().MatchString(n.Options[bridgeNameOption]):
+		case subnet.IsValid() && bridgeName.MatchString(n.Options[bridgeNameOption]):
 			own := ownNetwork{
 				id: n.ID, name: n.Name, bridge: n.Options[bridgeNameOption], subnet: subnet,
 				created: n.Created, firewallImage: n.Labels[firewallImageLabel],
@@ -103,7 +102,7 @@ func (e *engine) listNetworks(ctx context.Context, owner string) (networks, erro
 	return all, nil
 }
 
-var bridgeName = lazy.Regexp(`^` + bridgePrefix + `[a-z2-7]{10}$`)
+var bridgeName = regexp.MustCompile(`^` + bridgePrefix + `[a-z2-7]{10}$`)
 
 // addressesOf returns a network's IPv4 range, and the host's address in it.
 func addressesOf(n network.Summary) (subnet netip.Prefix, gateway string) {

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerfile"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // commonName stands for commonPackages in a list of packages.
@@ -35,9 +35,9 @@ var (
 	installScript string
 
 	// packageName matches NAME[:ARCH][=VERSION]. To apt, a dash at the end would mean "remove".
-	packageName = lazy.Regexp(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+(-[a-z0-9]+)*)?(=[0-9]([A-Za-z0-9.+:~*-]*[A-Za-z0-9+~*])?)?$`)
+	packageName = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+(-[a-z0-9]+)*)?(=[0-9]([A-Za-z0-9.+:~*-]*[A-Za-z0-9+~*])?)?$`)
 	// aptStatus matches the lines of apt's Status-Fd, which may follow half a line of dpkg's.
-	aptStatus = lazy.Regexp(`(dl|pm)status:.*?:(\d+)(?:\.\d+)?:(.*)$`)
+	aptStatus = regexp.MustCompile(`(dl|pm)status:.*?:(\d+)(?:\.\d+)?:(.*)$`)
 )
 
 // packages returns the list to install: sorted, with "common" expanded, and
@@ -52,7 +52,7 @@ func (p *problems) packages(listed []string) []string {
 		_, otherVersion, _ := strings.Cut(byName[name], "=")
 		switch {
 		case entry == commonName:
-		case !packageName().MatchString(entry):
+		case !packageName.MatchString(entry):
 			p.add("packages", fmt.Sprintf("has %q, which is not an apt package's name: write it in lower case, as in cmake, libc6:i386 or cmake=3.28.3-1", entry))
 		case otherVersion == "":
 			byName[name] = entry
@@ -114,7 +114,7 @@ func aptProgress(line string) string {
 	if phase, ok := strings.CutPrefix(line, "pitcrew: "); ok {
 		return phase
 	}
-	status := aptStatus().FindStringSubmatch(line)
+	status := aptStatus.FindStringSubmatch(line)
 	switch {
 	case status == nil:
 		return ""

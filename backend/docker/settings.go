@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/netip"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,14 +15,12 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/go-units"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 var (
-	capabilityName = lazy.Regexp(`^[A-Za-z_]+$`)
-	hostName       = lazy.Regexp(`^\w[\w.-]*$`)
-	securityOption = lazy.Regexp(`(?s)^(no-new-privileges([=:](true|false))?|seccomp=(unconfined|builtin)|(apparmor|label|writable-cgroups)=.+)$`)
+	capabilityName = regexp.MustCompile(`^[A-Za-z_]+$`)
+	hostName       = regexp.MustCompile(`^\w[\w.-]*$`)
+	securityOption = regexp.MustCompile(`(?s)^(no-new-privileges([=:](true|false))?|seccomp=(unconfined|builtin)|(apparmor|label|writable-cgroups)=.+)$`)
 )
 
 // hostSettings checks the options that go to the engine as they are.
@@ -42,10 +41,10 @@ func (p *problems) hostSettings(opts Options) container.HostConfig {
 		host.Devices = append(host.Devices, p.device("docker.devices", device))
 	}
 	for _, group := range opts.GroupAdd {
-		p.refuseIf(!hostName().MatchString(group), "docker.group_add", group, "use a group's name in the image, or its id")
+		p.refuseIf(!hostName.MatchString(group), "docker.group_add", group, "use a group's name in the image, or its id")
 	}
 	for _, name := range opts.CapAdd {
-		p.refuseIf(!capabilityName().MatchString(name), "docker.cap_add", name, "use a capability's name, such as SYS_PTRACE")
+		p.refuseIf(!capabilityName.MatchString(name), "docker.cap_add", name, "use a capability's name, such as SYS_PTRACE")
 	}
 	for _, option := range opts.SecurityOpt {
 		p.security(option)
@@ -60,7 +59,7 @@ func (p *problems) hostSettings(opts Options) container.HostConfig {
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.ExtraHosts)) {
 		address := opts.ExtraHosts[name]
-		p.refuseIf(!hostName().MatchString(name), "docker.extra_hosts", name, "use a host's name")
+		p.refuseIf(!hostName.MatchString(name), "docker.extra_hosts", name, "use a host's name")
 		p.refuseIf(!isAddress(address) && address != "host-gateway", "docker.extra_hosts."+name, address, "use an IP address, or host-gateway")
 		host.ExtraHosts = append(host.ExtraHosts, name+":"+address)
 	}
@@ -70,7 +69,7 @@ func (p *problems) hostSettings(opts Options) container.HostConfig {
 // security never shows a seccomp profile, which may be the text of a file that was named by mistake.
 func (p *problems) security(option string) {
 	const key = "docker.security_opt"
-	if securityOption().MatchString(option) {
+	if securityOption.MatchString(option) {
 		return
 	}
 	text, isProfile := strings.CutPrefix(option, "seccomp=")

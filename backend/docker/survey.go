@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"regexp"
 	"time"
 
 	"github.com/distribution/reference"
@@ -15,7 +16,6 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/internal/backend/runnerage"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -110,7 +110,7 @@ func (e *engine) findInRegistry(ctx context.Context, name string) error {
 }
 
 // listenerVersion finds the runner's version in the list of its program's dependencies.
-var listenerVersion = lazy.Regexp(`"Runner\.Listener/(\d+\.\d+\.\d+)"`)
+var listenerVersion = regexp.MustCompile(`"Runner\.Listener/(\d+\.\d+\.\d+)"`)
 
 // lookInside fills in what an image's files say of its runner, through a container that never starts.
 func (b *Backend) lookInside(ctx context.Context, imageID string, spec profile.Spec, found *backend.ImageSurvey) (err error) {
@@ -134,7 +134,7 @@ func (b *Backend) lookInside(ctx context.Context, imageID string, spec profile.S
 			return err
 		} else if hasRunner {
 			text, _, err := e.read(ctx, name, path.Join(dir, "bin/Runner.Listener.deps.json"))
-			if version := listenerVersion().FindStringSubmatch(text); version != nil {
+			if version := listenerVersion.FindStringSubmatch(text); version != nil {
 				found.Runner = version[1]
 			}
 			return err

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/docker/docker/api/types/swarm"
 
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -42,14 +42,14 @@ type placement []constraint
 type constraint struct{ key, operator, value string }
 
 // constraintSyntax is what Swarm accepts. It would take any key, and match no node by an unknown one.
-var constraintSyntax = lazy.Regexp(`(?i)^\s*(node\.(?:id|hostname|ip|role|platform\.os|platform\.arch)|(?:node|engine)\.labels\.[\w.-]+)` +
+var constraintSyntax = regexp.MustCompile(`(?i)^\s*(node\.(?:id|hostname|ip|role|platform\.os|platform\.arch)|(?:node|engine)\.labels\.[\w.-]+)` +
 	`\s*(==|!=)\s*([\w:.*()?+[\]\\^$|/-][\w\s:.*()?+[\]\\^$|/-]*?)\s*$`)
 
 func parsePlacement(texts []string) (placement, error) {
 	p := placement{{"node.platform.os", "==", "linux"}}
 	var problems []error
 	for _, text := range texts {
-		if parts := constraintSyntax().FindStringSubmatch(text); parts != nil {
+		if parts := constraintSyntax.FindStringSubmatch(text); parts != nil {
 			p = append(p, constraint{parts[1], parts[2], parts[3]})
 			continue
 		}

@@ -4,11 +4,11 @@ import (
 	_ "embed"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -50,10 +50,10 @@ const (
 	launched     mark = "launched"
 )
 
-var markSyntax = lazy.Regexp(`::pitcrew::(booted|preinstall|prerun|launched|exited \d+ \d+)$`)
+var markSyntax = regexp.MustCompile(`::pitcrew::(booted|preinstall|prerun|launched|exited \d+ \d+)$`)
 
 func cutMark(line string) (string, mark) {
-	at := markSyntax().FindStringSubmatchIndex(line)
+	at := markSyntax.FindStringSubmatchIndex(line)
 	if at == nil {
 		return line, ""
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -13,7 +14,6 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // format is the version of the labels, the objects' names and the script's marks.
@@ -30,12 +30,12 @@ const (
 	never = 100 * 365 * 24 * time.Hour
 )
 
-var notInNames = lazy.Regexp(`[^A-Za-z0-9]+`)
+var notInNames = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
 // objectName is the name of a worker's service and of its secret. Swarm allows
 // fewer names than a worker may have, so a hash keeps them apart.
 func objectName(worker string) string {
-	readable := fmt.Sprintf("pitcrew-%.42s", notInNames().ReplaceAllString(worker, "-"))
+	readable := fmt.Sprintf("pitcrew-%.42s", notInNames.ReplaceAllString(worker, "-"))
 	return fmt.Sprintf("%s-%.6x", strings.TrimRight(readable, "-"), sha256.Sum256([]byte(worker)))
 }
 

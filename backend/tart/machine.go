@@ -75,7 +75,7 @@ func (p program) discard(ctx context.Context, s shelf, name string) error {
 	if !errors.Is(err, backend.ErrNotFound) {
 		return err
 	}
-	if validName().MatchString(name) {
+	if validName.MatchString(name) {
 		s.folder(name).sweep()
 	}
 	return nil

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // Options says where Tart is, and shapes the workers. The zero value is usable.
@@ -48,7 +48,7 @@ func (o Options) Key() string {
 	return fmt.Sprintf("%q %d %q %q %t %p", []string{o.Path, o.Home, o.RunnerDir, o.ReleaseURL}, o.Disk, o.Shares, o.Private, o.Softnet, o.HTTPClient)
 }
 
-var validShare = lazy.Regexp(`^(?:[^:/]+:)?(/[^:]*)(?::ro)?$`)
+var validShare = regexp.MustCompile(`^(?:[^:/]+:)?(/[^:]*)(?::ro)?$`)
 
 func (o Options) validate() error {
 	var problems []error
@@ -63,7 +63,7 @@ func (o Options) validate() error {
 	refuseIf(strings.HasPrefix(o.RunnerDir, "~") && !strings.HasPrefix(o.RunnerDir, "~/"), "tart.runner_dir", o.RunnerDir,
 		"use a folder in the guest, such as ~/actions-runner or /opt/runner")
 	for _, share := range o.Shares {
-		refuseIf(!validShare().MatchString(share), "tart.shares", share, "use [NAME:]PATH[:ro] with an absolute path, such as cache:/Users/ci/cache:ro")
+		refuseIf(!validShare.MatchString(share), "tart.shares", share, "use [NAME:]PATH[:ro] with an absolute path, such as cache:/Users/ci/cache:ro")
 		refuseIf(len(o.Shares) > 1 && strings.HasPrefix(share, "/"), "tart.shares", share, "Tart needs a name for each of several shares: use NAME:PATH")
 		problems = append(problems, o.exposure(share))
 	}
@@ -76,7 +76,7 @@ func (o Options) validate() error {
 
 // exposure returns an error if a share would let a job see a private path.
 func (o Options) exposure(share string) error {
-	match := validShare().FindStringSubmatch(share)
+	match := validShare.FindStringSubmatch(share)
 	if match == nil {
 		return nil // refused already
 	}

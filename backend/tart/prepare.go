@@ -36,7 +36,7 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 
 // create makes a worker's record, and then its VM.
 func (b *Backend) create(ctx context.Context, req backend.Request, s shape) (r record, err error) {
-	if !validName().MatchString(req.Name) {
+	if !validName.MatchString(req.Name) {
 		return r, fmt.Errorf("%q is not a worker's name: use up to 64 letters, digits, dots, dashes and underscores, with no dot first", req.Name)
 	}
 	if err := checkResources(req.Spec.Resources); err != nil {

@@ -11,12 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -107,11 +106,11 @@ type refusal struct {
 
 func (r *refusal) Error() string { return "tart " + r.verb + ": " + lastLines([]byte(r.text)) }
 
-var sweepWarning = lazy.Regexp(`(?m)^Failed to perform garbage collection: .*$`)
+var sweepWarning = regexp.MustCompile(`(?m)^Failed to perform garbage collection: .*$`)
 
 // complaint is what Tart printed, less a warning that any command may give and then carry on.
 func complaint(printed []byte) string {
-	return string(bytes.TrimSpace(sweepWarning().ReplaceAll(printed, nil)))
+	return string(bytes.TrimSpace(sweepWarning.ReplaceAll(printed, nil)))
 }
 
 // What Tart says.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -16,7 +17,6 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const recordFormat = 1
@@ -33,8 +33,8 @@ const (
 )
 
 var (
-	validName = lazy.Regexp(`^[A-Za-z0-9_-][A-Za-z0-9._-]{0,63}$`)
-	validVM   = lazy.Regexp(`^pitcrew-[A-Za-z0-9._-]+$`)
+	validName = regexp.MustCompile(`^[A-Za-z0-9_-][A-Za-z0-9._-]{0,63}$`)
+	validVM   = regexp.MustCompile(`^pitcrew-[A-Za-z0-9._-]+$`)
 )
 
 // A record says that a VM is ours. The VM is a worker, or a pinned image.
@@ -93,7 +93,7 @@ func (r record) orNotFound(err error) error {
 func (s shelf) read(name string) (record, error) {
 	r := record{folder: s.folder(name)}
 	path := r.folder.file(recordFile)
-	if !validName().MatchString(name) {
+	if !validName.MatchString(name) {
 		return r, notFound(name)
 	}
 	data, err := os.ReadFile(path)
@@ -105,7 +105,7 @@ func (s shelf) read(name string) (record, error) {
 	switch err := json.Unmarshal(data, &r); {
 	case r.Format > recordFormat:
 		return r, fmt.Errorf("%s has format %d, and this PitCrew reads %d: upgrade it", path, r.Format, recordFormat)
-	case err != nil || r.Format < 1 || !validVM().MatchString(r.VM):
+	case err != nil || r.Format < 1 || !validVM.MatchString(r.VM):
 		return r, fmt.Errorf("%s is damaged: stop and delete the VM pitcrew-%s-* with tart, and then remove that folder", path, name)
 	case r.Name != name: // on a disk that ignores case
 		return r, notFound(name)
@@ -156,7 +156,7 @@ func (f folder) hasRecord() bool {
 
 // locked calls do with a record that nobody else changes meanwhile.
 func (s shelf) locked(ctx context.Context, name string, do func(record) error) error {
-	if !validName().MatchString(name) {
+	if !validName.MatchString(name) {
 		return notFound(name)
 	}
 	unlock, err := s.folder(name).lock(ctx)

@@ -89,7 +89,7 @@ func (b *Backend) checkHost() error {
 		problems = append(problems, errors.New("tart.softnet is set, and softnet is not installed: install it, and let it run as root"))
 	}
 	for _, share := range s.Shares {
-		path := validShare().FindStringSubmatch(share)[1]
+		path := validShare.FindStringSubmatch(share)[1]
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {
 			problems = append(problems, fmt.Errorf("tart.shares names %s, which is not a folder on this host: make it, or correct the path", path))
 		}

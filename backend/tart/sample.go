@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -42,16 +42,16 @@ func (b *Backend) Sample(ctx context.Context, name string) (backend.Sample, erro
 }
 
 var (
-	counterLine = lazy.Regexp(`(?m)^([^:\n]+): +(\d{1,12})\b`)
-	pageSize    = lazy.Regexp(`page size of (\d{1,6}) bytes`)
-	idlePercent = lazy.Regexp(`(?m)^CPU usage:.* (\d+(?:\.\d+)?)% idle`)
-	cpuTicks    = lazy.Regexp(`(?m)^cpu((?: +\d+){8})`)
+	counterLine = regexp.MustCompile(`(?m)^([^:\n]+): +(\d{1,12})\b`)
+	pageSize    = regexp.MustCompile(`page size of (\d{1,6}) bytes`)
+	idlePercent = regexp.MustCompile(`(?m)^CPU usage:.* (\d+(?:\.\d+)?)% idle`)
+	cpuTicks    = regexp.MustCompile(`(?m)^cpu((?: +\d+){8})`)
 )
 
 // counters reads the lines of the form "NAME: NUMBER".
 func counters(text string) map[string]int64 {
 	all := map[string]int64{}
-	for _, match := range counterLine().FindAllStringSubmatch(text, -1) {
+	for _, match := range counterLine.FindAllStringSubmatch(text, -1) {
 		all[match[1]], _ = strconv.ParseInt(match[2], 10, 64)
 	}
 	return all
@@ -59,7 +59,7 @@ func counters(text string) map[string]int64 {
 
 // parseMacOS returns the bytes in use as Activity Monitor counts them, and the fraction of time that was idle.
 func parseMacOS(text string) (memory int64, idle float64, err error) {
-	size, readings, pages := pageSize().FindStringSubmatch(text), idlePercent().FindAllStringSubmatch(text, -1), counters(text)
+	size, readings, pages := pageSize.FindStringSubmatch(text), idlePercent.FindAllStringSubmatch(text, -1), counters(text)
 	if size == nil || len(readings) != 2 || pages["Anonymous pages"] == 0 {
 		return 0, 0, errors.New("top and vm_stat printed something unexpected")
 	}
@@ -72,7 +72,7 @@ func parseMacOS(text string) (memory int64, idle float64, err error) {
 // parseLinux returns the bytes that are not available, and the fraction of time that was idle.
 func parseLinux(text string) (memory int64, idle float64, err error) {
 	const idleColumn, ioWaitColumn = 3, 4
-	readings, kib := cpuTicks().FindAllStringSubmatch(text, -1), counters(text)
+	readings, kib := cpuTicks.FindAllStringSubmatch(text, -1), counters(text)
 	if len(readings) != 2 || kib["MemTotal"] == 0 {
 		return 0, 0, errors.New("/proc/stat and /proc/meminfo hold something unexpected")
 	}

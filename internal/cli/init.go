@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,7 +22,6 @@ import (
 	"github.com/pitcrew/pitcrew/internal/cli/starter"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/github/tokencommand"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
@@ -211,7 +211,7 @@ func createFile(path, text string) error {
 	return err
 }
 
-var needsQuotes = lazy.Regexp(`[^\w./-]`)
+var needsQuotes = regexp.MustCompile(`[^\w./-]`)
 
 func (c initCommand) nextSteps(in *invocation, first starter.Config, path string) (steps []string) {
 	switch scope := strings.Split(string(first.URL), "/")[3:]; {
@@ -225,7 +225,7 @@ func (c initCommand) nextSteps(in *invocation, first starter.Config, path string
 	}
 	var flag string
 	if c.Config != "" {
-		if needsQuotes().MatchString(path) {
+		if needsQuotes.MatchString(path) {
 			path = dockerhost.Quote(path)
 		}
 		flag = " --config " + path

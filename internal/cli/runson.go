@@ -3,13 +3,13 @@ package cli
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/pitcrew/pitcrew"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -25,15 +25,15 @@ func specs(c pitcrew.Config) (all []profile.Spec) {
 
 // bareLabel matches what YAML reads as the same text without quotes, but for yamlWord.
 var (
-	bareLabel = lazy.Regexp(`^[A-Za-z][\w.-]*$`)
-	yamlWord  = lazy.Regexp(`(?i)^(true|false|null)$`)
+	bareLabel = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
+	yamlWord  = regexp.MustCompile(`(?i)^(true|false|null)$`)
 )
 
 // runsOn returns the value of runs-on that sends a job to a profile.
 func runsOn(spec profile.Spec) string {
 	labels := spec.AllLabels()
 	for i, label := range labels {
-		if !bareLabel().MatchString(label) || yamlWord().MatchString(label) {
+		if !bareLabel.MatchString(label) || yamlWord.MatchString(label) {
 			labels[i] = strconv.Quote(label)
 		}
 	}

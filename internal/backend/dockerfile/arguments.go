@@ -3,21 +3,20 @@ package dockerfile
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/containerd/platforms"
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 var (
 	// predefined matches the arguments that a RUN gets with no ARG line, and that stay out of the history.
-	predefined = lazy.Regexp(`(?i)^(https?|ftp|no|all)_proxy$`)
-	proxyArg   = lazy.Regexp(`(?i)(^|\s)https?_proxy(=|\s|$)`)
-	proxyUse   = lazy.Regexp(`(?i)\$\{?https?_proxy\b`)
+	predefined = regexp.MustCompile(`(?i)^(https?|ftp|no|all)_proxy$`)
+	proxyArg   = regexp.MustCompile(`(?i)(^|\s)https?_proxy(=|\s|$)`)
+	proxyUse   = regexp.MustCompile(`(?i)\$\{?https?_proxy\b`)
 )
 
 // arguments follows a Dockerfile's ARG lines, and decides which values the builder must be given.
@@ -50,7 +49,7 @@ func newArguments(settings Settings, escape rune) *arguments {
 		if _, isAutomatic := a.automatic[name]; isAutomatic {
 			a.automatic[name] = value
 		}
-		if predefined().MatchString(name) {
+		if predefined.MatchString(name) {
 			a.buildArgs[name] = value
 		}
 	}
@@ -116,8 +115,8 @@ func (a *arguments) expand(word string) (string, error) {
 
 // noteProxy records an instruction that stores a proxy's address. A RUN is stored as it is written.
 func (a *arguments) noteProxy(in instruction) {
-	declares := in.verb == "ARG" && proxyArg().MatchString(in.rest)
-	expands := in.verb != "RUN" && proxyUse().MatchString(in.rest)
+	declares := in.verb == "ARG" && proxyArg.MatchString(in.rest)
+	expands := in.verb != "RUN" && proxyUse.MatchString(in.rest)
 	if a.proxyLine == 0 && (declares || expands) {
 		a.proxyLine = in.line
 	}

@@ -1,15 +1,14 @@
 package dockerfile
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 var (
-	escapeDirective = lazy.Regexp("(?i)\\A(?:#.*=.*\\n)*?#\\s*escape\\s*=\\s*`")
-	hereDocument    = lazy.Regexp(`(?:^|\s)\d*<<-?\s*["']?([A-Za-z_][\w.-]*)`)
+	escapeDirective = regexp.MustCompile("(?i)\\A(?:#.*=.*\\n)*?#\\s*escape\\s*=\\s*`")
+	hereDocument    = regexp.MustCompile(`(?:^|\s)\d*<<-?\s*["']?([A-Za-z_][\w.-]*)`)
 )
 
 // An instruction is a line of a Dockerfile, joined with those that continue it.
@@ -25,7 +24,7 @@ type flag struct{ name, value string }
 
 // escapeOf returns the character that continues a line and escapes another.
 func escapeOf(text string) rune {
-	if escapeDirective().MatchString(strings.TrimPrefix(text, byteOrderMark)) {
+	if escapeDirective.MatchString(strings.TrimPrefix(text, byteOrderMark)) {
 		return '`'
 	}
 	return '\\'
@@ -109,7 +108,7 @@ func cutWord(text string) (word, rest string) {
 // hereDocumentLines returns how many of the lines after a command belong to its
 // here-documents. A << with no closing line is something else, such as a shift.
 func hereDocumentLines(command string, after []string) (count int) {
-	for _, opening := range hereDocument().FindAllStringSubmatch(command, -1) {
+	for _, opening := range hereDocument.FindAllStringSubmatch(command, -1) {
 		count += 1 + slices.IndexFunc(after[count:], func(line string) bool { return strings.TrimSpace(line) == opening[1] })
 	}
 	return count

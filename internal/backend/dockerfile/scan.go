@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,11 +14,9 @@ import (
 	"github.com/containerd/platforms"
 	"github.com/distribution/reference"
 	"github.com/moby/buildkit/frontend/dockerfile/command"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
-var gitSource = lazy.Regexp(`^(git@|git://|ssh://|https?://.*\.git(#.*)?$)`)
+var gitSource = regexp.MustCompile(`^(git@|git://|ssh://|https?://.*\.git(#.*)?$)`)
 
 // classicFlags are those that the classic builder honours. Some versions ignore others without a word.
 var classicFlags = map[string][]string{
@@ -197,7 +196,7 @@ func (s *scanner) readCopy(in instruction) error {
 }
 
 func (s *scanner) addSource(line int, name string) {
-	if gitSource().MatchString(name) {
+	if gitSource.MatchString(name) {
 		s.refuseFeature(line, "a Git repository as a source", "use RUN git clone")
 		return
 	}

@@ -1,10 +1,9 @@
 package runnerlog
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -16,7 +15,7 @@ const (
 const TailWindow = 1000
 
 // stackLine matches what .NET prints of an exception after its message.
-var stackLine = lazy.Regexp(`^(\s+at \S+\(|\s*--- End of |#{20,}$)`)
+var stackLine = regexp.MustCompile(`^(\s+at \S+\(|\s*--- End of |#{20,}$)`)
 
 // A Tail keeps the last lines of a worker's output that can explain a failure.
 // Of the trace those are the warnings and errors, without their headers and stacks.
@@ -31,7 +30,7 @@ func (t *Tail) Add(line string) {
 	}
 	routine := trace.Level == "INFO" || trace.Level == "VERB"
 	echo := trace.Source == "Terminal" // the same text is also printed plainly
-	if line == "" || routine || echo || stackLine().MatchString(line) {
+	if line == "" || routine || echo || stackLine.MatchString(line) {
 		return
 	}
 	if len(line) > tailWidth {

@@ -2,7 +2,7 @@
 // when ACTIONS_RUNNER_PRINT_LOG_TO_STDOUT is set, as it is in the official image.
 package runnerlog
 
-import "github.com/pitcrew/pitcrew/internal/lazy"
+import "regexp"
 
 // The processes that write a trace.
 const (
@@ -21,7 +21,7 @@ type Trace struct {
 	Text   string
 }
 
-var header = lazy.Regexp(`^\[(RUNNER|WORKER) \d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ ([A-Z]+) +([^\]]+)\] ?`)
+var header = regexp.MustCompile(`^\[(RUNNER|WORKER) \d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ ([A-Z]+) +([^\]]+)\] ?`)
 
 // ParseTrace reports whether a line belongs to the trace, and returns its parts.
 func ParseTrace(line string) (Trace, bool) {
@@ -35,7 +35,7 @@ func ParseTrace(line string) (Trace, bool) {
 }
 
 func cutHeader(line string) (Trace, bool) {
-	parts := header().FindStringSubmatch(line)
+	parts := header.FindStringSubmatch(line)
 	if parts == nil {
 		return Trace{}, false
 	}

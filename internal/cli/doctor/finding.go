@@ -3,10 +3,9 @@ package doctor
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // A Check is the stable code of one thing that can leave jobs queued.
@@ -79,7 +78,7 @@ func skip(needs Check, checks ...Check) (all []Finding) {
 }
 
 // wayOut matches where one of PitCrew's errors turns from its cause to an instruction.
-var wayOut = lazy.Regexp(`: ((?:add|build|check|copy|correct|create|delete|export|free|give|have|install|leave|lower|make|name|push|put|raise|remove|repair|run|see|set|shut|start|stop|switch|upgrade|use|wait|write)[ ,].*)$`)
+var wayOut = regexp.MustCompile(`: ((?:add|build|check|copy|correct|create|delete|export|free|give|have|install|leave|lower|make|name|push|put|raise|remove|repair|run|see|set|shut|start|stop|switch|upgrade|use|wait|write)[ ,].*)$`)
 
 // FromError returns a finding for each line of an error. One that names no way out gets the fallback.
 func FromError(check Check, verdict Verdict, err error, fallback string) []Finding {
@@ -89,7 +88,7 @@ func FromError(check Check, verdict Verdict, err error, fallback string) []Findi
 func fromLines(check Check, verdict Verdict, lines []string, fallback string) (all []Finding) {
 	for _, line := range lines {
 		f := Finding{Check: check, Verdict: verdict, Detail: line, Remedy: fallback}
-		if at := wayOut().FindStringSubmatchIndex(line); at != nil {
+		if at := wayOut.FindStringSubmatchIndex(line); at != nil {
 			f.Detail, f.Remedy = line[:at[0]], line[at[2]:]
 		}
 		all = append(all, f)
@@ -98,12 +97,12 @@ func fromLines(check Check, verdict Verdict, lines []string, fallback string) (a
 }
 
 // outputStart matches where one of PitCrew's errors starts to quote a build or a worker.
-var outputStart = lazy.Regexp(`[;.] (its last output|Last lines of output)`)
+var outputStart = regexp.MustCompile(`[;.] (its last output|Last lines of output)`)
 
 // splitOutput parts an error's own message from any output that it quotes.
 func splitOutput(err error) (message, output string) {
 	text := err.Error()
-	at := outputStart().FindStringIndex(text)
+	at := outputStart.FindStringIndex(text)
 	if at == nil {
 		return text, ""
 	}

@@ -3,23 +3,23 @@ package doctor
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 // yamlAround matches what a workflow has around its labels: comments, keys, and the dashes of a list.
-var yamlAround = lazy.Regexp(`(?mi)(^|\s)#.*$|(^|\{)\s*(runs-on|labels)\s*:|^\s*-\s`)
+var yamlAround = regexp.MustCompile(`(?mi)(^|\s)#.*$|(^|\{)\s*(runs-on|labels)\s*:|^\s*-\s`)
 
 // ParseLabels reads a runs-on as people type or paste it: a,b or [a, "b"], with or without its key.
 func ParseLabels(text string) (labels []string, err error) {
 	if strings.Contains(text, "${{") {
 		return nil, errors.New("holds an expression: give the labels that it comes to")
 	}
-	for label := range strings.FieldsFuncSeq(yamlAround().ReplaceAllString(text, ""), func(r rune) bool { return r == ',' || r == '\n' }) {
+	for label := range strings.FieldsFuncSeq(yamlAround.ReplaceAllString(text, ""), func(r rune) bool { return r == ',' || r == '\n' }) {
 		label = strings.TrimFunc(label, func(r rune) bool {
 			return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(`[]{}"'“”‘’`+"`", r)
 		})

@@ -3,11 +3,11 @@ package doctor
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // trialBlocker returns the check whose fault rules out a profile's trial, or "".
@@ -72,7 +72,7 @@ func judgeFailedStart(p profileFacts, err error) []Finding {
 			Detail: "the image was removed before a worker could start from it",
 			Remedy: "run `pitcrew reload` if a manager runs with an older config, and then run doctor again"})
 	}
-	if message, _ := splitOutput(err); daemonFailure().MatchString(message) {
+	if message, _ := splitOutput(err); daemonFailure.MatchString(message) {
 		const fallback = "fix what that names, on the engine's host or in docker.sidecar, or remove docker_in_jobs"
 		return append(skip(Daemon, Worker, Tools), fromFailure(Daemon, err, fallback))
 	}
@@ -92,7 +92,7 @@ func judgeFailedStart(p profileFacts, err error) []Finding {
 }
 
 // daemonFailure matches the Docker backend's errors about a sidecar's daemon.
-var daemonFailure = lazy.Regexp(`^start the Docker daemon of |its Docker daemon has exited`)
+var daemonFailure = regexp.MustCompile(`^start the Docker daemon of |its Docker daemon has exited`)
 
 // A tool is something that ordinary workflows expect.
 type tool struct {
@@ -145,7 +145,7 @@ func judgeTools(r probeReport) (findings []Finding) {
 }
 
 // lacksInit matches a daemon's refusal of --init. Containers that do not ask for that may still run.
-var lacksInit = lazy.Regexp(`Error response from daemon: exec: \S+ executable file not found`)
+var lacksInit = regexp.MustCompile(`Error response from daemon: exec: \S+ executable file not found`)
 
 func judgeDaemon(r probeReport, dockerInJobs bool) Finding {
 	const remedy = "check docker.sidecar's image, daemon_json and resources, and that the host allows containers inside a container"
@@ -162,7 +162,7 @@ func judgeDaemon(r probeReport, dockerInJobs bool) Finding {
 	case !r.containerExited:
 		return Finding{Check: Daemon, Verdict: Fault, Remedy: remedy,
 			Detail: "the Docker daemon of jobs did not finish running a container" + r.containerOutput.String()}
-	case !r.containerPassed && lacksInit().MatchString(r.containerOutput.String()):
+	case !r.containerPassed && lacksInit.MatchString(r.containerOutput.String()):
 		return Finding{Check: Daemon, Verdict: Unknown,
 			Detail: "the Docker daemon answers, but lacks the init program that doctor runs in a container" + r.containerOutput.String(),
 			Remedy: "add docker-init to docker.sidecar.image, and run doctor again"}

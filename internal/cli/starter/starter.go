@@ -4,13 +4,13 @@ package starter
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // TartImage is the first image of a Tart profile, as Tart has no default.
@@ -124,12 +124,12 @@ func (c Config) YAML() string {
 
 // bare matches what YAML reads as the same text without quotes, but for notText.
 var (
-	bare    = lazy.Regexp(`^(--|https?://)?[A-Za-z][\w./-]*$`)
-	notText = lazy.Regexp(`(?i)^(true|false|null|yes|no|on|off|y|n)$`)
+	bare    = regexp.MustCompile(`^(--|https?://)?[A-Za-z][\w./-]*$`)
+	notText = regexp.MustCompile(`(?i)^(true|false|null|yes|no|on|off|y|n)$`)
 )
 
 func scalar(text string) string {
-	if bare().MatchString(text) && !notText().MatchString(text) {
+	if bare.MatchString(text) && !notText.MatchString(text) {
 		return text
 	}
 	return strconv.Quote(text)
@@ -143,7 +143,7 @@ func list(texts []string) string {
 	return "[" + strings.Join(items, ", ") + "]"
 }
 
-var notInName = lazy.Regexp(`[^a-z0-9]+`)
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // Instance returns a valid instance for a host's name. Where much of the name
 // is lost, a hash of it keeps hosts apart.
@@ -153,7 +153,7 @@ func Instance(hostname string) string {
 	if strings.Trim(name, "0123456789") == "" { // an address
 		name = strings.ToLower(hostname)
 	}
-	kept := strings.Trim(notInName().ReplaceAllString(name, "-"), "-")
+	kept := strings.Trim(notInName.ReplaceAllString(name, "-"), "-")
 	if kept != "" && len(kept) <= longest && !strings.ContainsFunc(name, func(r rune) bool { return r > '~' }) {
 		return kept
 	}

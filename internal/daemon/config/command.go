@@ -3,11 +3,10 @@ package config
 import (
 	"errors"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // A Command is a program with its arguments. It is written as a list, or as one
@@ -42,7 +41,7 @@ func (c *Command) read(d *decoder, key string, n *yaml.Node) {
 		d.Refuse(key, "names no program: write one, as in [gh, auth, token]")
 		return
 	}
-	if name, _, assigns := strings.Cut(words[0], "="); assigns && variableForm().MatchString(name) {
+	if name, _, assigns := strings.Cut(words[0], "="); assigns && variableForm.MatchString(name) {
 		d.Refuse(key, "starts by setting a variable, and no shell reads it: put env before it")
 		return
 	}
@@ -59,14 +58,14 @@ func (c *Command) read(d *decoder, key string, n *yaml.Node) {
 }
 
 // wordPart matches only what means the same with and without a shell.
-var wordPart = lazy.Regexp(`^(?:'([^']*)'|"([^"$\x60\\]*)"|\\([^\n])|([^\s'"\\|&;<>()$\x60*]+))`)
+var wordPart = regexp.MustCompile(`^(?:'([^']*)'|"([^"$\x60\\]*)"|\\([^\n])|([^\s'"\\|&;<>()$\x60*]+))`)
 
 // splitWords cuts a line at its spaces, but for those in quotes or after a backslash.
 func splitWords(line string) (words []string, err error) {
 	for line = strings.TrimSpace(line); line != ""; line = strings.TrimLeft(line, " \t") {
 		var word strings.Builder
 		for line != "" && line[0] != ' ' && line[0] != '\t' {
-			part := wordPart().FindStringSubmatch(line)
+			part := wordPart.FindStringSubmatch(line)
 			if part == nil {
 				return nil, errors.New("has an open quote, a second line or shell syntax at " + quote(line[:1]) +
 					", and no shell reads it: write a list of words, or [sh, -c, 'SCRIPT'] for a pipe or a variable")

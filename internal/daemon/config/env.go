@@ -29,7 +29,7 @@ func (e *Env) read(d *decoder, key string, n *yaml.Node) {
 	for _, p := range d.entries(key, n, "=") {
 		inner, value := join(key, p.name), follow(p.value)
 		switch {
-		case !variableForm().MatchString(p.name):
+		case !variableForm.MatchString(p.name):
 			d.refuseAt(p.at, key, "has a name that no variable can have: write NAME: VALUE, where NAME has letters, digits and underscores, with no digit first")
 			continue
 		case value.Tag == "!!null":

@@ -22,7 +22,7 @@ func (d definitions) form(v reflect.Value) *Schema {
 	case Words, GPUs, Command, Hours:
 		return listOf(anyText())
 	case Variable:
-		return matching(strings.Trim(variableForm().String(), "^$"))
+		return matching(strings.Trim(variableForm.String(), "^$"))
 	case Address: // YAML 1.1 reads off as false
 		return oneOf(choice("off"), matching(`.*:\d+`), &Schema{Type: []string{"boolean"}})
 	case Size:

@@ -3,13 +3,13 @@ package config
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/docker/go-units"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/internal/text/redact"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -17,7 +17,7 @@ import (
 const mask = "[secret]"
 
 // userinfo matches a proxy's login, whatever characters it has.
-var userinfo = lazy.Regexp(`(?s)^([a-z0-9]+://)?.*@`)
+var userinfo = regexp.MustCompile(`(?s)^([a-z0-9]+://)?.*@`)
 
 // Masked returns the keys that are set, as YAML for a person to read. It masks
 // all text that may hold a secret: literal values, logins, hooks, commands and JSON.
@@ -78,7 +78,7 @@ func shownSpecially(v reflect.Value) *yaml.Node {
 		}{t.NoProxy}))
 		for _, scheme := range []Entry[Value]{{"http", t.HTTP}, {"https", t.HTTPS}} {
 			if scheme.Value != (Value{}) {
-				*child(n, scheme.Name) = *scheme.Value.shown(userinfo().ReplaceAllString(scheme.Value.Literal, "${1}"+mask+"@"))
+				*child(n, scheme.Name) = *scheme.Value.shown(userinfo.ReplaceAllString(scheme.Value.Literal, "${1}"+mask+"@"))
 			}
 		}
 		return n

@@ -51,7 +51,7 @@ func (d *decoder) quantities(key string, n *yaml.Node, forms string) Quantities 
 		d.Refuse(key, "is a list, and must be "+forms)
 	case redact.HasSecret(n.Value):
 		d.Refuse(key, secretProblem)
-	case !numberForm().MatchString(strings.TrimSpace(n.Value)):
+	case !numberForm.MatchString(strings.TrimSpace(n.Value)):
 		d.Refuse(key, fmt.Sprintf("is %s, and must be %s", quote(n.Value), forms))
 	default:
 		if err := q.set(profile.Units, n); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +14,6 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/github"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // A scalar is a type with its own way of being written. Its error continues a
@@ -63,10 +63,10 @@ const (
 	maxSize     = units.PiB
 )
 
-var sizeForm = lazy.Regexp(`^(\d+(?:\.\d+)?|\.\d+) *(?:([kmgtp])i?)?(b?)$`)
+var sizeForm = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+) *(?:([kmgtp])i?)?(b?)$`)
 
 func (s *Size) parse(text string, _ Dirs) error {
-	parts := sizeForm().FindStringSubmatch(strings.ToLower(text))
+	parts := sizeForm.FindStringSubmatch(strings.ToLower(text))
 	if parts == nil {
 		return fmt.Errorf("is %s, which is not a size: write one such as 512MiB or 4GiB", quote(text))
 	}
@@ -140,10 +140,10 @@ func (u *URL) parse(text string, _ Dirs) error {
 // Variable is the name of an environment variable.
 type Variable string
 
-var variableForm = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableForm = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func (v *Variable) parse(text string, _ Dirs) error {
-	if !variableForm().MatchString(text) {
+	if !variableForm.MatchString(text) {
 		return errors.New("is not the name of an environment variable: write the name alone, such as GITHUB_TOKEN, with no $ and not its value")
 	}
 	*v = Variable(text)
@@ -214,10 +214,10 @@ func parseInteger(text string) (int64, error) {
 	return n, nil
 }
 
-var numberForm = lazy.Regexp(`^[+-]?(\d{1,18}(\.\d{0,18})?|\.\d{1,18})$`)
+var numberForm = regexp.MustCompile(`^[+-]?(\d{1,18}(\.\d{0,18})?|\.\d{1,18})$`)
 
 func parseNumber(text string) (float64, error) {
-	if !numberForm().MatchString(text) {
+	if !numberForm.MatchString(text) {
 		return 0, fmt.Errorf("is %s, and must be a number such as 2 or 0.5", quote(text))
 	}
 	return strconv.ParseFloat(text, 64)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,7 +10,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -26,7 +26,7 @@ func (w Window) window() profile.Window {
 type Days []time.Weekday
 
 // rangeMark is what stands between the ends of a range.
-var rangeMark = lazy.Regexp(`\s*(?:[-–—]|\.\.)\s*|\s+to\s+`)
+var rangeMark = regexp.MustCompile(`\s*(?:[-–—]|\.\.)\s*|\s+to\s+`)
 
 func (d *Days) parse(text string, _ Dirs) error {
 	var days Days
@@ -37,7 +37,7 @@ func (d *Days) parse(text string, _ Dirs) error {
 		case "weekend":
 			part = "sat-sun"
 		}
-		ends := rangeMark().Split(part, 2)
+		ends := rangeMark.Split(part, 2)
 		first, firstOK := weekday(ends[0])
 		last, lastOK := weekday(ends[len(ends)-1])
 		if !firstOK || !lastOK {
@@ -71,7 +71,7 @@ const hoursForms = `write a start and an end on a 24-hour clock, as in 8:00-19:0
 func (h *Hours) read(d *decoder, key string, n *yaml.Node) {
 	var ends []string
 	for _, each := range items(n) {
-		ends = append(ends, rangeMark().Split(strings.TrimSpace(follow(each).Value), 3)...)
+		ends = append(ends, rangeMark.Split(strings.TrimSpace(follow(each).Value), 3)...)
 	}
 	if len(ends) != 2 {
 		d.Refuse(key, "is not one range of times: "+hoursForms+", and give a second range a window of its own")
@@ -95,10 +95,10 @@ func (h *Hours) read(d *decoder, key string, n *yaml.Node) {
 	}
 }
 
-var timeForm = lazy.Regexp(`^(\d{1,2}):([0-5]\d)(?::00)?$`)
+var timeForm = regexp.MustCompile(`^(\d{1,2}):([0-5]\d)(?::00)?$`)
 
 func timeOfDay(text string) (time.Duration, bool) {
-	parts := timeForm().FindStringSubmatch(text)
+	parts := timeForm.FindStringSubmatch(text)
 	if parts == nil {
 		return 0, false
 	}

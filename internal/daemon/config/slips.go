@@ -1,12 +1,11 @@
 package config
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -17,12 +16,12 @@ const (
 )
 
 var (
-	anyOddSpace = lazy.Regexp(oddSpaces)
-	curlyQuote  = lazy.Regexp(`^[‘’‚“”„]`)
-	longDash    = lazy.Regexp(`^[–—•−]`)
-	gluedDash   = lazy.Regexp(`^-\pL`)
-	digits      = lazy.Regexp(`^\d+$`)
-	fraction    = lazy.Regexp(`^\d+ ?[A-Za-z]*$`)
+	anyOddSpace = regexp.MustCompile(oddSpaces)
+	curlyQuote  = regexp.MustCompile(`^[‘’‚“”„]`)
+	longDash    = regexp.MustCompile(`^[–—•−]`)
+	gluedDash   = regexp.MustCompile(`^-\pL`)
+	digits      = regexp.MustCompile(`^\d+$`)
+	fraction    = regexp.MustCompile(`^\d+ ?[A-Za-z]*$`)
 )
 
 // firstSlip returns the first thing that is valid YAML, yet cannot mean what its
@@ -56,16 +55,16 @@ func slip(holder *yaml.Node, i int) string {
 	switch {
 	case n.Kind != yaml.ScalarNode || n.Style != 0:
 		return ""
-	case anyOddSpace().MatchString(text):
+	case anyOddSpace.MatchString(text):
 		return oddSpaceProblem + ifMeant
-	case curlyQuote().MatchString(text):
+	case curlyQuote.MatchString(text):
 		return `has curly quotes, as in text copied from a page: type straight ones (")`
-	case longDash().MatchString(text):
+	case longDash.MatchString(text):
 		return "has a long dash or a bullet, as in text copied from a page: type a plain dash (-)" + ifMeant
-	case inMapping && !isKey && n.Line > holder.Content[i-1].Line && gluedDash().MatchString(text):
+	case inMapping && !isKey && n.Line > holder.Content[i-1].Line && gluedDash.MatchString(text):
 		return "has a list whose dashes have no space after them: add one" + ifMeant
 	case isKey && i > 0 && holder.Style&yaml.FlowStyle != 0 &&
-		digits().MatchString(holder.Content[i-1].Value) && fraction().MatchString(text) && empty(holder.Content[i+1]):
+		digits.MatchString(holder.Content[i-1].Value) && fraction.MatchString(text) && empty(holder.Content[i+1]):
 		return "has a comma inside a number, which ends the value: write 1.5 or 1500" + ifMeant
 	}
 	return ""

@@ -9,52 +9,50 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 var (
-	syntaxForm    = lazy.Regexp(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	unknownAnchor = lazy.Regexp(`^unknown anchor '([\w-]+)'`)
-	indentingTab  = lazy.Regexp(`(?m)^ *(\t)`)
-	controlChar   = lazy.Regexp(`([\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\x{fffe}\x{ffff}])`)
-	oddSpace      = lazy.Regexp(`^[^#"']*?(` + oddSpaces + `)`)
-	notUTF8       = lazy.Regexp(`^[^#"']*?(\x{fffd})`)
-	conflictMark  = lazy.Regexp(`^(<{7}|>{7}) `)
-	codeFence     = lazy.Regexp("^(```)")
-	firstWord     = lazy.Regexp(`(\S)`)
+	syntaxForm    = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '([\w-]+)'`)
+	indentingTab  = regexp.MustCompile(`(?m)^ *(\t)`)
+	controlChar   = regexp.MustCompile(`([\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\x{fffe}\x{ffff}])`)
+	oddSpace      = regexp.MustCompile(`^[^#"']*?(` + oddSpaces + `)`)
+	notUTF8       = regexp.MustCompile(`^[^#"']*?(\x{fffd})`)
+	conflictMark  = regexp.MustCompile(`^(<{7}|>{7}) `)
+	codeFence     = regexp.MustCompile("^(```)")
+	firstWord     = regexp.MustCompile(`(\S)`)
 )
 
 // explainSyntax places and words an error of the YAML parser. The parser gives
 // no column, and either no line or the one where the broken construct began.
 func explainSyntax(err error, data []byte) (place, string) {
 	line, cause := 1, err.Error()
-	if parts := syntaxForm().FindStringSubmatch(cause); parts != nil {
+	if parts := syntaxForm.FindStringSubmatch(cause); parts != nil {
 		line, _ = strconv.Atoi(parts[1])
 		line, cause = max(line, 1), parts[2]
 	}
-	if anchor := unknownAnchor().FindStringSubmatch(cause); anchor != nil {
+	if anchor := unknownAnchor.FindStringSubmatch(cause); anchor != nil {
 		at, _ := search(data, 1, regexp.MustCompile(`(\*)`+anchor[1]))
 		return at, "uses an alias before any anchor of that name: define it with & further up, or put the value in quotes"
 	}
 	if strings.HasPrefix(cause, "control characters") {
-		at, _ := search(data, 1, controlChar())
+		at, _ := search(data, 1, controlChar)
 		return at, "holds a control character: remove it, and save the file as UTF-8 text"
 	}
-	tab, found := search(data, line, indentingTab())
+	tab, found := search(data, line, indentingTab)
 	if found && (tab.line == line || strings.Contains(cause, "tab character")) {
 		return tab, "is indented with a tab, which YAML forbids: use spaces"
 	}
-	if at, found := search(data, line, codeFence()); found {
+	if at, found := search(data, line, codeFence); found {
 		return at, "has a Markdown code fence: remove the lines that start with ```"
 	}
-	if at, found := search(data, 1, oddSpace()); found {
+	if at, found := search(data, 1, oddSpace); found {
 		return at, oddSpaceProblem
 	}
-	if at, found := search(data, 1, notUTF8()); found {
+	if at, found := search(data, 1, notUTF8); found {
 		return at, notUTF8Problem
 	}
-	if at, found := search(data, 1, conflictMark()); found {
+	if at, found := search(data, 1, conflictMark); found {
 		return at, "has the marks of a merge conflict: keep one side, and remove the marks"
 	}
 	if bytes.HasPrefix(data, []byte(`{\rtf`)) {
@@ -69,7 +67,7 @@ func explainSyntax(err error, data []byte) (place, string) {
 	case "did not find expected key", "did not find expected '-' indicator":
 		line, problem = firstLineToFail(data, err), "has a line that does not fit those above it: check its indentation and quotes"
 	}
-	at, _ := search(data, line, firstWord())
+	at, _ := search(data, line, firstWord)
 	return at, problem
 }
 

@@ -3,14 +3,13 @@ package config
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // Zone is the name of a time zone that can be loaded.
@@ -26,7 +25,7 @@ func (z Zone) Location() *time.Location {
 
 var (
 	zoneRegions = []string{"Europe", "America", "Asia", "Africa", "Australia", "Pacific", "Atlantic", "Indian"}
-	offsetForm  = lazy.Regexp(`(?i)^(utc|gmt)? *[+-]\d`)
+	offsetForm  = regexp.MustCompile(`(?i)^(utc|gmt)? *[+-]\d`)
 	// abbreviations name half of a zone's year. EST and MST would load, and then miss the summer.
 	abbreviations = map[string]string{
 		"EST": "America/New_York", "EDT": "America/New_York", "CST": "America/Chicago", "CDT": "America/Chicago",
@@ -51,7 +50,7 @@ func (z *Zone) set(text string, guess bool) error {
 	if place, ok := abbreviations[strings.ToUpper(text)]; ok {
 		return fmt.Errorf("is %s, an abbreviation, which does not say when the clocks change: name a place, such as %s", quote(text), place)
 	}
-	if offsetForm().MatchString(text) {
+	if offsetForm.MatchString(text) {
 		return fmt.Errorf("is %s, an offset, which does not say when the clocks change: name a place, such as Europe/Paris", quote(text))
 	}
 	if isZone(text) {

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // A Kind is a kind of scope, in words for a message.
@@ -40,7 +39,7 @@ func (l Location) String() string {
 func (l Location) Repository(fullName string) (Location, error) {
 	var err error
 	l.Kind, l.Name = Repository, strings.ToLower(fullName)
-	if owner, name, _ := strings.Cut(l.Name, "/"); !pathName().MatchString(owner) || !pathName().MatchString(name) {
+	if owner, name, _ := strings.Cut(l.Name, "/"); !pathName.MatchString(owner) || !pathName.MatchString(name) {
 		err = fmt.Errorf("%.150q is not a repository's name", fullName)
 	}
 	return l, err
@@ -59,8 +58,8 @@ const urlForms = "write https://github.com/OWNER/REPO, https://github.com/ORG or
 
 var (
 	// scpForm is git's [USER@]HOST:PATH. Without a user, digits after the colon are a port.
-	scpForm  = lazy.Regexp(`^(?:[^@/:]+@([^@/:\[]+):([^@]*)|([^@/:\[]+):([^@\d][^@]*))$`)
-	pathName = lazy.Regexp(`^[a-z0-9_.-]*[a-z0-9_-][a-z0-9_.-]*$`)
+	scpForm  = regexp.MustCompile(`^(?:[^@/:]+@([^@/:\[]+):([^@]*)|([^@/:\[]+):([^@\d][^@]*))$`)
+	pathName = regexp.MustCompile(`^[a-z0-9_.-]*[a-z0-9_-][a-z0-9_.-]*$`)
 )
 
 // ParseLocation reads the forms that github.ParseURL documents.
@@ -92,7 +91,7 @@ func parsePasted(text string) (*url.URL, error) {
 	text, _, _ = strings.Cut(text, "?")
 	bare := false
 	if !strings.Contains(text, "://") {
-		if m := scpForm().FindStringSubmatch(text); m != nil {
+		if m := scpForm.FindStringSubmatch(text); m != nil {
 			text, bare = "ssh://"+m[1]+m[3]+"/"+m[2]+m[4], m[3] != ""
 		} else {
 			text, bare = "https://"+text, true
@@ -158,7 +157,7 @@ func scopeOf(path []string) (Kind, string, error) {
 	if len(names) == 0 {
 		return "", "", errors.New("the URL names no repository, organization or enterprise: " + urlForms)
 	}
-	if slices.ContainsFunc(names, func(name string) bool { return !pathName().MatchString(name) }) {
+	if slices.ContainsFunc(names, func(name string) bool { return !pathName.MatchString(name) }) {
 		return "", "", errors.New(`the URL has a name that GitHub does not allow: use only letters, digits, ".", "_" and "-"`)
 	}
 	return kind, strings.Join(names, "/"), nil

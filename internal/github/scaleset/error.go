@@ -8,11 +8,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // An Op names a call, in words for a message.
@@ -151,14 +150,14 @@ func steady(err error) error {
 }
 
 // The name is looked for in the raw body, which is not always JSON.
-var exceptionName = lazy.Regexp(`\w+Exception\b`)
+var exceptionName = regexp.MustCompile(`\w+Exception\b`)
 
 func refused(r request, a answer) *Error {
-	e := &Error{Op: r.op, Status: a.status, exception: string(exceptionName().Find(a.body))}
+	e := &Error{Op: r.op, Status: a.status, exception: string(exceptionName.Find(a.body))}
 	e.NeedsSSO = strings.HasPrefix(a.header.Get(ssoHeader), "required")
 	var body struct{ TypeName, Message string }
 	if json.Unmarshal(a.body, &body) == nil && body.TypeName != "" {
-		e.exception = exceptionName().FindString(body.TypeName)
+		e.exception = exceptionName.FindString(body.TypeName)
 	}
 	var wait time.Duration
 	if wait, e.Throttled = requestedWait(a, body.Message); wait > 0 {

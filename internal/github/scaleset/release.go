@@ -2,15 +2,14 @@ package scaleset
 
 import (
 	"context"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
+	"regexp"
 )
 
-var archiveVersion = lazy.Regexp(`^actions-runner-.*-(\d+\.\d+\.\d+)\.`)
+var archiveVersion = regexp.MustCompile(`^actions-runner-.*-(\d+\.\d+\.\d+)\.`)
 
 type downloads []struct{ Filename string }
 
-func (d downloads) complete() bool { return len(d) > 0 && archiveVersion().MatchString(d[0].Filename) }
+func (d downloads) complete() bool { return len(d) > 0 && archiveVersion.MatchString(d[0].Filename) }
 
 // CurrentRunner returns the version of the runner that the server offers to the scope, such as 2.330.0.
 func (c *Client) CurrentRunner(ctx context.Context) (string, error) {
@@ -18,5 +17,5 @@ func (c *Client) CurrentRunner(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return archiveVersion().FindStringSubmatch(offered[0].Filename)[1], nil
+	return archiveVersion.FindStringSubmatch(offered[0].Filename)[1], nil
 }

@@ -2,11 +2,11 @@ package plan
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
-	"github.com/pitcrew/pitcrew/internal/lazy"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -36,9 +36,9 @@ const (
 
 // A workflow's author chooses the job's name, so the patterns are anchored.
 var (
-	stamped   = lazy.Regexp(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ: `)
-	completed = lazy.Regexp(`^Job .* completed with result: (\w+)$`)
-	refused   = lazy.Regexp(`^An error occurred: .*Runner version v?[\d.]+ is deprecated`)
+	stamped   = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ: `)
+	completed = regexp.MustCompile(`^Job .* completed with result: (\w+)$`)
+	refused   = regexp.MustCompile(`^An error occurred: .*Runner version v?[\d.]+ is deprecated`)
 )
 
 // ReadSign interprets one line of a runner's output.
@@ -49,10 +49,10 @@ func ReadSign(line string) Sign {
 		}
 		return Sign{}
 	}
-	stamp := stamped().FindString(line)
+	stamp := stamped.FindString(line)
 	text := line[len(stamp):]
 	switch {
-	case stamp == "" && refused().MatchString(text):
+	case stamp == "" && refused.MatchString(text):
 		return Sign{Kind: Refused}
 	case stamp == "" && strings.HasPrefix(text, "Runner update in progress"):
 		return Sign{Kind: Updating}
@@ -63,8 +63,8 @@ func ReadSign(line string) Sign {
 		return Sign{Kind: Listening}
 	case strings.HasPrefix(text, "Running job: "):
 		return Sign{Kind: Running, Job: strings.TrimPrefix(text, "Running job: ")}
-	case completed().MatchString(text):
-		return Sign{Kind: Completed, Result: strings.ToLower(completed().FindStringSubmatch(text)[1])}
+	case completed.MatchString(text):
+		return Sign{Kind: Completed, Result: strings.ToLower(completed.FindStringSubmatch(text)[1])}
 	}
 	return Sign{}
 }

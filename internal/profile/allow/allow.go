@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // The words of a list.
@@ -142,7 +141,7 @@ func (l List) Describe() string {
 	return "only the public internet and " + strings.Join(l.Strings(), ", ")
 }
 
-var hostName = lazy.Regexp(`^([a-z0-9_][a-z0-9_-]{0,62}\.)*[a-z_][a-z0-9_-]{0,62}$`)
+var hostName = regexp.MustCompile(`^([a-z0-9_][a-z0-9_-]{0,62}\.)*[a-z_][a-z0-9_-]{0,62}$`)
 
 const (
 	longestName = 253
@@ -201,7 +200,7 @@ func parseHost(host string) (Entry, error) {
 		return Entry{}, errors.New("is not a destination: " + meant[name])
 	case strings.Contains(name, "*"):
 		return Entry{}, errors.New("has a wildcard, and rules go by address: write each name, or a range such as 10.1.0.0/16")
-	case len(name) > longestName || !hostName().MatchString(name):
+	case len(name) > longestName || !hostName.MatchString(name):
 		return Entry{}, errors.New("is not a destination: " + forms)
 	}
 	return Entry{Name: name}, nil

@@ -12,14 +12,13 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"regexp"
 	"slices"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 var (
 	tools       = []string{"cat", "chown", "df", "du", "env", "id", "ls", "mkdir", "rm", "sleep", "touch"}
-	libraryPath = lazy.Regexp(`(/\S+) \(0x`)
+	libraryPath = regexp.MustCompile(`(/\S+) \(0x`)
 )
 
 // A tree is a file system, by absolute path.
@@ -89,7 +88,7 @@ func (t tree) addProgram(ctx context.Context, name, source string) error {
 		if err != nil {
 			return fmt.Errorf("list the libraries of %s with ldd: %w", source, err)
 		}
-		for _, match := range libraryPath().FindAllStringSubmatch(string(listing), -1) {
+		for _, match := range libraryPath.FindAllStringSubmatch(string(listing), -1) {
 			sources[match[1]] = match[1]
 		}
 	}

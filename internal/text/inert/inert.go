@@ -2,21 +2,20 @@
 package inert
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 // terminalEscape matches, in this order, a control sequence, a control string with its end, and any other escape.
 // U+009B with no parameter is more likely a stray byte than a sequence, so the letter after it stays.
-var terminalEscape = lazy.Regexp(`(?:\x1b\[|\x{9b}[0-?])[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\a\x1b]*(?:\a|\x1b\\)|\x1b[ -/]*[0-~]`)
+var terminalEscape = regexp.MustCompile(`(?:\x1b\[|\x{9b}[0-?])[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\a\x1b]*(?:\a|\x1b\\)|\x1b[ -/]*[0-~]`)
 
 // Line drops terminal escapes from text, and the controls that could hide or
 // reorder what is around it. Line ends become spaces, and tabs stay.
 func Line(text string) string {
 	if strings.ContainsAny(text, "\x1b\u009b") {
-		text = terminalEscape().ReplaceAllString(text, "")
+		text = terminalEscape.ReplaceAllString(text, "")
 	}
 	return strings.Map(func(r rune) rune {
 		if r == '\r' || r == '\n' {

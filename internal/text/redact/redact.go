@@ -2,10 +2,9 @@
 package redact
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 const (
@@ -18,20 +17,20 @@ const (
 )
 
 var (
-	tokenForm    = lazy.Regexp(tokenPattern)
-	oldTokenForm = lazy.Regexp(oldTokenPattern)
-	loginForm    = lazy.Regexp(loginPattern + `(?:sha256:)?`)
-	secretForm   = lazy.Regexp(tokenPattern + `|` + oldTokenPattern + `|` + loginPattern)
+	tokenForm    = regexp.MustCompile(tokenPattern)
+	oldTokenForm = regexp.MustCompile(oldTokenPattern)
+	loginForm    = regexp.MustCompile(loginPattern + `(?:sha256:)?`)
+	secretForm   = regexp.MustCompile(tokenPattern + `|` + oldTokenPattern + `|` + loginPattern)
 	// expansion matches what a shell or printf replaces with text from elsewhere.
-	expansion = lazy.Regexp(`\$[A-Za-z_]\w*|\$\d|\$\{[^}]*\}+|\$\([^)]*\)|\x60[^\x60]*\x60|%s`)
+	expansion = regexp.MustCompile(`\$[A-Za-z_]\w*|\$\d|\$\{[^}]*\}+|\$\([^)]*\)|\x60[^\x60]*\x60|%s`)
 )
 
 // HasToken reports whether text holds one of GitHub's tokens, or a private key.
-func HasToken(text string) bool { return tokenForm().MatchString(text) }
+func HasToken(text string) bool { return tokenForm.MatchString(text) }
 
 // HasSecret is like [HasToken], and also knows a token of the old form and a password in a URL.
 func HasSecret(text string) bool {
-	return HasToken(text) || oldTokenForm().MatchString(text) || slices.ContainsFunc(loginForm().FindAllString(text, -1), writesSecret)
+	return HasToken(text) || oldTokenForm.MatchString(text) || slices.ContainsFunc(loginForm.FindAllString(text, -1), writesSecret)
 }
 
 // writesSecret reports whether a match of loginForm spells its secret out.
@@ -39,7 +38,7 @@ func writesSecret(login string) bool {
 	if strings.HasSuffix(login, "@sha256:") { // an image's tag and digest
 		return false
 	}
-	literal := expansion().ReplaceAllString(login, "")
+	literal := expansion.ReplaceAllString(login, "")
 	if literal == login {
 		return true
 	}
@@ -50,4 +49,4 @@ func writesSecret(login string) bool {
 }
 
 // Secrets masks what [HasSecret] finds, and any other login in a URL, in a message that may repeat a user's text.
-func Secrets(message string) string { return secretForm().ReplaceAllString(message, "[secret]") }
+func Secrets(message string) string { return secretForm.ReplaceAllString(message, "[secret]") }

@@ -2,28 +2,27 @@ package yamledit
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/pitcrew/pitcrew/internal/lazy"
 )
 
 var (
 	// lineBreak matches all that the parser counts as one.
-	lineBreak = lazy.Regexp(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
+	lineBreak = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
 	// properties matches the anchor and the tag that may stand before a node's content.
-	properties = lazy.Regexp(`^(?:[&!]\S*\s+)*`)
-	colon      = lazy.Regexp(`^[ \t]*:`)
+	properties = regexp.MustCompile(`^(?:[&!]\S*\s+)*`)
+	colon      = regexp.MustCompile(`^[ \t]*:`)
 )
 
 // offset returns where a node starts. The parser counts columns in characters, and skips a byte order mark.
 func (d document) offset(n *yaml.Node) int {
 	rest := bytes.TrimPrefix(d.text, []byte("\ufeff"))
 	for range n.Line - 1 {
-		if at := lineBreak().FindIndex(rest); at != nil {
+		if at := lineBreak.FindIndex(rest); at != nil {
 			rest = rest[at[1]:]
 		}
 	}
@@ -37,7 +36,7 @@ func (d document) offset(n *yaml.Node) int {
 // content returns where a node's content starts.
 func (d document) content(n *yaml.Node) int {
 	start := d.offset(n)
-	return start + len(properties().Find(d.text[start:]))
+	return start + len(properties.Find(d.text[start:]))
 }
 
 // token returns the bounds of an alias, or of a scalar that is written as it reads.
@@ -70,7 +69,7 @@ func (d document) replace(key, value *yaml.Node, text string) ([]byte, error) {
 		return d.splice(start, end, text), nil
 	}
 	if _, end, ok := d.token(key); ok && isEmpty(value) {
-		if found := colon().Find(d.text[end:]); found != nil {
+		if found := colon.Find(d.text[end:]); found != nil {
 			return d.splice(end, end+len(found), string(found)+" "+text), nil
 		}
 		return d.splice(end, end, ": "+text), nil
@@ -98,7 +97,7 @@ func (d document) insert(mapping *yaml.Node, entry string) []byte {
 		case ok && flow:
 			return d.splice(end, end, ", "+entry)
 		case ok:
-			if at := lineBreak().FindIndex(d.text[end:]); at != nil {
+			if at := lineBreak.FindIndex(d.text[end:]); at != nil {
 				return d.splice(end+at[0], end+at[0], newLine+entry)
 			}
 			return d.splice(len(d.text), len(d.text), newLine+entry)
