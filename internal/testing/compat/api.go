@@ -14,29 +14,29 @@ import (
 	"golang.org/x/tools/txtar"
 )
 
-// CheckAPI holds every public package to the record, by the rules of apidiff. That takes in
+// CheckAPI compares every public package with the record, by the rules of apidiff. That takes in
 // the internal types that they expose.
 func (m *Module) CheckAPI() error {
-	return m.hold("api", m.declarations(), m.judgeAPI)
+	return m.checkRecord("api", m.declarations(), m.compareAPI)
 }
 
-func (m *Module) judgeAPI(recorded, current string) (v verdict, err error) {
+func (m *Module) compareAPI(recorded, current string) (diff difference, err error) {
 	before, err := m.compile(recorded)
 	if err != nil {
-		return v, fmt.Errorf("load the record: %w", err)
+		return diff, fmt.Errorf("load the record: %w", err)
 	}
 	after, err := m.compile(current)
 	if err != nil {
-		return v, fmt.Errorf("load today's declarations: %w", err)
+		return diff, fmt.Errorf("load today's declarations: %w", err)
 	}
 	for _, change := range apidiff.ModuleChanges(before, after).Changes {
 		if change.Compatible {
-			v.added = append(v.added, change.Message)
+			diff.added = append(diff.added, change.Message)
 		} else {
-			v.broken = append(v.broken, change.Message)
+			diff.broken = append(diff.broken, change.Message)
 		}
 	}
-	return v, nil
+	return diff, nil
 }
 
 // compile type-checks what [Module.declarations] wrote.

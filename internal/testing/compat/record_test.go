@@ -19,24 +19,29 @@ func recorded(t *testing.T, surface check) (dir string) {
 	require.NoError(t, os.MkdirAll(filepath.Join(dir, "internal", "testing", "compat", "records"), 0o700))
 	t.Setenv(recordVariable, "")
 	require.ErrorContains(t, surface(dir), "lacks what is new")
-	t.Setenv(recordVariable, "1")
+	t.Setenv(recordVariable, recordAdditions)
 	require.NoError(t, surface(dir))
 	t.Setenv(recordVariable, "")
 	require.NoError(t, surface(dir))
 	return dir
 }
 
-// assertBreaks asserts that a change is named, and that recording neither passes nor keeps it.
+// assertBreaks asserts that a change is named, and fails until it is recorded as a break.
 func assertBreaks(t *testing.T, before, after check, named string) {
 	t.Helper()
 	dir := recorded(t, before)
-	for _, record := range []string{"1", ""} {
+	for _, record := range []string{recordAdditions, ""} {
 		t.Setenv(recordVariable, record)
 		err := after(dir)
 		require.ErrorContains(t, err, "removed or changed", named)
 		require.ErrorContains(t, err, "\n  - "+named)
 	}
-	assert.NoError(t, before(dir))
+	require.NoError(t, before(dir))
+
+	t.Setenv(recordVariable, recordAll)
+	require.NoError(t, after(dir))
+	t.Setenv(recordVariable, "")
+	assert.NoError(t, after(dir))
 }
 
 // assertAdds asserts that a change is named, and fails only until it is recorded.
@@ -46,7 +51,7 @@ func assertAdds(t *testing.T, before, after check, named string) {
 	err := after(dir)
 	require.ErrorContains(t, err, ".ci/compat record", named)
 	require.ErrorContains(t, err, "\n  + "+named)
-	t.Setenv(recordVariable, "1")
+	t.Setenv(recordVariable, recordAdditions)
 	require.NoError(t, after(dir))
 	t.Setenv(recordVariable, "")
 	assert.NoError(t, after(dir))
@@ -56,7 +61,7 @@ func listing(lines ...string) check {
 	return func(dir string) error { return (&Module{dir: dir}).Check("made-up", lines) }
 }
 
-func TestALineIsKeptForGood(t *testing.T) {
+func TestALostLineIsABreakAndANewOneAnAddition(t *testing.T) {
 	assertBreaks(t, listing("a", "b"), listing("a", "c"), "b")
 	assertAdds(t, listing("a", "b"), listing("c", "b", "a"), "c")
 }
