@@ -7,8 +7,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
-	"github.com/pitcrew/pitcrew/internal/text/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -52,42 +52,10 @@ func guaranteeReport(pools []lifecycle.PoolStatus) string {
 	for _, p := range pools {
 		if !seen[p.Profile] {
 			seen[p.Profile] = true
-			promise, _ := guarantee(p)
+			promise, _ := waiting.Guarantee(p)
 			fmt.Fprintf(table, "%s\t%s\n", inert.Flat(p.Profile), promise)
 		}
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 	return out.String()
-}
-
-// guarantee words what a profile can count on, and the terms on which it can.
-func guarantee(p lifecycle.PoolStatus) (promise, terms string) {
-	switch {
-	case p.Condition == lifecycle.Paused:
-		return "none while it is paused", ""
-	case p.Reason == lifecycle.ReasonRemoved, p.Reason == lifecycle.ReasonShutdown:
-		return "none while it drains", ""
-	case p.Withheld.Reason == admission.TooLarge:
-		return "none", "it cannot start under this budget"
-	}
-	reserved := ", for " + plural.Of(p.Reserved, "worker")
-	switch p.Guarantee {
-	case admission.StartAtOnce:
-		if p.Condition == lifecycle.Withheld && p.Withheld.Reason == admission.OverBudget {
-			return "start at once" + reserved, "it holds again once the host is within its budget"
-		}
-		return "start at once" + reserved, "jobs beyond that compete for what is not reserved"
-	case admission.NextFreed:
-		return "next capacity freed" + reserved, "the reservation is lent while unused, so a job may wait for a borrower's to end"
-	case admission.FairShare:
-		return "fair share", "it takes turns by weight for what is not reserved"
-	case admission.SpareOnly:
-		return "spare capacity only", "it fits only while others leave their reservations unused, and may wait without bound"
-	case admission.IsolationOnly:
-		return "queue isolation only", "no budget covers it, so it competes for the host unchecked"
-	case "":
-		return unknown, ""
-	default:
-		return inert.Flat(string(p.Guarantee)), ""
-	}
 }

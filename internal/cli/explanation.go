@@ -79,13 +79,13 @@ func explain(status lifecycle.Status, name string) explanation {
 }
 
 func explainPool(p lifecycle.PoolStatus, budget []admission.Usage) poolExplanation {
-	promise, terms := guarantee(p)
+	promise, terms := waiting.Guarantee(p)
 	e := poolExplanation{
 		Profile: p.Profile, Scope: p.Scope, Waiting: p.Waiting, Health: p.Health, Cost: charged(p.Cost, budget),
 		Guarantee: p.Guarantee, Reserved: p.Reserved, GuaranteeDetail: strings.TrimSuffix(promise+": "+terms, ": "),
 		Full: p.Full(), FullSince: p.FullSince, HandedBack: p.HandedBack, summary: jobsWaiting(p),
 	}
-	e.Until = until(p.Reason, p)
+	e.Until = waiting.Until(p.Reason, p)
 	switch reason := p.Withheld.Reason; {
 	case reason == "":
 	case reason == p.Reason:
@@ -112,7 +112,7 @@ func charged(cost profile.Quantities, budget []admission.Usage) profile.Quantiti
 
 func withheldBy(p lifecycle.PoolStatus, budget []admission.Usage) obstacle {
 	w := p.Withheld
-	o := obstacle{Needs: w.Needs, Behind: w.Behind, Until: until(w.Reason, p)}
+	o := obstacle{Needs: w.Needs, Behind: w.Behind, Until: waiting.Until(w.Reason, p)}
 	if w.Reason == admission.TooLarge {
 		return o // no release would help
 	}
@@ -131,36 +131,6 @@ func withheldBy(p lifecycle.PoolStatus, budget []admission.Usage) obstacle {
 		}
 	}
 	return o
-}
-
-// until says what ends a wait. It is empty for no reason, and for one of a newer manager.
-func until(reason admission.Reason, p lifecycle.PoolStatus) string {
-	return map[admission.Reason]string{
-		admission.AtMax:       fmt.Sprintf("one of the profile's own workers ends, or its max of %d is raised", p.Max),
-		admission.MakingRoom:  "the workers that are leaving have exited",
-		admission.NextInLine:  "enough running jobs end; what they free is set aside for it",
-		admission.Queued:      "running jobs end, and " + p.Withheld.Behind + " has been served",
-		admission.Reserved:    "a job outside the firm reservations ends, or a reservation is lowered",
-		admission.NoSpare:     "others leave enough unused; nothing is set aside for it",
-		admission.OverBudget:  "enough running jobs end to bring the host within its budget",
-		admission.TooLarge:    "the budget is raised, or its cost or the firm reservations are lowered",
-		admission.Unaccounted: "every running process that shares the budget has written its leases again",
-
-		lifecycle.ReasonStarting:    "what is starting has connected",
-		lifecycle.ReasonUntaken:     "GitHub hands the job over, or stops counting it",
-		lifecycle.ReasonNoRoom:      "the backend has room again",
-		lifecycle.ReasonLowDisk:     "space is freed on the backend's disk, or min_free_disk is lowered; running jobs go on",
-		lifecycle.ReasonThrottled:   "GitHub's rate limit allows more requests",
-		lifecycle.ReasonGitHub:      "GitHub answers, and accepts the credential and the request",
-		lifecycle.ReasonBackend:     "the backend answers",
-		lifecycle.ReasonImage:       "the image can be pulled or found",
-		lifecycle.ReasonWorker:      "a worker starts; `pitcrew status` shows the last failure's output",
-		lifecycle.ReasonAdmitter:    "the admitter works again; running jobs go on",
-		lifecycle.ReasonPaused:      "the profile is resumed, with a max above 0",
-		lifecycle.ReasonRemoved:     "the profile is back in the config, or another host takes the jobs",
-		lifecycle.ReasonRelabelling: "the old scale set's jobs have ended",
-		lifecycle.ReasonShutdown:    "a manager is started again, or another host takes the jobs",
-	}[reason]
 }
 
 // text words an explanation for a terminal: a paragraph for each pool, then the budget.
