@@ -40,7 +40,7 @@ func (c Config) budgetFaults() (faults []error) {
 	if err := c.Budget.Validate(); err != nil {
 		return []error{fmt.Errorf("admission.budget is not usable: %w", err)}
 	}
-	sized := func(p Pool) bool { _, ok := p.Backend.(backend.Sizer); return ok }
+	sized := func(p Pool) bool { _, ok := backend.As[backend.Sizer](p.Backend); return ok }
 	if c.AutoBudget && len(c.Pools) > 0 && !slices.ContainsFunc(c.Pools, sized) {
 		faults = append(faults, errors.New("admission.budget cannot be automatic, as no backend knows the host's size: name the cpus and memory"))
 	}

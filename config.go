@@ -128,11 +128,11 @@ func (c Config) poolFaults() (faults []error) {
 			fault("", "has the name of another profile, as GitHub ignores case: rename one")
 		}
 		add(profile.Validate(pool.Profile, time.Now()))
-		if _, parks := pool.Backend.(backend.Parker); !parks && peak(pool.Profile).Stopped > 0 {
-			fault("stopped", "is not possible on this backend, which cannot park workers")
+		if _, parks := backend.As[backend.Parker](pool.Backend); !parks && peak(pool.Profile).Stopped > 0 {
+			fault("stopped", "is not possible on this backend, which cannot park workers"+unwrapHint(pool.Backend))
 		}
-		if _, meters := pool.Backend.(backend.UsageMeter); !meters && spec.Resources.Disk > 0 {
-			fault("resources.disk", "is not possible on this backend, which cannot tell what a worker has written")
+		if _, meters := backend.As[backend.UsageMeter](pool.Backend); !meters && spec.Resources.Disk > 0 {
+			fault("resources.disk", "is not possible on this backend, which cannot tell what a worker has written"+unwrapHint(pool.Backend))
 		}
 		if key := [2]string{spec.Name, pool.Scope.URL()}; served[key] {
 			fault("", "is served twice at "+pool.Scope.URL())

@@ -16,9 +16,15 @@
 // Backend never gains a method. A backend may also be any of these:
 //
 //   - [Parker] keeps stopped workers.
+//   - [Stopper] lets a runner report a job that is ended.
 //   - [Pruner] removes old images.
 //   - [Sampler] measures workers.
 //   - [DiskMeter] lets a manager hold back before the disk is full.
+//   - [UsageMeter] tells which worker takes the host's disk or memory.
+//   - [CacheDropper] frees disk that caches hold.
 //   - [Sizer] gives the size of an automatic budget.
 //   - [Surveyor] checks a spec before it is served.
+//   - [ConfinementChecker] checks the rules that confine workers.
+//
+// [As] finds an ability, also in a backend that another one wraps.
 package backend

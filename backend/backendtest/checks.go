@@ -136,7 +136,7 @@ func destroyEndsCalls(t *trial) {
 func destroyInEveryPhase(t *trial) {
 	t.destroy(t.prepared(profile.Spec{}))
 	assert.Empty(t, t.list())
-	if parker, ok := t.backend.(backend.Parker); ok {
+	if parker, ok := backend.As[backend.Parker](t.backend); ok {
 		req := t.prepared(profile.Spec{})
 		require.NoError(t, parker.Park(t.Context(), req.Name))
 		t.destroy(req)
@@ -215,7 +215,7 @@ func outputIsLive(t *trial) {
 }
 
 func parking(t *trial) {
-	parker, ok := t.backend.(backend.Parker)
+	parker, ok := backend.As[backend.Parker](t.backend)
 	if !ok {
 		t.Skip("the backend is not a Parker")
 	}
@@ -224,7 +224,7 @@ func parking(t *trial) {
 	t.requirePhase(backend.Parked)
 
 	t.restart()
-	parker = t.backend.(backend.Parker)
+	parker, _ = backend.As[backend.Parker](t.backend)
 	require.NoError(t, parker.Unpark(t.Context(), req.Name))
 	t.requirePhase(backend.Prepared)
 	t.launch(req, "exit 9")

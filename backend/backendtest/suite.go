@@ -143,7 +143,7 @@ func (t *trial) destroy(req backend.Request) {
 // stopper skips the check unless the backend is a Stopper.
 func (t *trial) stopper() backend.Stopper {
 	t.Helper()
-	stopper, ok := t.backend.(backend.Stopper)
+	stopper, ok := backend.As[backend.Stopper](t.backend)
 	if !ok {
 		t.Skip("the backend is not a Stopper")
 	}

@@ -120,7 +120,7 @@ func (s setup) verifiers(site config.Site, repositories []config.URL) (sample []
 	}
 	for _, url := range repositories {
 		site.URL = url
-		scope, ok := s.conns.scopes[s.scopeKey(site)].(github.Verifier)
+		scope, ok := github.ScopeAs[github.Verifier](s.conns.scopes[s.scopeKey(site)])
 		if ok && len(sample) < sampledRepositories {
 			sample = append(sample, scope)
 		}

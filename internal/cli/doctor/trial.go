@@ -131,7 +131,7 @@ func (r trialRunner) run(ctx context.Context, p *profileFacts, scope string) {
 	r.progress(spec.Name, "starting a worker")
 	p.trial = r.tryWorker(ctx, *p.Trial, pool, resolved.Image)
 	p.trial.started = true
-	if checker, ok := p.Trial.Images.(backend.ConfinementChecker); ok {
+	if checker, ok := backend.As[backend.ConfinementChecker](p.Trial.Images); ok {
 		ctx, cancel := context.WithTimeout(ctx, cleanUpTime)
 		defer cancel()
 		p.trial.rulesErr = checker.CheckConfinement(ctx, pool)
@@ -145,7 +145,7 @@ func (r trialRunner) removeNetworks(ctx context.Context, place placeFacts) {
 		return
 	}
 	p := place.profiles[i]
-	pruner, ok := p.Trial.Workers.(backend.Pruner)
+	pruner, ok := backend.As[backend.Pruner](p.Trial.Workers)
 	if !ok {
 		return
 	}

@@ -18,7 +18,7 @@ type size struct {
 
 // gauge asks a source for its size if the budget is automatic: at each config and each listing.
 func (l *Loop) gauge(s *source) {
-	sizer, sized := s.backend.(backend.Sizer)
+	sizer, sized := backend.As[backend.Sizer](s.backend)
 	if !sized || !l.fleet.AutoBudget || s.size.gauging {
 		return
 	}

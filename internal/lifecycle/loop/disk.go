@@ -38,7 +38,7 @@ func (l *Loop) measure(s *source) {
 		return
 	}
 	d := &s.disk
-	meter, measurable := s.backend.(backend.DiskMeter)
+	meter, measurable := backend.As[backend.DiskMeter](s.backend)
 	if d.again = d.measuring; !measurable || d.measuring {
 		return
 	}
@@ -88,7 +88,7 @@ func (l *Loop) readAtRest(h *host, r diskReading) {
 // makeRoom removes unused caches until a source's disk is above the floor.
 func (l *Loop) makeRoom(s *source) {
 	h := l.hostOf(s)
-	if _, drops := s.backend.(backend.CacheDropper); !drops || h.disk.dropping {
+	if _, drops := backend.As[backend.CacheDropper](s.backend); !drops || h.disk.dropping {
 		return
 	}
 	h.disk.dropping = true

@@ -114,7 +114,7 @@ func (l *Loop) prepare(p *pool, w *plan.Worker, verb plan.Verb) {
 	}
 	l.call(l.handle(p, w).setUp, p, p.Spec.StartTimeout+req.Spec.Preinstall.Timeout, "prepare worker",
 		func(ctx context.Context) error {
-			parker, parks := b.(backend.Parker)
+			parker, parks := backend.As[backend.Parker](b)
 			switch {
 			case verb == plan.Prepare:
 				return b.Prepare(ctx, req)
@@ -162,7 +162,7 @@ func (l *Loop) destroy(p *pool, w *plan.Worker) {
 	l.followRemains(p, w)
 	h, b, name := l.handle(p, w), w.Backend, w.Name
 	last := lastOutput{follower: h.follower, recording: h.recording, exited: w.Exited(), resultKnown: w.Job.Result != ""}
-	stopper, canStop := b.(backend.Stopper)
+	stopper, canStop := backend.As[backend.Stopper](b)
 	stopFirst := canStop && w.MayHoldJob()
 	limit := recordPatience + callTimeout
 	if stopFirst {

@@ -40,7 +40,7 @@ func (l *Loop) hostOf(s *source) *host {
 		return s.disk.host
 	}
 	h := &host{listed: map[*plan.Worker]bool{}}
-	if meter, ok := s.backend.(backend.UsageMeter); ok {
+	if meter, ok := backend.As[backend.UsageMeter](s.backend); ok {
 		h.name = meter.Host()
 	}
 	for _, other := range l.sources {
@@ -56,7 +56,7 @@ func (l *Loop) hostOf(s *source) *host {
 // watchJobs has the hosts of a pool's jobs watched, until those have ended.
 func (l *Loop) watchJobs(p *pool) {
 	for _, w := range p.Workers {
-		meter, metered := w.Backend.(backend.UsageMeter)
+		meter, metered := backend.As[backend.UsageMeter](w.Backend)
 		if !metered || !w.RunsJob() {
 			continue
 		}
@@ -94,7 +94,7 @@ func (l *Loop) kill(h *host, v *plan.Verdict) bool {
 	p, name := jobs[i].pool, v.Worker.Name
 	p.End(*v, l.now)
 	l.touch(p)
-	if stopper, ok := v.Worker.Backend.(backend.Stopper); ok {
+	if stopper, ok := backend.As[backend.Stopper](v.Worker.Backend); ok {
 		l.call(l.ctx, p, callTimeout, "kill "+name,
 			func(ctx context.Context) error { return stopper.Stop(ctx, name, 0) },
 			func(err error) {

@@ -88,7 +88,7 @@ func (l *Loop) lookAtDisk(h *host) {
 	case len(jobs) > 0:
 		meter = jobs[0].meter
 	case d.ended.worker != nil:
-		meter = d.ended.worker.Backend.(backend.UsageMeter)
+		meter, _ = backend.As[backend.UsageMeter](d.ended.worker.Backend)
 	default:
 		d.timer.stop()
 		return
@@ -232,7 +232,7 @@ func (l *Loop) checkQuota(h *host, j *job) {
 
 // dropCaches is not for the loop's goroutine.
 func (l *Loop) dropCaches(h *host, b backend.Backend, req backend.DropRequest) {
-	dropper, ok := b.(backend.CacheDropper)
+	dropper, ok := backend.As[backend.CacheDropper](b)
 	if !ok {
 		return
 	}

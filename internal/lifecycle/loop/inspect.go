@@ -18,7 +18,7 @@ func (l *Loop) inspect(p *pool, w *plan.Worker) {
 	f, b, name := l.handle(p, w).follower, w.Backend, w.Name
 	l.effects.Go(func() {
 		var activity plan.Activity
-		if sampler, ok := b.(backend.Sampler); ok {
+		if sampler, ok := backend.As[backend.Sampler](b); ok {
 			activity.Computing = computes(l.ctx, sampler, name)
 		}
 		if f != nil {

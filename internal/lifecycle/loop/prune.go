@@ -43,7 +43,7 @@ func (l *Loop) pruneProfile(profile string) {
 }
 
 func prune(ctx context.Context, b backend.Backend, req backend.PruneRequest) error {
-	pruner, ok := b.(backend.Pruner)
+	pruner, ok := backend.As[backend.Pruner](b)
 	if !ok {
 		return nil
 	}

@@ -109,7 +109,7 @@ func (l *Loop) record(p *pool, w *plan.Worker, f *follower) {
 	request := lifecycle.Recording{Profile: p.key.profile, Scope: p.key.scope, Worker: w.Name}
 	request.Lines = func(after string) iter.Seq[backend.Line] { return r.offer(reading, f, after) }
 	if w.Running() {
-		request.Sampler, _ = w.Backend.(backend.Sampler)
+		request.Sampler, _ = backend.As[backend.Sampler](w.Backend)
 	}
 	// This is not one of the effects, for which Run waits however long they take.
 	go func() {

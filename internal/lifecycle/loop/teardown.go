@@ -73,9 +73,9 @@ func (l *Loop) deleteScaleSet(ctx context.Context, set statedir.ScaleSet) error 
 		if err != nil {
 			return err
 		}
-		deleter, ok := listener.(github.Deleter)
+		deleter, ok := github.ListenerAs[github.Deleter](listener)
 		if !ok {
-			return errors.New("its listener cannot do that")
+			return fmt.Errorf("its listener, %T, is not a github.Deleter: if it wraps one, give it a method Unwrap() github.Listener", listener)
 		}
 		return deleter.Delete(ctx)
 	})
