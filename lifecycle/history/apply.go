@@ -31,7 +31,7 @@ func (c change) apply(e *lifecycle.Event) error {
 func (c change) applyToWorker(e *lifecycle.Event) error {
 	s := &e.Worker
 	w, err := c.updateWorker(identity{s.Name, e.Profile, e.Scope}, func(w *workerRow) { w.hear(e) })
-	if err != nil || w.JobStarted.IsZero() && s.Job.ID == "" && s.Job.Name == "" {
+	if err != nil || (w.JobStarted.IsZero() && s.Job.ID == "" && s.Job.Name == "") {
 		return err
 	}
 	return c.updateJob(e, s.Job.ID, s.Name, (*jobRow).hearOfWorker)
@@ -68,7 +68,8 @@ func (c change) updateJob(e *lifecycle.Event, id, runner string, hear func(*jobR
 		w = &workerRow{}
 	}
 	j.settle(w.Worker)
-	if j.kind, err = c.kindOf(j); err != nil {
+	j.kind, err = c.kindOf(j)
+	if err != nil {
 		return err
 	}
 	c.tally.addJob(j, +1)
@@ -96,7 +97,8 @@ func (c change) takeJob(e *lifecycle.Event, id, runner string) (*jobRow, error) 
 		c.tally.addJob(running, -1)
 		if named.Runner == "" {
 			named.follow(running.Job.Job, false)
-			named.Job.Job, named.Ended = fill(named.Job.Job, running.Job.Job), running.Ended
+			named.Job.Job = fill(named.Job.Job, running.Job.Job)
+			named.Ended = running.Ended
 		}
 		return named, c.exec(`DELETE FROM jobs WHERE key = ?`, running.key)
 	case named != nil:

@@ -22,14 +22,19 @@ type chunk struct {
 }
 
 func (c *chunk) add(line backend.Line) {
-	before, length := len(c.data), int64(len(line.Text))
+	before := len(c.data)
+	length := int64(len(line.Text))
 	if line.Gap {
-		length, line.Text = gapLength, ""
+		length = gapLength
+		line.Text = ""
 	}
 	at := line.Time.UnixNano()
 	c.data = binary.AppendVarint(binary.AppendVarint(c.data, at-c.clock), length)
 	c.data = append(c.data, line.Text...)
-	c.clock, c.count, c.last, c.upto = at, c.count+1, c.last+1, c.upto+int64(len(c.data)-before)
+	c.clock = at
+	c.count++
+	c.last++
+	c.upto += int64(len(c.data) - before)
 }
 
 func (c *chunk) lines() (lines []Line, err error) {
@@ -43,7 +48,8 @@ func (c *chunk) lines() (lines []Line, err error) {
 		}
 		line := Line{Number: c.last - c.count + 1 + int64(len(lines)), Time: time.Unix(0, at), Gap: length == gapLength}
 		if !line.Gap {
-			line.Text, d.rest = text[len(text)-len(d.rest):][:length], d.rest[length:]
+			line.Text = text[len(text)-len(d.rest):][:length]
+			d.rest = d.rest[length:]
 		}
 		lines = append(lines, line)
 	}
@@ -79,7 +85,8 @@ type decoder struct {
 func (d *decoder) number() int64 {
 	value, n := binary.Varint(d.rest)
 	if n <= 0 {
-		d.rest, d.malformed = nil, true
+		d.rest = nil
+		d.malformed = true
 		return 0
 	}
 	d.rest = d.rest[n:]

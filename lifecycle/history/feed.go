@@ -55,12 +55,15 @@ func (r *Reader) Feed(ctx context.Context, after Position, limit int) (FeedPage,
 			if err := rows.Scan(&next.Position, &next.Profile, &next.Scope, &next.Worker, &c.last, &c.count, &c.data); err != nil {
 				return err
 			}
-			if next.Lines, err = c.lines(); err != nil {
+			next.Lines, err = c.lines()
+			if err != nil {
 				return err
 			}
 			next.Lines = lastOf(next.Lines, int(next.Position-from))
 			page.Chunks = append(page.Chunks, next)
-			if lines, size = lines+len(next.Lines), size+len(c.data); lines >= orDefault(limit, defaultLines) || size >= feedPageSize {
+			lines += len(next.Lines)
+			size += len(c.data)
+			if lines >= orDefault(limit, defaultLines) || size >= feedPageSize {
 				page.Next = next.Position
 				return errEnough
 			}

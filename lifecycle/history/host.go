@@ -35,6 +35,7 @@ func (m *hostMeter) mark() {
 	*m = hostMeter{cpus: len(times)}
 	for _, t := range times {
 		busy := t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal
-		m.busy, m.total = m.busy+busy, m.total+busy+t.Idle+t.Iowait
+		m.busy += busy
+		m.total = m.total + busy + t.Idle + t.Iowait
 	}
 }

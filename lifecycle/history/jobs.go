@@ -177,7 +177,8 @@ func jobsSince(since time.Time) func(querier) ([]Entry, error) {
 		workers, err := collect(q, (*workerRow).columns,
 			`SELECT * FROM workers WHERE name IN (SELECT runner FROM jobs WHERE key BETWEEN ? AND ?)`, from, last)
 		from = last + 1
-		now, byName := time.Now(), map[string]*Worker{}
+		now := time.Now()
+		byName := map[string]*Worker{}
 		for _, w := range workers {
 			byName[w.Name] = w.worker(now)
 		}
@@ -197,7 +198,8 @@ func joblessSince(since time.Time) func(querier) ([]Entry, error) {
 			WHERE key > ? AND coalesce(created, heard) >= ? AND NOT EXISTS (SELECT 1 FROM jobs WHERE runner = workers.name)
 			ORDER BY key LIMIT ?`, after, since.UnixMicro(), entryBatch)
 		for _, w := range workers {
-			entries, after = append(entries, Entry{Worker: w.worker(time.Now())}), w.key.V
+			entries = append(entries, Entry{Worker: w.worker(time.Now())})
+			after = w.key.V
 		}
 		return entries, err
 	}
@@ -209,7 +211,10 @@ func (v *jobView) job(now time.Time) *Job {
 		return nil
 	}
 	j := v.Job
-	j.Seen, j.Cause, j.Ended, j.URL = v.key.time(), v.cause.V, earliest(j.Ended, v.workerEnded), runURL(j.Scope, j.Repository, j.RunID)
+	j.Seen = v.key.time()
+	j.Cause = v.cause.V
+	j.Ended = earliest(j.Ended, v.workerEnded)
+	j.URL = runURL(j.Scope, j.Repository, j.RunID)
 	switch {
 	case !j.Ended.IsZero():
 		j.State = JobEnded
@@ -250,7 +255,7 @@ func (w *workerRow) worker(now time.Time) *Worker {
 	switch {
 	case !w.Ended.IsZero():
 		worker.State = ""
-	case w.State == "" || w.State != lifecycle.Stopped && w.State != lifecycle.Preparing && now.Sub(w.heard) >= silence:
+	case w.State == "" || (w.State != lifecycle.Stopped && w.State != lifecycle.Preparing && now.Sub(w.heard) >= silence):
 		worker.State = WorkerUnknown
 	}
 	return &worker
@@ -260,7 +265,7 @@ func (w *workerRow) worker(now time.Time) *Worker {
 func runURL(scope, repository string, run int64) string {
 	at, err := url.Parse(scope)
 	owner, name, _ := strings.Cut(repository, "/")
-	if err != nil || at.Host == "" || at.Scheme != "https" && at.Scheme != "http" || owner == "" || name == "" || run <= 0 {
+	if err != nil || at.Host == "" || (at.Scheme != "https" && at.Scheme != "http") || owner == "" || name == "" || run <= 0 {
 		return ""
 	}
 	return fmt.Sprintf("%s://%s/%s/%s/actions/runs/%d", at.Scheme, at.Host, url.PathEscape(owner), url.PathEscape(name), run)

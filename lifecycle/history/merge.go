@@ -16,7 +16,7 @@ import (
 // earliest returns the earliest of the known times, or zero.
 func earliest(times ...time.Time) (t time.Time) {
 	for _, other := range times {
-		if t.IsZero() || !other.IsZero() && other.Before(t) {
+		if t.IsZero() || (!other.IsZero() && other.Before(t)) {
 			t = other
 		}
 	}
@@ -25,8 +25,10 @@ func earliest(times ...time.Time) (t time.Time) {
 
 // alive takes in that a manager knew of the worker at a time.
 func (w *workerRow) alive(at time.Time) {
-	if w.heard = timing.Latest(w.heard, at); w.presumed {
-		w.Ended, w.presumed = time.Time{}, false
+	w.heard = timing.Latest(w.heard, at)
+	if w.presumed {
+		w.Ended = time.Time{}
+		w.presumed = false
 	}
 }
 
@@ -34,12 +36,17 @@ func (w *workerRow) alive(at time.Time) {
 func (w *workerRow) hear(e *lifecycle.Event) {
 	s := &e.Worker
 	w.alive(e.Time)
-	w.Created, w.JobStarted, w.Exited = earliest(w.Created, s.Created), earliest(w.JobStarted, s.JobStarted), earliest(w.Exited, s.Exited)
-	w.Leased, w.Launched = timing.Latest(w.Leased, s.Leased), timing.Latest(w.Launched, s.Launched)
+	w.Created = earliest(w.Created, s.Created)
+	w.JobStarted = earliest(w.JobStarted, s.JobStarted)
+	w.Exited = earliest(w.Exited, s.Exited)
+	w.Leased = timing.Latest(w.Leased, s.Leased)
+	w.Launched = timing.Latest(w.Launched, s.Launched)
 	if s.State == lifecycle.Stopped && !s.Leased.IsZero() { // an adopted one has had no lease
 		w.Parked = earliest(w.Parked, s.Since)
 	}
-	w.SpecHash, w.Tier, w.ExitCode = cmp.Or(s.SpecHash, w.SpecHash), cmp.Or(w.Tier, s.Tier), cmp.Or(s.ExitCode, w.ExitCode)
+	w.SpecHash = cmp.Or(s.SpecHash, w.SpecHash)
+	w.Tier = cmp.Or(w.Tier, s.Tier)
+	w.ExitCode = cmp.Or(s.ExitCode, w.ExitCode)
 	w.Problem = cmp.Or(s.Problem, w.Problem)
 	if len(s.Cost) > 0 && s.Cost.Validate() == nil {
 		w.Cost = s.Cost
@@ -53,7 +60,8 @@ func (w *workerRow) hear(e *lifecycle.Event) {
 	case s.Cause != lifecycle.CauseAbandoned || w.Cause == "":
 		w.Cause = cmp.Or(s.Cause, w.Cause)
 	}
-	if w.State = s.State; e.Kind == lifecycle.WorkerEnded {
+	w.State = s.State
+	if e.Kind == lifecycle.WorkerEnded {
 		w.Ended = earliest(w.Ended, e.Time)
 	}
 }
@@ -105,11 +113,13 @@ func (j *jobRow) hearLapse(told github.Job) {
 // comes from the job's own output, so it never replaces what GitHub has said.
 func (j *jobRow) hearOfWorker(e *lifecycle.Event) {
 	told := e.Worker.Job
-	if told.Runner = e.Worker.Name; !j.follow(told, false) {
+	told.Runner = e.Worker.Name
+	if !j.follow(told, false) {
 		return
 	}
 	j.Profile = e.Profile
-	if j.Job.Job = fill(j.Job.Job, told); told.Result != "" {
+	j.Job.Job = fill(j.Job.Job, told)
+	if told.Result != "" {
 		j.Ended = earliest(j.Ended, e.Time)
 	}
 }
@@ -127,18 +137,30 @@ func (j *jobRow) follow(told github.Job, assignment bool) (current bool) {
 	case told.Runner == "" && (!assignment || !told.AssignedAt.After(j.AssignedAt) || told.AssignedAt.Before(timing.Latest(j.FinishedAt, j.LapsedAt))):
 		return true
 	}
-	j.Runner, j.Result, j.Tier = told.Runner, "", ""
-	j.StartedAt, j.FinishedAt, j.Started, j.Ended = time.Time{}, time.Time{}, time.Time{}, time.Time{}
+	j.Runner = told.Runner
+	j.Result = ""
+	j.Tier = ""
+	j.StartedAt = time.Time{}
+	j.FinishedAt = time.Time{}
+	j.Started = time.Time{}
+	j.Ended = time.Time{}
 	return true
 }
 
 // fill returns j with its blanks filled from other. It keeps the first assignment, from which the wait counts.
 func fill(j, other github.Job) github.Job {
-	j.ID, j.Name, j.Repository = cmp.Or(j.ID, other.ID), cmp.Or(j.Name, other.Name), cmp.Or(j.Repository, other.Repository)
-	j.Workflow, j.RunID, j.Trigger = cmp.Or(j.Workflow, other.Workflow), cmp.Or(j.RunID, other.RunID), cmp.Or(j.Trigger, other.Trigger)
-	j.Runner, j.Result = cmp.Or(j.Runner, other.Runner), strings.ToLower(cmp.Or(j.Result, other.Result))
-	j.QueuedAt, j.AssignedAt = earliest(j.QueuedAt, other.QueuedAt), earliest(j.AssignedAt, other.AssignedAt)
-	j.StartedAt, j.FinishedAt = earliest(j.StartedAt, other.StartedAt), earliest(j.FinishedAt, other.FinishedAt)
+	j.ID = cmp.Or(j.ID, other.ID)
+	j.Name = cmp.Or(j.Name, other.Name)
+	j.Repository = cmp.Or(j.Repository, other.Repository)
+	j.Workflow = cmp.Or(j.Workflow, other.Workflow)
+	j.RunID = cmp.Or(j.RunID, other.RunID)
+	j.Trigger = cmp.Or(j.Trigger, other.Trigger)
+	j.Runner = cmp.Or(j.Runner, other.Runner)
+	j.Result = strings.ToLower(cmp.Or(j.Result, other.Result))
+	j.QueuedAt = earliest(j.QueuedAt, other.QueuedAt)
+	j.AssignedAt = earliest(j.AssignedAt, other.AssignedAt)
+	j.StartedAt = earliest(j.StartedAt, other.StartedAt)
+	j.FinishedAt = earliest(j.FinishedAt, other.FinishedAt)
 	if len(j.Labels) == 0 {
 		j.Labels = other.Labels
 	}
@@ -148,7 +170,8 @@ func fill(j, other github.Job) github.Job {
 // settle works out what follows from the job's worker, which is zero if there is none.
 func (j *jobRow) settle(w Worker) {
 	j.Tier = cmp.Or(w.Tier, j.Tier)
-	j.Started, j.Ended = earliest(j.Started, w.JobStarted), earliest(j.Ended, w.Exited)
+	j.Started = earliest(j.Started, w.JobStarted)
+	j.Ended = earliest(j.Ended, w.Exited)
 	j.Started = unlessLate(j.Started, j.assigned, j.AssignedAt, j.StartedAt)
 	j.Ended = unlessLate(j.Ended, j.Started, j.StartedAt, j.FinishedAt)
 	j.Wait = j.withQueueTime(splitWait(j.waitBegan(), w.Leased, w.Launched, j.Started))
@@ -209,7 +232,8 @@ func splitWait(assigned, leased, launched, started time.Time) (w Wait) {
 	}
 	if !launched.IsZero() {
 		ready := into(timing.Latest(leased, launched))
-		if w.Connecting = new(total - ready); w.Withheld != nil {
+		w.Connecting = new(total - ready)
+		if w.Withheld != nil {
 			w.Preparing = new(ready - *w.Withheld)
 		}
 	}

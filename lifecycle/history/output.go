@@ -51,7 +51,8 @@ type OutputPage struct {
 
 // Output returns a page of a worker's output, or ErrNotFound.
 func (r *Reader) Output(ctx context.Context, query OutputQuery) (OutputPage, error) {
-	query.Limit, query.After = orDefault(query.Limit, defaultLines), max(0, query.After)
+	query.Limit = orDefault(query.Limit, defaultLines)
+	query.After = max(0, query.After)
 	return read(ctx, r, func(q querier) (page OutputPage, err error) {
 		w, err := q.worker(query.Worker)
 		if err != nil {
@@ -62,7 +63,8 @@ func (r *Reader) Output(ctx context.Context, query OutputQuery) (OutputPage, err
 		}
 		page.Next = query.After
 		if query.Tail {
-			if page.Next, err = q.tailStart(w, query); err != nil {
+			page.Next, err = q.tailStart(w, query)
+			if err != nil {
 				return page, err
 			}
 			query.MaxBytes = 0 // the start has been chosen to fit
@@ -81,7 +83,8 @@ func (query OutputQuery) full(bytes int) bool { return query.MaxBytes > 0 && byt
 
 // tailStart returns the number after which a query's limit is left, counting each gap as one.
 func (q querier) tailStart(w *workerRow, query OutputQuery) (int64, error) {
-	start, left := w.output.lines, int64(query.Limit)
+	start := w.output.lines
+	left := int64(query.Limit)
 	var bytes int
 	err := q.each(func(rows *sql.Rows) error {
 		var last, count int64
@@ -116,7 +119,8 @@ func (p *OutputPage) fill(q querier, w *workerRow, query OutputQuery) error {
 	full := func() bool { return len(p.Lines) == query.Limit || query.full(bytes) }
 	add := func(line Line) {
 		if line.Number > p.Next && !full() {
-			p.Lines, p.Next = append(p.Lines, line), line.Number
+			p.Lines = append(p.Lines, line)
+			p.Next = line.Number
 			bytes += len(line.Text)
 		}
 	}
@@ -151,7 +155,8 @@ func (r *Reader) Follow(ctx context.Context, worker string, after int64) iter.Se
 	return func(yield func(Line, error) bool) {
 		for page := (OutputPage{Next: after}); !page.Done; {
 			var err error
-			if page, err = r.Output(ctx, OutputQuery{Worker: worker, After: page.Next}); err != nil {
+			page, err = r.Output(ctx, OutputQuery{Worker: worker, After: page.Next})
+			if err != nil {
 				if ctx.Err() == nil {
 					yield(Line{}, err)
 				}

@@ -37,7 +37,8 @@ func OpenReader(dir string) (*Reader, error) {
 		return nil, err
 	}
 	var v int
-	if _, err = os.Stat(r.path); err == nil {
+	_, err = os.Stat(r.path)
+	if err == nil {
 		v, err = read(context.Background(), r, version)
 	}
 	if errors.Is(err, fs.ErrNotExist) || (err == nil && v == 0) {

@@ -86,7 +86,8 @@ func (s *Store) touch(touched *spool) {
 // catchUp waits for what is pending to be stored, unless the database is broken or slow.
 func (s *Store) catchUp(ctx context.Context) {
 	s.mu.Lock()
-	tried, broken := s.tried, s.fault != nil
+	tried := s.tried
+	broken := s.fault != nil
 	s.mu.Unlock()
 	if broken {
 		return
@@ -111,12 +112,14 @@ func sampleWorker(ctx context.Context, sampler backend.Sampler, into *spool) {
 		}
 		call, cancel := context.WithTimeout(ctx, 2*sampleEvery)
 		measured, err := sampler.Sample(call, into.name)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			continue
 		}
 		sample := Sample{Time: time.Now(), Memory: measured.Memory}
 		if measured.Span > 0 {
-			sample.CPUs, sample.Throttled = &measured.CPUs, &measured.Throttled
+			sample.CPUs = &measured.CPUs
+			sample.Throttled = &measured.Throttled
 		}
 		into.addSample(sample)
 	}

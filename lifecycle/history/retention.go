@@ -51,7 +51,8 @@ func (e *expiry) trim(db *sql.DB, size int64) (more bool, err error) {
 	size -= size / 10
 	var free int
 	err = transact(context.Background(), db, func(q querier) error {
-		if more, err = q.dropOldest(e, size); err != nil {
+		more, err = q.dropOldest(e, size)
+		if err != nil {
 			return err
 		}
 		if err := q.each(func(*sql.Rows) error { return nil }, `PRAGMA incremental_vacuum(`+stepPages+`)`); err != nil {
@@ -84,7 +85,9 @@ func (q querier) dropOldest(expired *expiry, size int64) (more bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	before, used, count := expired.before, start, 0
+	before := expired.before
+	used := start
+	count := 0
 	for _, w := range oldest {
 		if (!expired.covers(w) && used <= size) || start-used > stepBytes {
 			break
@@ -92,10 +95,12 @@ func (q querier) dropOldest(expired *expiry, size int64) (more bool, err error) 
 		if err := q.dropWorker(w); err != nil {
 			return false, err
 		}
-		if used, err = q.used(); err != nil {
+		used, err = q.used()
+		if err != nil {
 			return false, err
 		}
-		before, count = timing.Latest(before, w.Ended), count+1
+		before = timing.Latest(before, w.Ended)
+		count++
 	}
 	if count == stepRows || start-used > stepBytes {
 		return true, nil

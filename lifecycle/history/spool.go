@@ -54,17 +54,20 @@ func (s *spool) add(line backend.Line) (opened, full bool) {
 		s.adrift = line.Gap
 	}
 	size := int(min(chunkSize, s.limit/16))
-	if opened = s.open == nil || len(s.open.data)+len(line.Text)+lineOverhead > size; opened {
+	opened = s.open == nil || len(s.open.data)+len(line.Text)+lineOverhead > size
+	if opened {
 		next := &chunk{last: s.at.lines, upto: s.at.bytes}
 		if s.open != nil {
 			next.data = make([]byte, 0, size)
 		}
 		s.applyCap()
-		s.open, s.chunks = next, append(s.chunks, next)
+		s.open = next
+		s.chunks = append(s.chunks, next)
 	}
 	s.open.add(line)
 	s.size += int(s.open.upto - s.at.bytes)
-	s.at.lines, s.at.bytes = s.open.last, s.open.upto
+	s.at.lines = s.open.last
+	s.at.bytes = s.open.upto
 	if line.Cursor != "" {
 		s.at.cursor = line.Cursor
 	}
@@ -83,7 +86,8 @@ func (s *spool) drop(unwanted func(*chunk) bool) {
 		if !unwanted(c) {
 			return false
 		}
-		if s.size -= len(c.data); c == s.open {
+		s.size -= len(c.data)
+		if c == s.open {
 			s.open = nil
 		}
 		return true
@@ -126,9 +130,12 @@ func (s *spool) deliver(stored progress) delivery {
 	defer s.mu.Unlock()
 	if s.adrift {
 		for _, c := range s.chunks {
-			c.last, c.upto = c.last+stored.lines, c.upto+stored.bytes
+			c.last += stored.lines
+			c.upto += stored.bytes
 		}
-		s.at.lines, s.at.bytes, s.adrift = s.at.lines+stored.lines, s.at.bytes+stored.bytes, false
+		s.at.lines += stored.lines
+		s.at.bytes += stored.bytes
+		s.adrift = false
 	}
 	s.applyCap()
 	s.open = nil
@@ -153,7 +160,8 @@ func (c change) store(s *spool, now time.Time) (d delivery, err error) {
 	w, err := c.updateWorker(s.identity, func(w *workerRow) {
 		w.alive(now)
 		before = w.output
-		if d = s.deliver(before); d.at.lines > before.lines {
+		d = s.deliver(before)
+		if d.at.lines > before.lines {
 			w.output = d.at
 		}
 	})
@@ -183,7 +191,8 @@ func (c change) store(s *spool, now time.Time) (d delivery, err error) {
 		if next.last <= before.lines {
 			continue
 		}
-		if next, err = next.after(before.lines); err != nil {
+		next, err = next.after(before.lines)
+		if err != nil {
 			return d, err
 		}
 		row := []any{end - Position(d.at.lines-next.last), w.key.V, next.last, next.upto, next.count, stamp(now), next.data}

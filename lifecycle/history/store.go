@@ -72,7 +72,8 @@ func Open(dir string, opts Options) (*Store, error) {
 		return nil, fmt.Errorf("history: a limit is negative (age %v, size %d, output %d): give zero for the default",
 			opts.MaxAge, opts.MaxSize, opts.MaxOutput)
 	}
-	opts.MaxAge, opts.MaxSize = cmp.Or(opts.MaxAge, defaultMaxAge), cmp.Or(opts.MaxSize, defaultMaxSize)
+	opts.MaxAge = cmp.Or(opts.MaxAge, defaultMaxAge)
+	opts.MaxSize = cmp.Or(opts.MaxSize, defaultMaxSize)
 	opts.MaxOutput = max(2, cmp.Or(opts.MaxOutput, defaultMaxOutput)) // a byte for each end keeps the last line
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	reader, err := newReader(dir)
@@ -119,14 +120,16 @@ func (s *Store) Observe(e lifecycle.Event) {
 		return
 	}
 	s.queue(append(s.events, &e))
-	if signal(s.soon); len(s.events) > maxEvents/10 {
+	signal(s.soon)
+	if len(s.events) > maxEvents/10 {
 		signal(s.now)
 	}
 }
 
 // queue sets the pending events, within their bound. The mutex must be held.
 func (s *Store) queue(events []*lifecycle.Event) {
-	s.events, s.doubt = lastOf(events, maxEvents), s.doubt || len(events) > maxEvents
+	s.events = lastOf(events, maxEvents)
+	s.doubt = s.doubt || len(events) > maxEvents
 }
 
 func signal(c chan<- struct{}) {

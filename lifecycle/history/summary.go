@@ -45,7 +45,8 @@ type Hour struct {
 // Summary sums up a profile's period.
 func (r *Reader) Summary(ctx context.Context, p Period) (Summary, error) {
 	now := time.Now()
-	if p.Since = p.Since.Truncate(time.Hour); p.Until.IsZero() {
+	p.Since = p.Since.Truncate(time.Hour)
+	if p.Until.IsZero() {
 		p.Until = now.Add(time.Microsecond)
 	}
 	return read(ctx, r, func(q querier) (Summary, error) {
@@ -63,7 +64,8 @@ func (r *Reader) Summary(ctx context.Context, p Period) (Summary, error) {
 			t.hour(h.profile, h.Start).add(&h)
 		}
 		for _, w := range open {
-			if w.Ended = now; now.Sub(w.heard) >= silence {
+			w.Ended = now
+			if now.Sub(w.heard) >= silence {
 				w.Ended = w.heard
 			}
 			t.addWorker(w.Worker, +1)
@@ -79,7 +81,10 @@ func (t tally) summary(p Period) (Summary, error) {
 		if h.profile != p.Profile || h.Start.Before(p.Since) || !h.Start.Before(p.Until) || h.Hour == (Hour{Start: h.Start}) {
 			continue
 		}
-		s.Jobs, s.Failed, s.Idle, s.Busy = s.Jobs+h.Jobs, s.Failed+h.Failed, s.Idle+h.Idle, s.Busy+h.Busy
+		s.Jobs += h.Jobs
+		s.Failed += h.Failed
+		s.Idle += h.Idle
+		s.Busy += h.Busy
 		s.Hours = append(s.Hours, h.Hour)
 		if err := waits.add(h.waits); err != nil {
 			return Summary{}, err
@@ -125,6 +130,8 @@ func percentiles(counts []int) (p Percentiles) {
 		left := (p.Count*percent + 99) / 100
 		return middleOf(slices.IndexFunc(counts, func(count int) bool { left -= count; return left <= 0 }))
 	}
-	p.P50, p.P95, p.Max = at(50), at(95), at(100)
+	p.P50 = at(50)
+	p.P95 = at(95)
+	p.Max = at(100)
 	return p
 }

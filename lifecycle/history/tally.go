@@ -43,7 +43,8 @@ func appendCount(encoded []byte, cell, count int) []byte {
 
 func (h *histogram) add(encoded []byte) error {
 	for d := (decoder{rest: encoded}); len(d.rest) > 0; {
-		cell, count := d.number(), d.number()
+		cell := d.number()
+		count := d.number()
 		if d.malformed || cell < 0 || cell >= int64(len(h)) {
 			return errMalformed
 		}
@@ -74,7 +75,10 @@ func (h *hourRow) columns() []any {
 }
 
 func (h *hourRow) add(other *hourRow) {
-	h.Jobs, h.Failed, h.Idle, h.Busy = h.Jobs+other.Jobs, h.Failed+other.Failed, h.Idle+other.Idle, h.Busy+other.Busy
+	h.Jobs += other.Jobs
+	h.Failed += other.Failed
+	h.Idle += other.Idle
+	h.Busy += other.Busy
 	h.waits = append(h.waits, other.waits...)
 }
 
@@ -98,7 +102,8 @@ func (t tally) hour(profile string, at time.Time) *hourRow {
 // addJob counts a job in, with a sign of +1, or out again, with -1.
 func (t tally) addJob(j *jobRow, sign int) {
 	h := t.hour(j.Profile, j.key.time())
-	if h.Jobs += sign; j.Result == "failed" {
+	h.Jobs += sign
+	if j.Result == "failed" {
 		h.Failed += sign
 	}
 	if j.Wait.Total == nil {

@@ -57,7 +57,8 @@ func (r *Reader) Uses(ctx context.Context, since time.Time) iter.Seq2[Use, error
 				return
 			}
 			for _, row := range rows {
-				if from = row.key + 1; !yield(row.Use, nil) {
+				from = row.key + 1
+				if !yield(row.Use, nil) {
 					return
 				}
 			}

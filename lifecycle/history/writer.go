@@ -66,7 +66,8 @@ func (w *writer) run() {
 // schedule starts and stops sampling the host, and brings the search for vanished workers forward if need be.
 func (w *writer) schedule(now time.Time) {
 	w.mu.Lock()
-	recording, doubt := w.recording > 0, w.doubt
+	recording := w.recording > 0
+	doubt := w.doubt
 	w.doubt = false
 	w.mu.Unlock()
 	if doubt {
@@ -128,7 +129,8 @@ func (w *writer) tidy(now time.Time) error {
 		if err := w.write(func(c change) error { return w.expired.update(c.querier, now, w.opts.MaxAge) }); err != nil {
 			return err
 		}
-		w.tidyAt, w.trimming = now.Add(tidyEvery), true
+		w.tidyAt = now.Add(tidyEvery)
+		w.trimming = true
 	}
 	if !w.trimming && w.Size() <= w.opts.MaxSize {
 		return nil
@@ -166,7 +168,8 @@ func (w *writer) connect() error {
 // report makes an attempt's outcome the present fault, and has a failure retried.
 func (w *writer) report(err error) {
 	if err != nil {
-		w.batchAt, w.damaged = time.Now().Add(retryEvery), w.damaged || isDamage(err) || errors.Is(err, errMalformed)
+		w.batchAt = time.Now().Add(retryEvery)
+		w.damaged = w.damaged || isDamage(err) || errors.Is(err, errMalformed)
 	}
 	err = explain(w.path, err)
 	w.mu.Lock()
@@ -194,8 +197,11 @@ func (w *writer) write(f func(change) error) error {
 // flush stores all that is pending in one transaction, or keeps it for the next try.
 func (w *writer) flush() error {
 	w.mu.Lock()
-	events, spools, tried := w.events, slices.Collect(maps.Keys(w.touched)), w.tried
-	w.events, w.tried = nil, make(chan struct{})
+	events := w.events
+	spools := slices.Collect(maps.Keys(w.touched))
+	tried := w.tried
+	w.events = nil
+	w.tried = make(chan struct{})
 	clear(w.touched)
 	w.mu.Unlock()
 	defer close(tried)
@@ -249,7 +255,8 @@ func (w *writer) keep(events []*lifecycle.Event, spools []*spool) {
 		if s.recorders > 0 {
 			continue
 		}
-		if ended++; ended > maxEndedSpools {
+		ended++
+		if ended > maxEndedSpools {
 			delete(w.touched, s)
 			delete(w.spools, s.name)
 			continue

@@ -20,7 +20,8 @@ func Stretches(p profile.Profile, from, to time.Time) (all []Stretch) {
 		if s.Until.After(from) && s.Until.Before(to) {
 			s.To = s.Until
 		}
-		all, from = append(all, s), s.To
+		all = append(all, s)
+		from = s.To
 	}
 	return all
 }

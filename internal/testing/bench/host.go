@@ -35,7 +35,8 @@ type host struct {
 func newHost(ctx context.Context, binary string) (_ *host, err error) {
 	// Only the host's network reaches the simulator on loopback.
 	h := &host{binary: binary, networkKeys: "docker: {network: host}"}
-	if h.engine, err = standin.NewClient(); err != nil {
+	h.engine, err = standin.NewClient()
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -46,7 +47,8 @@ func newHost(ctx context.Context, binary string) (_ *host, err error) {
 	if _, err := h.engine.Ping(ctx); err != nil {
 		return nil, err
 	}
-	if h.dir, err = os.MkdirTemp("", "pitcrew-bench-"); err != nil {
+	h.dir, err = os.MkdirTemp("", "pitcrew-bench-")
+	if err != nil {
 		return nil, err
 	}
 	h.image, err = buildImage(ctx, "")

@@ -41,11 +41,13 @@ func (w *world) startManager(profiles, limit int) (*manager, error) {
 	}
 	cmd := exec.CommandContext(life, args[0], args[1:]...)
 	cmd.Env = []string{"GITHUB_TOKEN=" + w.github.Token(), "DOCKER_HOST=" + w.image.Host, "HOME=" + w.home}
-	cmd.Stdout, cmd.Stderr = &output, &output
+	cmd.Stdout = &output
+	cmd.Stderr = &output
 	// It must get one signal and not also the terminal's, as a second one means "leave the workers".
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var last syscall.Signal
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(last) }, patience
+	cmd.Cancel = func() error { return cmd.Process.Signal(last) }
+	cmd.WaitDelay = patience
 	if err := cmd.Start(); err != nil {
 		end()
 		return nil, fmt.Errorf("start pitcrew: %w", err)

@@ -120,7 +120,8 @@ func crashRestart(ctx context.Context, w *world) ([]figure, error) {
 	}
 	m.stop(syscall.SIGKILL)
 
-	waiting, began := w.queue(1, 0), time.Now()
+	waiting := w.queue(1, 0)
+	began := time.Now()
 	if _, err := w.startManager(1, 3); err != nil {
 		return nil, err
 	}

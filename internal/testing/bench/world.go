@@ -45,7 +45,8 @@ func (h *host) within(ctx context.Context, measure func(context.Context, *world)
 		}
 		return fault
 	})
-	if w.home, err = os.MkdirTemp(h.dir, ""); err != nil {
+	w.home, err = os.MkdirTemp(h.dir, "")
+	if err != nil {
 		return err
 	}
 	url, stopServing, err := h.serve(w.github)

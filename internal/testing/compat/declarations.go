@@ -58,7 +58,8 @@ func (s *section) String() string {
 }
 
 func (o outline) declare(object types.Object) {
-	pkg, name := object.Pkg(), object.Name()
+	pkg := object.Pkg()
+	name := object.Name()
 	if pkg == nil || !o.module.owns(pkg.Path()) {
 		return
 	}

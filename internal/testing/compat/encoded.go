@@ -102,15 +102,17 @@ func (e *encoded) constants(path string, t types.Type) {
 
 func (e *encoded) fields(path string, s *types.Struct, inherited string) {
 	for i := range s.NumFields() {
-		field, tag := s.Field(i), strings.Split(reflect.StructTag(s.Tag(i)).Get("json"), ",")
-		inner, caveat := field.Type(), inherited
+		field := s.Field(i)
+		tag := strings.Split(reflect.StructTag(s.Tag(i)).Get("json"), ",")
+		inner := field.Type()
+		caveat := inherited
 		pointer, isPointer := inner.(*types.Pointer)
 		if isPointer {
 			inner = pointer.Elem()
 		}
 		embedded, isStruct := inner.Underlying().(*types.Struct)
 		inlined := field.Embedded() && isStruct && tag[0] == ""
-		if inlined && isPointer || slices.Contains(tag[1:], "omitempty") || slices.Contains(tag[1:], "omitzero") {
+		if (inlined && isPointer) || slices.Contains(tag[1:], "omitempty") || slices.Contains(tag[1:], "omitzero") {
 			caveat = ", or absent"
 		}
 		if slices.Contains(tag[1:], "string") {

@@ -24,7 +24,8 @@ func (m *Module) Outputs(app *kong.Application, silent ...string) (lines []strin
 			continue
 		}
 		fields, fault := m.output(name, node.Target.Type().PkgPath(), node.Target.Type().Name())
-		lines, err = append(lines, fields...), errors.Join(err, fault)
+		lines = append(lines, fields...)
+		err = errors.Join(err, fault)
 	}
 	return lines, err
 }

@@ -50,7 +50,8 @@ func missing(text, other string) (lines []string) {
 		has[strings.TrimSpace(line)] = true
 	}
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); !has[line] {
+		line = strings.TrimSpace(line)
+		if !has[line] {
 			lines = append(lines, line)
 		}
 	}

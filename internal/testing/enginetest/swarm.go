@@ -52,7 +52,8 @@ func NewSwarmOf(tb testing.TB, size int, opts Options) []*Node {
 	nodes := []*Node{manager}
 	for i := 1; i < size; i++ {
 		node := &Node{Engine: New(tb, opts), manager: manager}
-		link, address := fmt.Sprintf("node%d", i), fmt.Sprintf("10.213.0.%d", i+1)
+		link := fmt.Sprintf("node%d", i)
+		address := fmt.Sprintf("10.213.0.%d", i+1)
 		manager.ip("link", "add", link, "type", "veth", "peer", "name", uplink, "netns", strconv.Itoa(node.PID()))
 		manager.ip("address", "add", managerAddress, "peer", address, "dev", link)
 		node.ip("address", "add", address, "peer", managerAddress, "dev", uplink)

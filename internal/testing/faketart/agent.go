@@ -112,7 +112,8 @@ func (a *agent) listen(socket net.Listener) {
 }
 
 func (a *agent) serve(conn net.Conn) {
-	in, out := gob.NewDecoder(conn), gob.NewEncoder(conn)
+	in := gob.NewDecoder(conn)
+	out := gob.NewEncoder(conn)
 	var first request
 	if out.Encode(reply{}) != nil || in.Decode(&first) != nil {
 		return

@@ -66,7 +66,8 @@ func relay(in *gob.Decoder, stderr *os.File) error {
 		}
 		stream, data := os.Stdout, r.Stdout
 		if len(r.Stderr) > 0 {
-			stream, data = stderr, r.Stderr
+			stream = stderr
+			data = r.Stderr
 		}
 		if _, err := stream.Write(data); err != nil {
 			return err

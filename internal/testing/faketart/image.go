@@ -56,7 +56,8 @@ func (i Image) unpack(v vm, mac string) error {
 		MAC: mac, DiskGB: 50, Disk: i.Disk, Agent: !i.NoAgent, Env: i.Env,
 	}
 	if c.OS == Linux {
-		c.MinCPU, c.MinMemory = 1, 512<<20
+		c.MinCPU = 1
+		c.MinMemory = 512 << 20
 	}
 	home := v.guestHome(c.OS)
 	err := os.MkdirAll(home, 0o755)

@@ -84,7 +84,8 @@ func (c *call) listing(source string) ([]listed, error) {
 	if source == "local" {
 		return rows, nil
 	}
-	locals, cache := len(rows), filepath.Join(c.home, "cache/OCIs")
+	locals := len(rows)
+	cache := filepath.Join(c.home, "cache/OCIs")
 	err := fs.WalkDir(os.DirFS(cache), ".", func(path string, entry fs.DirEntry, err error) error {
 		v := vm(filepath.Join(cache, path))
 		if err != nil || !v.complete() {

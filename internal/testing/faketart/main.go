@@ -58,7 +58,8 @@ type call struct {
 func dispatch(args []string) error {
 	c := &call{host: Host(os.Getenv(HostVariable))}
 	var err error
-	if c.Settings, err = c.host.settings(); err != nil {
+	c.Settings, err = c.host.settings()
+	if err != nil {
 		return fmt.Errorf("read the host named by %s: %w", HostVariable, err)
 	}
 	if len(args) == 2 && args[0] == machineCommand {
@@ -78,10 +79,11 @@ func dispatch(args []string) error {
 		"clone": c.clone, "pull": c.pull, "fqn": c.fqn, "set": c.set, "get": c.get, "list": c.list,
 		"run": c.run, "ip": c.ip, "exec": c.exec, "stop": c.stop, "suspend": c.suspend, "delete": c.delete,
 	}[args[0]]
-	if command == nil || args[0] == "exec" && c.before(2, 27) {
+	if command == nil || (args[0] == "exec" && c.before(2, 27)) {
 		return exit(64, "Error: Unexpected argument '%s'\nUsage: tart <subcommand>", args[0])
 	}
-	if c.home, err = filepath.Abs(cmp.Or(os.Getenv("TART_HOME"), c.host.path("home"))); err != nil {
+	c.home, err = filepath.Abs(cmp.Or(os.Getenv("TART_HOME"), c.host.path("home")))
+	if err != nil {
 		return err
 	}
 	for _, dir := range []string{"vms", "cache/OCIs", "tmp"} {
@@ -92,7 +94,8 @@ func dispatch(args []string) error {
 	if c.Faults[GarbageNoise] && args[0] != "pull" && args[0] != "clone" {
 		fmt.Fprintln(os.Stderr, `Failed to perform garbage collection: Error Domain=NSCocoaErrorDomain Code=513 "tmp"`)
 	}
-	c.flags, c.args = flag.NewFlagSet(args[0], flag.ContinueOnError), args[1:]
+	c.flags = flag.NewFlagSet(args[0], flag.ContinueOnError)
+	c.args = args[1:]
 	c.flags.SetOutput(io.Discard)
 	return command()
 }
@@ -120,7 +123,8 @@ func (c *call) parse(names ...string) ([]string, error) {
 	var values []string
 	for args := c.args; ; args = args[1:] {
 		var err error
-		if args, err = c.parseFlags(args); err != nil {
+		args, err = c.parseFlags(args)
+		if err != nil {
 			return nil, err
 		}
 		if len(args) == 0 {

@@ -35,10 +35,12 @@ func (h Host) PowerOff() error {
 // plugIn has PowerOff kill this process while mark is open, even if its VM's folder is replaced, and wait for every
 // process that has mains open.
 func (h Host) plugIn() (mark, mains *os.File, err error) {
-	if mark, err = hold(h.path("alive", strconv.Itoa(os.Getpid()))); err != nil {
+	mark, err = hold(h.path("alive", strconv.Itoa(os.Getpid())))
+	if err != nil {
 		return nil, nil, err
 	}
-	if mains, err = os.Open(h.path("alive")); err != nil {
+	mains, err = os.Open(h.path("alive"))
+	if err != nil {
 		return nil, nil, errors.Join(err, mark.Close())
 	}
 	return mark, mains, syscall.Flock(int(mains.Fd()), syscall.LOCK_SH)

@@ -78,7 +78,7 @@ func (c *call) parseRun() (*boot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if *softnet && *hostOnly || *bridged != "" && (*softnet || *hostOnly) {
+	if (*softnet && *hostOnly) || (*bridged != "" && (*softnet || *hostOnly)) {
 		return nil, c.usage("--net-bridged, --net-softnet and --net-host are mutually exclusive")
 	}
 	if *softnet {
@@ -86,7 +86,8 @@ func (c *call) parseRun() (*boot, error) {
 			return nil, err
 		}
 	}
-	if b.vm, b.config, err = c.open(args[0]); err != nil {
+	b.vm, b.config, err = c.open(args[0])
+	if err != nil {
 		return nil, exit(1, "Error: %v", err)
 	}
 	if b.suspendable && b.config.OS != MacOS {

@@ -104,7 +104,8 @@ func (h Host) installTools(system OS) error {
 	if err != nil {
 		return err
 	}
-	scripts, borrowed := maps.Clone(sharedScripts), sharedTools
+	scripts := maps.Clone(sharedScripts)
+	borrowed := sharedTools
 	if system == Linux {
 		maps.Copy(scripts, linuxScripts)
 		borrowed += " " + linuxTools

@@ -89,10 +89,12 @@ func observeJob(store *history.Store, random *rand.Rand, n int, assigned time.Ti
 		Cost: profile.Quantities{"cpus": 2, "memory": 4 << 30}, Resources: profile.Quantities{"cpus": 2, "memory": 4 << 30},
 		Tier: pick(random, lifecycle.TierHot, lifecycle.TierStopped, lifecycle.TierCold),
 	}
-	if w.Leased = assigned.Add(about(5 * time.Second)); w.Tier == lifecycle.TierHot {
+	w.Leased = assigned.Add(about(5 * time.Second))
+	if w.Tier == lifecycle.TierHot {
 		w.Leased = assigned.Add(-time.Minute)
 	}
-	w.Created, w.Launched = w.Leased, w.Leased.Add(about(time.Second))
+	w.Created = w.Leased
+	w.Launched = w.Leased.Add(about(time.Second))
 	w.JobStarted = slices.MaxFunc([]time.Time{assigned, w.Launched}, time.Time.Compare).Add(about(2 * time.Second))
 	w.Exited = w.JobStarted.Add(about(3 * time.Minute))
 
@@ -109,7 +111,10 @@ func observeJob(store *history.Store, random *rand.Rand, n int, assigned time.Ti
 	store.Observe(e)
 
 	w.Job = e.Job
-	w.Job.Runner, w.Job.StartedAt, w.Job.FinishedAt, w.Job.Result = w.Name, w.JobStarted, w.Exited, "succeeded"
+	w.Job.Runner = w.Name
+	w.Job.StartedAt = w.JobStarted
+	w.Job.FinishedAt = w.Exited
+	w.Job.Result = "succeeded"
 	if random.IntN(10) == 0 {
 		w.Job.Result = pick(random, "failed", "failed", "canceled")
 	}
