@@ -132,7 +132,7 @@ func (c change) presumeEnded(exists map[string]bool, now time.Time) error {
 		return err
 	}
 	for _, w := range open {
-		if exists[w.Name] || now.Sub(w.heard) < silence {
+		if exists[w.Name] || now.Sub(w.heard) < presumeEndedAfter {
 			continue
 		}
 		if _, err := c.updateWorker(identity{name: w.Name}, func(w *workerRow) { w.Ended, w.presumed = w.heard, true }); err != nil {

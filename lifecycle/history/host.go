@@ -36,6 +36,6 @@ func (m *hostMeter) mark() {
 	for _, t := range times {
 		busy := t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal
 		m.busy += busy
-		m.total = m.total + busy + t.Idle + t.Iowait
+		m.total += busy + t.Idle + t.Iowait
 	}
 }

@@ -222,7 +222,7 @@ func (v *jobView) job(now time.Time) *Job {
 		j.State = JobLapsed
 	case j.Runner == "" && now.Sub(j.Seen) < longestWait:
 		j.State = JobWaiting
-	case j.Runner != "" && now.Sub(timing.Latest(v.workerHeard, j.Started)) < silence:
+	case j.Runner != "" && now.Sub(timing.Latest(v.workerHeard, j.Started)) < presumeEndedAfter:
 		j.State = JobRunning
 	default:
 		j.State = JobUnknown
@@ -255,7 +255,7 @@ func (w *workerRow) worker(now time.Time) *Worker {
 	switch {
 	case !w.Ended.IsZero():
 		worker.State = ""
-	case w.State == "" || (w.State != lifecycle.Stopped && w.State != lifecycle.Preparing && now.Sub(w.heard) >= silence):
+	case w.State == "" || (w.State != lifecycle.Stopped && w.State != lifecycle.Preparing && now.Sub(w.heard) >= presumeEndedAfter):
 		worker.State = WorkerUnknown
 	}
 	return &worker

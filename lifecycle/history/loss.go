@@ -44,7 +44,7 @@ func (s *Store) anyFileLost() bool {
 // so this is for one at rest. It returns when the database was last found deleted or replaced, or the zero time.
 func (s *Store) CheckFiles() (lastLoss time.Time) {
 	if s.anyFileLost() {
-		signal(s.now)
+		signal(s.writeNow)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -9,8 +9,8 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// patience is the longest that a recording waits for the database.
-const patience = 2 * time.Second
+// maxDatabaseWait is the longest that a recording waits for the database.
+const maxDatabaseWait = 2 * time.Second
 
 // Record implements [lifecycle.Recorder]. What cannot be stored waits in memory
 // and is reported by Fault, so it returns no error.
@@ -28,7 +28,7 @@ func (s *Store) Record(ctx context.Context, r lifecycle.Recording) error {
 		}
 		if full {
 			s.catchUp(ctx)
-			spool.shed(spoolSize)
+			spool.shrink(spoolSize)
 		}
 	}
 	stopSampling()
@@ -56,10 +56,10 @@ func (s *Store) takeSpool(ctx context.Context, id identity) *spool {
 }
 
 func (s *Store) newSpool(ctx context.Context, id identity) *spool {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxDatabaseWait)
 	defer cancel()
 	w, err := read(ctx, s.Reader, func(q querier) (*workerRow, error) { return q.worker(id.name) })
-	fresh := &spool{identity: id, limit: s.opts.MaxOutput, blind: err != nil}
+	fresh := &spool{identity: id, limit: s.opts.MaxOutput, cursorUnknown: err != nil}
 	if w != nil {
 		fresh.at = w.output
 	}
@@ -72,7 +72,7 @@ func (s *Store) releaseSpool(released *spool) {
 	s.recording--
 	s.touched[released] = true
 	s.mu.Unlock()
-	signal(s.soon)
+	signal(s.writeSoon)
 }
 
 // touch has a spool stored with the next batch.
@@ -80,7 +80,7 @@ func (s *Store) touch(touched *spool) {
 	s.mu.Lock()
 	s.touched[touched] = true
 	s.mu.Unlock()
-	signal(s.soon)
+	signal(s.writeSoon)
 }
 
 // catchUp waits for what is pending to be stored, unless the database is broken or slow.
@@ -92,12 +92,12 @@ func (s *Store) catchUp(ctx context.Context) {
 	if broken {
 		return
 	}
-	signal(s.now)
+	signal(s.writeNow)
 	select {
 	case <-tried:
 	case <-s.done:
 	case <-ctx.Done():
-	case <-time.After(patience):
+	case <-time.After(maxDatabaseWait):
 	}
 }
 

@@ -34,10 +34,10 @@ type spool struct {
 	size    int
 	at      progress
 	samples []Sample
-	// blind reports that the stored cursor could not be read, so that lines are taken from the start.
-	blind bool
-	// adrift reports that the start was gone too, so that their numbers say nothing about the stored ones.
-	adrift bool
+	// cursorUnknown reports that the stored cursor could not be read, so that lines are taken from the start.
+	cursorUnknown bool
+	// needsRenumbering reports that the start was gone too, so that their numbers say nothing about the stored ones.
+	needsRenumbering bool
 }
 
 // dropped returns the range of bytes (from, to] in which the cap drops every chunk that ends there.
@@ -50,8 +50,8 @@ func (s *spool) add(line backend.Line) (opened, full bool) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.blind && s.at.lines == 0 {
-		s.adrift = line.Gap
+	if s.cursorUnknown && s.at.lines == 0 {
+		s.needsRenumbering = line.Gap
 	}
 	size := int(min(chunkSize, s.limit/16))
 	opened = s.open == nil || len(s.open.data)+len(line.Text)+lineOverhead > size
@@ -94,8 +94,8 @@ func (s *spool) drop(unwanted func(*chunk) bool) {
 	})
 }
 
-// shed drops the oldest output until the rest fits in a size, and returns what that takes.
-func (s *spool) shed(size int) int {
+// shrink drops the oldest output until the rest fits in a size, and returns what that takes.
+func (s *spool) shrink(size int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.drop(func(*chunk) bool { return s.size > size })
@@ -128,14 +128,14 @@ type delivery struct {
 func (s *spool) deliver(stored progress) delivery {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.adrift {
+	if s.needsRenumbering {
 		for _, c := range s.chunks {
 			c.last += stored.lines
 			c.upto += stored.bytes
 		}
 		s.at.lines += stored.lines
 		s.at.bytes += stored.bytes
-		s.adrift = false
+		s.needsRenumbering = false
 	}
 	s.applyCap()
 	s.open = nil

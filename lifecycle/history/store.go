@@ -43,10 +43,10 @@ type Store struct {
 	writable atomic.Pointer[sql.DB]
 	files    atomic.Pointer[openFiles]
 
-	// soon and now ask the writer for a batch: within batchDelay, or at once.
-	soon, now  chan struct{}
-	stop, done chan struct{}
-	closed     func() error
+	// writeSoon and writeNow ask the writer for a batch: within batchDelay, or at once.
+	writeSoon, writeNow chan struct{}
+	stop, done          chan struct{}
+	closed              func() error
 
 	mu      sync.Mutex
 	events  []*lifecycle.Event
@@ -56,9 +56,9 @@ type Store struct {
 	recording int
 	// exists names the workers that events have shown, and not yet ended.
 	exists map[string]bool
-	// doubt reports that events were lost, among which a worker's end may have been.
-	doubt bool
-	fault error
+	// eventsLost reports that events were lost, among which a worker's end may have been.
+	eventsLost bool
+	fault      error
 	// lastLoss is when the database was last found deleted or replaced.
 	lastLoss time.Time
 	// tried is closed once what is pending now has been tried, and changed once more output is stored.
@@ -82,7 +82,7 @@ func Open(dir string, opts Options) (*Store, error) {
 	}
 	s := &Store{
 		Reader: reader, opts: opts,
-		soon: make(chan struct{}, 1), now: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
+		writeSoon: make(chan struct{}, 1), writeNow: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
 		spools: map[string]*spool{}, touched: map[*spool]bool{}, exists: map[string]bool{},
 		tried: make(chan struct{}), changed: make(chan struct{}),
 	}
@@ -107,8 +107,8 @@ func (s *Store) Observe(e lifecycle.Event) {
 	defer s.mu.Unlock()
 	if e.Missed > 0 {
 		clear(s.exists)
-		s.doubt = true
-		signal(s.soon)
+		s.eventsLost = true
+		signal(s.writeSoon)
 	}
 	switch e.Kind {
 	case lifecycle.WorkerChanged:
@@ -120,16 +120,16 @@ func (s *Store) Observe(e lifecycle.Event) {
 		return
 	}
 	s.queue(append(s.events, &e))
-	signal(s.soon)
+	signal(s.writeSoon)
 	if len(s.events) > maxEvents/10 {
-		signal(s.now)
+		signal(s.writeNow)
 	}
 }
 
 // queue sets the pending events, within their bound. The mutex must be held.
 func (s *Store) queue(events []*lifecycle.Event) {
 	s.events = lastOf(events, maxEvents)
-	s.doubt = s.doubt || len(events) > maxEvents
+	s.eventsLost = s.eventsLost || len(events) > maxEvents
 }
 
 func signal(c chan<- struct{}) {

@@ -65,7 +65,7 @@ func (r *Reader) Summary(ctx context.Context, p Period) (Summary, error) {
 		}
 		for _, w := range open {
 			w.Ended = now
-			if now.Sub(w.heard) >= silence {
+			if now.Sub(w.heard) >= presumeEndedAfter {
 				w.Ended = w.heard
 			}
 			t.addWorker(w.Worker, +1)

@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	batchDelay  = 500 * time.Millisecond
-	sampleEvery = 5 * time.Second
-	retryEvery  = 5 * time.Second
-	tidyEvery   = time.Hour
-	// silence is how long a worker may go unheard of before it is no longer taken
+	batchDelay   = 500 * time.Millisecond
+	sampleEvery  = 5 * time.Second
+	retryEvery   = 5 * time.Second
+	cleanUpEvery = time.Hour
+	// presumeEndedAfter is how long a worker may go unheard of before it is no longer taken
 	// to be running. It leaves a new process time to adopt its workers.
-	silence = 2 * time.Minute
+	presumeEndedAfter = 2 * time.Minute
 	// While the database is broken, ended workers' spools wait within these bounds.
 	maxEndedSpools = 1000
 	maxEndedOutput = 16 << 20
@@ -30,7 +30,7 @@ type writer struct {
 	hostSamples []HostSample
 	damaged     bool
 	// Each of these is when something is due, or zero.
-	batchAt, sampleAt, tidyAt time.Time
+	batchAt, sampleAt, cleanUpAt time.Time
 	// trimming reports that retention has more to do.
 	trimming bool
 	expired  expiry
@@ -38,12 +38,12 @@ type writer struct {
 
 func (w *writer) run() {
 	defer close(w.done)
-	w.tidyAt = time.Now().Add(silence)
+	w.cleanUpAt = time.Now().Add(presumeEndedAfter)
 	w.expired = newExpiry(time.Now())
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		timer.Reset(time.Until(earliest(w.batchAt, w.sampleAt, w.tidyAt)))
+		timer.Reset(time.Until(earliest(w.batchAt, w.sampleAt, w.cleanUpAt)))
 		var delay time.Duration
 		select {
 		case <-w.stop:
@@ -52,9 +52,9 @@ func (w *writer) run() {
 		case <-timer.C:
 			w.work(time.Now())
 			continue
-		case <-w.soon:
+		case <-w.writeSoon:
 			delay = batchDelay
-		case <-w.now:
+		case <-w.writeNow:
 		}
 		if w.Fault() == nil {
 			w.batchAt = earliest(w.batchAt, time.Now().Add(delay))
@@ -67,11 +67,11 @@ func (w *writer) run() {
 func (w *writer) schedule(now time.Time) {
 	w.mu.Lock()
 	recording := w.recording > 0
-	doubt := w.doubt
-	w.doubt = false
+	eventsLost := w.eventsLost
+	w.eventsLost = false
 	w.mu.Unlock()
-	if doubt {
-		w.tidyAt = now.Add(silence)
+	if eventsLost {
+		w.cleanUpAt = now.Add(presumeEndedAfter)
 	}
 	if !recording {
 		w.sampleAt = time.Time{}
@@ -100,12 +100,12 @@ func (w *writer) work(now time.Time) {
 	err := w.flush()
 	// Retention is tried after a failure too, as it may make room.
 	if w.writable.Load() != nil && !isDamage(err) {
-		if errTidy := w.tidy(now); err == nil {
-			err = errTidy
+		if cleanUpErr := w.cleanUp(now); err == nil {
+			err = cleanUpErr
 		}
 	}
-	if due(w.tidyAt, now) {
-		w.tidyAt = now.Add(retryEvery)
+	if due(w.cleanUpAt, now) {
+		w.cleanUpAt = now.Add(retryEvery)
 	}
 	if w.trimming {
 		w.batchAt = now
@@ -114,9 +114,9 @@ func (w *writer) work(now time.Time) {
 	w.schedule(now)
 }
 
-// tidy ends vanished workers when that is due, and takes a step of retention if there is cause.
-func (w *writer) tidy(now time.Time) error {
-	if due(w.tidyAt, now) {
+// cleanUp ends vanished workers when that is due, and takes a step of retention if there is cause.
+func (w *writer) cleanUp(now time.Time) error {
+	if due(w.cleanUpAt, now) {
 		w.mu.Lock()
 		exists := maps.Clone(w.exists)
 		for name := range w.spools {
@@ -129,7 +129,7 @@ func (w *writer) tidy(now time.Time) error {
 		if err := w.write(func(c change) error { return w.expired.update(c.querier, now, w.opts.MaxAge) }); err != nil {
 			return err
 		}
-		w.tidyAt = now.Add(tidyEvery)
+		w.cleanUpAt = now.Add(cleanUpEvery)
 		w.trimming = true
 	}
 	if !w.trimming && w.Size() <= w.opts.MaxSize {
@@ -249,7 +249,8 @@ func (w *writer) keep(events []*lifecycle.Event, spools []*spool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.queue(append(events, w.events...))
-	room, ended := maxEndedOutput, 0
+	room := maxEndedOutput
+	ended := 0
 	for _, s := range spools {
 		w.touched[s] = true
 		if s.recorders > 0 {
@@ -261,7 +262,7 @@ func (w *writer) keep(events []*lifecycle.Event, spools []*spool) {
 			delete(w.spools, s.name)
 			continue
 		}
-		room -= s.shed(room)
+		room -= s.shrink(room)
 	}
 }
 
