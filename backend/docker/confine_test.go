@@ -314,6 +314,43 @@ func TestTheRulesComeBack(t *testing.T) {
 	assert.ElementsMatch(t, want, f.run(waiting, ":"), "before preinstall, after the engine's restart")
 }
 
+func TestTheFirewallsContainerStaysUntilItsReplacementHasLoadedTheRules(t *testing.T) {
+	t.Parallel()
+	s := newLab(t, enginetest.Options{})
+	proxy := enginetest.NewProxy(t, s.Host)
+	f := s.manager(t, docker.Options{Host: proxy.Host})
+	_, err := f.Resolve(t.Context(), f.pool(profile.Spec{}, ""))
+	require.NoError(t, err)
+	first := s.firewalls()
+	containers := s.Docker("ps", "--all", "--quiet")
+	_, table, _ := strings.Cut(strings.TrimSpace(s.nft(t, "list tables inet")), "table ")
+	loaded := func() bool { return s.NetworkCommand("nft", "list table "+table).Run() == nil }
+	inTwoHours := time.Now().Add(2 * time.Hour)
+
+	for _, call := range []string{"/containers/create", "/start"} {
+		proxy.Spoil(call, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			assert.NoError(t, s.NetworkCommand("nft", "add table "+table+"; delete table "+table).Run())
+			http.Error(w, "no space left on device", http.StatusInternalServerError)
+		})
+		require.ErrorContains(t, f.MaintainFirewallAt(t.Context(), f.owner, inTwoHours), "no space left", call)
+		require.Equal(t, first, s.firewalls(), call)
+		require.Eventually(t, loaded, time.Minute, 20*time.Millisecond, call)
+		assert.Equal(t, containers, s.Docker("ps", "--all", "--quiet"), call)
+	}
+	_, err = f.Resolve(t.Context(), f.pool(profile.Spec{Name: "new rules", Allow: []string{lan}}, ""))
+	require.ErrorIs(t, err, backend.ErrCannotConfine)
+	require.Equal(t, first, s.firewalls())
+
+	proxy.Mend()
+	require.NoError(t, f.MaintainFirewallAt(t.Context(), f.owner, inTwoHours))
+	assert.Len(t, s.firewalls(), 1)
+	assert.NotEqual(t, first, s.firewalls())
+	assert.Len(t, strings.Fields(s.Docker("ps", "--all", "--quiet")), len(strings.Fields(containers)))
+	s.nft(t, "delete table "+table)
+	require.Eventually(t, loaded, time.Minute, 20*time.Millisecond, "by the replacement")
+	assert.Contains(t, s.nft(t, "list table "+table), hostOf(lan))
+}
+
 func TestAnAllowedNameIsFollowedToItsAddress(t *testing.T) {
 	t.Parallel()
 	s := newLab(t, enginetest.Options{})

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
-	"github.com/docker/docker/api/types/container"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pitcrew/pitcrew/internal/timing"
@@ -123,7 +122,7 @@ func (f *firewall) enforce(ctx context.Context, all networks, imageID string) er
 
 func (f *firewall) stillHas(ctx context.Context, c firewallContainer) bool {
 	now, err := f.engine.inspectFirewall(ctx, f.owner)
-	return err != nil || (c.id != "" && now.id == c.id && now.status != container.StateRemoving)
+	return err != nil || (c.id != "" && now.id == c.id && !now.removing())
 }
 
 // containerFor returns the owner's container, which it first replaces unless it runs with these rules.
@@ -136,17 +135,36 @@ func (f *firewall) containerFor(ctx context.Context, rules ruleset, imageID stri
 	if imageID == "" {
 		return c, false, errNeedsImage
 	}
-	if c.id != "" {
-		if err := e.remove(ctx, c.id); err != nil {
-			return c, false, e.explain("remove "+firewallName(f.owner), err)
-		}
+	if c.running() {
+		err = f.replace(ctx, c, rules, imageID)
+	} else {
+		err = f.recreate(ctx, c, rules, imageID)
 	}
-	if err := e.createFirewall(ctx, f.owner, imageID, rules); err != nil {
+	if err != nil {
 		return c, false, err
 	}
 	c, err = e.inspectFirewall(ctx, f.owner)
 	f.kept = c.id
 	return c, true, err
+}
+
+// recreate makes the owner's container, in place of any that is not running.
+// It is no error that another process has just done so.
+func (f *firewall) recreate(ctx context.Context, stopped firewallContainer, rules ruleset, imageID string) error {
+	e := f.engine
+	name := firewallName(f.owner)
+	if stopped.id != "" {
+		if err := e.remove(ctx, stopped.id); err != nil {
+			return e.explain("remove "+name, err)
+		}
+	}
+	late, cancel := linger(ctx)
+	defer cancel()
+	_, err := e.createFirewall(late, name, f.owner, imageID, rules)
+	if cerrdefs.IsConflict(err) {
+		return nil
+	}
+	return err
 }
 
 // knownImage returns the id of an image that has served this firewall and is still on the engine, or "".

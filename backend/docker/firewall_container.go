@@ -35,6 +35,8 @@ type firewallContainer struct {
 
 func (c firewallContainer) running() bool { return c.status == container.StateRunning }
 
+func (c firewallContainer) removing() bool { return c.status == container.StateRemoving }
+
 func firewallName(owner string) string { return "pitcrew-firewall-" + code(owner) }
 
 func (r ruleset) digest() string { return digest(append([]string{firewallScript}, r...)...) }
@@ -69,17 +71,15 @@ func firewallConfig(imageID, script string, args []string) (*container.Config, *
 	}
 }
 
-// createFirewall makes an owner's container. It is no error that another process has just done so.
-func (e *engine) createFirewall(ctx context.Context, owner, imageID string, rules ruleset) error {
+// createFirewall makes a container for an owner's rules, and does not start it.
+func (e *engine) createFirewall(ctx context.Context, name, owner, imageID string, rules ruleset) (id string, err error) {
 	config, host := firewallConfig(imageID, firewallScript, append([]string{tableName(owner)}, rules...))
 	config.Labels = map[string]string{firewallLabel: owner, rulesLabel: rules.digest()}
-	late, cancel := linger(ctx)
-	defer cancel()
-	_, err := e.api.ContainerCreate(late, config, host, nil, nil, firewallName(owner))
-	if err != nil && !cerrdefs.IsConflict(err) {
-		return e.explain("create "+firewallName(owner), err)
+	created, err := e.api.ContainerCreate(ctx, config, host, nil, nil, name)
+	if err != nil {
+		return "", e.explain("create "+firewallName(owner), err)
 	}
-	return nil
+	return created.ID, nil
 }
 
 // awaitRules starts a container that has not been started, and returns once it has loaded its rules.

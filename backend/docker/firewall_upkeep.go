@@ -65,14 +65,15 @@ func (f *firewall) maintain(ctx context.Context, now time.Time) error {
 		return errors.Join(removeErr, f.unload(ctx, c, imageID))
 	}
 	f.names = f.names.updated(ctx, all.own, true)
+	var replaceErr error
 	if c.running() && now.Sub(c.started) > firewallLife {
-		removeErr = errors.Join(removeErr, e.remove(ctx, c.id))
+		replaceErr = f.replace(ctx, c, f.rules(ctx, all), imageID)
 	}
 	err = f.enforce(ctx, all, imageID)
 	if err == nil {
 		f.kept = f.loaded
 	}
-	return errors.Join(removeErr, err)
+	return errors.Join(removeErr, replaceErr, err)
 }
 
 // unload removes the container and the table of an owner who has no network left.

@@ -1,0 +1,92 @@
+package docker
+
+import (
+	"context"
+	"errors"
+
+	cerrdefs "github.com/containerd/errdefs"
+)
+
+// replace swaps the owner's running container for a new one with these rules. If the
+// new one cannot be created or cannot load them, the old one goes on guarding its own.
+//
+// The two never run together, as each would undo the other's table. So the old one is paused
+// while the new one starts. Whichever remains then repairs any flush in that moment.
+func (f *firewall) replace(ctx context.Context, old firewallContainer, rules ruleset, imageID string) error {
+	e := f.engine
+	late, cancel := linger(ctx)
+	defer cancel()
+
+	// Under a scratch name, it is removed by the next process if this one dies.
+	spareName := e.scratchName(f.owner)
+	id, err := e.createFirewall(late, spareName, f.owner, imageID, rules)
+	if err != nil {
+		return errors.Join(err, e.remove(late, spareName))
+	}
+
+	err = f.takeOver(ctx, old, id)
+	if err == nil {
+		f.kept = id
+		return e.remove(late, old.id)
+	}
+	if f.takenByAnother(late, old.id, id) {
+		err = nil // the caller checks that container's rules
+	}
+	return errors.Join(err, e.remove(late, id), f.reinstate(late, old))
+}
+
+// takeOver gives the old container's name to a new one, and returns once that has loaded its rules.
+// Only the holder of the name is ever started, which keeps two processes from running one each.
+func (f *firewall) takeOver(ctx context.Context, old firewallContainer, id string) error {
+	e := f.engine
+	name := firewallName(f.owner)
+	// A call that is cut short could take effect after it has been undone.
+	late, cancel := linger(ctx)
+	defer cancel()
+
+	err := e.api.ContainerPause(late, old.id)
+	if err == nil {
+		err = e.api.ContainerRename(late, old.id, e.scratchName(f.owner))
+	}
+	if err != nil { // as on an engine without cgroups, which cannot pause
+		err = e.remove(late, old.id)
+	}
+	if err == nil {
+		err = e.api.ContainerRename(late, id, name)
+	}
+	if err != nil {
+		return e.explain("replace "+name, err)
+	}
+	return e.awaitRules(ctx, f.owner, firewallContainer{id: id})
+}
+
+// takenByAnother reports whether another process has begun a replacement of its own.
+func (f *firewall) takenByAnother(ctx context.Context, oldID, newID string) bool {
+	holder, err := f.engine.inspectFirewall(ctx, f.owner)
+	if err != nil || holder.id == oldID {
+		return false
+	}
+	if holder.id == "" {
+		_, err := f.engine.api.ContainerInspect(ctx, newID)
+		return cerrdefs.IsNotFound(err)
+	}
+	return holder.id != newID || holder.removing()
+}
+
+// reinstate gives the old container its name back and resumes it. If it cannot, it removes it.
+func (f *firewall) reinstate(ctx context.Context, old firewallContainer) error {
+	e := f.engine
+	holder, err := e.inspectFirewall(ctx, f.owner)
+	if err != nil || holder.id != old.id {
+		err = e.api.ContainerRename(ctx, old.id, firewallName(f.owner))
+	} else if holder.running() {
+		return nil // it was never paused
+	}
+	if err == nil {
+		err = e.api.ContainerUnpause(ctx, old.id)
+	}
+	if err != nil {
+		return e.remove(ctx, old.id)
+	}
+	return nil
+}
