@@ -29,14 +29,9 @@ func (b *Backend) resolveConfinement(ctx context.Context, req backend.ResolveReq
 	}
 
 	c := confinement{fingerprint: []string{policyLabel, p.label()}}
-	err = b.withFirewall(ctx, req, func(ctx context.Context, f *firewall, imageID string) error {
-		n, err := f.admit(ctx, *p, imageID)
-		if err != nil {
-			return err
-		}
+	err = b.withNetwork(ctx, req, *p, func(f *firewall, n *ownNetwork) {
 		f.wanted[pool] = n.bridge
 		c.warnings = f.names.warnings(*p)
-		return nil
 	})
 	return c, err
 }
@@ -61,10 +56,7 @@ func (b *Backend) confinedNetwork(ctx context.Context, req backend.ResolveReques
 	if p == nil {
 		return nil, err
 	}
-	err = b.withFirewall(ctx, req, func(ctx context.Context, f *firewall, imageID string) error {
-		n, err = f.admit(ctx, *p, imageID)
-		return err
-	})
+	err = b.withNetwork(ctx, req, *p, func(_ *firewall, found *ownNetwork) { n = found })
 	return n, err
 }
 
@@ -99,21 +91,24 @@ done`
 	return nil
 }
 
-// A firewallStep works on a locked firewall. It returns errNeedsImage if it needs an imageID and that is empty.
-type firewallStep func(ctx context.Context, f *firewall, imageID string) error
-
-// withFirewall runs a step, and runs it again with an image if it asks for one.
-// The lock is not held meanwhile, so that a pull holds up no other pool.
-func (b *Backend) withFirewall(ctx context.Context, req backend.ResolveRequest, step firewallStep) error {
+// withNetwork calls use with the locked firewall and a policy's network, once its rules are in force.
+// If that takes an image with nft, it gets one without the lock, so that a pull holds up no other pool.
+func (b *Backend) withNetwork(ctx context.Context, req backend.ResolveRequest, p policy, use func(*firewall, *ownNetwork)) error {
+	f := b.engine.firewallOf(req.Owner)
 	run := func(imageID string) error {
-		f, err := b.engine.lockFirewall(ctx, req.Owner)
-		if err != nil {
+		checksBefore := f.checksBegun.Load()
+		if err := f.lock.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		defer f.unlock()
 		ctx, cancel := context.WithTimeout(ctx, firewallTimeout)
 		defer cancel()
-		return step(ctx, f, imageID)
+		n, err := f.admit(ctx, p, imageID, checksBefore)
+		if err != nil {
+			return err
+		}
+		use(f, n)
+		return nil
 	}
 	err := run("")
 	if errors.Is(err, errNeedsImage) {

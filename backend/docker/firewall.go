@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -23,6 +24,8 @@ type firewall struct {
 	engine *engine
 	owner  string
 	since  time.Time
+	// checksBegun numbers the checks that the rules are in force.
+	checksBegun atomic.Int64
 
 	// lock is held, across calls to the engine, to use the fields below.
 	lock *semaphore.Weighted
@@ -35,20 +38,35 @@ type firewall struct {
 	// image is the last with which that worked.
 	image      string
 	maintained time.Time
+	// passed is the last check, if it passed and nothing has been changed since.
+	passed passedCheck
+}
+
+// A passedCheck found the rules of these networks in force.
+type passedCheck struct {
+	number   int64
+	networks networks
 }
 
 // A poolID is a profile at a scope.
 type poolID struct{ profile, scope string }
 
-// lockFirewall returns an owner's firewall, which the caller must unlock.
-func (e *engine) lockFirewall(ctx context.Context, owner string) (*firewall, error) {
-	now := time.Now()
+func (e *engine) firewallOf(owner string) *firewall {
 	known, _ := e.firewalls.LoadOrStore(owner, &firewall{
-		engine: e, owner: owner, since: now, lock: semaphore.NewWeighted(1),
+		engine: e, owner: owner, since: time.Now(), lock: semaphore.NewWeighted(1),
 		wanted: map[poolID]string{}, joined: map[string]time.Time{},
 	})
-	f := known.(*firewall)
-	return f, f.lock.Acquire(ctx, 1)
+	return known.(*firewall)
+}
+
+// lockFirewall returns an owner's firewall for a change. The caller must unlock it.
+func (e *engine) lockFirewall(ctx context.Context, owner string) (*firewall, error) {
+	f := e.firewallOf(owner)
+	if err := f.lock.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	f.passed = passedCheck{}
+	return f, nil
 }
 
 func (f *firewall) unlock() { f.lock.Release(1) }
@@ -58,7 +76,16 @@ var errNeedsImage = errors.New("no image with nft is on the engine")
 
 // admit returns a policy's network once its rules are in force. That takes two
 // calls if nothing has changed. Otherwise it needs an imageID.
-func (f *firewall) admit(ctx context.Context, p policy, imageID string) (*ownNetwork, error) {
+//
+// Callers that wait for the lock together share one check. checksBefore is how many had begun
+// when the caller arrived. It trusts none of those, as the rules may have gone since.
+func (f *firewall) admit(ctx context.Context, p policy, imageID string, checksBefore int64) (*ownNetwork, error) {
+	if n := f.passed.networks.find(p); n != nil && f.passed.number > checksBefore {
+		f.joined[n.bridge] = time.Now()
+		return n, nil
+	}
+	f.passed = passedCheck{}
+	number := f.checksBegun.Add(1)
 	all, err := f.engine.listNetworks(ctx, f.owner)
 	if err != nil {
 		return nil, err
@@ -74,7 +101,11 @@ func (f *firewall) admit(ctx context.Context, p policy, imageID string) (*ownNet
 	}
 	n := all.find(p)
 	f.joined[n.bridge] = time.Now()
-	return n, f.enforce(ctx, all, imageID)
+	if err := f.enforce(ctx, all, imageID); err != nil {
+		return nil, err
+	}
+	f.passed = passedCheck{number, all}
+	return n, nil
 }
 
 // rules looks up any name that is new.
