@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path"
 	"strings"
 
 	"github.com/docker/docker/api/types/container"
@@ -17,6 +18,25 @@ type question struct {
 	user         string
 	capabilities []string
 	mounts       []mount.Mount
+}
+
+// duQuestion measures the folders that are added to it.
+func duQuestion() question {
+	return question{command: []string{"du", "-sk"}, user: "0:0", capabilities: []string{"DAC_OVERRIDE"}}
+}
+
+// addFolder mounts a folder, and adds its path to the command's arguments.
+func (q *question) addFolder(m mount.Mount) {
+	q.command = append(q.command, m.Target)
+	q.mounts = append(q.mounts, m)
+}
+
+// addVolume is addFolder for a named volume.
+func (q *question) addVolume(name string, readOnly bool) {
+	q.addFolder(mount.Mount{
+		Type: mount.TypeVolume, Source: name, Target: path.Join(markerDir, name),
+		ReadOnly: readOnly, VolumeOptions: &mount.VolumeOptions{NoCopy: true},
+	})
 }
 
 func (e *engine) scratchName(owner string) string { return scratchPrefix(owner) + e.id + randomName() }

@@ -123,8 +123,16 @@ func (b *Backend) buildOnce(ctx context.Context, req backend.ResolveRequest, job
 	// A caller that waits for another's build needs progress too.
 	stop := log.narrate(ctx, job.subject, req.Progress)
 	defer stop()
-	return e.builds.do(ctx, job.key, func() (string, error) {
-		found, err := e.tagged(ctx, builtRepo+":"+labelFormat+"-*-"+job.key)
+	return e.findOrMakeImage(ctx, req, job.key, job.subject, func(tag string) (string, error) {
+		return b.runBuildForPlatform(ctx, req.Owner, job, tag, log)
+	})
+}
+
+// findOrMakeImage returns the id of the built image that has a key. If there is none, it reports
+// progress and calls makeImage, which must apply the tag. Callers with the same key share the work.
+func (e *engine) findOrMakeImage(ctx context.Context, req backend.ResolveRequest, key, progress string, makeImage func(tag string) (string, error)) (string, error) {
+	return e.builds.do(ctx, key, func() (string, error) {
+		found, err := e.tagged(ctx, builtRepo+":"+labelFormat+"-*-"+key)
 		if err != nil {
 			return "", err
 		}
@@ -132,9 +140,9 @@ func (b *Backend) buildOnce(ctx context.Context, req backend.ResolveRequest, job
 			return oldest(found).ID, nil
 		}
 		if req.Progress != nil {
-			req.Progress(job.subject)
+			req.Progress(progress)
 		}
-		return b.runBuildForPlatform(ctx, req.Owner, job, tagFor(builtRepo, req, job.key).String(), log)
+		return makeImage(tagFor(builtRepo, req, key).String())
 	})
 }
 

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"regexp"
+	"strconv"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 )
 
 // chownCopies gives the runner's user every file in the copies that a worker has
@@ -21,9 +21,7 @@ func (e *engine) chownCopies(ctx context.Context, req backend.Request, l layout,
 		user:    "0:0", capabilities: []string{"CHOWN", "DAC_OVERRIDE", "FOWNER"},
 	}
 	for _, c := range copies {
-		dir := path.Join(markerDir, c.Source)
-		q.command = append(q.command, dir)
-		q.mounts = append(q.mounts, mount.Mount{Type: mount.TypeVolume, Source: c.Source, Target: dir, VolumeOptions: &mount.VolumeOptions{NoCopy: true}})
+		q.addVolume(c.Source, false)
 	}
 	answer, err := e.ask(ctx, gauge{req.Owner, req.Image}, q)
 	if err == nil && answer != "done\n" {
@@ -95,6 +93,7 @@ type workerEnd struct {
 	inHook      bool
 	jobStarted  bool
 	jobEnded    bool
+	sawBoot     bool // its log was read from the first line
 }
 
 func (end workerEnd) leavesCopiesWhole() bool {
@@ -129,7 +128,21 @@ func (e *engine) endOf(ctx context.Context, w *worker, state *container.State) (
 		return end, nil
 	}
 
-	log, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, Timestamps: true})
+	return e.readLogEnd(ctx, w, end)
+}
+
+// readLogEnd adds what a launched worker's log says. A log may have a hundred
+// megabytes, so it reads the whole only if the last lines leave the answer open.
+func (e *engine) readLogEnd(ctx context.Context, w *worker, known workerEnd) (workerEnd, error) {
+	end, err := e.readLogLines(ctx, w, known, strconv.Itoa(runnerlog.TailWindow))
+	if err != nil || end.sawBoot || end.jobEnded {
+		return end, err
+	}
+	return e.readLogLines(ctx, w, known, "all")
+}
+
+func (e *engine) readLogLines(ctx context.Context, w *worker, end workerEnd, lastLines string) (workerEnd, error) {
+	log, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, Timestamps: true, Tail: lastLines})
 	if err != nil {
 		return end, err
 	}
@@ -143,22 +156,20 @@ func (e *engine) endOf(ctx context.Context, w *worker, state *container.State) (
 	return end, err
 }
 
-var (
-	jobStartLine = regexp.MustCompile(`^[\d-]+ [\d:]+Z: Running job: `)
-	jobEndLine   = regexp.MustCompile(`^[\d-]+ [\d:]+Z: Job .* completed with result: `)
-)
-
 // read takes in the next line of a launched worker's log.
 func (end *workerEnd) read(line entry) {
+	_, startsJob := runnerlog.JobStarted(line.text)
+	_, endsJob := runnerlog.JobCompleted(line.text)
 	switch {
 	case line.mark == bootedMark:
+		end.sawBoot = true
 		end.jobStarted = false
 		end.inHook = true
 	case line.mark == launchedMark:
 		end.inHook = false
-	case jobStartLine.MatchString(line.text):
+	case startsJob:
 		end.jobStarted = true
-	case jobEndLine.MatchString(line.text):
+	case endsJob:
 		end.jobEnded = true
 	}
 }

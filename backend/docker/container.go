@@ -55,7 +55,7 @@ func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.H
 	config := s.host
 	config.Init = new(true)
 	config.NetworkMode = container.NetworkMode(s.network)
-	config.ShmSize = cmp.Or(s.shmSize, defaultShmSize(limits.Memory, can.memory))
+	config.ShmSize = cmp.Or(s.shmSize, dockerhost.ShmSize(cmp.Or(limits.Memory, can.memory)))
 	// The engine's default driver may be unreadable, and its default mode
 	// lossy. The local driver drops the newline that ends a long line.
 	config.LogConfig = container.LogConfig{Type: "json-file", Config: map[string]string{
@@ -71,12 +71,6 @@ func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.H
 		config.NanoCPUs = nanoCPUs(limits.CPUs)
 	}
 	return &config
-}
-
-// defaultShmSize is half of a container's memory, as on a machine of that size. It is a cap, and takes no memory.
-func defaultShmSize(limit, hostMemory int64) int64 {
-	const dockersDefault = 64 << 20
-	return max(cmp.Or(limit, hostMemory)/2, dockersDefault)
 }
 
 // equip adds what a worker has to itself, and what it needs to use its sidecar.

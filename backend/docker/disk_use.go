@@ -102,15 +102,14 @@ func (e *engine) storesOf(ctx context.Context, w *worker) (stores []store, image
 // runDU measures the stores whose folders are known. It counts blocks, where the engine would count a sparse file's holes too.
 // It mounts a volume by its folder, as a volume that is mounted by name could not be removed with its worker.
 func (e *engine) runDU(ctx context.Context, g gauge, stores []store) (map[store]int64, error) {
-	q := question{command: []string{"du", "-sk"}, user: "0:0", capabilities: []string{"DAC_OVERRIDE"}}
+	q := duQuestion()
 	targets := map[store]string{}
 	for i, s := range stores {
 		if s.dir == "" {
 			continue
 		}
 		targets[s] = path.Join(markerDir, "store-"+strconv.Itoa(i))
-		q.command = append(q.command, targets[s])
-		q.mounts = append(q.mounts, mount.Mount{
+		q.addFolder(mount.Mount{
 			Type: mount.TypeBind, Source: s.dir, Target: targets[s], ReadOnly: true, BindOptions: &mount.BindOptions{NonRecursive: true},
 		})
 	}

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/volume"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -59,12 +57,10 @@ func (e *engine) trim(ctx context.Context, w *worker, now bool) error {
 // measure runs du on the copies whose size is not known. The engine's own
 // report would walk every volume that it has, and on 20.10 every container too.
 func (e *engine) measure(ctx context.Context, g gauge, copies []cacheCopy) error {
-	q := question{command: []string{"du", "-sk"}, user: "0:0", capabilities: []string{"DAC_OVERRIDE"}}
+	q := duQuestion()
 	for _, c := range copies {
 		if !c.measured && !c.evicted {
-			dir := path.Join(markerDir, c.name)
-			q.command = append(q.command, dir)
-			q.mounts = append(q.mounts, mount.Mount{Type: mount.TypeVolume, Source: c.name, Target: dir, ReadOnly: true, VolumeOptions: &mount.VolumeOptions{NoCopy: true}})
+			q.addVolume(c.name, true)
 		}
 	}
 	if len(q.mounts) == 0 {

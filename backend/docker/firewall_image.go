@@ -55,21 +55,3 @@ func (b *Backend) imageHasNft(ctx context.Context, owner, imageID string) (found
 	}
 	return found, err
 }
-
-// releaseFirewallImages removes what PitCrew pulled or built for a firewall, unless something else needs it.
-func (e *engine) releaseFirewallImages(ctx context.Context, req backend.PruneRequest, ids []string) error {
-	if err := e.pruning.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer e.pruning.Release(1)
-	s, err := e.takeStock(ctx, req)
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		if err := e.release(ctx, s, id); err != nil {
-			return err
-		}
-	}
-	return nil
-}

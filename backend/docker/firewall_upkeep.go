@@ -156,7 +156,7 @@ func (b *Backend) pruneNetworks(ctx context.Context, req backend.PruneRequest) e
 	for _, n := range all.own {
 		images = append(images, n.firewallImage)
 	}
-	return e.releaseFirewallImages(ctx, req, images)
+	return e.releaseImages(ctx, req, images)
 }
 
 // closeFirewalls removes the containers that this process made or maintained, where no worker needs them.

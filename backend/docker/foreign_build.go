@@ -61,10 +61,7 @@ func (b *Backend) copyPlatform(ctx context.Context, owner, imageID string) (copy
 		settings.OnBuild = original.Config.OnBuild
 	}
 	err = b.withScratch(ctx, owner, idleConfig(imageID), func(id string) error {
-		late, cancel := linger(ctx)
-		defer cancel()
-		committed, err := e.api.ContainerCommit(late, id, container.CommitOptions{Config: settings})
-		copyID = committed.ID
+		copyID, err = e.commit(ctx, id, container.CommitOptions{Config: settings})
 		return err
 	})
 	return copyID, err

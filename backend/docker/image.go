@@ -93,13 +93,18 @@ func (b *Backend) commitImage(ctx context.Context, owner, baseID, sidecarID, rec
 		if found.variable("USER") == "" && found.user.name != "" {
 			config.Env = []string{"USER=" + found.user.name}
 		}
-		late, cancel := linger(ctx)
-		defer cancel()
-		committed, err := e.api.ContainerCommit(late, id, container.CommitOptions{Comment: "PitCrew worker image", Config: config})
-		built.id = committed.ID
+		built.id, err = e.commit(ctx, id, container.CommitOptions{Comment: "PitCrew worker image", Config: config})
 		return err
 	})
 	return built, err
+}
+
+// commit makes an image of a container. It outlasts ctx for a while, so that no image appears that nobody knows of.
+func (e *engine) commit(ctx context.Context, id string, opts container.CommitOptions) (imageID string, err error) {
+	late, cancel := linger(ctx)
+	defer cancel()
+	committed, err := e.api.ContainerCommit(late, id, opts)
+	return committed.ID, err
 }
 
 // idleConfig is that of a container that is made only for its files.
@@ -113,9 +118,11 @@ func (b *Backend) withScratch(ctx context.Context, owner string, config *contain
 	late, cancel := linger(ctx)
 	defer cancel()
 	host := &container.HostConfig{NetworkMode: "none", LogConfig: container.LogConfig{Type: "json-file"}}
-	scratch, err := e.api.ContainerCreate(late, config, host, nil, b.shape.platform, e.scratchName(owner))
+	name := e.scratchName(owner)
+	scratch, err := e.api.ContainerCreate(late, config, host, nil, b.shape.platform, name)
 	if err != nil {
-		return err
+		// By name, as a create whose answer is lost may have succeeded.
+		return errors.Join(err, e.remove(late, name))
 	}
 	err = use(scratch.ID)
 	return errors.Join(err, e.remove(late, scratch.ID))

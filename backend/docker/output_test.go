@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 )
 
 // A fakeLog is an engine with one worker, which exits when it is first
@@ -25,6 +27,7 @@ import (
 type fakeLog struct {
 	frames   []frame
 	followed int // how many frames a follower gets
+	sent     int // how many frames have been sent
 }
 
 type frame struct {
@@ -38,6 +41,10 @@ func (f *fakeLog) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL.Query().Get("follow") != "" {
 		frames = frames[:f.followed]
 	}
+	if last, err := strconv.Atoi(req.URL.Query().Get("tail")); err == nil {
+		frames = frames[max(len(frames)-last, 0):]
+	}
+	f.sent += len(frames)
 	var since int64
 	_, _ = fmt.Sscanf(req.URL.Query().Get("since"), "%d.", &since)
 	if first := slices.IndexFunc(frames, func(f frame) bool { return f.second >= since }); first >= 0 {
@@ -109,6 +116,31 @@ func TestALongLineIsCutBetweenCharacters(t *testing.T) {
 	assert.Equal(t, long, strings.Join(pieces, ""))
 	for _, piece := range pieces {
 		assert.True(t, len(piece) <= maxLine && utf8.ValidString(piece))
+	}
+}
+
+func TestAWholeLogIsReadOnlyIfItsEndDoesNotShowHowTheJobWent(t *testing.T) {
+	boot := []frame{{1, bootedMark + "\n"}, {1, launchedMark + "\n"}}
+	start := []frame{{1, "2026-01-02 03:04:05Z: Running job: test\n"}}
+	finish := []frame{{1, "2026-01-02 03:04:06Z: Job test completed with result: Failed\n"}}
+	noise := slices.Repeat([]frame{{1, "output\n"}}, runnerlog.TailWindow)
+	for name, tc := range map[string]struct {
+		frames          []frame
+		intact, readAll bool
+	}{
+		"a long job that ended":      {slices.Concat(boot, start, noise, finish), true, false},
+		"a short job that crashed":   {slices.Concat(boot, start), false, false},
+		"a long job that crashed":    {slices.Concat(boot, start, noise), false, true},
+		"much output after the job":  {slices.Concat(boot, start, finish, noise), true, true},
+		"much output and no job yet": {slices.Concat(boot, noise), true, true},
+	} {
+		log := &fakeLog{frames: tc.frames}
+		api, err := client.NewClientWithOpts(client.WithHTTPClient(&http.Client{Transport: log}))
+		require.NoError(t, err)
+		end, err := (&engine{api: api}).readLogEnd(t.Context(), newWorker("id", "w"), workerEnd{})
+		require.NoError(t, err)
+		assert.Equal(t, tc.intact, end.leavesCopiesWhole(), name)
+		assert.Equal(t, tc.readAll, log.sent > runnerlog.TailWindow, name)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
+
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
 func sidecarName(worker string) string { return worker + ".docker" }
@@ -68,7 +70,8 @@ func (e *engine) checkSidecar(ctx context.Context, w *worker) error {
 	}
 	state, err := e.inspect(ctx, sidecar)
 	if err == nil && !state.Running {
-		return fmt.Errorf("launch %s: its Docker daemon has exited with status %d%s", w.name, state.ExitCode, e.lastWords(ctx, sidecar))
+		exited := fmt.Errorf("launch %s: its Docker daemon has exited with status %d%s", w.name, state.ExitCode, e.lastWords(ctx, sidecar))
+		return dockerhost.SidecarError{Err: exited}
 	}
 	return err
 }

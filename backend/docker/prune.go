@@ -31,12 +31,21 @@ func (b *Backend) Prune(ctx context.Context, req backend.PruneRequest) error {
 		return err
 	}
 	swept = errors.Join(swept, e.pruneCaches(ctx, req, own))
-	surplus := slices.DeleteFunc(slices.Clone(own), func(i image.Summary) bool {
-		return len(tagsOf(i.RepoTags, req.Owner, req.Profile)) == 0 || slices.Contains(req.Keep, i.ID)
-	})
+	var surplus []string
+	for _, i := range own {
+		isProfiles := len(tagsOf(i.RepoTags, req.Owner, req.Profile)) > 0
+		if isProfiles && !slices.Contains(req.Keep, i.ID) {
+			surplus = append(surplus, i.ID)
+		}
+	}
 	if len(surplus) == 0 {
 		return swept
 	}
+	return errors.Join(swept, e.releaseImages(ctx, req, surplus))
+}
+
+// releaseImages removes images, and what PitCrew pulled or built for them, unless something else needs them.
+func (e *engine) releaseImages(ctx context.Context, req backend.PruneRequest, ids []string) error {
 	// One at a time, or of two profiles that share an image each would leave its base to the other.
 	if err := e.pruning.Acquire(ctx, 1); err != nil {
 		return err
@@ -46,9 +55,9 @@ func (b *Backend) Prune(ctx context.Context, req backend.PruneRequest) error {
 	if err != nil {
 		return err
 	}
-	faults := []error{swept}
-	for _, i := range surplus {
-		faults = append(faults, e.release(ctx, s, i.ID))
+	var faults []error
+	for _, id := range ids {
+		faults = append(faults, e.release(ctx, s, id))
 	}
 	return errors.Join(faults...)
 }

@@ -43,17 +43,7 @@ func (b *Backend) sidecarImage(ctx context.Context, req backend.ResolveRequest, 
 		return "", nil
 	}
 	key := digest(slices.Concat([]string{recipeVersion, string(s.sidecar.mode), daemonImageID, runnerImageID, s.platformName(), s.ca}, s.runnerDirs, s.toolCacheEnv())...)
-	return e.builds.do(ctx, key, func() (id string, err error) {
-		made, err := e.tagged(ctx, builtRepo+":"+labelFormat+"-*-"+key)
-		if err != nil {
-			return "", err
-		}
-		if len(made) > 0 {
-			return oldest(made).ID, nil
-		}
-		if req.Progress != nil {
-			req.Progress("preparing the Docker daemon's image")
-		}
+	return e.findOrMakeImage(ctx, req, key, "preparing the Docker daemon's image", func(tag string) (id string, err error) {
 		err = b.withScratch(ctx, req.Owner, idleConfig(runnerImageID), func(runner string) error {
 			found, err := b.contentsOf(ctx, runner)
 			if err == nil && s.sidecar.mode == rootless {
@@ -62,7 +52,7 @@ func (b *Backend) sidecarImage(ctx context.Context, req backend.ResolveRequest, 
 			if err != nil {
 				return e.explain("adapt the image "+runnerName, err)
 			}
-			id, err = b.commitSidecar(ctx, req, daemonImageID, key, runnerFiles{runner, found})
+			id, err = b.commitSidecar(ctx, req.Owner, daemonImageID, tag, runnerFiles{runner, found})
 			if err != nil {
 				return e.explain("adapt docker.sidecar.image "+s.sidecar.image, err)
 			}
@@ -78,13 +68,13 @@ type runnerFiles struct {
 	contents
 }
 
-func (b *Backend) commitSidecar(ctx context.Context, req backend.ResolveRequest, daemonImageID, key string, runner runnerFiles) (imageID string, err error) {
+func (b *Backend) commitSidecar(ctx context.Context, owner, daemonImageID, tag string, runner runnerFiles) (imageID string, err error) {
 	e := b.engine
 	config := &container.Config{
 		Image: daemonImageID, User: "0:0", Entrypoint: []string{"/bin/sh", "-c", sidecarImageScript, "pitcrew"},
 		Cmd: []string{daemonAccount, strconv.Itoa(daemonID), strconv.Itoa(daemonID + lastInnerID), rootlessHome, rootlessDataDir, rootOnlyDir},
 	}
-	err = b.withScratch(ctx, req.Owner, config, func(id string) error {
+	err = b.withScratch(ctx, owner, config, func(id string) error {
 		if err := b.fillSidecar(ctx, id, runner); err != nil {
 			return err
 		}
@@ -93,13 +83,10 @@ func (b *Backend) commitSidecar(ctx context.Context, req backend.ResolveRequest,
 				return err
 			}
 		}
-		late, cancel := linger(ctx)
-		defer cancel()
-		committed, err := e.api.ContainerCommit(late, id, container.CommitOptions{
-			Comment: "PitCrew sidecar image", Reference: tagFor(builtRepo, req, key).String(),
+		imageID, err = e.commit(ctx, id, container.CommitOptions{
+			Comment: "PitCrew sidecar image", Reference: tag,
 			Config: &container.Config{Labels: map[string]string{basesLabel: daemonImageID}},
 		})
-		imageID = committed.ID
 		return err
 	})
 	return imageID, err

@@ -24,6 +24,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/docker"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/internal/testing/standin"
 	"github.com/pitcrew/pitcrew/internal/testing/standin/standintest"
 	"github.com/pitcrew/pitcrew/profile"
@@ -201,7 +202,9 @@ func TestASidecarsLayersAndFaults(t *testing.T) {
 	t.Run("a runner does not connect once its daemon has died", func(t *testing.T) {
 		req := f.prepare(profile.Spec{})
 		require.NoError(t, f.api.ContainerStop(t.Context(), req.Name+".docker", container.StopOptions{}))
-		require.ErrorContains(t, f.Launch(t.Context(), req, profile.NewSecret(":")), "its Docker daemon has exited with status 143")
+		err := f.Launch(t.Context(), req, profile.NewSecret(":"))
+		require.ErrorContains(t, err, "its Docker daemon has exited with status 143")
+		require.ErrorAs(t, err, new(dockerhost.SidecarError))
 
 		require.NoError(t, f.api.ContainerRemove(t.Context(), req.Name, container.RemoveOptions{Force: true}))
 		assert.Empty(t, f.listed())

@@ -12,6 +12,7 @@ import (
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -25,7 +26,7 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 	if b.shape.sidecar != nil {
 		if err := b.startSidecar(ctx, req, started); err != nil {
 			started.conn.Close()
-			return fmt.Errorf("start the Docker daemon of %s: %w", req.Name, err)
+			return dockerhost.SidecarError{Err: fmt.Errorf("start the Docker daemon of %s: %w", req.Name, err)}
 		}
 	}
 	preinstall := step{hookName: "preinstall", hook: req.Spec.Preinstall, mark: preparedMark}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/distribution/reference"
-	"github.com/docker/docker/api/types/container"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
@@ -113,32 +112,42 @@ func (e *engine) findInRegistry(ctx context.Context, name string) error {
 var listenerVersion = regexp.MustCompile(`"Runner\.Listener/(\d+\.\d+\.\d+)"`)
 
 // lookInside fills in what an image's files say of its runner, through a container that never starts.
-func (b *Backend) lookInside(ctx context.Context, imageID string, spec profile.Spec, found *backend.ImageSurvey) (err error) {
-	e, name := b.engine, b.engine.scratchName(surveyor)
-	late, cancel := linger(ctx)
-	defer cancel()
-	// By name, as a create whose answer is lost may have succeeded.
-	defer func() { err = errors.Join(err, e.remove(late, name)) }()
-	if _, err := e.api.ContainerCreate(late, &container.Config{Image: imageID, Entrypoint: []string{"/bin/sh"}},
-		&container.HostConfig{NetworkMode: "none"}, nil, b.shape.platform, name); err != nil {
-		return e.explain("look inside "+found.Name, err)
+func (b *Backend) lookInside(ctx context.Context, imageID string, spec profile.Spec, found *backend.ImageSurvey) error {
+	var readErr error
+	err := b.withScratch(ctx, surveyor, idleConfig(imageID), func(id string) error {
+		readErr = b.surveyRunner(ctx, id, spec, found)
+		return nil
+	})
+	if err != nil {
+		return errors.Join(readErr, b.engine.explain("look inside "+found.Name, err))
 	}
-	if hasShell, err := e.hasFile(ctx, name, "/bin/sh"); err != nil {
+	return readErr
+}
+
+// surveyRunner looks for the shell and the runner in a container of the image.
+func (b *Backend) surveyRunner(ctx context.Context, id string, spec profile.Spec, found *backend.ImageSurvey) error {
+	e := b.engine
+	hasShell, err := e.hasFile(ctx, id, "/bin/sh")
+	if err != nil {
 		return err
-	} else if !hasShell {
+	}
+	if !hasShell {
 		found.Unusable = fmt.Errorf("the image %s has no /bin/sh: use an image with a POSIX shell", found.Name)
 		return nil
 	}
 	for _, dir := range b.shape.runnerDirs {
-		if hasRunner, err := e.hasFile(ctx, name, path.Join(dir, "run.sh")); err != nil {
-			return err
-		} else if hasRunner {
-			text, _, err := e.read(ctx, name, path.Join(dir, "bin/Runner.Listener.deps.json"))
-			if version := listenerVersion.FindStringSubmatch(text); version != nil {
-				found.Runner = version[1]
-			}
+		hasRunner, err := e.hasFile(ctx, id, path.Join(dir, "run.sh"))
+		if err != nil {
 			return err
 		}
+		if !hasRunner {
+			continue
+		}
+		text, _, err := e.read(ctx, id, path.Join(dir, "bin/Runner.Listener.deps.json"))
+		if version := listenerVersion.FindStringSubmatch(text); version != nil {
+			found.Runner = version[1]
+		}
+		return err
 	}
 	if spec.Preinstall.Script != "" {
 		return fmt.Errorf("the image %s has no runner: check that preinstall brings one", found.Name)

@@ -91,13 +91,13 @@ func (s shape) service(req backend.Request, secretID string) swarm.ServiceSpec {
 	return spec
 }
 
-// sharedMemory makes /dev/shm half of a worker's memory, as on a machine of that size. Services have no setting for that.
+// sharedMemory sizes /dev/shm with a mount, as services have no setting for that.
 func sharedMemory(memory int64) []mount.Mount {
-	const dockersDefault = 64 << 20
-	if memory/2 <= dockersDefault {
+	size := dockerhost.ShmSize(memory)
+	if size == dockerhost.DockersShmSize {
 		return nil
 	}
-	return []mount.Mount{{Type: mount.TypeTmpfs, Target: "/dev/shm", TmpfsOptions: &mount.TmpfsOptions{SizeBytes: memory / 2, Mode: 0o1777}}}
+	return []mount.Mount{{Type: mount.TypeTmpfs, Target: "/dev/shm", TmpfsOptions: &mount.TmpfsOptions{SizeBytes: size, Mode: 0o1777}}}
 }
 
 func completions(n uint64) swarm.ServiceMode {

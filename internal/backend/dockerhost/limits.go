@@ -38,3 +38,10 @@ func OOMScoreAdj(memory int64) int {
 	}
 	return 1000
 }
+
+// DockersShmSize is the size of /dev/shm in a container that asks for none.
+const DockersShmSize = 64 * units.MiB
+
+// ShmSize returns the size of /dev/shm for a container with this much memory: half of it, as
+// on a machine of that size, and no less than Docker's own. It is a cap, and takes no memory.
+func ShmSize(memory int64) int64 { return max(memory/2, DockersShmSize) }

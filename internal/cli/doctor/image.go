@@ -8,10 +8,8 @@ import (
 	"github.com/docker/docker/api/types/versions"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/backend/runnerage"
 )
-
-// updateWindow is how long GitHub gives a runner to update after a new release.
-const updateWindow = 30 * 24 * time.Hour
 
 // newestRunner returns the highest version that any site offers, or "".
 func newestRunner(sites []siteFacts) (newest string) {
@@ -58,7 +56,7 @@ func judgeAge(image backend.ImageSurvey, current string, now time.Time) Finding 
 	case image.Created.IsZero():
 		return Finding{Check: Runner, Verdict: Unknown, Detail: "the image has a runner, and nothing tells how recent it is",
 			Remedy: "compare `bin/Runner.Listener --version` in the image with GitHub's latest release"}
-	case now.Sub(image.Created) > updateWindow:
+	case runnerage.IsOld(image.Created, now):
 		stale.Detail = "the image was created on " + created + ", more than 30 days ago"
 	default:
 		return pass(Runner, "the image has a runner, and was created on %s", created)

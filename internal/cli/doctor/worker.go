@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
 // trialBlocker returns the check whose fault rules out a profile's trial, or "".
@@ -72,7 +73,7 @@ func judgeFailedStart(p profileFacts, err error) []Finding {
 			Detail: "the image was removed before a worker could start from it",
 			Remedy: "run `pitcrew reload` if a manager runs with an older config, and then run doctor again"})
 	}
-	if message, _ := splitOutput(err); daemonFailure.MatchString(message) {
+	if _, isDaemons := errors.AsType[dockerhost.SidecarError](err); isDaemons {
 		const fallback = "fix what that names, on the engine's host or in docker.sidecar, or remove docker_in_jobs"
 		return append(skip(Daemon, Worker, Tools), fromFailure(Daemon, err, fallback))
 	}
@@ -90,9 +91,6 @@ func judgeFailedStart(p profileFacts, err error) []Finding {
 	}
 	return append(skip(Worker, Tools, Daemon), finding)
 }
-
-// daemonFailure matches the Docker backend's errors about a sidecar's daemon.
-var daemonFailure = regexp.MustCompile(`^start the Docker daemon of |its Docker daemon has exited`)
 
 // A tool is something that ordinary workflows expect.
 type tool struct {
