@@ -1,18 +1,22 @@
 package statedir
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
 const (
 	runnersFolder = "runners"
 	runnerVersion = 1
+	// temporaryPrefix starts the name of a note that has yet to replace an earlier one. No runner's name does.
+	temporaryPrefix = ".new-"
 )
 
 // Runner is a note that a runner may be registered. Each is a file with the
@@ -36,10 +40,39 @@ func (d *Dir) NoteRunner(r Runner) error {
 	}
 	folder := filepath.Join(d.path, runnersFolder)
 	_ = os.Mkdir(folder, 0o700) // if it is still missing, the write says so
-	if err := os.WriteFile(filepath.Join(folder, r.Name), data, 0o600); err != nil {
+	path := filepath.Join(folder, r.Name)
+	err = createFile(path, data)
+	if errors.Is(err, fs.ErrExist) {
+		err = replaceFile(path, data)
+	}
+	if err != nil {
 		return fmt.Errorf("note runner: %w", err)
 	}
 	return nil
+}
+
+// createFile writes a file that must not exist yet.
+func createFile(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}
+
+// replaceFile leaves either the old content or the new, whenever the process is killed.
+// Unlike renameio, it does not wait for the disk.
+func replaceFile(path string, data []byte) error {
+	temporary := filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text())
+	err := createFile(temporary, data)
+	if err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary) // or else Runners does
+	}
+	return err
 }
 
 // ForgetRunner removes a runner's note, if it has one. Any goroutine may call it.
@@ -49,6 +82,7 @@ func (d *Dir) ForgetRunner(name string) {
 }
 
 // Runners returns the notes that can be read, and removes those that a crash cut short.
+// Call it before any NoteRunner.
 func (d *Dir) Runners() ([]Runner, error) {
 	folder := filepath.Join(d.path, runnersFolder)
 	entries, err := os.ReadDir(folder)
@@ -61,6 +95,10 @@ func (d *Dir) Runners() ([]Runner, error) {
 	var runners []Runner
 	var faults []error
 	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), temporaryPrefix) {
+			d.ForgetRunner(entry.Name())
+			continue
+		}
 		data, err := os.ReadFile(filepath.Join(folder, entry.Name()))
 		if err != nil {
 			faults = append(faults, fmt.Errorf("read runner's note: %w", err))
