@@ -66,18 +66,27 @@ func lockNew(path string) (*lockedFile, error) {
 
 // Intact reports whether the locked file is still the one at its path.
 func (l *Lock) Intact() bool {
+	intact, _ := l.check() // Renew reports the error
+	return intact
+}
+
+// check is Intact, with the error if it cannot tell.
+func (l *Lock) check() (intact bool, err error) {
 	info, err := os.Stat(l.path)
-	return err == nil && os.SameFile(info, l.held.Load().info)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("lock state directory: %w", err)
+	}
+	return os.SameFile(info, l.held.Load().info), nil
 }
 
 // Renew takes the lock again if its file has been deleted or replaced, and reports whether it did.
 func (l *Lock) Renew() (renewed bool, err error) {
-	info, err := os.Stat(l.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, fmt.Errorf("lock state directory: %w", err)
-	}
-	if err == nil && os.SameFile(info, l.held.Load().info) {
-		return false, nil
+	intact, err := l.check()
+	if intact || err != nil {
+		return false, err
 	}
 	file, err := lockNew(l.path)
 	if err != nil {

@@ -23,8 +23,8 @@ func (d *Dir) stateMissing() bool {
 // Losses tells of each time that [Dir.Save] has found something deleted, and of [ErrTaken].
 func (d *Dir) Losses() <-chan error { return d.losses }
 
-// regain makes sure that this process still holds the directory.
-func (d *Dir) regain() error {
+// ensureLocked makes sure that this process still holds the directory.
+func (d *Dir) ensureLocked() error {
 	if d.taken != nil {
 		return d.taken
 	}
@@ -32,19 +32,19 @@ func (d *Dir) regain() error {
 	switch {
 	case errors.Is(err, ErrInUse):
 		d.taken = fmt.Errorf("state directory %s was deleted, and %w: this one has stopped, and left its workers for that one to adopt", d.path, ErrTaken)
-		d.tell(d.taken)
+		d.reportLoss(d.taken)
 		return d.taken
 	case err != nil:
 		return err
 	case renewed || (d.written && d.stateMissing()):
 		d.written = false
-		d.tell(fmt.Errorf("the state in %s was deleted while the manager ran, and is being saved again", d.path))
+		d.reportLoss(fmt.Errorf("the state in %s was deleted while the manager ran, and is being saved again", d.path))
 	}
 	return nil
 }
 
-// tell replaces any loss that has not been heard of yet.
-func (d *Dir) tell(loss error) {
+// reportLoss replaces any loss that has not been received yet.
+func (d *Dir) reportLoss(loss error) {
 	select {
 	case <-d.losses: //nolint:errcheck // the new loss takes its place
 	default:

@@ -105,7 +105,8 @@ func (d *Dir) load(instance string) error {
 	if err != nil {
 		return fmt.Errorf("read host name: %w", err)
 	}
-	switch d.State, err = Read(d.path); {
+	d.State, err = Read(d.path)
+	switch {
 	case err == nil:
 		d.written = true
 		return nil
@@ -133,7 +134,8 @@ func Read(path string) (State, error) {
 		return State{}, fmt.Errorf("read state: %w", err)
 	}
 	var s State
-	switch err := json.Unmarshal(data, &s); {
+	err = json.Unmarshal(data, &s)
+	switch {
 	case s.Version > version:
 		return State{}, fmt.Errorf("%s has format %d, and this PitCrew reads up to %d: run the newer PitCrew that wrote it", file, s.Version, version)
 	case err != nil || s.Owner == "":
@@ -170,7 +172,7 @@ func owner(host, path, instance string) string {
 // Save replaces the state file atomically, and makes the directory again if it has been deleted.
 // Calls must not overlap.
 func (d *Dir) Save(s State) error {
-	if err := d.regain(); err != nil {
+	if err := d.ensureLocked(); err != nil {
 		return fmt.Errorf("save state: %w", err)
 	}
 	s.Version = version
