@@ -25,8 +25,8 @@ const (
 	stopTimeout = stopGrace + 10*time.Second
 )
 
-// handle is the part of a worker that its plan does not see.
-type handle struct {
+// workerIO is the part of a worker that its plan does not see.
+type workerIO struct {
 	setUp     context.Context // of the calls that bring it up
 	abort     context.CancelFunc
 	jit       profile.Secret // held between Register and Launch
@@ -34,12 +34,12 @@ type handle struct {
 	recording *recording     // nil unless its output is being recorded
 }
 
-func (l *Loop) handle(p *pool, w *plan.Worker) *handle {
-	h := p.handles[w]
+func (l *Loop) ioOf(p *pool, w *plan.Worker) *workerIO {
+	h := p.workerIO[w]
 	if h == nil {
-		h = &handle{}
+		h = &workerIO{}
 		h.setUp, h.abort = context.WithCancel(l.ctx)
-		p.handles[w] = h
+		p.workerIO[w] = h
 	}
 	return h
 }
@@ -54,7 +54,7 @@ func (l *Loop) perform(p *pool, a plan.Action) {
 	case plan.Launch:
 		l.launch(p, w)
 	case plan.Abort:
-		l.after(abortGrace, l.handle(p, w).abort)
+		l.after(abortGrace, l.ioOf(p, w).abort)
 	case plan.Deregister:
 		listener, name := p.listener, w.Name
 		l.call(l.ctx, p, callTimeout, "deregister runner",
@@ -78,13 +78,13 @@ func (l *Loop) perform(p *pool, a plan.Action) {
 // call runs do under a deadline in a goroutine, and then done in the loop.
 func (l *Loop) call(ctx context.Context, p *pool, limit time.Duration, what string, do func(context.Context) error, done func(error)) {
 	l.effects.Go(func() {
-		err := within(ctx, limit, what, do)
+		err := callWithin(ctx, limit, what, do)
 		l.tell(p, func() { done(err) })
 	})
 }
 
-// within runs do under a deadline, and says in its error what was being done.
-func within(ctx context.Context, limit time.Duration, what string, do func(context.Context) error) error {
+// callWithin runs do under a deadline, and says in its error what was being done.
+func callWithin(ctx context.Context, limit time.Duration, what string, do func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	switch err := do(ctx); {
@@ -97,22 +97,22 @@ func within(ctx context.Context, limit time.Duration, what string, do func(conte
 	}
 }
 
-func (l *Loop) request(p *pool, w *plan.Worker) backend.Request {
+func (l *Loop) backendRequest(p *pool, w *plan.Worker) backend.Request {
 	return backend.Request{
 		Name: w.Name, Owner: l.owner, Scope: p.key.scope,
 		Spec: w.Revision.Spec, Image: w.Revision.Resolved.Image,
-		Metadata: marks{p.key, w.Revision.Hash, w.Cost, w.Revision.Spec.Allow}.encode(),
+		Metadata: workerMetadata{p.key, w.Revision.Hash, w.Cost, w.Revision.Spec.Allow}.encode(),
 	}
 }
 
 // prepare makes one of the calls that leave a worker prepared or parked.
 func (l *Loop) prepare(p *pool, w *plan.Worker, verb plan.Verb) {
-	b, req := w.Backend, l.request(p, w)
+	b, req := w.Backend, l.backendRequest(p, w)
 	done := p.Prepared
 	if verb == plan.Park {
 		done = p.Parked
 	}
-	l.call(l.handle(p, w).setUp, p, p.Spec.StartTimeout+req.Spec.Preinstall.Timeout, "prepare worker",
+	l.call(l.ioOf(p, w).setUp, p, p.Spec.StartTimeout+req.Spec.Preinstall.Timeout, "prepare worker",
 		func(ctx context.Context) error {
 			parker, parks := backend.As[backend.Parker](b)
 			switch {
@@ -130,7 +130,7 @@ func (l *Loop) prepare(p *pool, w *plan.Worker, verb plan.Verb) {
 }
 
 func (l *Loop) register(p *pool, w *plan.Worker) {
-	h, listener, name := l.handle(p, w), p.listener, w.Name
+	h, listener, name := l.ioOf(p, w), p.listener, w.Name
 	note := l.runnerNote(p, w)
 	var registration github.Registration
 	l.call(h.setUp, p, p.Spec.StartTimeout, "register runner",
@@ -146,7 +146,7 @@ func (l *Loop) register(p *pool, w *plan.Worker) {
 }
 
 func (l *Loop) launch(p *pool, w *plan.Worker) {
-	h, b, req := l.handle(p, w), w.Backend, l.request(p, w)
+	h, b, req := l.ioOf(p, w), w.Backend, l.backendRequest(p, w)
 	jit := h.jit
 	h.jit = profile.Secret{}
 	// A backend whose Prepare does nothing runs both hooks here.
@@ -159,12 +159,12 @@ func (l *Loop) launch(p *pool, w *plan.Worker) {
 }
 
 func (l *Loop) destroy(p *pool, w *plan.Worker) {
-	l.followRemains(p, w)
-	h, b, name := l.handle(p, w), w.Backend, w.Name
+	l.followBeforeDestroy(p, w)
+	h, b, name := l.ioOf(p, w), w.Backend, w.Name
 	last := lastOutput{follower: h.follower, recording: h.recording, exited: w.Exited(), resultKnown: w.Job.Result != ""}
 	stopper, canStop := backend.As[backend.Stopper](b)
 	stopFirst := canStop && w.MayHoldJob()
-	limit := recordPatience + callTimeout
+	limit := recordWait + callTimeout
 	if stopFirst {
 		limit += stopTimeout
 	}
@@ -179,8 +179,8 @@ func (l *Loop) destroy(p *pool, w *plan.Worker) {
 		func(err error) {
 			if err == nil {
 				l.unfollow(p, w)
-				l.bury(name)
-				l.measure(l.source(b))
+				l.noteDestroyed(name)
+				l.measureDisk(l.stateOf(b))
 			}
 			p.Destroyed(w, err, l.now)
 		})
@@ -196,9 +196,9 @@ type lastOutput struct {
 
 // await returns once the output has been read and recorded, or has had its time.
 func (o lastOutput) await(ctx context.Context) {
-	patience := outputPatience
+	patience := outputWait
 	if o.exited {
-		patience = recordPatience
+		patience = recordWait
 	}
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -221,7 +221,7 @@ func (o lastOutput) await(ctx context.Context) {
 // stopRunner lets a runner end its job and tell GitHub. A failure is only a
 // warning, as the worker is destroyed next either way.
 func (l *Loop) stopRunner(ctx context.Context, stopper backend.Stopper, name string) (exited bool) {
-	err := within(ctx, stopTimeout, "stop "+name, func(ctx context.Context) error { return stopper.Stop(ctx, name, stopGrace) })
+	err := callWithin(ctx, stopTimeout, "stop "+name, func(ctx context.Context) error { return stopper.Stop(ctx, name, stopGrace) })
 	if err != nil && !errors.Is(err, backend.ErrNotFound) && ctx.Err() == nil {
 		l.post(func() { l.warn(err) })
 	}
@@ -230,9 +230,9 @@ func (l *Loop) stopRunner(ctx context.Context, stopper backend.Stopper, name str
 
 // release frees what is held for a worker that the plan has forgotten.
 func (p *pool) release(w *plan.Worker) {
-	if h := p.handles[w]; h != nil {
+	if h := p.workerIO[w]; h != nil {
 		h.abort()
-		delete(p.handles, w)
+		delete(p.workerIO, w)
 	}
 }
 
@@ -253,7 +253,7 @@ func (l *Loop) audit(p *pool) {
 				}
 			}
 			if err == nil {
-				ours = p.Inherit(ours, l.draining(p.key.profile))
+				ours = p.Inherit(ours, l.removedPools(p.key.profile))
 			}
 			p.Audited(ours, err, l.now)
 		})

@@ -15,27 +15,27 @@ import (
 
 const (
 	syncRetryCap = 5 * time.Second
-	// syncPatience is how long jobs wait for a Sync before status says so. It is
+	// syncOverdueAfter is how long jobs wait for a Sync before status says so. It is
 	// longer than FileLock's wait for its lock, whose error says more.
-	syncPatience = 5 * time.Second
-	leaveTimeout = 3 * time.Second
+	syncOverdueAfter = 5 * time.Second
+	leaveTimeout     = 3 * time.Second
 )
 
-// seat is the manager's place in admission. One Sync is in flight at a time,
+// admissionClient is the manager's place in admission. One Sync is in flight at a time,
 // and the next one sees every worker that the last one granted.
-type seat struct {
-	member     admission.Member
-	stale      bool // the last Sync's state or answer is out of date
-	syncing    bool
-	impatient  bool // the first Sync waits for slow backends no longer
-	generation int  // counts configs, so that a grant under an old one is not used
-	decision   admission.Decision
-	err        error
-	retry      plan.Backoff
+type admissionClient struct {
+	member          admission.Member
+	stale           bool // the last Sync's state or answer is out of date
+	syncing         bool
+	listingTimedOut bool // the first Sync waits for slow backends no longer
+	generation      int  // counts configs, so that a grant under an old one is not used
+	decision        admission.Decision
+	err             error
+	retry           plan.Backoff
 }
 
-// claim notes what a pool now holds and wants.
-func (l *Loop) claim(p *pool) {
+// updateClaim notes what a pool now holds and wants.
+func (l *Loop) updateClaim(p *pool) {
 	claim, trial := p.Claim(l.now)
 	claim.Profile, claim.Scope = p.key.profile, p.key.scope
 	if !p.Listed && len(claim.Leases) == 0 {
@@ -46,7 +46,7 @@ func (l *Loop) claim(p *pool) {
 	}
 	policy := p.Policy()
 	if !reflect.DeepEqual(claim, p.claim) || !reflect.DeepEqual(policy, p.policy) || trial != p.trial {
-		p.claim, p.policy, p.trial, p.changed, l.seat.stale = claim, policy, trial, true, true
+		p.claim, p.policy, p.trial, p.changed, l.admission.stale = claim, policy, trial, true, true
 	}
 }
 
@@ -67,8 +67,8 @@ func (l *Loop) admissionState() (state admission.State, costs map[string]profile
 // admit asks admission for a decision if one is due. Every worker that can be
 // found is charged before anything new is admitted.
 func (l *Loop) admit() {
-	s := &l.seat
-	if !s.stale || s.syncing || !s.impatient && !l.surveyed() || l.fleet.AutoBudget && l.hostSize() == nil {
+	s := &l.admission
+	if !s.stale || s.syncing || !s.listingTimedOut && !l.allBackendsAnswered() || l.fleet.AutoBudget && l.hostSize() == nil {
 		return
 	}
 	s.stale, s.syncing = false, true
@@ -79,10 +79,10 @@ func (l *Loop) admit() {
 	}
 
 	l.effects.Go(func() {
-		overdue := time.AfterFunc(syncPatience, func() { l.post(l.syncOverdue) })
+		overdue := time.AfterFunc(syncOverdueAfter, func() { l.post(l.syncOverdue) })
 		defer overdue.Stop()
 		var decision admission.Decision
-		err := within(l.ctx, callTimeout, "admission", func(ctx context.Context) (err error) {
+		err := callWithin(l.ctx, callTimeout, "admission", func(ctx context.Context) (err error) {
 			if decision, err = s.member.Sync(ctx, state); err == nil && len(decision.Grants) != len(pools) {
 				return fmt.Errorf("%d grants for %d pools", len(decision.Grants), len(pools))
 			}
@@ -90,7 +90,7 @@ func (l *Loop) admit() {
 		})
 		l.post(func() {
 			if l.synced(err) && generation == s.generation {
-				l.distribute(decision, pools, costs)
+				l.applyGrants(decision, pools, costs)
 			}
 		})
 	})
@@ -98,17 +98,17 @@ func (l *Loop) admit() {
 
 // syncOverdue gives the jobs that wait for a slow admitter their reason.
 func (l *Loop) syncOverdue() {
-	if s := &l.seat; s.syncing && s.err == nil {
-		s.err = fmt.Errorf("admission has not answered for over %v, and no worker starts until it does", syncPatience)
-		l.touchAll()
+	if s := &l.admission; s.syncing && s.err == nil {
+		s.err = fmt.Errorf("admission has not answered for over %v, and no worker starts until it does", syncOverdueAfter)
+		l.markAllDirty()
 	}
 }
 
 // synced reports whether a Sync has worked, and schedules another if not.
 func (l *Loop) synced(err error) bool {
-	s := &l.seat
+	s := &l.admission
 	if err != nil || s.err != nil {
-		l.touchAll()
+		l.markAllDirty()
 	}
 	if s.err = err; err != nil {
 		s.retry.Fail(l.owner, syncRetryCap, l.now)
@@ -119,21 +119,21 @@ func (l *Loop) synced(err error) bool {
 	return true
 }
 
-func (l *Loop) distribute(decision admission.Decision, pools []*pool, costs map[string]profile.Quantities) {
+func (l *Loop) applyGrants(decision admission.Decision, pools []*pool, costs map[string]profile.Quantities) {
 	for _, warning := range decision.Warnings {
-		if !slices.Contains(l.seat.decision.Warnings, warning) {
+		if !slices.Contains(l.admission.decision.Warnings, warning) {
 			l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 		}
 	}
-	l.seat.decision = decision
+	l.admission.decision = decision
 	for i, p := range pools {
 		g := decision.Grants[i]
 		if p.asking || plan.Stirs(g, p.grant) {
 			p.Grant(g, costs[p.key.profile])
-			l.touch(p)
+			l.markDirty(p)
 		}
 		// A start that the pool no longer wants stays charged until the next Sync.
-		p.grant, p.asking, l.seat.stale = g, false, l.seat.stale || g.Start > 0
+		p.grant, p.asking, l.admission.stale = g, false, l.admission.stale || g.Start > 0
 	}
 }
 
@@ -143,9 +143,9 @@ func (l *Loop) leaveAdmission(ctx context.Context) {
 	for i := range state.Pools {
 		state.Pools[i].Jobs, state.Pools[i].Warm = 0, 0
 	}
-	l.warn(within(context.WithoutCancel(ctx), leaveTimeout, "leave admission", func(ctx context.Context) error {
-		_, err := l.seat.member.Sync(ctx, state)
+	l.warn(callWithin(context.WithoutCancel(ctx), leaveTimeout, "leave admission", func(ctx context.Context) error {
+		_, err := l.admission.member.Sync(ctx, state)
 		return err
 	}))
-	l.warn(l.seat.member.Close())
+	l.warn(l.admission.member.Close())
 }

@@ -17,7 +17,7 @@ const measureSpacing = 5 * time.Second
 // dropSpacing is how often caches are looked for while a disk stays low.
 const dropSpacing = 30 * time.Second
 
-// disk is what is known of the disk under a source's workers.
+// disk is what is known of the disk under a backend's workers.
 type disk struct {
 	free      *int64 // nil if unknown
 	room      plan.Disk
@@ -26,14 +26,14 @@ type disk struct {
 	again     bool // something has changed since the measurement began
 }
 
-func (d disk) complaint(floor int64) string {
+func (d disk) lowSpaceMessage(floor int64) string {
 	return fmt.Sprintf("the backend's disk has %s free, and min_free_disk is %s: free some, such as old images",
 		units.BytesSize(float64(*d.free)), units.BytesSize(float64(floor)))
 }
 
-// measure looks at a source's disk: at each listing, after workers have gone,
-// and again and again while it is low. A nil source is ignored.
-func (l *Loop) measure(s *source) {
+// measureDisk looks at a backend's disk: at each listing, after workers have gone,
+// and again and again while it is low. A nil backend is ignored.
+func (l *Loop) measureDisk(s *backendState) {
 	if s == nil {
 		return
 	}
@@ -46,19 +46,19 @@ func (l *Loop) measure(s *source) {
 	l.effects.Go(func() {
 		reading := l.readDisk(meter.FreeDisk)
 		l.post(func() {
-			l.sourceRead(s, reading)
-			l.readAtRest(l.hostOf(s), reading)
+			l.takeDiskReading(s, reading)
+			l.noteDiskAtRest(l.hostOf(s), reading)
 			l.after(measureSpacing, func() {
 				if d.measuring = false; d.again || d.room == plan.Low {
-					l.measure(l.source(s.backend))
+					l.measureDisk(l.stateOf(s.backend))
 				}
 			})
 		})
 	})
 }
 
-// sourceRead takes in a reading of a source's disk.
-func (l *Loop) sourceRead(s *source, r diskReading) {
+// takeDiskReading takes in a reading of a backend's disk.
+func (l *Loop) takeDiskReading(s *backendState, r diskReading) {
 	d := &s.disk
 	before := d.room
 	d.free = nil
@@ -71,12 +71,12 @@ func (l *Loop) sourceRead(s *source, r diskReading) {
 		l.diskChanged(s)
 	}
 	if d.room == plan.Low {
-		l.makeRoom(s)
+		l.freeDiskSpace(s)
 	}
 }
 
-// readAtRest gives the watch of a host that has no jobs a level to start from.
-func (l *Loop) readAtRest(h *host, r diskReading) {
+// noteDiskAtRest gives the watch of a host that has no jobs a level to start from.
+func (l *Loop) noteDiskAtRest(h *host, r diskReading) {
 	if r.err != nil || h.disk.timer.active {
 		return
 	}
@@ -85,8 +85,8 @@ func (l *Loop) readAtRest(h *host, r diskReading) {
 	h.disk.watch.Saw(r.free, !hasWorkers, l.now)
 }
 
-// makeRoom removes unused caches until a source's disk is above the floor.
-func (l *Loop) makeRoom(s *source) {
+// freeDiskSpace removes unused caches until a backend's disk is above the floor.
+func (l *Loop) freeDiskSpace(s *backendState) {
 	h := l.hostOf(s)
 	if _, drops := backend.As[backend.CacheDropper](s.backend); !drops || h.disk.dropping {
 		return
@@ -96,18 +96,18 @@ func (l *Loop) makeRoom(s *source) {
 	l.effects.Go(func() {
 		l.dropCaches(h, s.backend, req)
 		l.post(func() {
-			l.measure(l.source(s.backend))
+			l.measureDisk(l.stateOf(s.backend))
 			l.after(dropSpacing, func() { h.disk.dropping = false })
 		})
 	})
 }
 
 // diskChanged has the pools trim what is their own: stopped workers, and images that have been superseded.
-func (l *Loop) diskChanged(s *source) {
+func (l *Loop) diskChanged(s *backendState) {
 	for _, p := range l.pools {
 		if p.backend == s.backend && s.disk.room == plan.Low {
 			p.images = nil
 		}
 	}
-	l.touchAll()
+	l.markAllDirty()
 }

@@ -14,27 +14,27 @@ const (
 	listEvery    = time.Minute
 	listTimeout  = 30 * time.Second
 	listRetryCap = 10 * time.Second
-	// surveyPatience is how long a slow backend may hold up the first grant.
+	// firstListWait is how long a slow backend may hold up the first grant.
 	// After that its pools' last charge stands in for their workers.
-	surveyPatience = 3 * time.Second
+	firstListWait = 3 * time.Second
 )
 
-// source is a backend whose listing is the truth about which workers exist. It
+// backendState is a backend whose listing is the truth about which workers exist. It
 // is listed at the start, and then now and again for workers that appear late.
-type source struct {
+type backendState struct {
 	backend backend.Backend
 	listed  bool
 	disk    disk
 	size    size
 	err     error
 	retry   plan.Backoff
-	// buried names the workers destroyed since the listing in flight began. It
+	// destroyed names the workers destroyed since the listing in flight began. It
 	// is nil if none is in flight.
-	buried map[string]bool
+	destroyed map[string]bool
 }
 
-func (l *Loop) source(b backend.Backend) *source {
-	for _, s := range l.sources {
+func (l *Loop) stateOf(b backend.Backend) *backendState {
+	for _, s := range l.backends {
 		if s.backend == b {
 			return s
 		}
@@ -42,42 +42,42 @@ func (l *Loop) source(b backend.Backend) *source {
 	return nil
 }
 
-func (l *Loop) watch(b backend.Backend) {
-	if l.source(b) == nil {
-		s := &source{backend: b}
-		l.sources = append(l.sources, s)
-		l.list(s)
-		l.measure(s)
+func (l *Loop) trackBackend(b backend.Backend) {
+	if l.stateOf(b) == nil {
+		s := &backendState{backend: b}
+		l.backends = append(l.backends, s)
+		l.listWorkers(s)
+		l.measureDisk(s)
 	}
 }
 
-// surveyed reports whether every backend has answered once, or failed to.
-func (l *Loop) surveyed() bool {
-	return !slices.ContainsFunc(l.sources, func(s *source) bool { return !s.listed && s.err == nil })
+// allBackendsAnswered reports whether every backend has answered once, or failed to.
+func (l *Loop) allBackendsAnswered() bool {
+	return !slices.ContainsFunc(l.backends, func(s *backendState) bool { return !s.listed && s.err == nil })
 }
 
-// listed reports whether a pool's workers are known. A removed pool's may be on any backend.
-func (l *Loop) listed(p *pool) bool {
+// workersKnown reports whether a pool's workers are known. A removed pool's may be on any backend.
+func (l *Loop) workersKnown(p *pool) bool {
 	if p.removed() {
-		return !slices.ContainsFunc(l.sources, func(s *source) bool { return !s.listed })
+		return !slices.ContainsFunc(l.backends, func(s *backendState) bool { return !s.listed })
 	}
-	return l.source(p.backend).listed
+	return l.stateOf(p.backend).listed
 }
 
-func (l *Loop) bury(name string) {
-	for _, s := range l.sources {
-		if s.buried != nil {
-			s.buried[name] = true
+func (l *Loop) noteDestroyed(name string) {
+	for _, s := range l.backends {
+		if s.destroyed != nil {
+			s.destroyed[name] = true
 		}
 	}
 }
 
-func (l *Loop) list(s *source) {
-	s.buried = map[string]bool{}
+func (l *Loop) listWorkers(s *backendState) {
+	s.destroyed = map[string]bool{}
 	began := l.now
 	l.effects.Go(func() {
 		var workers []backend.Worker
-		err := within(l.ctx, listTimeout, "list workers", func(ctx context.Context) (err error) {
+		err := callWithin(l.ctx, listTimeout, "list workers", func(ctx context.Context) (err error) {
 			workers, err = s.backend.List(ctx, l.owner)
 			return err
 		})
@@ -85,9 +85,9 @@ func (l *Loop) list(s *source) {
 	})
 }
 
-func (l *Loop) takeListing(s *source, workers []backend.Worker, err error, began time.Time) {
+func (l *Loop) takeListing(s *backendState, workers []backend.Worker, err error, began time.Time) {
 	if s.err != nil || err != nil || !s.listed {
-		l.touchAll()
+		l.markAllDirty()
 	}
 	wait := listEvery
 	if s.err = err; err != nil {
@@ -97,26 +97,26 @@ func (l *Loop) takeListing(s *source, workers []backend.Worker, err error, began
 		s.listed, s.retry = true, plan.Backoff{}
 		l.reconcile(s, workers, began)
 	}
-	s.buried = nil
+	s.destroyed = nil
 	l.removeFormerRunners()
-	l.measure(s)
-	l.gauge(s)
+	l.measureDisk(s)
+	l.readHostSize(s)
 
 	inUse := slices.Contains(l.fleet.FormerBackends, s.backend) ||
 		slices.ContainsFunc(l.fleet.Pools, func(p PoolConfig) bool { return p.Backend == s.backend })
 	if !inUse && !slices.ContainsFunc(l.pools, func(p *pool) bool { return p.Uses(s.backend) }) {
-		l.sources = slices.DeleteFunc(l.sources, func(other *source) bool { return other == s })
+		l.backends = slices.DeleteFunc(l.backends, func(other *backendState) bool { return other == s })
 		return
 	}
-	l.after(wait, func() { l.list(s) })
+	l.after(wait, func() { l.listWorkers(s) })
 }
 
 // reconcile adopts the workers that no pool knows, and notices stopped ones that have gone.
-func (l *Loop) reconcile(s *source, workers []backend.Worker, began time.Time) {
+func (l *Loop) reconcile(s *backendState, workers []backend.Worker, began time.Time) {
 	parked := map[string]bool{}
 	for _, found := range workers {
 		parked[found.Name] = found.Phase == backend.Parked
-		if m, ok := decodeMarks(found.Metadata); ok && !s.buried[found.Name] {
+		if m, ok := decodeMetadata(found.Metadata); ok && !s.destroyed[found.Name] {
 			l.adopt(plan.Found{Worker: found, Backend: s.backend, Hash: m.hash, Cost: m.cost, Allow: m.allow}, m.pool)
 		}
 	}
@@ -124,7 +124,7 @@ func (l *Loop) reconcile(s *source, workers []backend.Worker, began time.Time) {
 		for _, w := range p.Parkings(s.backend) {
 			if !parked[w.Name] {
 				p.Vanished(w, began, l.now)
-				l.touch(p)
+				l.markDirty(p)
 			}
 		}
 	}
@@ -138,7 +138,7 @@ func (l *Loop) adopt(found plan.Found, key poolKey) {
 		}
 		p.release(known)
 	}
-	p := l.pool(key)
+	p := l.ensurePool(key)
 	if found.Cost == nil {
 		found.Cost = p.Cost()
 	}

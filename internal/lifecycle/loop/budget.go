@@ -9,31 +9,31 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// size is what is known of the host under a source's workers.
+// size is what is known of the host under a backend's workers.
 type size struct {
 	amounts profile.Quantities // nil until the backend has told
-	gauging bool
+	reading bool
 	err     error
 }
 
-// gauge asks a source for its size if the budget is automatic: at each config and each listing.
-func (l *Loop) gauge(s *source) {
+// readHostSize asks a backend for its size if the budget is automatic: at each config and each listing.
+func (l *Loop) readHostSize(s *backendState) {
 	sizer, sized := backend.As[backend.Sizer](s.backend)
-	if !sized || !l.fleet.AutoBudget || s.size.gauging {
+	if !sized || !l.fleet.AutoBudget || s.size.reading {
 		return
 	}
-	s.size.gauging = true
+	s.size.reading = true
 	l.effects.Go(func() {
 		var amounts profile.Quantities
-		err := within(l.ctx, listTimeout, "read the host's size", func(ctx context.Context) (err error) {
+		err := callWithin(l.ctx, listTimeout, "read the host's size", func(ctx context.Context) (err error) {
 			amounts, err = sizer.Size(ctx)
 			return err
 		})
 		l.post(func() {
-			if s.size.gauging, s.size.err = false, err; err == nil && !maps.Equal(amounts, s.size.amounts) {
-				s.size.amounts, l.seat.stale = amounts, true
+			if s.size.reading, s.size.err = false, err; err == nil && !maps.Equal(amounts, s.size.amounts) {
+				s.size.amounts, l.admission.stale = amounts, true
 			}
-			l.touchAll()
+			l.markAllDirty()
 		})
 	})
 }
@@ -50,7 +50,7 @@ func (l *Loop) budget() profile.Quantities {
 // hostSize is the largest that a backend reports, or nil if none has. Sizes are
 // not added up: an engine's VM lives inside the Mac that another backend sees.
 func (l *Loop) hostSize() (largest profile.Quantities) {
-	for _, s := range l.sources {
+	for _, s := range l.backends {
 		largest = plan.Larger(largest, s.size.amounts)
 	}
 	return largest

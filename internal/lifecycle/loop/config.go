@@ -15,26 +15,26 @@ func (l *Loop) begin() {
 	if warning := l.store.dir.Warning; warning != "" {
 		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 	}
-	l.keepRunTimes()
+	l.saveRunTimes()
 	l.configure(l.fleet)
 	for _, record := range l.store.dir.State.Pools {
 		if len(record.Due) == 0 && len(record.Charge) == 0 {
 			continue
 		}
-		p := l.pool(poolKey{record.Profile, record.Scope})
+		p := l.ensurePool(poolKey{record.Profile, record.Scope})
 		for _, name := range record.Due {
 			p.Leftover(name, l.now)
 		}
 	}
-	l.after(surveyPatience, func() { l.seat.impatient = true })
+	l.after(firstListWait, func() { l.admission.listingTimedOut = true })
 }
 
 // configure makes fleet the config in force. Pools that it lacks drain.
 func (l *Loop) configure(fleet Fleet) {
 	l.fleet = fleet
 	l.store.forgetPauses(fleet.Pools)
-	l.seat.generation++
-	l.seat.stale = true
+	l.admission.generation++
+	l.admission.stale = true
 	for _, warning := range fleet.Warnings {
 		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 	}
@@ -52,31 +52,31 @@ func (l *Loop) configure(fleet Fleet) {
 			p = l.newPool(key)
 		}
 		p.profile, p.backend, p.Capacity = want.Profile, want.Backend, want.Profile.Capacity(l.now)
-		p.signIn(want.Scope)
-		p.respecified = true
-		p.respec(want.Spec)
+		p.setScope(want.Scope)
+		p.specChanged = true
+		p.setSpec(want.Spec)
 		l.pools = append(l.pools, p)
-		l.watch(want.Backend)
+		l.trackBackend(want.Backend)
 	}
 	for _, p := range before {
 		if p.removed() {
-			p.signIn(l.scope(p.key.scope, p.scope))
+			p.setScope(l.findScope(p.key.scope, p.scope))
 			l.pools = append(l.pools, p)
 		}
 	}
 	for _, b := range fleet.FormerBackends {
-		l.watch(b)
+		l.trackBackend(b)
 	}
-	for _, s := range l.sources {
-		l.gauge(s)
+	for _, s := range l.backends {
+		l.readHostSize(s)
 	}
-	l.touchAll()
+	l.markAllDirty()
 }
 
 func (l *Loop) newPool(key poolKey) *pool {
 	record := l.store.record(key)
 	p := &pool{
-		key: key, handles: map[*plan.Worker]*handle{}, exits: map[lifecycle.Cause]int{},
+		key: key, workerIO: map[*plan.Worker]*workerIO{}, exits: map[lifecycle.Cause]int{},
 		set:    github.ScaleSet{Name: record.ScaleSet, RunnerGroup: record.RunnerGroup},
 		report: github.Report{Saved: record.Listener},
 	}
@@ -87,28 +87,28 @@ func (l *Loop) newPool(key poolKey) *pool {
 }
 
 // pool returns the pool of a key. One that is not in the config is made, in order to drain.
-func (l *Loop) pool(key poolKey) *pool {
+func (l *Loop) ensurePool(key poolKey) *pool {
 	p := l.byKey[key]
 	if p == nil {
 		p = l.newPool(key)
 		p.Spec = profile.Spec{Name: key.profile, RunnerGroup: p.set.RunnerGroup}.WithDefaults()
-		p.signIn(l.scope(key.scope, nil))
+		p.setScope(l.findScope(key.scope, nil))
 		l.pools = append(l.pools, p)
 	}
-	l.touch(p)
+	l.markDirty(p)
 	return p
 }
 
-// signIn gives a pool a credential, or none.
-func (p *pool) signIn(scope github.Scope) {
+// setScope gives a pool a credential, or none.
+func (p *pool) setScope(scope github.Scope) {
 	if p.Unreachable = scope == nil; p.scope != scope {
 		p.scope, p.listener = scope, nil
 	}
 }
 
-// scope finds a credential for a URL, if there still is one. The config's comes
+// findScope finds a credential for a URL, if there still is one. The config's comes
 // before the one held, which may have been revoked since.
-func (l *Loop) scope(url string, held github.Scope) github.Scope {
+func (l *Loop) findScope(url string, held github.Scope) github.Scope {
 	for _, want := range l.fleet.Pools {
 		if want.Scope.URL() == url {
 			return want.Scope
@@ -135,7 +135,7 @@ func (l *Loop) dropEmptyPools() {
 		if l.wakeAt(p); p.resolving != nil {
 			p.resolving.cancel()
 		}
-		l.seat.stale, dropped = true, append(dropped, p.key.profile)
+		l.admission.stale, dropped = true, append(dropped, p.key.profile)
 		return true
 	})
 	for _, profile := range dropped {

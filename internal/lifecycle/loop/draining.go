@@ -2,8 +2,8 @@ package loop
 
 import "github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 
-// draining returns a profile's pools that are no longer in the config.
-func (l *Loop) draining(profile string) (pools []*plan.Pool) {
+// removedPools returns a profile's pools that are no longer in the config.
+func (l *Loop) removedPools(profile string) (pools []*plan.Pool) {
 	for _, p := range l.pools[len(l.fleet.Pools):] {
 		if p.key.profile == profile {
 			pools = append(pools, &p.Pool)

@@ -73,17 +73,17 @@ func (l *Loop) warn(err error) {
 	}
 }
 
-// announced is what observers last heard about a pool.
-type announced struct {
+// emitted is what observers last heard about a pool.
+type emitted struct {
 	health        lifecycle.Health
 	warnings      []string
 	withheldSince time.Time
 	handedBack    bool
 }
 
-// announce emits what has changed in a pool. It returns when to call it again,
+// emitChanges emits what has changed in a pool. It returns when to call it again,
 // if that is not at the next fact.
-func (l *Loop) announce(p *pool) (again time.Time) {
+func (l *Loop) emitChanges(p *pool) (again time.Time) {
 	for _, change := range p.Changes() {
 		e := lifecycle.Event{Kind: lifecycle.WorkerChanged, Worker: workerStatus(&change.Worker)}
 		if change.Ended {
@@ -93,7 +93,7 @@ func (l *Loop) announce(p *pool) (again time.Time) {
 		l.emit(p, e)
 	}
 
-	a, health := &p.announced, l.health(p)
+	a, health := &p.emitted, l.health(p)
 	warnings := p.warnings(health)
 	for _, warning := range warnings {
 		if !slices.Contains(a.warnings, warning) {
@@ -115,14 +115,14 @@ func (l *Loop) announce(p *pool) (again time.Time) {
 	if due := a.withheldSince.Add(withheldDelay); l.now.Before(due) {
 		return due
 	}
-	if isNews(health, a.health) {
+	if healthChanged(health, a.health) {
 		a.health = health
-		l.emit(p, lifecycle.Event{Kind: lifecycle.PoolChanged, Health: l.described(p, health)})
+		l.emit(p, lifecycle.Event{Kind: lifecycle.PoolChanged, Health: l.withAdmissionDetail(p, health)})
 	}
 	return time.Time{}
 }
 
-func isNews(now, before lifecycle.Health) bool {
+func healthChanged(now, before lifecycle.Health) bool {
 	if now.Condition != before.Condition {
 		return true
 	}

@@ -42,17 +42,17 @@ func (l *Loop) health(p *pool) lifecycle.Health {
 	return p.readiness(p.Waiting(l.now))
 }
 
-// described fills in admission's words, which are too dear to write at every step.
-func (l *Loop) described(p *pool, h lifecycle.Health) lifecycle.Health {
+// withAdmissionDetail fills in admission's words, which are too dear to write at every step.
+func (l *Loop) withAdmissionDetail(p *pool, h lifecycle.Health) lifecycle.Health {
 	if h.Condition == lifecycle.Withheld && h.Detail == "" {
-		h.Detail = p.grant.Withheld.Describe(l.seat.decision.Budget)
+		h.Detail = p.grant.Withheld.Describe(l.admission.decision.Budget)
 	}
 	return h
 }
 
 // obstacle returns what is broken, or is holding the pool back from outside admission.
 func (l *Loop) obstacle(p *pool) (lifecycle.Health, bool) {
-	s, serving := l.source(p.backend), p.Rollout.Serving()
+	s, serving := l.stateOf(p.backend), p.Rollout.Serving()
 	switch {
 	case s.err != nil:
 		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonBackend, Detail: s.err.Error(), RetryAt: s.retry.Until}, true
@@ -64,10 +64,10 @@ func (l *Loop) obstacle(p *pool) (lifecycle.Health, bool) {
 		return lifecycle.Health{Condition: lifecycle.Withheld, Reason: lifecycle.ReasonThrottled, Detail: p.report.Err.Error()}, true
 	case p.report.Err != nil:
 		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonGitHub, Detail: p.report.Err.Error()}, true
-	case l.seat.err != nil:
-		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonAdmitter, Detail: l.seat.err.Error(), RetryAt: l.seat.retry.Until}, true
+	case l.admission.err != nil:
+		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonAdmitter, Detail: l.admission.err.Error(), RetryAt: l.admission.retry.Until}, true
 	case s.disk.room == plan.Low:
-		return lifecycle.Health{Condition: lifecycle.Withheld, Reason: lifecycle.ReasonLowDisk, Detail: s.disk.complaint(l.fleet.MinFreeDisk)}, true
+		return lifecycle.Health{Condition: lifecycle.Withheld, Reason: lifecycle.ReasonLowDisk, Detail: s.disk.lowSpaceMessage(l.fleet.MinFreeDisk)}, true
 	case p.grant.Withheld.Reason != "" && p.claim.Jobs+p.claim.Warm > 0:
 		// It would try again, and only admission is in the way.
 	case p.Hold.Full():

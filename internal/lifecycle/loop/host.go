@@ -11,10 +11,10 @@ import (
 	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 )
 
-// endPatience is how long a job that has been ended may take to free what it had, before another may be ended.
-const endPatience = time.Minute
+// killWait is how long a job that has been ended may take to free what it had, before another may be ended.
+const killWait = time.Minute
 
-// A host is a machine whose disk and memory the workers of one or more sources
+// A host is a machine whose disk and memory the workers of one or more backends
 // share. It is watched only while jobs run on it.
 type host struct {
 	name string
@@ -34,8 +34,8 @@ type job struct {
 	warned bool // that its disk cannot be measured
 }
 
-// hostOf returns the host of a source. One that cannot name it has one to itself.
-func (l *Loop) hostOf(s *source) *host {
+// hostOf returns the host of a backend. One that cannot name it has one to itself.
+func (l *Loop) hostOf(s *backendState) *host {
 	if s.disk.host != nil {
 		return s.disk.host
 	}
@@ -43,7 +43,7 @@ func (l *Loop) hostOf(s *source) *host {
 	if meter, ok := backend.As[backend.UsageMeter](s.backend); ok {
 		h.name = meter.Host()
 	}
-	for _, other := range l.sources {
+	for _, other := range l.backends {
 		if known := other.disk.host; known != nil && h.name != "" && known.name == h.name {
 			h = known
 			break
@@ -60,7 +60,7 @@ func (l *Loop) watchJobs(p *pool) {
 		if !metered || !w.RunsJob() {
 			continue
 		}
-		s := l.source(w.Backend)
+		s := l.stateOf(w.Backend)
 		if s == nil {
 			continue
 		}
@@ -93,7 +93,7 @@ func (l *Loop) kill(h *host, v *plan.Verdict) bool {
 	}
 	p, name := jobs[i].pool, v.Worker.Name
 	p.End(*v, l.now)
-	l.touch(p)
+	l.markDirty(p)
 	if stopper, ok := backend.As[backend.Stopper](v.Worker.Backend); ok {
 		l.call(l.ctx, p, callTimeout, "kill "+name,
 			func(ctx context.Context) error { return stopper.Stop(ctx, name, 0) },
@@ -106,29 +106,29 @@ func (l *Loop) kill(h *host, v *plan.Verdict) bool {
 	return true
 }
 
-// An ending is the last job that was ended for a host's sake.
-type ending struct {
+// A lastKill is the last job that was ended for a host's sake.
+type lastKill struct {
 	worker *plan.Worker
 	at     time.Time
 }
 
-func (e ending) recent(now time.Time) bool { return e.worker != nil && now.Sub(e.at) < endPatience }
+func (e lastKill) recent(now time.Time) bool { return e.worker != nil && now.Sub(e.at) < killWait }
 
-// A lookTimer holds one chain of looks at a host.
-type lookTimer struct {
+// A checkTimer holds one chain of looks at a host.
+type checkTimer struct {
 	active bool
 	due    time.Time // zero while a look is in flight
 	turn   int
 }
 
-// lookWithin has look called after at most a time, unless a look is in flight. Each look ends by calling lookAgain or stop.
-func (l *Loop) lookWithin(t *lookTimer, wait time.Duration, look func()) {
+// checkWithin has look called after at most a time, unless a look is in flight. Each look ends by calling checkAfter or stop.
+func (l *Loop) checkWithin(t *checkTimer, wait time.Duration, look func()) {
 	if !t.active || t.due.After(l.now.Add(wait)) {
-		l.lookAgain(t, wait, look)
+		l.checkAfter(t, wait, look)
 	}
 }
 
-func (l *Loop) lookAgain(t *lookTimer, wait time.Duration, look func()) {
+func (l *Loop) checkAfter(t *checkTimer, wait time.Duration, look func()) {
 	t.active = true
 	t.due = l.now.Add(wait)
 	t.turn++
@@ -141,4 +141,4 @@ func (l *Loop) lookAgain(t *lookTimer, wait time.Duration, look func()) {
 	})
 }
 
-func (t *lookTimer) stop() { t.active = false }
+func (t *checkTimer) stop() { t.active = false }

@@ -16,20 +16,20 @@ import (
 )
 
 const (
-	// firstLook keeps the looks at a host out of the way of a job's start.
-	firstLook = time.Second
+	// firstCheck keeps the looks at a host out of the way of a job's start.
+	firstCheck = time.Second
 	// measureTimeout allows for a job with millions of files.
 	measureTimeout = 5 * time.Minute
-	// surveyWidth is how many jobs are measured at once.
-	surveyWidth = 4
+	// parallelMeasurements is how many jobs are measured at once.
+	parallelMeasurements = 4
 )
 
 // hostDisk is the watch on a host's disk.
 type hostDisk struct {
-	watch     plan.DiskWatch
-	timer     lookTimer
-	ended     ending
-	surveying bool
+	watch        plan.DiskWatch
+	timer        checkTimer
+	ended        lastKill
+	measuringAll bool
 	// dropping is set while caches are dropped for a low disk, and for a while afterwards.
 	dropping bool
 	// readAt is when the latest reading began, and cost how long the last look took.
@@ -46,7 +46,7 @@ type diskReading struct {
 
 func (l *Loop) readDisk(read func(context.Context) (int64, error)) diskReading {
 	r := diskReading{began: time.Now()}
-	r.err = within(l.ctx, callTimeout, "measure disk", func(ctx context.Context) (err error) {
+	r.err = callWithin(l.ctx, callTimeout, "measure disk", func(ctx context.Context) (err error) {
 		r.free, err = read(ctx)
 		return err
 	})
@@ -69,21 +69,21 @@ func (l *Loop) watchDisk(h *host) {
 	d := &h.disk
 	d.watch.Reserve = plan.DiskReserve(l.fleet.MinFreeDisk)
 	wait := d.watch.Rest(quotas(h.jobs), d.cost) - l.now.Sub(d.readAt)
-	l.lookWithin(&d.timer, max(wait, firstLook), func() { l.lookAtDisk(h) })
+	l.checkWithin(&d.timer, max(wait, firstCheck), func() { l.checkDisk(h) })
 }
 
-// lookAtDisk reads the free space, and has jobs measured if that calls for it.
-func (l *Loop) lookAtDisk(h *host) {
+// checkDisk reads the free space, and has jobs measured if that calls for it.
+func (l *Loop) checkDisk(h *host) {
 	d := &h.disk
 	d.watch.Reserve = plan.DiskReserve(l.fleet.MinFreeDisk)
-	again := func() { l.lookAtDisk(h) }
+	again := func() { l.checkDisk(h) }
 	jobs := h.running()
 	// A reading that began before the last one's files had gone would condemn a second job.
 	settled := !d.ended.recent(l.now) || d.ended.worker.Gone()
 	var meter backend.UsageMeter
 	switch {
 	case len(jobs) > 0 && d.watch.Reserve == 0 && len(quotas(jobs)) == 0:
-		l.lookAgain(&d.timer, listEvery, again) // a reload may set min_free_disk
+		l.checkAfter(&d.timer, listEvery, again) // a reload may set min_free_disk
 		return
 	case len(jobs) > 0:
 		meter = jobs[0].meter
@@ -94,33 +94,33 @@ func (l *Loop) lookAtDisk(h *host) {
 		return
 	}
 	if settled {
-		d.ended = ending{}
+		d.ended = lastKill{}
 	}
 
 	l.effects.Go(func() {
 		reading := l.readDisk(meter.FreeDiskNow)
 		cost := time.Since(reading.began)
 		l.post(func() {
-			l.hostRead(h, reading)
+			l.takeHostDiskReading(h, reading)
 			jobs := h.running()
 			d.cost = cost
 			rest := d.watch.Rest(quotas(jobs), cost)
 			if !settled {
-				rest = min(rest, firstLook) // so that workers start again as soon as there is room
+				rest = min(rest, firstCheck) // so that workers start again as soon as there is room
 			}
 			if settled && d.ended.worker == nil {
-				l.survey(h, jobs)
+				l.measureAllJobs(h, jobs)
 			}
 			for _, j := range jobs {
 				l.checkQuota(h, j)
 			}
-			l.lookAgain(&d.timer, rest, again)
+			l.checkAfter(&d.timer, rest, again)
 		})
 	})
 }
 
-// hostRead passes a reading on to every source of a host, unless a later one has come first.
-func (l *Loop) hostRead(h *host, r diskReading) {
+// takeHostDiskReading passes a reading on to every backend of a host, unless a later one has come first.
+func (l *Loop) takeHostDiskReading(h *host, r diskReading) {
 	d := &h.disk
 	if r.began.Before(d.readAt) {
 		return
@@ -131,24 +131,24 @@ func (l *Loop) hostRead(h *host, r diskReading) {
 	} else {
 		d.watch.Saw(r.free, false, l.now)
 	}
-	for _, s := range l.sources {
+	for _, s := range l.backends {
 		if s.disk.host == h {
-			l.sourceRead(s, r)
+			l.takeDiskReading(s, r)
 		}
 	}
 }
 
-// survey measures all of a host's jobs if that is due, and kills the one that is filling the disk. Unused caches go first.
-func (l *Loop) survey(h *host, jobs []*job) {
+// measureAllJobs measures all of a host's jobs if that is due, and kills the one that is filling the disk. Unused caches go first.
+func (l *Loop) measureAllJobs(h *host, jobs []*job) {
 	d := &h.disk
 	workers := make([]*plan.Worker, len(jobs))
 	for i, j := range jobs {
 		workers[i] = j.worker
 	}
-	if d.surveying || !d.watch.SurveyDue(workers, l.now) {
+	if d.measuringAll || !d.watch.SurveyDue(workers, l.now) {
 		return
 	}
-	d.surveying = true
+	d.measuringAll = true
 	d.watch.BeginSurvey()
 	short := d.watch.RunningOut()
 	drop := backend.DropRequest{Owner: l.owner, Free: d.watch.Enough()}
@@ -162,13 +162,13 @@ func (l *Loop) survey(h *host, jobs []*job) {
 		dropping.Wait()
 		reading := l.readDisk(jobs[0].meter.FreeDiskNow)
 		l.post(func() {
-			d.surveying = false
-			l.hostRead(h, reading)
+			d.measuringAll = false
+			l.takeHostDiskReading(h, reading)
 			verdict := d.watch.Surveyed(written, l.now)
 			if verdict != nil && !short {
 				d.watch.Resurvey() // the caches have yet to go
 			} else if l.kill(h, verdict) {
-				d.ended = ending{verdict.Worker, l.now}
+				d.ended = lastKill{verdict.Worker, l.now}
 			}
 		})
 	})
@@ -179,7 +179,7 @@ func (l *Loop) measureJobs(jobs []*job) map[*plan.Worker]backend.DiskUse {
 	var mu sync.Mutex
 	written := map[*plan.Worker]backend.DiskUse{}
 	var group errgroup.Group
-	group.SetLimit(surveyWidth)
+	group.SetLimit(parallelMeasurements)
 	for _, j := range jobs {
 		group.Go(func() error {
 			use, err := l.measureJob(j)
@@ -197,7 +197,7 @@ func (l *Loop) measureJobs(jobs []*job) map[*plan.Worker]backend.DiskUse {
 
 // measureJob is not for the loop's goroutine.
 func (l *Loop) measureJob(j *job) (use backend.DiskUse, err error) {
-	err = within(l.ctx, measureTimeout, "measure disk use", func(ctx context.Context) (err error) {
+	err = callWithin(l.ctx, measureTimeout, "measure disk use", func(ctx context.Context) (err error) {
 		use, err = j.meter.DiskUse(ctx, j.worker.Name)
 		return err
 	})
@@ -237,7 +237,7 @@ func (l *Loop) dropCaches(h *host, b backend.Backend, req backend.DropRequest) {
 		return
 	}
 	var freed int64
-	err := within(l.ctx, pruneTimeout, "remove unused caches", func(ctx context.Context) (err error) {
+	err := callWithin(l.ctx, pruneTimeout, "remove unused caches", func(ctx context.Context) (err error) {
 		freed, err = dropper.DropCaches(ctx, req)
 		return err
 	})

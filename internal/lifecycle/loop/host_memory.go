@@ -11,8 +11,8 @@ import (
 // hostMemory is the watch on a host's memory.
 type hostMemory struct {
 	watch plan.MemoryWatch
-	timer lookTimer
-	ended ending
+	timer checkTimer
+	ended lastKill
 }
 
 // limited reports whether a job's worker has a memory limit. Of an earlier spec's worker, only the hash and the cost are known.
@@ -24,11 +24,11 @@ func (j *job) limited() bool {
 }
 
 func (l *Loop) watchMemory(h *host) {
-	l.lookWithin(&h.memory.timer, min(h.memory.watch.Rest(), firstLook), func() { l.lookAtMemory(h) })
+	l.checkWithin(&h.memory.timer, min(h.memory.watch.Rest(), firstCheck), func() { l.checkMemory(h) })
 }
 
-// lookAtMemory reads what each job uses, for as long as any has no limit.
-func (l *Loop) lookAtMemory(h *host) {
+// checkMemory reads what each job uses, for as long as any has no limit.
+func (l *Loop) checkMemory(h *host) {
 	m := &h.memory
 	jobs := h.running()
 	if !slices.ContainsFunc(jobs, func(j *job) bool { return !j.limited() }) {
@@ -56,9 +56,9 @@ func (l *Loop) lookAtMemory(h *host) {
 		l.post(func() {
 			verdict := m.watch.Saw(readings, l.now)
 			if settled && l.kill(h, verdict) {
-				m.ended = ending{verdict.Worker, l.now}
+				m.ended = lastKill{verdict.Worker, l.now}
 			}
-			l.lookAgain(&m.timer, m.watch.Rest(), func() { l.lookAtMemory(h) })
+			l.checkAfter(&m.timer, m.watch.Rest(), func() { l.checkMemory(h) })
 		})
 	})
 }

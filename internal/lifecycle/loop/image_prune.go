@@ -10,8 +10,8 @@ import (
 
 const pruneTimeout = 10 * time.Minute
 
-// tidyImages removes a profile's superseded images when the set that it needs has changed.
-func (l *Loop) tidyImages(p *pool) {
+// pruneImages removes a profile's superseded images when the set that it needs has changed.
+func (l *Loop) pruneImages(p *pool) {
 	needed, settled := p.Images()
 	if !settled || slices.Equal(needed, p.images) {
 		return
@@ -33,7 +33,7 @@ func (l *Loop) pruneProfile(profile string) {
 		needed, _ := p.Images()
 		req.Keep = append(req.Keep, needed...)
 	}
-	for _, s := range l.sources {
+	for _, s := range l.backends {
 		l.effects.Go(func() {
 			if err := prune(l.ctx, s.backend, req); err != nil && l.ctx.Err() == nil {
 				l.post(func() { l.warn(err) })
@@ -47,5 +47,5 @@ func prune(ctx context.Context, b backend.Backend, req backend.PruneRequest) err
 	if !ok {
 		return nil
 	}
-	return within(ctx, pruneTimeout, "remove old images", func(ctx context.Context) error { return pruner.Prune(ctx, req) })
+	return callWithin(ctx, pruneTimeout, "remove old images", func(ctx context.Context) error { return pruner.Prune(ctx, req) })
 }

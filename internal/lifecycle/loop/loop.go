@@ -26,11 +26,11 @@ type Loop struct {
 	observers []lifecycle.Observer
 	recorder  lifecycle.Recorder // may be nil
 
-	started atomic.Bool
-	facts   chan func()
-	stopped chan struct{} // closed once no more facts are taken in
-	detach  func()
-	left    <-chan struct{} // closed by detach
+	started  atomic.Bool
+	facts    chan func()
+	stopped  chan struct{} // closed once no more facts are taken in
+	detach   func()
+	detached <-chan struct{} // closed by detach
 
 	// Run sets these before the first effect.
 	owner   string
@@ -38,16 +38,16 @@ type Loop struct {
 	effects sync.WaitGroup
 
 	// The rest belongs to the loop's goroutine.
-	now      time.Time
-	fleet    Fleet
-	stopping bool
-	pools    []*pool
-	byKey    map[poolKey]*pool
-	dirty    []*pool
-	sources  []*source
-	seat     seat
-	store    store
-	queues   []*queue
+	now       time.Time
+	fleet     Fleet
+	stopping  bool
+	pools     []*pool
+	byKey     map[poolKey]*pool
+	dirty     []*pool
+	backends  []*backendState
+	admission admissionClient
+	store     store
+	queues    []*queue
 	// formerRunners holds, by name, the runners of earlier processes whose workers have not been found.
 	formerRunners map[string]*formerRunner
 	// recordings holds the calls of Record that have not returned.
@@ -56,11 +56,11 @@ type Loop struct {
 
 // New returns a loop that has yet to run. The recorder may be nil.
 func New(fleet Fleet, admitter admission.Admitter, observers []lifecycle.Observer, recorder lifecycle.Recorder) *Loop {
-	left := make(chan struct{})
+	detached := make(chan struct{})
 	return &Loop{
 		admitter: admitter, observers: observers, recorder: recorder, fleet: fleet,
 		facts: make(chan func(), 256), stopped: make(chan struct{}),
-		left: left, detach: sync.OnceFunc(func() { close(left) }),
+		detached: detached, detach: sync.OnceFunc(func() { close(detached) }),
 		byKey: map[poolKey]*pool{}, recordings: map[*recording]bool{},
 	}
 }
@@ -83,7 +83,7 @@ func (l *Loop) run(ctx context.Context, stopping bool, last func() error) (err e
 	defer func() { err = errors.Join(err, dir.Close()) }()
 	l.owner, l.store, l.stopping = dir.State.Owner, newStore(dir), stopping
 
-	if l.seat.member, err = l.admitter.Join(ctx, admission.JoinRequest{Owner: l.owner}); err != nil {
+	if l.admission.member, err = l.admitter.Join(ctx, admission.JoinRequest{Owner: l.owner}); err != nil {
 		return fmt.Errorf("join admission: %w", err)
 	}
 	var cancel context.CancelFunc
@@ -115,7 +115,7 @@ func (l *Loop) Detach() { l.detach() }
 func (l *Loop) serve(ctx context.Context) {
 	l.begin()
 	shutdown := ctx.Done()
-	for l.settle(); !l.finished(); l.settle() {
+	for l.runPlans(); !l.finished(); l.runPlans() {
 		select {
 		case fact := <-l.facts:
 			l.now = time.Now()
@@ -124,22 +124,22 @@ func (l *Loop) serve(ctx context.Context) {
 			for range len(l.facts) {
 				(<-l.facts)()
 			}
-		case <-l.seat.member.Changed():
-			l.now, l.seat.stale = time.Now(), true
+		case <-l.admission.member.Changed():
+			l.now, l.admission.stale = time.Now(), true
 		case <-shutdown:
 			if l.fleet.Detach {
 				return
 			}
 			l.now, l.stopping, shutdown = time.Now(), true, nil
-			l.touchAll()
-		case <-l.left:
+			l.markAllDirty()
+		case <-l.detached:
 			return
 		}
 	}
 }
 
-// settle plans for every pool that has had news, and passes on what has changed.
-func (l *Loop) settle() {
+// runPlans plans for every pool that has had news, and passes on what has changed.
+func (l *Loop) runPlans() {
 	for _, p := range l.dirty {
 		p.dirty = false
 		l.step(p)
@@ -151,7 +151,7 @@ func (l *Loop) settle() {
 }
 
 func (l *Loop) finished() bool {
-	if !l.stopping || !l.surveyed() {
+	if !l.stopping || !l.allBackendsAnswered() {
 		return false
 	}
 	for _, p := range l.pools {
@@ -162,16 +162,16 @@ func (l *Loop) finished() bool {
 	return true
 }
 
-// touch has a pool stepped, unless it has been dropped and its news comes late.
-func (l *Loop) touch(p *pool) {
+// markDirty has a pool stepped, unless it has been dropped and its news comes late.
+func (l *Loop) markDirty(p *pool) {
 	if !p.dirty && l.byKey[p.key] == p {
 		p.dirty, l.dirty = true, append(l.dirty, p)
 	}
 }
 
-func (l *Loop) touchAll() {
+func (l *Loop) markAllDirty() {
 	for _, p := range l.pools {
-		l.touch(p)
+		l.markDirty(p)
 	}
 }
 
@@ -187,7 +187,7 @@ func (l *Loop) post(fact func()) {
 func (l *Loop) tell(p *pool, fact func()) {
 	l.post(func() {
 		fact()
-		l.touch(p)
+		l.markDirty(p)
 	})
 }
 

@@ -26,8 +26,8 @@ type pool struct {
 	scope    github.Scope
 	listener github.Listener
 	set      github.ScaleSet
-	// respecified reports that set may no longer match the spec.
-	respecified bool
+	// specChanged reports that set may no longer match the spec.
+	specChanged bool
 
 	session     *session
 	listenRetry plan.Backoff
@@ -41,11 +41,11 @@ type pool struct {
 	asking  bool // the next grant answers such a change
 	grant   admission.Grant
 
-	handles   map[*plan.Worker]*handle
+	workerIO  map[*plan.Worker]*workerIO
 	resolving *resolution // nil unless a Resolve is in flight
 	images    []string    // what it needed when images were last pruned
 	exits     map[lifecycle.Cause]int
-	announced announced
+	emitted   emitted
 	timer     *time.Timer
 	dirty     bool
 }
@@ -59,12 +59,12 @@ func (l *Loop) step(p *pool) {
 	wake := p.Settle(l.now, name, func(a plan.Action) { l.perform(p, a) })
 
 	l.watchJobs(p)
-	l.tidyImages(p)
-	l.claim(p)
-	l.remember(p)
-	retry := l.keepSession(p)
+	l.pruneImages(p)
+	l.updateClaim(p)
+	l.updateRecord(p)
+	retry := l.updateSession(p)
 	p.fullness.Note(p.Intake(p.advertised()), l.now)
-	l.wakeAt(p, wake, retry, l.announce(p), nextLook(p.Capacity, l.now))
+	l.wakeAt(p, wake, retry, l.emitChanges(p), nextCapacityCheck(p.Capacity, l.now))
 }
 
 // refresh brings what the operator and the clock want of a pool up to date.
@@ -79,19 +79,19 @@ func (l *Loop) refresh(p *pool) {
 	default:
 		p.Mode = plan.Serving
 	}
-	p.Listed = p.Listed || l.listed(p)
+	p.Listed = p.Listed || l.workersKnown(p)
 	if !p.removed() {
-		p.Disk = l.source(p.backend).disk.room
+		p.Disk = l.stateOf(p.backend).disk.room
 	}
 	if until := p.Capacity.Until; !p.removed() && !until.IsZero() && !l.now.Before(until) {
 		p.Capacity = p.profile.Capacity(l.now)
 	}
-	l.keepListener(p)
+	l.updateListener(p)
 }
 
-// nextLook is when to look at the clock for a capacity's sake. Timers stand
+// nextCapacityCheck is when to look at the clock for a capacity's sake. Timers stand
 // still while the host sleeps, so none is trusted for more than a minute.
-func nextLook(c profile.Capacity, now time.Time) time.Time {
+func nextCapacityCheck(c profile.Capacity, now time.Time) time.Time {
 	if c.Until.IsZero() {
 		return time.Time{}
 	}

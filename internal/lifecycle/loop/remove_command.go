@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// removalLook is how often Remove looks at its worker.
-	removalLook = 50 * time.Millisecond
+	// removalCheck is how often Remove looks at its worker.
+	removalCheck = 50 * time.Millisecond
 	// saveGrace is how long after its context has ended a pause still waits to be saved.
 	saveGrace = time.Second
 )
@@ -42,7 +42,7 @@ func (l *Loop) SetPaused(ctx context.Context, profile string, paused bool) error
 		if profile != "" && !slices.ContainsFunc(l.fleet.Pools, func(p PoolConfig) bool { return p.Spec.Name == profile }) {
 			return nil, fmt.Errorf("there is no profile %q", profile)
 		}
-		l.touchAll()
+		l.markAllDirty()
 		return l.store.setPaused(profile, paused), nil
 	})
 	if err != nil {
@@ -80,7 +80,7 @@ func (l *Loop) Remove(ctx context.Context, name string, force bool) error {
 			return nil, fmt.Errorf("no credential is left for %s to tell whether %s has a job: remove it by force", p.key.scope, name)
 		}
 		p.Remove(w, force, l.now)
-		l.touch(p)
+		l.markDirty(p)
 		return w, nil
 	})
 	if err != nil {
@@ -98,7 +98,7 @@ func (l *Loop) awaitRemoval(ctx context.Context, w *plan.Worker, busy error) err
 		return w.Gone(), nil
 	}
 	for {
-		timing.Sleep(ctx, removalLook)
+		timing.Sleep(ctx, removalCheck)
 		gone, err := ask(context.WithoutCancel(ctx), l, look)
 		stopped := errors.Is(err, errStopped)
 		if stopped {

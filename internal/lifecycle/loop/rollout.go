@@ -20,9 +20,9 @@ type resolution struct {
 	progress string
 }
 
-// respec has a pool resolve its spec again, unless that very spec is being
+// setSpec has a pool resolve its spec again, unless that very spec is being
 // resolved: a reload must not restart an hour's pull.
-func (p *pool) respec(spec profile.Spec) {
+func (p *pool) setSpec(spec profile.Spec) {
 	if r := p.resolving; r != nil {
 		if r.backend == p.backend && reflect.DeepEqual(r.spec, spec) && reflect.DeepEqual(p.Spec, spec) {
 			return

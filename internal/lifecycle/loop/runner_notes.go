@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// notePatience is how long a registration waits for a stalled disk to take its note.
-	notePatience = 50 * time.Millisecond
+	// noteWait is how long a registration waits for a stalled disk to take its note.
+	noteWait = 50 * time.Millisecond
 	// runTimeEvery is the most of a job's run time that a crash forgets.
 	runTimeEvery = time.Minute
 )
@@ -39,8 +39,8 @@ func (l *Loop) removeFormerRunners() {
 		if r.withoutWorker {
 			continue
 		}
-		p := l.pool(poolKey{r.Profile, r.Scope})
-		if l.listed(p) {
+		p := l.ensurePool(poolKey{r.Profile, r.Scope})
+		if l.workersKnown(p) {
 			r.withoutWorker = true
 			p.Interrupted(name, l.now)
 		}
@@ -61,7 +61,7 @@ func (l *Loop) noteBeforeRegistering(note statedir.Runner) {
 	})
 	select {
 	case <-written:
-	case <-time.After(notePatience):
+	case <-time.After(noteWait):
 	}
 }
 
@@ -88,10 +88,10 @@ func (l *Loop) writeRunnerNotes(notes []statedir.Runner) error {
 	return nil
 }
 
-// keepRunTimes notes how long jobs have run, now and again, for job_timeout to go on from after a crash.
-func (l *Loop) keepRunTimes() {
+// saveRunTimes notes how long jobs have run, now and again, for job_timeout to go on from after a crash.
+func (l *Loop) saveRunTimes() {
 	if notes := l.runTimes(); len(notes) > 0 {
 		l.effects.Go(func() { _ = l.writeRunnerNotes(notes) }) // as for noteBeforeRegistering
 	}
-	l.after(runTimeEvery, l.keepRunTimes)
+	l.after(runTimeEvery, l.saveRunTimes)
 }

@@ -23,16 +23,16 @@ type session struct {
 	advertised int
 }
 
-// keepListener gives a pool a listener for its scale set as it should be now.
-func (l *Loop) keepListener(p *pool) {
-	if p.scope == nil || p.listener != nil && p.set.SelfUpdate == p.Rollout.SelfUpdate() && !p.respecified {
+// updateListener gives a pool a listener for its scale set as it should be now.
+func (l *Loop) updateListener(p *pool) {
+	if p.scope == nil || p.listener != nil && p.set.SelfUpdate == p.Rollout.SelfUpdate() && !p.specChanged {
 		return
 	}
 	set := github.ScaleSet{Name: plan.ScaleSetName(p.key.profile, l.fleet.Instance), Labels: p.Spec.AllLabels(), RunnerGroup: p.Spec.RunnerGroup, SelfUpdate: p.Rollout.SelfUpdate()}
 	if p.removed() && p.set.Name != "" {
 		set.Name = p.set.Name
 	}
-	p.respecified = false
+	p.specChanged = false
 	if p.listener != nil && reflect.DeepEqual(set, p.set) {
 		return
 	}
@@ -40,16 +40,16 @@ func (l *Loop) keepListener(p *pool) {
 		p.report = github.Report{}
 	}
 	p.listener, p.set, p.listenRetry.Until = p.scope.Listener(set), set, time.Time{}
-	l.store.serve(statedir.ScaleSet{Scope: p.key.scope, Name: set.Name, RunnerGroup: set.RunnerGroup})
+	l.store.addScaleSet(statedir.ScaleSet{Scope: p.key.scope, Name: set.Name, RunnerGroup: set.RunnerGroup})
 	if s := p.session; s != nil {
 		s.close()
 	}
 }
 
-// keepSession holds a message session while the pool takes jobs. A pool that
+// updateSession holds a message session while the pool takes jobs. A pool that
 // does not closes its session, as advertising 0 would strand them. It returns
 // when to call it again, if that is not at the next fact.
-func (l *Loop) keepSession(p *pool) (again time.Time) {
+func (l *Loop) updateSession(p *pool) (again time.Time) {
 	wanted := p.WantsSession(l.now)
 	switch s := p.session; {
 	case s != nil && !wanted:
@@ -96,13 +96,13 @@ func (l *Loop) reporter(ctx context.Context, p *pool, s *session) func(github.Re
 	var scaleSet int64
 	return func(r github.Report) {
 		if r.ScaleSetID == scaleSet {
-			l.tell(p, func() { l.heard(p, s, r) })
+			l.tell(p, func() { l.takeReport(p, s, r) })
 			return
 		}
 		scaleSet = r.ScaleSetID
 		planned := make(chan struct{})
 		l.tell(p, func() {
-			l.heard(p, s, r)
+			l.takeReport(p, s, r)
 			l.step(p)
 			close(planned)
 		})
@@ -117,7 +117,7 @@ var jobEventKinds = map[github.JobEventKind]lifecycle.EventKind{
 	github.JobAssigned: lifecycle.JobAssigned, github.JobStarted: lifecycle.JobStarted, github.JobCompleted: lifecycle.JobCompleted,
 }
 
-func (l *Loop) heard(p *pool, s *session, r github.Report) {
+func (l *Loop) takeReport(p *pool, s *session, r github.Report) {
 	for _, e := range r.Events {
 		if kind, known := jobEventKinds[e.Kind]; known {
 			queued := kind == lifecycle.JobAssigned && p.fullness.MayHaveQueued(l.now)

@@ -22,12 +22,12 @@ func (l *Loop) Status(ctx context.Context) (lifecycle.Status, error) {
 		for i, p := range l.pools {
 			status.Pools[i] = l.poolStatus(p)
 		}
-		if l.seat.err == nil && l.seat.decision.Grants != nil {
-			status.Budget = append([]admission.Usage{}, l.seat.decision.Budget...)
+		if l.admission.err == nil && l.admission.decision.Grants != nil {
+			status.Budget = append([]admission.Usage{}, l.admission.decision.Budget...)
 			for i, usage := range status.Budget {
 				status.Budget[i].Holders = slices.Clone(usage.Holders)
 			}
-			status.Warnings = append(status.Warnings, l.seat.decision.Warnings...)
+			status.Warnings = append(status.Warnings, l.admission.decision.Warnings...)
 		}
 		if l.store.err != nil {
 			status.Warnings = append(status.Warnings, l.store.err.Error())
@@ -39,7 +39,7 @@ func (l *Loop) Status(ctx context.Context) (lifecycle.Status, error) {
 func (l *Loop) poolStatus(p *pool) lifecycle.PoolStatus {
 	s := lifecycle.PoolStatus{
 		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, Labels: p.Spec.AllLabels(),
-		Health: l.described(p, l.health(p)), Reconnects: p.report.Reconnects, CredentialExpires: p.report.CredentialExpires,
+		Health: l.withAdmissionDetail(p, l.health(p)), Reconnects: p.report.Reconnects, CredentialExpires: p.report.CredentialExpires,
 		Max: p.Capacity.Max, Window: p.Capacity.Window, Cost: maps.Clone(p.Cost()),
 		Reserved: min(p.policy.Reserved, p.policy.Max), Withheld: p.grant.Withheld,
 		Exits: maps.Clone(p.exits),
@@ -49,7 +49,7 @@ func (l *Loop) poolStatus(p *pool) lifecycle.PoolStatus {
 		s.Guarantee = p.grant.Guarantee
 	}
 	if !p.removed() {
-		if free := l.source(p.backend).disk.free; free != nil {
+		if free := l.stateOf(p.backend).disk.free; free != nil {
 			s.FreeDisk = new(*free)
 		}
 	}

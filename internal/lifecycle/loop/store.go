@@ -80,7 +80,7 @@ func (s *store) forgetPauses(configured []PoolConfig) {
 	}
 }
 
-func (s *store) serve(set statedir.ScaleSet) {
+func (s *store) addScaleSet(set statedir.ScaleSet) {
 	if !slices.Contains(s.state.ScaleSets, set) {
 		s.state.ScaleSets, s.unsaved = append(slices.Clip(s.state.ScaleSets), set), true
 	}
@@ -94,8 +94,8 @@ func (s *store) snapshot() statedir.State {
 	return state
 }
 
-// remember notes what the next process must know of a pool.
-func (l *Loop) remember(p *pool) {
+// updateRecord notes what the next process must know of a pool.
+func (l *Loop) updateRecord(p *pool) {
 	record := statedir.Pool{
 		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, RunnerGroup: p.set.RunnerGroup,
 		Listener: p.report.Saved, Due: p.Due(), Backlog: p.Backlog(l.now),

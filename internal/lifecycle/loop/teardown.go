@@ -15,16 +15,16 @@ import (
 // Teardown implements Manager.Teardown.
 func (l *Loop) Teardown(ctx context.Context) error {
 	defer context.AfterFunc(ctx, l.detach)()
-	return l.run(context.WithoutCancel(ctx), true, func() error { return l.dismantle(ctx) })
+	return l.run(context.WithoutCancel(ctx), true, func() error { return l.deleteScaleSetsAndImages(ctx) })
 }
 
-// dismantle removes what outlives a drain. The loop has stopped.
-func (l *Loop) dismantle(ctx context.Context) error {
+// deleteScaleSetsAndImages removes what outlives a drain. The loop has stopped.
+func (l *Loop) deleteScaleSetsAndImages(ctx context.Context) error {
 	if !l.finished() {
 		return errors.New("stopped before every worker was gone: run teardown again")
 	}
 	var faults []error
-	for _, s := range l.sources {
+	for _, s := range l.backends {
 		faults = append(faults, s.err)
 	}
 	for _, p := range l.pools {
@@ -48,7 +48,7 @@ func (l *Loop) dismantle(ctx context.Context) error {
 	if l.store.state.ScaleSets = kept; len(kept) == 0 {
 		clear(l.store.records)
 	}
-	for _, s := range l.sources {
+	for _, s := range l.backends {
 		faults = append(faults, prune(ctx, s.backend, backend.PruneRequest{Owner: l.owner}))
 	}
 	return errors.Join(faults...)
@@ -56,12 +56,12 @@ func (l *Loop) dismantle(ctx context.Context) error {
 
 func (l *Loop) deleteScaleSet(ctx context.Context, set statedir.ScaleSet) error {
 	what := fmt.Sprintf("scale set %s at %s", set.Name, set.Scope)
-	scope := l.scope(set.Scope, nil)
+	scope := l.findScope(set.Scope, nil)
 	if scope == nil {
 		return fmt.Errorf("%s stays, as no credential is left for it: add that URL to the config", what)
 	}
 	listener := scope.Listener(github.ScaleSet{Name: set.Name, RunnerGroup: set.RunnerGroup})
-	err := within(ctx, callTimeout, "delete "+what, func(ctx context.Context) error {
+	err := callWithin(ctx, callTimeout, "delete "+what, func(ctx context.Context) error {
 		runners, err := listener.Runners(ctx)
 		for _, r := range runners {
 			if plan.Owns(l.owner, r.Name) {

@@ -21,9 +21,9 @@ const (
 	outputRenewal = 10 * time.Minute
 	// followRetryCap is short, as an exit that goes unseen holds a lease.
 	followRetryCap = 5 * time.Second
-	// outputPatience is how long an exit waits for the output that explains it,
+	// outputWait is how long an exit waits for the output that explains it,
 	// and how long destroying a worker that still holds its lease waits for its recorder.
-	outputPatience = 2 * time.Second
+	outputWait = 2 * time.Second
 )
 
 // follower watches one worker, from goroutines of its own.
@@ -47,7 +47,7 @@ type follower struct {
 func (l *Loop) newFollower(p *pool, w *plan.Worker) (context.Context, *follower) {
 	ctx, stop := context.WithCancel(l.ctx)
 	f := &follower{backend: w.Backend, name: w.Name, stop: stop, sawJob: make(chan struct{}), drained: make(chan struct{})}
-	l.handle(p, w).follower = f
+	l.ioOf(p, w).follower = f
 	return ctx, f
 }
 
@@ -65,16 +65,16 @@ func (l *Loop) follow(p *pool, w *plan.Worker) {
 	l.effects.Go(func() {
 		exit, ended := f.wait(ctx, func(err error) { l.tell(p, func() { p.Watched(w, err, l.now) }) })
 		if ended {
-			output := f.explanation(ctx, exit)
+			output := f.outputAtExit(ctx, exit)
 			l.tell(p, func() { p.Exited(w, exit, output, l.now) })
 		}
 	})
 }
 
-// followRemains reads the output of a worker that was never followed, if it may have something to tell.
-func (l *Loop) followRemains(p *pool, w *plan.Worker) {
+// followBeforeDestroy reads the output of a worker that was never followed, if it may have something to tell.
+func (l *Loop) followBeforeDestroy(p *pool, w *plan.Worker) {
 	abandoned := w.Cause == lifecycle.CauseAbandoned
-	if l.handle(p, w).follower != nil || (w.Problem == "" && !abandoned) {
+	if l.ioOf(p, w).follower != nil || (w.Problem == "" && !abandoned) {
 		return
 	}
 	ctx, f := l.newFollower(p, w)
@@ -89,7 +89,7 @@ func (l *Loop) followRemains(p *pool, w *plan.Worker) {
 
 // unfollow takes in the last of a destroyed worker's output.
 func (l *Loop) unfollow(p *pool, w *plan.Worker) {
-	h := l.handle(p, w)
+	h := l.ioOf(p, w)
 	l.endRecording(h.recording)
 	if f := h.follower; f != nil {
 		f.stop()
@@ -99,7 +99,7 @@ func (l *Loop) unfollow(p *pool, w *plan.Worker) {
 }
 
 // wait returns how the worker ended, which is nil if it vanished. It gives up only with ctx.
-func (f *follower) wait(ctx context.Context, troubled func(error)) (*backend.Exit, bool) {
+func (f *follower) wait(ctx context.Context, reportError func(error)) (*backend.Exit, bool) {
 	var retry plan.Backoff
 	for {
 		call, cancel := context.WithTimeout(ctx, waitRenewal)
@@ -114,18 +114,18 @@ func (f *follower) wait(ctx context.Context, troubled func(error)) (*backend.Exi
 		case ctx.Err() != nil:
 			return nil, false
 		case !renewed:
-			troubled(err)
+			reportError(err)
 			f.pause(ctx, &retry)
 		case retry.Failures > 0:
-			troubled(nil)
+			reportError(nil)
 			retry = plan.Backoff{}
 		}
 	}
 }
 
-// explanation returns the last of an exited worker's output. A clean exit after
+// outputAtExit returns the last of an exited worker's output. A clean exit after
 // a job needs none, and frees its lease without waiting for it.
-func (f *follower) explanation(ctx context.Context, exit *backend.Exit) []string {
+func (f *follower) outputAtExit(ctx context.Context, exit *backend.Exit) []string {
 	var routine <-chan struct{}
 	if exit != nil && *exit == (backend.Exit{}) {
 		routine = f.sawJob
@@ -134,7 +134,7 @@ func (f *follower) explanation(ctx context.Context, exit *backend.Exit) []string
 	case <-routine:
 		return nil
 	case <-f.drained:
-	case <-time.After(outputPatience):
+	case <-time.After(outputWait):
 	case <-ctx.Done():
 	}
 	return f.lastLines()

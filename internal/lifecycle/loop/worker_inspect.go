@@ -15,7 +15,7 @@ const sampleEvery = 5 * time.Second
 
 // inspect finds out what a worker has been doing lately.
 func (l *Loop) inspect(p *pool, w *plan.Worker) {
-	f, b, name := l.handle(p, w).follower, w.Backend, w.Name
+	f, b, name := l.ioOf(p, w).follower, w.Backend, w.Name
 	l.effects.Go(func() {
 		var activity plan.Activity
 		if sampler, ok := backend.As[backend.Sampler](b); ok {

@@ -7,8 +7,8 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// marks are what a worker carries so that any later process can adopt it.
-type marks struct {
+// workerMetadata is what a worker carries so that any later process can adopt it.
+type workerMetadata struct {
 	pool poolKey
 	hash string
 	cost profile.Quantities
@@ -16,7 +16,7 @@ type marks struct {
 	allow []string
 }
 
-func (m marks) encode() map[string]string {
+func (m workerMetadata) encode() map[string]string {
 	cost, _ := json.Marshal(m.cost) // its amounts have been checked to be finite
 	list, _ := json.Marshal(append([]string{}, m.allow...))
 	return map[string]string{
@@ -24,10 +24,10 @@ func (m marks) encode() map[string]string {
 	}
 }
 
-// decodeMarks reads the fields of version 1, which later versions keep. It
+// decodeMetadata reads the fields of version 1, which later versions keep. It
 // reports whether they name a pool. An unreadable cost is nil.
-func decodeMarks(metadata map[string]string) (marks, bool) {
-	m := marks{pool: poolKey{metadata["profile"], metadata["scope"]}, hash: metadata["spec"]}
+func decodeMetadata(metadata map[string]string) (workerMetadata, bool) {
+	m := workerMetadata{pool: poolKey{metadata["profile"], metadata["scope"]}, hash: metadata["spec"]}
 	if json.Unmarshal([]byte(metadata["cost"]), &m.cost) != nil || m.cost.Validate() != nil {
 		m.cost = nil
 	}

@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	// recordPatience is how long destroying an exited worker waits for its output to be read and recorded.
-	recordPatience = 30 * time.Second
+	// recordWait is how long destroying an exited worker waits for its output to be read and recorded.
+	recordWait = 30 * time.Second
 	// recordGrace is how long a recorder has to return once its worker has been destroyed.
 	recordGrace = 10 * time.Minute
 	// A worker that still runs has no last line. One that has been silent for
 	// this long is taken to have said all.
-	lull = 250 * time.Millisecond
+	quietTime = 250 * time.Millisecond
 	// relayLength is how many lines a recorder may fall behind before it needs a stream of its own.
 	relayLength = 256
 )
@@ -103,7 +103,7 @@ func (l *Loop) record(p *pool, w *plan.Worker, f *follower) {
 	ctx, cancel := context.WithCancel(l.ctx)
 	reading, endLines := context.WithCancel(ctx)
 	r := &recording{done: make(chan struct{}), endLines: endLines, cancel: cancel}
-	l.handle(p, w).recording = r
+	l.ioOf(p, w).recording = r
 	l.recordings[r] = true
 
 	request := lifecycle.Recording{Profile: p.key.profile, Scope: p.key.scope, Worker: w.Name}
@@ -153,10 +153,10 @@ func (r *recording) await(ctx context.Context, exited bool) bool {
 	for {
 		var look <-chan time.Time
 		if !exited {
-			if since := r.waitingSince.Load(); since != nil && time.Since(*since) >= lull {
+			if since := r.waitingSince.Load(); since != nil && time.Since(*since) >= quietTime {
 				return true
 			}
-			look = time.After(lull / 5)
+			look = time.After(quietTime / 5)
 		}
 		select {
 		case <-r.done:
