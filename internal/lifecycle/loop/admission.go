@@ -18,10 +18,13 @@ const (
 	// syncOverdueAfter is how long jobs wait for a Sync before status says so. It is
 	// longer than FileLock's wait for its lock, whose error says more.
 	syncOverdueAfter = 5 * time.Second
-	leaveTimeout     = 3 * time.Second
+	// firstListWait is how long a slow backend may hold up the first grant.
+	// After that its pools' last charge stands in for their workers.
+	firstListWait = 3 * time.Second
+	leaveTimeout  = 3 * time.Second
 )
 
-// admissionClient is the manager's place in admission. One Sync is in flight at a time,
+// admissionClient is the manager's side of admission. One Sync is in flight at a time,
 // and the next one sees every worker that the last one granted.
 type admissionClient struct {
 	member          admission.Member
@@ -37,17 +40,23 @@ type admissionClient struct {
 // updateClaim notes what a pool now holds and wants.
 func (l *Loop) updateClaim(p *pool) {
 	claim, trial := p.Claim(l.now)
-	claim.Profile, claim.Scope = p.key.profile, p.key.scope
+	claim.Profile = p.key.profile
+	claim.Scope = p.key.scope
 	if !p.Listed && len(claim.Leases) == 0 {
-		// Unknown is not absent.
+		// Its workers are not known yet, so it is charged for those that were last saved.
 		for _, charge := range l.store.record(p.key).Charge {
 			claim.Leases = append(claim.Leases, admission.Leases{Cost: charge.Cost, Working: charge.Workers})
 		}
 	}
 	policy := p.Policy()
-	if !reflect.DeepEqual(claim, p.claim) || !reflect.DeepEqual(policy, p.policy) || trial != p.trial {
-		p.claim, p.policy, p.trial, p.changed, l.admission.stale = claim, policy, trial, true, true
+	if reflect.DeepEqual(claim, p.claim) && reflect.DeepEqual(policy, p.policy) && trial == p.trial {
+		return
 	}
+	p.claim = claim
+	p.policy = policy
+	p.trial = trial
+	p.claimChanged = true
+	l.admission.stale = true
 }
 
 // admissionState gathers every pool's claim, and each profile's cost.
@@ -64,59 +73,96 @@ func (l *Loop) admissionState() (state admission.State, costs map[string]profile
 	return state, costs
 }
 
-// admit asks admission for a decision if one is due. Every worker that can be
-// found is charged before anything new is admitted.
-func (l *Loop) admit() {
-	s := &l.admission
-	if !s.stale || s.syncing || !s.listingTimedOut && !l.allBackendsAnswered() || l.fleet.AutoBudget && l.hostSize() == nil {
+// syncDue reports whether to ask admission now. Every worker that can be found
+// is charged before anything new is admitted.
+func (l *Loop) syncDue() bool {
+	a := &l.admission
+	if !a.stale || a.syncing {
+		return false
+	}
+	workersCounted := a.listingTimedOut || l.allBackendsAnswered()
+	return workersCounted && !l.awaitsHostSize()
+}
+
+type firstListOverdue struct{}
+
+func (firstListOverdue) apply(l *Loop) { l.admission.listingTimedOut = true }
+
+// syncAdmission asks admission for a decision if one is due.
+func (l *Loop) syncAdmission() {
+	if !l.syncDue() {
 		return
 	}
-	s.stale, s.syncing = false, true
+	a := &l.admission
+	a.stale = false
+	a.syncing = true
 	state, costs := l.admissionState()
-	pools, generation := slices.Clone(l.pools), s.generation
-	for _, p := range pools {
-		p.asking, p.changed = p.asking || p.changed, false
+	result := admissionSynced{pools: slices.Clone(l.pools), costs: costs, generation: a.generation}
+	for _, p := range l.pools {
+		if p.claimChanged {
+			p.claimChanged = false
+			p.awaitingGrant = true
+		}
 	}
 
 	l.effects.Go(func() {
-		overdue := time.AfterFunc(syncOverdueAfter, func() { l.post(l.syncOverdue) })
+		overdue := time.AfterFunc(syncOverdueAfter, func() { l.post(syncOverdue{}) })
 		defer overdue.Stop()
-		var decision admission.Decision
-		err := callWithin(l.ctx, callTimeout, "admission", func(ctx context.Context) (err error) {
-			if decision, err = s.member.Sync(ctx, state); err == nil && len(decision.Grants) != len(pools) {
-				return fmt.Errorf("%d grants for %d pools", len(decision.Grants), len(pools))
+		result.decision, result.err = getWithin(l.ctx, callTimeout, "admission", func(ctx context.Context) (admission.Decision, error) {
+			decision, err := a.member.Sync(ctx, state)
+			if err == nil && len(decision.Grants) != len(result.pools) {
+				err = fmt.Errorf("%d grants for %d pools", len(decision.Grants), len(result.pools))
 			}
-			return err
+			return decision, err
 		})
-		l.post(func() {
-			if l.synced(err) && generation == s.generation {
-				l.applyGrants(decision, pools, costs)
-			}
-		})
+		l.post(result)
 	})
 }
 
 // syncOverdue gives the jobs that wait for a slow admitter their reason.
-func (l *Loop) syncOverdue() {
-	if s := &l.admission; s.syncing && s.err == nil {
-		s.err = fmt.Errorf("admission has not answered for over %v, and no worker starts until it does", syncOverdueAfter)
+type syncOverdue struct{}
+
+func (syncOverdue) apply(l *Loop) {
+	a := &l.admission
+	if a.syncing && a.err == nil {
+		a.err = fmt.Errorf("admission has not answered for over %v, and no worker starts until it does", syncOverdueAfter)
 		l.markAllDirty()
 	}
 }
 
-// synced reports whether a Sync has worked, and schedules another if not.
-func (l *Loop) synced(err error) bool {
-	s := &l.admission
-	if err != nil || s.err != nil {
+type admissionSynced struct {
+	// pools, costs and generation are as they were when the Sync began.
+	pools      []*pool
+	costs      map[string]profile.Quantities
+	generation int
+
+	decision admission.Decision
+	err      error
+}
+
+func (f admissionSynced) apply(l *Loop) {
+	a := &l.admission
+	if f.err != nil || a.err != nil {
 		l.markAllDirty()
 	}
-	if s.err = err; err != nil {
-		s.retry.Fail(l.owner, syncRetryCap, l.now)
-		l.after(s.retry.Until.Sub(l.now), func() { s.syncing, s.stale = false, true })
-		return false
+	a.err = f.err
+	if f.err != nil {
+		a.retry.Fail(l.owner, syncRetryCap, l.now)
+		l.postAfter(a.retry.Until.Sub(l.now), syncRetryDue{})
+		return
 	}
-	s.syncing, s.retry = false, plan.Backoff{}
-	return true
+	a.syncing = false
+	a.retry = plan.Backoff{}
+	if f.generation == a.generation {
+		l.applyGrants(f.decision, f.pools, f.costs)
+	}
+}
+
+type syncRetryDue struct{}
+
+func (syncRetryDue) apply(l *Loop) {
+	l.admission.syncing = false
+	l.admission.stale = true
 }
 
 func (l *Loop) applyGrants(decision admission.Decision, pools []*pool, costs map[string]profile.Quantities) {
@@ -128,12 +174,16 @@ func (l *Loop) applyGrants(decision admission.Decision, pools []*pool, costs map
 	l.admission.decision = decision
 	for i, p := range pools {
 		g := decision.Grants[i]
-		if p.asking || plan.Stirs(g, p.grant) {
+		if p.awaitingGrant || plan.Stirs(g, p.grant) {
 			p.Grant(g, costs[p.key.profile])
 			l.markDirty(p)
 		}
+		p.grant = g
+		p.awaitingGrant = false
 		// A start that the pool no longer wants stays charged until the next Sync.
-		p.grant, p.asking, l.admission.stale = g, false, l.admission.stale || g.Start > 0
+		if g.Start > 0 {
+			l.admission.stale = true
+		}
 	}
 }
 
@@ -141,11 +191,13 @@ func (l *Loop) applyGrants(decision admission.Decision, pools []*pool, costs map
 func (l *Loop) leaveAdmission(ctx context.Context) {
 	state, _ := l.admissionState()
 	for i := range state.Pools {
-		state.Pools[i].Jobs, state.Pools[i].Warm = 0, 0
+		state.Pools[i].Jobs = 0
+		state.Pools[i].Warm = 0
 	}
-	l.warn(callWithin(context.WithoutCancel(ctx), leaveTimeout, "leave admission", func(ctx context.Context) error {
+	err := callWithin(context.WithoutCancel(ctx), leaveTimeout, "leave admission", func(ctx context.Context) error {
 		_, err := l.admission.member.Sync(ctx, state)
 		return err
-	}))
+	})
+	l.warn(err)
 	l.warn(l.admission.member.Close())
 }

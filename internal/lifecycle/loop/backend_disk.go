@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -13,9 +14,6 @@ import (
 
 // measureSpacing lets the many workers that end together share a measurement.
 const measureSpacing = 5 * time.Second
-
-// dropSpacing is how often caches are looked for while a disk stays low.
-const dropSpacing = 30 * time.Second
 
 // disk is what is known of the disk under a backend's workers.
 type disk struct {
@@ -31,33 +29,57 @@ func (d disk) lowSpaceMessage(floor int64) string {
 		units.BytesSize(float64(*d.free)), units.BytesSize(float64(floor)))
 }
 
-// measureDisk looks at a backend's disk: at each listing, after workers have gone,
-// and again and again while it is low. A nil backend is ignored.
+// A diskReading is one measurement of a disk's free space.
+type diskReading struct {
+	free  int64
+	err   error
+	began time.Time
+}
+
+// readDisk is not for the loop's goroutine.
+func (l *Loop) readDisk(read func(context.Context) (int64, error)) diskReading {
+	r := diskReading{began: time.Now()}
+	r.free, r.err = getWithin(l.ctx, callTimeout, "measure disk", read)
+	return r
+}
+
+// measureDisk reads a backend's free space: at each listing, after workers have gone,
+// and again and again while it is low. A nil state is ignored.
 func (l *Loop) measureDisk(s *backendState) {
 	if s == nil {
 		return
 	}
 	d := &s.disk
+	d.again = d.measuring
 	meter, measurable := backend.As[backend.DiskMeter](s.backend)
-	if d.again = d.measuring; !measurable || d.measuring {
+	if !measurable || d.measuring {
 		return
 	}
 	d.measuring = true
-	l.effects.Go(func() {
-		reading := l.readDisk(meter.FreeDisk)
-		l.post(func() {
-			l.takeDiskReading(s, reading)
-			l.noteDiskAtRest(l.hostOf(s), reading)
-			l.after(measureSpacing, func() {
-				if d.measuring = false; d.again || d.room == plan.Low {
-					l.measureDisk(l.stateOf(s.backend))
-				}
-			})
-		})
-	})
+	l.effects.Go(func() { l.post(backendDiskRead{s, l.readDisk(meter.FreeDisk)}) })
 }
 
-// takeDiskReading takes in a reading of a backend's disk.
+type backendDiskRead struct {
+	state   *backendState
+	reading diskReading
+}
+
+func (f backendDiskRead) apply(l *Loop) {
+	l.takeDiskReading(f.state, f.reading)
+	l.noteDiskAtRest(l.hostOf(f.state), f.reading)
+	l.postAfter(measureSpacing, measureSpacingEnded{f.state})
+}
+
+type measureSpacingEnded struct{ state *backendState }
+
+func (f measureSpacingEnded) apply(l *Loop) {
+	d := &f.state.disk
+	d.measuring = false
+	if d.again || d.room == plan.Low {
+		l.measureDisk(l.stateOf(f.state.backend))
+	}
+}
+
 func (l *Loop) takeDiskReading(s *backendState, r diskReading) {
 	d := &s.disk
 	before := d.room
@@ -83,23 +105,6 @@ func (l *Loop) noteDiskAtRest(h *host, r diskReading) {
 	hasWorkers := slices.ContainsFunc(l.pools, func(p *pool) bool { return len(p.Workers) > 0 })
 	h.disk.readAt = r.began
 	h.disk.watch.Saw(r.free, !hasWorkers, l.now)
-}
-
-// freeDiskSpace removes unused caches until a backend's disk is above the floor.
-func (l *Loop) freeDiskSpace(s *backendState) {
-	h := l.hostOf(s)
-	if _, drops := backend.As[backend.CacheDropper](s.backend); !drops || h.disk.dropping {
-		return
-	}
-	h.disk.dropping = true
-	req := backend.DropRequest{Owner: l.owner, Free: l.fleet.MinFreeDisk}
-	l.effects.Go(func() {
-		l.dropCaches(h, s.backend, req)
-		l.post(func() {
-			l.measureDisk(l.stateOf(s.backend))
-			l.after(dropSpacing, func() { h.disk.dropping = false })
-		})
-	})
 }
 
 // diskChanged has the pools trim what is their own: stopped workers, and images that have been superseded.

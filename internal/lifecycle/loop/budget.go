@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"context"
 	"maps"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -24,18 +23,26 @@ func (l *Loop) readHostSize(s *backendState) {
 	}
 	s.size.reading = true
 	l.effects.Go(func() {
-		var amounts profile.Quantities
-		err := callWithin(l.ctx, listTimeout, "read the host's size", func(ctx context.Context) (err error) {
-			amounts, err = sizer.Size(ctx)
-			return err
-		})
-		l.post(func() {
-			if s.size.reading, s.size.err = false, err; err == nil && !maps.Equal(amounts, s.size.amounts) {
-				s.size.amounts, l.admission.stale = amounts, true
-			}
-			l.markAllDirty()
-		})
+		amounts, err := getWithin(l.ctx, listTimeout, "read the host's size", sizer.Size)
+		l.post(hostSizeRead{s, amounts, err})
 	})
+}
+
+type hostSizeRead struct {
+	state   *backendState
+	amounts profile.Quantities
+	err     error
+}
+
+func (f hostSizeRead) apply(l *Loop) {
+	size := &f.state.size
+	size.reading = false
+	size.err = f.err
+	if f.err == nil && !maps.Equal(f.amounts, size.amounts) {
+		size.amounts = f.amounts
+		l.admission.stale = true
+	}
+	l.markAllDirty()
 }
 
 // budget is the operator's, with the host's size filled in if it is automatic.
@@ -46,6 +53,9 @@ func (l *Loop) budget() profile.Quantities {
 	}
 	return plan.AutoBudget(host, l.fleet.Budget)
 }
+
+// awaitsHostSize reports that the budget is automatic, and cannot be worked out yet.
+func (l *Loop) awaitsHostSize() bool { return l.fleet.AutoBudget && l.hostSize() == nil }
 
 // hostSize is the largest that a backend reports, or nil if none has. Sizes are
 // not added up: an engine's VM lives inside the Mac that another backend sees.

@@ -1,62 +1,87 @@
 package loop
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
-	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// begin sets up the pools of the config, and those that an earlier process left unfinished.
-func (l *Loop) begin() {
-	if warning := l.store.dir.Warning; warning != "" {
-		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
+// Fleet is the config that a loop serves. The root package's Config documents the fields.
+type Fleet struct {
+	Pools       []PoolConfig
+	StateDir    string
+	Instance    string
+	Budget      profile.Quantities
+	AutoBudget  bool
+	MinFreeDisk int64
+	// Detach and Terminate are the shutdown mode. Neither means drain.
+	Detach, Terminate bool
+	FormerBackends    []backend.Backend
+	FormerScope       func(url string) github.Scope
+	Warnings          []string
+}
+
+// PoolConfig is one profile at one scope, as a fleet asks for it.
+type PoolConfig struct {
+	Profile profile.Profile
+	// Spec is the profile's, with its defaults.
+	Spec    profile.Spec
+	Backend backend.Backend
+	Scope   github.Scope
+}
+
+func (f Fleet) hasProfile(name string) bool {
+	return slices.ContainsFunc(f.Pools, func(p PoolConfig) bool { return p.Spec.Name == name })
+}
+
+func (f Fleet) hasBackend(b backend.Backend) bool {
+	return slices.Contains(f.FormerBackends, b) || slices.ContainsFunc(f.Pools, func(p PoolConfig) bool { return p.Backend == b })
+}
+
+// Apply implements Manager.Apply.
+func (l *Loop) Apply(ctx context.Context, fleet Fleet) error {
+	_, err := ask(ctx, l, func() (struct{}, error) { return struct{}{}, l.reconfigure(fleet) })
+	return err
+}
+
+func (l *Loop) reconfigure(fleet Fleet) error {
+	if l.stopping {
+		return errors.New("the manager is shutting down")
 	}
-	l.saveRunTimes()
-	l.configure(l.fleet)
-	for _, record := range l.store.dir.State.Pools {
-		if len(record.Due) == 0 && len(record.Charge) == 0 {
-			continue
-		}
-		p := l.ensurePool(poolKey{record.Profile, record.Scope})
-		for _, name := range record.Due {
-			p.Leftover(name, l.now)
-		}
+	if fleet.StateDir != l.fleet.StateDir {
+		return errors.New("state_dir cannot change while the manager runs: stop it, move the folder, and start it again")
 	}
-	l.after(firstListWait, func() { l.admission.listingTimedOut = true })
+	l.configure(fleet)
+	return nil
 }
 
 // configure makes fleet the config in force. Pools that it lacks drain.
 func (l *Loop) configure(fleet Fleet) {
 	l.fleet = fleet
-	l.store.forgetPauses(fleet.Pools)
+	l.store.forgetPauses(fleet)
 	l.admission.generation++
 	l.admission.stale = true
 	for _, warning := range fleet.Warnings {
 		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 	}
 
+	// Every pool counts as removed until the new config names it.
 	before := l.pools
 	for _, p := range before {
-		p.profile, p.backend, p.Capacity.Until = nil, nil, time.Time{}
+		p.profile = nil
+		p.backend = nil
+		p.Capacity.Until = time.Time{}
 		p.EndGrant()
 	}
 	l.pools = make([]*pool, 0, len(fleet.Pools))
 	for _, want := range fleet.Pools {
-		key := poolKey{want.Spec.Name, want.Scope.URL()}
-		p := l.byKey[key]
-		if p == nil {
-			p = l.newPool(key)
-		}
-		p.profile, p.backend, p.Capacity = want.Profile, want.Backend, want.Profile.Capacity(l.now)
-		p.setScope(want.Scope)
-		p.specChanged = true
-		p.setSpec(want.Spec)
-		l.pools = append(l.pools, p)
-		l.trackBackend(want.Backend)
+		l.configurePool(want)
 	}
 	for _, p := range before {
 		if p.removed() {
@@ -64,6 +89,7 @@ func (l *Loop) configure(fleet Fleet) {
 			l.pools = append(l.pools, p)
 		}
 	}
+
 	for _, b := range fleet.FormerBackends {
 		l.trackBackend(b)
 	}
@@ -73,36 +99,27 @@ func (l *Loop) configure(fleet Fleet) {
 	l.markAllDirty()
 }
 
-func (l *Loop) newPool(key poolKey) *pool {
-	record := l.store.record(key)
-	p := &pool{
-		key: key, workerIO: map[*plan.Worker]*workerIO{}, exits: map[lifecycle.Cause]int{},
-		set:    github.ScaleSet{Name: record.ScaleSet, RunnerGroup: record.RunnerGroup},
-		report: github.Report{Saved: record.Listener},
-	}
-	p.Key = key.profile + " " + key.scope
-	p.RestoreBacklog(record.Backlog, record.HandedBack)
-	l.byKey[key] = p
-	return p
-}
-
-// pool returns the pool of a key. One that is not in the config is made, in order to drain.
-func (l *Loop) ensurePool(key poolKey) *pool {
+func (l *Loop) configurePool(want PoolConfig) {
+	key := poolKey{want.Spec.Name, want.Scope.URL()}
 	p := l.byKey[key]
 	if p == nil {
 		p = l.newPool(key)
-		p.Spec = profile.Spec{Name: key.profile, RunnerGroup: p.set.RunnerGroup}.WithDefaults()
-		p.setScope(l.findScope(key.scope, nil))
-		l.pools = append(l.pools, p)
 	}
-	l.markDirty(p)
-	return p
+	p.profile = want.Profile
+	p.backend = want.Backend
+	p.Capacity = want.Profile.Capacity(l.now)
+	p.setScope(want.Scope)
+	p.beginRollout(want.Spec)
+	l.pools = append(l.pools, p)
+	l.trackBackend(want.Backend)
 }
 
 // setScope gives a pool a credential, or none.
 func (p *pool) setScope(scope github.Scope) {
-	if p.Unreachable = scope == nil; p.scope != scope {
-		p.scope, p.listener = scope, nil
+	p.Unreachable = scope == nil
+	if p.scope != scope {
+		p.scope = scope
+		p.listener = nil
 	}
 }
 
@@ -118,27 +135,4 @@ func (l *Loop) findScope(url string, held github.Scope) github.Scope {
 		return held
 	}
 	return l.fleet.FormerScope(url)
-}
-
-// dropEmptyPools forgets the removed pools that have drained.
-func (l *Loop) dropEmptyPools() {
-	if len(l.pools) == len(l.fleet.Pools) {
-		return
-	}
-	var dropped []string
-	l.pools = slices.DeleteFunc(l.pools, func(p *pool) bool {
-		lingering := slices.ContainsFunc(p.Workers, func(w *plan.Worker) bool { return !w.Gone() || !p.Unreachable })
-		if !p.removed() || !p.Listed || lingering || !p.Drained() || p.session != nil {
-			return false
-		}
-		delete(l.byKey, p.key)
-		if l.wakeAt(p); p.resolving != nil {
-			p.resolving.cancel()
-		}
-		l.admission.stale, dropped = true, append(dropped, p.key.profile)
-		return true
-	})
-	for _, profile := range dropped {
-		l.pruneProfile(profile)
-	}
 }

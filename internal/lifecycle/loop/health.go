@@ -30,7 +30,7 @@ func (l *Loop) health(p *pool) lifecycle.Health {
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: p.resolving.progress}
 	case !p.Listed || p.Rollout.Current == nil:
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for the backend and the image"}
-	case l.fleet.AutoBudget && l.hostSize() == nil:
+	case l.awaitsHostSize():
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for a backend to give the host's size"}
 	case !p.Demand.Known && !p.HandedBack():
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for GitHub"}
@@ -42,7 +42,7 @@ func (l *Loop) health(p *pool) lifecycle.Health {
 	return p.readiness(p.Waiting(l.now))
 }
 
-// withAdmissionDetail fills in admission's words, which are too dear to write at every step.
+// withAdmissionDetail fills in admission's explanation, which costs too much to write at every step.
 func (l *Loop) withAdmissionDetail(p *pool, h lifecycle.Health) lifecycle.Health {
 	if h.Condition == lifecycle.Withheld && h.Detail == "" {
 		h.Detail = p.grant.Withheld.Describe(l.admission.decision.Budget)
@@ -52,11 +52,12 @@ func (l *Loop) withAdmissionDetail(p *pool, h lifecycle.Health) lifecycle.Health
 
 // obstacle returns what is broken, or is holding the pool back from outside admission.
 func (l *Loop) obstacle(p *pool) (lifecycle.Health, bool) {
-	s, serving := l.stateOf(p.backend), p.Rollout.Serving()
+	s := l.stateOf(p.backend)
+	serving := p.Rollout.Serving()
 	switch {
 	case s.err != nil:
 		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonBackend, Detail: s.err.Error(), RetryAt: s.retry.Until}, true
-	case s.size.err != nil && l.fleet.AutoBudget && l.hostSize() == nil:
+	case s.size.err != nil && l.awaitsHostSize():
 		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonBackend, Detail: s.size.err.Error()}, true
 	case serving == nil && p.Rollout.Err != nil:
 		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonImage, Detail: p.Rollout.Err.Error(), RetryAt: p.Rollout.Retry.Until}, true

@@ -11,7 +11,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 )
 
-// killWait is how long a job that has been ended may take to free what it had, before another may be ended.
+// killWait is how long a job that has been killed may take to free what it had, before another may be killed.
 const killWait = time.Minute
 
 // A host is a machine whose disk and memory the workers of one or more backends
@@ -56,12 +56,12 @@ func (l *Loop) hostOf(s *backendState) *host {
 // watchJobs has the hosts of a pool's jobs watched, until those have ended.
 func (l *Loop) watchJobs(p *pool) {
 	for _, w := range p.Workers {
-		meter, metered := backend.As[backend.UsageMeter](w.Backend)
-		if !metered || !w.RunsJob() {
+		if !w.RunsJob() {
 			continue
 		}
+		meter, metered := backend.As[backend.UsageMeter](w.Backend)
 		s := l.stateOf(w.Backend)
-		if s == nil {
+		if !metered || s == nil {
 			continue
 		}
 		h := l.hostOf(s)
@@ -76,69 +76,51 @@ func (l *Loop) watchJobs(p *pool) {
 	}
 }
 
-// running returns a new list of the host's jobs.
-func (h *host) running() []*job {
+// runningJobs drops the host's jobs that have ended, and returns a new list of the rest.
+func (h *host) runningJobs() []*job {
 	maps.DeleteFunc(h.listed, func(w *plan.Worker, _ bool) bool { return !w.RunsJob() })
 	h.jobs = slices.DeleteFunc(h.jobs, func(j *job) bool { return !h.listed[j.worker] })
 	return slices.Clone(h.jobs)
 }
 
-// kill ends the job that a verdict names, and reports whether that was still running. A runner
-// that was asked to stop would leave its step running for seconds, which the neighbours do not have.
-func (l *Loop) kill(h *host, v *plan.Verdict) bool {
-	jobs := h.running()
-	i := slices.IndexFunc(jobs, func(j *job) bool { return v != nil && j.worker == v.Worker })
-	if i < 0 {
-		return false
-	}
-	p, name := jobs[i].pool, v.Worker.Name
-	p.End(*v, l.now)
-	l.markDirty(p)
-	if stopper, ok := backend.As[backend.Stopper](v.Worker.Backend); ok {
-		l.call(l.ctx, p, callTimeout, "kill "+name,
-			func(ctx context.Context) error { return stopper.Stop(ctx, name, 0) },
-			func(err error) {
-				if !errors.Is(err, backend.ErrNotFound) {
-					l.warn(err) // it is destroyed all the same
-				}
-			})
-	}
-	return true
-}
-
-// A lastKill is the last job that was ended for a host's sake.
+// A lastKill is the last job that was killed to protect a host.
 type lastKill struct {
 	worker *plan.Worker
 	at     time.Time
 }
 
-func (e lastKill) recent(now time.Time) bool { return e.worker != nil && now.Sub(e.at) < killWait }
+func (k lastKill) recent(now time.Time) bool { return k.worker != nil && now.Sub(k.at) < killWait }
 
-// A checkTimer holds one chain of looks at a host.
-type checkTimer struct {
-	active bool
-	due    time.Time // zero while a look is in flight
-	turn   int
-}
-
-// checkWithin has look called after at most a time, unless a look is in flight. Each look ends by calling checkAfter or stop.
-func (l *Loop) checkWithin(t *checkTimer, wait time.Duration, look func()) {
-	if !t.active || t.due.After(l.now.Add(wait)) {
-		l.checkAfter(t, wait, look)
+// kill ends the job that a verdict names, if there is one and it still runs, and notes that in last. A runner
+// that was asked to stop would leave its step running for seconds, which the other jobs cannot spare.
+func (l *Loop) kill(h *host, v *plan.Verdict, last *lastKill) {
+	jobs := h.runningJobs()
+	i := slices.IndexFunc(jobs, func(j *job) bool { return v != nil && j.worker == v.Worker })
+	if i < 0 {
+		return
 	}
-}
+	p := jobs[i].pool
+	p.End(*v, l.now)
+	l.markDirty(p)
+	*last = lastKill{v.Worker, l.now}
 
-func (l *Loop) checkAfter(t *checkTimer, wait time.Duration, look func()) {
-	t.active = true
-	t.due = l.now.Add(wait)
-	t.turn++
-	turn := t.turn
-	l.after(wait, func() {
-		if t.turn == turn {
-			t.due = time.Time{}
-			look()
-		}
+	stopper, ok := backend.As[backend.Stopper](v.Worker.Backend)
+	if !ok {
+		return
+	}
+	name := v.Worker.Name
+	l.effects.Go(func() {
+		err := callWithin(l.ctx, callTimeout, "kill "+name, func(ctx context.Context) error {
+			return stopper.Stop(ctx, name, 0)
+		})
+		l.postTo(p, workerKilled{err})
 	})
 }
 
-func (t *checkTimer) stop() { t.active = false }
+type workerKilled struct{ err error }
+
+func (f workerKilled) applyTo(l *Loop, _ *pool) {
+	if !errors.Is(f.err, backend.ErrNotFound) {
+		l.warn(f.err) // it is destroyed all the same
+	}
+}

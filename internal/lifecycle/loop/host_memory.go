@@ -10,13 +10,13 @@ import (
 
 // hostMemory is the watch on a host's memory.
 type hostMemory struct {
-	watch plan.MemoryWatch
-	timer checkTimer
-	ended lastKill
+	watch  plan.MemoryWatch
+	timer  checkTimer
+	killed lastKill
 }
 
-// limited reports whether a job's worker has a memory limit. Of an earlier spec's worker, only the hash and the cost are known.
-func (j *job) limited() bool {
+// hasMemoryLimit reports whether a job's worker has one. Of an earlier spec's worker, only the hash and the cost are known.
+func (j *job) hasMemoryLimit() bool {
 	if rev := j.worker.Revision; rev.Backend != nil {
 		return rev.Spec.Resources.Memory > 0
 	}
@@ -24,23 +24,27 @@ func (j *job) limited() bool {
 }
 
 func (l *Loop) watchMemory(h *host) {
-	l.checkWithin(&h.memory.timer, min(h.memory.watch.Rest(), firstCheck), func() { l.checkMemory(h) })
+	l.checkWithin(&h.memory.timer, min(h.memory.watch.Rest(), firstCheck), memoryCheckDue{h})
 }
+
+type memoryCheckDue struct{ host *host }
+
+func (f memoryCheckDue) apply(l *Loop) { l.checkMemory(f.host) }
 
 // checkMemory reads what each job uses, for as long as any has no limit.
 func (l *Loop) checkMemory(h *host) {
 	m := &h.memory
-	jobs := h.running()
-	if !slices.ContainsFunc(jobs, func(j *job) bool { return !j.limited() }) {
+	jobs := h.runningJobs()
+	if !slices.ContainsFunc(jobs, func(j *job) bool { return !j.hasMemoryLimit() }) {
 		m.timer.stop()
 		return
 	}
 	asked := make([]plan.MemoryReading, len(jobs))
 	for i, j := range jobs {
-		asked[i] = plan.MemoryReading{Worker: j.worker, Limited: j.limited()}
+		asked[i] = plan.MemoryReading{Worker: j.worker, Limited: j.hasMemoryLimit()}
 	}
-	// A reading that began before the last one had let go of its memory would condemn a second job.
-	settled := !m.ended.recent(l.now) || !m.ended.worker.Running()
+	// A reading that began before the last killed job had freed its memory would have a second job killed.
+	settled := !m.killed.recent(l.now) || !m.killed.worker.Running()
 
 	l.effects.Go(func() {
 		ctx, cancel := context.WithTimeout(l.ctx, callTimeout)
@@ -53,12 +57,21 @@ func (l *Loop) checkMemory(h *host) {
 				readings = append(readings, r)
 			}
 		}
-		l.post(func() {
-			verdict := m.watch.Saw(readings, l.now)
-			if settled && l.kill(h, verdict) {
-				m.ended = lastKill{verdict.Worker, l.now}
-			}
-			l.checkAfter(&m.timer, m.watch.Rest(), func() { l.checkMemory(h) })
-		})
+		l.post(hostMemoryRead{h, readings, settled})
 	})
+}
+
+type hostMemoryRead struct {
+	host     *host
+	readings []plan.MemoryReading
+	settled  bool // no killed job was still freeing memory when the readings began
+}
+
+func (f hostMemoryRead) apply(l *Loop) {
+	m := &f.host.memory
+	verdict := m.watch.Saw(f.readings, l.now)
+	if f.settled {
+		l.kill(f.host, verdict, &m.killed)
+	}
+	l.checkAfter(&m.timer, m.watch.Rest(), memoryCheckDue{f.host})
 }

@@ -35,8 +35,9 @@ func (l *Loop) pruneProfile(profile string) {
 	}
 	for _, s := range l.backends {
 		l.effects.Go(func() {
-			if err := prune(l.ctx, s.backend, req); err != nil && l.ctx.Err() == nil {
-				l.post(func() { l.warn(err) })
+			err := prune(l.ctx, s.backend, req)
+			if err != nil && l.ctx.Err() == nil {
+				l.post(warningRaised{err})
 			}
 		})
 	}

@@ -1,5 +1,3 @@
-// Package loop runs a manager's pools: it takes each worker from its creation to
-// its removal, and reports on the way. Package plan makes the decisions.
 package loop
 
 import (
@@ -12,22 +10,17 @@ import (
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
-	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // Loop is the engine inside a Manager, whose methods document its own.
-//
-// One goroutine owns the state of every pool. It takes in facts, asks the pure
-// plan what to do, and runs each effect in a goroutine of its own, whose result
-// comes back as a fact. It does no I/O and does not poll.
 type Loop struct {
 	admitter  admission.Admitter
 	observers []lifecycle.Observer
 	recorder  lifecycle.Recorder // may be nil
 
 	started  atomic.Bool
-	facts    chan func()
+	facts    chan fact
 	stopped  chan struct{} // closed once no more facts are taken in
 	detach   func()
 	detached <-chan struct{} // closed by detach
@@ -38,9 +31,10 @@ type Loop struct {
 	effects sync.WaitGroup
 
 	// The rest belongs to the loop's goroutine.
-	now       time.Time
-	fleet     Fleet
-	stopping  bool
+	now      time.Time
+	fleet    Fleet
+	stopping bool
+	// pools holds those of the fleet, in its order, and then the removed ones that still drain.
 	pools     []*pool
 	byKey     map[poolKey]*pool
 	dirty     []*pool
@@ -58,79 +52,117 @@ type Loop struct {
 func New(fleet Fleet, admitter admission.Admitter, observers []lifecycle.Observer, recorder lifecycle.Recorder) *Loop {
 	detached := make(chan struct{})
 	return &Loop{
-		admitter: admitter, observers: observers, recorder: recorder, fleet: fleet,
-		facts: make(chan func(), 256), stopped: make(chan struct{}),
-		detached: detached, detach: sync.OnceFunc(func() { close(detached) }),
-		byKey: map[poolKey]*pool{}, recordings: map[*recording]bool{},
+		admitter:   admitter,
+		observers:  observers,
+		recorder:   recorder,
+		fleet:      fleet,
+		facts:      make(chan fact, 256),
+		stopped:    make(chan struct{}),
+		detach:     sync.OnceFunc(func() { close(detached) }),
+		detached:   detached,
+		byKey:      map[poolKey]*pool{},
+		recordings: map[*recording]bool{},
 	}
 }
 
 // Run implements Manager.Run.
 func (l *Loop) Run(ctx context.Context) error { return l.run(ctx, false, func() error { return nil }) }
 
+// Detach implements Manager.Detach.
+func (l *Loop) Detach() { l.detach() }
+
 // run serves, or only drains if it begins stopping, and calls last once every effect has ended.
 func (l *Loop) run(ctx context.Context, stopping bool, last func() error) (err error) {
-	if l.started.Swap(true) {
+	ranBefore := l.started.Swap(true)
+	if ranBefore {
 		return errors.New("a manager runs only once")
 	}
-	stop := sync.OnceFunc(func() { close(l.stopped) })
-	defer stop()
+	stopFacts := sync.OnceFunc(func() { close(l.stopped) })
+	defer stopFacts()
 
 	dir, err := statedir.Open(l.fleet.StateDir, l.fleet.Instance)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, dir.Close()) }()
-	l.owner, l.store, l.stopping = dir.State.Owner, newStore(dir), stopping
+	l.owner = dir.State.Owner
+	l.store = newStore(dir)
+	l.stopping = stopping
 
-	if l.admission.member, err = l.admitter.Join(ctx, admission.JoinRequest{Owner: l.owner}); err != nil {
+	l.admission.member, err = l.admitter.Join(ctx, admission.JoinRequest{Owner: l.owner})
+	if err != nil {
 		return fmt.Errorf("join admission: %w", err)
 	}
-	var cancel context.CancelFunc
-	l.ctx, cancel = context.WithCancel(context.WithoutCancel(ctx))
-	defer l.openQueues()()
+	var cancelEffects context.CancelFunc
+	l.ctx, cancelEffects = context.WithCancel(context.WithoutCancel(ctx))
+	l.startObservers()
+	defer l.flushObservers()
 
 	l.effects.Go(func() { l.watchStore(dir) })
 	l.now = time.Now()
 	l.readRunnerNotes()
+	l.begin()
 	l.serve(ctx)
 
-	stop()
+	stopFacts()
 	l.awaitRecorders(false)
-	cancel()
+	cancelEffects()
 	l.effects.Wait()
 	l.awaitRecorders(true)
 	for _, p := range l.pools {
-		l.wakeAt(p)
+		p.stopTimer()
 	}
 	l.leaveAdmission(ctx)
 	defer l.saveLast()
 	return last()
 }
 
-// Detach implements Manager.Detach.
-func (l *Loop) Detach() { l.detach() }
+// begin sets up the pools of the config, and those that an earlier process left unfinished.
+func (l *Loop) begin() {
+	if warning := l.store.dir.Warning; warning != "" {
+		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
+	}
+	l.saveRunTimes()
+	l.configure(l.fleet)
+	for _, record := range l.store.dir.State.Pools {
+		if len(record.Due) == 0 && len(record.Charge) == 0 {
+			continue
+		}
+		p := l.ensurePool(poolKey{record.Profile, record.Scope})
+		for _, name := range record.Due {
+			p.Leftover(name, l.now)
+		}
+	}
+	l.postAfter(firstListWait, firstListOverdue{})
+}
 
 // serve takes in facts until the shutdown is complete.
 func (l *Loop) serve(ctx context.Context) {
-	l.begin()
 	shutdown := ctx.Done()
-	for l.runPlans(); !l.finished(); l.runPlans() {
+	for {
+		l.act()
+		if l.finished() {
+			return
+		}
 		select {
-		case fact := <-l.facts:
+		case first := <-l.facts:
 			l.now = time.Now()
-			fact()
+			first.apply(l)
 			// What has queued up meanwhile is planned for in one go.
 			for range len(l.facts) {
-				(<-l.facts)()
+				next := <-l.facts
+				next.apply(l)
 			}
 		case <-l.admission.member.Changed():
-			l.now, l.admission.stale = time.Now(), true
+			l.now = time.Now()
+			l.admission.stale = true
 		case <-shutdown:
 			if l.fleet.Detach {
 				return
 			}
-			l.now, l.stopping, shutdown = time.Now(), true, nil
+			shutdown = nil
+			l.now = time.Now()
+			l.stopping = true
 			l.markAllDirty()
 		case <-l.detached:
 			return
@@ -138,18 +170,19 @@ func (l *Loop) serve(ctx context.Context) {
 	}
 }
 
-// runPlans plans for every pool that has had news, and passes on what has changed.
-func (l *Loop) runPlans() {
+// act steps every pool that has changed, and passes the result on to admission and the state directory.
+func (l *Loop) act() {
 	for _, p := range l.dirty {
 		p.dirty = false
 		l.step(p)
 	}
 	l.dirty = l.dirty[:0]
 	l.dropEmptyPools()
-	l.admit()
+	l.syncAdmission()
 	l.save()
 }
 
+// finished reports whether a shutdown has nothing left to wait for.
 func (l *Loop) finished() bool {
 	if !l.stopping || !l.allBackendsAnswered() {
 		return false
@@ -160,42 +193,4 @@ func (l *Loop) finished() bool {
 		}
 	}
 	return true
-}
-
-// markDirty has a pool stepped, unless it has been dropped and its news comes late.
-func (l *Loop) markDirty(p *pool) {
-	if !p.dirty && l.byKey[p.key] == p {
-		p.dirty, l.dirty = true, append(l.dirty, p)
-	}
-}
-
-func (l *Loop) markAllDirty() {
-	for _, p := range l.pools {
-		l.markDirty(p)
-	}
-}
-
-// post hands a fact to the loop's goroutine. Any other goroutine may call it.
-func (l *Loop) post(fact func()) {
-	select {
-	case l.facts <- fact:
-	case <-l.stopped:
-	}
-}
-
-// tell posts a fact about a pool.
-func (l *Loop) tell(p *pool, fact func()) {
-	l.post(func() {
-		fact()
-		l.markDirty(p)
-	})
-}
-
-// after posts a fact once some time has passed, unless the loop ends first.
-func (l *Loop) after(d time.Duration, fact func()) {
-	l.effects.Go(func() {
-		if timing.Sleep(l.ctx, d) {
-			l.post(fact)
-		}
-	})
 }

@@ -1,7 +1,7 @@
 package loop
 
 import (
-	"crypto/rand"
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/admission"
@@ -34,87 +34,91 @@ type pool struct {
 	report      github.Report // the latest, without its events
 	fullness    plan.Fullness
 
-	claim   admission.Pool
-	policy  admission.Policy
-	trial   bool // claim includes a worker to try a new spec
-	changed bool // claim or policy has changed since the last Sync began
-	asking  bool // the next grant answers such a change
-	grant   admission.Grant
+	claim         admission.Pool
+	policy        admission.Policy
+	trial         bool // claim includes a worker to try a new spec
+	claimChanged  bool // claim or policy has changed since the last Sync began
+	awaitingGrant bool // the next grant answers such a change
+	grant         admission.Grant
 
 	workerIO  map[*plan.Worker]*workerIO
-	resolving *resolution // nil unless a Resolve is in flight
-	images    []string    // what it needed when images were last pruned
+	resolving *resolveCall // nil unless one is in flight
+	images    []string     // what it needed when images were last pruned
 	exits     map[lifecycle.Cause]int
 	emitted   emitted
 	timer     *time.Timer
-	dirty     bool
+	dirty     bool // it is to be stepped
 }
 
 func (p *pool) removed() bool { return p.profile == nil }
 
-// step carries out a pool's plan until nothing more is due.
-func (l *Loop) step(p *pool) {
-	l.refresh(p)
-	name := func() string { return plan.Name(l.owner, p.key.profile, rand.Text()[:8]) }
-	wake := p.Settle(l.now, name, func(a plan.Action) { l.perform(p, a) })
-
-	l.watchJobs(p)
-	l.pruneImages(p)
-	l.updateClaim(p)
-	l.updateRecord(p)
-	retry := l.updateSession(p)
-	p.fullness.Note(p.Intake(p.advertised()), l.now)
-	l.wakeAt(p, wake, retry, l.emitChanges(p), nextCapacityCheck(p.Capacity, l.now))
+func (l *Loop) newPool(key poolKey) *pool {
+	record := l.store.record(key)
+	p := &pool{
+		key:      key,
+		set:      github.ScaleSet{Name: record.ScaleSet, RunnerGroup: record.RunnerGroup},
+		report:   github.Report{Saved: record.Listener},
+		workerIO: map[*plan.Worker]*workerIO{},
+		exits:    map[lifecycle.Cause]int{},
+	}
+	p.Key = key.profile + " " + key.scope
+	p.RestoreBacklog(record.Backlog, record.HandedBack)
+	l.byKey[key] = p
+	return p
 }
 
-// refresh brings what the operator and the clock want of a pool up to date.
-func (l *Loop) refresh(p *pool) {
-	switch {
-	case l.stopping && l.fleet.Terminate:
-		p.Mode = plan.Terminating
-	case l.stopping || p.removed():
-		p.Mode = plan.Draining
-	case l.store.paused(p.key.profile):
-		p.Mode = plan.Paused
-	default:
-		p.Mode = plan.Serving
+// ensurePool returns the pool of a key, and has it stepped. One that is not in the config is made, in order to drain.
+func (l *Loop) ensurePool(key poolKey) *pool {
+	p := l.byKey[key]
+	if p == nil {
+		p = l.newPool(key)
+		p.Spec = profile.Spec{Name: key.profile, RunnerGroup: p.set.RunnerGroup}.WithDefaults()
+		p.setScope(l.findScope(key.scope, nil))
+		l.pools = append(l.pools, p)
 	}
-	p.Listed = p.Listed || l.workersKnown(p)
-	if !p.removed() {
-		p.Disk = l.stateOf(p.backend).disk.room
-	}
-	if until := p.Capacity.Until; !p.removed() && !until.IsZero() && !l.now.Before(until) {
-		p.Capacity = p.profile.Capacity(l.now)
-	}
-	l.updateListener(p)
+	l.markDirty(p)
+	return p
 }
 
-// nextCapacityCheck is when to look at the clock for a capacity's sake. Timers stand
-// still while the host sleeps, so none is trusted for more than a minute.
-func nextCapacityCheck(c profile.Capacity, now time.Time) time.Time {
-	if c.Until.IsZero() {
-		return time.Time{}
-	}
-	if wait := c.Until.Sub(now); wait > 0 {
-		return now.Add(min(wait, time.Minute))
-	}
-	return now.Add(time.Second)
-}
-
-// wakeAt has the pool stepped at the earliest of the times that is not zero.
-func (l *Loop) wakeAt(p *pool, times ...time.Time) {
-	var earliest time.Time
-	for _, t := range times {
-		if !t.IsZero() && (earliest.IsZero() || t.Before(earliest)) {
-			earliest = t
+// removedPools returns a profile's pools that are no longer in the config.
+func (l *Loop) removedPools(profile string) (pools []*plan.Pool) {
+	for _, p := range l.pools[len(l.fleet.Pools):] {
+		if p.key.profile == profile {
+			pools = append(pools, &p.Pool)
 		}
 	}
-	switch {
-	case p.timer != nil && earliest.IsZero():
-		p.timer.Stop()
-	case p.timer != nil:
-		p.timer.Reset(time.Until(earliest))
-	case !earliest.IsZero():
-		p.timer = time.AfterFunc(time.Until(earliest), func() { l.tell(p, func() {}) })
+	return pools
+}
+
+// dropEmptyPools forgets the removed pools that have drained.
+func (l *Loop) dropEmptyPools() {
+	if len(l.pools) == len(l.fleet.Pools) {
+		return
 	}
+	var dropped []*pool
+	for _, p := range l.pools {
+		if p.droppable() {
+			dropped = append(dropped, p)
+		}
+	}
+	l.pools = slices.DeleteFunc(l.pools, (*pool).droppable)
+	for _, p := range dropped {
+		delete(l.byKey, p.key)
+		p.stopTimer()
+		if p.resolving != nil {
+			p.resolving.cancel()
+		}
+		l.admission.stale = true
+		l.pruneProfile(p.key.profile)
+	}
+}
+
+// droppable reports that a pool has left the config, and has nothing more to do.
+func (p *pool) droppable() bool {
+	if !p.removed() || !p.Listed || p.session != nil {
+		return false
+	}
+	// Without a credential, the runner of a worker that has gone cannot be deregistered.
+	unfinished := func(w *plan.Worker) bool { return !w.Gone() || !p.Unreachable }
+	return !slices.ContainsFunc(p.Workers, unfinished) && p.Drained()
 }

@@ -93,5 +93,9 @@ func (l *Loop) saveRunTimes() {
 	if notes := l.runTimes(); len(notes) > 0 {
 		l.effects.Go(func() { _ = l.writeRunnerNotes(notes) }) // as for noteBeforeRegistering
 	}
-	l.after(runTimeEvery, l.saveRunTimes)
+	l.postAfter(runTimeEvery, runTimesDue{})
 }
+
+type runTimesDue struct{}
+
+func (runTimesDue) apply(l *Loop) { l.saveRunTimes() }

@@ -2,18 +2,14 @@ package loop
 
 import (
 	"context"
-	"reflect"
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
-	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
-	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
-	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 const listenRetryCap = 30 * time.Second
 
-// session is one call of Listen.
+// session is one call of Listen, through which GitHub tells a pool of its jobs.
 type session struct {
 	listener   github.Listener
 	set        github.ScaleSet
@@ -21,29 +17,6 @@ type session struct {
 	closing    bool
 	capacity   chan int // holds the latest value only
 	advertised int
-}
-
-// updateListener gives a pool a listener for its scale set as it should be now.
-func (l *Loop) updateListener(p *pool) {
-	if p.scope == nil || p.listener != nil && p.set.SelfUpdate == p.Rollout.SelfUpdate() && !p.specChanged {
-		return
-	}
-	set := github.ScaleSet{Name: plan.ScaleSetName(p.key.profile, l.fleet.Instance), Labels: p.Spec.AllLabels(), RunnerGroup: p.Spec.RunnerGroup, SelfUpdate: p.Rollout.SelfUpdate()}
-	if p.removed() && p.set.Name != "" {
-		set.Name = p.set.Name
-	}
-	p.specChanged = false
-	if p.listener != nil && reflect.DeepEqual(set, p.set) {
-		return
-	}
-	if set.Name != p.set.Name || set.RunnerGroup != p.set.RunnerGroup {
-		p.report = github.Report{}
-	}
-	p.listener, p.set, p.listenRetry.Until = p.scope.Listener(set), set, time.Time{}
-	l.store.addScaleSet(statedir.ScaleSet{Scope: p.key.scope, Name: set.Name, RunnerGroup: set.RunnerGroup})
-	if s := p.session; s != nil {
-		s.close()
-	}
 }
 
 // updateSession holds a message session while the pool takes jobs. A pool that
@@ -60,8 +33,9 @@ func (l *Loop) updateSession(p *pool) (again time.Time) {
 		l.listen(p)
 	}
 	// Signing in goes on beside the first pull, but no job is asked for until it could be started.
-	if s := p.session; s != nil && !s.closing && p.Listed && p.Rollout.Current != nil && p.grant.Advertise > 0 {
-		s.advertise(p.Advertised(p.grant.Advertise, l.now))
+	canStartJobs := p.Listed && p.Rollout.Current != nil && p.grant.Advertise > 0
+	if p.listening() && canStartJobs {
+		p.session.advertise(p.Advertised(p.grant.Advertise, l.now))
 	}
 	return time.Time{}
 }
@@ -78,55 +52,68 @@ func (l *Loop) listen(p *pool) {
 	l.effects.Go(func() {
 		defer cancel()
 		err := s.listener.Listen(ctx, req)
-		l.tell(p, func() {
-			p.session = nil
-			p.SessionEnded(p.report.Err, l.now)
-			p.report = github.Report{Saved: p.report.Saved, CredentialExpires: p.report.CredentialExpires}
-			if !s.closing {
-				p.report.Err = err
-				p.listenRetry.Fail(p.Key, listenRetryCap, l.now)
-			}
-		})
+		l.postTo(p, sessionEnded{s, err})
 	})
 }
 
-// reporter returns the function that takes in a session's reports. At the first news of
-// a scale set it waits for the pool's plan, which may close the session before it asks for a job.
+type sessionEnded struct {
+	session *session
+	err     error
+}
+
+func (f sessionEnded) applyTo(l *Loop, p *pool) {
+	p.session = nil
+	p.SessionEnded(p.report.Err, l.now)
+	p.report = github.Report{Saved: p.report.Saved, CredentialExpires: p.report.CredentialExpires}
+	if !f.session.closing {
+		p.report.Err = f.err
+		p.listenRetry.Fail(p.Key, listenRetryCap, l.now)
+	}
+}
+
+// reporter returns the function that posts a session's reports. After the first about a
+// scale set it waits for the pool's plan, which may close the session before it asks for a job.
 func (l *Loop) reporter(ctx context.Context, p *pool, s *session) func(github.Report) {
 	var scaleSet int64
 	return func(r github.Report) {
+		received := reportReceived{s, r}
 		if r.ScaleSetID == scaleSet {
-			l.tell(p, func() { l.takeReport(p, s, r) })
+			l.postTo(p, received)
 			return
 		}
 		scaleSet = r.ScaleSetID
-		planned := make(chan struct{})
-		l.tell(p, func() {
-			l.takeReport(p, s, r)
-			l.step(p)
-			close(planned)
-		})
+		stepped := make(chan struct{})
+		l.post(firstReportReceived{p, received, stepped})
 		select {
-		case <-planned:
+		case <-stepped:
 		case <-ctx.Done():
 		}
 	}
 }
 
-var jobEventKinds = map[github.JobEventKind]lifecycle.EventKind{
-	github.JobAssigned: lifecycle.JobAssigned, github.JobStarted: lifecycle.JobStarted, github.JobCompleted: lifecycle.JobCompleted,
+type firstReportReceived struct {
+	pool     *pool
+	received reportReceived
+	stepped  chan<- struct{}
 }
 
-func (l *Loop) takeReport(p *pool, s *session, r github.Report) {
-	for _, e := range r.Events {
-		if kind, known := jobEventKinds[e.Kind]; known {
-			queued := kind == lifecycle.JobAssigned && p.fullness.MayHaveQueued(l.now)
-			l.emit(p, lifecycle.Event{Kind: kind, Job: e.Job, MayHaveQueued: queued})
-		}
-	}
-	if s.closing {
+func (f firstReportReceived) apply(l *Loop) {
+	f.received.applyTo(l, f.pool)
+	l.step(f.pool)
+	close(f.stepped)
+}
+
+type reportReceived struct {
+	session *session
+	report  github.Report
+}
+
+func (f reportReceived) applyTo(l *Loop, p *pool) {
+	r := f.report
+	l.emitJobEvents(p, r.Events)
+	if f.session.closing {
 		p.Heard(github.Report{Events: r.Events}, l.now)
-		if s.set.Name == p.set.Name && s.set.RunnerGroup == p.set.RunnerGroup {
+		if sameScaleSet(f.session.set, p.set) {
 			p.report.Saved = r.Saved
 		}
 		return
@@ -139,9 +126,12 @@ func (l *Loop) takeReport(p *pool, s *session, r github.Report) {
 	p.report = r
 }
 
+// listening reports that the pool has a session, and is not closing it.
+func (p *pool) listening() bool { return p.session != nil && !p.session.closing }
+
 // advertised is the capacity that the pool asks GitHub for. Zero means that it is not asking.
 func (p *pool) advertised() int {
-	if p.session == nil || p.session.closing {
+	if !p.listening() {
 		return 0
 	}
 	return p.session.advertised

@@ -44,7 +44,8 @@ func (l *Loop) poolStatus(p *pool) lifecycle.PoolStatus {
 		Reserved: min(p.policy.Reserved, p.policy.Max), Withheld: p.grant.Withheld,
 		Exits: maps.Clone(p.exits),
 	}
-	s.Warnings, s.Withheld.Needs = p.warnings(s.Health), maps.Clone(s.Withheld.Needs)
+	s.Warnings = p.warnings(s.Health)
+	s.Withheld.Needs = maps.Clone(s.Withheld.Needs)
 	if p.Open() && p.grant.Withheld.Reason != admission.TooLarge {
 		s.Guarantee = p.grant.Guarantee
 	}
@@ -62,7 +63,8 @@ func (l *Loop) poolStatus(p *pool) lifecycle.PoolStatus {
 	s.FullSeconds = p.fullness.Total(l.now).Seconds()
 	s.HandedBack = p.HandedBack()
 	if rev := p.Rollout.Serving(); rev != nil {
-		s.Image, s.SpecHash = rev.Resolved.Image, rev.Hash
+		s.Image = rev.Resolved.Image
+		s.SpecHash = rev.Hash
 	}
 	if p.Listed || len(p.Workers) > 0 {
 		s.Workers = make([]lifecycle.WorkerStatus, len(p.Workers))

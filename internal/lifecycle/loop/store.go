@@ -40,50 +40,20 @@ func newStore(dir *statedir.Dir) store {
 
 func (s *store) record(key poolKey) statedir.Pool { return s.records[key] }
 
-func (s *store) paused(profile string) bool {
-	if s.state.AllPaused {
-		return !slices.Contains(s.state.Resumed, profile)
-	}
-	return slices.Contains(s.state.Paused, profile)
-}
-
-// setPaused pauses or resumes a profile, or all if none is named. The channel gets the result of saving that.
-func (s *store) setPaused(profile string, paused bool) <-chan error {
-	state := &s.state
-	exceptions := &state.Paused
-	if state.AllPaused {
-		exceptions = &state.Resumed
-	}
-	*exceptions = slices.DeleteFunc(slices.Clone(*exceptions), func(name string) bool { return name == profile })
-	switch {
-	case profile == "":
-		state.AllPaused, state.Paused, state.Resumed = paused, nil, nil
-	case paused != state.AllPaused:
-		*exceptions = append(*exceptions, profile)
-	}
-	saved := make(chan error, 1)
-	s.waiting = append(s.waiting, saved)
-	s.unsaved, s.urgent = true, true
-	return saved
-}
-
-// forgetPauses drops what Pause and Resume have said about the profiles that a config lacks.
-func (s *store) forgetPauses(configured []PoolConfig) {
-	removed := func(name string) bool {
-		return !slices.ContainsFunc(configured, func(p PoolConfig) bool { return p.Spec.Name == name })
-	}
-	for _, names := range []*[]string{&s.state.Paused, &s.state.Resumed} {
-		if slices.ContainsFunc(*names, removed) {
-			*names = slices.DeleteFunc(slices.Clone(*names), removed)
-			s.unsaved = true
-		}
-	}
-}
-
 func (s *store) addScaleSet(set statedir.ScaleSet) {
 	if !slices.Contains(s.state.ScaleSets, set) {
-		s.state.ScaleSets, s.unsaved = append(slices.Clip(s.state.ScaleSets), set), true
+		s.state.ScaleSets = append(slices.Clip(s.state.ScaleSets), set)
+		s.unsaved = true
 	}
+}
+
+// saveAtOnce has the state written without waiting for the spacing. The channel gets the result.
+func (s *store) saveAtOnce() <-chan error {
+	saved := make(chan error, 1)
+	s.waiting = append(s.waiting, saved)
+	s.unsaved = true
+	s.urgent = true
+	return saved
 }
 
 func (s *store) snapshot() statedir.State {
@@ -97,51 +67,79 @@ func (s *store) snapshot() statedir.State {
 // updateRecord notes what the next process must know of a pool.
 func (l *Loop) updateRecord(p *pool) {
 	record := statedir.Pool{
-		Profile: p.key.profile, Scope: p.key.scope, ScaleSet: p.set.Name, RunnerGroup: p.set.RunnerGroup,
-		Listener: p.report.Saved, Due: p.Due(), Backlog: p.Backlog(l.now),
-		HandedBack: p.HandedBack(), Awaited: p.Awaited(l.now),
+		Profile:     p.key.profile,
+		Scope:       p.key.scope,
+		ScaleSet:    p.set.Name,
+		RunnerGroup: p.set.RunnerGroup,
+		Listener:    p.report.Saved,
+		Due:         p.Due(),
+		Backlog:     p.Backlog(l.now),
+		HandedBack:  p.HandedBack(),
+	}
+	if record.Backlog > 0 {
+		record.Awaited = p.Awaited(l.now)
 	}
 	for _, leases := range p.claim.Leases {
 		record.Charge = append(record.Charge, statedir.Charge{Cost: leases.Cost, Workers: leases.Working + leases.Spare + leases.Leaving})
 	}
+
+	before := l.store.record(p.key)
 	// After a crash, a session that was not saved locks the next one out until it lapses.
-	if record.Listener != l.store.records[p.key].Listener {
+	if record.Listener != before.Listener {
 		l.store.urgent = true
 	}
-	if !reflect.DeepEqual(record, l.store.records[p.key]) {
-		l.store.records[p.key], l.store.unsaved = record, true
+	if !reflect.DeepEqual(record, before) {
+		l.store.records[p.key] = record
+		l.store.unsaved = true
 	}
 }
 
+// save begins to write the state, if that is due.
 func (l *Loop) save() {
 	s := &l.store
 	early := l.now.Before(s.next) && !s.urgent
 	if !s.unsaved || s.saving || early {
 		return
 	}
-	s.unsaved, s.urgent, s.saving = false, false, true
-	state, waiting := s.snapshot(), s.waiting
+	s.unsaved = false
+	s.urgent = false
+	s.saving = true
+	state := s.snapshot()
+	waiting := s.waiting
 	s.waiting = nil
 	l.effects.Go(func() {
 		err := s.dir.Save(state)
 		for _, saved := range waiting {
 			saved <- err
 		}
-		l.post(func() {
-			if s.err == nil {
-				l.warn(err)
-			}
-			pause := saveSpacing
-			if s.err = err; err != nil {
-				s.unsaved, pause = true, saveRetry
-			}
-			s.saving = false
-			s.next = l.now.Add(pause)
-			l.after(pause, func() {}) // every fact is followed by a call of save
-		})
+		l.post(stateSaved{err})
 	})
 }
 
+type stateSaved struct{ err error }
+
+func (f stateSaved) apply(l *Loop) {
+	s := &l.store
+	if s.err == nil {
+		l.warn(f.err)
+	}
+	s.err = f.err
+	spacing := saveSpacing
+	if f.err != nil {
+		s.unsaved = true
+		spacing = saveRetry
+	}
+	s.saving = false
+	s.next = l.now.Add(spacing)
+	l.postAfter(spacing, saveSpacingEnded{})
+}
+
+// saveSpacingEnded only wakes the loop, which calls save after every fact.
+type saveSpacingEnded struct{}
+
+func (saveSpacingEnded) apply(*Loop) {}
+
+// saveLast writes the state once the loop has stopped.
 func (l *Loop) saveLast() {
 	l.now = time.Now()
 	l.warn(l.writeRunnerNotes(l.runTimes()))

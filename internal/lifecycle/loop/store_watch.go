@@ -21,14 +21,18 @@ func (l *Loop) watchStore(dir *statedir.Dir) {
 			return
 		case <-checks.C:
 			if !dir.Intact() {
-				l.post(func() { l.store.unsaved = true })
+				l.post(stateMissing{})
 			}
 		case loss := <-dir.Losses():
 			if errors.Is(loss, statedir.ErrTaken) {
 				l.detach() // closing the directory gives Run its error
 				return
 			}
-			l.post(func() { l.warn(loss) })
+			l.post(warningRaised{loss})
 		}
 	}
 }
+
+type stateMissing struct{}
+
+func (stateMissing) apply(l *Loop) { l.store.unsaved = true }

@@ -42,10 +42,12 @@ func (l *Loop) deleteScaleSetsAndImages(ctx context.Context) error {
 	var kept []statedir.ScaleSet
 	for _, set := range l.store.state.ScaleSets {
 		if err := l.deleteScaleSet(ctx, set); err != nil {
-			kept, faults = append(kept, set), append(faults, err)
+			kept = append(kept, set)
+			faults = append(faults, err)
 		}
 	}
-	if l.store.state.ScaleSets = kept; len(kept) == 0 {
+	l.store.state.ScaleSets = kept
+	if len(kept) == 0 {
 		clear(l.store.records)
 	}
 	for _, s := range l.backends {

@@ -1,10 +1,8 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"sync"
 	"time"
 
@@ -60,16 +58,39 @@ func (l *Loop) follow(p *pool, w *plan.Worker) {
 	}
 	l.record(p, w, f)
 	l.effects.Go(func() {
-		f.read(ctx, func(sign plan.Sign, at time.Time) { l.tell(p, func() { p.Saw(w, sign, at, l.now) }) })
+		f.read(ctx, func(sign plan.Sign, at time.Time) { l.postTo(p, signSeen{w, sign, at}) })
 	})
 	l.effects.Go(func() {
-		exit, ended := f.wait(ctx, func(err error) { l.tell(p, func() { p.Watched(w, err, l.now) }) })
+		exit, ended := f.wait(ctx, func(err error) { l.postTo(p, waitErrorChanged{w, err}) })
 		if ended {
 			output := f.outputAtExit(ctx, exit)
-			l.tell(p, func() { p.Exited(w, exit, output, l.now) })
+			l.postTo(p, workerExited{w, exit, output})
 		}
 	})
 }
+
+type signSeen struct {
+	worker *plan.Worker
+	sign   plan.Sign
+	at     time.Time
+}
+
+func (f signSeen) applyTo(l *Loop, p *pool) { p.Saw(f.worker, f.sign, f.at, l.now) }
+
+type waitErrorChanged struct {
+	worker *plan.Worker
+	err    error // nil once Wait works again
+}
+
+func (f waitErrorChanged) applyTo(l *Loop, p *pool) { p.Watched(f.worker, f.err, l.now) }
+
+type workerExited struct {
+	worker *plan.Worker
+	exit   *backend.Exit // nil if it vanished
+	output []string
+}
+
+func (f workerExited) applyTo(l *Loop, p *pool) { p.Exited(f.worker, f.exit, f.output, l.now) }
 
 // followBeforeDestroy reads the output of a worker that was never followed, if it may have something to tell.
 func (l *Loop) followBeforeDestroy(p *pool, w *plan.Worker) {
@@ -89,9 +110,9 @@ func (l *Loop) followBeforeDestroy(p *pool, w *plan.Worker) {
 
 // unfollow takes in the last of a destroyed worker's output.
 func (l *Loop) unfollow(p *pool, w *plan.Worker) {
-	h := l.ioOf(p, w)
-	l.endRecording(h.recording)
-	if f := h.follower; f != nil {
+	wio := l.ioOf(p, w)
+	l.endRecording(wio.recording)
+	if f := wio.follower; f != nil {
 		f.stop()
 		p.LastWords(w, f.lastLines())
 		p.PrintedResult(w, f.lastResult())
@@ -115,7 +136,7 @@ func (f *follower) wait(ctx context.Context, reportError func(error)) (*backend.
 			return nil, false
 		case !renewed:
 			reportError(err)
-			f.pause(ctx, &retry)
+			f.backOff(ctx, &retry)
 		case retry.Failures > 0:
 			reportError(nil)
 			retry = plan.Backoff{}
@@ -140,108 +161,7 @@ func (f *follower) outputAtExit(ctx context.Context, exit *backend.Exit) []strin
 	return f.lastLines()
 }
 
-func (f *follower) lastLines() []string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.tail.Lines()
-}
-
-// lines yields the output after a cursor, without the job message.
-func (f *follower) lines(ctx context.Context, cursor string) iter.Seq[backend.Line] {
-	return runnerlog.WithoutJobMessage(cursor, func(after string) iter.Seq[backend.Line] { return f.rawLines(ctx, after) })
-}
-
-// rawLines yields the output after a backend's cursor, to its end, through any outage.
-func (f *follower) rawLines(ctx context.Context, cursor string) iter.Seq[backend.Line] {
-	return func(yield func(backend.Line) bool) {
-		var retry plan.Backoff
-		for ctx.Err() == nil {
-			call, cancel := context.WithTimeout(ctx, outputRenewal)
-			var failure error
-			for line, err := range f.backend.Output(call, backend.OutputRequest{Name: f.name, After: cursor}) {
-				if failure = err; err != nil {
-					break
-				}
-				if cursor, retry = line.Cursor, (plan.Backoff{}); !yield(line) {
-					cancel()
-					return
-				}
-			}
-			renewed := call.Err() != nil
-			cancel()
-			switch {
-			case renewed:
-			case failure == nil:
-				return
-			case errors.Is(failure, backend.ErrNotFound):
-				if cursor != "" { // it has gone with whatever it printed after that
-					yield(backend.Line{Time: time.Now(), Cursor: cursor, Gap: true})
-				}
-				return
-			default:
-				f.noteFailure()
-				f.pause(ctx, &retry)
-			}
-		}
-	}
-}
-
-// read reads the output from its start, and passes on its signs. A job can print
-// as many as it likes, so once there is one, only the first of each kind counts.
-func (f *follower) read(ctx context.Context, saw func(plan.Sign, time.Time)) {
-	seen := map[plan.SignKind]bool{}
-	for line := range f.lines(ctx, "") {
-		sign := plan.ReadSign(line.Text)
-		f.keep(line.Text, sign)
-		f.relay.send(line)
-		if sign.Kind == plan.Nothing || (seen[plan.Running] && seen[sign.Kind]) {
-			continue
-		}
-		seen[sign.Kind] = true
-		saw(sign, line.Time)
-		if sign.Kind == plan.Running {
-			close(f.sawJob)
-		}
-	}
-	f.relay.close(ctx.Err() == nil)
-	close(f.drained)
-}
-
-func (f *follower) keep(text string, sign plan.Sign) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.tail.Add(text)
-	f.result = cmp.Or(sign.Result, f.result)
-	f.lineAt = time.Now()
-}
-
-func (f *follower) lastResult() string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.result
-}
-
-func (f *follower) noteFailure() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.failedAt = time.Now()
-}
-
-// failing reports whether the output could not be read at the latest tries.
-func (f *follower) failing() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.failedAt.After(f.lineAt) && time.Since(f.failedAt) <= followRetryCap
-}
-
-// quietSince returns the time since which the worker is known to have printed nothing.
-func (f *follower) quietSince() time.Time {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return timing.Latest(f.lineAt, f.failedAt)
-}
-
-func (f *follower) pause(ctx context.Context, retry *plan.Backoff) {
+func (f *follower) backOff(ctx context.Context, retry *plan.Backoff) {
 	retry.Fail(f.name, followRetryCap, time.Now())
 	timing.Sleep(ctx, time.Until(retry.Until))
 }

@@ -15,22 +15,31 @@ const sampleEvery = 5 * time.Second
 
 // inspect finds out what a worker has been doing lately.
 func (l *Loop) inspect(p *pool, w *plan.Worker) {
-	f, b, name := l.ioOf(p, w).follower, w.Backend, w.Name
+	f := l.ioOf(p, w).follower
+	b := w.Backend
+	name := w.Name
 	l.effects.Go(func() {
 		var activity plan.Activity
 		if sampler, ok := backend.As[backend.Sampler](b); ok {
-			activity.Computing = computes(l.ctx, sampler, name)
+			activity.Computing = usesCPU(l.ctx, sampler, name)
 		}
 		if f != nil {
 			activity.QuietSince = f.quietSince()
 		}
-		l.tell(p, func() { p.Inspected(w, activity, l.now) })
+		l.postTo(p, workerInspected{w, activity})
 	})
 }
 
-// computes watches a worker until it is seen to use the CPU, or has not for [plan.ExitGrace].
+type workerInspected struct {
+	worker   *plan.Worker
+	activity plan.Activity
+}
+
+func (f workerInspected) applyTo(l *Loop, p *pool) { p.Inspected(f.worker, f.activity, l.now) }
+
+// usesCPU watches a worker until it is seen to use the CPU, or has not for [plan.ExitGrace].
 // One sample covers only a few seconds, and may fail.
-func computes(ctx context.Context, sampler backend.Sampler, name string) bool {
+func usesCPU(ctx context.Context, sampler backend.Sampler, name string) bool {
 	ctx, cancel := context.WithTimeout(ctx, plan.ExitGrace)
 	defer cancel()
 	for {

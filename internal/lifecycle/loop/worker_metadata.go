@@ -28,11 +28,13 @@ func (m workerMetadata) encode() map[string]string {
 // reports whether they name a pool. An unreadable cost is nil.
 func decodeMetadata(metadata map[string]string) (workerMetadata, bool) {
 	m := workerMetadata{pool: poolKey{metadata["profile"], metadata["scope"]}, hash: metadata["spec"]}
-	if json.Unmarshal([]byte(metadata["cost"]), &m.cost) != nil || m.cost.Validate() != nil {
+	err := json.Unmarshal([]byte(metadata["cost"]), &m.cost)
+	if err != nil || m.cost.Validate() != nil {
 		m.cost = nil
 	}
 	// A worker with no list is from before workers were confined.
-	if json.Unmarshal([]byte(metadata["allow"]), &m.allow) != nil {
+	err = json.Unmarshal([]byte(metadata["allow"]), &m.allow)
+	if err != nil {
 		m.allow = []string{allow.Everything}
 	}
 	return m, m.pool.profile != "" && m.pool.scope != ""

@@ -21,66 +21,7 @@ const (
 	// A worker that still runs has no last line. One that has been silent for
 	// this long is taken to have said all.
 	quietTime = 250 * time.Millisecond
-	// relayLength is how many lines a recorder may fall behind before it needs a stream of its own.
-	relayLength = 256
 )
-
-// A relay passes a follower's lines on to a recorder, so that the backend is
-// read once for both. It never holds the follower up: when it is full, it closes.
-type relay struct {
-	lines  chan backend.Line
-	closed bool
-	// complete reports, once lines is closed, that it carried the output to its end.
-	complete bool
-}
-
-func newRelay() *relay { return &relay{lines: make(chan backend.Line, relayLength)} }
-
-// send offers a line. A nil relay takes none.
-func (r *relay) send(line backend.Line) {
-	if r == nil || r.closed {
-		return
-	}
-	select {
-	case r.lines <- line:
-	default:
-		r.close(false)
-	}
-}
-
-func (r *relay) close(complete bool) {
-	if r == nil || r.closed {
-		return
-	}
-	r.closed = true
-	r.complete = complete
-	close(r.lines)
-}
-
-// recorderLines yields the output after a cursor: from the relay as far as that goes, and then from the backend.
-func (f *follower) recorderLines(ctx context.Context, cursor string) iter.Seq[backend.Line] {
-	if f.relay == nil || cursor != "" {
-		return f.lines(ctx, cursor)
-	}
-	return func(yield func(backend.Line) bool) {
-		for ctx.Err() == nil {
-			select {
-			case <-ctx.Done():
-			case line, open := <-f.relay.lines:
-				if !open {
-					if !f.relay.complete {
-						f.lines(ctx, cursor)(yield)
-					}
-					return
-				}
-				cursor = cmp.Or(line.Cursor, cursor)
-				if !yield(line) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // recording is a call of Record.
 type recording struct {
@@ -116,14 +57,22 @@ func (l *Loop) record(p *pool, w *plan.Worker, f *follower) {
 		defer cancel()
 		err := l.recorder.Record(ctx, request)
 		close(r.done)
-		failed := err != nil && ctx.Err() == nil
-		l.post(func() {
-			delete(l.recordings, r)
-			if failed {
-				l.warn(fmt.Errorf("record %s: %w", request.Worker, err))
-			}
-		})
+		ended := recordingEnded{recording: r}
+		if err != nil && ctx.Err() == nil {
+			ended.err = fmt.Errorf("record %s: %w", request.Worker, err)
+		}
+		l.post(ended)
 	}()
+}
+
+type recordingEnded struct {
+	recording *recording
+	err       error
+}
+
+func (f recordingEnded) apply(l *Loop) {
+	delete(l.recordings, f.recording)
+	l.warn(f.err)
 }
 
 // offer yields a worker's lines after a cursor, and then a gap if they have been truncated.
@@ -151,19 +100,19 @@ func (r *recording) offer(ctx context.Context, f *follower, cursor string) iter.
 // await returns once the recorder has a worker's last lines. If ctx ends first, it reports false.
 func (r *recording) await(ctx context.Context, exited bool) bool {
 	for {
-		var look <-chan time.Time
+		var recheck <-chan time.Time
 		if !exited {
 			if since := r.waitingSince.Load(); since != nil && time.Since(*since) >= quietTime {
 				return true
 			}
-			look = time.After(quietTime / 5)
+			recheck = time.After(quietTime / 5)
 		}
 		select {
 		case <-r.done:
 			return true
 		case <-ctx.Done():
 			return false
-		case <-look:
+		case <-recheck:
 		}
 	}
 }
@@ -186,7 +135,7 @@ func (l *Loop) endRecording(r *recording) {
 		case <-l.ctx.Done():
 		case <-time.After(recordGrace):
 			r.cancel()
-			l.post(func() { delete(l.recordings, r) })
+			l.post(recordingEnded{recording: r})
 		}
 	})
 }
