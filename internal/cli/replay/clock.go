@@ -16,17 +16,17 @@ type clock struct {
 }
 
 type event struct {
-	at     time.Time
-	order  int // among those of one instant
-	happen func()
+	at    time.Time
+	order int // among those of one instant
+	run   func()
 }
 
-func (c *clock) at(t time.Time, happen func()) {
+func (c *clock) at(t time.Time, run func()) {
 	c.count++
-	heap.Push(&c.events, &event{timing.Latest(t, c.now), c.count, happen})
+	heap.Push(&c.events, &event{timing.Latest(t, c.now), c.count, run})
 }
 
-func (c *clock) after(d time.Duration, happen func()) { c.at(c.now.Add(d), happen) }
+func (c *clock) after(d time.Duration, run func()) { c.at(c.now.Add(d), run) }
 
 // tick plays the next instant at which anything happens, and reports whether there was one.
 func (c *clock) tick() bool {
@@ -37,7 +37,7 @@ func (c *clock) tick() bool {
 	for len(c.events) > 0 && c.events[0].at.Equal(c.now) {
 		next := c.events[0]
 		heap.Pop(&c.events)
-		next.happen()
+		next.run()
 	}
 	return true
 }

@@ -16,28 +16,29 @@ import (
 const (
 	// warmUp is how long the manager runs before the first job.
 	warmUp = time.Hour
-	// macOSGuests is how many of them a host runs.
+	// macOSGuests is how many macOS VMs one host may run.
 	macOSGuests = 2
 )
 
 // host stands in for the manager's loop: it joins the pools to admission and to the clock.
 type host struct {
 	clock
-	past           *past
+	recording      *recording
 	pools          []*pool
 	byProfile      map[string][]*pool
 	budget, limits profile.Quantities
-	stale          bool // admission has news to hear
-	unsettled      int  // jobs that have yet to start or go away
+	needsSync      bool // a claim or a policy has changed since the last Sync
+	pendingJobs    int  // jobs that have yet to start or go away
 }
 
-func newHost(pools []pitcrew.Pool, budget profile.Quantities, past *past) *host {
-	h := &host{past: past, budget: budget, byProfile: map[string][]*pool{}, unsettled: len(past.jobs)}
-	h.now = past.jobs[0].arrived.Add(-warmUp)
+func newHost(pools []pitcrew.Pool, budget profile.Quantities, recorded *recording) *host {
+	h := &host{recording: recorded, budget: budget, byProfile: map[string][]*pool{}, pendingJobs: len(recorded.jobs)}
+	h.now = recorded.jobs[0].arrived.Add(-warmUp)
 	for _, want := range pools {
 		p := newPool(h, want)
-		h.pools, h.byProfile[p.Spec.Name] = append(h.pools, p), append(h.byProfile[p.Spec.Name], p)
-		if p.class.macOS {
+		h.pools = append(h.pools, p)
+		h.byProfile[p.Spec.Name] = append(h.byProfile[p.Spec.Name], p)
+		if p.recorded.macOS {
 			h.limits = profile.Quantities{profile.MacOSVMs: macOSGuests}
 		}
 	}
@@ -52,30 +53,43 @@ func (h *host) run(ctx context.Context) error {
 	}
 	defer member.Close()
 
-	h.expect(h.past.jobs)
-	giveUp := h.past.jobs[len(h.past.jobs)-1].arrived.Add(queueLife)
-	for more := true; more && (h.now.Before(h.past.until) || h.unsettled > 0 && h.now.Before(giveUp)); more = h.tick() {
-		for h.step(); h.stale; h.step() {
+	h.scheduleArrivals(h.recording.jobs)
+	for !h.finished() {
+		h.step()
+		for h.needsSync {
 			if err := h.admit(ctx, member); err != nil {
 				return fmt.Errorf("replay admission: %w", err)
 			}
+			h.step()
+		}
+		if !h.tick() {
+			break
 		}
 	}
 	return nil
 }
 
-// expect has the jobs arrive, with one of them on the clock at a time.
-func (h *host) expect(jobs []*job) {
+// finished reports whether the period is over, and every job has started or timed out.
+func (h *host) finished() bool {
+	if h.now.Before(h.recording.until) {
+		return false
+	}
+	last := h.recording.jobs[len(h.recording.jobs)-1]
+	return h.pendingJobs <= 0 || !h.now.Before(last.arrived.Add(queueTimeout))
+}
+
+// scheduleArrivals queues each job at its time. Only the next one is on the clock, which keeps the heap small.
+func (h *host) scheduleArrivals(jobs []*job) {
 	if len(jobs) == 0 {
 		return
 	}
-	h.at(jobs[0].arrived.Add(-jobs[0].lead), func() {
+	h.at(jobs[0].arrived.Add(-jobs[0].queuedEarly), func() {
 		if p, _ := h.route(jobs[0]); p != nil {
 			p.set.queue(jobs[0])
 		} else {
-			h.unsettled--
+			h.pendingJobs--
 		}
-		h.expect(jobs[1:])
+		h.scheduleArrivals(jobs[1:])
 	})
 }
 
@@ -89,7 +103,7 @@ func (h *host) route(j *job) (_ *pool, exact bool) {
 	return pools[max(0, i)], i >= 0
 }
 
-// step plans for every pool that has had news.
+// step plans for every pool that has changed.
 func (h *host) step() {
 	for _, p := range h.pools {
 		for p.dirty {
@@ -102,7 +116,8 @@ func (h *host) admit(ctx context.Context, member admission.Member) error {
 	state := admission.State{Budget: h.budget, Limits: h.limits, Pools: make([]admission.Pool, len(h.pools))}
 	policies := make([]admission.Policy, len(h.pools))
 	for i, p := range h.pools {
-		state.Pools[i], policies[i] = p.claim, p.policy
+		state.Pools[i] = p.claim
+		policies[i] = p.policy
 	}
 	var costs map[string]profile.Quantities
 	state.Policies, costs = plan.Merge(policies)
@@ -110,14 +125,18 @@ func (h *host) admit(ctx context.Context, member admission.Member) error {
 	if err != nil {
 		return err
 	}
-	h.stale = false
+	h.needsSync = false
 	for i, p := range h.pools {
 		g := decision.Grants[i]
-		if p.asking || plan.Stirs(g, p.grant) {
+		if p.awaitingGrant || plan.Stirs(g, p.grant) {
 			p.Grant(g, costs[p.Spec.Name])
 			p.dirty = true
 		}
-		p.grant, p.asking, h.stale = g, false, h.stale || g.Start > 0
+		p.grant = g
+		p.awaitingGrant = false
+		if g.Start > 0 {
+			h.needsSync = true
+		}
 	}
 	return nil
 }

@@ -13,39 +13,42 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// pool is a plan.Pool with a modelled world around it.
+// pool is a plan.Pool with a model of its backend and of its scale set.
 type pool struct {
 	plan.Pool
-	host    *host
-	profile profile.Profile
-	backend backend.Backend // only its type is looked at
-	scope   string
-	class   *class
-	set     scaleSet
-	random  *rand.Rand
+	host     *host
+	profile  profile.Profile
+	backend  backend.Backend // only its type is looked at
+	scope    string
+	recorded *profileRecording
+	set      scaleSet
+	random   *rand.Rand
 
-	claim  admission.Pool
-	policy admission.Policy
-	grant  admission.Grant
-	trial  bool
-	asking bool // the next grant answers a change of claim or policy
-	dirty  bool
-	alarm  time.Time // the earliest step that is on the clock
+	claim         admission.Pool
+	policy        admission.Policy
+	grant         admission.Grant
+	trial         bool
+	awaitingGrant bool // the next grant answers a change of claim or policy
+	dirty         bool
+	nextWake      time.Time // the earliest step that is on the clock
 
-	machines map[*plan.Worker]*machine
-	made     int
-	idle     time.Duration // of the workers that are idle no longer
-	guessed  map[Step]bool
+	workers        map[*plan.Worker]*worker
+	workersCreated int
+	idle           time.Duration // of the workers that are idle no longer
+	untimed        map[Step]bool
 }
 
 func newPool(h *host, want pitcrew.Pool) *pool {
 	p := &pool{
 		host: h, profile: want.Profile, backend: want.Backend, scope: want.Scope.URL(), dirty: true,
-		random: rand.New(rand.NewPCG(1, 1)), machines: map[*plan.Worker]*machine{}, guessed: map[Step]bool{},
+		random: rand.New(rand.NewPCG(1, 1)), workers: map[*plan.Worker]*worker{}, untimed: map[Step]bool{},
 	}
 	p.Respec(want.Profile.Spec().WithDefaults())
-	p.Key, p.Capacity, p.Listed = p.Spec.Name+" "+p.scope, want.Profile.Capacity(h.now), true
-	p.class, p.set = h.past.class(p.Spec.Name), scaleSet{pool: p}
+	p.Key = p.Spec.Name + " " + p.scope
+	p.Capacity = want.Profile.Capacity(h.now)
+	p.Listed = true
+	p.recorded = h.recording.profile(p.Spec.Name)
+	p.set = scaleSet{pool: p}
 	return p
 }
 
@@ -56,14 +59,21 @@ func (p *pool) step() {
 	if until := p.Capacity.Until; !until.IsZero() && !now.Before(until) {
 		p.Capacity = p.profile.Capacity(now)
 	}
-	p.wakeAt(p.Settle(now, p.name, p.perform))
+	p.wakeAt(p.Settle(now, p.nextWorkerName, p.perform))
 	p.wakeAt(p.Capacity.Until)
 	p.Changes() // nobody observes them
 
 	claim, trial := p.Claim(now)
-	claim.Profile, claim.Scope = p.Spec.Name, p.scope
-	if policy := p.Policy(); !reflect.DeepEqual(claim, p.claim) || !reflect.DeepEqual(policy, p.policy) || trial != p.trial {
-		p.claim, p.policy, p.trial, p.asking, p.host.stale = claim, policy, trial, true, true
+	claim.Profile = p.Spec.Name
+	claim.Scope = p.scope
+	policy := p.Policy()
+	unchanged := reflect.DeepEqual(claim, p.claim) && reflect.DeepEqual(policy, p.policy) && trial == p.trial
+	if !unchanged {
+		p.claim = claim
+		p.policy = policy
+		p.trial = trial
+		p.awaitingGrant = true
+		p.host.needsSync = true
 	}
 
 	if !p.WantsSession(now) {
@@ -71,22 +81,29 @@ func (p *pool) step() {
 		return
 	}
 	if !p.Demand.Known {
-		p.set.tell()
+		p.set.scheduleReport()
 	}
 	p.set.advertise(p.Advertised(p.grant.Advertise, now))
 }
 
-func (p *pool) name() string {
-	p.made++
-	return strconv.Itoa(p.made)
+func (p *pool) nextWorkerName() string {
+	p.workersCreated++
+	return strconv.Itoa(p.workersCreated)
 }
 
-// wakeAt has the pool stepped at a time, unless that is zero or an earlier step will ask again.
+// wakeAt schedules a step at t, unless t has passed or an earlier step is already scheduled.
 func (p *pool) wakeAt(t time.Time) {
-	if now := p.host.now; t.After(now) && (!p.alarm.After(now) || t.Before(p.alarm)) {
-		p.alarm = t
-		p.host.at(t, func() { p.dirty = p.dirty || p.alarm.Equal(t) })
+	now := p.host.now
+	wakesSooner := p.nextWake.After(now) && !p.nextWake.After(t)
+	if !t.After(now) || wakesSooner {
+		return
 	}
+	p.nextWake = t
+	p.host.at(t, func() {
+		if p.nextWake.Equal(t) {
+			p.dirty = true
+		}
+	})
 }
 
 // after gives the pool a fact once some time has passed.

@@ -17,20 +17,20 @@ const (
 	// leadIn is how much is played before the period, so that the period begins
 	// with the jobs and idle workers that were there.
 	leadIn = 24 * time.Hour
-	// handOver is how near to another job's end an assignment is taken to have waited for that end.
-	handOver = 250 * time.Millisecond
+	// handoverWindow is how close to another job's end an assignment must be, to count as having waited for that end.
+	handoverWindow = 250 * time.Millisecond
 )
 
-// past is what a replay needs of history.
-type past struct {
+// recording is what a replay needs of history.
+type recording struct {
 	period
-	jobs    []*job // in order of arrival
-	classes map[string]*class
+	jobs     []*job // in order of arrival
+	profiles map[string]*profileRecording
 	// pickUps are how long GitHub took to start a job on a runner that was waiting.
 	pickUps []time.Duration
 }
 
-// period is the time that is measured: from its first job to the last news of any.
+// period is the time that is measured: from its first job to the last event of any job.
 type period struct{ from, until time.Time }
 
 // overlap is how much of a stretch lies in the period. A zero end means that it goes on.
@@ -41,8 +41,8 @@ func (p period) overlap(begin, end time.Time) time.Duration {
 	return max(0, end.Sub(timing.Latest(begin, p.from)))
 }
 
-// class is what was recorded of one profile's workers.
-type class struct {
+// profileRecording is what was recorded of one profile's workers.
+type profileRecording struct {
 	timings
 	lengths  []time.Duration // of the jobs that ended
 	finishes []time.Time     // when GitHub heard of those ends
@@ -55,14 +55,14 @@ type job struct {
 	order          int
 	profile, scope string
 	// arrived is when it was queued, or else assigned, by this host's clock.
-	arrived time.Time
-	queued  bool // arrived is when it was queued
+	arrived        time.Time
+	queueTimeKnown bool // arrived is when it was queued
 	// lowerBound reports that it may have been queued for some time before it arrived.
 	lowerBound bool
-	// lead is how long before it arrived it is put in GitHub's queue.
-	lead time.Duration
-	// length lasts until its worker's exit, and windUp is the part of it after GitHub heard of its end.
-	length, windUp time.Duration
+	// queuedEarly is how long before it arrived it is put in GitHub's queue.
+	queuedEarly time.Duration
+	// length lasts until its worker's exit, and exitDelay is the part of it after GitHub heard of its end.
+	length, exitDelay time.Duration
 	// withdrawn is when a job that never started went away. It has no length.
 	withdrawn time.Time
 	ending    ending
@@ -70,7 +70,7 @@ type job struct {
 	measured           bool
 	recorded, replayed start
 
-	over bool // it has left the replay's GitHub
+	dequeued bool // it has left the replay's GitHub
 }
 
 // ending is what history knows of a job's end.
@@ -91,8 +91,8 @@ type start struct {
 	pickUp time.Duration
 }
 
-func read(entries iter.Seq2[history.Entry, error], since time.Time) (*past, error) {
-	p := &past{classes: map[string]*class{}}
+func readRecording(entries iter.Seq2[history.Entry, error], since time.Time) (*recording, error) {
+	p := &recording{profiles: map[string]*profileRecording{}}
 	for e, err := range entries {
 		if err != nil {
 			return nil, fmt.Errorf("read history: %w", err)
@@ -101,24 +101,24 @@ func read(entries iter.Seq2[history.Entry, error], since time.Time) (*past, erro
 			p.addJob(e.Job, e.Worker, since)
 		}
 		if e.Worker != nil {
-			p.class(e.Worker.Profile).addWorker(e.Worker)
+			p.profile(e.Worker.Profile).addWorker(e.Worker)
 		}
 	}
 	if !slices.ContainsFunc(p.jobs, func(j *job) bool { return j.measured }) {
 		return nil, ErrNoJobs
 	}
-	p.complete()
+	p.finish()
 	return p, nil
 }
 
-func (p *past) class(name string) *class {
-	if p.classes[name] == nil {
-		p.classes[name] = &class{}
+func (p *recording) profile(name string) *profileRecording {
+	if p.profiles[name] == nil {
+		p.profiles[name] = &profileRecording{}
 	}
-	return p.classes[name]
+	return p.profiles[name]
 }
 
-func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
+func (p *recording) addJob(h *history.Job, w *history.Worker, since time.Time) {
 	j := &job{profile: h.Profile, scope: h.Scope, arrived: cmp.Or(h.Started, h.Seen), recorded: start{at: h.Started, tier: h.Tier}}
 	j.lowerBound = h.Wait.LowerBound
 	if h.Wait.Total != nil {
@@ -134,7 +134,8 @@ func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
 		}
 	}
 	// GitHub's clock may differ from ours, so only the span between two of its times is used.
-	if j.queued = !h.QueuedAt.IsZero() && !h.AssignedAt.IsZero(); j.queued {
+	j.queueTimeKnown = !h.QueuedAt.IsZero() && !h.AssignedAt.IsZero()
+	if j.queueTimeKnown {
 		j.arrived = j.arrived.Add(-max(0, h.AssignedAt.Sub(h.QueuedAt)))
 	}
 
@@ -142,18 +143,21 @@ func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
 	if w != nil && w.Cause != lifecycle.CauseAbandoned {
 		end = timing.Latest(end, w.Exited) // the lease is held until then
 	}
-	switch c := p.class(h.Profile); {
+	c := p.profile(h.Profile)
+	switch {
 	case h.State == history.JobLapsed:
 		j.ending = unstarted
 		j.withdrawn = h.Seen.Add(h.LapsedAt.Sub(h.AssignedAt))
 	case h.Started.IsZero():
-		j.ending, j.withdrawn = unstarted, h.Ended
+		j.ending = unstarted
+		j.withdrawn = h.Ended
 	case !end.IsZero():
 		j.length = max(0, end.Sub(h.Started))
 		if !h.Ended.IsZero() && h.Ended.Before(end) {
-			j.windUp = min(j.length, end.Sub(h.Ended)+newsLag)
+			j.exitDelay = min(j.length, end.Sub(h.Ended)+reportDelay)
 		}
-		c.lengths, c.finishes = append(c.lengths, j.length), append(c.finishes, end.Add(-j.windUp))
+		c.lengths = append(c.lengths, j.length)
+		c.finishes = append(c.finishes, end.Add(-j.exitDelay))
 	case h.State == history.JobRunning:
 		j.ending = running
 	default:
@@ -163,39 +167,41 @@ func (p *past) addJob(h *history.Job, w *history.Worker, since time.Time) {
 	if !h.Seen.Before(since) && (p.from.IsZero() || j.arrived.Before(p.from)) {
 		p.from = j.arrived
 	}
-	p.until, p.jobs = timing.Latest(p.until, h.Seen, h.Started, end), append(p.jobs, j)
+	p.until = timing.Latest(p.until, h.Seen, h.Started, end)
+	p.jobs = append(p.jobs, j)
 }
 
-func (c *class) addWorker(w *history.Worker) {
-	c.learn(w)
+func (c *profileRecording) addWorker(w *history.Worker) {
+	c.addTimings(w)
 	c.macOS = c.macOS || w.Cost[profile.MacOSVMs] > 0
-	// Nobody knows when an abandoned worker exited.
-	if end := cmp.Or(w.JobStarted, w.Exited); !w.Launched.IsZero() && (!end.IsZero() || w.Cause != lifecycle.CauseAbandoned) {
+	end := cmp.Or(w.JobStarted, w.Exited)
+	endUnknown := end.IsZero() && w.Cause == lifecycle.CauseAbandoned // nobody saw it exit
+	if !w.Launched.IsZero() && !endUnknown {
 		c.idle = append(c.idle, period{w.Launched, cmp.Or(end, w.Ended)})
 	}
 }
 
-func (c *class) finishedNear(t time.Time) bool {
-	i, _ := slices.BinarySearchFunc(c.finishes, t.Add(-handOver), time.Time.Compare)
-	return i < len(c.finishes) && c.finishes[i].Sub(t) <= handOver
+func (c *profileRecording) finishedNear(t time.Time) bool {
+	i, _ := slices.BinarySearchFunc(c.finishes, t.Add(-handoverWindow), time.Time.Compare)
+	return i < len(c.finishes) && c.finishes[i].Sub(t) <= handoverWindow
 }
 
-// complete puts things in order, and fills in the ends that history lacks.
-func (p *past) complete() {
-	for _, c := range p.classes {
+// finish sorts the jobs and timings, and fills in the ends that history lacks.
+func (p *recording) finish() {
+	for _, c := range p.profiles {
 		slices.Sort(c.lengths)
 		slices.SortFunc(c.finishes, time.Time.Compare)
-		c.complete()
+		c.finish()
 	}
 	slices.SortStableFunc(p.jobs, func(a, b *job) int { return a.arrived.Compare(b.arrived) })
 	for i, j := range p.jobs {
 		j.order = i
-		if !j.queued && p.classes[j.profile].finishedNear(j.arrived) {
-			// It was in the queue already. Were the replay's end a moment sooner, it would miss the place that it got.
-			j.lead = 2 * handOver
+		if !j.queueTimeKnown && p.profiles[j.profile].finishedNear(j.arrived) {
+			// It was in the queue already. Queue it a little early, so that it still gets that place if the replayed job ends sooner.
+			j.queuedEarly = 2 * handoverWindow
 		}
 		var usual time.Duration
-		if lengths := p.classes[j.profile].lengths; len(lengths) > 0 {
+		if lengths := p.profiles[j.profile].lengths; len(lengths) > 0 {
 			usual = lengths[len(lengths)/2]
 		}
 		switch j.ending {
@@ -204,7 +210,7 @@ func (p *past) complete() {
 		case unseen:
 			j.length = usual
 		case unstarted:
-			j.withdrawn = cmp.Or(j.withdrawn, earlier(p.until, j.arrived.Add(queueLife)))
+			j.withdrawn = cmp.Or(j.withdrawn, earlier(p.until, j.arrived.Add(queueTimeout)))
 		}
 	}
 }

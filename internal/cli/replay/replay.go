@@ -26,28 +26,28 @@ var (
 // Run replays the jobs that have arrived since a time. The config must be valid.
 // None of its backends, scopes or admitter is called.
 func Run(ctx context.Context, reader *history.Reader, config pitcrew.Config, since time.Time) (Report, error) {
-	past, err := read(reader.Entries(ctx, since.Add(-leadIn)), since)
+	recorded, err := readRecording(reader.Entries(ctx, since.Add(-leadIn)), since)
 	if err != nil {
 		return Report{}, err
 	}
 	budget := config.Budget
 	if config.AutoBudget {
-		size, err := hostSize(ctx, reader, past)
+		size, err := hostSize(ctx, reader, recorded)
 		if err != nil {
 			return Report{}, err
 		}
 		budget = plan.AutoBudget(size, budget)
 	}
-	h := newHost(config.Pools, budget, past)
+	h := newHost(config.Pools, budget, recorded)
 	if err := h.run(ctx); err != nil {
 		return Report{}, err
 	}
 	return h.report(), nil
 }
 
-// hostSize is the last that was recorded of the manager's machine.
-func hostSize(ctx context.Context, reader *history.Reader, past *past) (profile.Quantities, error) {
-	samples, err := reader.HostSamples(ctx, past.from, past.until)
+// hostSize returns the last recorded size of the manager's machine.
+func hostSize(ctx context.Context, reader *history.Reader, recorded *recording) (profile.Quantities, error) {
+	samples, err := reader.HostSamples(ctx, recorded.from, recorded.until)
 	if err != nil {
 		return nil, err
 	}

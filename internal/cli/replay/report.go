@@ -9,9 +9,9 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// A Report sets a replay beside what happened.
+// A Report compares a replay with what happened.
 type Report struct {
-	// From is when the first job arrived, and Until the last news of any.
+	// From is when the first job arrived, and Until the last event of any job.
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until"`
 	// Budget is the one that was replayed. Empty means none.
@@ -77,15 +77,16 @@ type Outcome struct {
 func (r Report) Price(hourly map[string]float64) {
 	for i := range r.Profiles {
 		if p := &r.Profiles[i]; hourly[p.Name] > 0 {
-			p.Recorded.IdleCost, p.Replayed.IdleCost = new(p.Recorded.IdleHours*hourly[p.Name]), new(p.Replayed.IdleHours*hourly[p.Name])
+			p.Recorded.IdleCost = new(p.Recorded.IdleHours * hourly[p.Name])
+			p.Replayed.IdleCost = new(p.Replayed.IdleHours * hourly[p.Name])
 		}
 	}
 }
 
 func (h *host) report() Report {
-	r := Report{From: h.past.from, Until: h.past.until, Budget: h.budget, Profiles: []Profile{}, LeftOut: map[string]int{}}
+	r := Report{From: h.recording.from, Until: h.recording.until, Budget: h.budget, Profiles: []Profile{}, LeftOut: map[string]int{}}
 	jobs := map[string][]*job{}
-	for _, j := range h.past.jobs {
+	for _, j := range h.recording.jobs {
 		switch {
 		case j.arrived.Before(r.From):
 		case h.byProfile[j.profile] == nil:
@@ -116,20 +117,20 @@ func (h *host) compare(pools []*pool, jobs []*job) Profile {
 	result := Profile{Name: pools[0].Spec.Name, Unmeasured: count(unmeasured)}
 	jobs = slices.DeleteFunc(jobs, unmeasured)
 	result.Jobs = len(jobs)
-	result.QueueTimeKnown = count(func(j *job) bool { return j.queued })
+	result.QueueTimeKnown = count(func(j *job) bool { return j.queueTimeKnown })
 	result.LowerBounds = count(func(j *job) bool { return j.lowerBound })
 	result.Unfinished = count(func(j *job) bool { return j.ending != ended })
 	result.Moved = count(func(j *job) bool { _, exact := h.route(j); return !exact })
 	result.Recorded = outcome(jobs, func(j *job) start { return j.recorded })
 	result.Replayed = outcome(jobs, func(j *job) start { return j.replayed })
 
-	for _, idle := range pools[0].class.idle {
-		result.Recorded.IdleHours += h.past.overlap(idle.from, idle.until).Hours()
+	for _, idle := range pools[0].recorded.idle {
+		result.Recorded.IdleHours += h.recording.overlap(idle.from, idle.until).Hours()
 	}
 	untimed := map[Step]bool{}
 	for _, p := range pools {
 		result.Replayed.IdleHours += p.idleTime().Hours()
-		maps.Copy(untimed, p.guessed)
+		maps.Copy(untimed, p.untimed)
 	}
 	result.Untimed = slices.DeleteFunc([]Step{Preparing, Unparking, Connecting, PickingUp}, func(s Step) bool { return !untimed[s] || len(jobs) == 0 })
 	return result
@@ -145,7 +146,8 @@ func outcome(jobs []*job, startOf func(*job) start) (o Outcome) {
 			continue
 		}
 		wait := max(0, s.at.Sub(j.arrived))
-		waits, hours = append(waits, wait), hours+wait.Hours()
+		waits = append(waits, wait)
+		hours += wait.Hours()
 		if s.tier != "" {
 			tiered++
 		}
@@ -161,7 +163,10 @@ func outcome(jobs []*job, startOf func(*job) start) (o Outcome) {
 		}
 		return nil
 	}
-	if o.P50, o.P95, o.Worst = percentile(50), percentile(95), percentile(100); o.Worst != nil {
+	o.P50 = percentile(50)
+	o.P95 = percentile(95)
+	o.Worst = percentile(100)
+	if o.Worst != nil {
 		o.TotalHours = &hours
 	}
 	if all := tiered + float64(o.NeverStarted); all > 0 {

@@ -15,29 +15,31 @@ import (
 // abortTime is how long the manager lets the set-up of a dismissed worker go on.
 const abortTime = 3 * time.Second
 
-// machine is the part of a worker that its plan does not see.
-type machine struct {
+// worker is a [plan.Worker] with the state that its backend and GitHub would hold.
+type worker struct {
 	*plan.Worker
-	boot      boot
+	startup   startup
 	preparing bool
 	idleSince time.Time // zero unless it is launched and has no job
 	job       *job      // nil unless GitHub has given it one that has not ended
-	dead      bool      // it has exited, or lost its registration
+	gone      bool      // it has exited, or lost its registration
 }
 
-// perform plays the I/O of an action. Nothing fails, and what history does not time takes no time.
+// perform simulates the I/O of an action. Nothing fails, and a step that history does not time is instant.
 func (p *pool) perform(a plan.Action) {
-	w, m, now := a.Worker, p.machines[a.Worker], p.host.now
+	w := a.Worker
+	m := p.workers[w]
+	now := p.host.now
 	switch a.Verb {
 	case plan.Create:
-		p.machines[w] = &machine{Worker: w}
+		p.workers[w] = &worker{Worker: w}
 	case plan.Prepare:
-		p.prepare(m, p.class.cold, Preparing)
+		p.prepare(m, p.recorded.cold, Preparing)
 	case plan.Unpark:
-		p.prepare(m, p.class.woken, Unparking)
+		p.prepare(m, p.recorded.unparked, Unparking)
 	case plan.Abort:
 		grace := abortTime
-		if left, known := m.boot.left(now); known {
+		if left, known := m.startup.remainingLease(now); known {
 			grace = min(grace, left)
 		}
 		p.after(grace, func() { p.prepared(m, context.Canceled) })
@@ -52,10 +54,10 @@ func (p *pool) perform(a plan.Action) {
 	case plan.Destroy:
 		p.destroy(m)
 	case plan.Forget:
-		delete(p.machines, w)
+		delete(p.workers, w)
 	case plan.Resolve:
 		var resolved backend.Resolved
-		if p.class.macOS {
+		if p.recorded.macOS {
 			resolved.Needs = profile.Quantities{profile.MacOSVMs: 1}
 		}
 		p.Resolved(plan.NewRevision(p.Spec, p.backend, resolved), a.Refresh, nil, now)
@@ -68,36 +70,38 @@ func (p *pool) perform(a plan.Action) {
 	}
 }
 
-func (p *pool) prepare(m *machine, recorded boots, step Step) {
-	p.guessed[step] = len(recorded) == 0
-	m.preparing, m.boot = true, recorded.take(p.host.now, p.random)
-	p.after(m.boot.ready, func() { p.prepared(m, nil) })
+func (p *pool) prepare(m *worker, recorded startups, step Step) {
+	p.untimed[step] = len(recorded) == 0
+	m.preparing = true
+	m.startup = recorded.take(p.host.now, p.random)
+	p.after(m.startup.ready, func() { p.prepared(m, nil) })
 }
 
-func (p *pool) prepared(m *machine, err error) {
+func (p *pool) prepared(m *worker, err error) {
 	if m.preparing {
 		m.preparing = false
 		p.Prepared(m.Worker, err, p.host.now)
 	}
 }
 
-func (p *pool) launch(m *machine) {
+func (p *pool) launch(m *worker) {
 	m.idleSince = p.host.now
 	p.Launched(m.Worker, nil, p.host.now)
-	connect := m.boot.connect
-	if p.guessed[Connecting] = len(p.class.connects) == 0; connect == nil {
-		connect = new(draw(p.class.connects, p.random))
+	connect := m.startup.connect
+	p.untimed[Connecting] = len(p.recorded.connects) == 0
+	if connect == nil {
+		connect = new(draw(p.recorded.connects, p.random))
 	}
 	p.after(*connect, func() {
-		if !m.dead {
-			p.see(m, plan.Listening)
+		if !m.gone {
+			p.observeSign(m, plan.Listening)
 			p.set.idle = append(p.set.idle, m)
-			p.set.pair()
+			p.set.startAssigned()
 		}
 	})
 }
 
-func (p *pool) see(m *machine, kind plan.SignKind) {
+func (p *pool) observeSign(m *worker, kind plan.SignKind) {
 	p.Saw(m.Worker, plan.Sign{Kind: kind}, p.host.now, p.host.now)
 }
 
@@ -106,38 +110,39 @@ func (p *pool) pickUp(j *job) time.Duration {
 	if j.recorded.tier == lifecycle.TierHot {
 		return j.recorded.pickUp
 	}
-	return draw(p.host.past.pickUps, p.random)
+	return draw(p.host.recording.pickUps, p.random)
 }
 
 // run plays the job that a worker has been given, from its start to the worker's exit.
-func (p *pool) run(m *machine) {
-	j, now := m.job, p.host.now
+func (p *pool) run(m *worker) {
+	j := m.job
+	now := p.host.now
 	if j == nil {
 		return // the worker has been destroyed meanwhile
 	}
 	p.endIdle(m)
-	p.see(m, plan.Running)
+	p.observeSign(m, plan.Running)
 	j.replayed = start{at: now, tier: m.Tier}
-	if m.Tier == lifecycle.TierHot && len(p.host.past.pickUps) == 0 {
-		p.guessed[PickingUp] = true
+	if m.Tier == lifecycle.TierHot && len(p.host.recording.pickUps) == 0 {
+		p.untimed[PickingUp] = true
 	}
 	length := j.length
 	if j.ending == unstarted {
 		length = j.withdrawn.Sub(now)
 	}
-	// While the worker winds up, GitHub may assign the next job, which then competes for its lease.
-	p.after(length-j.windUp, func() {
+	// Between the job's end and the worker's exit, GitHub may assign the next job, which then competes for its lease.
+	p.after(length-j.exitDelay, func() {
 		if m.job != nil {
-			p.see(m, plan.Completed)
+			p.observeSign(m, plan.Completed)
 			p.set.finish(m)
-			p.after(j.windUp, func() { p.Exited(m.Worker, &backend.Exit{}, nil, p.host.now) })
+			p.after(j.exitDelay, func() { p.Exited(m.Worker, &backend.Exit{}, nil, p.host.now) })
 		}
 	})
 }
 
-func (p *pool) destroy(m *machine) {
-	m.dead = true
-	p.set.idle = slices.DeleteFunc(p.set.idle, func(other *machine) bool { return other == m })
+func (p *pool) destroy(m *worker) {
+	m.gone = true
+	p.set.idle = slices.DeleteFunc(p.set.idle, func(other *worker) bool { return other == m })
 	if m.job != nil {
 		p.set.finish(m)
 	}
@@ -145,19 +150,20 @@ func (p *pool) destroy(m *machine) {
 		p.endIdle(m)
 		p.Destroyed(m.Worker, nil, p.host.now)
 	}
-	switch left, known := m.boot.left(p.host.now); {
+	left, known := m.startup.remainingLease(p.host.now)
+	switch {
 	case !m.Charged:
 		gone() // nothing waits for it
 	case known:
 		p.after(left, gone)
 	default:
-		p.after(draw(p.class.removals, p.random), gone)
+		p.after(draw(p.recorded.removals, p.random), gone)
 	}
 }
 
-func (p *pool) endIdle(m *machine) {
+func (p *pool) endIdle(m *worker) {
 	if !m.idleSince.IsZero() {
-		p.idle += p.host.past.overlap(m.idleSince, p.host.now)
+		p.idle += p.host.recording.overlap(m.idleSince, p.host.now)
 		m.idleSince = time.Time{}
 	}
 }
@@ -165,9 +171,9 @@ func (p *pool) endIdle(m *machine) {
 // idleTime is how long the pool's workers were launched and without a job, in the period.
 func (p *pool) idleTime() time.Duration {
 	idle := p.idle
-	for _, m := range p.machines {
+	for _, m := range p.workers {
 		if !m.idleSince.IsZero() {
-			idle += p.host.past.overlap(m.idleSince, time.Time{})
+			idle += p.host.recording.overlap(m.idleSince, time.Time{})
 		}
 	}
 	return idle
