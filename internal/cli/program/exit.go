@@ -26,7 +26,7 @@ func (e exitError) Error() string {
 
 func (e exitError) Unwrap() error { return e.cause }
 
-// Exit ends a command whose output has said all that there is to say.
+// Exit ends a command with a status, and prints nothing more.
 func Exit(status int) error { return exitError{status: status} }
 
 // Misuse marks a fault of the command line, or of a file or variable that it relies on. It returns nil for nil.
@@ -40,8 +40,8 @@ func Misuse(err error) error {
 // Misusef is [Misuse] of a formatted error.
 func Misusef(format string, args ...any) error { return Misuse(fmt.Errorf(format, args...)) }
 
-// Outcome returns the exit status for a command's error, and whether the error is yet to be printed.
-func Outcome(err error) (status int, unsaid bool) {
+// Outcome returns the exit status for a command's error, and whether the caller should print the error.
+func Outcome(err error) (status int, needsPrinting bool) {
 	if err == nil {
 		return 0, false
 	}

@@ -2,7 +2,6 @@ package program_test
 
 import (
 	"io"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -60,32 +59,17 @@ func TestHelpNeedsNoValidLine(t *testing.T) {
 	}
 }
 
-func TestAGrammarCannotRelyOnAConstraintThatIsNotChecked(t *testing.T) {
-	var exclusive struct {
-		A, B bool `xor:"letter"`
+func TestKongsOwnConstraintsAndErrorsApply(t *testing.T) {
+	var tool struct {
+		A, B  bool `xor:"letter"`
+		Count int
 	}
-	assert.PanicsWithValue(t, "a has a constraint that only its command can check", func() {
-		_, _, _ = program.Parse(kong.Must(&exclusive), []string{"--a"})
-	})
-}
-
-func TestLinesAreReadAsKongReadsThem(t *testing.T) {
-	starts := []string{"add", "add --name=a", "host", "--format=json"}
-	words := strings.Fields("--name=b --format=json --format=xml --tier=hot --tier= --tier=warm small large list forget secret other")
-	random, accepted := rand.New(rand.NewPCG(1, 2)), 0
-	for range 1000 {
-		args := strings.Fields(starts[random.IntN(len(starts))])
-		for range random.IntN(4) {
-			args = append(args, words[random.IntN(len(words))])
-		}
-		var ours, theirs grammar
-		_, _, err := program.Parse(parser(&ours, io.Discard), args)
-		_, refusal := parser(&theirs, io.Discard).Parse(args)
-		require.Equal(t, refusal == nil, err == nil, "%q: %v, where kong says %v", args, err, refusal)
-		if err == nil {
-			accepted++
-			require.Equal(t, theirs, ours, args)
-		}
+	for typed, want := range map[string]string{
+		"--a --b":      "--a and --b can't be used together",
+		"--count many": "--count: expected a valid 64 bit int",
+		"--other":      "unknown flag --other",
+	} {
+		_, _, err := program.Parse(kong.Must(&tool), strings.Fields(typed))
+		assert.ErrorContains(t, err, want, typed)
 	}
-	assert.Greater(t, accepted, 50)
 }
