@@ -27,13 +27,6 @@ type decoder struct {
 	advised  map[unknownKey]suggestion // as aliases repeat a mistake
 }
 
-type suggestion struct{ meant, advice string }
-
-type unknownKey struct {
-	name   string
-	holder reflect.Type
-}
-
 // decode reports whether the document is fit for further checks.
 func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 	dec := decoder{Document: d, dirs: dirs, advised: map[unknownKey]suggestion{}}
@@ -47,9 +40,6 @@ func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 	d.checkEvidence()
 	return !dec.tooLarge && root.Kind == yaml.MappingNode
 }
-
-// flooded reports whether there are more unknown keys than can be listed, which ends the reading.
-func (d *decoder) flooded() bool { return len(d.advised) > maxFaults }
 
 func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {
 	n = follow(n)
@@ -100,20 +90,6 @@ func (d *decoder) fields(key string, n *yaml.Node, out reflect.Value) {
 		case key != "" || !strings.HasPrefix(p.name, "x-"):
 			d.refuseUnknown(key, p, out.Type())
 		}
-	}
-}
-
-// refuseUnknown refuses a key that its holder lacks, and names the one that was meant.
-func (d *decoder) refuseUnknown(key string, p pair, holder reflect.Type) {
-	unknown := unknownKey{p.name, holder}
-	s, known := d.advised[unknown]
-	if !known {
-		s.meant, s.advice = suggest(p.name, holder)
-		d.advised[unknown] = s
-	}
-	d.refuseAt(p.at, join(key, p.name), "is not a key: "+s.advice)
-	if s.meant != "" {
-		d.refused[join(key, s.meant)] = true
 	}
 }
 
@@ -199,4 +175,21 @@ func keysOf(t reflect.Type) (keys []string) {
 		keys = append(keys, field.Tag.Get("yaml"))
 	}
 	return keys
+}
+
+// A scalar is a type with its own way of being written. Its error continues a
+// sentence whose subject is the key.
+type scalar interface {
+	parse(text string, dirs Dirs) error
+}
+
+// A shape is a type that may be written as more than one kind of node.
+type shape interface {
+	read(d *decoder, key string, n *yaml.Node)
+}
+
+// word returns a node's text, or else records why it has none that can be used.
+func (d *decoder) word(key string, n *yaml.Node) (text string, ok bool) {
+	d.value(key, n, reflect.ValueOf(&text).Elem())
+	return text, text != ""
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -163,3 +164,11 @@ func item(key string, i, length int) string {
 }
 
 func parent(key string) string { return key[:max(strings.LastIndexAny(key, ".["), 0)] }
+
+// Clone returns a document that takes profiles and faults without changing this one.
+func (d *Document) Clone() *Document {
+	c := *d
+	c.Profiles, c.faults = slices.Clip(d.Profiles), slices.Clip(d.faults)
+	c.places, c.refused = maps.Clone(d.places), maps.Clone(d.refused)
+	return &c
+}

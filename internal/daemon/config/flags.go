@@ -44,17 +44,3 @@ func FromFlags(profile string, flags []Flag, dirs Dirs) *Document {
 	d.decode(root, dirs)
 	return d
 }
-
-// child returns the value of a mapping's key, and adds the key if need be.
-func child(mapping *yaml.Node, name string) *yaml.Node {
-	for i := 0; i < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == name {
-			return mapping.Content[i+1]
-		}
-	}
-	value := text("")
-	mapping.Kind, mapping.Content = yaml.MappingNode, append(mapping.Content, text(name), value)
-	return value
-}
-
-func text(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }

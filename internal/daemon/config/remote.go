@@ -69,14 +69,6 @@ func (d *Document) remoteSite(top []Site) *Site {
 	return &site
 }
 
-// Clone returns a document that takes profiles and faults without changing this one.
-func (d *Document) Clone() *Document {
-	c := *d
-	c.Profiles, c.faults = slices.Clip(d.Profiles), slices.Clip(d.faults)
-	c.places, c.refused = maps.Clone(d.places), maps.Clone(d.refused)
-	return &c
-}
-
 // AddRemote adds the profiles of a file from a repository, and its faults.
 func (d *Document) AddRemote(name, text string) {
 	r := newDocument(name)

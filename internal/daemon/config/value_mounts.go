@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"reflect"
 	"strings"
 
@@ -106,4 +107,26 @@ func (c *Cache) read(d *decoder, key string, n *yaml.Node) {
 	} else {
 		c.Path, _ = d.word(key, n)
 	}
+}
+
+// Share is a folder of the host for a VM to see, as [NAME:]PATH[:ro] with an absolute PATH.
+type Share string
+
+func (s *Share) parse(text string, dirs Dirs) error {
+	rest, readOnly := strings.CutSuffix(text, ":ro")
+	parts := strings.Split(rest, ":")
+	last := len(parts) - 1
+	// Docker's HOST:GUEST would otherwise share the wrong folder.
+	if last > 1 || parts[0] == "" || parts[last] == "" || last == 1 && strings.Contains(parts[0], "/") {
+		return errors.New("is " + quote(text) + ": write [NAME:]PATH[:ro], where PATH is on the host, as in cache:~/cache:ro")
+	}
+	var path Path
+	if err := path.parse(parts[last], dirs); err != nil {
+		return err
+	}
+	if parts[last] = string(path); readOnly {
+		parts = append(parts, "ro")
+	}
+	*s = Share(strings.Join(parts, ":"))
+	return nil
 }

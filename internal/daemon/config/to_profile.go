@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/profile"
@@ -10,20 +11,6 @@ import (
 
 // DefaultMax is the max of a profile that sets none.
 const DefaultMax = 4
-
-// checkProfile records the faults that lie between a profile's keys.
-func (d *Document) checkProfile(key string, p Profile) {
-	d.checkBackend(key, p)
-	if cmp.Or(p.Backend, OnDocker) == OnDocker && p.Image != "" && p.Build.isSet() {
-		d.Refuse(key+".build", "is set beside image: remove one, as the Dockerfile's FROM line names its base")
-	}
-	// A window whose match was refused must not pass for the one with no match.
-	for i := range p.Schedule {
-		if d.Faulty(item(key+".schedule", i, len(p.Schedule))) {
-			p.Schedule[i].Match.Day = List[Days]{{time.Monday}}
-		}
-	}
-}
 
 // Profile returns the profile that the keys describe.
 func (p Profile) Profile(name string) profile.Profile {
@@ -59,4 +46,21 @@ func (p Profile) Profile(name string) profile.Profile {
 		schedule.Windows = append(schedule.Windows, w.window())
 	}
 	return profile.Scheduled(spec, capacity, schedule)
+}
+
+// Limits returns the limits that the keys describe.
+func (r Resources) Limits() profile.Resources {
+	return profile.Resources{CPUs: r.CPUs, Memory: int64(r.Memory), Disk: int64(r.Disk)}
+}
+
+// Limits returns the limits that the keys describe.
+func (r SidecarResources) Limits() profile.Resources {
+	return profile.Resources{CPUs: r.CPUs, Memory: int64(r.Memory)}
+}
+
+func (w Window) window() profile.Window {
+	return profile.Window{
+		Name: w.Name, Days: slices.Concat(w.Match.Day...), From: w.Match.Time.From, To: w.Match.Time.To,
+		Max: w.Max, Hot: w.Hot, Stopped: w.Stopped,
+	}
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // DefaultTokenEnv holds the token of a config that names no credential.
@@ -200,20 +199,3 @@ func (g GitHub) credentials() (n int) {
 }
 
 func (g GitHub) allowsPublic() bool { return g.AllowPublic != nil && *g.AllowPublic }
-
-// prefix returns the URL's scheme and host, with the first n names of its path.
-func (u URL) prefix(n int) string {
-	parts := strings.Split(string(u), "/")
-	return strings.Join(parts[:min(3+n, len(parts))], "/")
-}
-
-func (u URL) within(prefix string) bool {
-	rest, ok := strings.CutPrefix(string(u), prefix)
-	return ok && (rest == "" || rest[0] == '/')
-}
-
-// Host returns the host, with its port if it has one.
-func (u URL) Host() string {
-	_, host, _ := strings.Cut(u.prefix(0), "://")
-	return host
-}

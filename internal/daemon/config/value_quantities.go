@@ -21,11 +21,6 @@ type Budget struct {
 	Quantities Quantities
 }
 
-// A shape is a type that may be written as more than one kind of node.
-type shape interface {
-	read(d *decoder, key string, n *yaml.Node)
-}
-
 const quantitiesForms = "a number of units, or a mapping such as {cpus: 4, memory: 8GiB}"
 
 func (b *Budget) read(d *decoder, key string, n *yaml.Node) {

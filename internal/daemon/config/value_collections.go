@@ -67,8 +67,22 @@ func (d *decoder) entries(key string, n *yaml.Node, separators string) []pair {
 // bare is the tag of the value of a list's item that is a name alone.
 const bare = "!!bare"
 
-// word returns a node's text, or else records why it has none that can be used.
-func (d *decoder) word(key string, n *yaml.Node) (text string, ok bool) {
-	d.value(key, n, reflect.ValueOf(&text).Elem())
-	return text, text != ""
+// A List is written as a sequence, or as its one item alone.
+type List[T any] []T
+
+// Named is a mapping whose keys the operator chooses, in the order of the file.
+type Named[T any] []struct {
+	Name  string
+	Value T
+}
+
+func (Named[T]) named() {}
+
+// Words is a list whose items may also be joined by commas.
+type Words []string
+
+func (w *Words) read(d *decoder, key string, n *yaml.Node) {
+	var list []string
+	d.list(key, n, reflect.ValueOf(&list).Elem())
+	*w = strings.Fields(strings.ReplaceAll(strings.Join(list, ","), ",", " "))
 }

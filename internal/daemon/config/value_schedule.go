@@ -3,24 +3,14 @@ package config
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/pitcrew/pitcrew/profile"
 )
 
 const wholeDay = 24 * time.Hour
-
-func (w Window) window() profile.Window {
-	return profile.Window{
-		Name: w.Name, Days: slices.Concat(w.Match.Day...), From: w.Match.Time.From, To: w.Match.Time.To,
-		Max: w.Max, Hot: w.Hot, Stopped: w.Stopped,
-	}
-}
 
 // Days is written as a day, a range such as mon-fri, or several of those with commas between.
 type Days []time.Weekday

@@ -39,15 +39,6 @@ func (a *HostAddress) read(d *decoder, key string, n *yaml.Node) {
 	*a = HostAddress(strings.Trim(address, "[]"))
 }
 
-// Words is a list whose items may also be joined by commas.
-type Words []string
-
-func (w *Words) read(d *decoder, key string, n *yaml.Node) {
-	var list []string
-	d.list(key, n, reflect.ValueOf(&list).Elem())
-	*w = strings.Fields(strings.ReplaceAll(strings.Join(list, ","), ",", " "))
-}
-
 // GPUs are GPUs by index or UUID.
 type GPUs Words
 

@@ -71,3 +71,27 @@ func structOf(t reflect.Type) reflect.Type {
 	}
 	return t
 }
+
+type suggestion struct{ meant, advice string }
+
+type unknownKey struct {
+	name   string
+	holder reflect.Type
+}
+
+// flooded reports whether there are more unknown keys than can be listed, which ends the reading.
+func (d *decoder) flooded() bool { return len(d.advised) > maxFaults }
+
+// refuseUnknown refuses a key that its holder lacks, and names the one that was meant.
+func (d *decoder) refuseUnknown(key string, p pair, holder reflect.Type) {
+	unknown := unknownKey{p.name, holder}
+	s, known := d.advised[unknown]
+	if !known {
+		s.meant, s.advice = suggest(p.name, holder)
+		d.advised[unknown] = s
+	}
+	d.refuseAt(p.at, join(key, p.name), "is not a key: "+s.advice)
+	if s.meant != "" {
+		d.refused[join(key, s.meant)] = true
+	}
+}

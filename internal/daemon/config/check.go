@@ -2,53 +2,38 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"reflect"
 	"slices"
-	"strings"
+	"time"
 )
 
-// Backend is the name of a kind of backend. Empty means [OnDocker].
-type Backend string
-
-// The backends.
-const (
-	OnDocker Backend = "docker"
-	OnTart   Backend = "tart"
-	OnSwarm  Backend = "swarm"
-)
-
-func (b *Backend) parse(text string, _ Dirs) error {
-	kind := Backend(strings.ToLower(text))
-	if kind != OnDocker && kind != OnTart && kind != OnSwarm {
-		return fmt.Errorf("is %s, which is not a backend: use docker, swarm or tart", quote(text))
+// checkEvidence records the faults that lie between the keys of listen and alerts.
+func (d *Document) checkEvidence() {
+	if d.ListenTokenEnv != "" && d.ListenTokenFile != "" {
+		d.Refuse("listen_token_file", "is set beside listen_token_env: keep one")
 	}
-	*b = kind
-	return nil
+	if d.Alerts.URLEnv != "" && d.Alerts.URLFile != "" {
+		d.Refuse("alerts.url_file", "is set beside url_env: keep one")
+	}
+	if !d.Webhook().Named() && !reflect.ValueOf(d.Alerts).IsZero() {
+		d.require("alerts", "has no webhook: name the variable that holds its URL with url_env, or the file with url_file")
+	}
 }
 
-// Share is a folder of the host for a VM to see, as [NAME:]PATH[:ro] with an absolute PATH.
-type Share string
-
-func (s *Share) parse(text string, dirs Dirs) error {
-	rest, readOnly := strings.CutSuffix(text, ":ro")
-	parts := strings.Split(rest, ":")
-	last := len(parts) - 1
-	// Docker's HOST:GUEST would otherwise share the wrong folder.
-	if last > 1 || parts[0] == "" || parts[last] == "" || last == 1 && strings.Contains(parts[0], "/") {
-		return errors.New("is " + quote(text) + ": write [NAME:]PATH[:ro], where PATH is on the host, as in cache:~/cache:ro")
+// checkProfile records the faults that lie between a profile's keys.
+func (d *Document) checkProfile(key string, p Profile) {
+	d.checkBackend(key, p)
+	if cmp.Or(p.Backend, OnDocker) == OnDocker && p.Image != "" && p.Build.isSet() {
+		d.Refuse(key+".build", "is set beside image: remove one, as the Dockerfile's FROM line names its base")
 	}
-	var path Path
-	if err := path.parse(parts[last], dirs); err != nil {
-		return err
+	// A window whose match was refused must not pass for the one with no match.
+	for i := range p.Schedule {
+		if d.Faulty(item(key+".schedule", i, len(p.Schedule))) {
+			p.Schedule[i].Match.Day = List[Days]{{time.Monday}}
+		}
 	}
-	if parts[last] = string(path); readOnly {
-		parts = append(parts, "ro")
-	}
-	*s = Share(strings.Join(parts, ":"))
-	return nil
 }
 
 // checkBackend records the keys that a profile's backend would ignore, or cannot do without.
@@ -87,4 +72,12 @@ func (d *Document) checkBackend(key string, p Profile) {
 	if cpus := p.Resources.CPUs; cpus != math.Trunc(cpus) {
 		d.Refuse(key+".resources.cpus", fmt.Sprintf("is %v, and a VM has whole CPUs: write %v", cpus, math.Ceil(cpus)))
 	}
+}
+
+// whyNoDiskLimit says why a backend other than Docker cannot enforce resources.disk, and the way out.
+func whyNoDiskLimit(kind Backend) string {
+	if kind == OnTart {
+		return "a VM can write as much as its own disk holds, so set tart.disk instead"
+	}
+	return "Swarm does not report what a task has written, so remove it"
 }

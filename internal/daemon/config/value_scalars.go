@@ -5,54 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/docker/go-units"
-
-	"github.com/pitcrew/pitcrew/github"
 )
-
-// A scalar is a type with its own way of being written. Its error continues a
-// sentence whose subject is the key.
-type scalar interface {
-	parse(text string, dirs Dirs) error
-}
-
-// Dirs are the folders that paths are relative to.
-type Dirs struct {
-	// Work is the absolute path of the folder that a relative path starts from.
-	Work string
-	// Home is what ~ stands for. Empty means that it is unknown.
-	Home string
-}
-
-// Path is an absolute path on the manager's host.
-type Path string
-
-func (p *Path) parse(text string, dirs Dirs) error {
-	switch first, rest, _ := strings.Cut(text, "/"); {
-	case first == "~" && dirs.Home == "":
-		return errors.New("starts with ~, and HOME is not set: write the whole path")
-	case first == "~":
-		text = filepath.Join(dirs.Home, rest)
-	case strings.HasPrefix(first, "~"), strings.HasPrefix(first, "$"):
-		return fmt.Errorf("starts with %s, and only ~/ is expanded: write the whole path", quote(first))
-	case !filepath.IsAbs(text):
-		text = filepath.Join(dirs.Work, text)
-	}
-	*p = Path(filepath.Clean(text))
-	return nil
-}
-
-// ParsePath reads a path. Its error continues a sentence whose subject is the flag.
-func ParsePath(text string, dirs Dirs) (path Path, err error) {
-	err = path.parse(text, dirs)
-	return path, err
-}
 
 // Size is a number of bytes. Every unit is binary, as in Docker.
 type Size int64
@@ -114,26 +73,6 @@ func (d *Duration) parse(text string, _ Dirs) error {
 		return fmt.Errorf("is %s, and must be above zero: write 1s for a short one, or leave the key out for the default", quote(text))
 	}
 	*d = Duration(length)
-	return nil
-}
-
-// URL is a scope's address in its canonical form, or an owner's with /* after it.
-type URL string
-
-func (u *URL) parse(text string, _ Dirs) error {
-	text, all := strings.CutSuffix(strings.TrimRight(text, "/"), wildcard)
-	canonical, err := github.ParseURL(text)
-	switch {
-	case strings.Contains(text, "*") && err != nil, all && err == nil && URL(canonical).prefix(1) != canonical:
-		return errors.New("has a * that does not stand for all of one owner's repositories: write https://github.com/OWNER/*")
-	case err != nil && all:
-		return fmt.Errorf("is not usable: write https://github.com/OWNER/*; before the *, %w", err)
-	case err != nil:
-		return fmt.Errorf("is not usable: %w", err)
-	case all:
-		canonical += wildcard
-	}
-	*u = URL(canonical)
 	return nil
 }
 

@@ -80,9 +80,3 @@ func (p *Proxy) read(d *decoder, key string, n *yaml.Node) {
 	d.mark(key+".http", d.places[key])
 	d.mark(key+".https", d.places[key])
 }
-
-// HasLiterals reports whether the keys hold a [Value]'s text itself.
-func (p Profile) HasLiterals() bool {
-	return p.Docker.Proxy.HTTP.Literal != "" || p.Docker.Proxy.HTTPS.Literal != "" ||
-		slices.ContainsFunc(p.Env, func(e Entry[Value]) bool { return e.Value.Literal != "" })
-}
