@@ -9,7 +9,7 @@ import (
 )
 
 // Changes lists the keys in which two of the schema's structs differ. It gives
-// the values of numbers alone, as text such as a hook may hold a secret.
+// the old and new values only for numbers, because text such as a hook may hold a secret.
 func Changes[T File | Profile](before, after T) []string {
 	return changes("", reflect.ValueOf(before), reflect.ValueOf(after))
 }
@@ -21,19 +21,19 @@ func changes(key string, before, after reflect.Value) (all []string) {
 		return nil
 	case t.Kind() == reflect.Struct && structOf(t) != nil:
 		for i, name := range keysOf(t) {
-			all = append(all, changes(join(key, name), before.Field(i), after.Field(i))...)
+			all = append(all, changes(joinKey(key, name), before.Field(i), after.Field(i))...)
 		}
 		return all
 	}
-	if from, ok := number(before); ok {
-		to, _ := number(after)
+	if from, ok := formatNumber(before); ok {
+		to, _ := formatNumber(after)
 		key += " from " + from + " to " + to
 	}
 	return []string{key}
 }
 
-// number words a value, if it is of a numeric type.
-func number(v reflect.Value) (text string, ok bool) {
+// formatNumber formats a value, if it is of a numeric type.
+func formatNumber(v reflect.Value) (text string, ok bool) {
 	switch n := v.Interface().(type) {
 	case int, int64, float64, bool:
 		return fmt.Sprint(n), true

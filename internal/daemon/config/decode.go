@@ -22,78 +22,82 @@ const (
 // that it refuses leaves its field zero.
 type decoder struct {
 	*Document
-	dirs     Dirs
-	tooLarge bool
-	advised  map[unknownKey]suggestion // as aliases repeat a mistake
+	dirs        Dirs
+	tooLarge    bool
+	suggestions map[unknownKey]suggestion // cached, because aliases can repeat one mistake many times
 }
 
-// decode reports whether the document is fit for further checks.
+// decode fills the document from YAML, and reports whether enough was read for further checks.
 func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
-	dec := decoder{Document: d, dirs: dirs, advised: map[unknownKey]suggestion{}}
-	dec.value("", root, reflect.ValueOf(&d.File).Elem())
-	if dec.flooded() {
+	dec := decoder{Document: d, dirs: dirs, suggestions: map[unknownKey]suggestion{}}
+	dec.decodeValue("", root, reflect.ValueOf(&d.File).Elem())
+	if dec.tooManyUnknownKeys() {
 		return false
 	}
 	for _, p := range d.Profiles {
 		d.checkProfile(ProfileKey(p.Name), p.Value)
 	}
-	d.checkEvidence()
+	d.checkListenAndAlerts()
 	return !dec.tooLarge && root.Kind == yaml.MappingNode
 }
 
-func (d *decoder) value(key string, n *yaml.Node, out reflect.Value) {
-	n = follow(n)
-	_, named := reflect.TypeAssert[interface{ named() }](out)
-	shaped, ownShape := reflect.TypeAssert[shape](out.Addr())
-	_, isScalar := reflect.TypeAssert[scalar](out.Addr())
-	switch kind := out.Kind(); {
-	case d.flooded():
-	case tagged(n):
+// decodeValue reads a node into out, in the way that out's type asks for.
+func (d *decoder) decodeValue(key string, n *yaml.Node, out reflect.Value) {
+	n = resolveAlias(n)
+	_, isNamed := reflect.TypeAssert[interface{ named() }](out)
+	reader, readsItself := reflect.TypeAssert[nodeReader](out.Addr())
+	_, parsesItself := reflect.TypeAssert[textParser](out.Addr())
+	kind := out.Kind()
+	switch {
+	case d.tooManyUnknownKeys():
+	case hasCustomTag(n):
 		d.Refuse(key, taggedProblem)
-	case empty(n):
-	case ownShape:
-		shaped.read(d, key, n)
+	case isEmpty(n):
+	case readsItself:
+		reader.read(d, key, n)
 	case kind == reflect.Pointer:
 		out.Set(reflect.New(out.Type().Elem()))
-		d.value(key, n, out.Elem())
-	case named && n.Kind != yaml.MappingNode:
+		d.decodeValue(key, n, out.Elem())
+	case isNamed && n.Kind != yaml.MappingNode:
 		d.Refuse(key, "must be a mapping: write each name with a colon after it and no dash before it")
-	case named:
-		d.names(key, n, out)
-	case kind == reflect.Slice && !isScalar:
-		d.list(key, n, out)
+	case isNamed:
+		d.decodeNamed(key, n, out)
+	case kind == reflect.Slice && !parsesItself:
+		d.decodeList(key, n, out)
 	case kind == reflect.Struct && n.Kind != yaml.MappingNode:
 		d.Refuse(key, "must be a mapping, with a space after each colon: its keys are "+strings.Join(keysOf(out.Type()), ", "))
 	case kind == reflect.Struct:
-		d.fields(key, n, out)
+		d.decodeStruct(key, n, out)
 	case n.Kind != yaml.ScalarNode:
 		d.Refuse(key, oneValueProblem)
 	default:
-		if err := d.scalar(strings.TrimSpace(n.Value), out); err != nil {
+		if err := d.decodeScalar(strings.TrimSpace(n.Value), out); err != nil {
 			d.Refuse(key, err.Error())
 		}
 	}
 }
 
-func (d *decoder) fields(key string, n *yaml.Node, out reflect.Value) {
+func (d *decoder) decodeStruct(key string, n *yaml.Node, out reflect.Value) {
 	keys := keysOf(out.Type())
 	for _, p := range d.pairs(key, n) {
-		inner := join(key, p.name)
-		switch i := slices.Index(keys, p.name); {
-		case d.flooded():
+		inner := joinKey(key, p.name)
+		i := slices.Index(keys, p.name)
+		switch {
+		case d.tooManyUnknownKeys():
 			return
 		case i >= 0 && d.remote && out.Type().Field(i).Tag.Get("remote") != "ok":
 			d.refuseAt(p.at, inner, localOnlyProblem)
 		case i >= 0:
-			d.mark(inner, p.at)
-			d.value(inner, p.value, out.Field(i))
-		case key != "" || !strings.HasPrefix(p.name, "x-"):
+			d.recordPosition(inner, p.at)
+			d.decodeValue(inner, p.value, out.Field(i))
+		case key == "" && strings.HasPrefix(p.name, "x-"): // ignored, as a place for anchors
+		default:
 			d.refuseUnknown(key, p, out.Type())
 		}
 	}
 }
 
-func (d *decoder) names(key string, n *yaml.Node, out reflect.Value) {
+func (d *decoder) decodeNamed(key string, n *yaml.Node, out reflect.Value) {
 	pairs := d.pairs(key, n)
 	if len(pairs) > maxProfiles {
 		d.Refuse(key, fmt.Sprintf("has %d entries, and the limit is %d", len(pairs), maxProfiles))
@@ -103,51 +107,51 @@ func (d *decoder) names(key string, n *yaml.Node, out reflect.Value) {
 	out.Set(reflect.MakeSlice(out.Type(), len(pairs), len(pairs)))
 	for i, p := range pairs {
 		inner := key + "." + p.name
-		d.mark(inner, p.at)
+		d.recordPosition(inner, p.at)
 		out.Index(i).FieldByName("Name").SetString(p.name)
 		value := out.Index(i).FieldByName("Value")
-		if i > 0 && outdented(p, value.Type()) {
+		if i > 0 && looksOutdented(p, value.Type()) {
 			d.Refuse(inner, "is read as a name: if it is a key of the entry above, indent it like that one's other keys")
 			continue
 		}
-		d.value(inner, p.value, value)
+		d.decodeValue(inner, p.value, value)
 	}
 }
 
-func (d *decoder) list(key string, n *yaml.Node, out reflect.Value) {
+func (d *decoder) decodeList(key string, n *yaml.Node, out reflect.Value) {
 	all := items(n)
 	for i, each := range all {
-		inner := item(key, i, len(all))
-		at := placeOf(each)
-		at.flag = d.places[key].flag
-		d.mark(inner, at)
-		if empty(follow(each)) {
+		inner := itemKey(key, i, len(all))
+		at := positionOf(each)
+		at.flag = d.positions[key].flag
+		d.recordPosition(inner, at)
+		if isEmpty(resolveAlias(each)) {
 			d.Refuse(inner, "is an empty item: fill it in or remove it")
 		}
 		value := reflect.New(out.Type().Elem()).Elem()
-		d.value(inner, each, value)
-		// A refused mapping stays, so that those after it keep their keys.
+		d.decodeValue(inner, each, value)
+		// A refused mapping stays, so that the items after it keep their indexes.
 		if value.Kind() == reflect.Struct || !value.IsZero() {
 			out.Set(reflect.Append(out, value))
 		}
 	}
 }
 
-// mark records where a key stands, unless that is known.
-func (d *decoder) mark(key string, at place) {
-	if _, known := d.places[key]; !known {
-		d.places[key] = at
+// recordPosition records where a key is written, unless that is already known.
+func (d *decoder) recordPosition(key string, at position) {
+	if _, known := d.positions[key]; !known {
+		d.positions[key] = at
 	}
 }
 
-func (d *decoder) scalar(text string, out reflect.Value) error {
+func (d *decoder) decodeScalar(text string, out reflect.Value) error {
 	if redact.HasSecret(text) {
 		return errors.New(secretProblem)
 	}
 	if strings.ContainsRune(text, utf8.RuneError) {
 		return errors.New(notUTF8Problem)
 	}
-	if s, ok := reflect.TypeAssert[scalar](out.Addr()); ok {
+	if s, ok := reflect.TypeAssert[textParser](out.Addr()); ok {
 		return s.parse(text, d.dirs)
 	}
 	switch out.Kind() {
@@ -177,19 +181,19 @@ func keysOf(t reflect.Type) (keys []string) {
 	return keys
 }
 
-// A scalar is a type with its own way of being written. Its error continues a
-// sentence whose subject is the key.
-type scalar interface {
+// A textParser is a type that parses itself from one scalar. Its error is
+// printed after the key, so it starts with a verb: "is not a size".
+type textParser interface {
 	parse(text string, dirs Dirs) error
 }
 
-// A shape is a type that may be written as more than one kind of node.
-type shape interface {
+// A nodeReader is a type that reads itself from any kind of node, and records its own faults.
+type nodeReader interface {
 	read(d *decoder, key string, n *yaml.Node)
 }
 
-// word returns a node's text, or else records why it has none that can be used.
-func (d *decoder) word(key string, n *yaml.Node) (text string, ok bool) {
-	d.value(key, n, reflect.ValueOf(&text).Elem())
+// decodeString returns a node's text. If that cannot be used, it records a fault.
+func (d *decoder) decodeString(key string, n *yaml.Node) (text string, ok bool) {
+	d.decodeValue(key, n, reflect.ValueOf(&text).Elem())
 	return text, text != ""
 }

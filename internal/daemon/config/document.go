@@ -13,33 +13,33 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// A Document is a config, with the place of each key and the faults found so far.
+// A Document is a config, with the position of each key and the faults found so far.
 // A key is a dotted path, such as profiles.small.max or github[1].url.
 type Document struct {
 	File
 
-	name    string // empty if it was made from flags
-	path    Path   // of the file, if it is on this host
-	remote  bool   // it comes from a repository
-	places  map[string]place
-	faults  []fault
-	refused map[string]bool
+	name      string // empty if it was made from flags
+	path      Path   // of the file, if it is on this host
+	remote    bool   // it comes from a repository
+	positions map[string]position
+	faults    []fault
+	refused   map[string]bool
 }
 
-// place is where a key stands: in a file, or on the command line.
-type place struct {
+// position is where a key is written: in a file, or on the command line.
+type position struct {
 	file         string // empty for the document's own
 	line, column int
 	flag         string
 }
 
 type fault struct {
-	place
+	position
 	key, problem string
 }
 
 func newDocument(name string) *Document {
-	return &Document{name: name, places: map[string]place{"": {line: 1, column: 1}}, refused: map[string]bool{}}
+	return &Document{name: name, positions: map[string]position{"": {line: 1, column: 1}}, refused: map[string]bool{}}
 }
 
 // Name returns the file's path as it was given, or "" for a config made from flags.
@@ -48,28 +48,29 @@ func (d *Document) Name() string { return d.name }
 // Path returns the file's absolute path, or "" for a config made from flags.
 func (d *Document) Path() Path { return d.path }
 
-// Refuse records a fault. The problem continues a sentence whose subject is the
-// key. A key that is not written is placed at the nearest one that holds it.
+// Refuse records a fault. The problem is printed after the key, so it starts with a verb.
+// A key that is not in the file is reported at the position of its nearest parent.
 func (d *Document) Refuse(key, problem string) {
-	holder := key
+	parent := key
 	for {
-		if at, ok := d.places[holder]; ok {
+		if at, ok := d.positions[parent]; ok {
 			d.refuseAt(at, key, problem)
 			return
 		}
-		holder = parent(holder)
+		parent = parentKey(parent)
 	}
 }
 
-// require refuses a key for what it lacks, unless an earlier fault explains the lack.
-func (d *Document) require(key, problem string) {
+// refuseMissing records that a key is missing, unless an earlier fault explains why.
+func (d *Document) refuseMissing(key, problem string) {
 	if !d.Faulty(key) {
 		d.Refuse(key, problem)
 	}
 }
 
-// Blame records the faults that an error joins. Each is a [*profile.FieldError],
-// or starts with its key below the one given, or else is a fault of that key itself.
+// Blame records an error from the library, which may join several, as faults of the keys that caused it.
+// A [*profile.FieldError] names its key. Any other error may start with the name of a key inside the
+// given one. Otherwise it is a fault of the given key.
 func (d *Document) Blame(key string, err error) {
 	if err == nil {
 		return
@@ -81,33 +82,33 @@ func (d *Document) Blame(key string, err error) {
 		return
 	}
 	if field, ok := errors.AsType[*profile.FieldError](err); ok {
-		key := join(ProfileKey(field.Profile), field.Field)
-		if list, inner, ok := strings.Cut(key, "[0]"); ok && d.places[list+"[0]"] == (place{}) {
+		key := joinKey(ProfileKey(field.Profile), field.Field)
+		if list, inner, ok := strings.Cut(key, "[0]"); ok && d.positions[list+"[0]"] == (position{}) {
 			key = list + inner // a list's only item has no index
 		}
 		d.Refuse(key, field.Problem)
 		return
 	}
 	first, problem, _ := strings.Cut(err.Error(), " ")
-	// A short form, such as a cache's path alone, writes only a key's holder.
-	for holder := first; holder != ""; holder = parent(holder) {
-		if _, written := d.places[join(key, holder)]; written {
-			d.Refuse(join(key, first), problem)
+	// A short form, such as a cache's path alone, writes only the key's parent.
+	for parent := first; parent != ""; parent = parentKey(parent) {
+		if _, written := d.positions[joinKey(key, parent)]; written {
+			d.Refuse(joinKey(key, first), problem)
 			return
 		}
 	}
 	d.Refuse(key, "is not usable: "+err.Error())
 }
 
-func (d *Document) refuseAt(at place, key, problem string) {
+func (d *Document) refuseAt(at position, key, problem string) {
 	d.faults = append(d.faults, fault{at, key, problem})
-	for ; key != ""; key = parent(key) {
+	for ; key != ""; key = parentKey(key) {
 		d.refused[key] = true
 	}
 }
 
-// Faulty reports whether the key, or one inside it, has been refused. What
-// follows from such a key's missing value is no further fault.
+// Faulty reports whether the key, or one inside it, has been refused. Callers
+// use it to avoid reporting the effects of that key's missing value.
 func (d *Document) Faulty(key string) bool { return d.refused[key] }
 
 // Err returns nil, or the faults in the order of the file, one to a line, up to a limit.
@@ -120,21 +121,21 @@ func (d *Document) Err() error {
 	seen := map[fault]bool{}
 	for _, f := range faults {
 		// A mistake under an anchor is one mistake, however many profiles use it.
-		same := fault{place: f.place, problem: f.problem}
+		same := fault{position: f.position, problem: f.problem}
 		if seen[same] {
 			continue
 		}
 		seen[same] = true
 		if len(errs) == maxFaults {
 			same.problem = fmt.Sprintf("has more faults than the %d above: mend those first, or check that it is the right file", maxFaults)
-			return errors.Join(append(errs, errors.New(d.describe(same)))...)
+			return errors.Join(append(errs, errors.New(d.formatFault(same)))...)
 		}
-		errs = append(errs, errors.New(redact.Secrets(d.describe(f))))
+		errs = append(errs, errors.New(redact.Secrets(d.formatFault(f))))
 	}
 	return errors.Join(errs...)
 }
 
-func (d *Document) describe(f fault) string {
+func (d *Document) formatFault(f fault) string {
 	switch {
 	case f.flag != "":
 		return f.flag + " " + f.problem
@@ -148,27 +149,29 @@ func (d *Document) describe(f fault) string {
 // ProfileKey returns the key of a profile.
 func ProfileKey(name string) string { return "profiles." + name }
 
-func join(key, inner string) string {
+func joinKey(key, inner string) string {
 	if key == "" || inner == "" {
 		return key + inner
 	}
 	return key + "." + inner
 }
 
-// item returns the key of an item in a list of that length.
-func item(key string, i, length int) string {
+// itemKey returns the key of an item in a list of that length.
+func itemKey(key string, i, length int) string {
 	if length == 1 {
 		return key
 	}
 	return fmt.Sprintf("%s[%d]", key, i)
 }
 
-func parent(key string) string { return key[:max(strings.LastIndexAny(key, ".["), 0)] }
+func parentKey(key string) string { return key[:max(strings.LastIndexAny(key, ".["), 0)] }
 
-// Clone returns a document that takes profiles and faults without changing this one.
+// Clone returns a copy to which profiles and faults can be added without changing this one.
 func (d *Document) Clone() *Document {
 	c := *d
-	c.Profiles, c.faults = slices.Clip(d.Profiles), slices.Clip(d.faults)
-	c.places, c.refused = maps.Clone(d.places), maps.Clone(d.refused)
+	c.Profiles = slices.Clip(d.Profiles)
+	c.faults = slices.Clip(d.faults)
+	c.positions = maps.Clone(d.positions)
+	c.refused = maps.Clone(d.refused)
 	return &c
 }

@@ -20,24 +20,25 @@ type Flag struct {
 // Its faults name the flags, and a flag with no value names its key and no more.
 func FromFlags(profile string, flags []Flag, dirs Dirs) *Document {
 	d := newDocument("")
-	root := text("")
+	root := textNode("")
 	for _, flag := range flags {
 		n, key := root, ""
 		for name := range strings.SplitSeq(flag.Key, ".") {
 			if name == "*" {
 				name = profile
 			}
-			n, key = child(n, name), join(key, name)
+			n = ensureChild(n, name)
+			key = joinKey(key, name)
 		}
-		d.places[key] = place{flag: flag.Name}
+		d.positions[key] = position{flag: flag.Name}
 		switch len(flag.Values) {
 		case 0:
 		case 1:
-			*n = *text(flag.Values[0])
+			*n = *textNode(flag.Values[0])
 		default:
 			n.Kind = yaml.SequenceNode
 			for _, value := range flag.Values {
-				n.Content = append(n.Content, text(value))
+				n.Content = append(n.Content, textNode(value))
 			}
 		}
 	}

@@ -12,19 +12,21 @@ const (
 func (d *Document) Override(flag Flag, dirs Dirs) {
 	given := FromFlags("", []Flag{flag}, dirs)
 	for _, f := range given.faults {
-		d.refuseAt(f.place, f.key, f.problem)
+		d.refuseAt(f.position, f.key, f.problem)
 	}
-	switch at := (place{flag: flag.Name}); {
+	at := position{flag: flag.Name}
+	switch {
 	case given.Shutdown != "":
-		d.Shutdown, d.places[ShutdownKey] = given.Shutdown, at
+		d.Shutdown = given.Shutdown
+		d.positions[ShutdownKey] = at
 	case len(given.GitHub) > 0 && given.GitHub[0].TokenFile != "":
 		d.replaceToken(given.GitHub[0].TokenFile, at)
 	}
 }
 
-// replaceToken has a file stand in for the config's one token. Were there
-// several, the file's could be sent to a host that it is not for.
-func (d *Document) replaceToken(file Path, at place) {
+// replaceToken replaces the config's only token with a file. It refuses a config with
+// several tokens, because the file's token could then be sent to the wrong host.
+func (d *Document) replaceToken(file Path, at position) {
 	tokens := d.Clone().Sites().Tokens()
 	switch {
 	case len(tokens) > 1:
@@ -39,9 +41,14 @@ func (d *Document) replaceToken(file Path, at place) {
 	}
 	replace := func(key string, entries []GitHub, top bool) {
 		for i := range entries {
-			if e := &entries[i]; e.App == nil && (e.credentials() == 1 || top && e.credentials() == 0) {
-				e.TokenEnv, e.TokenCommand, e.TokenFile = "", Command{}, file
-				d.places[item(key, i, len(entries))+".token_file"] = at
+			e := &entries[i]
+			usesDefaultToken := top && e.credentialCount() == 0
+			namesToken := e.App == nil && e.credentialCount() == 1
+			if usesDefaultToken || namesToken {
+				e.TokenEnv = ""
+				e.TokenCommand = Command{}
+				e.TokenFile = file
+				d.positions[itemKey(key, i, len(entries))+".token_file"] = at
 			}
 		}
 	}
@@ -55,7 +62,8 @@ func (d *Document) replaceToken(file Path, at place) {
 func (s Sites) Tokens() (all []Credential) {
 	for _, site := range slices.Concat(s.Top, slices.Concat(s.ByProfile...)) {
 		if c := site.Credential; c.App == (App{}) {
-			if c.Key = ""; !slices.Contains(all, c) {
+			c.Key = ""
+			if !slices.Contains(all, c) {
 				all = append(all, c)
 			}
 		}

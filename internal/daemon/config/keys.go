@@ -1,11 +1,3 @@
-// Package config reads PitCrew's YAML file, or the flags that stand in for it.
-//
-// The structs in this file are the schema: a field with a yaml tag is a key, and
-// its type decides how the value is read. Editors show its doc tag.
-//
-// Reading goes on past a fault, so that one run reports them all.
-// A file from a repository may hold only the keys that
-// are tagged remote, at every level, so a new key is refused there until it is.
 package config
 
 // File is the top level of a config. An absent or empty key leaves its field zero.
@@ -54,7 +46,7 @@ type Admission struct {
 	LockDir Path   `yaml:"lock_dir" doc:"A local folder through which several managers share the budget."`
 }
 
-// GitHub is some scopes, and the way to reach them.
+// GitHub is one or more scopes, and how to sign in to them.
 type GitHub struct {
 	URL          List[URL] `yaml:"url" doc:"A repository, organization, enterprise or OWNER/*, or a list."`
 	TokenEnv     Variable  `yaml:"token_env" doc:"The variable that holds the token. Default: GITHUB_TOKEN."`

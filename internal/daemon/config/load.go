@@ -20,7 +20,7 @@ const (
 const secretProblem = "holds what looks like a secret, which is not shown: put a token in the variable that token_env names or in token_file, and a key in app.private_key_file"
 
 // Load reads a config file. It returns an error if nothing in the file can be
-// used. Other faults wait in [Document.Err], for the caller to add its own.
+// used. Other faults are kept for [Document.Err], so that the caller can add its own first.
 func Load(path string, dirs Dirs) (*Document, error) {
 	var whole Path
 	if err := whole.parse(path, dirs); err != nil {
@@ -44,30 +44,30 @@ func parse(name string, data []byte, dirs Dirs) (*Document, error) {
 		return nil, d.Err()
 	}
 	if len(d.Profiles) == 0 && d.ProfilesFrom == nil {
-		d.require("profiles", "is missing or empty: name at least one, as in profiles: {linux: {labels: [self-hosted]}}")
+		d.refuseMissing("profiles", "is missing or empty: name at least one, as in profiles: {linux: {labels: [self-hosted]}}")
 	}
 	return d, nil
 }
 
-// read fills the document, and reports whether it is fit for further checks.
+// read fills the document, and reports whether enough was read for further checks.
 func (d *Document) read(data []byte, dirs Dirs) bool {
-	root := d.root(data)
+	root := d.parseRoot(data)
 	if root == nil {
 		return false
 	}
-	if alias := runawayAlias(root); alias != nil {
-		d.refuseAt(placeOf(alias), "", "has an alias that holds itself, or aliases that expand past 16MiB: nest them less")
+	if alias := unboundedAlias(root); alias != nil {
+		d.refuseAt(positionOf(alias), "", "has an alias that holds itself, or aliases that expand past 16MiB: nest them less")
 		return false
 	}
-	if at, problem := firstSlip(root, data); problem != "" {
+	if at, problem := firstTypo(root, data); problem != "" {
 		d.refuseAt(at, "", problem)
 		return false
 	}
 	return d.decode(root, dirs)
 }
 
-// root returns the mapping of the one YAML document, or else records why there is none.
-func (d *Document) root(data []byte) (root *yaml.Node) {
+// parseRoot returns the root of the file's only YAML document. If there is none, it records a fault.
+func (d *Document) parseRoot(data []byte) (root *yaml.Node) {
 	stream := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var next yaml.Node
@@ -84,9 +84,9 @@ func (d *Document) root(data []byte) (root *yaml.Node) {
 			at, problem := explainSyntax(err, data)
 			d.refuseAt(at, "", problem)
 			return nil
-		case empty(next.Content[0]):
+		case isEmpty(next.Content[0]):
 		case root != nil:
-			d.refuseAt(placeOf(&next), "", "has a second YAML document: remove this --- line, and keep one of each key")
+			d.refuseAt(positionOf(&next), "", "has a second YAML document: remove this --- line, and keep one of each key")
 			return nil
 		default:
 			root = next.Content[0]

@@ -25,104 +25,105 @@ func (f File) Masked() string {
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(shown(reflect.ValueOf(f))); err != nil {
+	if err := encoder.Encode(maskedNode(reflect.ValueOf(f))); err != nil {
 		return "# The config cannot be shown: " + err.Error()
 	}
 	return redact.Secrets(out.String())
 }
 
-func shown(v reflect.Value) *yaml.Node {
-	if n := shownSpecially(v); n != nil {
+func maskedNode(v reflect.Value) *yaml.Node {
+	if n := customMaskedNode(v); n != nil {
 		return n
 	}
 	n := &yaml.Node{Kind: yaml.MappingNode}
 	switch v.Kind() {
 	case reflect.Pointer:
-		return shown(v.Elem())
+		return maskedNode(v.Elem())
 	case reflect.Struct:
 		for field, value := range v.Fields() {
 			if value.IsZero() {
 				continue
 			}
-			inner := shown(value)
+			inner := maskedNode(value)
 			if field.Tag.Get("show") == "masked" {
-				inner = text(mask)
+				inner = textNode(mask)
 			}
-			n.Content = append(n.Content, text(field.Tag.Get("yaml")), inner)
+			n.Content = append(n.Content, textNode(field.Tag.Get("yaml")), inner)
 		}
 	case reflect.Slice:
 		for _, each := range v.Seq2() {
 			if each.Kind() == reflect.Struct && structOf(each.Type()) == nil { // of a Named or a Table
-				n.Content = append(n.Content, text(each.FieldByName("Name").String()), shown(each.FieldByName("Value")))
+				n.Content = append(n.Content, textNode(each.FieldByName("Name").String()), maskedNode(each.FieldByName("Value")))
 				continue
 			}
-			n.Kind, n.Content = yaml.SequenceNode, append(n.Content, shown(each))
+			n.Kind = yaml.SequenceNode
+			n.Content = append(n.Content, maskedNode(each))
 			if each.Kind() != reflect.Struct {
 				n.Style = yaml.FlowStyle
 			}
 		}
 	default:
-		return text(fmt.Sprint(v))
+		return textNode(fmt.Sprint(v))
 	}
 	return n
 }
 
-// shownSpecially returns nil for a value whose kind says how it is shown.
-func shownSpecially(v reflect.Value) *yaml.Node {
+// customMaskedNode shows the types that need special treatment. It returns nil for any other.
+func customMaskedNode(v reflect.Value) *yaml.Node {
 	switch t := v.Interface().(type) {
 	case Value:
-		return t.shown(mask)
+		return t.maskedNode(mask)
 	case Proxy:
-		n := shown(reflect.ValueOf(struct {
+		n := maskedNode(reflect.ValueOf(struct {
 			NoProxy Words `yaml:"no_proxy"`
 		}{t.NoProxy}))
 		for _, scheme := range []Entry[Value]{{"http", t.HTTP}, {"https", t.HTTPS}} {
 			if scheme.Value != (Value{}) {
-				*child(n, scheme.Name) = *scheme.Value.shown(userinfo.ReplaceAllString(scheme.Value.Literal, "${1}"+mask+"@"))
+				*ensureChild(n, scheme.Name) = *scheme.Value.maskedNode(userinfo.ReplaceAllString(scheme.Value.Literal, "${1}"+mask+"@"))
 			}
 		}
 		return n
 	case Command:
-		return text(mask)
+		return textNode(mask)
 	case JSON:
-		return Value{File: t.File}.shown(mask)
+		return Value{File: t.File}.maskedNode(mask)
 	case History:
 		if t.Off {
-			return text("off")
+			return textNode("off")
 		}
-		return shown(reflect.ValueOf(t.Limits))
+		return maskedNode(reflect.ValueOf(t.Limits))
 	case Budget:
 		if t.Auto {
-			return text("auto")
+			return textNode("auto")
 		}
-		return shown(reflect.ValueOf(t.Quantities))
+		return maskedNode(reflect.ValueOf(t.Quantities))
 	case Quantities:
-		return text(profile.Quantities(t).String())
+		return textNode(profile.Quantities(t).String())
 	case Floor:
 		if t < 0 {
-			return text("off")
+			return textNode("off")
 		}
-		return shown(reflect.ValueOf(Size(t)))
+		return maskedNode(reflect.ValueOf(Size(t)))
 	case Size:
-		return text(units.BytesSize(float64(t)))
+		return textNode(units.BytesSize(float64(t)))
 	case Duration, Age:
-		return text(time.Duration(v.Int()).String())
+		return textNode(time.Duration(v.Int()).String())
 	case Hours:
-		return text(time.Time{}.Add(t.From).Format("15:04-") + time.Time{}.Add(t.To).Format("15:04"))
+		return textNode(time.Time{}.Add(t.From).Format("15:04-") + time.Time{}.Add(t.To).Format("15:04"))
 	}
 	return nil
 }
 
-// shown says where the value is read, or else gives what stands for its literal.
-func (v Value) shown(literal string) *yaml.Node {
+// maskedNode shows the file or variable that holds the value, or else the given text.
+func (v Value) maskedNode(literal string) *yaml.Node {
 	n := &yaml.Node{Style: yaml.FlowStyle}
 	switch {
 	case v.File != "":
-		*child(n, "file") = *text(string(v.File))
+		*ensureChild(n, "file") = *textNode(string(v.File))
 	case v.Variable != "":
-		*child(n, "env") = *text(string(v.Variable))
+		*ensureChild(n, "env") = *textNode(string(v.Variable))
 	default:
-		return text(literal)
+		return textNode(literal)
 	}
 	return n
 }

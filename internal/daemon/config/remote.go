@@ -18,9 +18,10 @@ const localOnlyProblem = "cannot be set from a repository, which has no say over
 // Ref is a branch, tag or commit.
 type Ref string
 
-// read spares a commit's id, which looks like an old token.
+// read allows a commit's id, although it looks like an old-style token.
 func (r *Ref) read(d *decoder, key string, n *yaml.Node) {
-	switch text := strings.TrimSpace(n.Value); {
+	text := strings.TrimSpace(n.Value)
+	switch {
 	case n.Kind != yaml.ScalarNode:
 		d.Refuse(key, oneValueProblem)
 	case redact.HasSecret(text) && strings.Trim(text, "0123456789abcdef") != "":
@@ -36,15 +37,15 @@ func (r Remote) Name(repo URL) string {
 	return strings.TrimSuffix(name+"/"+strings.TrimLeft(r.Path, "/")+"@"+string(r.Ref), "@")
 }
 
-// remoteSite returns the repository of profiles_from, or else records why there is none.
+// remoteSite returns the repository of profiles_from. If that cannot be used, it records a fault and returns nil.
 func (d *Document) remoteSite(top []Site) *Site {
 	const key = "profiles_from.repo"
 	from := d.ProfilesFrom
 	if from.Path == "" {
-		d.require("profiles_from.path", "is missing: name the file from the repository's root, as in ci/profiles.yml")
+		d.refuseMissing("profiles_from.path", "is missing: name the file from the repository's root, as in ci/profiles.yml")
 	}
 	if from.Repo == "" {
-		d.require(key, "is missing: name a repository, as OWNER/REPO or by its URL")
+		d.refuseMissing(key, "is missing: name a repository, as OWNER/REPO or by its URL")
 	}
 	if len(top) == 0 && !d.Faulty("github") {
 		d.Refuse("github.url", "is missing: the profiles of profiles_from are served there")
@@ -53,7 +54,9 @@ func (d *Document) remoteSite(top []Site) *Site {
 		return nil
 	}
 	repo := from.Repo
-	if owner, _, _ := strings.Cut(repo, "/"); strings.Count(repo, "/") == 1 && !strings.ContainsAny(owner, ".:") {
+	owner, _, _ := strings.Cut(repo, "/")
+	isOwnerAndName := strings.Count(repo, "/") == 1 && !strings.ContainsAny(owner, ".:")
+	if isOwnerAndName {
 		repo = top[0].URL.prefix(0) + "/" + repo
 	}
 	var url URL
@@ -63,7 +66,7 @@ func (d *Document) remoteSite(top []Site) *Site {
 	}
 	site, ok := Inherit(top, url)
 	if !ok {
-		d.require(key, "is on "+url.Host()+", and no top-level github entry has a credential for that host: add one")
+		d.refuseMissing(key, "is on "+url.Host()+", and no top-level github entry has a credential for that host: add one")
 		return nil
 	}
 	return &site
@@ -74,7 +77,7 @@ func (d *Document) AddRemote(name, text string) {
 	r := newDocument(name)
 	r.remote = true
 	if r.read([]byte(text), Dirs{}) && r.Profiles == nil {
-		r.require("profiles", "is missing or empty: to remove them all, write profiles: {}")
+		r.refuseMissing("profiles", "is missing or empty: to remove them all, write profiles: {}")
 	}
 	if total := len(d.Profiles) + len(r.Profiles); total > maxProfiles {
 		r.Refuse("profiles", fmt.Sprintf("makes %d with the host's own, and the limit is %d", total, maxProfiles))
@@ -89,31 +92,36 @@ func (d *Document) AddRemote(name, text string) {
 			r.Refuse(ProfileKey(p.Name), "is also in the host's own config, and cannot replace it: rename or remove one")
 			continue
 		}
-		r.checkCharge(ProfileKey(p.Name), p.Value, d.Admission.Budget)
-		// To Tart a name with no slash is a VM of the host's, which may hold its owner's logins.
-		if image := p.Value.Image; p.Value.Backend == OnTart && image != "" && !strings.Contains(image, "/") {
-			r.Refuse(ProfileKey(p.Name)+".image", "names a VM of the host, which a repository cannot use: name an image with its registry, or move the profile to the host's own config")
-		}
-		if p.Value.Backend == OnSwarm {
-			r.Refuse(ProfileKey(p.Name)+".backend", "is swarm, which would let a repository place workers on any node: move the profile to the host's own config")
-		}
+		r.checkRemoteCost(ProfileKey(p.Name), p.Value, d.Admission.Budget)
+		r.checkRemoteBackend(ProfileKey(p.Name), p.Value)
 		d.Profiles = append(d.Profiles, p)
 	}
 
-	for key, at := range r.places {
-		if _, known := d.places[key]; !known {
+	for key, at := range r.positions {
+		if _, known := d.positions[key]; !known {
 			at.file = name
-			d.places[key] = at
+			d.positions[key] = at
 		}
 	}
 	for _, f := range r.faults {
 		f.file = name
-		d.refuseAt(f.place, f.key, f.problem)
+		d.refuseAt(f.position, f.key, f.problem)
 	}
 }
 
-// checkCharge refuses a profile whose workers could use more than the budget charges for them.
-func (d *Document) checkCharge(key string, p Profile, budget Budget) {
+// checkRemoteBackend refuses a backend or an image that would give a repository too much access to the host.
+func (d *Document) checkRemoteBackend(key string, p Profile) {
+	// Tart takes a name with no slash as a VM on the host, which may hold its owner's logins.
+	if p.Backend == OnTart && p.Image != "" && !strings.Contains(p.Image, "/") {
+		d.Refuse(key+".image", "names a VM of the host, which a repository cannot use: name an image with its registry, or move the profile to the host's own config")
+	}
+	if p.Backend == OnSwarm {
+		d.Refuse(key+".backend", "is swarm, which would let a repository place workers on any node: move the profile to the host's own config")
+	}
+}
+
+// checkRemoteCost refuses a profile whose workers could use more than the budget charges for them.
+func (d *Document) checkRemoteCost(key string, p Profile, budget Budget) {
 	uses := profile.Quantities{profile.Units: 1, profile.CPUs: p.Resources.CPUs, profile.Memory: float64(p.Resources.Memory)}
 	for _, name := range slices.Sorted(maps.Keys(uses)) {
 		_, limited := budget.Quantities[name]
@@ -122,7 +130,7 @@ func (d *Document) checkCharge(key string, p Profile, budget Budget) {
 				profile.Quantities{name: cost}, profile.Quantities{name: uses[name]}))
 		}
 		if uses[name] == 0 && (limited || budget.Auto) && !d.Faulty(key+".resources") {
-			d.refuseAt(cmp.Or(d.places[key+".resources"], d.places[key]), key, "has no resources."+name+", which the host's budget limits: set it")
+			d.refuseAt(cmp.Or(d.positions[key+".resources"], d.positions[key]), key, "has no resources."+name+", which the host's budget limits: set it")
 		}
 	}
 }

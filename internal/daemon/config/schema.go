@@ -7,24 +7,24 @@ import (
 
 // A Schema is a JSON Schema of draft 7, which editors know best.
 type Schema struct {
-	Dialect     string             `json:"$schema,omitempty"`
-	Title       string             `json:"title,omitempty"`
-	Description string             `json:"description,omitempty"`
-	Ref         string             `json:"$ref,omitempty"`
-	Type        []string           `json:"type,omitempty"`
-	Enum        []string           `json:"enum,omitempty"`
-	Pattern     string             `json:"pattern,omitempty"`
-	Minimum     *int               `json:"minimum,omitempty"`
-	MaxLength   *int               `json:"maxLength,omitempty"`
-	Items       *Schema            `json:"items,omitempty"`
-	Required    []string           `json:"required,omitempty"`
-	Properties  map[string]*Schema `json:"properties,omitempty"`
-	Patterned   map[string]*Schema `json:"patternProperties,omitempty"`
-	Others      *Schema            `json:"additionalProperties,omitempty"`
-	AnyOf       []*Schema          `json:"anyOf,omitempty"`
-	Definitions map[string]*Schema `json:"definitions,omitempty"`
+	Dialect              string             `json:"$schema,omitempty"`
+	Title                string             `json:"title,omitempty"`
+	Description          string             `json:"description,omitempty"`
+	Ref                  string             `json:"$ref,omitempty"`
+	Type                 []string           `json:"type,omitempty"`
+	Enum                 []string           `json:"enum,omitempty"`
+	Pattern              string             `json:"pattern,omitempty"`
+	Minimum              *int               `json:"minimum,omitempty"`
+	MaxLength            *int               `json:"maxLength,omitempty"`
+	Items                *Schema            `json:"items,omitempty"`
+	Required             []string           `json:"required,omitempty"`
+	Properties           map[string]*Schema `json:"properties,omitempty"`
+	PatternProperties    map[string]*Schema `json:"patternProperties,omitempty"`
+	AdditionalProperties *Schema            `json:"additionalProperties,omitempty"`
+	AnyOf                []*Schema          `json:"anyOf,omitempty"`
+	Definitions          map[string]*Schema `json:"definitions,omitempty"`
 
-	// never makes it the schema false, which nothing passes.
+	// never makes it the schema false, which accepts nothing.
 	never bool
 }
 
@@ -37,13 +37,15 @@ func (s *Schema) MarshalJSON() ([]byte, error) {
 	return json.Marshal((*fields)(s))
 }
 
-// JSONSchema describes [File]. It passes all that the loader does, and leaves
-// faults that lie between keys to the loader.
+// JSONSchema describes [File]. It accepts everything that the loader does, and leaves
+// conflicts between keys to the loader.
 func JSONSchema() *Schema {
 	defined := definitions{"empty": {Type: []string{"null", "string"}, MaxLength: new(0)}}
 	root := defined.object(reflect.TypeFor[File]())
-	root.Dialect, root.Title, root.Definitions = "http://json-schema.org/draft-07/schema#", "PitCrew config", defined
-	root.Patterned = map[string]*Schema{"^x-": {Description: "Ignored: a place for anchors."}}
+	root.Dialect = "http://json-schema.org/draft-07/schema#"
+	root.Title = "PitCrew config"
+	root.Definitions = defined
+	root.PatternProperties = map[string]*Schema{"^x-": {Description: "Ignored: a place for anchors."}}
 	root.AnyOf = []*Schema{{Required: []string{"profiles"}}, {Required: []string{"profiles_from"}}}
 	return root
 }
@@ -51,23 +53,24 @@ func JSONSchema() *Schema {
 // definitions holds the schema of each struct once, by its name.
 type definitions map[string]*Schema
 
-// of follows [decoder.value]: a type with its own way of being written has a form, and any other goes by its kind.
-func (d definitions) of(t reflect.Type) *Schema {
-	if form := d.form(reflect.Zero(t)); form != nil {
+// schemaOf mirrors [decoder.decodeValue]: a type that reads itself has a custom schema, and any other goes by its kind.
+func (d definitions) schemaOf(t reflect.Type) *Schema {
+	if form := d.customSchema(reflect.Zero(t)); form != nil {
 		return form
 	}
 	pointer := reflect.PointerTo(t)
-	switch kind := t.Kind(); {
+	kind := t.Kind()
+	switch {
 	case t.Implements(reflect.TypeFor[interface{ named() }]()):
-		return mappingOf(optional(d.of(valueOf(t))))
+		return mappingOf(optional(d.schemaOf(valueOf(t))))
 	case t.Implements(reflect.TypeFor[interface{ table() }]()):
-		return tableOf(optional(d.of(valueOf(t))))
-	case pointer.Implements(reflect.TypeFor[shape]()), pointer.Implements(reflect.TypeFor[scalar]()):
-		panic("config: " + t.Name() + " reads itself, so it needs a case in definitions.form")
+		return tableOf(optional(d.schemaOf(valueOf(t))))
+	case pointer.Implements(reflect.TypeFor[nodeReader]()), pointer.Implements(reflect.TypeFor[textParser]()):
+		panic("config: " + t.Name() + " reads itself, so it needs a case in schema_values.go")
 	case kind == reflect.Pointer:
-		return d.of(t.Elem())
+		return d.schemaOf(t.Elem())
 	case kind == reflect.Slice:
-		return listOf(d.of(t.Elem()))
+		return listOf(d.schemaOf(t.Elem()))
 	case kind == reflect.Struct:
 		return d.ref(t)
 	case kind == reflect.Bool:
@@ -101,9 +104,9 @@ func (d definitions) object(t reflect.Type) *Schema {
 	s.Properties = map[string]*Schema{}
 	for field := range t.Fields() {
 		key := field.Tag.Get("yaml")
-		form := formOfKey(t.Name() + "." + key)
+		form := schemaOfKey(t.Name() + "." + key)
 		if form == nil {
-			form = d.of(field.Type)
+			form = d.schemaOf(field.Type)
 		}
 		if field.Tag.Get("schema") == "required" {
 			s.Required = append(s.Required, key)
@@ -114,8 +117,8 @@ func (d definitions) object(t reflect.Type) *Schema {
 	return s
 }
 
-// oneOf returns a schema that passes what any of the forms does.
-func oneOf(forms ...*Schema) *Schema {
+// anyOf returns a schema that accepts what any of the forms does.
+func anyOf(forms ...*Schema) *Schema {
 	var s Schema
 	for _, form := range forms {
 		if form.AnyOf != nil {
@@ -127,8 +130,12 @@ func oneOf(forms ...*Schema) *Schema {
 	return &s
 }
 
-func optional(s *Schema) *Schema  { return oneOf(s, &Schema{Ref: "#/definitions/empty"}) }
-func arrayOf(s *Schema) *Schema   { return &Schema{Type: []string{"array"}, Items: s} }
-func listOf(s *Schema) *Schema    { return oneOf(s, arrayOf(s)) }
-func mappingOf(s *Schema) *Schema { return &Schema{Type: []string{"object"}, Others: s} }
-func tableOf(s *Schema) *Schema   { return listOf(oneOf(mappingOf(s), anyText())) }
+func optional(s *Schema) *Schema { return anyOf(s, &Schema{Ref: "#/definitions/empty"}) }
+
+func arrayOf(s *Schema) *Schema { return &Schema{Type: []string{"array"}, Items: s} }
+
+func listOf(s *Schema) *Schema { return anyOf(s, arrayOf(s)) }
+
+func mappingOf(s *Schema) *Schema { return &Schema{Type: []string{"object"}, AdditionalProperties: s} }
+
+func tableOf(s *Schema) *Schema { return listOf(anyOf(mappingOf(s), anyText())) }

@@ -14,25 +14,25 @@ const (
 	durationPattern = `\+? *([\d. ]+(h|m|s|ms|us|ns|µs|μs) *)+`
 )
 
-// form returns the ways to write a type that reads itself, or nil for any other.
-func (d definitions) form(v reflect.Value) *Schema {
+// customSchema returns the ways to write a type that reads itself, or nil for any other.
+func (d definitions) customSchema(v reflect.Value) *Schema {
 	switch v.Interface().(type) {
 	case Path, SecretPath, Ref, Zone, HostAddress, SecurityOpt, Share, Days, URL:
 		return anyText()
 	case Words, GPUs, Command, Hours:
 		return listOf(anyText())
 	case Variable:
-		return matching(strings.Trim(variableForm.String(), "^$"))
+		return matching(strings.Trim(variablePattern.String(), "^$"))
 	case Address: // YAML 1.1 reads off as false
-		return oneOf(choice("off"), matching(`.*:\d+`), &Schema{Type: []string{"boolean"}})
+		return anyOf(choice("off"), matching(`.*:\d+`), &Schema{Type: []string{"boolean"}})
 	case Size:
 		return size()
 	case Floor:
-		return oneOf(size(), choice("off", "no", "false"), &Schema{Type: []string{"boolean"}})
+		return anyOf(size(), choice("off", "no", "false"), &Schema{Type: []string{"boolean"}})
 	case Duration:
-		return matching(caseless(durationPattern))
+		return matching(ignoreCase(durationPattern))
 	case Age:
-		return matching(caseless(durationPattern + `|\+?` + decimalPattern + ` *d(ays?)?`))
+		return matching(ignoreCase(durationPattern + `|\+?` + decimalPattern + ` *d(ays?)?`))
 	case Price:
 		return amount()
 	case Weight:
@@ -43,29 +43,29 @@ func (d definitions) form(v reflect.Value) *Schema {
 		return choice(alert.JSON, alert.Slack)
 	case AlertKinds:
 		one := choice(alert.Kinds()...)
-		return listOf(oneOf(one.AnyOf[0], matching(caseless(`([ ,]*(`+strings.Join(one.AnyOf[0].Enum, "|")+`))+[ ,]*`))))
+		return listOf(anyOf(one.AnyOf[0], matching(ignoreCase(`([ ,]*(`+strings.Join(one.AnyOf[0].Enum, "|")+`))+[ ,]*`))))
 	case History:
-		return oneOf(d.ref(reflect.TypeFor[Retention]()), boolean())
+		return anyOf(d.ref(reflect.TypeFor[Retention]()), boolean())
 	case Quantities:
 		return quantities()
 	case Budget:
-		return oneOf(choice("auto"), quantities())
+		return anyOf(choice("auto"), quantities())
 	case Build, Tmpfs, Cache:
-		return oneOf(anyText(), d.ref(v.Type()))
+		return anyOf(anyText(), d.ref(v.Type()))
 	case Mount:
-		return oneOf(anyText(), d.ref(reflect.TypeFor[longMount]()))
+		return anyOf(anyText(), d.ref(reflect.TypeFor[longMount]()))
 	case Ulimit:
-		return oneOf(anyText(), d.ref(reflect.TypeFor[longUlimit]()))
+		return anyOf(anyText(), d.ref(reflect.TypeFor[longUlimit]()))
 	case JSON:
-		return oneOf(anyText(), mappingOf(nil))
+		return anyOf(anyText(), mappingOf(nil))
 	case Value:
-		return oneOf(anyText(), d.ref(reflect.TypeFor[valueSource]()))
+		return anyOf(anyText(), d.ref(reflect.TypeFor[valueSource]()))
 	case Env:
-		return tableOf(d.of(reflect.TypeFor[Value]()))
+		return tableOf(d.schemaOf(reflect.TypeFor[Value]()))
 	case BuildArgs:
 		return tableOf(anyText())
 	case Proxy:
-		return oneOf(d.of(reflect.TypeFor[Value]()), d.ref(v.Type()))
+		return anyOf(d.schemaOf(reflect.TypeFor[Value]()), d.ref(v.Type()))
 	}
 	return nil
 }
@@ -76,35 +76,35 @@ type valueSource struct {
 	Env  Variable `yaml:"env" doc:"The manager's variable that holds the text."`
 }
 
-// formOfKey returns the ways to write a key that is read as any text, and that the manager checks.
-func formOfKey(key string) *Schema {
+// schemaOfKey returns the ways to write a key that is read as any text, and that the manager checks.
+func schemaOfKey(key string) *Schema {
 	switch key {
 	case "File.shutdown":
 		return choice("drain", "detach", "terminate")
 	case "File.instance":
-		return oneOf(matching(`[A-Za-z0-9._-]{0,40}`), &Schema{Type: []string{"number", "boolean"}})
+		return anyOf(matching(`[A-Za-z0-9._-]{0,40}`), &Schema{Type: []string{"number", "boolean"}})
 	}
 	return nil
 }
 
-// anyText passes every scalar, as the loader takes 22.04 and true for text.
+// anyText accepts every scalar, because the loader reads 22.04 and true as text.
 func anyText() *Schema { return &Schema{Type: []string{"string", "number", "boolean"}} }
 
 func matching(pattern string) *Schema {
 	return &Schema{Type: []string{"string"}, Pattern: `^\s*(` + pattern + `)\s*$`}
 }
 
-// choice lists the words for an editor to offer, and passes them in any case.
+// choice lists the words for an editor to offer, and accepts them in upper or lower case.
 func choice[T ~string](words ...T) *Schema {
 	var enum []string
 	for _, word := range words {
 		enum = append(enum, string(word))
 	}
-	return oneOf(&Schema{Enum: enum}, matching(caseless(strings.Join(enum, "|"))))
+	return anyOf(&Schema{Enum: enum}, matching(ignoreCase(strings.Join(enum, "|"))))
 }
 
-// caseless rewrites the letters that stand outside a class, as a JSON Schema's patterns have no flags.
-func caseless(pattern string) string {
+// ignoreCase rewrites the letters that stand outside a class, as a JSON Schema's patterns have no flags.
+func ignoreCase(pattern string) string {
 	return regexp.MustCompile(`\\.|\[.*?\]|[a-z]`).ReplaceAllStringFunc(pattern, func(part string) string {
 		if len(part) > 1 {
 			return part
@@ -114,19 +114,19 @@ func caseless(pattern string) string {
 }
 
 func boolean() *Schema {
-	return oneOf(&Schema{Type: []string{"boolean"}}, matching(caseless("true|false|yes|no|on|off")))
+	return anyOf(&Schema{Type: []string{"boolean"}}, matching(ignoreCase("true|false|yes|no|on|off")))
 }
 
 func integer(least *int) *Schema {
-	return oneOf(&Schema{Type: []string{"integer"}, Minimum: least}, matching(`[+-]?\d+`))
+	return anyOf(&Schema{Type: []string{"integer"}, Minimum: least}, matching(`[+-]?\d+`))
 }
 
 func amount() *Schema {
-	return oneOf(&Schema{Type: []string{"number"}, Minimum: new(0)}, matching(`\+?`+decimalPattern))
+	return anyOf(&Schema{Type: []string{"number"}, Minimum: new(0)}, matching(`\+?`+decimalPattern))
 }
 
 func size() *Schema {
-	return oneOf(matching(caseless(decimalPattern+` *((k|m|g|t)i?)?b?`)), &Schema{Type: []string{"number"}, Minimum: new(0)})
+	return anyOf(matching(ignoreCase(decimalPattern+` *((k|m|g|t)i?)?b?`)), &Schema{Type: []string{"number"}, Minimum: new(0)})
 }
 
 func quantities() *Schema {
@@ -135,5 +135,5 @@ func quantities() *Schema {
 	for name, form := range named.Properties {
 		form.Description = "The amount of " + name + "."
 	}
-	return oneOf(amount(), named)
+	return anyOf(amount(), named)
 }

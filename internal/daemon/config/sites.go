@@ -10,7 +10,7 @@ const DefaultTokenEnv = "GITHUB_TOKEN"
 
 const maxPools = 10_000
 
-// A Site is one scope with all that it takes to reach it, inherited or its own.
+// A Site is one scope, with the credential and certificates that are used to reach it.
 type Site struct {
 	URL         URL
 	Credential  Credential
@@ -41,26 +41,15 @@ type Sites struct {
 	Remote *Site
 }
 
-// Sites works out where each profile is served, and records the faults that it meets.
+// Sites works out where each profile is served, and records any faults.
 func (d *Document) Sites() Sites {
-	var sites Sites
-	for i, entry := range d.GitHub {
-		key := item("github", i, len(d.GitHub))
-		own := d.siteOf(key, entry)
-		if len(entry.URL) == 0 && len(d.GitHub) > 1 {
-			d.require(key+".url", "is missing: each item of the list needs its own")
-		}
-		for _, url := range entry.URL {
-			own.URL = url
-			sites.Top = append(sites.Top, own)
-		}
-	}
+	sites := Sites{Top: d.topSites()}
 	if d.ProfilesFrom != nil {
 		sites.Remote = d.remoteSite(sites.Top)
 	}
 	parents := sites.Top
 	if len(parents) == 0 {
-		parents = d.homelessTop()
+		parents = d.fallbackParents()
 	}
 
 	pools := 0
@@ -73,11 +62,12 @@ func (d *Document) Sites() Sites {
 			if pools+len(served) > maxPools {
 				break
 			}
-			key := item(ProfileKey(p.Name)+".github", i, len(p.Value.GitHub))
-			served = append(served, d.override(key, entry, sites.Top, parents)...)
+			key := itemKey(ProfileKey(p.Name)+".github", i, len(p.Value.GitHub))
+			served = append(served, d.profileSites(key, entry, sites.Top, parents)...)
 		}
-		if pools += len(served); pools > maxPools {
-			d.refusePools(p.Name)
+		pools += len(served)
+		if pools > maxPools {
+			d.refuseTooManyPools(p.Name)
 			return Sites{ByProfile: make([][]Site, len(d.Profiles))}
 		}
 		if len(served) == 0 && !d.Faulty("github") && !d.Faulty(ProfileKey(p.Name)+".github") {
@@ -88,16 +78,32 @@ func (d *Document) Sites() Sites {
 	return sites
 }
 
-// homelessTop gives a top level with no URL the first URL of a profile that
-// needs its credential, so that the credential still goes to one host alone.
-func (d *Document) homelessTop() []Site {
+// topSites returns the sites of the top-level github key.
+func (d *Document) topSites() (sites []Site) {
+	for i, entry := range d.GitHub {
+		key := itemKey("github", i, len(d.GitHub))
+		site := d.siteOf(key, entry)
+		if len(entry.URL) == 0 && len(d.GitHub) > 1 {
+			d.refuseMissing(key+".url", "is missing: each item of the list needs its own")
+		}
+		for _, url := range entry.URL {
+			site.URL = url
+			sites = append(sites, site)
+		}
+	}
+	return sites
+}
+
+// fallbackParents returns the site that profiles inherit from when the top level has no URL. It takes the
+// URL of the first profile that needs the top-level credential, so that the credential goes to only one host.
+func (d *Document) fallbackParents() []Site {
 	var top GitHub
 	if len(d.GitHub) > 0 {
 		top = d.GitHub[0]
 	}
 	for _, p := range d.Profiles {
 		for _, entry := range p.Value.GitHub {
-			if len(entry.URL) > 0 && entry.credentials() == 0 {
+			if len(entry.URL) > 0 && entry.credentialCount() == 0 {
 				site := d.siteOf("github", top)
 				site.URL = entry.URL[0]
 				return []Site{site}
@@ -107,8 +113,8 @@ func (d *Document) homelessTop() []Site {
 	return nil
 }
 
-// override returns the sites of one of a profile's own github mappings.
-func (d *Document) override(key string, entry GitHub, top, parents []Site) (sites []Site) {
+// profileSites returns the sites of one of a profile's own github mappings.
+func (d *Document) profileSites(key string, entry GitHub, top, parents []Site) (sites []Site) {
 	own := d.siteOf(key, entry)
 	urls := entry.URL
 	if len(urls) == 0 && !d.Faulty(key+".url") {
@@ -119,11 +125,11 @@ func (d *Document) override(key string, entry GitHub, top, parents []Site) (site
 	for _, url := range urls {
 		site, inherited := Inherit(parents, url)
 		switch {
-		case entry.credentials() > 0:
+		case entry.credentialCount() > 0:
 			site.Credential = own.Credential
 		case !inherited:
 			if !d.Faulty("github") {
-				d.require(key, "is on "+url.Host()+", and the top-level credential is for another host: give it a token_env, token_file, token_command or app of its own")
+				d.refuseMissing(key, "is on "+url.Host()+", and the top-level credential is for another host: give it a token_env, token_file, token_command or app of its own")
 			}
 			continue
 		}
@@ -133,7 +139,8 @@ func (d *Document) override(key string, entry GitHub, top, parents []Site) (site
 			site.AllowPublic = d.GitHub[0].allowsPublic()
 		}
 		if entry.CAFile != "" {
-			site.CAFile, site.CAKey = own.CAFile, own.CAKey
+			site.CAFile = own.CAFile
+			site.CAKey = own.CAKey
 		}
 		sites = append(sites, site)
 	}
@@ -141,8 +148,8 @@ func (d *Document) override(key string, entry GitHub, top, parents []Site) (site
 }
 
 // Inherit returns a site for a URL from the nearest parent on its host, and
-// reports whether there is one. Leave to be public passes only to the same URL,
-// and an App's installation only to the same owner.
+// reports whether there is one. AllowPublic is inherited only by the same URL,
+// and an App's installation only by the same owner.
 func Inherit(parents []Site, url URL) (Site, bool) {
 	if i := slices.IndexFunc(parents, func(s Site) bool { return s.URL == url }); i >= 0 {
 		return parents[i], true
@@ -153,7 +160,8 @@ func Inherit(parents []Site, url URL) (Site, bool) {
 				if !site.URL.within(url.prefix(1)) {
 					site.Credential.App.InstallationID = 0
 				}
-				site.URL, site.AllowPublic = url, false
+				site.URL = url
+				site.AllowPublic = false
 				return site, true
 			}
 		}
@@ -161,19 +169,19 @@ func Inherit(parents []Site, url URL) (Site, bool) {
 	return Site{URL: url}, false
 }
 
-// siteOf checks a mapping, and returns what it says by itself, less the URL.
+// siteOf checks a mapping, and returns its own settings, without the URL.
 func (d *Document) siteOf(key string, entry GitHub) Site {
 	site := Site{AllowPublic: entry.allowsPublic(), CAFile: entry.CAFile, CAKey: key + ".ca_file"}
-	if entry.credentials() > 1 {
+	if entry.credentialCount() > 1 {
 		d.Refuse(key, "has more than one credential: keep one of token_env, token_file, token_command and app")
 	}
 	switch {
 	case entry.App != nil:
 		if entry.App.ClientID == "" {
-			d.require(key+".app.client_id", "is missing: copy it from the App's settings page")
+			d.refuseMissing(key+".app.client_id", "is missing: copy it from the App's settings page")
 		}
 		if entry.App.PrivateKeyFile == "" {
-			d.require(key+".app.private_key_file", "is missing: name the .pem file that GitHub generated for the App")
+			d.refuseMissing(key+".app.private_key_file", "is missing: name the .pem file that GitHub generated for the App")
 		}
 		if entry.App.InstallationID < 0 {
 			d.Refuse(key+".app.installation_id", "is negative: leave it out to have it looked up")
@@ -189,7 +197,7 @@ func (d *Document) siteOf(key string, entry GitHub) Site {
 	return site
 }
 
-func (g GitHub) credentials() (n int) {
+func (g GitHub) credentialCount() (n int) {
 	for _, set := range []bool{g.TokenEnv != "", g.TokenFile != "", g.TokenCommand != Command{}, g.App != nil} {
 		if set {
 			n++

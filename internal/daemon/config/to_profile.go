@@ -12,7 +12,7 @@ import (
 // DefaultMax is the max of a profile that sets none.
 const DefaultMax = 4
 
-// Profile returns the profile that the keys describe.
+// Profile converts the keys to the library's profile.
 func (p Profile) Profile(name string) profile.Profile {
 	capacity := profile.Capacity{Max: DefaultMax, Hot: p.Hot, Stopped: p.Stopped}
 	if p.Max != nil {
@@ -43,7 +43,7 @@ func (p Profile) Profile(name string) profile.Profile {
 	schedule := profile.Schedule{Location: p.Timezone.Location()}
 	for i, w := range p.Schedule {
 		w.Name = cmp.Or(w.Name, fmt.Sprint("window ", i+1))
-		schedule.Windows = append(schedule.Windows, w.window())
+		schedule.Windows = append(schedule.Windows, w.toWindow())
 	}
 	return profile.Scheduled(spec, capacity, schedule)
 }
@@ -58,7 +58,7 @@ func (r SidecarResources) Limits() profile.Resources {
 	return profile.Resources{CPUs: r.CPUs, Memory: int64(r.Memory)}
 }
 
-func (w Window) window() profile.Window {
+func (w Window) toWindow() profile.Window {
 	return profile.Window{
 		Name: w.Name, Days: slices.Concat(w.Match.Day...), From: w.Match.Time.From, To: w.Match.Time.To,
 		Max: w.Max, Hot: w.Hot, Stopped: w.Stopped,

@@ -10,14 +10,16 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// suggest advises on a key that a struct lacks. It also returns the struct's own
+// suggest returns advice about a key that a struct does not have. It also returns the struct's own
 // key that was probably meant, if there is one.
 func suggest(name string, t reflect.Type) (meant, advice string) {
 	name = strings.ToLower(fmt.Sprintf("%.40s", name))
 	keys := keysOf(t)
 	for i, key := range keys {
 		for _, spelling := range []string{name, strings.TrimSuffix(name, "s")} {
-			if inner := structOf(t.Field(i).Type); inner != nil && slices.Contains(keysOf(inner), spelling) && !slices.Contains(keys, spelling) {
+			inner := structOf(t.Field(i).Type)
+			belongsInside := inner != nil && slices.Contains(keysOf(inner), spelling)
+			if belongsInside && !slices.Contains(keys, spelling) {
 				return key, "did you mean " + key + "." + spelling + "?"
 			}
 		}
@@ -39,18 +41,20 @@ func suggest(name string, t reflect.Type) (meant, advice string) {
 	}
 }
 
-// outdented reports whether an entry is named after one of the keys that it
-// should hold, and has what would suit that key better than an entry.
-func outdented(entry pair, t reflect.Type) bool {
-	keys, n := keysOf(t), follow(entry.value)
+// looksOutdented reports whether an entry seems to be a key of the entry above it that is not
+// indented enough: it has the name of such a key, and its value fits that key.
+func looksOutdented(entry pair, t reflect.Type) bool {
+	keys := keysOf(t)
+	n := resolveAlias(entry.value)
 	i := slices.Index(keys, entry.name)
-	if i < 0 || empty(n) {
+	if i < 0 || isEmpty(n) {
 		return false
 	}
 	if n.Kind != yaml.MappingNode {
 		return true
 	}
-	inner, suits := structOf(t.Field(i).Type), false
+	inner := structOf(t.Field(i).Type)
+	suits := false
 	for keyAndValue := range slices.Chunk(n.Content, 2) {
 		key := keyAndValue[0].Value
 		if key == "<<" || slices.Contains(keys, key) {
@@ -76,22 +80,22 @@ type suggestion struct{ meant, advice string }
 
 type unknownKey struct {
 	name   string
-	holder reflect.Type
+	parent reflect.Type
 }
 
-// flooded reports whether there are more unknown keys than can be listed, which ends the reading.
-func (d *decoder) flooded() bool { return len(d.advised) > maxFaults }
+// tooManyUnknownKeys reports whether there are more unknown keys than can be listed, which ends the reading.
+func (d *decoder) tooManyUnknownKeys() bool { return len(d.suggestions) > maxFaults }
 
-// refuseUnknown refuses a key that its holder lacks, and names the one that was meant.
-func (d *decoder) refuseUnknown(key string, p pair, holder reflect.Type) {
-	unknown := unknownKey{p.name, holder}
-	s, known := d.advised[unknown]
+// refuseUnknown refuses a key that the struct does not have, and suggests the one that was meant.
+func (d *decoder) refuseUnknown(key string, p pair, parent reflect.Type) {
+	unknown := unknownKey{p.name, parent}
+	s, known := d.suggestions[unknown]
 	if !known {
-		s.meant, s.advice = suggest(p.name, holder)
-		d.advised[unknown] = s
+		s.meant, s.advice = suggest(p.name, parent)
+		d.suggestions[unknown] = s
 	}
-	d.refuseAt(p.at, join(key, p.name), "is not a key: "+s.advice)
+	d.refuseAt(p.at, joinKey(key, p.name), "is not a key: "+s.advice)
 	if s.meant != "" {
-		d.refused[join(key, s.meant)] = true
+		d.refused[joinKey(key, s.meant)] = true
 	}
 }

@@ -28,8 +28,9 @@ type AlertKinds []alert.Kind
 
 func (k *AlertKinds) read(d *decoder, key string, n *yaml.Node) {
 	var words Words
-	if words.read(d, key, n); len(words) == 0 {
-		d.require(key, "is empty: leave it out for every alert, or remove alerts for none")
+	words.read(d, key, n)
+	if len(words) == 0 {
+		d.refuseMissing(key, "is empty: leave it out for every alert, or remove alerts for none")
 	}
 	for _, word := range words {
 		if kind := alert.Kind(strings.ToLower(word)); slices.Contains(alert.Kinds(), kind) {

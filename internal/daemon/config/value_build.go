@@ -11,12 +11,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// read takes a Dockerfile's path or its folder's, alone or with a context.
+// read accepts a Dockerfile's path or its folder's, alone or with a context.
 func (b *Build) read(d *decoder, key string, n *yaml.Node) {
 	if n.Kind == yaml.MappingNode {
-		d.fields(key, n, reflect.ValueOf(b).Elem())
+		d.decodeStruct(key, n, reflect.ValueOf(b).Elem())
 	} else {
-		d.value(key, n, reflect.ValueOf(&b.Dockerfile).Elem())
+		d.decodeValue(key, n, reflect.ValueOf(&b.Dockerfile).Elem())
 	}
 	if d.Faulty(key) || !b.isSet() {
 		return
@@ -47,15 +47,15 @@ type BuildArgs Table[string]
 // read refuses a name alone, which Compose would take from the environment.
 func (a *BuildArgs) read(d *decoder, key string, n *yaml.Node) {
 	for _, p := range d.entries(key, n, "=") {
-		inner := join(key, p.name)
-		d.mark(inner, p.at)
-		tag := follow(p.value).Tag
-		if tag == bare || tag == "!!null" {
+		inner := joinKey(key, p.name)
+		d.recordPosition(inner, p.at)
+		tag := resolveAlias(p.value).Tag
+		if tag == nameOnlyTag || tag == "!!null" {
 			d.Refuse(inner, `has no value, and is not read from the environment: write NAME: VALUE, with "" for an empty one`)
 			continue
 		}
 		entry := Entry[string]{Name: p.name}
-		d.value(inner, p.value, reflect.ValueOf(&entry.Value).Elem())
+		d.decodeValue(inner, p.value, reflect.ValueOf(&entry.Value).Elem())
 		*a = append(*a, entry)
 	}
 }

@@ -24,9 +24,11 @@ type Entry[T any] struct {
 
 func (t *Table[T]) read(d *decoder, key string, n *yaml.Node) {
 	for _, p := range d.entries(key, n, "=:") {
-		entry, inner := Entry[T]{Name: p.name}, join(key, p.name)
-		d.mark(inner, p.at)
-		if d.value(inner, p.value, reflect.ValueOf(&entry.Value).Elem()); !d.Faulty(inner) {
+		entry := Entry[T]{Name: p.name}
+		inner := joinKey(key, p.name)
+		d.recordPosition(inner, p.at)
+		d.decodeValue(inner, p.value, reflect.ValueOf(&entry.Value).Elem())
+		if !d.Faulty(inner) {
 			*t = append(*t, entry)
 		}
 	}
@@ -38,17 +40,22 @@ func (d *decoder) entries(key string, n *yaml.Node, separators string) []pair {
 	if n.Kind != yaml.MappingNode {
 		mapping := &yaml.Node{Kind: yaml.MappingNode}
 		for _, each := range items(n) {
-			switch each = follow(each); {
+			each = resolveAlias(each)
+			switch {
 			case each.Kind == yaml.MappingNode && len(each.Content) == 2:
 				mapping.Content = append(mapping.Content, each.Content...)
-			case each.Kind != yaml.ScalarNode || empty(each):
-				d.refuseAt(placeOf(each), key, "has an item that is not one name with its value: write NAME: VALUE, one to a line, with no dash")
+			case each.Kind != yaml.ScalarNode || isEmpty(each):
+				d.refuseAt(positionOf(each), key, "has an item that is not one name with its value: write NAME: VALUE, one to a line, with no dash")
 			default:
-				name, value := *each, &yaml.Node{Kind: yaml.ScalarNode, Tag: bare}
+				name := *each
+				value := &yaml.Node{Kind: yaml.ScalarNode, Tag: nameOnlyTag}
 				if i := strings.IndexAny(each.Value, separators); i >= 0 {
-					name.Value, value = each.Value[:i], text(each.Value[i+1:])
+					name.Value = each.Value[:i]
+					value = textNode(each.Value[i+1:])
 				}
-				name.Value, value.Line, value.Column = strings.TrimSpace(name.Value), each.Line, each.Column
+				name.Value = strings.TrimSpace(name.Value)
+				value.Line = each.Line
+				value.Column = each.Column
 				mapping.Content = append(mapping.Content, &name, value)
 			}
 		}
@@ -59,13 +66,13 @@ func (d *decoder) entries(key string, n *yaml.Node, separators string) []pair {
 		d.Refuse(key, fmt.Sprintf("has %d entries, and the limit is %d", len(pairs), maxEntries))
 		return nil
 	}
-	// Their order means nothing, so a reload must not see a change in it.
+	// The order has no meaning, so a reload must not see a change in it.
 	slices.SortFunc(pairs, func(a, b pair) int { return strings.Compare(a.name, b.name) })
 	return pairs
 }
 
-// bare is the tag of the value of a list's item that is a name alone.
-const bare = "!!bare"
+// nameOnlyTag is the tag of the value of a list's item that is a name alone.
+const nameOnlyTag = "!!bare"
 
 // A List is written as a sequence, or as its one item alone.
 type List[T any] []T
@@ -83,6 +90,6 @@ type Words []string
 
 func (w *Words) read(d *decoder, key string, n *yaml.Node) {
 	var list []string
-	d.list(key, n, reflect.ValueOf(&list).Elem())
+	d.decodeList(key, n, reflect.ValueOf(&list).Elem())
 	*w = strings.Fields(strings.ReplaceAll(strings.Join(list, ","), ",", " "))
 }

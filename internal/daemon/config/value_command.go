@@ -24,7 +24,8 @@ func (c Command) Argv() []string { return strings.Split(c.words, "\x00") }
 func (c *Command) read(d *decoder, key string, n *yaml.Node) {
 	var words []string
 	for _, each := range items(n) {
-		if each = follow(each); each.Kind != yaml.ScalarNode || strings.Contains(each.Value, "\x00") {
+		each = resolveAlias(each)
+		if each.Kind != yaml.ScalarNode || strings.Contains(each.Value, "\x00") {
 			d.Refuse(key, "must be a line or a list of words, as in [gh, auth, token]")
 			return
 		}
@@ -32,7 +33,8 @@ func (c *Command) read(d *decoder, key string, n *yaml.Node) {
 	}
 	if n.Kind == yaml.ScalarNode {
 		var err error
-		if words, err = splitWords(n.Value); err != nil {
+		words, err = splitWords(n.Value)
+		if err != nil {
 			d.Refuse(key, err.Error())
 			return
 		}
@@ -41,17 +43,17 @@ func (c *Command) read(d *decoder, key string, n *yaml.Node) {
 		d.Refuse(key, "names no program: write one, as in [gh, auth, token]")
 		return
 	}
-	if name, _, assigns := strings.Cut(words[0], "="); assigns && variableForm.MatchString(name) {
+	if name, _, assigns := strings.Cut(words[0], "="); assigns && variablePattern.MatchString(name) {
 		d.Refuse(key, "starts by setting a variable, and no shell reads it: put env before it")
 		return
 	}
 	for i, word := range words {
-		if err := d.scalar(word, reflect.ValueOf(&words[i]).Elem()); err != nil {
+		if err := d.decodeScalar(word, reflect.ValueOf(&words[i]).Elem()); err != nil {
 			d.Refuse(key, err.Error())
 			return
 		}
 		if strings.HasPrefix(word, "~/") {
-			d.value(key, text(word), reflect.ValueOf((*Path)(&words[i])).Elem())
+			d.decodeValue(key, textNode(word), reflect.ValueOf((*Path)(&words[i])).Elem())
 		}
 	}
 	*c = Command{Path(d.dirs.Work), strings.Join(words, "\x00")}
@@ -60,7 +62,7 @@ func (c *Command) read(d *decoder, key string, n *yaml.Node) {
 // wordPart matches only what means the same with and without a shell.
 var wordPart = regexp.MustCompile(`^(?:'([^']*)'|"([^"$\x60\\]*)"|\\([^\n])|([^\s'"\\|&;<>()$\x60*]+))`)
 
-// splitWords cuts a line at its spaces, but for those in quotes or after a backslash.
+// splitWords cuts a line at its spaces, except those in quotes or after a backslash.
 func splitWords(line string) (words []string, err error) {
 	for line = strings.TrimSpace(line); line != ""; line = strings.TrimLeft(line, " \t") {
 		var word strings.Builder

@@ -18,31 +18,31 @@ type longUlimit struct {
 	Hard string `yaml:"hard" doc:"The most that a process may raise it to."`
 }
 
-// read takes Compose's {soft, hard} too.
+// read also accepts Compose's {soft, hard}.
 func (u *Ulimit) read(d *decoder, key string, n *yaml.Node) {
 	var limit string
 	if n.Kind == yaml.MappingNode {
 		var long longUlimit
-		d.fields(key, n, reflect.ValueOf(&long).Elem())
+		d.decodeStruct(key, n, reflect.ValueOf(&long).Elem())
 		limit = cmp.Or(long.Soft, long.Hard) + ":" + cmp.Or(long.Hard, long.Soft)
 	} else {
-		limit, _ = d.word(key, n)
+		limit, _ = d.decodeString(key, n)
 	}
 	*u = Ulimit(strings.ReplaceAll(limit, "unlimited", "-1"))
 }
 
-// HostAddress is what a host's name stands for. An IPv6 address may be written in brackets.
+// HostAddress is the address of an extra host name. An IPv6 address may be written in brackets.
 type HostAddress string
 
 func (a *HostAddress) read(d *decoder, key string, n *yaml.Node) {
-	address, _ := d.word(key, n)
+	address, _ := d.decodeString(key, n)
 	*a = HostAddress(strings.Trim(address, "[]"))
 }
 
 // GPUs are GPUs by index or UUID.
 type GPUs Words
 
-// read takes Docker's device=0,1 too, and refuses its other forms, which give one worker several.
+// read also accepts Docker's device=0,1. It refuses its other forms, which give one worker several.
 func (g *GPUs) read(d *decoder, key string, n *yaml.Node) {
 	if n.Kind == yaml.ScalarNode {
 		if _, err := parseInteger(n.Value); err == nil || strings.EqualFold(n.Value, "all") {
@@ -61,7 +61,8 @@ func (s *SecurityOpt) parse(text string, dirs Dirs) error {
 	if !strings.Contains(text, "=") {
 		text = strings.Replace(text, ":", "=", 1) // Compose's form
 	}
-	if *s = SecurityOpt(text); s.File() != "" {
+	*s = SecurityOpt(text)
+	if s.File() != "" {
 		var path Path
 		if err := path.parse(string(s.File()), dirs); err != nil {
 			*s = ""
@@ -97,10 +98,10 @@ func (j *JSON) read(d *decoder, key string, n *yaml.Node) {
 			d.Refuse(key, "cannot be written as JSON: give each key once and as text, or name a file")
 			return
 		}
-		j.Text, _ = d.word(key, text(string(data)))
+		j.Text, _ = d.decodeString(key, textNode(string(data)))
 	case strings.HasPrefix(strings.TrimSpace(n.Value), "{"):
-		j.Text, _ = d.word(key, n)
+		j.Text, _ = d.decodeString(key, n)
 	default:
-		d.value(key, n, reflect.ValueOf(&j.File).Elem())
+		d.decodeValue(key, n, reflect.ValueOf(&j.File).Elem())
 	}
 }

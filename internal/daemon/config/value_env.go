@@ -22,25 +22,27 @@ type Value struct {
 	Variable Variable
 }
 
-const valueForms = "write the text in quotes, or {file: PATH}, or {env: NAME} for a variable of the manager's"
+const valueAdvice = "write the text in quotes, or {file: PATH}, or {env: NAME} for a variable of the manager's"
 
-// read names no entry until it is sound, as a slip can turn part of a value into a name.
+// read repeats no name in a fault until the name is valid, because a typo can turn part of a secret into a name.
 func (e *Env) read(d *decoder, key string, n *yaml.Node) {
 	for _, p := range d.entries(key, n, "=") {
-		inner, value := join(key, p.name), follow(p.value)
+		inner := joinKey(key, p.name)
+		value := resolveAlias(p.value)
 		switch {
-		case !variableForm.MatchString(p.name):
+		case !variablePattern.MatchString(p.name):
 			d.refuseAt(p.at, key, "has a name that no variable can have: write NAME: VALUE, where NAME has letters, digits and underscores, with no digit first")
 			continue
 		case value.Tag == "!!null":
-			d.refuseAt(p.at, key, "has a name with no value: "+valueForms)
+			d.refuseAt(p.at, key, "has a name with no value: "+valueAdvice)
 			continue
-		case value.Tag == bare: // as in docker run -e NAME
-			value = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("env"), text(p.name)}}
+		case value.Tag == nameOnlyTag: // as in docker run -e NAME
+			value = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{textNode("env"), textNode(p.name)}}
 		}
-		d.mark(inner, p.at)
+		d.recordPosition(inner, p.at)
 		entry := Entry[Value]{Name: p.name}
-		if entry.Value.read(d, inner, value); !d.Faulty(inner) {
+		entry.Value.read(d, inner, value)
+		if !d.Faulty(inner) {
 			*e = append(*e, entry)
 		}
 	}
@@ -48,18 +50,20 @@ func (e *Env) read(d *decoder, key string, n *yaml.Node) {
 
 func (v *Value) read(d *decoder, key string, n *yaml.Node) {
 	var from string
-	if n.Kind == yaml.MappingNode && len(n.Content) == 2 && !empty(follow(n.Content[1])) {
+	if n.Kind == yaml.MappingNode && len(n.Content) == 2 && !isEmpty(resolveAlias(n.Content[1])) {
 		from = n.Content[0].Value
 	}
+	// YAML takes a leading !word for a tag.
+	hasTag := n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str"
 	switch {
 	case (from == "file" || from == "env") && d.remote:
 		d.Refuse(key, "cannot be read from the host's files or environment by a repository: write the text itself, or move the profile to the host's own config")
 	case from == "file":
-		d.value(key, n.Content[1], reflect.ValueOf(&v.File).Elem())
+		d.decodeValue(key, n.Content[1], reflect.ValueOf(&v.File).Elem())
 	case from == "env":
-		d.value(key, n.Content[1], reflect.ValueOf(&v.Variable).Elem())
-	case n.Kind != yaml.ScalarNode, n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str": // YAML takes a leading !word for a tag
-		d.Refuse(key, "is not plain text: "+valueForms)
+		d.decodeValue(key, n.Content[1], reflect.ValueOf(&v.Variable).Elem())
+	case n.Kind != yaml.ScalarNode, hasTag:
+		d.Refuse(key, "is not plain text: "+valueAdvice)
 	case redact.HasToken(n.Value):
 		d.Refuse(key, "holds what looks like a GitHub token or a private key, which is not shown: keep it out of the config, with {file: PATH} or {env: NAME}")
 	case strings.ContainsRune(n.Value, utf8.RuneError):
@@ -69,14 +73,15 @@ func (v *Value) read(d *decoder, key string, n *yaml.Node) {
 	}
 }
 
-// read takes one URL for both schemes too.
+// read also accepts one URL for both schemes.
 func (p *Proxy) read(d *decoder, key string, n *yaml.Node) {
-	if n.Kind == yaml.MappingNode && (len(n.Content) != 2 || !slices.Contains([]string{"file", "env"}, n.Content[0].Value)) {
-		d.fields(key, n, reflect.ValueOf(p).Elem())
+	isValueSource := len(n.Content) == 2 && slices.Contains([]string{"file", "env"}, n.Content[0].Value)
+	if n.Kind == yaml.MappingNode && !isValueSource {
+		d.decodeStruct(key, n, reflect.ValueOf(p).Elem())
 		return
 	}
 	p.HTTP.read(d, key, n)
 	p.HTTPS = p.HTTP
-	d.mark(key+".http", d.places[key])
-	d.mark(key+".https", d.places[key])
+	d.recordPosition(key+".http", d.positions[key])
+	d.recordPosition(key+".https", d.positions[key])
 }

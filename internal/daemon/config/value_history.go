@@ -18,12 +18,15 @@ type History struct {
 
 func (h *History) read(d *decoder, key string, n *yaml.Node) {
 	if n.Kind == yaml.MappingNode {
-		d.fields(key, n, reflect.ValueOf(&h.Limits).Elem())
-	} else if on, err := parseBool(strings.TrimSpace(n.Value)); err != nil {
-		d.Refuse(key, "must be off, or a mapping: its keys are "+strings.Join(keysOf(reflect.TypeFor[Retention]()), ", "))
-	} else {
-		h.Off = !on
+		d.decodeStruct(key, n, reflect.ValueOf(&h.Limits).Elem())
+		return
 	}
+	on, err := parseBool(strings.TrimSpace(n.Value))
+	if err != nil {
+		d.Refuse(key, "must be off, or a mapping: its keys are "+strings.Join(keysOf(reflect.TypeFor[Retention]()), ", "))
+		return
+	}
+	h.Off = !on
 }
 
 // Age is a [Duration] that may also be written in days.
@@ -35,13 +38,14 @@ func (a *Age) parse(text string, _ Dirs) error {
 	return err
 }
 
-// ParseAge reads an age. Its error continues a sentence whose subject is the key or flag.
+// ParseAge reads an age. Its error is printed after the key or flag.
 func ParseAge(text string) (time.Duration, error) {
 	const maxDays = 36500
 	lower := strings.ToLower(text)
 	count, _, _ := strings.Cut(lower, "d")
 	days, err := parseNumber(strings.TrimSpace(count))
-	if err == nil && slices.Contains([]string{"d", "day", "days"}, lower[len(count):]) && days > 0 && days <= maxDays {
+	inDays := err == nil && slices.Contains([]string{"d", "day", "days"}, lower[len(count):])
+	if inDays && days > 0 && days <= maxDays {
 		return time.Duration(days * float64(wholeDay)), nil
 	}
 	var length Duration

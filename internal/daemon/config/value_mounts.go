@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	mountForm       = "write SRC:DST[:ro], as in /srv/models:/models:ro"
+	mountAdvice     = "write SRC:DST[:ro], as in /srv/models:/models:ro"
 	writableProblem = "is writable, and every mount is read-only, so that no job can change the host or the next job: make it read-only, or use caches for a folder that jobs write to"
 )
 
@@ -21,14 +21,14 @@ type longMount struct {
 	ReadOnly *bool  `yaml:"read_only" doc:"Every mount is read-only, so false is refused."`
 }
 
-// read takes the forms of docker run -v and --mount, and Compose's long one.
+// read accepts the forms of docker run -v and --mount, and Compose's long one.
 func (m *Mount) read(d *decoder, key string, n *yaml.Node) {
 	if n.Kind != yaml.MappingNode {
-		spec, ok := d.word(key, n)
+		spec, ok := d.decodeString(key, n)
 		if !ok {
 			return
 		}
-		keys, problem := mountKeys(spec)
+		keys, problem := expandMount(spec)
 		if problem != "" {
 			d.Refuse(key, problem)
 			return
@@ -40,21 +40,22 @@ func (m *Mount) read(d *decoder, key string, n *yaml.Node) {
 		}
 	}
 	var long longMount
-	switch d.fields(key, n, reflect.ValueOf(&long).Elem()); {
+	d.decodeStruct(key, n, reflect.ValueOf(&long).Elem())
+	switch {
 	case d.Faulty(key):
 	case long.Type != "" && long.Type != "bind":
 		d.Refuse(key, "has the type "+quote(long.Type)+", and only bind is mounted: use caches for a volume, or docker.tmpfs")
 	case long.ReadOnly != nil && !*long.ReadOnly:
 		d.Refuse(key, writableProblem)
 	case long.Source == "":
-		d.Refuse(key, "has no source: "+mountForm)
+		d.Refuse(key, "has no source: "+mountAdvice)
 	default:
 		*m = Mount{long.Source, long.Target}
 	}
 }
 
-// mountKeys returns the keys and values, in turn, of the long form that a short one stands for.
-func mountKeys(spec string) (keys []string, problem string) {
+// expandMount returns the keys and values, in turn, of the long form that a short one stands for.
+func expandMount(spec string) (keys []string, problem string) {
 	if first, _, ok := strings.Cut(spec, "="); ok && !strings.ContainsAny(first, "/:") {
 		names := map[string]string{"src": "source", "dst": "target", "destination": "target", "ro": "read_only", "readonly": "read_only"}
 		for option := range strings.SplitSeq(spec, ",") {
@@ -75,37 +76,37 @@ func mountKeys(spec string) (keys []string, problem string) {
 	case !readOnly && (strings.HasSuffix(spec, ":rw") || strings.Contains(spec, ":rw,")):
 		return nil, writableProblem
 	case strings.Contains(target, ":"):
-		return nil, "has an option other than ro, or a colon in a path: " + mountForm + ", or {source: SRC, target: DST}"
+		return nil, "has an option other than ro, or a colon in a path: " + mountAdvice + ", or {source: SRC, target: DST}"
 	case source != "" && !strings.ContainsAny(source[:1], "/.~$") && !strings.Contains(source, "/"):
 		return nil, "starts with " + quote(source) + ", which to Docker names a volume: start a path with ./ or /, or use caches"
 	}
 	return []string{"source", source, "target", target}, ""
 }
 
-// read takes PATH[:size=SIZE] too.
+// read also accepts PATH[:size=SIZE].
 func (t *Tmpfs) read(d *decoder, key string, n *yaml.Node) {
 	if n.Kind == yaml.MappingNode {
-		d.fields(key, n, reflect.ValueOf(t).Elem())
+		d.decodeStruct(key, n, reflect.ValueOf(t).Elem())
 		return
 	}
-	spec, _ := d.word(key, n)
+	spec, _ := d.decodeString(key, n)
 	path, options, _ := strings.Cut(spec, ":")
 	t.Path = path
 	for option := range strings.SplitSeq(options, ",") {
 		if size, ok := strings.CutPrefix(option, "size="); ok {
-			d.value(key, text(size), reflect.ValueOf(&t.Size).Elem())
+			d.decodeValue(key, textNode(size), reflect.ValueOf(&t.Size).Elem())
 		} else if option != "" && option != "rw" {
 			d.Refuse(key, "has the option "+quote(option)+", and only the size can be set: write PATH[:size=SIZE], as in /tmp:size=1GiB")
 		}
 	}
 }
 
-// read takes a path alone too.
+// read also accepts a path alone.
 func (c *Cache) read(d *decoder, key string, n *yaml.Node) {
 	if n.Kind == yaml.MappingNode {
-		d.fields(key, n, reflect.ValueOf(c).Elem())
+		d.decodeStruct(key, n, reflect.ValueOf(c).Elem())
 	} else {
-		c.Path, _ = d.word(key, n)
+		c.Path, _ = d.decodeString(key, n)
 	}
 }
 
@@ -116,15 +117,18 @@ func (s *Share) parse(text string, dirs Dirs) error {
 	rest, readOnly := strings.CutSuffix(text, ":ro")
 	parts := strings.Split(rest, ":")
 	last := len(parts) - 1
-	// Docker's HOST:GUEST would otherwise share the wrong folder.
-	if last > 1 || parts[0] == "" || parts[last] == "" || last == 1 && strings.Contains(parts[0], "/") {
+	malformed := last > 1 || parts[0] == "" || parts[last] == ""
+	// Docker's HOST:GUEST would share the wrong folder.
+	isDockerForm := last == 1 && strings.Contains(parts[0], "/")
+	if malformed || isDockerForm {
 		return errors.New("is " + quote(text) + ": write [NAME:]PATH[:ro], where PATH is on the host, as in cache:~/cache:ro")
 	}
 	var path Path
 	if err := path.parse(parts[last], dirs); err != nil {
 		return err
 	}
-	if parts[last] = string(path); readOnly {
+	parts[last] = string(path)
+	if readOnly {
 		parts = append(parts, "ro")
 	}
 	*s = Share(strings.Join(parts, ":"))

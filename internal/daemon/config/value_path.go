@@ -19,7 +19,8 @@ type Dirs struct {
 type Path string
 
 func (p *Path) parse(text string, dirs Dirs) error {
-	switch first, rest, _ := strings.Cut(text, "/"); {
+	first, rest, _ := strings.Cut(text, "/")
+	switch {
 	case first == "~" && dirs.Home == "":
 		return errors.New("starts with ~, and HOME is not set: write the whole path")
 	case first == "~":
@@ -33,7 +34,7 @@ func (p *Path) parse(text string, dirs Dirs) error {
 	return nil
 }
 
-// ParsePath reads a path. Its error continues a sentence whose subject is the flag.
+// ParsePath reads a path. Its error is printed after the flag.
 func ParsePath(text string, dirs Dirs) (path Path, err error) {
 	err = path.parse(text, dirs)
 	return path, err

@@ -24,7 +24,8 @@ type Budget struct {
 const quantitiesForms = "a number of units, or a mapping such as {cpus: 4, memory: 8GiB}"
 
 func (b *Budget) read(d *decoder, key string, n *yaml.Node) {
-	if b.Auto = n.Kind == yaml.ScalarNode && strings.EqualFold(strings.TrimSpace(n.Value), "auto"); !b.Auto {
+	b.Auto = n.Kind == yaml.ScalarNode && strings.EqualFold(strings.TrimSpace(n.Value), "auto")
+	if !b.Auto {
 		b.Quantities = d.quantities(key, n, "auto, "+quantitiesForms)
 	}
 }
@@ -38,15 +39,15 @@ func (d *decoder) quantities(key string, n *yaml.Node, forms string) Quantities 
 	switch {
 	case n.Kind == yaml.MappingNode:
 		for _, p := range d.pairs(key, n) {
-			if err := q.set(p.name, follow(p.value)); err != nil {
-				d.refuseAt(p.at, join(key, p.name), err.Error())
+			if err := q.set(p.name, resolveAlias(p.value)); err != nil {
+				d.refuseAt(p.at, joinKey(key, p.name), err.Error())
 			}
 		}
 	case n.Kind != yaml.ScalarNode:
 		d.Refuse(key, "is a list, and must be "+forms)
 	case redact.HasSecret(n.Value):
 		d.Refuse(key, secretProblem)
-	case !numberForm.MatchString(strings.TrimSpace(n.Value)):
+	case !numberPattern.MatchString(strings.TrimSpace(n.Value)):
 		d.Refuse(key, fmt.Sprintf("is %s, and must be %s", quote(n.Value), forms))
 	default:
 		if err := q.set(profile.Units, n); err != nil {
@@ -56,9 +57,9 @@ func (d *decoder) quantities(key string, n *yaml.Node, forms string) Quantities 
 	return q
 }
 
-// set adds one amount. Its error continues a sentence whose subject is the amount's key.
+// set adds one amount. Its error is printed after the amount's key.
 func (q Quantities) set(name string, value *yaml.Node) error {
-	if before, _, glued := strings.Cut(name, ":"); glued {
+	if before, _, ok := strings.Cut(name, ":"); ok {
 		return errors.New("is not a quantity: put a space after the colon of " + quote(before))
 	}
 	if meant := knownQuantity(name); meant != "" && meant != name {
@@ -79,10 +80,11 @@ func (q Quantities) set(name string, value *yaml.Node) error {
 }
 
 func parseAmount(name string, value *yaml.Node) (float64, error) {
-	switch text := strings.TrimSpace(value.Value); {
-	case tagged(value):
+	text := strings.TrimSpace(value.Value)
+	switch {
+	case hasCustomTag(value):
 		return 0, errors.New(taggedProblem)
-	case empty(value):
+	case isEmpty(value):
 		return 0, errors.New("has no amount: give one, or remove the name")
 	case value.Kind != yaml.ScalarNode:
 		return 0, errors.New(oneValueProblem)
@@ -98,9 +100,10 @@ func parseAmount(name string, value *yaml.Node) (float64, error) {
 }
 
 // knownQuantity returns the built-in quantity that a name is or nearly is, or "".
-// Operators make up names too, so the first letter must agree: gpus is no slip for cpus.
+// Operators make up names too, so the first letter must agree: gpus is not a typo for cpus.
 func knownQuantity(name string) string {
-	switch name = strings.ToLower(fmt.Sprintf("%.40s", name)); name {
+	name = strings.ToLower(fmt.Sprintf("%.40s", name))
+	switch name {
 	case "core", "cores", "vcpu", "vcpus", "cups":
 		return profile.CPUs
 	case "mem", "ram":

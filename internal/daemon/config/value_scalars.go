@@ -17,23 +17,25 @@ import (
 type Size int64
 
 const (
-	// No worker runs in less than Docker's minimum, so a smaller bare number lacks its unit.
+	// No worker runs in less than Docker's minimum, so a smaller number must have lost its unit.
 	minBareSize = 6 * units.MiB
 	maxSize     = units.PiB
 )
 
-var sizeForm = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+) *(?:([kmgtp])i?)?(b?)$`)
+var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+) *(?:([kmgtp])i?)?(b?)$`)
 
 func (s *Size) parse(text string, _ Dirs) error {
-	parts := sizeForm.FindStringSubmatch(strings.ToLower(text))
+	parts := sizePattern.FindStringSubmatch(strings.ToLower(text))
 	if parts == nil {
 		return fmt.Errorf("is %s, which is not a size: write one such as 512MiB or 4GiB", quote(text))
 	}
-	number, unit := parts[1], parts[2]+parts[3]
-	// The amount is checked apart, as RAMInBytes overflows without an error.
+	number := parts[1]
+	unit := parts[2] + parts[3]
+	// The amount is checked separately, because RAMInBytes overflows without an error.
 	amount, _ := strconv.ParseFloat(number, 64)
 	scale, _ := units.RAMInBytes("1" + unit)
-	switch bytes := amount * float64(scale); {
+	bytes := amount * float64(scale)
+	switch {
 	case bytes > maxSize:
 		return fmt.Errorf("is %s, and the limit is 1PiB", quote(text))
 	case unit == "" && bytes > 0 && bytes < minBareSize:
@@ -44,7 +46,7 @@ func (s *Size) parse(text string, _ Dirs) error {
 	}
 }
 
-// Floor is a least size, or -1 for none, which is written as off or 0.
+// Floor is a minimum size, or -1 for none, which is written as off or 0.
 type Floor int64
 
 func (f *Floor) parse(text string, dirs Dirs) error {
@@ -79,10 +81,10 @@ func (d *Duration) parse(text string, _ Dirs) error {
 // Variable is the name of an environment variable.
 type Variable string
 
-var variableForm = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func (v *Variable) parse(text string, _ Dirs) error {
-	if !variableForm.MatchString(text) {
+	if !variablePattern.MatchString(text) {
 		return errors.New("is not the name of an environment variable: write the name alone, such as GITHUB_TOKEN, with no $ and not its value")
 	}
 	*v = Variable(text)
@@ -153,14 +155,14 @@ func parseInteger(text string) (int64, error) {
 	return n, nil
 }
 
-var numberForm = regexp.MustCompile(`^[+-]?(\d{1,18}(\.\d{0,18})?|\.\d{1,18})$`)
+var numberPattern = regexp.MustCompile(`^[+-]?(\d{1,18}(\.\d{0,18})?|\.\d{1,18})$`)
 
 func parseNumber(text string) (float64, error) {
-	if !numberForm.MatchString(text) {
+	if !numberPattern.MatchString(text) {
 		return 0, fmt.Errorf("is %s, and must be a number such as 2 or 0.5", quote(text))
 	}
 	return strconv.ParseFloat(text, 64)
 }
 
-// quote returns the start of a user's text, fit for a terminal.
+// quote returns the start of a user's text, quoted so that it is safe to print.
 func quote(text string) string { return fmt.Sprintf("%.60q", text) }

@@ -15,19 +15,20 @@ const wholeDay = 24 * time.Hour
 // Days is written as a day, a range such as mon-fri, or several of those with commas between.
 type Days []time.Weekday
 
-// rangeMark is what stands between the ends of a range.
-var rangeMark = regexp.MustCompile(`\s*(?:[-–—]|\.\.)\s*|\s+to\s+`)
+// rangeSeparator matches the text between the ends of a range.
+var rangeSeparator = regexp.MustCompile(`\s*(?:[-–—]|\.\.)\s*|\s+to\s+`)
 
 func (d *Days) parse(text string, _ Dirs) error {
 	var days Days
 	for part := range strings.SplitSeq(strings.ToLower(text), ",") {
-		switch part = strings.TrimSpace(part); strings.TrimSuffix(part, "s") {
+		part = strings.TrimSpace(part)
+		switch strings.TrimSuffix(part, "s") {
 		case "weekday":
 			part = "mon-fri"
 		case "weekend":
 			part = "sat-sun"
 		}
-		ends := rangeMark.Split(part, 2)
+		ends := rangeSeparator.Split(part, 2)
 		first, firstOK := weekday(ends[0])
 		last, lastOK := weekday(ends[len(ends)-1])
 		if !firstOK || !lastOK {
@@ -56,22 +57,23 @@ func weekday(name string) (time.Weekday, bool) {
 // Hours is written as ["8:00", "19:00"] or as 8:00-19:00.
 type Hours struct{ From, To time.Duration }
 
-const hoursForms = `write a start and an end on a 24-hour clock, as in 8:00-19:00 or ["8:00", "19:00"]`
+const hoursAdvice = `write a start and an end on a 24-hour clock, as in 8:00-19:00 or ["8:00", "19:00"]`
 
 func (h *Hours) read(d *decoder, key string, n *yaml.Node) {
 	var ends []string
 	for _, each := range items(n) {
-		ends = append(ends, rangeMark.Split(strings.TrimSpace(follow(each).Value), 3)...)
+		ends = append(ends, rangeSeparator.Split(strings.TrimSpace(resolveAlias(each).Value), 3)...)
 	}
 	if len(ends) != 2 {
-		d.Refuse(key, "is not one range of times: "+hoursForms+", and give a second range a window of its own")
+		d.Refuse(key, "is not one range of times: "+hoursAdvice+", and give a second range a window of its own")
 		return
 	}
 	var times [2]time.Duration
 	for i, end := range ends {
 		var ok bool
-		if times[i], ok = timeOfDay(end); !ok {
-			d.Refuse(key, fmt.Sprintf("has %s, which is not a time from 0:00 to 24:00: %s", quote(end), hoursForms))
+		times[i], ok = timeOfDay(end)
+		if !ok {
+			d.Refuse(key, fmt.Sprintf("has %s, which is not a time from 0:00 to 24:00: %s", quote(end), hoursAdvice))
 			return
 		}
 	}
@@ -85,10 +87,10 @@ func (h *Hours) read(d *decoder, key string, n *yaml.Node) {
 	}
 }
 
-var timeForm = regexp.MustCompile(`^(\d{1,2}):([0-5]\d)(?::00)?$`)
+var timePattern = regexp.MustCompile(`^(\d{1,2}):([0-5]\d)(?::00)?$`)
 
 func timeOfDay(text string) (time.Duration, bool) {
-	parts := timeForm.FindStringSubmatch(text)
+	parts := timePattern.FindStringSubmatch(text)
 	if parts == nil {
 		return 0, false
 	}

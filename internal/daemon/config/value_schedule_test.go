@@ -23,7 +23,7 @@ func TestDaysAndTimesAsPeopleTypeThem(t *testing.T) {
 		"Sundays": {0}, "fri-mon": {5, 6, 0, 1}, "weekend": {6, 0},
 	} {
 		d, _ := load(t, scheduled("day: "+text))
-		assert.Equal(t, want, d.Profiles[0].Value.Schedule[0].window().Days, text)
+		assert.Equal(t, want, d.Profiles[0].Value.Schedule[0].toWindow().Days, text)
 	}
 	office := Hours{8 * time.Hour, 19 * time.Hour}
 	for text, want := range map[string]Hours{

@@ -24,9 +24,9 @@ func (z Zone) Location() *time.Location {
 }
 
 var (
-	zoneRegions = []string{"Europe", "America", "Asia", "Africa", "Australia", "Pacific", "Atlantic", "Indian"}
-	offsetForm  = regexp.MustCompile(`(?i)^(utc|gmt)? *[+-]\d`)
-	// abbreviations name half of a zone's year. EST and MST would load, and then miss the summer.
+	zoneRegions   = []string{"Europe", "America", "Asia", "Africa", "Australia", "Pacific", "Atlantic", "Indian"}
+	offsetPattern = regexp.MustCompile(`(?i)^(utc|gmt)? *[+-]\d`)
+	// abbreviations cover only half of a zone's year. EST and MST would load, but ignore summer time.
 	abbreviations = map[string]string{
 		"EST": "America/New_York", "EDT": "America/New_York", "CST": "America/Chicago", "CDT": "America/Chicago",
 		"MST": "America/Denver", "MDT": "America/Denver", "PST": "America/Los_Angeles", "PDT": "America/Los_Angeles",
@@ -38,7 +38,8 @@ func (z *Zone) read(d *decoder, key string, n *yaml.Node) {
 	// A guess tries hundreds of names, which a file full of faults would make slow.
 	const maxGuesses = 20
 	var text string
-	if d.value(key, n, reflect.ValueOf(&text).Elem()); text == "" {
+	d.decodeValue(key, n, reflect.ValueOf(&text).Elem())
+	if text == "" {
 		return
 	}
 	if err := z.set(text, len(d.faults) < maxGuesses); err != nil {
@@ -50,7 +51,7 @@ func (z *Zone) set(text string, guess bool) error {
 	if place, ok := abbreviations[strings.ToUpper(text)]; ok {
 		return fmt.Errorf("is %s, an abbreviation, which does not say when the clocks change: name a place, such as %s", quote(text), place)
 	}
-	if offsetForm.MatchString(text) {
+	if offsetPattern.MatchString(text) {
 		return fmt.Errorf("is %s, an offset, which does not say when the clocks change: name a place, such as Europe/Paris", quote(text))
 	}
 	if isZone(text) {
@@ -58,7 +59,7 @@ func (z *Zone) set(text string, guess bool) error {
 		return nil
 	}
 	if guess {
-		if meant := nearZone(fmt.Sprintf("%.40s", text)); meant != "" {
+		if meant := guessZone(fmt.Sprintf("%.40s", text)); meant != "" {
 			return fmt.Errorf("is %s, which is not a time zone: did you mean %s?", quote(text), meant)
 		}
 	}
@@ -70,9 +71,9 @@ func isZone(name string) bool {
 	return err == nil && name != ""
 }
 
-// nearZone returns the zone that differs from the text by its case, its spaces,
-// its region or one slip in its city, or "". Zones cannot be listed, only tried.
-func nearZone(text string) string {
+// guessZone returns the zone that differs from the text by its case, its spaces,
+// its region or one typo in its city, or "". Zones cannot be listed, only tried.
+func guessZone(text string) string {
 	name := []rune(strings.ToLower(strings.NewReplacer(" / ", "/", " ", "_", "-", "_", `\`, "/").Replace(text)))
 	for i := range name {
 		if i == 0 || !unicode.IsLetter(name[i-1]) {
@@ -86,8 +87,8 @@ func nearZone(text string) string {
 	for _, region := range zoneRegions {
 		candidates = append(candidates, region+"/"+city)
 	}
-	for _, slip := range slips(city) {
-		candidates = append(candidates, whole[:cut]+slip)
+	for _, spelling := range misspellings(city) {
+		candidates = append(candidates, whole[:cut]+spelling)
 	}
 	if i := slices.IndexFunc(candidates, isZone); i >= 0 {
 		return candidates[i]
@@ -95,8 +96,8 @@ func nearZone(text string) string {
 	return ""
 }
 
-// slips returns the word with a letter dropped, swapped with the next, changed or added, but for the first.
-func slips(word string) (all []string) {
+// misspellings returns the word with a letter dropped, swapped with the next, changed or added. The first letter stays.
+func misspellings(word string) (all []string) {
 	for i := 1; i <= len(word); i++ {
 		before, after := word[:i], word[i:]
 		rest := after[min(1, len(after)):]

@@ -14,8 +14,10 @@ type URL string
 func (u *URL) parse(text string, _ Dirs) error {
 	text, all := strings.CutSuffix(strings.TrimRight(text, "/"), wildcard)
 	canonical, err := github.ParseURL(text)
+	strayStar := err != nil && strings.Contains(text, "*")
+	starBelowOwner := err == nil && all && URL(canonical).prefix(1) != canonical
 	switch {
-	case strings.Contains(text, "*") && err != nil, all && err == nil && URL(canonical).prefix(1) != canonical:
+	case strayStar, starBelowOwner:
 		return errors.New("has a * that does not stand for all of one owner's repositories: write https://github.com/OWNER/*")
 	case err != nil && all:
 		return fmt.Errorf("is not usable: write https://github.com/OWNER/*; before the *, %w", err)

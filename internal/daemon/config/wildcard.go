@@ -16,14 +16,15 @@ func (s Sites) Wildcards() (all []Site) {
 	seen := map[URL]bool{}
 	for _, site := range slices.Concat(s.Top, slices.Concat(s.ByProfile...)) {
 		if _, ok := site.URL.Owner(); ok && !seen[site.URL] {
-			seen[site.URL], all = true, append(all, site)
+			seen[site.URL] = true
+			all = append(all, site)
 		}
 	}
 	return all
 }
 
 // Expand returns each profile's sites, with the repositories that were found in
-// place of each OWNER/*. One for which there are none stays. A repository that a
+// place of each OWNER/*. If none were found, the OWNER/* stays. A repository that a
 // profile also names keeps the settings that it has there.
 func (d *Document) Expand(sites Sites, found map[URL][]URL) [][]Site {
 	expanded := make([][]Site, len(sites.ByProfile))
@@ -39,20 +40,23 @@ func (d *Document) Expand(sites Sites, found map[URL][]URL) [][]Site {
 				expanded[i] = append(expanded[i], site)
 			}
 			for _, url := range urls {
-				// A repository may be made public between two looks.
-				if site.URL, site.AllowPublic = url, false; !named[url] {
+				// A repository may be made public between two listings.
+				site.URL = url
+				site.AllowPublic = false
+				if !named[url] {
 					expanded[i] = append(expanded[i], site)
 				}
 			}
 		}
-		if pools += len(expanded[i]); pools > maxPools {
-			d.refusePools(d.Profiles[i].Name)
+		pools += len(expanded[i])
+		if pools > maxPools {
+			d.refuseTooManyPools(d.Profiles[i].Name)
 			return make([][]Site, len(expanded))
 		}
 	}
 	return expanded
 }
 
-func (d *Document) refusePools(profile string) {
+func (d *Document) refuseTooManyPools(profile string) {
 	d.Refuse(ProfileKey(profile), fmt.Sprintf("takes the config past %d pools, which is the limit: serve fewer profiles at fewer scopes", maxPools))
 }

@@ -9,16 +9,17 @@ const (
 	nodeWeight = 15
 )
 
-// runawayAlias returns the first alias that holds itself or takes the document
+// unboundedAlias returns the first alias that holds itself or takes the document
 // past maxExpansion, or nil. It visits each written node once.
-func runawayAlias(root *yaml.Node) *yaml.Node {
+func unboundedAlias(root *yaml.Node) *yaml.Node {
 	total := 0
 	sizes := map[*yaml.Node]int{} // of the anchors that have ended
 	var walk func(*yaml.Node) *yaml.Node
 	walk = func(n *yaml.Node) *yaml.Node {
 		if n.Kind == yaml.AliasNode {
 			size, ended := sizes[n.Alias]
-			if total += size; !ended || total > maxExpansion {
+			total += size
+			if !ended || total > maxExpansion {
 				return n
 			}
 			return nil
@@ -38,8 +39,8 @@ func runawayAlias(root *yaml.Node) *yaml.Node {
 	return walk(root)
 }
 
-// follow returns the node that an alias stands for, and any other node as it is.
-func follow(n *yaml.Node) *yaml.Node {
+// resolveAlias returns the node that an alias stands for, and any other node as it is.
+func resolveAlias(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		return n.Alias
 	}

@@ -11,12 +11,12 @@ import (
 // A pair is a key of a mapping, with its value.
 type pair struct {
 	name  string
-	at    place
+	at    position
 	value *yaml.Node
 }
 
 // pairs returns a mapping's keys in order, with those of its merge keys in their
-// place. As YAML has it, a written key beats a merged one, and an earlier merge a later.
+// place. As in YAML, a mapping's own key wins over a merged one, and an earlier merge over a later.
 func (d *decoder) pairs(key string, mapping *yaml.Node) []pair {
 	return d.appendPairs(nil, key, mapping, map[string]bool{})
 }
@@ -24,45 +24,47 @@ func (d *decoder) pairs(key string, mapping *yaml.Node) []pair {
 // appendPairs adds the keys of a mapping that are not yet taken, and takes them.
 func (d *decoder) appendPairs(all []pair, key string, mapping *yaml.Node, taken map[string]bool) []pair {
 	won := map[*yaml.Node]bool{}
-	for text, name := range d.written(key, mapping) {
+	for text, name := range d.ownKeys(key, mapping) {
 		if !taken[text] {
-			taken[text], won[name] = true, true
+			taken[text] = true
+			won[name] = true
 		}
 	}
 	for i := 0; i < len(mapping.Content); i += 2 {
 		name, value := mapping.Content[i], mapping.Content[i+1]
 		if won[name] {
-			all = append(all, pair{follow(name).Value, placeOf(name), value})
+			all = append(all, pair{resolveAlias(name).Value, positionOf(name), value})
 		}
 		if !isMerge(name) {
 			continue
 		}
-		for _, source := range items(follow(value)) {
-			if follow(source).Kind == yaml.MappingNode {
-				all = d.appendPairs(all, key, follow(source), taken)
+		for _, source := range items(resolveAlias(value)) {
+			if resolveAlias(source).Kind == yaml.MappingNode {
+				all = d.appendPairs(all, key, resolveAlias(source), taken)
 			} else {
-				d.refuseAt(placeOf(source), join(key, "<<"), "must be the alias of a mapping, such as *defaults, or a list of them")
+				d.refuseAt(positionOf(source), joinKey(key, "<<"), "must be the alias of a mapping, such as *defaults, or a list of them")
 			}
 		}
 	}
 	return all
 }
 
-// written returns a mapping's own keys by their text, less those that it refuses.
-func (d *decoder) written(key string, mapping *yaml.Node) map[string]*yaml.Node {
+// ownKeys returns a mapping's own keys by their text, except those that it refuses.
+func (d *decoder) ownKeys(key string, mapping *yaml.Node) map[string]*yaml.Node {
 	written := map[string]*yaml.Node{}
 	for i := 0; i < len(mapping.Content); i += 2 {
 		name := mapping.Content[i]
-		switch first := written[follow(name).Value]; {
+		first := written[resolveAlias(name).Value]
+		switch {
 		case isMerge(name):
-		case follow(name).Kind != yaml.ScalarNode:
-			d.refuseAt(placeOf(name), key, "has a key that is not plain text: check for stray brackets")
-		case redact.HasSecret(follow(name).Value):
-			d.refuseAt(placeOf(name), key, secretProblem)
+		case resolveAlias(name).Kind != yaml.ScalarNode:
+			d.refuseAt(positionOf(name), key, "has a key that is not plain text: check for stray brackets")
+		case redact.HasSecret(resolveAlias(name).Value):
+			d.refuseAt(positionOf(name), key, secretProblem)
 		case first != nil:
-			d.refuseAt(placeOf(name), join(key, follow(name).Value), fmt.Sprintf("is set twice, first on line %d: keep one", first.Line))
+			d.refuseAt(positionOf(name), joinKey(key, resolveAlias(name).Value), fmt.Sprintf("is set twice, first on line %d: keep one", first.Line))
 		default:
-			written[follow(name).Value] = name
+			written[resolveAlias(name).Value] = name
 		}
 	}
 	return written
@@ -78,23 +80,24 @@ func items(n *yaml.Node) []*yaml.Node {
 	return []*yaml.Node{n}
 }
 
-// empty reports whether a key was left without a value, which is the same as leaving it out.
-func empty(n *yaml.Node) bool {
+// isEmpty reports whether a key was left without a value, which is the same as leaving it out.
+func isEmpty(n *yaml.Node) bool {
 	return n.Kind == yaml.ScalarNode && (n.Tag == "!!null" || n.Value == "")
 }
 
-func placeOf(n *yaml.Node) place { return place{line: n.Line, column: n.Column} }
+func positionOf(n *yaml.Node) position { return position{line: n.Line, column: n.Column} }
 
-// child returns the value of a mapping's key, and adds the key if need be.
-func child(mapping *yaml.Node, name string) *yaml.Node {
+// ensureChild returns the value of a mapping's key, and adds the key if need be.
+func ensureChild(mapping *yaml.Node, name string) *yaml.Node {
 	for i := 0; i < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value == name {
 			return mapping.Content[i+1]
 		}
 	}
-	value := text("")
-	mapping.Kind, mapping.Content = yaml.MappingNode, append(mapping.Content, text(name), value)
+	value := textNode("")
+	mapping.Kind = yaml.MappingNode
+	mapping.Content = append(mapping.Content, textNode(name), value)
 	return value
 }
 
-func text(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
+func textNode(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
