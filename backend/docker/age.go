@@ -25,11 +25,16 @@ func originOf(name string, found *image.InspectResponse) origin {
 // beneath returns the base that a built image stands on, or else that image.
 // Those that it only copies from say nothing of its runner.
 func (o origin) beneath(bases []origin) origin {
-	nearest, depth := o, 0
+	var nearest origin
 	for _, base := range bases {
-		if n := len(base.layers); n > depth && n <= len(o.layers) && slices.Equal(base.layers, o.layers[:n]) {
-			nearest, depth = base, n
+		depth := len(base.layers)
+		isBeneath := depth <= len(o.layers) && slices.Equal(base.layers, o.layers[:depth])
+		if isBeneath && depth > len(nearest.layers) {
+			nearest = base
 		}
+	}
+	if len(nearest.layers) == 0 {
+		return o
 	}
 	return nearest
 }

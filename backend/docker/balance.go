@@ -65,7 +65,11 @@ func runnersPart(has, cpus float64, runner, sidecar backend.Sample) float64 {
 
 // balance keeps a worker's CPUs where they are needed, until stop returns.
 func (e *engine) balance(ctx context.Context, w *worker) (stop func()) {
-	if w.balancedCPUs == 0 || w.balancing.Swap(true) {
+	if w.balancedCPUs == 0 {
+		return func() {}
+	}
+	alreadyBalancing := w.balancing.Swap(true)
+	if alreadyBalancing {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)

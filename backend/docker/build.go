@@ -180,9 +180,10 @@ func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *b
 		return "", withoutBuildQuery(err)
 	}
 	defer reply.Body.Close()
-	if err = log.follow(reply.Body); err == nil {
-		var built image.InspectResponse
-		if built, err = e.api.ImageInspect(late, tag); err != nil {
+	err = log.follow(reply.Body)
+	if err == nil {
+		built, err := e.api.ImageInspect(late, tag)
+		if err != nil {
 			return "", err
 		}
 		id = built.ID

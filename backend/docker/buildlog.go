@@ -71,7 +71,8 @@ func (l *buildLog) follow(events io.Reader) error {
 				Message string
 			}
 		}
-		switch err := decoder.Decode(&event); {
+		err := decoder.Decode(&event)
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -166,7 +167,8 @@ func (l *buildLog) narrate(ctx context.Context, subject string, report func(stri
 				}
 				if line != last || now.Sub(lastAt) >= quietInterval {
 					report(fmt.Sprintf("%s (%v so far)", line, now.Sub(began).Round(time.Second)))
-					last, lastAt = line, now
+					last = line
+					lastAt = now
 				}
 			}
 		}

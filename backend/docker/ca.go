@@ -22,7 +22,8 @@ func (p *problems) certificates(text string) string {
 		if block.Type != "CERTIFICATE" {
 			p.add(key, "holds something other than certificates, such as a key, which jobs could read: leave only the CERTIFICATE blocks")
 			return ""
-		} else if _, err := x509.ParseCertificate(block.Bytes); err != nil {
+		}
+		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
 			p.add(key, "holds a damaged certificate ("+err.Error()+"): export it again")
 			return ""
 		}
@@ -42,7 +43,8 @@ func (e *engine) trusting(ctx context.Context, id, ca string) ([]node, error) {
 		bundle, target, err := e.read(ctx, id, name)
 		if err != nil {
 			return nil, err
-		} else if bundle != "" {
+		}
+		if bundle != "" {
 			return append(nodes, fileNode(target, bundle+"\n"+ca), fileNode(bundleFile, bundle+"\n"+ca)), nil
 		}
 	}

@@ -57,7 +57,9 @@ func (c Cache) mount(req backend.Request, l layout, copies []string, taken map[s
 		name = copies[i]
 	}
 	labels := dockerhost.PoolLabels(labelFormat, req)
-	labels[cacheLabel], labels[cacheSetLabel], labels[cacheUserLabel] = c.Name, set, l.user()
+	labels[cacheLabel] = c.Name
+	labels[cacheSetLabel] = set
+	labels[cacheUserLabel] = l.user()
 	return mount.Mount{Type: mount.TypeVolume, Source: name, Target: l.expand(c.Path), VolumeOptions: &mount.VolumeOptions{Labels: labels}}
 }
 

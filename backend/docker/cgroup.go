@@ -49,14 +49,17 @@ func (g *cgroup) read() (c counters, ok bool) {
 		ok = ok && err == nil && g.dirs[controller] != ""
 		return values
 	}
-	if c.at = time.Now(); g.dirs["memory"] != "" {
+	c.at = time.Now()
+	if g.dirs["memory"] != "" { // cgroup v1
 		c.memory = withoutCaches(file("memory", "memory.usage_in_bytes")[""], file("memory", "memory.stat"))
-		c.cpu, c.throttled = time.Duration(file("cpuacct", "cpuacct.usage")[""]), int64(file("cpu", "cpu.stat")["nr_throttled"])
+		c.cpu = time.Duration(file("cpuacct", "cpuacct.usage")[""])
+		c.throttled = int64(file("cpu", "cpu.stat")["nr_throttled"])
 		return c, ok
 	}
 	cpu := file("", "cpu.stat")
 	c.memory = withoutCaches(file("", "memory.current")[""], file("", "memory.stat"))
-	c.cpu, c.throttled = time.Duration(cpu["usage_usec"])*time.Microsecond, int64(cpu["nr_throttled"])
+	c.cpu = time.Duration(cpu["usage_usec"]) * time.Microsecond
+	c.throttled = int64(cpu["nr_throttled"])
 	return c, ok
 }
 

@@ -61,7 +61,9 @@ func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.H
 	config.LogConfig = container.LogConfig{Type: "json-file", Config: map[string]string{
 		"mode": "blocking", "max-size": strconv.Itoa(logFileSize), "max-file": "2",
 	}}
-	config.Memory, config.MemorySwap, config.PidsLimit = limits.Memory, limits.Memory, &s.pids
+	config.Memory = limits.Memory
+	config.MemorySwap = limits.Memory
+	config.PidsLimit = &s.pids
 	config.OomScoreAdj = dockerhost.OOMScoreAdj(limits.Memory)
 	if s.sidecar != nil && s.pids > 1 {
 		config.PidsLimit = new(s.pids / 2)
@@ -76,7 +78,8 @@ func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.H
 // equip adds what a worker has to itself, and what it needs to use its sidecar.
 func (s shape) equip(config *container.Config, host *container.HostConfig, l layout, g grant) {
 	config.Labels[holdsLabel] = asLabel(g.holding)
-	host.Devices, host.DeviceRequests = slices.Concat(host.Devices, g.devices), g.gpus
+	host.Devices = slices.Concat(host.Devices, g.devices)
+	host.DeviceRequests = g.gpus
 	host.Mounts = slices.Concat(host.Mounts, g.mounts)
 	if s.sidecar == nil {
 		return

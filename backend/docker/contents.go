@@ -25,7 +25,9 @@ type contents struct {
 	// runnerDir is where run.sh is, or else where a hook is expected to put it.
 	runnerDir string
 
-	hasRunner, hasExternals, hasToolCache, hasTempDir bool
+	hasRunner bool
+	// These are looked for only if there is a sidecar.
+	hasExternals, hasToolCache, hasTempDir bool
 }
 
 type account struct {

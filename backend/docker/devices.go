@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -31,27 +32,25 @@ type lot struct {
 
 func (p *problems) device(key, text string) container.DeviceMapping {
 	parts := deviceSyntax.FindStringSubmatch(text)
-	if p.refuseIf(parts == nil, key, text, "use HOST[:WORKER][:rwm] with absolute paths, such as /dev/kvm"); parts == nil {
+	if parts == nil {
+		p.refuse(key, text, "use HOST[:WORKER][:rwm] with absolute paths, such as /dev/kvm")
 		return container.DeviceMapping{}
 	}
-	device := container.DeviceMapping{PathOnHost: path.Clean(parts[1]), PathInContainer: parts[2], CgroupPermissions: parts[3]}
-	if device.PathInContainer == "" {
-		device.PathInContainer = device.PathOnHost
-	}
-	if device.CgroupPermissions == "" {
-		device.CgroupPermissions = "rwm"
-	}
+	onHost := path.Clean(parts[1])
+	device := container.DeviceMapping{PathOnHost: onHost, PathInContainer: cmp.Or(parts[2], onHost), CgroupPermissions: cmp.Or(parts[3], "rwm")}
 	p.refuseIf(hostpath.Within("/dev", device.PathOnHost), key, text, "that is every device of the host, its disks too: name those that jobs need")
 	return device
 }
 
 func (p *problems) pools(opts Options) []pool {
-	devices, gpus := pool{key: "docker.device_pool"}, pool{key: "docker.gpus"}
+	devices := pool{key: "docker.device_pool"}
+	gpus := pool{key: "docker.gpus"}
 	for _, entry := range opts.DevicePool {
 		var l lot
 		for text := range strings.SplitSeq(entry, ",") {
 			device := p.device(devices.key, strings.TrimSpace(text))
-			l.names, l.devices = append(l.names, device.PathOnHost), append(l.devices, device)
+			l.names = append(l.names, device.PathOnHost)
+			l.devices = append(l.devices, device)
 		}
 		devices.lots = append(devices.lots, l)
 	}
@@ -61,7 +60,8 @@ func (p *problems) pools(opts Options) []pool {
 		for id := range strings.SplitSeq(entry, ",") {
 			id = strings.TrimSpace(id)
 			p.refuseIf(!gpuSyntax.MatchString(id), gpus.key, id, "use an index or a UUID from `nvidia-smi -L`")
-			l.names, request.DeviceIDs = append(l.names, "gpu:"+id), append(request.DeviceIDs, id)
+			l.names = append(l.names, "gpu:"+id)
+			request.DeviceIDs = append(request.DeviceIDs, id)
 		}
 		l.gpus = []container.DeviceRequest{request}
 		gpus.lots = append(gpus.lots, l)

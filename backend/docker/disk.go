@@ -19,9 +19,10 @@ import (
 const (
 	// A measurement from inside a container stands for the shorter time if
 	// the disk is in use or tight, and otherwise for the longer.
-	shortDiskRest, longDiskRest = time.Minute, 10 * time.Minute
-	tightDisk                   = 10 << 30
-	measureTimeout              = 20 * time.Second
+	shortDiskRest  = time.Minute
+	longDiskRest   = 10 * time.Minute
+	tightDisk      = 10 << 30
+	measureTimeout = 20 * time.Second
 	// volumePath is where a measuring container has a volume.
 	volumePath = "/.pitcrew-volume"
 )
@@ -115,13 +116,20 @@ type reading struct {
 
 // stands reports whether a reading is still good enough.
 func (r *reading) stands(g gauge, stirred bool, now time.Time) bool {
-	switch {
-	case r == nil, r.err != nil && r.gauge.image == "" && g.image != "":
+	if r == nil {
 		return false
-	case r.err == nil && (stirred || r.free < tightDisk), r.err != nil && r.gauge != g:
-		return now.Sub(r.at) < shortDiskRest
 	}
-	return now.Sub(r.at) < longDiskRest
+	age := now.Sub(r.at)
+	failed := r.err != nil
+	switch {
+	case failed && r.gauge.image == "" && g.image != "": // now there is an image to measure in
+		return false
+	case failed && r.gauge != g: // this image may work
+		return age < shortDiskRest
+	case !failed && (stirred || r.free < tightDisk):
+		return age < shortDiskRest
+	}
+	return age < longDiskRest
 }
 
 // FreeDisk returns the free bytes on the engine's disk. If containers and volumes
@@ -163,7 +171,8 @@ func (e *engine) freeDisk(ctx context.Context, fresh bool) (int64, error) {
 	m.stirred.Store(false)
 	free, err := e.measureInside(ctx, g)
 	if isDiskFull(err) {
-		free, err = 0, nil
+		free = 0
+		err = nil
 	}
 	if err != nil {
 		err = e.explain("measure the engine's disk", err)

@@ -65,17 +65,24 @@ type engine struct {
 
 // abilities is what an engine has, and which limits it enforces.
 type abilities struct {
-	cpus                              int
-	memory                            int64
-	limitsCPU, limitsMemory           bool
-	limitsSwap, limitsPIDs, runsLinux bool
-	hasAppArmor                       bool
-	hasCgroups, containerdStore       bool
-	version                           types.Version
-	hostname                          string
-	runtimes                          []string
-	dataRoot                          string
-	rootDir                           string // where its containers' files are. Empty if it does not tell
+	version  types.Version
+	hostname string
+	cpus     int
+	memory   int64
+	runtimes []string
+
+	limitsCPU    bool
+	limitsMemory bool
+	limitsSwap   bool
+	limitsPIDs   bool
+
+	runsLinux       bool
+	hasAppArmor     bool
+	hasCgroups      bool
+	containerdStore bool
+
+	dataRoot string
+	rootDir  string // where its containers' files are. Empty if it does not tell
 }
 
 func newEngine(host string) (*engine, error) {
@@ -94,33 +101,33 @@ func (e *engine) probe(ctx context.Context) (*abilities, error) {
 		// Callers with less patience than this one share the call.
 		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
-		info, err := e.api.Info(ctx)
+		system, err := e.api.Info(ctx)
 		if err != nil {
 			return nil, e.explain("query the Docker engine", err)
 		}
-		version, err := e.version(ctx, info.ServerVersion)
+		version, err := e.version(ctx, system.ServerVersion)
 		if err != nil {
 			return nil, err
 		}
 		can := &abilities{
 			version:         version,
-			containerdStore: dockerhost.UsesContainerdStore(info),
-			hasCgroups:      info.CgroupDriver != "none",
-			cpus:            max(info.NCPU, 1),
-			memory:          info.MemTotal,
-			limitsCPU:       info.CPUCfsQuota,
-			limitsMemory:    info.MemoryLimit,
-			limitsSwap:      info.SwapLimit,
-			limitsPIDs:      info.PidsLimit,
-			runsLinux:       info.OSType == "linux",
-			hasAppArmor:     slices.Contains(info.SecurityOptions, "name=apparmor"),
-			hostname:        info.Name,
-			runtimes:        slices.Sorted(maps.Keys(info.Runtimes)),
-			dataRoot:        info.DockerRootDir,
+			containerdStore: dockerhost.UsesContainerdStore(system),
+			hasCgroups:      system.CgroupDriver != "none",
+			cpus:            max(system.NCPU, 1),
+			memory:          system.MemTotal,
+			limitsCPU:       system.CPUCfsQuota,
+			limitsMemory:    system.MemoryLimit,
+			limitsSwap:      system.SwapLimit,
+			limitsPIDs:      system.PidsLimit,
+			runsLinux:       system.OSType == "linux",
+			hasAppArmor:     slices.Contains(system.SecurityOptions, "name=apparmor"),
+			hostname:        system.Name,
+			runtimes:        slices.Sorted(maps.Keys(system.Runtimes)),
+			dataRoot:        system.DockerRootDir,
 		}
 		// The containerd image store keeps them in containerd's folder, which may be on another disk.
 		if !can.containerdStore {
-			can.rootDir = info.DockerRootDir
+			can.rootDir = system.DockerRootDir
 		}
 		e.gate.resize(can.cpus)
 		e.abilities.Store(can)

@@ -19,7 +19,8 @@ const maxEnv = 256 << 10
 // environment returns the variables of Env and Proxy.
 func (p *problems) environment(opts Options) map[string]profile.Secret {
 	p.proxy(opts.Proxy)
-	env, total := opts.Proxy.variables(), 0
+	env := opts.Proxy.variables()
+	total := 0
 	for _, name := range slices.Sorted(maps.Keys(opts.Env)) {
 		value := opts.Env[name].Reveal()
 		if err := dockerhost.CheckVariable(name, value); err != nil {
@@ -27,7 +28,8 @@ func (p *problems) environment(opts Options) map[string]profile.Secret {
 		} else if _, fromProxy := env[name]; fromProxy {
 			p.add("env."+name, "is also set by docker.proxy: remove one")
 		}
-		env[name], total = opts.Env[name], total+len(name)+len(value)
+		env[name] = opts.Env[name]
+		total = total + len(name) + len(value)
 	}
 	if total > maxEnv {
 		p.add("env", fmt.Sprintf("has %d bytes in all, and the limit is %d: mount files instead", total, maxEnv))
@@ -37,8 +39,11 @@ func (p *problems) environment(opts Options) map[string]profile.Secret {
 
 func (p *problems) proxy(proxy Proxy) {
 	check := func(key string, address profile.Secret) {
-		// The parser's error would show the password.
-		if parsed, err := url.Parse(address.Reveal()); address.Reveal() != "" && (err != nil || parsed.Scheme == "" || parsed.Hostname() == "") {
+		if address.Reveal() == "" {
+			return
+		}
+		parsed, err := url.Parse(address.Reveal()) // its error would show the password
+		if err != nil || parsed.Scheme == "" || parsed.Hostname() == "" {
 			p.add(key, "is not a URL: write one such as http://proxy.example:3128, and percent-encode any password")
 		}
 	}
@@ -70,7 +75,8 @@ func (p Proxy) variables() map[string]profile.Secret {
 	env := map[string]profile.Secret{}
 	set := func(name string, value profile.Secret) {
 		if value.Reveal() != "" {
-			env[name], env[strings.ToUpper(name)] = value, value
+			env[name] = value
+env[strings.ToUpper(name)] = value
 		}
 	}
 	set("http_proxy", p.HTTP)

@@ -36,7 +36,8 @@ func (e *engine) trim(ctx context.Context, w *worker, now bool) error {
 	if err != nil {
 		return err
 	}
-	limits, sets := map[string]int64{}, map[string][]*volume.Volume{}
+	limits := map[string]int64{}
+	sets := map[string][]*volume.Volume{}
 	for name, limit := range w.holding.Copies {
 		limits[setOf(name)] = limit
 	}
@@ -69,7 +70,8 @@ func (e *engine) measure(ctx context.Context, g gauge, copies []cacheCopy) error
 	table, err := e.ask(ctx, g, q)
 	if cerrdefs.IsNotFound(err) {
 		return nil // the image has been replaced, and a worker of the new one will measure
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("run du, which the image must have: %w", err)
 	}
 	for _, m := range q.mounts {
@@ -77,7 +79,10 @@ func (e *engine) measure(ctx context.Context, g gauge, copies []cacheCopy) error
 		if err != nil {
 			return err
 		}
-		e.shelf.note(m.Source, func(c *cacheCopy) { c.size, c.measured = size, true })
+		e.shelf.note(m.Source, func(c *cacheCopy) {
+			c.size = size
+			c.measured = true
+		})
 	}
 	return nil
 }
@@ -145,7 +150,8 @@ func (e *engine) unusedCopies(ctx context.Context, owner string) ([]cacheCopy, e
 
 // removeCopy leaves a copy that any container has.
 func (e *engine) removeCopy(ctx context.Context, name string) error {
-	switch err := e.api.VolumeRemove(ctx, name, false); {
+	err := e.api.VolumeRemove(ctx, name, false)
+	switch {
 	case cerrdefs.IsConflict(err):
 		return nil
 	case err != nil && !cerrdefs.IsNotFound(err):
@@ -167,7 +173,8 @@ func (e *engine) pruneCaches(ctx context.Context, req backend.PruneRequest, own 
 	}
 	volumes, err := e.volumes.do(ctx, req.Owner, func() ([]*volume.Volume, error) { return e.copies(ctx, dockerhost.OwnerLabel+"="+req.Owner) })
 	surplus := slices.DeleteFunc(slices.Clone(volumes), func(v *volume.Volume) bool {
-		return req.Profile != "" && v.Labels[dockerhost.ProfileLabel] != req.Profile || slices.Contains(wanted, v.Labels[cacheLabel])
+		ofAnotherProfile := req.Profile != "" && v.Labels[dockerhost.ProfileLabel] != req.Profile
+		return ofAnotherProfile || slices.Contains(wanted, v.Labels[cacheLabel])
 	})
 	if len(surplus) == 0 {
 		return err

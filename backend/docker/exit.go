@@ -26,15 +26,16 @@ func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 	if err != nil && !isGone(err) {
 		return exit, err
 	}
-	starved, stopErr := b.engine.stopSidecar(ctx, w)
+	sidecarOutOfMemory, stopErr := b.engine.stopSidecar(ctx, w)
 	if stopErr != nil {
 		return backend.Exit{}, stopErr
 	}
-	exit.OutOfMemory = exit.OutOfMemory || starved
+	exit.OutOfMemory = exit.OutOfMemory || sidecarOutOfMemory
 	if checkErr := b.engine.checkCopies(ctx, w); checkErr != nil {
 		return backend.Exit{}, checkErr
 	}
-	if !w.finished.Swap(true) {
+	wasFinished := w.finished.Swap(true)
+	if !wasFinished {
 		b.engine.shelf.used(w.holding)
 	}
 	return exit, err
@@ -48,7 +49,8 @@ func (b *Backend) Destroy(ctx context.Context, name string) error {
 	w, err := e.find(ctx, name)
 	if isGone(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	// A live worker goes at once, as a job may be waiting for its room.
@@ -95,7 +97,8 @@ func (e *engine) remove(ctx context.Context, id string) error {
 	err := e.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
 	if cerrdefs.IsConflict(err) { // somebody else is removing it
 		var result container.WaitResponse
-		if result, err = e.waitFor(ctx, id, container.WaitConditionRemoved); err == nil && result.Error != nil {
+		result, err = e.waitFor(ctx, id, container.WaitConditionRemoved)
+		if err == nil && result.Error != nil {
 			err = errors.New(result.Error.Message)
 		}
 	}
@@ -120,7 +123,8 @@ func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
 	state, err := e.inspect(ctx, w)
 	if isGone(err) {
 		return backend.Exit{Code: code}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return backend.Exit{}, err
 	}
 	return backend.Exit{Code: code, OutOfMemory: state.OOMKilled}, nil
@@ -158,7 +162,8 @@ func (e *engine) exitOnRecord(ctx context.Context, w *worker) (code int, err err
 	state, err := e.inspect(ctx, w)
 	if err != nil {
 		return 0, err
-	} else if state.Running {
+	}
+	if state.Running {
 		e.workers.forget(w) // all that is known of it is out of date
 		return 0, fmt.Errorf("wait for %s: it had ended, and is running again", w.name)
 	}

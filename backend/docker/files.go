@@ -28,7 +28,9 @@ func (e *engine) write(ctx context.Context, id string, nodes []node) error {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	for _, file := range nodes {
-		file.Name, file.Size, file.ModTime = strings.TrimPrefix(file.Name, "/"), int64(len(file.content)), time.Now()
+		file.Name = strings.TrimPrefix(file.Name, "/")
+		file.Size = int64(len(file.content))
+		file.ModTime = time.Now()
 		if err := w.WriteHeader(&file.Header); err != nil {
 			return fmt.Errorf("pack %s: %w", file.Name, err)
 		}
@@ -61,7 +63,8 @@ func (e *engine) read(ctx context.Context, id, name string) (text, target string
 	stream, stat, err := e.api.CopyFromContainer(ctx, id, target)
 	if cerrdefs.IsNotFound(err) {
 		return "", target, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", target, err
 	}
 	defer stream.Close()

@@ -29,14 +29,18 @@ type firewall struct {
 
 	// lock is held, across calls to the engine, to use the fields below.
 	lock *semaphore.Weighted
-	// wanted holds each pool's bridge, and joined when a container was last sent to each bridge.
+	// wanted holds each pool's bridge.
 	wanted map[poolID]string
+	// joined holds the time when a container was last sent to each bridge.
 	joined map[string]time.Time
 	names  answers
-	// loaded is the container that was last seen to have loaded its rules, and kept the last that this process made or maintained.
-	loaded, kept string
-	// image is the last with which that worked.
-	image      string
+	// loaded is the id of the container that was last seen to have loaded its rules.
+	loaded string
+	// image is the id of that container's image.
+	image string
+	// kept is the id of the last container that this process made or maintained. Close may remove it.
+	kept string
+	// maintained is the time of the last upkeep.
 	maintained time.Time
 	// passed is the last check, if it passed and nothing has been changed since.
 	passed passedCheck

@@ -34,7 +34,9 @@ type answer struct {
 func (a answer) after(found []netip.Addr, err error, now time.Time) answer {
 	next := answer{seen: map[netip.Addr]time.Time{}, err: err}
 	maps.Copy(next.seen, a.seen)
-	if failure, ok := errors.AsType[*net.DNSError](err); err != nil && (!ok || !failure.IsNotFound) {
+	failure, isDNSError := errors.AsType[*net.DNSError](err)
+	nameIsGone := isDNSError && failure.IsNotFound
+	if err != nil && !nameIsGone {
 		return next
 	}
 	maps.DeleteFunc(next.seen, func(_ netip.Addr, seen time.Time) bool { return now.Sub(seen) > addressLife })

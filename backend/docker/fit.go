@@ -98,9 +98,11 @@ func (b *Backend) mountPoints(ctx context.Context, id string, l layout) (nodes [
 func (e *engine) missingParents(ctx context.Context, id string, paths []string) (missing []string, err error) {
 	for _, name := range paths {
 		for dir := path.Dir(name); dir != "/" && !slices.Contains(missing, dir); dir = path.Dir(dir) {
-			if exists, err := e.hasFile(ctx, id, dir); err != nil {
+			exists, err := e.hasFile(ctx, id, dir)
+			if err != nil {
 				return nil, err
-			} else if exists {
+			}
+			if exists {
 				break
 			}
 			missing = append(missing, dir)

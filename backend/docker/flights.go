@@ -70,7 +70,8 @@ func (f *flight[T]) await(ctx context.Context, heartbeat func()) bool {
 func (f *flights[T]) join(key string) (shared *flight[T], leads bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if shared = f.running[key]; shared != nil {
+	shared = f.running[key]
+	if shared != nil {
 		return shared, false
 	}
 	if f.running == nil {

@@ -57,10 +57,12 @@ func (s shape) choose(req backend.Request, l layout, copies []string, taken map[
 			return g, fmt.Errorf("%w: other workers have all that is in %s", backend.ErrNoRoom, p.key)
 		}
 		g.holding.Devices = append(g.holding.Devices, lot.names...)
-		g.devices, g.gpus = append(g.devices, lot.devices...), append(g.gpus, lot.gpus...)
+		g.devices = append(g.devices, lot.devices...)
+		g.gpus = append(g.gpus, lot.gpus...)
 	}
 	if len(s.caches) > 0 {
-		g.holding.Copies, g.holding.Image = map[string]int64{}, req.Image
+		g.holding.Copies = map[string]int64{}
+		g.holding.Image = req.Image
 	}
 	for _, c := range s.caches {
 		m := c.mount(req, l, copies, taken)
@@ -95,7 +97,8 @@ func (l *ledger) grant(listed time.Time, taken map[string]bool, choose func() (g
 			delete(l.settled, other)
 		}
 	}
-	if g, err = choose(); err != nil {
+	g, err = choose()
+	if err != nil {
 		return g, nil, err
 	}
 	if l.settled == nil {
@@ -119,7 +122,8 @@ func (b *Backend) withGrant(ctx context.Context, req backend.Request, l layout, 
 		var copies []string
 		if len(b.shape.caches) > 0 && attempt < attempts { // a new copy is nobody else's choice
 			var err error
-			if copies, err = e.usableCopies(ctx, req, l); err != nil {
+			copies, err = e.usableCopies(ctx, req, l)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -135,19 +139,24 @@ func (b *Backend) withGrant(ctx context.Context, req backend.Request, l layout, 
 			return nil, err
 		}
 		w, err := create(g)
-		if settle(); err != nil {
+		settle()
+		if err != nil {
 			return nil, err
 		}
 		e.shelf.made(g.holding, copies)
-		if taken, err = e.taken(ctx, w.id); err != nil {
+		taken, err = e.taken(ctx, w.id)
+		if err != nil {
 			return nil, err
-		} else if !slices.ContainsFunc(g.holding.names(), func(name string) bool { return taken[name] }) {
+		}
+		conflicts := slices.ContainsFunc(g.holding.names(), func(name string) bool { return taken[name] })
+		if !conflicts {
 			return w, nil
 		}
 		if err := e.remove(ctx, w.id); err != nil {
 			return nil, e.explain("remove "+w.name, err)
 		}
-		if e.workers.forget(w); attempt == attempts {
+		e.workers.forget(w)
+		if attempt == attempts {
 			return nil, fmt.Errorf("%w: another manager is taking the same devices", backend.ErrNoRoom)
 		}
 	}

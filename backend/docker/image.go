@@ -48,7 +48,8 @@ func (s shape) recipe(baseID, sidecarID string) string {
 
 // workerImage finds the worker image for a base image, or makes it.
 func (b *Backend) workerImage(ctx context.Context, owner, name, baseID, sidecarID string) (workerImage, error) {
-	e, recipe := b.engine, b.shape.recipe(baseID, sidecarID)
+	e := b.engine
+	recipe := b.shape.recipe(baseID, sidecarID)
 	return e.commits.do(ctx, recipe, func() (workerImage, error) {
 		images, err := e.images(ctx, image.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", recipeLabel+"="+recipe))})
 		if err != nil {
@@ -81,7 +82,8 @@ func (b *Backend) commitImage(ctx context.Context, owner, baseID, sidecarID, rec
 			return err
 		}
 		if b.shape.fitted() {
-			if built.layout, err = b.fit(ctx, id, found); err != nil {
+			built.layout, err = b.fit(ctx, id, found)
+			if err != nil {
 				return err
 			}
 			built.layout.Sidecar = sidecarID
@@ -131,7 +133,8 @@ func (b *Backend) withScratch(ctx context.Context, owner string, config *contain
 // furnish makes the folders, or opens up those that exist. What they hold stays.
 func (e *engine) furnish(ctx context.Context, id string) error {
 	dirs := []string{markerDir}
-	switch stat, err := e.api.ContainerStatPath(ctx, id, toolCacheDir); {
+	stat, err := e.api.ContainerStatPath(ctx, id, toolCacheDir)
+	switch {
 	case err != nil && !cerrdefs.IsNotFound(err):
 		return err
 	case stat.Mode&fs.ModeSymlink == 0: // a folder would replace a link, and hide the tools behind it

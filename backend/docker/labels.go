@@ -49,7 +49,8 @@ func (s shape) labels(req backend.Request) map[string]string {
 	labels[preinstallLabel] = strconv.FormatBool(s.prepares(req.Spec))
 	labels[memoryLabel] = strconv.FormatInt(req.Spec.Resources.Memory, 10)
 	// Set even if empty, as an image that was committed from a worker would supply its own.
-	labels[holdsLabel], labels[pairedLabel] = "", strconv.FormatBool(s.sidecar != nil)
+	labels[holdsLabel] = ""
+	labels[pairedLabel] = strconv.FormatBool(s.sidecar != nil)
 	if s.sidecar != nil {
 		labels[balancedLabel] = strconv.FormatFloat(s.balancedCPUs(req.Spec.Resources), 'f', -1, 64)
 	}

@@ -41,10 +41,14 @@ func (e entry) weight() int64 {
 func readEntries(log io.Reader, complete bool, each func(entry) bool) error {
 	j := joiner{each: each}
 	err := dockerhost.ReadLog(log, j.add)
-	if err == nil && complete && len(j.line) > 0 && !j.flush() {
+	if err != nil || !complete || len(j.line) == 0 {
+		return err
+	}
+	wantsMore := j.flush()
+	if !wantsMore {
 		return dockerhost.ErrStopped
 	}
-	return err
+	return nil
 }
 
 // A joiner undoes the engine's split of long lines into frames of 16 KiB.

@@ -44,10 +44,12 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 		phase, err := e.phase(ctx, w, c.State)
 		if isGone(err) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		if phase == backend.Exited && sidecar.State == container.StateRunning && !w.finished.Load() {
+		sidecarRuns := sidecar.State == container.StateRunning && !w.finished.Load()
+		if phase == backend.Exited && sidecarRuns {
 			phase = backend.Launched // it uses the host until Wait has stopped its sidecar
 		}
 		delete(vanished, w.name)
@@ -76,7 +78,8 @@ func (e *engine) phase(ctx context.Context, w *worker, state container.Container
 			// A container on its way out has no files to look at.
 			if _, inspectErr := e.inspect(ctx, w); inspectErr != nil {
 				return "", inspectErr
-			} else if !w.exited.Load() {
+			}
+			if !w.exited.Load() {
 				return "", e.explain("read the phase of "+w.name, err)
 			}
 		}

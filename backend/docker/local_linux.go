@@ -17,7 +17,8 @@ import (
 // lead to a VM or another host, or be mounted into this process's container.
 func findLocalRoot(ctx context.Context, host string, can *abilities) *localRoot {
 	socket, isUnix := strings.CutPrefix(host, "unix://")
-	if hostname, _ := os.Hostname(); !isUnix || can.rootDir == "" || can.hostname != hostname {
+	hostname, _ := os.Hostname()
+	if !isUnix || can.rootDir == "" || can.hostname != hostname {
 		return nil
 	}
 	pid := listenerOf(ctx, socket)
@@ -55,7 +56,8 @@ func listenerOf(ctx context.Context, socket string) (pid int) {
 // Only root may read its namespace's id, but anyone may read its mounts, and
 // no two namespaces share a mount's id.
 func sharesMounts(pid int) bool {
-	proc, mount := "/proc/"+strconv.Itoa(pid), firstLine("/proc/self/mountinfo")
+	proc := "/proc/" + strconv.Itoa(pid)
+	mount := firstLine("/proc/self/mountinfo")
 	return firstLine(proc+"/comm") == "dockerd" && mount != "" && firstLine(proc+"/mountinfo") == mount
 }
 
@@ -71,7 +73,7 @@ func firstLine(name string) string {
 	return lines.Text()
 }
 
-// free is for the root folder, or for its volumes if they have a fuller disk of their own.
+// space measures the root folder and its volumes, which may be on a disk of their own.
 func (r *localRoot) space() (space, error) {
 	free, err := freeAt(r.dir)
 	if err != nil {

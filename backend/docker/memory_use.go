@@ -115,7 +115,8 @@ func (g *memoryGroup) use() (backend.MemoryUse, error) {
 		return backend.MemoryUse{}, err
 	}
 	bytes := func(name string) int64 { return int64(machine[name+":"]) << 10 }
-	free, total := bytes("MemAvailable")+zfsCache(g.root), bytes("MemTotal")
+	free := bytes("MemAvailable") + zfsCache(g.root)
+	total := bytes("MemTotal")
 	for dir := path.Dir(g.dir); strings.HasPrefix(dir, "sys/fs/cgroup"); dir = path.Dir(dir) {
 		limit := int64(g.number(dir, g.files.limit))
 		if limit <= 0 || limit >= bytes("MemTotal") {

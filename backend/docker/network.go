@@ -124,7 +124,8 @@ func (all networks) bridgeFor(p policy) string {
 // find returns nil if the policy has no network.
 func (all networks) find(p policy) *ownNetwork {
 	// Codes are short, so two policies may share one. The second then gets no network.
-	bridge, text := all.bridgeFor(p), p.label()
+	bridge := all.bridgeFor(p)
+	text := p.label()
 	i := slices.IndexFunc(all.own, func(n ownNetwork) bool { return n.bridge == bridge && n.policy.label() == text })
 	if i < 0 {
 		return nil

@@ -22,8 +22,9 @@ const (
 	followLimit = logFileSize * 3 / 4
 	// A poll makes the engine scan the whole log, so polls rest for
 	// pollRestFactor times as long as they took, within these bounds.
-	minPollRest, maxPollRest = 250 * time.Millisecond, 5 * time.Second
-	pollRestFactor           = 4
+	minPollRest    = 250 * time.Millisecond
+	maxPollRest    = 5 * time.Second
+	pollRestFactor = 4
 )
 
 // Output yields what the worker wrote to standard output and standard error,
@@ -47,10 +48,12 @@ type tail struct {
 }
 
 func (t *tail) run(ctx context.Context, req backend.OutputRequest) (err error) {
-	if t.at, err = parseCursor(req.After); err != nil {
+	t.at, err = parseCursor(req.After)
+	if err != nil {
 		return err
 	}
-	if t.worker, err = t.engine.find(ctx, req.Name); err != nil {
+	t.worker, err = t.engine.find(ctx, req.Name)
+	if err != nil {
 		return err
 	}
 	for {
@@ -65,14 +68,17 @@ func (t *tail) run(ctx context.Context, req backend.OutputRequest) (err error) {
 				return err
 			}
 		}
-		mode, began := polling, time.Now()
+		mode := polling
+		began := time.Now()
 		if t.worker.exited.Load() {
 			mode = finishing
 		}
-		if err := t.catchUp(ctx, mode); err != nil || t.stopped || mode == finishing {
+		err := t.catchUp(ctx, mode)
+		if err != nil || t.stopped || mode == finishing {
 			return err
 		}
-		if !timing.Sleep(ctx, min(max(pollRestFactor*time.Since(began), minPollRest), maxPollRest)) {
+		rest := min(max(pollRestFactor*time.Since(began), minPollRest), maxPollRest)
+		if !timing.Sleep(ctx, rest) {
 			return ctx.Err()
 		}
 	}
@@ -104,7 +110,8 @@ func (t *tail) catchUp(ctx context.Context, mode readMode) error {
 	if found || err != nil {
 		return err
 	}
-	if t.gap(time.Unix(0, t.at.stamp)) {
+	wantsMore := t.gap(time.Unix(0, t.at.stamp))
+	if wantsMore {
 		_, err = t.read(ctx, mode)
 	}
 	return err
@@ -146,8 +153,12 @@ func (t *tail) read(ctx context.Context, mode readMode) (found bool, err error) 
 }
 
 func (t *tail) emit(e entry) bool {
-	if t.at.stamp == 0 && e.mark != bootedMark && !t.gap(e.time) {
-		return false
+	startIsMissing := t.at.stamp == 0 && e.mark != bootedMark
+	if startIsMissing {
+		wantsMore := t.gap(e.time)
+		if !wantsMore {
+			return false
+		}
 	}
 	t.at = t.at.after(e)
 	if e.mark != "" && e.text == "" {

@@ -39,7 +39,8 @@ func (e *engine) sidecarOf(ctx context.Context, w *worker) (*worker, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	switch found, err := e.api.ContainerInspect(ctx, sidecarName(w.name)); {
+	found, err := e.api.ContainerInspect(ctx, sidecarName(w.name))
+	switch {
 	case err != nil && !cerrdefs.IsNotFound(err):
 		return nil, e.explain("find the sidecar of "+w.name, err)
 	case err == nil && found.Config.Labels[sidecarLabel] == w.name:
@@ -65,7 +66,8 @@ func (e *engine) checkSidecar(ctx context.Context, w *worker) error {
 	sidecar, err := e.sidecarOf(ctx, w)
 	if err != nil {
 		return err
-	} else if sidecar == nil {
+	}
+	if sidecar == nil {
 		return fmt.Errorf("launch %s: its sidecar is gone", w.name)
 	}
 	state, err := e.inspect(ctx, sidecar)

@@ -42,21 +42,26 @@ func (e *engine) setPaused(ctx context.Context, name string, paused bool) error 
 func (e *engine) setPartPaused(ctx context.Context, w *worker, paused bool) error {
 	verb, call := "unpark", e.api.ContainerUnpause
 	if paused {
-		verb, call = "park", e.api.ContainerPause
+		verb = "park"
+		call = e.api.ContainerPause
 	}
-	if err := call(ctx, w.id); err != nil {
-		// The engine refuses a change that has been made, as by a call whose answer was lost.
-		switch state, inspectErr := e.inspect(ctx, w); {
-		case inspectErr == nil && !state.Running:
-			return fmt.Errorf("%s %s: it has exited with status %d, as workers do when the engine restarts without live-restore", verb, w.name, state.ExitCode)
-		case inspectErr == nil && paused && !state.Paused && e.lacksCgroups():
-			return fmt.Errorf("park %s: the Docker engine runs without cgroups, so it cannot pause a container: "+
-				"set the profile's stopped to 0, or give the engine cgroup v2 with systemd", w.name)
-		case inspectErr != nil || state.Paused != paused:
-			return e.explainWorker(verb, w.name, err)
-		}
+	err := call(ctx, w.id)
+	if err == nil {
+		return nil
 	}
-	return nil
+	state, inspectErr := e.inspect(ctx, w)
+	switch {
+	case inspectErr != nil:
+		return e.explainWorker(verb, w.name, err)
+	case !state.Running:
+		return fmt.Errorf("%s %s: it has exited with status %d, as workers do when the engine restarts without live-restore", verb, w.name, state.ExitCode)
+	case state.Paused == paused:
+		return nil // the engine refuses to repeat a change, such as one whose answer was lost
+	case paused && e.lacksCgroups():
+		return fmt.Errorf("park %s: the Docker engine runs without cgroups, so it cannot pause a container: "+
+			"set the profile's stopped to 0, or give the engine cgroup v2 with systemd", w.name)
+	}
+	return e.explainWorker(verb, w.name, err)
 }
 
 // lacksCgroups is true of a rootless engine on cgroup v1, or without systemd.

@@ -71,7 +71,7 @@ type stock struct {
 }
 
 func (e *engine) takeStock(ctx context.Context, req backend.PruneRequest) (stock, error) {
-	s := stock{req, map[string]image.Summary{}, map[string]bool{}, map[string]bool{}}
+	s := stock{req: req, images: map[string]image.Summary{}, inUse: map[string]bool{}, steps: map[string]bool{}}
 	images, err := e.images(ctx, image.ListOptions{All: true})
 	if err != nil {
 		return s, err
@@ -83,7 +83,8 @@ func (e *engine) takeStock(ctx context.Context, req backend.PruneRequest) (stock
 	for _, i := range images {
 		// Older engines list these for an image that has none.
 		isNone := func(ref string) bool { return strings.HasPrefix(ref, "<none>") }
-		i.RepoTags, i.RepoDigests = slices.DeleteFunc(i.RepoTags, isNone), slices.DeleteFunc(i.RepoDigests, isNone)
+		i.RepoTags = slices.DeleteFunc(i.RepoTags, isNone)
+		i.RepoDigests = slices.DeleteFunc(i.RepoDigests, isNone)
 		s.images[i.ID] = i
 	}
 	for _, c := range containers {
@@ -123,7 +124,8 @@ func (s stock) edits(i image.Summary) (add, remove []string) {
 	if claims := tagsIn(i.RepoTags, workerRepo); len(claims) > 0 {
 		add, remove = withoutProfile(claims, s.req)
 		heldByOthers := len(claims)+len(add) > len(remove)
-		if slices.Contains(s.req.Keep, i.ID) || !heldByOthers && s.needed(i.ID) {
+		needsItsLastTag := !heldByOthers && s.needed(i.ID)
+		if slices.Contains(s.req.Keep, i.ID) || needsItsLastTag {
 			return nil, nil
 		}
 		return add, remove
@@ -155,18 +157,20 @@ func withoutProfile(tags []string, req backend.PruneRequest) (add, remove []stri
 
 // release removes an image if nothing needs it, and then those that it was made from.
 func (e *engine) release(ctx context.Context, s stock, id string) error {
-	i, deleted := s.images[id], false
+	i := s.images[id]
 	add, remove := s.edits(i)
 	for _, tag := range add {
 		if err := e.api.ImageTag(ctx, id, tag); err != nil {
 			return e.explain("tag the image "+id, err)
 		}
 	}
+	deleted := false
 	for _, ref := range remove {
 		replies, err := e.api.ImageRemove(ctx, ref, image.RemoveOptions{})
 		if cerrdefs.IsConflict(err) { // it has come into use
 			return nil
-		} else if err != nil && !cerrdefs.IsNotFound(err) {
+		}
+		if err != nil && !cerrdefs.IsNotFound(err) {
 			return e.explain("remove the image "+ref, err)
 		}
 		deleted = deleted || slices.ContainsFunc(replies, func(r image.DeleteResponse) bool { return r.Deleted != "" })
@@ -194,7 +198,8 @@ func scratchPrefix(owner string) string { return "pitcrew-image-" + shortDigest(
 
 // sweep removes the scratch containers of an owner's earlier processes, once.
 func (e *engine) sweep(ctx context.Context, owner string) error {
-	if _, done := e.swept.LoadOrStore(owner, true); done {
+	_, done := e.swept.LoadOrStore(owner, true)
+	if done {
 		return nil
 	}
 	prefix := "/" + scratchPrefix(owner)

@@ -157,7 +157,8 @@ func followPull(events io.Reader, report func(progress string)) error {
 			ProgressDetail transfer
 			ErrorDetail    *struct{ Message string }
 		}
-		switch err := decoder.Decode(&event); {
+		err := decoder.Decode(&event)
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:

@@ -27,7 +27,7 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if err := can.refusal(req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
-	if err := errors.Join(append(b.shape.exposures(b.engine.host, can.dataRoot), can.unfit(req.Spec.Resources, b.shape))...); err != nil {
+	if err := b.checkOptions(can, req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
 	if req.Spec.Image != "" && b.shape.build.Dockerfile != "" {
@@ -65,8 +65,15 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 		Image:        image.id,
 		Fingerprint:  digest(parts...),
 		NoSelfUpdate: s.whyNoSelfUpdate(image.layout),
-		Warnings:     slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s), sidecar.warnings, proxyWarnings(s.env), confined.warnings),
+		Warnings: slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s),
+			sidecar.warnings, proxyWarnings(s.env), confined.warnings),
 	}, nil
+}
+
+// checkOptions returns the faults in the options that only the engine's answer can show.
+func (b *Backend) checkOptions(can *abilities, limits profile.Resources) error {
+	faults := b.shape.exposures(b.engine.host, can.dataRoot)
+	return errors.Join(append(faults, can.unfit(limits, b.shape))...)
 }
 
 func (s shape) noRunner(image string) error {
@@ -76,14 +83,16 @@ func (s shape) noRunner(image string) error {
 
 // obtain pulls or builds an image, makes and verifies its worker image, and tags that as the profile's.
 func (b *Backend) obtain(ctx context.Context, name, sidecarBaseID string, req backend.ResolveRequest) (base pinned, image workerImage, err error) {
-	if base, err = b.baseImage(ctx, name, req); err != nil {
+	base, err = b.baseImage(ctx, name, req)
+	if err != nil {
 		return base, image, err
 	}
 	sidecarID, err := b.sidecarImage(ctx, req, name, base.id, sidecarBaseID)
 	if err != nil {
 		return base, image, err
 	}
-	if image, err = b.workerImage(ctx, req.Owner, name, base.id, sidecarID); err != nil {
+	image, err = b.workerImage(ctx, req.Owner, name, base.id, sidecarID)
+	if err != nil {
 		return base, image, err
 	}
 	if err := b.verify(ctx, req, name, image); err != nil {

@@ -86,8 +86,10 @@ func (r *roster) add(id string, labels map[string]string) *worker {
 		return w
 	}
 	w := newWorker(id, name)
-	w.owner, w.memoryLimited = labels[dockerhost.OwnerLabel], labels[memoryLabel] != "0"
-	w.paired, w.holding = labels[pairedLabel] == "true", holdingOf(labels)
+	w.owner = labels[dockerhost.OwnerLabel]
+	w.memoryLimited = labels[memoryLabel] != "0"
+	w.paired = labels[pairedLabel] == "true"
+	w.holding = holdingOf(labels)
 	if w.paired {
 		w.balancedCPUs, _ = strconv.ParseFloat(labels[balancedLabel], 64) // no label is zero
 	}

@@ -61,9 +61,11 @@ func (e *engine) sample(ctx context.Context, w *worker) (backend.Sample, error) 
 	last := w.usage.Load()
 	if last != nil {
 		next.cgroup = last.cgroup
-	} else if state, err := e.inspect(ctx, w); err != nil {
-		return backend.Sample{}, err
 	} else {
+		state, err := e.inspect(ctx, w)
+		if err != nil {
+			return backend.Sample{}, err
+		}
 		next.cgroup = findCgroup(os.DirFS("/"), state.Pid, w.id)
 	}
 	var err error
@@ -71,7 +73,8 @@ func (e *engine) sample(ctx context.Context, w *worker) (backend.Sample, error) 
 	if err != nil {
 		return backend.Sample{}, err
 	}
-	if last = w.usage.Swap(&next); last == nil {
+	last = w.usage.Swap(&next)
+	if last == nil {
 		return backend.Sample{Memory: next.memory}, nil
 	}
 	return next.since(last.counters), nil

@@ -75,7 +75,7 @@ func (p *problems) security(option string) {
 	text, isProfile := strings.CutPrefix(option, "seccomp=")
 	if !isProfile {
 		name, _, _ := strings.Cut(option, "{")
-		p.refuseIf(true, key, name, "use no-new-privileges, apparmor=PROFILE, label=VALUE or seccomp=PROFILE")
+		p.refuse(key, name, "use no-new-privileges, apparmor=PROFILE, label=VALUE or seccomp=PROFILE")
 		return
 	}
 	// The engine takes any other JSON object for no filter at all, and keeps it in the container's metadata.
@@ -109,21 +109,22 @@ func isAddress(text string) bool {
 
 // targets yields each path in a worker that an option mounts something on, after the option's key.
 func (s shape) targets() iter.Seq2[string, string] {
-	var keys, paths []string
+	type target struct{ key, path string }
+	var all []target
 	for _, m := range s.host.Mounts {
-		keys, paths = append(keys, "docker.mounts"), append(paths, m.Target)
+		all = append(all, target{"docker.mounts", m.Target})
 	}
 	for _, dir := range slices.Sorted(maps.Keys(s.host.Tmpfs)) {
-		keys, paths = append(keys, "docker.tmpfs"), append(paths, dir)
+		all = append(all, target{"docker.tmpfs", dir})
 	}
 	for _, c := range s.caches {
 		if !c.isSidecars() {
-			keys, paths = append(keys, "caches."+c.Name+".path"), append(paths, c.Path)
+			all = append(all, target{"caches." + c.Name + ".path", c.Path})
 		}
 	}
 	return func(yield func(string, string) bool) {
-		for i, key := range keys {
-			if !yield(key, paths[i]) {
+		for _, t := range all {
+			if !yield(t.key, t.path) {
 				return
 			}
 		}

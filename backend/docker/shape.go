@@ -12,10 +12,9 @@ import (
 	"github.com/docker/docker/api/types/container"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/pitcrew/pitcrew/profile"
-
 	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 	"github.com/pitcrew/pitcrew/internal/profile/allow"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 const defaultPIDs = 8192
@@ -51,9 +50,14 @@ type shape struct {
 // problems collects one error for each bad option.
 type problems []error
 
+// refuse adds an error that shows the value.
+func (p *problems) refuse(key string, value any, remedy string) {
+	*p = append(*p, fmt.Errorf("%s is %#v: %s", key, value, remedy))
+}
+
 func (p *problems) refuseIf(bad bool, key string, value any, remedy string) {
 	if bad {
-		*p = append(*p, fmt.Errorf("%s is %#v: %s", key, value, remedy))
+		p.refuse(key, value, remedy)
 	}
 }
 
@@ -109,9 +113,17 @@ func shapeOf(opts Options) (shape, problems) {
 // workloadKey leaves out the options that do not shape a worker, and those
 // that the fingerprint takes with their defaults.
 func workloadKey(o Options) string {
-	o.Host, o.Private, o.FirewallImage = "", nil, ""
-	o.Build, o.BuildArgs, o.Packages = Build{}, nil, nil
-	o.Platform, o.PIDs, o.ShmSize, o.RunnerDir, o.Network = "", 0, 0, "", ""
+	o.Host = ""
+	o.Private = nil
+	o.FirewallImage = ""
+	o.Build = Build{}
+	o.BuildArgs = nil
+	o.Packages = nil
+	o.Platform = ""
+	o.PIDs = 0
+	o.ShmSize = 0
+	o.RunnerDir = ""
+	o.Network = ""
 	if key := o.Key(); key != (Options{}).Key() {
 		return key
 	}
@@ -122,13 +134,15 @@ func workloadKey(o Options) string {
 func (p *problems) targets(s shape) {
 	taken := map[string]bool{}
 	for key, target := range s.targets() {
+		isCacheInHome := strings.HasPrefix(key, "caches.") && strings.HasPrefix(target, "~/")
+		coversRunner := slices.ContainsFunc(s.runnerDirs, func(dir string) bool { return hostpath.Within(dir, target) })
 		switch {
-		case !path.IsAbs(target) && (!strings.HasPrefix(key, "caches.") || !strings.HasPrefix(target, "~/")):
-			p.refuseIf(true, key, target, "use an absolute path in the worker, or for a cache one under ~/")
-		case hostpath.Within(target, markerDir) || slices.ContainsFunc(s.runnerDirs, func(dir string) bool { return hostpath.Within(dir, target) }):
-			p.refuseIf(true, key, target, "the worker needs that folder as it is: use another")
+		case !path.IsAbs(target) && !isCacheInHome:
+			p.refuse(key, target, "use an absolute path in the worker, or for a cache one under ~/")
+		case hostpath.Within(target, markerDir) || coversRunner:
+			p.refuse(key, target, "the worker needs that folder as it is: use another")
 		case key == "docker.tmpfs" && s.sidecar != nil && s.hidesFromSidecar(target):
-			p.refuseIf(true, key, target, "with docker_in_jobs the worker shares that with its sidecar, which cannot see a tmpfs: use another folder")
+			p.refuse(key, target, "with docker_in_jobs the worker shares that with its sidecar, which cannot see a tmpfs: use another folder")
 		default:
 			p.refuseIf(taken[target], key, target, "another mount, tmpfs or cache has that path: use each once")
 		}

@@ -54,7 +54,8 @@ func (s *shelf) rank(volumes []*volume.Volume) []cacheCopy {
 	var copies []cacheCopy
 	for _, v := range volumes {
 		c := s.copies[v.Name]
-		c.name, c.created = v.Name, v.CreatedAt
+		c.name = v.Name
+		c.created = v.CreatedAt
 		copies = append(copies, c)
 	}
 	slices.SortFunc(copies, warmer)

@@ -101,9 +101,11 @@ func (e *engine) attach(ctx context.Context, w *worker, input bool) (types.Hijac
 			return got.conn, nil
 		}
 		// A refused attach comes with no cause.
-		if state, err := e.inspect(ctx, w); err != nil {
+		state, err := e.inspect(ctx, w)
+		if err != nil {
 			return got.conn, err
-		} else if state.Paused {
+		}
+		if state.Paused {
 			return got.conn, fmt.Errorf("attach to %s: it is parked", w.name)
 		}
 		return got.conn, e.explain("attach to "+w.name, got.err)

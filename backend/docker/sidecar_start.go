@@ -59,7 +59,8 @@ func (b *Backend) runSidecar(ctx context.Context, req backend.Request, started s
 	defer leave()
 
 	name := sidecarName(req.Name)
-	config, host := s.sidecarConfig(req, started), s.sidecarHostConfig(req, started, can)
+	config := s.sidecarConfig(req, started)
+	host := s.sidecarHostConfig(req, started, can)
 	for {
 		id, err := b.create(ctx, name, config, host)
 		if err != nil {

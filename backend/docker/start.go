@@ -49,7 +49,8 @@ func (s shape) prepares(spec profile.Spec) bool {
 // gated reports whether the shell first waits for its environment, which is
 // sent once any sidecar answers. Otherwise that comes with the JIT config.
 func (s shape) gated(spec profile.Spec) bool {
-	return s.sidecar != nil || spec.Preinstall.Script != "" && len(s.env) > 0
+	preinstallNeedsEnv := spec.Preinstall.Script != "" && len(s.env) > 0
+	return s.sidecar != nil || preinstallNeedsEnv
 }
 
 // Launch hands the JIT config to the worker's shell, which runs the prerun
@@ -78,7 +79,8 @@ func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.S
 		return err
 	}
 	// A second config would stay in the pipe, where the job could read it.
-	if w.launched.Swap(true) {
+	wasLaunched := w.launched.Swap(true)
+	if wasLaunched {
 		conn.Close()
 		return fmt.Errorf("launch %s: it has been launched before", req.Name)
 	}
@@ -142,14 +144,16 @@ func (b *Backend) start(ctx context.Context, req backend.Request) (startup, erro
 func (b *Backend) createWorker(ctx context.Context, req backend.Request, can *abilities, network *ownNetwork) (started startup, err error) {
 	e, s := b.engine, b.shape
 	if s.needsLayout() {
-		if started.layout, err = e.layoutOf(ctx, req.Image); err != nil {
+		started.layout, err = e.layoutOf(ctx, req.Image)
+		if err != nil {
 			return started, err
 		}
 	}
 	started.confined = network != nil
 	create := func(g grant) (*worker, error) {
 		limits, _ := s.split(req.Spec.Resources)
-		config, host := s.config(req), s.hostConfig(limits, can)
+		config := s.config(req)
+		host := s.hostConfig(limits, can)
 		s.equip(config, host, started.layout, g)
 		network.join(host)
 		config.Labels[networkLabel] = network.label()
@@ -161,13 +165,11 @@ func (b *Backend) createWorker(ctx context.Context, req backend.Request, can *ab
 		}
 		return e.workers.add(id, config.Labels), nil
 	}
-	var w *worker
-	if len(s.pools)+len(s.caches) == 0 {
-		w, err = create(grant{})
+	if len(s.pools) == 0 && len(s.caches) == 0 {
+		started.worker, err = create(grant{})
 	} else {
-		w, err = b.withGrant(ctx, req, started.layout, create)
+		started.worker, err = b.withGrant(ctx, req, started.layout, create)
 	}
-	started.worker = w
 	return started, err
 }
 
@@ -202,7 +204,8 @@ func (e *engine) runAttached(ctx context.Context, w *worker, input bool) (types.
 	if err != nil {
 		return conn, err
 	}
-	if err = e.run(ctx, w); err != nil {
+	err = e.run(ctx, w)
+	if err != nil {
 		conn.Close()
 	}
 	return conn, err

@@ -33,16 +33,17 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 		return backend.Survey{Down: err}
 	}
 	sent := time.Now()
-	info, err := e.api.Info(ctx)
+	system, err := e.api.Info(ctx)
 	if err != nil {
 		return backend.Survey{Down: e.explain("query the Docker engine", err)}
 	}
-	report := backend.Survey{Product: "Docker " + info.ServerVersion, Warnings: can.ignored(spec.Resources, b.shape)}
-	if told, err := time.Parse(time.RFC3339Nano, info.SystemTime); err == nil {
-		report.Ahead = new(timing.Ahead(told, sent, time.Now()))
+	report := backend.Survey{Product: "Docker " + system.ServerVersion, Warnings: can.ignored(spec.Resources, b.shape)}
+	if engineTime, err := time.Parse(time.RFC3339Nano, system.SystemTime); err == nil {
+		report.Ahead = new(timing.Ahead(engineTime, sent, time.Now()))
 	}
-	if report.Unfit = can.refusal(spec.Resources); report.Unfit == nil {
-		report.Unfit = errors.Join(append(b.shape.exposures(e.host, can.dataRoot), can.unfit(spec.Resources, b.shape))...)
+	report.Unfit = can.refusal(spec.Resources)
+	if report.Unfit == nil {
+		report.Unfit = b.checkOptions(can, spec.Resources)
 	}
 	p, err := b.shape.policyFor(spec, "")
 	report.Confined = p != nil
@@ -78,7 +79,8 @@ func (b *Backend) surveyImage(ctx context.Context, spec profile.Spec) (found bac
 		found.Unproven = err
 		return found, ""
 	case local == nil:
-		found.Where, found.Missing = "is in its registry", b.engine.findInRegistry(ctx, found.Name)
+		found.Where = "is in its registry"
+		found.Missing = b.engine.findInRegistry(ctx, found.Name)
 		found.Unseen = fmt.Errorf("the engine has not pulled %s yet: run `docker pull %[1]s`, or start the manager", found.Name)
 		return found, ""
 	}

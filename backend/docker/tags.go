@@ -75,14 +75,17 @@ func (e *engine) claim(ctx context.Context, req backend.ResolveRequest, worker w
 	mine := &claim{worker.id, req.Owner, req.Spec.Name}
 	e.claims.Store(mine, nil)
 	defer e.claims.Delete(mine)
-	for waits := true; waits; _, waits = e.claims.Load(mine) {
-		if _, err := e.taggings.do(ctx, digest(mine.image, mine.owner), func() (struct{}, error) {
+	for {
+		_, err := e.taggings.do(ctx, digest(mine.image, mine.owner), func() (struct{}, error) {
 			return struct{}{}, e.tagClaims(ctx, mine.image, mine.owner)
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
+		if _, stillPending := e.claims.Load(mine); !stillPending {
+			return nil
+		}
 	}
-	return nil
 }
 
 // tagClaims writes as many of the claims that wait as fit in one tag.
@@ -91,7 +94,8 @@ func (e *engine) tagClaims(ctx context.Context, id, owner string) error {
 	var batch []*claim
 	for key := range e.claims.Range {
 		if c := key.(*claim); c.image == id && c.owner == owner && len(batch) < profilesPerTag {
-			batch, tag.profiles = append(batch, c), append(tag.profiles, profileDigest(c.profile))
+			batch = append(batch, c)
+			tag.profiles = append(tag.profiles, profileDigest(c.profile))
 		}
 	}
 	if len(batch) == 0 {

@@ -51,7 +51,8 @@ func (b *Backend) check(ctx context.Context, req backend.ResolveRequest, imageID
 	}
 	// The hook then fails, so that the container ends even if this process has.
 	spec := profile.Spec{Preinstall: profile.Hook{Script: "/bin/sh -ec " + dockerhost.Quote(command) + "; echo " + preparedMark + "; exit 1"}}
-	config, name := s.config(backend.Request{Image: imageID, Spec: spec}), e.scratchName(req.Owner)
+	config := s.config(backend.Request{Image: imageID, Spec: spec})
+	name := e.scratchName(req.Owner)
 	config.Labels = nil
 
 	network, err := b.confinedNetwork(ctx, req)
