@@ -2,16 +2,13 @@ package docker
 
 import (
 	"context"
-	"crypto/rand"
-	"maps"
-	"slices"
-	"strings"
+	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
-	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
@@ -63,101 +60,12 @@ type engine struct {
 	trimming *semaphore.Weighted
 }
 
-// abilities is what an engine has, and which limits it enforces.
-type abilities struct {
-	version  types.Version
-	hostname string
-	cpus     int
-	memory   int64
-	runtimes []string
-
-	limitsCPU    bool
-	limitsMemory bool
-	limitsSwap   bool
-	limitsPIDs   bool
-
-	runsLinux       bool
-	hasAppArmor     bool
-	hasCgroups      bool
-	containerdStore bool
-
-	dataRoot string
-	rootDir  string // where its containers' files are. Empty if it does not tell
-}
-
 func newEngine(host string) (*engine, error) {
 	api, host, err := dockerhost.NewClient(host, hostKey)
 	if err != nil {
 		return nil, err
 	}
 	return &engine{api: api, host: host, id: randomName(), pruning: semaphore.NewWeighted(1), trimming: semaphore.NewWeighted(1)}, nil
-}
-
-func randomName() string { return strings.ToLower(rand.Text()[:12]) }
-
-// probe asks the engine for its abilities, which change when the VM that it runs in is resized.
-func (e *engine) probe(ctx context.Context) (*abilities, error) {
-	return e.probes.do(ctx, "", func() (*abilities, error) {
-		// Callers with less patience than this one share the call.
-		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-		defer cancel()
-		system, err := e.api.Info(ctx)
-		if err != nil {
-			return nil, e.explain("query the Docker engine", err)
-		}
-		version, err := e.version(ctx, system.ServerVersion)
-		if err != nil {
-			return nil, err
-		}
-		can := &abilities{
-			version:         version,
-			containerdStore: dockerhost.UsesContainerdStore(system),
-			hasCgroups:      system.CgroupDriver != "none",
-			cpus:            max(system.NCPU, 1),
-			memory:          system.MemTotal,
-			limitsCPU:       system.CPUCfsQuota,
-			limitsMemory:    system.MemoryLimit,
-			limitsSwap:      system.SwapLimit,
-			limitsPIDs:      system.PidsLimit,
-			runsLinux:       system.OSType == "linux",
-			hasAppArmor:     slices.Contains(system.SecurityOptions, "name=apparmor"),
-			hostname:        system.Name,
-			runtimes:        slices.Sorted(maps.Keys(system.Runtimes)),
-			dataRoot:        system.DockerRootDir,
-		}
-		// The containerd image store keeps them in containerd's folder, which may be on another disk.
-		if !can.containerdStore {
-			can.rootDir = system.DockerRootDir
-		}
-		e.gate.resize(can.cpus)
-		e.abilities.Store(can)
-		return can, nil
-	})
-}
-
-// version says what the engine is, and refuses Podman. It asks again only when the engine's version number has changed.
-func (e *engine) version(ctx context.Context, number string) (types.Version, error) {
-	if last := e.abilities.Load(); last != nil && last.version.Version == number {
-		return last.version, nil
-	}
-	version, err := e.api.ServerVersion(ctx)
-	if err != nil {
-		return version, e.explain("query the Docker engine", err)
-	}
-	if err := dockerhost.RefusePodman(version, e.host, hostKey); err != nil {
-		e.abilities.Store(nil) // so that lastProbe refuses too
-		return version, err
-	}
-	return version, nil
-}
-
-// lastProbe is probe without the call, if there has been one. It precedes every
-// other call, as the client reads its API version unlocked while it negotiates it.
-func (e *engine) lastProbe(ctx context.Context) (*abilities, error) {
-	if can := e.abilities.Load(); can != nil {
-		return can, nil
-	}
-	return e.probe(ctx)
 }
 
 // explain wraps an error from the client, and names the remedy if the engine was not reached.
@@ -179,3 +87,13 @@ func (e *engine) explainWorker(verb, name string, err error) error {
 func linger(ctx context.Context) (context.Context, context.CancelFunc) {
 	return timing.Linger(ctx, 10*time.Second)
 }
+
+// explainImage is explain for a call that needs a pinned image.
+func (e *engine) explainImage(action string, err error) error {
+	if cerrdefs.IsNotFound(err) {
+		err = fmt.Errorf("%w: %w", backend.ErrImageGone, err)
+	}
+	return e.explain(action, err)
+}
+
+func isGone(err error) bool { return errors.Is(err, backend.ErrNotFound) }

@@ -76,7 +76,7 @@ func (p Proxy) variables() map[string]profile.Secret {
 	set := func(name string, value profile.Secret) {
 		if value.Reveal() != "" {
 			env[name] = value
-env[strings.ToUpper(name)] = value
+			env[strings.ToUpper(name)] = value
 		}
 	}
 	set("http_proxy", p.HTTP)

@@ -39,8 +39,6 @@ func (c firewallContainer) removing() bool { return c.status == container.StateR
 
 func firewallName(owner string) string { return "pitcrew-firewall-" + code(owner) }
 
-func (r ruleset) digest() string { return digest(append([]string{firewallScript}, r...)...) }
-
 // inspectFirewall returns the zero value if the owner has no such container.
 func (e *engine) inspectFirewall(ctx context.Context, owner string) (firewallContainer, error) {
 	name := firewallName(owner)

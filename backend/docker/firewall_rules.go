@@ -130,3 +130,5 @@ func rulesFor(all networks, opened map[string][]opening) ruleset {
 }
 
 func allowChain(n ownNetwork) string { return "allow_" + n.bridge }
+
+func (r ruleset) digest() string { return digest(append([]string{firewallScript}, r...)...) }

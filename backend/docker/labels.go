@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"encoding/json"
 	"strconv"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -62,4 +63,13 @@ func (s shape) labels(req backend.Request) map[string]string {
 // labels on to anybody's containers.
 func marked(labels map[string]string, containerName string) bool {
 	return labels[dockerhost.WorkerLabel] != "" && "/"+labels[dockerhost.WorkerLabel] == containerName
+}
+
+// asLabel is empty for the zero value.
+func asLabel[T layout | holding](value T) string {
+	text, _ := json.Marshal(value) // both are plain data
+	if string(text) == "{}" {
+		return ""
+	}
+	return string(text)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
 
@@ -111,12 +110,4 @@ func (e *engine) readMarkers(ctx context.Context, w *worker) error {
 		w.preinstalled.Store(true)
 	}
 	return err
-}
-
-func (e *engine) hasFile(ctx context.Context, id, path string) (bool, error) {
-	_, err := e.api.ContainerStatPath(ctx, id, path)
-	if cerrdefs.IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil, err
 }

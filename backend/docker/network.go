@@ -3,8 +3,6 @@ package docker
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/base32"
 	"encoding/json"
 	"fmt"
 	"net/netip"
@@ -54,12 +52,6 @@ func (n *ownNetwork) label() string {
 		return ""
 	}
 	return n.name
-}
-
-// code is a digest in five letters and digits.
-func code(parts ...string) string {
-	sum := sha256.Sum256([]byte(digest(parts...)))
-	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:5])
 }
 
 // networks is what an engine has, as far as it matters to one owner.

@@ -63,9 +63,3 @@ func (e *engine) setPartPaused(ctx context.Context, w *worker, paused bool) erro
 	}
 	return e.explainWorker(verb, w.name, err)
 }
-
-// lacksCgroups is true of a rootless engine on cgroup v1, or without systemd.
-func (e *engine) lacksCgroups() bool {
-	can := e.abilities.Load()
-	return can != nil && !can.hasCgroups
-}

@@ -3,7 +3,6 @@ package docker
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	cerrdefs "github.com/containerd/errdefs"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -102,49 +100,4 @@ func (b *Backend) obtain(ctx context.Context, name, sidecarBaseID string, req ba
 		return base, image, b.engine.explain("tag the worker image of "+name, err)
 	}
 	return base, image, nil
-}
-
-// refusal says why the engine could create no worker with these limits.
-func (can *abilities) refusal(limits profile.Resources) error {
-	switch {
-	case !can.runsLinux:
-		return fmt.Errorf("the Docker engine does not run Linux containers: switch it to them")
-	case limits.CPUs > float64(can.cpus):
-		return fmt.Errorf("resources.cpus is %v, and the Docker engine has %d: lower it, or give the engine more CPUs", limits.CPUs, can.cpus)
-	}
-	return dockerhost.CheckLimits(limits)
-}
-
-// unfit says why the engine could create no worker of this shape.
-func (can *abilities) unfit(limits profile.Resources, s shape) error {
-	// A name with dots is that of a containerd shim, which the engine need not list.
-	if name := s.host.Runtime; name != "" && !strings.Contains(name, ".") && !slices.Contains(can.runtimes, name) {
-		return fmt.Errorf("docker.runtime is %q, and the Docker engine has %s: add it to the engine's daemon.json", name, strings.Join(can.runtimes, ", "))
-	}
-	if s.sidecar == nil {
-		return nil
-	}
-	if cpus := s.sidecar.resources.CPUs; cpus > float64(can.cpus) {
-		return fmt.Errorf("docker.sidecar.resources.cpus is %v, and the Docker engine has %d: lower it", cpus, can.cpus)
-	}
-	return dockerhost.CheckSplit(limits, s.sidecar.resources)
-}
-
-// ignored returns a warning for each limit that the engine will not enforce.
-func (can *abilities) ignored(limits profile.Resources, s shape) []string {
-	var warnings []string
-	warnIf := func(ignored bool, limit, controller string) {
-		if ignored {
-			warnings = append(warnings, fmt.Sprintf("the Docker engine ignores %s: give it the %s cgroup controller", limit, controller))
-		}
-	}
-	warnIf(limits.CPUs > 0 && !can.limitsCPU, "resources.cpus", "cpu")
-	warnIf(limits.Memory > 0 && !can.limitsMemory, "resources.memory", "memory")
-	warnIf(limits.Memory > 0 && can.limitsMemory && !can.limitsSwap, "swap when it enforces resources.memory", "swap accounting of the memory")
-	warnIf(s.pids > 0 && !can.limitsPIDs, "docker.pids", "pids")
-	return warnings
-}
-
-func digest(parts ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }

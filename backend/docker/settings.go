@@ -2,109 +2,161 @@ package docker
 
 import (
 	"cmp"
-	"encoding/json"
+	"fmt"
 	"iter"
 	"maps"
-	"net/netip"
 	"path"
-	"regexp"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/containerd/platforms"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/mount"
-	"github.com/docker/go-units"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
+	"github.com/pitcrew/pitcrew/internal/profile/allow"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
-var (
-	capabilityName = regexp.MustCompile(`^[A-Za-z_]+$`)
-	hostName       = regexp.MustCompile(`^\w[\w.-]*$`)
-	securityOption = regexp.MustCompile(`(?s)^(no-new-privileges([=:](true|false))?|seccomp=(unconfined|builtin)|(apparmor|label|writable-cgroups)=.+)$`)
-)
+const defaultPIDs = 8192
 
-// hostSettings checks the options that go to the engine as they are.
-func (p *problems) hostSettings(opts Options) container.HostConfig {
-	host := container.HostConfig{
-		GroupAdd: slices.Clone(opts.GroupAdd), CapAdd: slices.Clone(opts.CapAdd), SecurityOpt: slices.Clone(opts.SecurityOpt),
-		DNS: slices.Clone(opts.DNS), Runtime: opts.Runtime, Tmpfs: p.tmpfs(opts.Tmpfs),
-	}
-	for _, m := range opts.Mounts {
-		p.refuseIf(!path.IsAbs(m.Source), "docker.mounts", m.Source, "use an absolute path on the engine's host")
-		host.Mounts = append(host.Mounts, mount.Mount{
-			Type: mount.TypeBind, Source: path.Clean(m.Source), Target: path.Clean(cmp.Or(m.Target, path.Join("/", m.Source))), ReadOnly: true,
-			// What is mounted below the source would be writable, and could be anything.
-			BindOptions: &mount.BindOptions{NonRecursive: true},
-		})
-	}
-	for _, device := range opts.Devices {
-		host.Devices = append(host.Devices, p.device("docker.devices", device))
-	}
-	for _, group := range opts.GroupAdd {
-		p.refuseIf(!hostName.MatchString(group), "docker.group_add", group, "use a group's name in the image, or its id")
-	}
-	for _, name := range opts.CapAdd {
-		p.refuseIf(!capabilityName.MatchString(name), "docker.cap_add", name, "use a capability's name, such as SYS_PTRACE")
-	}
-	for _, option := range opts.SecurityOpt {
-		p.security(option)
-	}
-	for _, name := range slices.Sorted(maps.Keys(opts.Ulimits)) {
-		limit, err := units.ParseUlimit(name + "=" + opts.Ulimits[name])
-		p.refuseIf(err != nil, "docker.ulimits."+name, opts.Ulimits[name], "use a limit such as nofile, with SOFT or SOFT:HARD, and SOFT no greater than HARD")
-		host.Ulimits = append(host.Ulimits, limit)
-	}
-	for _, server := range opts.DNS {
-		p.refuseIf(!isAddress(server), "docker.dns", server, "use an IP address")
-	}
-	for _, name := range slices.Sorted(maps.Keys(opts.ExtraHosts)) {
-		address := opts.ExtraHosts[name]
-		p.refuseIf(!hostName.MatchString(name), "docker.extra_hosts", name, "use a host's name")
-		p.refuseIf(!isAddress(address) && address != "host-gateway", "docker.extra_hosts."+name, address, "use an IP address, or host-gateway")
-		host.ExtraHosts = append(host.ExtraHosts, name+":"+address)
-	}
-	return host
+// shape is the options that make a worker what it is, checked and with their defaults.
+type shape struct {
+	platform   *ocispec.Platform // nil for the engine's own
+	pids       int64
+	shmSize    int64
+	runnerDirs []string
+	network    string
+	build      Build
+	buildArgs  map[string]string
+	packages   []string
+
+	firewallImage string
+	proxies       []allow.Entry
+	extraHosts    map[string]string
+
+	// workload is a digest of the options below, or empty if none is set.
+	workload string
+	host     container.HostConfig // the settings that go to the engine as they are
+	env      map[string]profile.Secret
+	ca       string
+	verify   []string
+	pools    []pool
+	caches   []Cache
+	sidecar  *sidecarShape // nil for none
+
+	private []string
 }
 
-// security never shows a seccomp profile, which may be the text of a file that was named by mistake.
-func (p *problems) security(option string) {
-	const key = "docker.security_opt"
-	if securityOption.MatchString(option) {
-		return
-	}
-	text, isProfile := strings.CutPrefix(option, "seccomp=")
-	if !isProfile {
-		name, _, _ := strings.Cut(option, "{")
-		p.refuse(key, name, "use no-new-privileges, apparmor=PROFILE, label=VALUE or seccomp=PROFILE")
-		return
-	}
-	// The engine takes any other JSON object for no filter at all, and keeps it in the container's metadata.
-	var seccomp struct {
-		DefaultAction string `json:"defaultAction"`
-	}
-	if err := json.Unmarshal([]byte(text), &seccomp); err != nil || seccomp.DefaultAction == "" {
-		p.add(key, "is given a seccomp profile that is not a JSON object with a defaultAction: use one such as Docker's default.json")
+// problems collects one error for each bad option.
+type problems []error
+
+// refuse adds an error that shows the value.
+func (p *problems) refuse(key string, value any, remedy string) {
+	*p = append(*p, fmt.Errorf("%s is %#v: %s", key, value, remedy))
+}
+
+func (p *problems) refuseIf(bad bool, key string, value any, remedy string) {
+	if bad {
+		p.refuse(key, value, remedy)
 	}
 }
 
-func (p *problems) tmpfs(folders []Tmpfs) map[string]string {
-	settings := map[string]string{}
-	for _, t := range folders {
-		dir := path.Clean(t.Path)
-		p.refuseIf(t.Size < 0, "docker.tmpfs", t.Size, "use a size such as 1GiB")
-		p.refuseIf(settings[dir] != "", "docker.tmpfs", t.Path, "it is listed twice: remove one")
-		// Docker's default is noexec, which breaks builds.
-		settings[dir] = "exec,mode=1777"
-		if t.Size > 0 {
-			settings[dir] += ",size=" + strconv.FormatInt(t.Size, 10)
+// add is for a value that must not be shown.
+func (p *problems) add(key, fault string) { *p = append(*p, fmt.Errorf("%s %s", key, fault)) }
+
+func shapeOf(opts Options) (shape, problems) {
+	var p problems
+	s := shape{
+		pids:       cmp.Or(opts.PIDs, defaultPIDs),
+		shmSize:    opts.ShmSize,
+		runnerDirs: []string{"/home/runner", "/actions-runner"},
+		network:    opts.Network,
+		buildArgs:  p.buildArgs(opts),
+		packages:   p.packages(opts.Packages),
+		workload:   workloadKey(opts),
+		host:       p.hostSettings(opts),
+		env:        p.environment(opts),
+		ca:         p.certificates(string(opts.RootCAs)),
+		verify:     slices.Clone(opts.Verify),
+		pools:      p.pools(opts),
+		caches:     p.caches(opts),
+		sidecar:    p.sidecar(opts),
+		private:    slices.Clone(opts.Private),
+
+		firewallImage: p.firewallImage(opts.FirewallImage),
+		proxies:       opts.Proxy.entries(),
+		extraHosts:    lowerKeys(opts.ExtraHosts),
+	}
+	p.refuseIf(opts.PIDs < -1, "docker.pids", opts.PIDs, "use a number above 0, or -1 for no limit")
+	p.refuseIf(opts.ShmSize < 0, "docker.shm_size", opts.ShmSize, "use a size such as 1GiB")
+	if dir := opts.RunnerDir; dir != "" {
+		p.refuseIf(!path.IsAbs(dir), "docker.runner_dir", dir, "use an absolute path in the image, such as /home/runner")
+		s.runnerDirs = []string{path.Clean(dir)}
+	}
+	if opts.Platform != "" {
+		platform, err := platforms.Parse(opts.Platform)
+		p.refuseIf(err != nil || platform.OS != "linux", "docker.platform", opts.Platform, "use a Linux platform, such as linux/amd64 or linux/arm64")
+		s.platform = &platform
+	}
+	if build := opts.Build; build != (Build{}) {
+		p.refuseIf(!filepath.IsAbs(build.Dockerfile), "build.dockerfile", build.Dockerfile, "use the absolute path of a Dockerfile")
+		p.refuseIf(build.Context != "" && !filepath.IsAbs(build.Context), "build.context", build.Context, "use the absolute path of a folder")
+		s.build = Build{build.Dockerfile, cmp.Or(build.Context, filepath.Dir(build.Dockerfile))}
+	}
+	for _, command := range opts.Verify {
+		p.refuseIf(strings.TrimSpace(command) == "" || strings.Contains(command, "\x00"), "verify", command, "use a shell command, such as git --version")
+	}
+	p.targets(s)
+	return s, p
+}
+
+// workloadKey leaves out the options that do not shape a worker, and those
+// that the fingerprint takes with their defaults.
+func workloadKey(o Options) string {
+	o.Host = ""
+	o.Private = nil
+	o.FirewallImage = ""
+	o.Build = Build{}
+	o.BuildArgs = nil
+	o.Packages = nil
+	o.Platform = ""
+	o.PIDs = 0
+	o.ShmSize = 0
+	o.RunnerDir = ""
+	o.Network = ""
+	if key := o.Key(); key != (Options{}).Key() {
+		return key
+	}
+	return ""
+}
+
+// targets checks the paths in a worker that something is mounted on.
+func (p *problems) targets(s shape) {
+	taken := map[string]bool{}
+	for key, target := range s.targets() {
+		isCacheInHome := strings.HasPrefix(key, "caches.") && strings.HasPrefix(target, "~/")
+		coversRunner := slices.ContainsFunc(s.runnerDirs, func(dir string) bool { return hostpath.Within(dir, target) })
+		switch {
+		case !path.IsAbs(target) && !isCacheInHome:
+			p.refuse(key, target, "use an absolute path in the worker, or for a cache one under ~/")
+		case hostpath.Within(target, markerDir) || coversRunner:
+			p.refuse(key, target, "the worker needs that folder as it is: use another")
+		case key == "docker.tmpfs" && s.sidecar != nil && s.hidesFromSidecar(target):
+			p.refuse(key, target, "with docker_in_jobs the worker shares that with its sidecar, which cannot see a tmpfs: use another folder")
+		default:
+			p.refuseIf(taken[target], key, target, "another mount, tmpfs or cache has that path: use each once")
 		}
+		taken[target] = true
 	}
-	return settings
 }
 
-func isAddress(text string) bool {
-	_, err := netip.ParseAddr(text)
-	return err == nil
+func (s shape) platformName() string {
+	if s.platform == nil {
+		return ""
+	}
+	return platforms.Format(*s.platform)
 }
 
 // targets yields each path in a worker that an option mounts something on, after the option's key.

@@ -134,16 +134,3 @@ func (b *Backend) fillSidecar(ctx context.Context, id string, runner runnerFiles
 	}
 	return e.copyFolder(ctx, runner.container, id, path.Join(runner.runnerDir, externalsDir))
 }
-
-// runToEnd starts a container, and quotes it if it fails.
-func (e *engine) runToEnd(ctx context.Context, id string) error {
-	w := newWorker(id, "its set-up script")
-	if err := e.run(ctx, w); err != nil {
-		return err
-	}
-	code, err := e.waitExit(ctx, w)
-	if err == nil && code != 0 {
-		return fmt.Errorf("%s exited with status %d%s", w.name, code, e.lastWords(ctx, w))
-	}
-	return err
-}

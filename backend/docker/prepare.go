@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types"
-	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -51,40 +49,6 @@ func (s shape) prepares(spec profile.Spec) bool {
 func (s shape) gated(spec profile.Spec) bool {
 	preinstallNeedsEnv := spec.Preinstall.Script != "" && len(s.env) > 0
 	return s.sidecar != nil || preinstallNeedsEnv
-}
-
-// Launch hands the JIT config to the worker's shell, which runs the prerun
-// hook and confirms that it is starting the runner.
-func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.Secret) error {
-	line, err := frameConfig(jit)
-	if err != nil {
-		return fmt.Errorf("launch %s: %w", req.Name, err)
-	}
-	w, err := b.engine.find(ctx, req.Name)
-	if err != nil {
-		return err
-	}
-	if len(b.shape.env) > 0 && !b.shape.gated(req.Spec) {
-		line = frameEnv(b.shape.env) + line
-	}
-	if err := b.engine.checkSidecar(ctx, w); err != nil {
-		return err
-	}
-	// The worker may have been prepared long ago.
-	if _, err := b.confinedNetwork(ctx, poolOf(req)); err != nil {
-		return err
-	}
-	conn, err := b.engine.attach(ctx, w, true)
-	if err != nil {
-		return err
-	}
-	// A second config would stay in the pipe, where the job could read it.
-	wasLaunched := w.launched.Swap(true)
-	if wasLaunched {
-		conn.Close()
-		return fmt.Errorf("launch %s: it has been launched before", req.Name)
-	}
-	return b.engine.await(ctx, w, conn, step{input: line, hookName: "prerun", hook: req.Spec.Prerun, mark: launchedMark})
 }
 
 // A startup is a worker whose runner's container is running.
@@ -171,42 +135,4 @@ func (b *Backend) createWorker(ctx context.Context, req backend.Request, can *ab
 		started.worker, err = b.withGrant(ctx, req, started.layout, create)
 	}
 	return started, err
-}
-
-func (b *Backend) create(ctx context.Context, name string, config *container.Config, host *container.HostConfig) (id string, err error) {
-	ctx, cancel := linger(ctx)
-	defer cancel()
-	created, err := b.engine.api.ContainerCreate(ctx, config, host, nil, b.shape.platform, name)
-	if err != nil {
-		return "", b.engine.explainImage("create "+name, err)
-	}
-	return created.ID, nil
-}
-
-// explainImage is explain for a call that needs a pinned image.
-func (e *engine) explainImage(action string, err error) error {
-	if cerrdefs.IsNotFound(err) {
-		err = fmt.Errorf("%w: %w", backend.ErrImageGone, err)
-	}
-	return e.explain(action, err)
-}
-
-func (e *engine) run(ctx context.Context, w *worker) error {
-	if err := e.api.ContainerStart(ctx, w.id, container.StartOptions{}); err != nil {
-		return e.explain("start "+w.name, err)
-	}
-	return nil
-}
-
-// runAttached starts a container, and returns a connection that has missed none of its output.
-func (e *engine) runAttached(ctx context.Context, w *worker, input bool) (types.HijackedResponse, error) {
-	conn, err := e.attach(ctx, w, input)
-	if err != nil {
-		return conn, err
-	}
-	err = e.run(ctx, w)
-	if err != nil {
-		conn.Close()
-	}
-	return conn, err
 }

@@ -3,7 +3,6 @@ package docker
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -65,8 +64,6 @@ func (c Cache) mount(req backend.Request, l layout, copies []string, taken map[s
 
 // setOf returns the part of a copy's name that it shares with the other copies of its cache.
 func setOf(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }
-
-func (l layout) user() string { return fmt.Sprintf("%d:%d", l.UID, l.GID) }
 
 // usableCopies returns the copies that a worker could write to, warmest first.
 func (e *engine) usableCopies(ctx context.Context, req backend.Request, l layout) ([]string, error) {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
@@ -85,16 +83,6 @@ func (e *engine) measure(ctx context.Context, g gauge, copies []cacheCopy) error
 		})
 	}
 	return nil
-}
-
-// parseDU returns the bytes that the output of du -sk gives for a folder.
-func parseDU(table, dir string) (int64, error) {
-	before, _, found := strings.Cut(table, "\t"+dir+"\n")
-	kib, err := strconv.ParseUint(before[strings.LastIndex(before, "\n")+1:], 10, 53)
-	if !found || err != nil {
-		return 0, fmt.Errorf("the image's du printed %.200q", table)
-	}
-	return int64(kib) << 10, nil
 }
 
 var _ backend.CacheDropper = (*Backend)(nil)

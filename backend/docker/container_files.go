@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 	"time"
 
@@ -94,4 +95,23 @@ func (e *engine) copyFolder(ctx context.Context, fromID, toID, dir string) error
 		return err
 	}
 	return e.api.CopyToContainer(ctx, toID, dir, archive, container.CopyToContainerOptions{})
+}
+
+func (e *engine) hasFile(ctx context.Context, id, path string) (bool, error) {
+	_, err := e.api.ContainerStatPath(ctx, id, path)
+	if cerrdefs.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// hasProgram looks for a program in the folders of a PATH, which may be empty.
+func (e *engine) hasProgram(ctx context.Context, id, searchPath, name string) (bool, error) {
+	for dir := range strings.SplitSeq(cmp.Or(searchPath, "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"), ":") {
+		exists, err := e.hasFile(ctx, id, path.Join("/", dir, name))
+		if exists || err != nil {
+			return exists, err
+		}
+	}
+	return false, nil
 }

@@ -2,11 +2,8 @@ package docker
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
-	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -39,73 +36,6 @@ func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 		b.engine.shelf.used(w.holding)
 	}
 	return exit, err
-}
-
-// Destroy removes the worker's containers and their anonymous volumes. For a
-// worker that has exited, it first gives way to starts for up to five seconds,
-// and afterwards brings the worker's caches within their caps.
-func (b *Backend) Destroy(ctx context.Context, name string) error {
-	e := b.engine
-	w, err := e.find(ctx, name)
-	if isGone(err) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	// A live worker goes at once, as a job may be waiting for its room.
-	unhurried := w.exited.Load()
-	if err := e.checkCopies(ctx, w); err != nil {
-		return err
-	}
-	if err := e.dismantle(ctx, w, unhurried); err != nil {
-		return err
-	}
-	if err := e.removeDroppedCopies(ctx, w); err != nil {
-		return err
-	}
-	e.workers.forget(w)
-	e.meter.stirred.Store(true)
-	if err := e.trim(ctx, w, unhurried); err != nil {
-		return e.explain("hold the caches of "+name+" to their max_size", err)
-	}
-	return nil
-}
-
-// dismantle removes the sidecar first, so that a worker stays in the listing until all of it has gone.
-func (e *engine) dismantle(ctx context.Context, w *worker, giveWay bool) error {
-	if giveWay {
-		leave, err := e.gate.removal(ctx)
-		if err != nil {
-			return err
-		}
-		defer leave()
-	}
-	parts, err := e.parts(ctx, w)
-	if err != nil {
-		return err
-	}
-	for _, part := range slices.Backward(parts) {
-		if err := e.remove(ctx, part.id); err != nil {
-			return e.explain("remove "+part.name, err)
-		}
-	}
-	return nil
-}
-
-func (e *engine) remove(ctx context.Context, id string) error {
-	err := e.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
-	if cerrdefs.IsConflict(err) { // somebody else is removing it
-		var result container.WaitResponse
-		result, err = e.waitFor(ctx, id, container.WaitConditionRemoved)
-		if err == nil && result.Error != nil {
-			err = errors.New(result.Error.Message)
-		}
-	}
-	if cerrdefs.IsNotFound(err) {
-		return nil
-	}
-	return err
 }
 
 func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
@@ -183,5 +113,3 @@ func (e *engine) waitFor(ctx context.Context, id string, condition container.Wai
 		return container.WaitResponse{}, err
 	}
 }
-
-func isGone(err error) bool { return errors.Is(err, backend.ErrNotFound) }

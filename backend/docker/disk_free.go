@@ -103,9 +103,6 @@ func rootHolding(dir, image string) *localRoot {
 	}}
 }
 
-// A gauge is an image to measure in, and the owner who resolved it.
-type gauge struct{ owner, image string }
-
 // A reading is one measurement from inside a container.
 type reading struct {
 	gauge gauge

@@ -2,7 +2,6 @@ package docker
 
 import (
 	"archive/tar"
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -123,15 +122,4 @@ func (e *engine) findCacheTools(ctx context.Context, id string, found contents) 
 		}
 	}
 	return nil
-}
-
-// hasProgram looks for a program in the folders of a PATH, which may be empty.
-func (e *engine) hasProgram(ctx context.Context, id, searchPath, name string) (bool, error) {
-	for dir := range strings.SplitSeq(cmp.Or(searchPath, "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"), ":") {
-		exists, err := e.hasFile(ctx, id, path.Join("/", dir, name))
-		if exists || err != nil {
-			return exists, err
-		}
-	}
-	return false, nil
 }

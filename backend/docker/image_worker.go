@@ -3,7 +3,6 @@ package docker
 import (
 	"archive/tar"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -99,35 +98,6 @@ func (b *Backend) commitImage(ctx context.Context, owner, baseID, sidecarID, rec
 		return err
 	})
 	return built, err
-}
-
-// commit makes an image of a container. It outlasts ctx for a while, so that no image appears that nobody knows of.
-func (e *engine) commit(ctx context.Context, id string, opts container.CommitOptions) (imageID string, err error) {
-	late, cancel := linger(ctx)
-	defer cancel()
-	committed, err := e.api.ContainerCommit(late, id, opts)
-	return committed.ID, err
-}
-
-// idleConfig is that of a container that is made only for its files.
-func idleConfig(imageID string) *container.Config {
-	return &container.Config{Image: imageID, Entrypoint: []string{"/bin/sh"}}
-}
-
-// withScratch lends use a container that has no network, and removes it afterwards.
-func (b *Backend) withScratch(ctx context.Context, owner string, config *container.Config, use func(id string) error) error {
-	e := b.engine
-	late, cancel := linger(ctx)
-	defer cancel()
-	host := &container.HostConfig{NetworkMode: "none", LogConfig: container.LogConfig{Type: "json-file"}}
-	name := e.scratchName(owner)
-	scratch, err := e.api.ContainerCreate(late, config, host, nil, b.shape.platform, name)
-	if err != nil {
-		// By name, as a create whose answer is lost may have succeeded.
-		return errors.Join(err, e.remove(late, name))
-	}
-	err = use(scratch.ID)
-	return errors.Join(err, e.remove(late, scratch.ID))
 }
 
 // furnish makes the folders, or opens up those that exist. What they hold stays.

@@ -7,16 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/docker/docker/api/types"
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
-	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -49,21 +45,6 @@ const (
 
 var errHookTimeout = errors.New("hook timed out")
 
-// frameConfig returns the line that hands a config to worker.sh. The first
-// newline ends whatever another writer left unfinished.
-func frameConfig(jit profile.Secret) (string, error) {
-	text := jit.Reveal()
-	switch {
-	case text == "":
-		return "", errors.New("the JIT config is empty")
-	case len(text) > dockerhost.MaxVariable:
-		return "", fmt.Errorf("the JIT config has %d bytes, and the limit is %d", len(text), dockerhost.MaxVariable)
-	case strings.ContainsAny(text, "\n\x00"):
-		return "", errors.New("the JIT config is not one line of text")
-	}
-	return "\n<" + text + ">\n", nil
-}
-
 // withoutMark removes the shell's own words from a line. They follow a hook's
 // last words if those had no newline.
 func withoutMark(line string) (text, mark string) {
@@ -73,43 +54,6 @@ func withoutMark(line string) (text, mark string) {
 		}
 	}
 	return line, ""
-}
-
-// attach connects to the output of a worker's shell, and to its input if asked.
-func (e *engine) attach(ctx context.Context, w *worker, input bool) (types.HijackedResponse, error) {
-	type outcome struct {
-		conn types.HijackedResponse
-		err  error
-	}
-	// The client ignores the context while it waits for the engine's answer.
-	done := make(chan outcome)
-	go func() {
-		conn, err := e.api.ContainerAttach(ctx, w.id, container.AttachOptions{Stream: true, Stdin: input, Stdout: true})
-		select {
-		case done <- outcome{conn, err}:
-		case <-ctx.Done():
-			if err == nil {
-				conn.Close()
-			}
-		}
-	}()
-	select {
-	case <-ctx.Done():
-		return types.HijackedResponse{}, fmt.Errorf("attach to %s: %w", w.name, ctx.Err())
-	case got := <-done:
-		if got.err == nil {
-			return got.conn, nil
-		}
-		// A refused attach comes with no cause.
-		state, err := e.inspect(ctx, w)
-		if err != nil {
-			return got.conn, err
-		}
-		if state.Paused {
-			return got.conn, fmt.Errorf("attach to %s: it is parked", w.name)
-		}
-		return got.conn, e.explain("attach to "+w.name, got.err)
-	}
 }
 
 // A step is a stretch of worker.sh: what it is sent, the hook that it runs, and the mark that ends it.
@@ -199,22 +143,4 @@ func converse(conn types.HijackedResponse, input, mark string) error {
 		return io.ErrUnexpectedEOF
 	}
 	return err
-}
-
-// lastWords returns the end of a worker's output as the end of a sentence, or nothing.
-func (e *engine) lastWords(ctx context.Context, w *worker) string {
-	logs, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(runnerlog.TailWindow)})
-	if err != nil {
-		return ""
-	}
-	defer logs.Close()
-	var output bytes.Buffer
-	_, _ = stdcopy.StdCopy(&output, &output, logs) // whatever arrived is worth showing
-
-	var said dockerhost.LastWords
-	for line := range strings.Lines(output.String()) {
-		text, _ := withoutMark(strings.TrimRight(line, " \t\r\n"))
-		said.Add(text)
-	}
-	return said.String()
 }

@@ -3,8 +3,10 @@ package docker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/docker/docker/api/types/container"
@@ -38,8 +40,6 @@ func (q *question) addVolume(name string, readOnly bool) {
 		ReadOnly: readOnly, VolumeOptions: &mount.VolumeOptions{NoCopy: true},
 	})
 }
-
-func (e *engine) scratchName(owner string) string { return scratchPrefix(owner) + e.id + randomName() }
 
 // ask returns the output of a command, in a container that can do nothing else. Should
 // this process die, the engine removes one that has started, and sweep one that has not.
@@ -83,4 +83,17 @@ func (e *engine) ask(ctx context.Context, g gauge, q question) (answer string, e
 	var output strings.Builder
 	_, err = stdcopy.StdCopy(&output, io.Discard, io.LimitReader(conn.Reader, maxAnswer))
 	return output.String(), err
+}
+
+// A gauge is an image to measure in, and the owner who resolved it.
+type gauge struct{ owner, image string }
+
+// parseDU returns the bytes that the output of du -sk gives for a folder.
+func parseDU(table, dir string) (int64, error) {
+	before, _, found := strings.Cut(table, "\t"+dir+"\n")
+	kib, err := strconv.ParseUint(before[strings.LastIndex(before, "\n")+1:], 10, 53)
+	if !found || err != nil {
+		return 0, fmt.Errorf("the image's du printed %.200q", table)
+	}
+	return int64(kib) << 10, nil
 }

@@ -3,6 +3,7 @@ package docker
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"path"
 	"strings"
 )
@@ -17,15 +18,6 @@ type layout struct {
 	Caches    []string `json:"caches,omitempty"`  // their names
 	Sidecar   string   `json:"sidecar,omitempty"` // its image's id
 	Shared    []string `json:"shared,omitempty"`  // the folders that are volumes, so that the sidecar has them too
-}
-
-// asLabel is empty for the zero value.
-func asLabel[T layout | holding](value T) string {
-	text, _ := json.Marshal(value) // both are plain data
-	if string(text) == "{}" {
-		return ""
-	}
-	return string(text)
 }
 
 func layoutIn(labels map[string]string) (l layout) {
@@ -58,3 +50,5 @@ func (l layout) expand(dir string) string {
 }
 
 func (s shape) needsLayout() bool { return len(s.caches) > 0 || s.sidecar != nil }
+
+func (l layout) user() string { return fmt.Sprintf("%d:%d", l.UID, l.GID) }

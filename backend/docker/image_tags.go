@@ -27,8 +27,6 @@ const (
 
 var ownRepos = []string{workerRepo, builtRepo, pulledRepo}
 
-func shortDigest(text string) string { return digest(text)[:16] }
-
 // profilesPerTag keeps a tag within Docker's 128 characters.
 const profilesPerTag = 10
 

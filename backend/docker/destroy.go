@@ -1,0 +1,58 @@
+package docker
+
+import (
+	"context"
+	"slices"
+)
+
+// Destroy removes the worker's containers and their anonymous volumes. For a
+// worker that has exited, it first gives way to starts for up to five seconds,
+// and afterwards brings the worker's caches within their caps.
+func (b *Backend) Destroy(ctx context.Context, name string) error {
+	e := b.engine
+	w, err := e.find(ctx, name)
+	if isGone(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	// A live worker goes at once, as a job may be waiting for its room.
+	unhurried := w.exited.Load()
+	if err := e.checkCopies(ctx, w); err != nil {
+		return err
+	}
+	if err := e.dismantle(ctx, w, unhurried); err != nil {
+		return err
+	}
+	if err := e.removeDroppedCopies(ctx, w); err != nil {
+		return err
+	}
+	e.workers.forget(w)
+	e.meter.stirred.Store(true)
+	if err := e.trim(ctx, w, unhurried); err != nil {
+		return e.explain("hold the caches of "+name+" to their max_size", err)
+	}
+	return nil
+}
+
+// dismantle removes the sidecar first, so that a worker stays in the listing until all of it has gone.
+func (e *engine) dismantle(ctx context.Context, w *worker, giveWay bool) error {
+	if giveWay {
+		leave, err := e.gate.removal(ctx)
+		if err != nil {
+			return err
+		}
+		defer leave()
+	}
+	parts, err := e.parts(ctx, w)
+	if err != nil {
+		return err
+	}
+	for _, part := range slices.Backward(parts) {
+		if err := e.remove(ctx, part.id); err != nil {
+			return e.explain("remove "+part.name, err)
+		}
+	}
+	return nil
+}

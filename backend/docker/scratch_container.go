@@ -1,0 +1,68 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+)
+
+// scratchPrefix starts the names of the containers that an owner's worker images are committed from,
+// and of those that verify or measure something.
+func scratchPrefix(owner string) string { return "pitcrew-image-" + shortDigest(owner) + "-" }
+
+func (e *engine) scratchName(owner string) string { return scratchPrefix(owner) + e.id + randomName() }
+
+// idleConfig is that of a container that is made only for its files.
+func idleConfig(imageID string) *container.Config {
+	return &container.Config{Image: imageID, Entrypoint: []string{"/bin/sh"}}
+}
+
+// withScratch lends use a container that has no network, and removes it afterwards.
+func (b *Backend) withScratch(ctx context.Context, owner string, config *container.Config, use func(id string) error) error {
+	e := b.engine
+	late, cancel := linger(ctx)
+	defer cancel()
+	host := &container.HostConfig{NetworkMode: "none", LogConfig: container.LogConfig{Type: "json-file"}}
+	name := e.scratchName(owner)
+	scratch, err := e.api.ContainerCreate(late, config, host, nil, b.shape.platform, name)
+	if err != nil {
+		// By name, as a create whose answer is lost may have succeeded.
+		return errors.Join(err, e.remove(late, name))
+	}
+	err = use(scratch.ID)
+	return errors.Join(err, e.remove(late, scratch.ID))
+}
+
+// commit makes an image of a container. It outlasts ctx for a while, so that no image appears that nobody knows of.
+func (e *engine) commit(ctx context.Context, id string, opts container.CommitOptions) (imageID string, err error) {
+	late, cancel := linger(ctx)
+	defer cancel()
+	committed, err := e.api.ContainerCommit(late, id, opts)
+	return committed.ID, err
+}
+
+// sweep removes the scratch containers of an owner's earlier processes, once.
+func (e *engine) sweep(ctx context.Context, owner string) error {
+	_, done := e.swept.LoadOrStore(owner, true)
+	if done {
+		return nil
+	}
+	prefix := "/" + scratchPrefix(owner)
+	containers, err := e.api.ContainerList(ctx, container.ListOptions{
+		All: true, Filters: filters.NewArgs(filters.Arg("name", "^"+prefix)),
+	})
+	for _, c := range containers {
+		if !slices.ContainsFunc(c.Names, func(name string) bool { return strings.HasPrefix(name, prefix+e.id) }) {
+			err = errors.Join(err, e.remove(ctx, c.ID))
+		}
+	}
+	if err != nil {
+		e.swept.Delete(owner)
+		return e.explain("remove scratch containers", err)
+	}
+	return nil
+}

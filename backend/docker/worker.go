@@ -1,0 +1,76 @@
+package docker
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/pitcrew/pitcrew/internal/timing"
+)
+
+// A worker is a container that is known to carry PitCrew's mark. Calls on it go
+// by its id, so they cannot reach another container that takes its name.
+type worker struct {
+	id, name, owner string
+	memoryLimited   bool
+	paired          bool    // it has a sidecar, or is about to
+	balancedCPUs    float64 // those that move between it and its sidecar
+	holding         holding
+	sidecar         atomic.Pointer[worker]      // nil until that has been seen
+	usage           atomic.Pointer[usage]       // nil until it has been sampled
+	memoryGroup     atomic.Pointer[memoryGroup] // nil until it has been looked for
+
+	// These never change back.
+	preinstalled, launched, exited atomic.Bool
+	// finished is set once its sidecar, if any, is known to have stopped too.
+	finished atomic.Bool
+	// sawOOMKill is set once its cgroup has been seen to count a process that was killed for memory.
+	sawOOMKill atomic.Bool
+	// copiesChecked is set once its copies of caches have been found whole, or dropped.
+	copiesChecked atomic.Bool
+	// beforeHooks is set while this process knows that nothing has run in the worker.
+	beforeHooks atomic.Bool
+	// balancing is set while a call of Wait moves its CPUs.
+	balancing atomic.Bool
+	// parked is set while the worker is known to have been paused before any launch.
+	parked atomic.Bool
+
+	// life ends when the container is known to have exited or gone.
+	life context.Context
+	end  context.CancelFunc
+}
+
+// newWorker returns the handle of any container, such as a sidecar. It is on no roster.
+func newWorker(id, name string) *worker {
+	w := &worker{id: id, name: name}
+	w.life, w.end = context.WithCancel(context.Background())
+	return w
+}
+
+// streamGrace is how long a stream may stay open after its container is known to have ended.
+const streamGrace = 2 * time.Second
+
+// whileAlive returns the context for a call that lasts as long as the
+// container. Such a call can have no deadline, and one that hangs looks like a
+// quiet job, so it is cut off once another call has seen the container end.
+func (w *worker) whileAlive(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(w.life, func() {
+		timing.Sleep(ctx, streamGrace)
+		cancel()
+	})
+	return ctx, func() { stop(); cancel() }
+}
+
+// observe takes note of a state that the engine reported.
+func (w *worker) observe(state container.ContainerState) {
+	switch state {
+	case container.StateExited, container.StateDead, container.StateRemoving:
+		w.exited.Store(true)
+		w.end()
+	case container.StateRunning:
+		w.parked.Store(false)
+	}
+}

@@ -1,0 +1,100 @@
+package docker
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+)
+
+// A roster remembers workers, which saves an engine call on most things that are done to them.
+type roster struct {
+	mu     sync.Mutex
+	byName map[string]*worker
+}
+
+// add returns the entry for a marked container, and makes one if need be.
+func (r *roster) add(id string, labels map[string]string) *worker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	name := labels[dockerhost.WorkerLabel]
+	if w := r.byName[name]; w != nil && w.id == id {
+		return w
+	}
+	w := newWorker(id, name)
+	w.owner = labels[dockerhost.OwnerLabel]
+	w.memoryLimited = labels[memoryLabel] != "0"
+	w.paired = labels[pairedLabel] == "true"
+	w.holding = holdingOf(labels)
+	if w.paired {
+		w.balancedCPUs, _ = strconv.ParseFloat(labels[balancedLabel], 64) // no label is zero
+	}
+	w.preinstalled.Store(labels[preinstallLabel] == "false")
+	if r.byName == nil {
+		r.byName = map[string]*worker{}
+	}
+	r.byName[name] = w
+	return w
+}
+
+func (r *roster) get(name string) *worker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byName[name]
+}
+
+func (r *roster) ownedBy(owner string) map[string]*worker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	owned := maps.Clone(r.byName)
+	maps.DeleteFunc(owned, func(_ string, w *worker) bool { return w.owner != owner })
+	return owned
+}
+
+// uncheckedCopies returns the copies of caches that launched workers may still be writing to, but for one container's.
+func (r *roster) uncheckedCopies(exceptID string) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var names []string
+	for _, w := range r.byName {
+		if w.id != exceptID && w.launched.Load() && !w.copiesChecked.Load() {
+			names = slices.AppendSeq(names, maps.Keys(w.holding.Copies))
+		}
+	}
+	return names
+}
+
+func (r *roster) forget(w *worker) {
+	w.end()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byName[w.name] == w {
+		delete(r.byName, w.name)
+	}
+}
+
+// find returns the worker of a name. A container without the mark is not found.
+func (e *engine) find(ctx context.Context, name string) (*worker, error) {
+	if w := e.workers.get(name); w != nil {
+		return w, nil
+	}
+	if _, err := e.lastProbe(ctx); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	found, err := e.api.ContainerInspect(ctx, name)
+	if err != nil {
+		return nil, e.explainWorker("find", name, err)
+	}
+	// The engine also takes a name for the start of an id.
+	if found.Name != "/"+name || !marked(found.Config.Labels, found.Name) {
+		return nil, fmt.Errorf("find %s: %w", name, backend.ErrNotFound)
+	}
+	return e.workers.add(found.ID, found.Config.Labels), nil
+}
