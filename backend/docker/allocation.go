@@ -18,9 +18,9 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
-// A holding is what a worker has to itself until it exits. It is kept in a
+// A reservation is what a worker has to itself until it exits. It is kept in a
 // label, so the engine's listing says what is taken, whoever made the worker.
-type holding struct {
+type reservation struct {
 	Devices []string `json:"devices,omitempty"`
 	// Copies maps the name of each cache's volume to the cache's cap.
 	Copies map[string]int64 `json:"copies,omitempty"`
@@ -28,46 +28,46 @@ type holding struct {
 	Image string `json:"image,omitempty"`
 }
 
-func holdingOf(labels map[string]string) (h holding) {
-	if text := labels[holdsLabel]; text != "" {
+func reservationOf(labels map[string]string) (h reservation) {
+	if text := labels[reservationLabel]; text != "" {
 		_ = json.Unmarshal([]byte(text), &h) // a label that PitCrew did not write holds nothing
 	}
 	return h
 }
 
-func (h holding) names() []string {
+func (h reservation) names() []string {
 	return slices.AppendSeq(slices.Clone(h.Devices), maps.Keys(h.Copies))
 }
 
-// A grant is a holding, and the settings that give it to a worker.
-type grant struct {
-	holding               holding
+// A allocation is a holding, and the settings that give it to a worker.
+type allocation struct {
+	reserved              reservation
 	devices               []container.DeviceMapping
 	gpus                  []container.DeviceRequest
 	mounts, sidecarMounts []mount.Mount
 }
 
-// choose picks a lot from each pool and a copy of each cache. copies holds
+// chooseAllocation picks a lot from each pool and a copy of each cache. copies holds
 // those that may be used, warmest first.
-func (s shape) choose(req backend.Request, l layout, copies []string, taken map[string]bool) (grant, error) {
-	var g grant
-	for _, p := range s.pools {
-		lot, ok := p.free(taken)
+func (s workerSettings) chooseAllocation(req backend.Request, l imageLayout, copies []string, taken map[string]bool) (allocation, error) {
+	var g allocation
+	for _, p := range s.devicePools {
+		group, ok := p.firstFree(taken)
 		if !ok {
 			return g, fmt.Errorf("%w: other workers have all that is in %s", backend.ErrNoRoom, p.key)
 		}
-		g.holding.Devices = append(g.holding.Devices, lot.names...)
-		g.devices = append(g.devices, lot.devices...)
-		g.gpus = append(g.gpus, lot.gpus...)
+		g.reserved.Devices = append(g.reserved.Devices, group.names...)
+		g.devices = append(g.devices, group.devices...)
+		g.gpus = append(g.gpus, group.gpus...)
 	}
 	if len(s.caches) > 0 {
-		g.holding.Copies = map[string]int64{}
-		g.holding.Image = req.Image
+		g.reserved.Copies = map[string]int64{}
+		g.reserved.Image = req.Image
 	}
 	for _, c := range s.caches {
 		m := c.mount(req, l, copies, taken)
-		g.holding.Copies[m.Source] = c.MaxSize
-		if c.isSidecars() {
+		g.reserved.Copies[m.Source] = c.MaxSize
+		if c.belongsToSidecar() {
 			g.sidecarMounts = append(g.sidecarMounts, m)
 		} else {
 			g.mounts = append(g.mounts, m)
@@ -76,51 +76,51 @@ func (s shape) choose(req backend.Request, l layout, copies []string, taken map[
 	return g, nil
 }
 
-// A ledger has the grants of this process that a listing may not show yet.
-type ledger struct {
-	mu      sync.Mutex
-	settled map[*grant]time.Time // when its container's create returned. Zero until then
+// A pendingAllocations has the grants of this process that a listing may not show yet.
+type pendingAllocations struct {
+	mu        sync.Mutex
+	createdAt map[*allocation]time.Time // when its container's create returned. Zero until then
 }
 
-// grant lets choose pick from what is taken neither in a listing that began at
+// allocate lets choose pick from what is taken neither in a listing that began at
 // a given time nor since. Calling settle says that later listings tell the truth.
-func (l *ledger) grant(listed time.Time, taken map[string]bool, choose func() (grant, error)) (g grant, settle func(), err error) {
+func (l *pendingAllocations) allocate(listed time.Time, taken map[string]bool, choose func() (allocation, error)) (g allocation, markCreated func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for other, at := range l.settled {
+	for other, at := range l.createdAt {
 		switch {
 		case at.IsZero() || !at.Before(listed):
-			for _, name := range other.holding.names() {
+			for _, name := range other.reserved.names() {
 				taken[name] = true
 			}
 		case time.Since(at) > 2*queryTimeout: // no listing is that old
-			delete(l.settled, other)
+			delete(l.createdAt, other)
 		}
 	}
 	g, err = choose()
 	if err != nil {
 		return g, nil, err
 	}
-	if l.settled == nil {
-		l.settled = map[*grant]time.Time{}
+	if l.createdAt == nil {
+		l.createdAt = map[*allocation]time.Time{}
 	}
-	l.settled[&g] = time.Time{}
+	l.createdAt[&g] = time.Time{}
 	return g, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.settled[&g] = time.Now()
+		l.createdAt[&g] = time.Now()
 	}, nil
 }
 
-// withGrant has a worker's container created with things that no other has. The
+// createWithAllocation has a worker's container created with things that no other has. The
 // engine has no lock to offer, so another process may choose the same at the
 // same time. Each looks again before it starts its container, and gives way.
-func (b *Backend) withGrant(ctx context.Context, req backend.Request, l layout, create func(grant) (*worker, error)) (*worker, error) {
+func (b *Backend) createWithAllocation(ctx context.Context, req backend.Request, l imageLayout, create func(allocation) (*worker, error)) (*worker, error) {
 	const attempts = 3
 	e := b.engine
 	for attempt := 1; ; attempt++ {
 		var copies []string
-		if len(b.shape.caches) > 0 && attempt < attempts { // a new copy is nobody else's choice
+		if len(b.settings.caches) > 0 && attempt < attempts { // a new copy is nobody else's choice
 			var err error
 			copies, err = e.usableCopies(ctx, req, l)
 			if err != nil {
@@ -128,31 +128,31 @@ func (b *Backend) withGrant(ctx context.Context, req backend.Request, l layout, 
 			}
 		}
 		listed := time.Now()
-		taken, err := e.taken(ctx, "")
+		taken, err := e.takenNames(ctx, "")
 		if err != nil {
 			return nil, err
 		}
 		// A copy is dropped before it stops being taken, which may have been since it was listed.
-		copies = slices.DeleteFunc(copies, e.shelf.isEvicted)
-		g, settle, err := e.ledger.grant(listed, taken, func() (grant, error) { return b.shape.choose(req, l, copies, taken) })
+		copies = slices.DeleteFunc(copies, e.caches.isEvicted)
+		g, markCreated, err := e.allocations.allocate(listed, taken, func() (allocation, error) { return b.settings.chooseAllocation(req, l, copies, taken) })
 		if err != nil {
 			return nil, err
 		}
 		w, err := create(g)
-		settle()
+		markCreated()
 		if err != nil {
 			return nil, err
 		}
-		e.shelf.made(g.holding, copies)
-		taken, err = e.taken(ctx, w.id)
+		e.caches.markNew(g.reserved, copies)
+		taken, err = e.takenNames(ctx, w.id)
 		if err != nil {
 			return nil, err
 		}
-		conflicts := slices.ContainsFunc(g.holding.names(), func(name string) bool { return taken[name] })
+		conflicts := slices.ContainsFunc(g.reserved.names(), func(name string) bool { return taken[name] })
 		if !conflicts {
 			return w, nil
 		}
-		if err := e.remove(ctx, w.id); err != nil {
+		if err := e.removeContainer(ctx, w.id); err != nil {
 			return nil, e.explain("remove "+w.name, err)
 		}
 		e.workers.forget(w)
@@ -162,11 +162,11 @@ func (b *Backend) withGrant(ctx context.Context, req backend.Request, l layout, 
 	}
 }
 
-// taken returns what the workers of every owner hold, except for one container.
-func (e *engine) taken(ctx context.Context, exceptID string) (map[string]bool, error) {
+// takenNames returns what the workers of every owner hold, except for one container.
+func (e *engine) takenNames(ctx context.Context, exceptID string) (map[string]bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	containers, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", holdsLabel))})
+	containers, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", reservationLabel))})
 	if err != nil {
 		return nil, e.explain("list the devices and caches in use", err)
 	}
@@ -177,11 +177,11 @@ func (e *engine) taken(ctx context.Context, exceptID string) (map[string]bool, e
 		if c.ID == exceptID || (w != nil && w.finished.Load()) {
 			continue
 		}
-		held := holdingOf(c.Labels)
+		reserved := reservationOf(c.Labels)
 		if c.State == container.StateExited || c.State == container.StateDead {
-			held.Devices = nil // its copies stay taken until checkCopies has seen how it ended
+			reserved.Devices = nil // its copies stay taken until checkCopies has seen how it ended
 		}
-		for _, name := range held.names() {
+		for _, name := range reserved.names() {
 			taken[name] = true
 		}
 	}

@@ -41,16 +41,16 @@ type buildJob struct {
 }
 
 // baseImage pulls or builds the image that a worker image is made from, and adds the packages.
-func (b *Backend) baseImage(ctx context.Context, name string, req backend.ResolveRequest) (base pinned, err error) {
-	if b.shape.build.Dockerfile == "" {
-		base, err = b.pin(ctx, name, req)
+func (b *Backend) baseImage(ctx context.Context, name string, req backend.ResolveRequest) (base pinnedImage, err error) {
+	if b.settings.build.Dockerfile == "" {
+		base, err = b.pinImage(ctx, name, req)
 	} else {
 		base, err = b.build(ctx, req)
 		if err != nil {
 			err = b.engine.explain("build "+name, err)
 		}
 	}
-	if err != nil || len(b.shape.packages) == 0 {
+	if err != nil || len(b.settings.packages) == 0 {
 		return base, err
 	}
 	base, err = b.addPackages(ctx, name, base, req)
@@ -61,47 +61,47 @@ func (b *Backend) baseImage(ctx context.Context, name string, req backend.Resolv
 }
 
 // build finds the image that the Dockerfile, its files, its arguments and its bases make, or builds it.
-func (b *Backend) build(ctx context.Context, req backend.ResolveRequest) (pinned, error) {
-	path := b.shape.build.Dockerfile
+func (b *Backend) build(ctx context.Context, req backend.ResolveRequest) (pinnedImage, error) {
+	path := b.settings.build.Dockerfile
 	in, err := b.readDockerfile(ctx)
 	if err != nil {
-		return pinned{}, err
+		return pinnedImage{}, err
 	}
-	args, warnings := b.shape.argsFor(in.Build)
+	args, warnings := b.settings.argsFor(in.Build)
 	var baseIDs []string
-	var origins []origin
+	var origins []runnerOrigin
 	for _, name := range in.Bases {
-		base, err := b.pin(ctx, name, req)
+		base, err := b.pinImage(ctx, name, req)
 		if err != nil {
-			return pinned{}, err
+			return pinnedImage{}, err
 		}
 		baseIDs = append(baseIDs, base.id)
 		origins = append(origins, base.origin)
 		warnings = append(warnings, base.warnings...)
 	}
 	// The proxy does not change what is built, unless the Dockerfile stores it.
-	shaping := in.Args
+	keyArgs := in.Args
 	if in.ProxyLine > 0 {
-		shaping = args
+		keyArgs = args
 	}
-	key := digest(slices.Concat([]string{in.sum, b.shape.platformName()}, baseIDs, assignments(shaping))...)
+	key := digest(slices.Concat([]string{in.sum, b.settings.platformName()}, baseIDs, assignments(keyArgs))...)
 	id, err := b.buildOnce(ctx, req, buildJob{subject: "building " + path, key: key, inputs: in, baseIDs: baseIDs, args: args})
 	if err != nil {
-		return pinned{}, err
+		return pinnedImage{}, err
 	}
 	built, err := b.engine.api.ImageInspect(ctx, id)
-	return pinned{id: id, inputs: key, origin: originOf(path, &built).beneath(origins), warnings: warnings}, err
+	return pinnedImage{id: id, inputs: key, origin: originOf(path, &built).nearestBase(origins), warnings: warnings}, err
 }
 
 func (b *Backend) readDockerfile(ctx context.Context) (buildInputs, error) {
-	s := b.shape
+	s := b.settings
 	key := digest(append([]string{s.build.Dockerfile, s.build.Context, s.platformName()}, assignments(s.buildArgs)...)...)
-	return b.engine.reads.do(ctx, key, func() (buildInputs, error) {
-		can, err := b.engine.lastProbe(ctx)
+	return b.engine.dockerfileReads.do(ctx, key, func() (buildInputs, error) {
+		info, err := b.engine.cachedInfo(ctx)
 		if err != nil {
 			return buildInputs{}, err
 		}
-		native := ocispec.Platform{OS: can.version.Os, Architecture: can.version.Arch}
+		native := ocispec.Platform{OS: info.version.Os, Architecture: info.version.Arch}
 		settings := dockerfile.Settings{Args: s.buildArgs, Target: *cmp.Or(s.platform, &native), Native: native}
 		read, err := dockerfile.Read(s.build.Dockerfile, s.build.Context, settings)
 		if err != nil {
@@ -121,7 +121,7 @@ func (b *Backend) buildOnce(ctx context.Context, req backend.ResolveRequest, job
 	e := b.engine
 	log := &buildLog{progressOf: job.progressOf, secrets: proxySecrets(job.args)}
 	// A caller that waits for another's build needs progress too.
-	stop := log.narrate(ctx, job.subject, req.Progress)
+	stop := log.reportProgress(ctx, job.subject, req.Progress)
 	defer stop()
 	return e.findOrMakeImage(ctx, req, job.key, job.subject, func(tag string) (string, error) {
 		return b.runBuildForPlatform(ctx, req.Owner, job, tag, log)
@@ -132,7 +132,7 @@ func (b *Backend) buildOnce(ctx context.Context, req backend.ResolveRequest, job
 // progress and calls makeImage, which must apply the tag. Callers with the same key share the work.
 func (e *engine) findOrMakeImage(ctx context.Context, req backend.ResolveRequest, key, progress string, makeImage func(tag string) (string, error)) (string, error) {
 	return e.builds.do(ctx, key, func() (string, error) {
-		found, err := e.tagged(ctx, builtRepo+":"+labelFormat+"-*-"+key)
+		found, err := e.imagesTagged(ctx, builtRepo+":"+labelFormat+"-*-"+key)
 		if err != nil {
 			return "", err
 		}
@@ -150,8 +150,8 @@ func (e *engine) findOrMakeImage(ctx context.Context, req backend.ResolveRequest
 // remove. The bases are on the engine by now, so it needs no login.
 func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *buildLog) (id string, err error) {
 	e := b.engine
-	late, cancelLate := linger(ctx)
-	defer cancelLate()
+	graceCtx, cancelGrace := withGrace(ctx)
+	defer cancelGrace()
 	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
 	defer cancel()
 
@@ -173,7 +173,7 @@ func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *b
 	reply, err := e.api.ImageBuild(ctx, archive, build.ImageBuildOptions{
 		Version: build.BuilderV1, Dockerfile: dockerfile.PackedName, Tags: []string{tag},
 		Labels:   map[string]string{basesLabel: strings.Join(job.baseIDs, " ")},
-		Platform: b.shape.platformName(), NetworkMode: b.shape.network, ExtraHosts: b.shape.host.ExtraHosts, BuildArgs: args,
+		Platform: b.settings.platformName(), NetworkMode: b.settings.network, ExtraHosts: b.settings.host.ExtraHosts, BuildArgs: args,
 		NoCache: true, Remove: true, ForceRemove: true,
 	})
 	if err != nil {
@@ -182,7 +182,7 @@ func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *b
 	defer reply.Body.Close()
 	err = log.follow(reply.Body)
 	if err == nil {
-		built, err := e.api.ImageInspect(late, tag)
+		built, err := e.api.ImageInspect(graceCtx, tag)
 		if err != nil {
 			return "", err
 		}
@@ -193,7 +193,7 @@ func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *b
 	// Other stages and the steps of a failed build go. The engine refuses for the result's ancestors.
 	for _, step := range slices.Backward(log.images) {
 		if !strings.HasPrefix(id, "sha256:"+step) {
-			_, _ = e.api.ImageRemove(late, step, image.RemoveOptions{})
+			_, _ = e.api.ImageRemove(graceCtx, step, image.RemoveOptions{})
 		}
 	}
 	return id, err

@@ -33,7 +33,7 @@ func (p *problems) buildArgs(opts Options) map[string]string {
 
 // argsFor returns a Dockerfile's arguments with the proxy's, and its warnings.
 // It leaves out a proxy whose password the image would store.
-func (s shape) argsFor(file dockerfile.Build) (args map[string]string, warnings []string) {
+func (s workerSettings) argsFor(file dockerfile.Build) (args map[string]string, warnings []string) {
 	args = s.proxyArgs()
 	warnings = slices.Clone(file.Warnings)
 	if file.ProxyLine > 0 && len(proxySecrets(args)) > 0 {
@@ -54,7 +54,7 @@ func assignments(args map[string]string) (all []string) {
 }
 
 // proxyArgs returns the proxy variables that a worker gets, as build arguments.
-func (s shape) proxyArgs() map[string]string {
+func (s workerSettings) proxyArgs() map[string]string {
 	args := map[string]string{}
 	for _, name := range proxyVariables {
 		if value := s.env[name].Reveal(); value != "" {

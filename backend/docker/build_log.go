@@ -145,14 +145,14 @@ func printable(text string) string {
 	return strings.TrimSpace(unprintable.ReplaceAllString(text, ""))
 }
 
-// narrate reports the progress when it has changed, and now and then when it has not, until stop returns.
-func (l *buildLog) narrate(ctx context.Context, subject string, report func(string)) (stop func()) {
+// reportProgress reports the progress when it has changed, and now and then when it has not, until stop returns.
+func (l *buildLog) reportProgress(ctx context.Context, subject string, report func(string)) (stop func()) {
 	if report == nil {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	var narrator sync.WaitGroup
-	narrator.Go(func() {
+	var reporter sync.WaitGroup
+	reporter.Go(func() {
 		began := time.Now()
 		ticks := time.Tick(progressInterval)
 		last, lastAt := subject, began
@@ -173,5 +173,5 @@ func (l *buildLog) narrate(ctx context.Context, subject string, report func(stri
 			}
 		}
 	})
-	return func() { cancel(); narrator.Wait() }
+	return func() { cancel(); reporter.Wait() }
 }

@@ -14,7 +14,7 @@ func TestProgressKeepsComingDuringASilentStep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log buildLog
 		var lines []string
-		stop := log.narrate(t.Context(), "building", func(line string) { lines = append(lines, line) })
+		stop := log.reportProgress(t.Context(), "building", func(line string) { lines = append(lines, line) })
 		require.NoError(t, log.follow(strings.NewReader(`{"stream": "Step 2/3 : RUN make"}`)))
 		time.Sleep(30 * time.Minute)
 		stop()

@@ -13,20 +13,20 @@ import (
 // multi-platform base, whatever it is told. So it gets copies that have only the right one.
 func (b *Backend) runBuildForPlatform(ctx context.Context, owner string, job buildJob, tag string, log *buildLog) (string, error) {
 	e := b.engine
-	can, err := e.lastProbe(ctx)
+	info, err := e.cachedInfo(ctx)
 	if err != nil {
 		return "", err
 	}
-	if !can.containerdStore || b.shape.platform == nil || b.shape.platform.Architecture == can.version.Arch {
+	if !info.containerdStore || b.settings.platform == nil || b.settings.platform.Architecture == info.version.Arch {
 		return b.runBuild(ctx, job, tag, log)
 	}
 
-	late, cancel := linger(ctx)
+	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
 	copies := map[string]string{}
 	defer func() {
 		for _, id := range copies {
-			_, _ = e.api.ImageRemove(late, id, image.RemoveOptions{}) // one that stays has no tag, so `docker image prune` takes it
+			_, _ = e.api.ImageRemove(graceCtx, id, image.RemoveOptions{}) // one that stays has no tag, so `docker image prune` takes it
 		}
 	}()
 	for i, id := range job.baseIDs {

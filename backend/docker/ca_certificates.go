@@ -35,18 +35,18 @@ func (p *problems) certificates(text string) string {
 	return kept.String()
 }
 
-// trusting returns the files that make a container trust a CA besides its own.
-func (e *engine) trusting(ctx context.Context, id, ca string) ([]node, error) {
-	nodes := []node{fileNode(caFile, ca)}
+// caFiles returns the files that make a container trust a CA besides its own.
+func (e *engine) caFiles(ctx context.Context, id, ca string) ([]archiveEntry, error) {
+	entries := []archiveEntry{fileEntry(caFile, ca)}
 	// Debian's and Alpine's, Red Hat's, and SUSE's.
 	for _, name := range []string{bundleFile, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"} {
-		bundle, target, err := e.read(ctx, id, name)
+		bundle, target, err := e.readFile(ctx, id, name)
 		if err != nil {
 			return nil, err
 		}
 		if bundle != "" {
-			return append(nodes, fileNode(target, bundle+"\n"+ca), fileNode(bundleFile, bundle+"\n"+ca)), nil
+			return append(entries, fileEntry(target, bundle+"\n"+ca), fileEntry(bundleFile, bundle+"\n"+ca)), nil
 		}
 	}
-	return append(nodes, fileNode(bundleFile, ca)), nil
+	return append(entries, fileEntry(bundleFile, ca)), nil
 }

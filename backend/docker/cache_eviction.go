@@ -14,70 +14,70 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
-// trim brings the caches of a worker that has gone within their caps. If there
+// trimCaches brings the caches of a worker that has gone within their caps. If there
 // is no time for that now, it falls to the next worker of those caches.
-func (e *engine) trim(ctx context.Context, w *worker, now bool) error {
-	for name := range w.holding.Copies {
-		e.shelf.note(name, func(c *cacheCopy) {
+func (e *engine) trimCaches(ctx context.Context, w *worker, now bool) error {
+	for name := range w.reserved.Copies {
+		e.caches.update(name, func(c *cacheCopy) {
 			c.measured = false
 			c.unused = false
 		})
 	}
-	if !now || len(w.holding.Copies) == 0 {
+	if !now || len(w.reserved.Copies) == 0 {
 		return nil
 	}
 	if err := e.trimming.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer e.trimming.Release(1)
-	volumes, err := e.copies(ctx, dockerhost.OwnerLabel+"="+w.owner)
+	volumes, err := e.listCopies(ctx, dockerhost.OwnerLabel+"="+w.owner)
 	if err != nil {
 		return err
 	}
 	limits := map[string]int64{}
 	sets := map[string][]*volume.Volume{}
-	for name, limit := range w.holding.Copies {
+	for name, limit := range w.reserved.Copies {
 		limits[setOf(name)] = limit
 	}
 	volumes = slices.DeleteFunc(volumes, func(v *volume.Volume) bool { return limits[setOf(v.Name)] == 0 })
 	for _, v := range volumes {
 		sets[setOf(v.Name)] = append(sets[setOf(v.Name)], v)
 	}
-	faults := []error{e.measure(ctx, gauge{w.owner, w.holding.Image}, e.shelf.rank(volumes))}
+	faults := []error{e.measureCopies(ctx, helperImage{w.owner, w.reserved.Image}, e.caches.warmestFirst(volumes))}
 	for set, members := range sets {
-		for _, name := range overflow(e.shelf.rank(members), limits[set]) {
-			e.shelf.evict(name)
+		for _, name := range overLimit(e.caches.warmestFirst(members), limits[set]) {
+			e.caches.evict(name)
 			faults = append(faults, e.removeCopy(ctx, name))
 		}
 	}
 	return errors.Join(faults...)
 }
 
-// measure runs du on the copies whose size is not known. The engine's own
+// measureCopies runs du on the copies whose size is not known. The engine's own
 // report would walk every volume that it has, and on 20.10 every container too.
-func (e *engine) measure(ctx context.Context, g gauge, copies []cacheCopy) error {
-	q := duQuestion()
+func (e *engine) measureCopies(ctx context.Context, img helperImage, copies []cacheCopy) error {
+	cmd := duCommand()
 	for _, c := range copies {
 		if !c.measured && !c.evicted {
-			q.addVolume(c.name, true)
+			cmd.addVolume(c.name, true)
 		}
 	}
-	if len(q.mounts) == 0 {
+	if len(cmd.mounts) == 0 {
 		return nil
 	}
-	table, err := e.ask(ctx, g, q)
+	table, err := e.runHelper(ctx, img, cmd)
 	if cerrdefs.IsNotFound(err) {
 		return nil // the image has been replaced, and a worker of the new one will measure
 	}
 	if err != nil {
 		return fmt.Errorf("run du, which the image must have: %w", err)
 	}
-	for _, m := range q.mounts {
+	for _, m := range cmd.mounts {
 		size, err := parseDU(table, m.Target)
 		if err != nil {
 			return err
 		}
-		e.shelf.note(m.Source, func(c *cacheCopy) {
+		e.caches.update(m.Source, func(c *cacheCopy) {
 			c.size = size
 			c.measured = true
 		})
@@ -106,7 +106,7 @@ func (b *Backend) DropCaches(ctx context.Context, req backend.DropRequest) (free
 		if free >= req.Free {
 			break
 		}
-		e.shelf.evict(c.name)
+		e.caches.evict(c.name)
 		if err := e.removeCopy(ctx, c.name); err != nil {
 			return freed, err
 		}
@@ -122,18 +122,18 @@ func (b *Backend) DropCaches(ctx context.Context, req backend.DropRequest) (free
 
 // unusedCopies returns an owner's copies that no worker has, warmest first.
 func (e *engine) unusedCopies(ctx context.Context, owner string) ([]cacheCopy, error) {
-	if _, err := e.lastProbe(ctx); err != nil {
+	if _, err := e.cachedInfo(ctx); err != nil {
 		return nil, err
 	}
-	volumes, err := e.copies(ctx, dockerhost.OwnerLabel+"="+owner)
+	volumes, err := e.listCopies(ctx, dockerhost.OwnerLabel+"="+owner)
 	if err != nil || len(volumes) == 0 {
 		return nil, err
 	}
-	taken, err := e.taken(ctx, "")
+	taken, err := e.takenNames(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(e.shelf.rank(volumes), func(c cacheCopy) bool { return taken[c.name] }), nil
+	return slices.DeleteFunc(e.caches.warmestFirst(volumes), func(c cacheCopy) bool { return taken[c.name] }), nil
 }
 
 // removeCopy leaves a copy that any container has.
@@ -145,7 +145,7 @@ func (e *engine) removeCopy(ctx context.Context, name string) error {
 	case err != nil && !cerrdefs.IsNotFound(err):
 		return e.explain("remove the volume "+name, err)
 	}
-	e.shelf.forget(name)
+	e.caches.forget(name)
 	return nil
 }
 
@@ -159,7 +159,7 @@ func (e *engine) pruneCaches(ctx context.Context, req backend.PruneRequest, own 
 		}
 		wanted = append(wanted, layoutIn(own[i].Labels).Caches...)
 	}
-	volumes, err := e.volumes.do(ctx, req.Owner, func() ([]*volume.Volume, error) { return e.copies(ctx, dockerhost.OwnerLabel+"="+req.Owner) })
+	volumes, err := e.volumeListings.do(ctx, req.Owner, func() ([]*volume.Volume, error) { return e.listCopies(ctx, dockerhost.OwnerLabel+"="+req.Owner) })
 	surplus := slices.DeleteFunc(slices.Clone(volumes), func(v *volume.Volume) bool {
 		ofAnotherProfile := req.Profile != "" && v.Labels[dockerhost.ProfileLabel] != req.Profile
 		return ofAnotherProfile || slices.Contains(wanted, v.Labels[cacheLabel])

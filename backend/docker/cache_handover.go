@@ -15,15 +15,15 @@ import (
 
 // chownCopies gives the runner's user every file in the copies that a worker has
 // taken. The image, sudo or a job's container may have left some that are root's.
-func (e *engine) chownCopies(ctx context.Context, req backend.Request, l layout, copies []mount.Mount) error {
-	q := question{
+func (e *engine) chownCopies(ctx context.Context, req backend.Request, l imageLayout, copies []mount.Mount) error {
+	cmd := helperCommand{
 		command: []string{"/bin/sh", "-c", `chown -hR "$@" 2>&1 && echo done`, "pitcrew", l.user()},
 		user:    "0:0", capabilities: []string{"CHOWN", "DAC_OVERRIDE", "FOWNER"},
 	}
 	for _, c := range copies {
-		q.addVolume(c.Source, false)
+		cmd.addVolume(c.Source, false)
 	}
-	answer, err := e.ask(ctx, gauge{req.Owner, req.Image}, q)
+	answer, err := e.runHelper(ctx, helperImage{req.Owner, req.Image}, cmd)
 	if err == nil && answer != "done\n" {
 		err = fmt.Errorf("the image's chown failed, and printed %.200q", answer)
 		e.dropUnusable(ctx, copies)
@@ -43,32 +43,32 @@ func (e *engine) dropUnusable(ctx context.Context, copies []mount.Mount) {
 		return
 	}
 	for _, c := range copies {
-		e.shelf.evict(c.Source)
+		e.caches.evict(c.Source)
 	}
 }
 
 // checkCopies drops the copies of a worker that was, or is about to be, cut off
 // while it may have been writing to them. Until then no other worker gets them.
 func (e *engine) checkCopies(ctx context.Context, w *worker) error {
-	if len(w.holding.Copies) == 0 || w.copiesChecked.Load() {
+	if len(w.reserved.Copies) == 0 || w.copiesChecked.Load() {
 		return nil
 	}
-	whole, err := e.leavesCopiesWhole(ctx, w)
+	intact, err := e.leavesCopiesIntact(ctx, w)
 	if err != nil {
 		return err
 	}
-	if !whole {
-		for name := range w.holding.Copies {
-			e.shelf.evict(name)
+	if !intact {
+		for name := range w.reserved.Copies {
+			e.caches.evict(name)
 		}
 	}
 	w.copiesChecked.Store(true)
 	return e.removeDroppedCopies(ctx, w)
 }
 
-// leavesCopiesWhole fails only if the worker cannot be inspected. One whose sidecar,
+// leavesCopiesIntact fails only if the worker cannot be inspected. One whose sidecar,
 // files or log cannot be read counts as cut off, so that it can still be removed.
-func (e *engine) leavesCopiesWhole(ctx context.Context, w *worker) (bool, error) {
+func (e *engine) leavesCopiesIntact(ctx context.Context, w *worker) (bool, error) {
 	if w.beforeHooks.Load() {
 		return true, nil
 	}
@@ -83,7 +83,7 @@ func (e *engine) leavesCopiesWhole(ctx context.Context, w *worker) (bool, error)
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
-	return err == nil && end.leavesCopiesWhole(), nil
+	return err == nil && end.leavesCopiesIntact(), nil
 }
 
 // A workerEnd is where a worker stood when it ended, or stands as it is about to be killed.
@@ -96,7 +96,7 @@ type workerEnd struct {
 	sawBoot     bool // its log was read from the first line
 }
 
-func (end workerEnd) leavesCopiesWhole() bool {
+func (end workerEnd) leavesCopiesIntact() bool {
 	switch {
 	case end.outOfMemory:
 		return false
@@ -149,7 +149,7 @@ func (e *engine) readLogLines(ctx context.Context, w *worker, end workerEnd, las
 	defer log.Close()
 	// Only a job prints so much that the log's start is rotated away.
 	end.jobStarted = true
-	err = readEntries(log, true, func(line entry) bool {
+	err = readEntries(log, true, func(line logEntry) bool {
 		end.read(line)
 		return true
 	})
@@ -157,7 +157,7 @@ func (e *engine) readLogLines(ctx context.Context, w *worker, end workerEnd, las
 }
 
 // read takes in the next line of a launched worker's log.
-func (end *workerEnd) read(line entry) {
+func (end *workerEnd) read(line logEntry) {
 	_, startsJob := runnerlog.JobStarted(line.text)
 	_, endsJob := runnerlog.JobCompleted(line.text)
 	switch {
@@ -177,8 +177,8 @@ func (end *workerEnd) read(line entry) {
 // removeDroppedCopies removes those of a worker's copies that no other may have, unless a container still does.
 func (e *engine) removeDroppedCopies(ctx context.Context, w *worker) error {
 	var faults []error
-	for name := range w.holding.Copies {
-		if e.shelf.isEvicted(name) {
+	for name := range w.reserved.Copies {
+		if e.caches.isEvicted(name) {
 			faults = append(faults, e.removeCopy(ctx, name))
 		}
 	}

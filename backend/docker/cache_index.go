@@ -9,9 +9,9 @@ import (
 	"github.com/docker/docker/api/types/volume"
 )
 
-// A shelf is what this process has learnt of the copies of caches. A volume's
+// A cacheIndex is what this process has learnt of the copies of caches. A volume's
 // labels cannot change, so a new process starts from the copies' age.
-type shelf struct {
+type cacheIndex struct {
 	mu     sync.Mutex
 	copies map[string]cacheCopy
 }
@@ -34,8 +34,8 @@ func warmer(a, b cacheCopy) int {
 	return cmp.Or(b.used.Compare(a.used), cmp.Compare(b.size, a.size), cmp.Compare(a.created, b.created), cmp.Compare(a.name, b.name))
 }
 
-// overflow returns the copies that do not fit under a cap beside warmer ones, and those that did not before.
-func overflow(warmestFirst []cacheCopy, limit int64) []string {
+// overLimit returns the copies that do not fit under a cap beside warmer ones, and those that did not before.
+func overLimit(warmestFirst []cacheCopy, limit int64) []string {
 	var names []string
 	for _, c := range warmestFirst {
 		if c.evicted || c.size > limit {
@@ -47,8 +47,8 @@ func overflow(warmestFirst []cacheCopy, limit int64) []string {
 	return names
 }
 
-// rank returns what is known of some volumes, warmest first.
-func (s *shelf) rank(volumes []*volume.Volume) []cacheCopy {
+// warmestFirst returns what is known of some volumes, warmest first.
+func (s *cacheIndex) warmestFirst(volumes []*volume.Volume) []cacheCopy {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var copies []cacheCopy
@@ -62,7 +62,7 @@ func (s *shelf) rank(volumes []*volume.Volume) []cacheCopy {
 	return copies
 }
 
-func (s *shelf) note(name string, change func(*cacheCopy)) {
+func (s *cacheIndex) update(name string, change func(*cacheCopy)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.copies == nil {
@@ -73,10 +73,10 @@ func (s *shelf) note(name string, change func(*cacheCopy)) {
 	s.copies[name] = c
 }
 
-// used notes that a worker has run to its end on these copies.
-func (s *shelf) used(h holding) {
+// markUsed notes that a worker has run to its end on these copies.
+func (s *cacheIndex) markUsed(h reservation) {
 	for name := range h.Copies {
-		s.note(name, func(c *cacheCopy) {
+		s.update(name, func(c *cacheCopy) {
 			c.used = time.Now()
 			c.measured = false
 			c.unused = false
@@ -84,19 +84,19 @@ func (s *shelf) used(h holding) {
 	}
 }
 
-// made notes the copies of a holding that were not among the existing ones.
-func (s *shelf) made(h holding, existing []string) {
+// markNew notes the copies of a holding that were not among the existing ones.
+func (s *cacheIndex) markNew(h reservation, existing []string) {
 	for name := range h.Copies {
 		if !slices.Contains(existing, name) {
-			s.note(name, func(c *cacheCopy) { c.unused = true })
+			s.update(name, func(c *cacheCopy) { c.unused = true })
 		}
 	}
 }
 
-// sizeAtRest returns the size that a copy had when its present worker took it.
+// sizeBeforeWorker returns the size that a copy had when its present worker took it.
 // If that is not known, its size now stands for it from here on.
-func (s *shelf) sizeAtRest(name string, now int64) (size int64) {
-	s.note(name, func(c *cacheCopy) {
+func (s *cacheIndex) sizeBeforeWorker(name string, now int64) (size int64) {
+	s.update(name, func(c *cacheCopy) {
 		switch {
 		case c.unused:
 		case c.measured:
@@ -111,17 +111,17 @@ func (s *shelf) sizeAtRest(name string, now int64) (size int64) {
 }
 
 // evict keeps a copy from any more workers.
-func (s *shelf) evict(name string) {
-	s.note(name, func(c *cacheCopy) { c.evicted = true })
+func (s *cacheIndex) evict(name string) {
+	s.update(name, func(c *cacheCopy) { c.evicted = true })
 }
 
-func (s *shelf) isEvicted(name string) bool {
+func (s *cacheIndex) isEvicted(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.copies[name].evicted
 }
 
-func (s *shelf) forget(name string) {
+func (s *cacheIndex) forget(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.copies, name)

@@ -45,11 +45,13 @@ func (p *problems) caches(opts Options) []Cache {
 	return caches
 }
 
-func (c Cache) isSidecars() bool { return c.Name == rootLayersCache || c.Name == rootlessLayersCache }
+func (c Cache) belongsToSidecar() bool {
+	return c.Name == rootLayersCache || c.Name == rootlessLayersCache
+}
 
 // mount takes the first free one of the cache's copies. If there is none, it
 // names a new volume, which the engine makes with the container.
-func (c Cache) mount(req backend.Request, l layout, copies []string, taken map[string]bool) mount.Mount {
+func (c Cache) mount(req backend.Request, l imageLayout, copies []string, taken map[string]bool) mount.Mount {
 	set := "pitcrew-cache-" + digest(labelFormat, req.Owner, req.Spec.Name, req.Scope, c.Name)[:32]
 	name := set + "-" + randomName()
 	if i := slices.IndexFunc(copies, func(name string) bool { return setOf(name) == set && !taken[name] }); i >= 0 {
@@ -66,13 +68,13 @@ func (c Cache) mount(req backend.Request, l layout, copies []string, taken map[s
 func setOf(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }
 
 // usableCopies returns the copies that a worker could write to, warmest first.
-func (e *engine) usableCopies(ctx context.Context, req backend.Request, l layout) ([]string, error) {
-	volumes, err := e.copies(ctx, dockerhost.OwnerLabel+"="+req.Owner, dockerhost.ProfileLabel+"="+req.Spec.Name, cacheUserLabel+"="+l.user())
+func (e *engine) usableCopies(ctx context.Context, req backend.Request, l imageLayout) ([]string, error) {
+	volumes, err := e.listCopies(ctx, dockerhost.OwnerLabel+"="+req.Owner, dockerhost.ProfileLabel+"="+req.Spec.Name, cacheUserLabel+"="+l.user())
 	if err != nil {
 		return nil, err
 	}
 	var names []string
-	for _, c := range e.shelf.rank(volumes) {
+	for _, c := range e.caches.warmestFirst(volumes) {
 		if !c.evicted {
 			names = append(names, c.name)
 		}
@@ -80,8 +82,8 @@ func (e *engine) usableCopies(ctx context.Context, req backend.Request, l layout
 	return names, nil
 }
 
-// copies lists the volumes of caches that have all the labels.
-func (e *engine) copies(ctx context.Context, labels ...string) ([]*volume.Volume, error) {
+// listCopies lists the volumes of caches that have all the labels.
+func (e *engine) listCopies(ctx context.Context, labels ...string) ([]*volume.Volume, error) {
 	args := filters.NewArgs(filters.Arg("label", cacheLabel))
 	for _, label := range labels {
 		args.Add("label", label)

@@ -39,7 +39,7 @@ func findCgroup(root fs.FS, pid int, id string) *cgroup {
 }
 
 // read reports false for a nil cgroup, and for one that has gone or lacks a controller.
-func (g *cgroup) read() (c counters, ok bool) {
+func (g *cgroup) read() (c cgroupCounters, ok bool) {
 	if g == nil {
 		return c, false
 	}

@@ -22,7 +22,7 @@ func TestACgroupOfVersion2IsReadAtTheContainersOwnLevel(t *testing.T) {
 	}
 	now, ok := findCgroup(root, 7, "abc").read()
 	require.True(t, ok)
-	assert.Equal(t, backend.Sample{Memory: 650, Span: 2 * time.Second, CPUs: 1.5, Throttled: 0.25}, now.since(counters{at: now.at.Add(-2 * time.Second)}))
+	assert.Equal(t, backend.Sample{Memory: 650, Span: 2 * time.Second, CPUs: 1.5, Throttled: 0.25}, now.since(cgroupCounters{at: now.at.Add(-2 * time.Second)}))
 
 	assert.Nil(t, findCgroup(root, 7, "def"))
 	assert.Nil(t, findCgroup(root, 8, "abc"))

@@ -20,16 +20,16 @@ type confinement struct{ fingerprint, warnings []string }
 // resolveConfinement readies a pool's network, so that a profile that cannot be confined fails before its first job.
 func (b *Backend) resolveConfinement(ctx context.Context, req backend.ResolveRequest) (confinement, error) {
 	pool := poolID{req.Spec.Name, req.Scope}
-	p, err := b.shape.policyFor(req.Spec, req.Scope)
+	p, err := b.settings.policyFor(req.Spec, req.Scope)
 	if err != nil {
 		return confinement{}, err
 	}
 	if p == nil {
-		return confinement{warnings: b.shape.ignoredAllow(req.Spec.Allow)}, b.engine.forgetPools(ctx, req.Owner, func(id poolID) bool { return id == pool })
+		return confinement{warnings: b.settings.ignoredAllow(req.Spec.Allow)}, b.engine.forgetPools(ctx, req.Owner, func(id poolID) bool { return id == pool })
 	}
 
 	c := confinement{fingerprint: []string{policyLabel, p.label()}}
-	err = b.withNetwork(ctx, req, *p, func(f *firewall, n *ownNetwork) {
+	err = b.withNetwork(ctx, req, *p, func(f *firewall, n *workerNetwork) {
 		f.wanted[pool] = n.bridge
 		c.warnings = f.names.warnings(*p)
 	})
@@ -37,7 +37,7 @@ func (b *Backend) resolveConfinement(ctx context.Context, req backend.ResolveReq
 }
 
 // ignoredAllow warns of a list that has no effect.
-func (s shape) ignoredAllow(entries []string) []string {
+func (s workerSettings) ignoredAllow(entries []string) []string {
 	list, _ := allow.Parse(entries) // it has been checked
 	if s.network == "" || len(list.Entries) == 0 {
 		return nil
@@ -51,18 +51,18 @@ func poolOf(req backend.Request) backend.ResolveRequest {
 }
 
 // confinedNetwork returns the network of a pool's containers, with its rules in force. It is nil if the pool is not confined.
-func (b *Backend) confinedNetwork(ctx context.Context, req backend.ResolveRequest) (n *ownNetwork, err error) {
-	p, err := b.shape.policyFor(req.Spec, req.Scope)
+func (b *Backend) confinedNetwork(ctx context.Context, req backend.ResolveRequest) (n *workerNetwork, err error) {
+	p, err := b.settings.policyFor(req.Spec, req.Scope)
 	if p == nil {
 		return nil, err
 	}
-	err = b.withNetwork(ctx, req, *p, func(_ *firewall, found *ownNetwork) { n = found })
+	err = b.withNetwork(ctx, req, *p, func(_ *firewall, found *workerNetwork) { n = found })
 	return n, err
 }
 
 // CheckConfinement implements [backend.ConfinementChecker]. It reads the rules back from the kernel, with a container of its own.
 func (b *Backend) CheckConfinement(ctx context.Context, req backend.ResolveRequest) error {
-	p, err := b.shape.policyFor(req.Spec, req.Scope)
+	p, err := b.settings.policyFor(req.Spec, req.Scope)
 	if p == nil {
 		return err
 	}
@@ -85,7 +85,7 @@ for hook in input forward; do
 	*) echo "the chain $hook of the table $1 does not hold the network's rules"; exit 1 ;;
 	esac
 done`
-	if err := b.engine.runOnHost(ctx, req.Owner, imageID, script, tableName(req.Owner), allowChain(*n)); err != nil {
+	if err := b.engine.runOnHostNetwork(ctx, req.Owner, imageID, script, tableName(req.Owner), allowChain(*n)); err != nil {
 		return fmt.Errorf("the rules of the network %s are not in force: %w", n.name, err)
 	}
 	return nil
@@ -93,7 +93,7 @@ done`
 
 // withNetwork calls use with the locked firewall and a policy's network, once its rules are in force.
 // If that takes an image with nft, it gets one without the lock, so that a pull holds up no other pool.
-func (b *Backend) withNetwork(ctx context.Context, req backend.ResolveRequest, p policy, use func(*firewall, *ownNetwork)) error {
+func (b *Backend) withNetwork(ctx context.Context, req backend.ResolveRequest, p policy, use func(*firewall, *workerNetwork)) error {
 	f := b.engine.firewallOf(req.Owner)
 	run := func(imageID string) error {
 		checksBefore := f.checksBegun.Load()
@@ -103,7 +103,7 @@ func (b *Backend) withNetwork(ctx context.Context, req backend.ResolveRequest, p
 		defer f.unlock()
 		ctx, cancel := context.WithTimeout(ctx, firewallTimeout)
 		defer cancel()
-		n, err := f.admit(ctx, p, imageID, checksBefore)
+		n, err := f.ensureNetwork(ctx, p, imageID, checksBefore)
 		if err != nil {
 			return err
 		}

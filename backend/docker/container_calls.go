@@ -17,30 +17,30 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 )
 
-func (b *Backend) create(ctx context.Context, name string, config *container.Config, host *container.HostConfig) (id string, err error) {
-	ctx, cancel := linger(ctx)
+func (b *Backend) createContainer(ctx context.Context, name string, config *container.Config, host *container.HostConfig) (id string, err error) {
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	created, err := b.engine.api.ContainerCreate(ctx, config, host, nil, b.shape.platform, name)
+	created, err := b.engine.api.ContainerCreate(ctx, config, host, nil, b.settings.platform, name)
 	if err != nil {
 		return "", b.engine.explainImage("create "+name, err)
 	}
 	return created.ID, nil
 }
 
-func (e *engine) run(ctx context.Context, w *worker) error {
+func (e *engine) startContainer(ctx context.Context, w *worker) error {
 	if err := e.api.ContainerStart(ctx, w.id, container.StartOptions{}); err != nil {
 		return e.explain("start "+w.name, err)
 	}
 	return nil
 }
 
-// runAttached starts a container, and returns a connection that has missed none of its output.
-func (e *engine) runAttached(ctx context.Context, w *worker, input bool) (types.HijackedResponse, error) {
+// startAttached starts a container, and returns a connection that has missed none of its output.
+func (e *engine) startAttached(ctx context.Context, w *worker, input bool) (types.HijackedResponse, error) {
 	conn, err := e.attach(ctx, w, input)
 	if err != nil {
 		return conn, err
 	}
-	err = e.run(ctx, w)
+	err = e.startContainer(ctx, w)
 	if err != nil {
 		conn.Close()
 	}
@@ -86,13 +86,13 @@ func (e *engine) attach(ctx context.Context, w *worker, input bool) (types.Hijac
 
 // runToEnd starts a container, and quotes it if it fails.
 func (e *engine) runToEnd(ctx context.Context, id string) error {
-	w := newWorker(id, "its set-up script")
-	if err := e.run(ctx, w); err != nil {
+	w := newHandle(id, "its set-up script")
+	if err := e.startContainer(ctx, w); err != nil {
 		return err
 	}
 	code, err := e.waitExit(ctx, w)
 	if err == nil && code != 0 {
-		return fmt.Errorf("%s exited with status %d%s", w.name, code, e.lastWords(ctx, w))
+		return fmt.Errorf("%s exited with status %d%s", w.name, code, e.outputTail(ctx, w))
 	}
 	return err
 }
@@ -108,7 +108,7 @@ func (e *engine) inspect(ctx context.Context, w *worker) (*container.State, erro
 	return found.State, nil
 }
 
-func (e *engine) remove(ctx context.Context, id string) error {
+func (e *engine) removeContainer(ctx context.Context, id string) error {
 	err := e.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
 	if cerrdefs.IsConflict(err) { // somebody else is removing it
 		var result container.WaitResponse
@@ -123,8 +123,8 @@ func (e *engine) remove(ctx context.Context, id string) error {
 	return err
 }
 
-// lastWords returns the end of a worker's output as the end of a sentence, or nothing.
-func (e *engine) lastWords(ctx context.Context, w *worker) string {
+// outputTail returns the end of a worker's output as the end of a sentence, or nothing.
+func (e *engine) outputTail(ctx context.Context, w *worker) string {
 	logs, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(runnerlog.TailWindow)})
 	if err != nil {
 		return ""
@@ -133,10 +133,10 @@ func (e *engine) lastWords(ctx context.Context, w *worker) string {
 	var output bytes.Buffer
 	_, _ = stdcopy.StdCopy(&output, &output, logs) // whatever arrived is worth showing
 
-	var said dockerhost.LastWords
+	var tail dockerhost.LastWords
 	for line := range strings.Lines(output.String()) {
 		text, _ := withoutMark(strings.TrimRight(line, " \t\r\n"))
-		said.Add(text)
+		tail.Add(text)
 	}
-	return said.String()
+	return tail.String()
 }

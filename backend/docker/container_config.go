@@ -28,10 +28,10 @@ func shellConfig(image, script string, args []string) *container.Config {
 	}
 }
 
-func (s shape) config(req backend.Request) *container.Config {
-	config := shellConfig(req.Image, workerBody, s.runnerDirs)
+func (s workerSettings) config(req backend.Request) *container.Config {
+	config := shellConfig(req.Image, workerScript, s.runnerDirs)
 	config.Labels = s.labels(req)
-	config.Env = []string{"PITCREW_PREINSTALL=" + req.Spec.Preinstall.Script, "PITCREW_PRERUN=" + req.Spec.Prerun.Script, "PITCREW_GATED=" + flag(s.gated(req.Spec))}
+	config.Env = []string{"PITCREW_PREINSTALL=" + req.Spec.Preinstall.Script, "PITCREW_PRERUN=" + req.Spec.Prerun.Script, "PITCREW_GATED=" + shellFlag(s.waitsForEnv(req.Spec))}
 	runner, _ := s.split(req.Spec.Resources)
 	if cpus := cmp.Or(s.balancedCPUs(req.Spec.Resources), runner.CPUs); cpus > 0 {
 		config.Env = append(config.Env, "PITCREW_CPUS="+strconv.Itoa(int(math.Ceil(cpus))))
@@ -43,19 +43,19 @@ func (s shape) config(req backend.Request) *container.Config {
 	return config
 }
 
-// flag is a truth value as the scripts take it.
-func flag(set bool) string {
+// shellFlag is a truth value as the scripts take it.
+func shellFlag(set bool) string {
 	if set {
 		return "1"
 	}
 	return ""
 }
 
-func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.HostConfig {
+func (s workerSettings) hostConfig(limits profile.Resources, info *engineInfo) *container.HostConfig {
 	config := s.host
 	config.Init = new(true)
 	config.NetworkMode = container.NetworkMode(s.network)
-	config.ShmSize = cmp.Or(s.shmSize, dockerhost.ShmSize(cmp.Or(limits.Memory, can.memory)))
+	config.ShmSize = cmp.Or(s.shmSize, dockerhost.ShmSize(cmp.Or(limits.Memory, info.memory)))
 	// The engine's default driver may be unreadable, and its default mode
 	// lossy. The local driver drops the newline that ends a long line.
 	config.LogConfig = container.LogConfig{Type: "json-file", Config: map[string]string{
@@ -69,15 +69,15 @@ func (s shape) hostConfig(limits profile.Resources, can *abilities) *container.H
 		config.PidsLimit = new(s.pids / 2)
 	}
 	// An engine drops the other limits that it cannot enforce, but refuses this one.
-	if can.limitsCPU {
+	if info.limitsCPU {
 		config.NanoCPUs = nanoCPUs(limits.CPUs)
 	}
 	return &config
 }
 
-// equip adds what a worker has to itself, and what it needs to use its sidecar.
-func (s shape) equip(config *container.Config, host *container.HostConfig, l layout, g grant) {
-	config.Labels[holdsLabel] = asLabel(g.holding)
+// applyAllocation adds what a worker has to itself, and what it needs to use its sidecar.
+func (s workerSettings) applyAllocation(config *container.Config, host *container.HostConfig, l imageLayout, g allocation) {
+	config.Labels[reservationLabel] = asLabel(g.reserved)
 	host.Devices = slices.Concat(host.Devices, g.devices)
 	host.DeviceRequests = g.gpus
 	host.Mounts = slices.Concat(host.Mounts, g.mounts)

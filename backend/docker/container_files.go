@@ -15,20 +15,20 @@ import (
 	"github.com/docker/docker/api/types/container"
 )
 
-// A node is a file, folder or link to put in a container. Its name is an absolute path.
-type node struct {
+// A archiveEntry is a file, folder or link to put in a container. Its name is an absolute path.
+type archiveEntry struct {
 	tar.Header
 	content string
 }
 
-func fileNode(name, content string) node {
-	return node{tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: 0o644}, content}
+func fileEntry(name, content string) archiveEntry {
+	return archiveEntry{tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: 0o644}, content}
 }
 
-func (e *engine) write(ctx context.Context, id string, nodes []node) error {
+func (e *engine) writeFiles(ctx context.Context, id string, entries []archiveEntry) error {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
-	for _, file := range nodes {
+	for _, file := range entries {
 		file.Name = strings.TrimPrefix(file.Name, "/")
 		file.Size = int64(len(file.content))
 		file.ModTime = time.Now()
@@ -45,8 +45,8 @@ func (e *engine) write(ctx context.Context, id string, nodes []node) error {
 	return e.api.CopyToContainer(ctx, id, "/", &archive, container.CopyToContainerOptions{})
 }
 
-// follow returns where a path in a container leads, and whether it exists.
-func (e *engine) follow(ctx context.Context, id, name string) (target string, exists bool, err error) {
+// resolveLink returns where a path in a container leads, and whether it exists.
+func (e *engine) resolveLink(ctx context.Context, id, name string) (target string, exists bool, err error) {
 	stat, err := e.api.ContainerStatPath(ctx, id, name)
 	if cerrdefs.IsNotFound(err) {
 		return name, false, nil
@@ -54,10 +54,10 @@ func (e *engine) follow(ctx context.Context, id, name string) (target string, ex
 	return cmp.Or(stat.LinkTarget, name), err == nil, err
 }
 
-// read returns the text of a container's file, which is empty if there is none, and where its name leads.
-func (e *engine) read(ctx context.Context, id, name string) (text, target string, err error) {
+// readFile returns the text of a container's file, which is empty if there is none, and where its name leads.
+func (e *engine) readFile(ctx context.Context, id, name string) (text, target string, err error) {
 	const maxSize = 16 << 20
-	target, exists, err := e.follow(ctx, id, name)
+	target, exists, err := e.resolveLink(ctx, id, name)
 	if !exists {
 		return "", target, err
 	}
@@ -82,7 +82,7 @@ func (e *engine) read(ctx context.Context, id, name string) (text, target string
 
 // copyFolder gives a container what another has at the same path, which may be a link there.
 func (e *engine) copyFolder(ctx context.Context, fromID, toID, dir string) error {
-	target, _, err := e.follow(ctx, fromID, dir)
+	target, _, err := e.resolveLink(ctx, fromID, dir)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (e *engine) copyFolder(ctx context.Context, fromID, toID, dir string) error
 		return err
 	}
 	defer archive.Close()
-	if err := e.write(ctx, toID, []node{{Header: tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o755}}}); err != nil {
+	if err := e.writeFiles(ctx, toID, []archiveEntry{{Header: tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o755}}}); err != nil {
 		return err
 	}
 	return e.api.CopyToContainer(ctx, toID, dir, archive, container.CopyToContainerOptions{})

@@ -10,7 +10,7 @@ import (
 // and afterwards brings the worker's caches within their caps.
 func (b *Backend) Destroy(ctx context.Context, name string) error {
 	e := b.engine
-	w, err := e.find(ctx, name)
+	w, err := e.findWorker(ctx, name)
 	if isGone(err) {
 		return nil
 	}
@@ -18,39 +18,39 @@ func (b *Backend) Destroy(ctx context.Context, name string) error {
 		return err
 	}
 	// A live worker goes at once, as a job may be waiting for its room.
-	unhurried := w.exited.Load()
+	hasExited := w.exited.Load()
 	if err := e.checkCopies(ctx, w); err != nil {
 		return err
 	}
-	if err := e.dismantle(ctx, w, unhurried); err != nil {
+	if err := e.removeContainers(ctx, w, hasExited); err != nil {
 		return err
 	}
 	if err := e.removeDroppedCopies(ctx, w); err != nil {
 		return err
 	}
 	e.workers.forget(w)
-	e.meter.stirred.Store(true)
-	if err := e.trim(ctx, w, unhurried); err != nil {
+	e.disk.changed.Store(true)
+	if err := e.trimCaches(ctx, w, hasExited); err != nil {
 		return e.explain("hold the caches of "+name+" to their max_size", err)
 	}
 	return nil
 }
 
-// dismantle removes the sidecar first, so that a worker stays in the listing until all of it has gone.
-func (e *engine) dismantle(ctx context.Context, w *worker, giveWay bool) error {
-	if giveWay {
-		leave, err := e.gate.removal(ctx)
+// removeContainers removes the sidecar first, so that a worker stays in the listing until all of it has gone.
+func (e *engine) removeContainers(ctx context.Context, w *worker, afterStarts bool) error {
+	if afterStarts {
+		leave, err := e.pacer.removal(ctx)
 		if err != nil {
 			return err
 		}
 		defer leave()
 	}
-	parts, err := e.parts(ctx, w)
+	parts, err := e.containersOf(ctx, w)
 	if err != nil {
 		return err
 	}
 	for _, part := range slices.Backward(parts) {
-		if err := e.remove(ctx, part.id); err != nil {
+		if err := e.removeContainer(ctx, part.id); err != nil {
 			return e.explain("remove "+part.name, err)
 		}
 	}

@@ -17,14 +17,14 @@ var (
 	gpuSyntax    = regexp.MustCompile(`^(\d+(:\d+)?|(GPU|MIG)-[\w/-]+)$`)
 )
 
-// A pool is a list of lots, of which each worker gets one.
-type pool struct {
-	key  string
-	lots []lot
+// A devicePool is a list of lots, of which each worker gets one.
+type devicePool struct {
+	key    string
+	groups []deviceGroup
 }
 
-// A lot is the devices or GPUs of one entry in a pool.
-type lot struct {
+// A deviceGroup is the devices or GPUs of one entry in a pool.
+type deviceGroup struct {
 	names   []string // what they are known by across profiles
 	devices []container.DeviceMapping
 	gpus    []container.DeviceRequest
@@ -42,20 +42,20 @@ func (p *problems) device(key, text string) container.DeviceMapping {
 	return device
 }
 
-func (p *problems) pools(opts Options) []pool {
-	devices := pool{key: "docker.device_pool"}
-	gpus := pool{key: "docker.gpus"}
+func (p *problems) devicePools(opts Options) []devicePool {
+	devices := devicePool{key: "docker.device_pool"}
+	gpus := devicePool{key: "docker.gpus"}
 	for _, entry := range opts.DevicePool {
-		var l lot
+		var l deviceGroup
 		for text := range strings.SplitSeq(entry, ",") {
 			device := p.device(devices.key, strings.TrimSpace(text))
 			l.names = append(l.names, device.PathOnHost)
 			l.devices = append(l.devices, device)
 		}
-		devices.lots = append(devices.lots, l)
+		devices.groups = append(devices.groups, l)
 	}
 	for _, entry := range opts.GPUs {
-		var l lot
+		var l deviceGroup
 		request := container.DeviceRequest{Driver: "nvidia", Capabilities: [][]string{{"gpu"}}}
 		for id := range strings.SplitSeq(entry, ",") {
 			id = strings.TrimSpace(id)
@@ -64,17 +64,17 @@ func (p *problems) pools(opts Options) []pool {
 			request.DeviceIDs = append(request.DeviceIDs, id)
 		}
 		l.gpus = []container.DeviceRequest{request}
-		gpus.lots = append(gpus.lots, l)
+		gpus.groups = append(gpus.groups, l)
 	}
-	return slices.DeleteFunc([]pool{devices, gpus}, func(p pool) bool { return len(p.lots) == 0 })
+	return slices.DeleteFunc([]devicePool{devices, gpus}, func(p devicePool) bool { return len(p.groups) == 0 })
 }
 
-// free returns the first lot of which nothing is taken.
-func (p pool) free(taken map[string]bool) (lot, bool) {
-	for _, l := range p.lots {
+// firstFree returns the first lot of which nothing is taken.
+func (p devicePool) firstFree(taken map[string]bool) (deviceGroup, bool) {
+	for _, l := range p.groups {
 		if !slices.ContainsFunc(l.names, func(name string) bool { return taken[name] }) {
 			return l, true
 		}
 	}
-	return lot{}, false
+	return deviceGroup{}, false
 }

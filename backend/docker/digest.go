@@ -14,8 +14,8 @@ func digest(parts ...string) string {
 
 func shortDigest(text string) string { return digest(text)[:16] }
 
-// code is a digest in five letters and digits.
-func code(parts ...string) string {
+// shortCode is a digest in five letters and digits.
+func shortCode(parts ...string) string {
 	sum := sha256.Sum256([]byte(digest(parts...)))
 	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:5])
 }

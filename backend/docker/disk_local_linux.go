@@ -15,10 +15,10 @@ import (
 // findLocalRoot returns nil unless the process behind an engine's socket is a
 // dockerd in this mount namespace. A Unix socket alone proves nothing: it may
 // lead to a VM or another host, or be mounted into this process's container.
-func findLocalRoot(ctx context.Context, host string, can *abilities) *localRoot {
+func findLocalRoot(ctx context.Context, host string, info *engineInfo) *localRoot {
 	socket, isUnix := strings.CutPrefix(host, "unix://")
 	hostname, _ := os.Hostname()
-	if !isUnix || can.rootDir == "" || can.hostname != hostname {
+	if !isUnix || info.rootDir == "" || info.hostname != hostname {
 		return nil
 	}
 	pid := listenerOf(ctx, socket)
@@ -30,7 +30,7 @@ func findLocalRoot(ctx context.Context, host string, can *abilities) *localRoot 
 	if !sharesMounts(pid) {
 		return nil
 	}
-	return &localRoot{can.rootDir, func() bool { return sharesMounts(pid) }}
+	return &localRoot{info.rootDir, func() bool { return sharesMounts(pid) }}
 }
 
 // listenerOf returns the process that opened a socket, or 0 if this one cannot see it.
@@ -74,16 +74,16 @@ func firstLine(name string) string {
 }
 
 // space measures the root folder and its volumes, which may be on a disk of their own.
-func (r *localRoot) space() (space, error) {
+func (r *localRoot) space() (freeSpace, error) {
 	free, err := freeAt(r.dir)
 	if err != nil {
-		return space{}, err
+		return freeSpace{}, err
 	}
 	volumes, err := freeAt(filepath.Join(r.dir, "volumes"))
 	if err != nil { // only root may look inside the root folder
 		volumes = free
 	}
-	return space{layers: free, volumes: volumes}, nil
+	return freeSpace{layers: free, volumes: volumes}, nil
 }
 
 func freeAt(dir string) (int64, error) {

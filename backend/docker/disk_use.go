@@ -19,8 +19,8 @@ var _ backend.UsageMeter = (*Backend)(nil)
 // Host returns the engine's address.
 func (b *Backend) Host() string { return b.engine.host }
 
-// A store is one place in which a worker's writes end up.
-type store struct {
+// A writeLocation is one place in which a worker's writes end up.
+type writeLocation struct {
 	// dir is its folder on the engine's host. Empty means that the engine does not say.
 	dir string
 	// layerOf is a container's id if the store is its writable layer, and volume is a volume's name. A log has neither.
@@ -34,18 +34,18 @@ type store struct {
 // image. If that fails, as it does on a full disk, it goes by the engine's own slower report.
 func (b *Backend) DiskUse(ctx context.Context, name string) (backend.DiskUse, error) {
 	e := b.engine
-	w, err := e.find(ctx, name)
+	w, err := e.findWorker(ctx, name)
 	if err != nil {
 		return backend.DiskUse{}, err
 	}
-	stores, image, err := e.storesOf(ctx, w)
+	locations, image, err := e.writeLocations(ctx, w)
 	if err != nil {
 		return backend.DiskUse{}, err
 	}
-	sizes, duErr := e.runDU(ctx, gauge{w.owner, image}, stores)
+	sizes, duErr := e.runDU(ctx, helperImage{w.owner, image}, locations)
 	volumes := sync.OnceValues(func() (map[string]int64, error) { return e.volumeSizes(ctx) })
-	use := backend.DiskUse{Disk: e.meter.fullerDisk()}
-	for _, s := range stores {
+	use := backend.DiskUse{Disk: e.disk.fullerDisk()}
+	for _, s := range locations {
 		size, measured := sizes[s]
 		if !measured {
 			size, err = e.reportedSize(ctx, s, volumes)
@@ -53,12 +53,12 @@ func (b *Backend) DiskUse(ctx context.Context, name string) (backend.DiskUse, er
 		if err != nil {
 			return backend.DiskUse{}, e.explainWorker("measure the files of", name, errors.Join(duErr, err))
 		}
-		use = s.addTo(use, e.added(w, s, size))
+		use = s.addTo(use, e.bytesAdded(w, s, size))
 	}
 	return use, nil
 }
 
-func (s store) addTo(use backend.DiskUse, bytes int64) backend.DiskUse {
+func (s writeLocation) addTo(use backend.DiskUse, bytes int64) backend.DiskUse {
 	use.Written += bytes
 	if use.Disk != "" && use.Disk != s.disk {
 		use.Elsewhere += bytes
@@ -66,9 +66,9 @@ func (s store) addTo(use backend.DiskUse, bytes int64) backend.DiskUse {
 	return use
 }
 
-// storesOf returns where a worker writes, and its image.
-func (e *engine) storesOf(ctx context.Context, w *worker) (stores []store, image string, err error) {
-	parts, err := e.parts(ctx, w)
+// writeLocations returns where a worker writes, and its image.
+func (e *engine) writeLocations(ctx context.Context, w *worker) (locations []writeLocation, image string, err error) {
+	parts, err := e.containersOf(ctx, w)
 	if err != nil {
 		return nil, "", err
 	}
@@ -80,41 +80,41 @@ func (e *engine) storesOf(ctx context.Context, w *worker) (stores []store, image
 		if part == w {
 			image = found.Image
 		}
-		layer := store{dir: found.GraphDriver.Data["UpperDir"], layerOf: part.id, disk: layerDisk}
-		stores = append(stores, layer)
+		layer := writeLocation{dir: found.GraphDriver.Data["UpperDir"], layerOf: part.id, disk: layerDisk}
+		locations = append(locations, layer)
 		logDisk := layerDisk
 		if layer.dir == "" { // containerd keeps the layers, and the engine the logs and volumes
 			logDisk = volumeDisk
 		}
 		if found.LogPath != "" {
-			stores = append(stores, store{dir: path.Dir(found.LogPath), disk: logDisk})
+			locations = append(locations, writeLocation{dir: path.Dir(found.LogPath), disk: logDisk})
 		}
 		for _, m := range found.Mounts {
-			s := store{dir: m.Source, volume: m.Name, disk: volumeDisk}
-			if m.Type == mount.TypeVolume && !slices.Contains(stores, s) { // a sidecar shares the runner's
-				stores = append(stores, s)
+			s := writeLocation{dir: m.Source, volume: m.Name, disk: volumeDisk}
+			if m.Type == mount.TypeVolume && !slices.Contains(locations, s) { // a sidecar shares the runner's
+				locations = append(locations, s)
 			}
 		}
 	}
-	return stores, image, nil
+	return locations, image, nil
 }
 
 // runDU measures the stores whose folders are known. It counts blocks, where the engine would count a sparse file's holes too.
 // It mounts a volume by its folder, as a volume that is mounted by name could not be removed with its worker.
-func (e *engine) runDU(ctx context.Context, g gauge, stores []store) (map[store]int64, error) {
-	q := duQuestion()
-	targets := map[store]string{}
-	for i, s := range stores {
+func (e *engine) runDU(ctx context.Context, img helperImage, locations []writeLocation) (map[writeLocation]int64, error) {
+	cmd := duCommand()
+	targets := map[writeLocation]string{}
+	for i, s := range locations {
 		if s.dir == "" {
 			continue
 		}
 		targets[s] = path.Join(markerDir, "store-"+strconv.Itoa(i))
-		q.addFolder(mount.Mount{
+		cmd.addFolder(mount.Mount{
 			Type: mount.TypeBind, Source: s.dir, Target: targets[s], ReadOnly: true, BindOptions: &mount.BindOptions{NonRecursive: true},
 		})
 	}
-	sizes := map[store]int64{}
-	table, err := e.ask(ctx, g, q)
+	sizes := map[writeLocation]int64{}
+	table, err := e.runHelper(ctx, img, cmd)
 	if err != nil {
 		return sizes, err
 	}
@@ -129,7 +129,7 @@ func (e *engine) runDU(ctx context.Context, g gauge, stores []store) (map[store]
 }
 
 // reportedSize asks the engine for a store's size, which needs no room on its disk. It does not report on logs.
-func (e *engine) reportedSize(ctx context.Context, s store, volumes func() (map[string]int64, error)) (int64, error) {
+func (e *engine) reportedSize(ctx context.Context, s writeLocation, volumes func() (map[string]int64, error)) (int64, error) {
 	switch {
 	case s.layerOf != "":
 		found, _, err := e.api.ContainerInspectWithRaw(ctx, s.layerOf, true)
@@ -146,7 +146,7 @@ func (e *engine) reportedSize(ctx context.Context, s store, volumes func() (map[
 
 // volumeSizes has the engine walk every volume that it has. Docker 20.10 refuses two such calls at once.
 func (e *engine) volumeSizes(ctx context.Context) (map[string]int64, error) {
-	return e.meter.reports.do(ctx, "", func() (map[string]int64, error) {
+	return e.disk.sizeCalls.do(ctx, "", func() (map[string]int64, error) {
 		report, err := e.api.DiskUsage(ctx, types.DiskUsageOptions{Types: []types.DiskUsageObject{types.VolumeObject}})
 		sizes := map[string]int64{}
 		for _, v := range report.Volumes {
@@ -158,10 +158,10 @@ func (e *engine) volumeSizes(ctx context.Context) (map[string]int64, error) {
 	})
 }
 
-// added returns how much of a store's size is a worker's doing.
-func (e *engine) added(w *worker, s store, size int64) int64 {
-	if _, isCopy := w.holding.Copies[s.volume]; !isCopy {
+// bytesAdded returns how much of a store's size is a worker's doing.
+func (e *engine) bytesAdded(w *worker, s writeLocation, size int64) int64 {
+	if _, isCopy := w.reserved.Copies[s.volume]; !isCopy {
 		return size
 	}
-	return max(size-e.shelf.sizeAtRest(s.volume, size), 0)
+	return max(size-e.caches.sizeBeforeWorker(s.volume, size), 0)
 }

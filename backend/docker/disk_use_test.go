@@ -11,14 +11,14 @@ import (
 
 func TestAJobIsNotChargedForWhatADestroyedWorkerLeftInANewCache(t *testing.T) {
 	e := &engine{}
-	cache := store{volume: "cache"}
-	w := &worker{holding: holding{Copies: map[string]int64{cache.volume: 1 << 30}}}
-	e.shelf.made(w.holding, nil)
-	assert.EqualValues(t, 5000, e.added(w, cache, 5000))
+	cache := writeLocation{volume: "cache"}
+	w := &worker{reserved: reservation{Copies: map[string]int64{cache.volume: 1 << 30}}}
+	e.caches.markNew(w.reserved, nil)
+	assert.EqualValues(t, 5000, e.bytesAdded(w, cache, 5000))
 
-	require.NoError(t, e.trim(t.Context(), w, false)) // as Destroy does, though Wait has not returned
-	assert.Zero(t, e.added(w, cache, 5000))
-	assert.EqualValues(t, 300, e.added(w, cache, 5300))
+	require.NoError(t, e.trimCaches(t.Context(), w, false)) // as Destroy does, though Wait has not returned
+	assert.Zero(t, e.bytesAdded(w, cache, 5000))
+	assert.EqualValues(t, 300, e.bytesAdded(w, cache, 5300))
 }
 
 func TestWritesToTheRoomierDiskAreToldApart(t *testing.T) {
@@ -29,7 +29,7 @@ func TestWritesToTheRoomierDiskAreToldApart(t *testing.T) {
 	} {
 		free, err := parseFree(table)
 		require.NoError(t, err)
-		use := store{disk: layerDisk}.addTo(backend.DiskUse{Disk: free.fuller()}, 1)
-		assert.Equal(t, want, store{disk: volumeDisk}.addTo(use, 10), table)
+		use := writeLocation{disk: layerDisk}.addTo(backend.DiskUse{Disk: free.fuller()}, 1)
+		assert.Equal(t, want, writeLocation{disk: volumeDisk}.addTo(use, 10), table)
 	}
 }

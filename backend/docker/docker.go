@@ -25,8 +25,8 @@ const DefaultImage = "ghcr.io/actions/actions-runner:latest"
 
 // Backend runs workers on one engine. It is safe for concurrent use.
 type Backend struct {
-	engine *engine
-	shape  shape
+	engine   *engine
+	settings workerSettings
 }
 
 var (
@@ -52,20 +52,20 @@ func New(opts Options) (*Backend, error) {
 // With returns a backend with other worker options. It shares b's connection,
 // and its limit on concurrent starts. Host is ignored.
 func (b *Backend) With(opts Options) (*Backend, error) {
-	shape, problems := shapeOf(opts)
-	if err := errors.Join(append(problems, shape.exposures(b.engine.host, "")...)...); err != nil {
+	settings, problems := settingsOf(opts)
+	if err := errors.Join(append(problems, settings.checkMounts(b.engine.host, "")...)...); err != nil {
 		return nil, err
 	}
-	return &Backend{b.engine, shape}, nil
+	return &Backend{b.engine, settings}, nil
 }
 
 // Size returns the engine's CPUs and memory. On Docker Desktop and Colima those are its VM's.
 func (b *Backend) Size(ctx context.Context) (profile.Quantities, error) {
-	can, err := b.engine.probe(ctx)
+	info, err := b.engine.fetchInfo(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return profile.Quantities{profile.CPUs: float64(can.cpus), profile.Memory: float64(can.memory)}, nil
+	return profile.Quantities{profile.CPUs: float64(info.cpus), profile.Memory: float64(info.memory)}, nil
 }
 
 // Close drops the idle connections to the engine, and removes a firewall's container

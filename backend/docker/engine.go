@@ -27,31 +27,31 @@ const hostKey = "docker.host"
 
 // engine is what the backends on one connection share.
 type engine struct {
-	api     *client.Client
-	host    string
-	gate    gate
-	workers roster
-	meter   meter
-	ledger  ledger
-	shelf   shelf
-	sources dockerhost.Sources
+	api         *client.Client
+	host        string
+	pacer       pacer
+	workers     workerTable
+	disk        diskState
+	allocations pendingAllocations
+	caches      cacheIndex
+	sources     dockerhost.Sources
 
-	abilities atomic.Pointer[abilities] // nil until the engine has answered
-	probes    flights[*abilities]
-	pulls     flights[pinned]
-	reads     flights[buildInputs]
-	builds    flights[string]
-	commits   flights[workerImage]
-	taggings  flights[struct{}]
-	listings  flights[[]image.Summary]
-	volumes   flights[[]*volume.Volume]
-	checks    flights[struct{}]
+	lastInfo        atomic.Pointer[engineInfo] // nil until the engine has answered
+	infoCalls       sharedCalls[*engineInfo]
+	pulls           sharedCalls[pinnedImage]
+	dockerfileReads sharedCalls[buildInputs]
+	builds          sharedCalls[string]
+	commits         sharedCalls[workerImage]
+	taggings        sharedCalls[struct{}]
+	imageListings   sharedCalls[[]image.Summary]
+	volumeListings  sharedCalls[[]*volume.Volume]
+	verifications   sharedCalls[struct{}]
 
-	id      string   // tells this process's scratch containers from those of a crashed one
-	swept   sync.Map // the owners who have none of the latter
-	claims  sync.Map // the set of each *claim that is not yet in a tag
-	layouts sync.Map // each worker image's layout, by its id
-	pruning *semaphore.Weighted
+	id             string   // tells this process's scratch containers from those of a crashed one
+	scratchCleaned sync.Map // the owners who have none of the latter
+	pendingTags    sync.Map // the set of each *claim that is not yet in a tag
+	layouts        sync.Map // each worker image's layout, by its id
+	pruning        *semaphore.Weighted
 
 	firewalls sync.Map // each owner's *firewall
 	hasNft    sync.Map // whether an image has nft, by its id
@@ -81,10 +81,10 @@ func (e *engine) explainWorker(verb, name string, err error) error {
 	return e.explain(verb+" "+name, err)
 }
 
-// linger returns a context that ends a while after ctx. The engine finishes a
+// withGrace returns a context that ends a while after ctx. The engine finishes a
 // create whose caller has gone, so giving up at once would leave a container
 // that appears after its clean-up.
-func linger(ctx context.Context) (context.Context, context.CancelFunc) {
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	return timing.Linger(ctx, 10*time.Second)
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// abilities is what an engine has, and which limits it enforces.
-type abilities struct {
+// engineInfo is what an engine has, and which limits it enforces.
+type engineInfo struct {
 	version  types.Version
 	hostname string
 	cpus     int
@@ -35,9 +35,9 @@ type abilities struct {
 	rootDir  string // where its containers' files are. Empty if it does not tell
 }
 
-// probe asks the engine for its abilities, which change when the VM that it runs in is resized.
-func (e *engine) probe(ctx context.Context) (*abilities, error) {
-	return e.probes.do(ctx, "", func() (*abilities, error) {
+// fetchInfo asks the engine for its abilities, which change when the VM that it runs in is resized.
+func (e *engine) fetchInfo(ctx context.Context) (*engineInfo, error) {
+	return e.infoCalls.do(ctx, "", func() (*engineInfo, error) {
 		// Callers with less patience than this one share the call.
 		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
@@ -49,7 +49,7 @@ func (e *engine) probe(ctx context.Context) (*abilities, error) {
 		if err != nil {
 			return nil, err
 		}
-		can := &abilities{
+		info := &engineInfo{
 			version:         version,
 			containerdStore: dockerhost.UsesContainerdStore(system),
 			hasCgroups:      system.CgroupDriver != "none",
@@ -66,18 +66,18 @@ func (e *engine) probe(ctx context.Context) (*abilities, error) {
 			dataRoot:        system.DockerRootDir,
 		}
 		// The containerd image store keeps them in containerd's folder, which may be on another disk.
-		if !can.containerdStore {
-			can.rootDir = system.DockerRootDir
+		if !info.containerdStore {
+			info.rootDir = system.DockerRootDir
 		}
-		e.gate.resize(can.cpus)
-		e.abilities.Store(can)
-		return can, nil
+		e.pacer.resize(info.cpus)
+		e.lastInfo.Store(info)
+		return info, nil
 	})
 }
 
 // version says what the engine is, and refuses Podman. It asks again only when the engine's version number has changed.
 func (e *engine) version(ctx context.Context, number string) (types.Version, error) {
-	if last := e.abilities.Load(); last != nil && last.version.Version == number {
+	if last := e.lastInfo.Load(); last != nil && last.version.Version == number {
 		return last.version, nil
 	}
 	version, err := e.api.ServerVersion(ctx)
@@ -85,64 +85,64 @@ func (e *engine) version(ctx context.Context, number string) (types.Version, err
 		return version, e.explain("query the Docker engine", err)
 	}
 	if err := dockerhost.RefusePodman(version, e.host, hostKey); err != nil {
-		e.abilities.Store(nil) // so that lastProbe refuses too
+		e.lastInfo.Store(nil) // so that cachedInfo refuses too
 		return version, err
 	}
 	return version, nil
 }
 
-// lastProbe is probe without the call, if there has been one. It precedes every
+// cachedInfo is probe without the call, if there has been one. It precedes every
 // other call, as the client reads its API version unlocked while it negotiates it.
-func (e *engine) lastProbe(ctx context.Context) (*abilities, error) {
-	if can := e.abilities.Load(); can != nil {
-		return can, nil
+func (e *engine) cachedInfo(ctx context.Context) (*engineInfo, error) {
+	if info := e.lastInfo.Load(); info != nil {
+		return info, nil
 	}
-	return e.probe(ctx)
+	return e.fetchInfo(ctx)
 }
 
-// refusal says why the engine could create no worker with these limits.
-func (can *abilities) refusal(limits profile.Resources) error {
+// checkLimits says why the engine could create no worker with these limits.
+func (info *engineInfo) checkLimits(limits profile.Resources) error {
 	switch {
-	case !can.runsLinux:
+	case !info.runsLinux:
 		return fmt.Errorf("the Docker engine does not run Linux containers: switch it to them")
-	case limits.CPUs > float64(can.cpus):
-		return fmt.Errorf("resources.cpus is %v, and the Docker engine has %d: lower it, or give the engine more CPUs", limits.CPUs, can.cpus)
+	case limits.CPUs > float64(info.cpus):
+		return fmt.Errorf("resources.cpus is %v, and the Docker engine has %d: lower it, or give the engine more CPUs", limits.CPUs, info.cpus)
 	}
 	return dockerhost.CheckLimits(limits)
 }
 
-// unfit says why the engine could create no worker of this shape.
-func (can *abilities) unfit(limits profile.Resources, s shape) error {
+// checkSettings says why the engine could create no worker of this shape.
+func (info *engineInfo) checkSettings(limits profile.Resources, s workerSettings) error {
 	// A name with dots is that of a containerd shim, which the engine need not list.
-	if name := s.host.Runtime; name != "" && !strings.Contains(name, ".") && !slices.Contains(can.runtimes, name) {
-		return fmt.Errorf("docker.runtime is %q, and the Docker engine has %s: add it to the engine's daemon.json", name, strings.Join(can.runtimes, ", "))
+	if name := s.host.Runtime; name != "" && !strings.Contains(name, ".") && !slices.Contains(info.runtimes, name) {
+		return fmt.Errorf("docker.runtime is %q, and the Docker engine has %s: add it to the engine's daemon.json", name, strings.Join(info.runtimes, ", "))
 	}
 	if s.sidecar == nil {
 		return nil
 	}
-	if cpus := s.sidecar.resources.CPUs; cpus > float64(can.cpus) {
-		return fmt.Errorf("docker.sidecar.resources.cpus is %v, and the Docker engine has %d: lower it", cpus, can.cpus)
+	if cpus := s.sidecar.resources.CPUs; cpus > float64(info.cpus) {
+		return fmt.Errorf("docker.sidecar.resources.cpus is %v, and the Docker engine has %d: lower it", cpus, info.cpus)
 	}
 	return dockerhost.CheckSplit(limits, s.sidecar.resources)
 }
 
-// ignored returns a warning for each limit that the engine will not enforce.
-func (can *abilities) ignored(limits profile.Resources, s shape) []string {
+// ignoredLimits returns a warning for each limit that the engine will not enforce.
+func (info *engineInfo) ignoredLimits(limits profile.Resources, s workerSettings) []string {
 	var warnings []string
 	warnIf := func(ignored bool, limit, controller string) {
 		if ignored {
 			warnings = append(warnings, fmt.Sprintf("the Docker engine ignores %s: give it the %s cgroup controller", limit, controller))
 		}
 	}
-	warnIf(limits.CPUs > 0 && !can.limitsCPU, "resources.cpus", "cpu")
-	warnIf(limits.Memory > 0 && !can.limitsMemory, "resources.memory", "memory")
-	warnIf(limits.Memory > 0 && can.limitsMemory && !can.limitsSwap, "swap when it enforces resources.memory", "swap accounting of the memory")
-	warnIf(s.pids > 0 && !can.limitsPIDs, "docker.pids", "pids")
+	warnIf(limits.CPUs > 0 && !info.limitsCPU, "resources.cpus", "cpu")
+	warnIf(limits.Memory > 0 && !info.limitsMemory, "resources.memory", "memory")
+	warnIf(limits.Memory > 0 && info.limitsMemory && !info.limitsSwap, "swap when it enforces resources.memory", "swap accounting of the memory")
+	warnIf(s.pids > 0 && !info.limitsPIDs, "docker.pids", "pids")
 	return warnings
 }
 
 // lacksCgroups is true of a rootless engine on cgroup v1, or without systemd.
 func (e *engine) lacksCgroups() bool {
-	can := e.abilities.Load()
-	return can != nil && !can.hasCgroups
+	info := e.lastInfo.Load()
+	return info != nil && !info.hasCgroups
 }

@@ -87,9 +87,9 @@ func (p Proxy) variables() map[string]profile.Secret {
 	return env
 }
 
-// frameEnv returns the line that hands variables to receive.sh: a group of shell
+// encodeEnv returns the line that hands variables to receive.sh: a group of shell
 // commands, escaped for printf %b so that only printable ASCII meets the shell's read.
-func frameEnv(env map[string]profile.Secret) string {
+func encodeEnv(env map[string]profile.Secret) string {
 	var line strings.Builder
 	line.WriteString("\n{ :")
 	for _, name := range slices.Sorted(maps.Keys(env)) {

@@ -21,9 +21,9 @@ const firewallTimeout = 2 * time.Minute
 // A firewall is what this process knows of an owner's networks and their one table. The
 // engine holds the truth, as doctor and init act for the same owner from other processes.
 type firewall struct {
-	engine *engine
-	owner  string
-	since  time.Time
+	engine  *engine
+	owner   string
+	started time.Time
 	// checksBegun numbers the checks that the rules are in force.
 	checksBegun atomic.Int64
 
@@ -33,13 +33,13 @@ type firewall struct {
 	wanted map[poolID]string
 	// joined holds the time when a container was last sent to each bridge.
 	joined map[string]time.Time
-	names  answers
+	names  lookupResults
 	// loaded is the id of the container that was last seen to have loaded its rules.
 	loaded string
 	// image is the id of that container's image.
 	image string
-	// kept is the id of the last container that this process made or maintained. Close may remove it.
-	kept string
+	// managed is the id of the last container that this process made or maintained. Close may remove it.
+	managed string
 	// maintained is the time of the last upkeep.
 	maintained time.Time
 	// passed is the last check, if it passed and nothing has been changed since.
@@ -49,7 +49,7 @@ type firewall struct {
 // A passedCheck found the rules of these networks in force.
 type passedCheck struct {
 	number   int64
-	networks networks
+	networks networkList
 }
 
 // A poolID is a profile at a scope.
@@ -57,7 +57,7 @@ type poolID struct{ profile, scope string }
 
 func (e *engine) firewallOf(owner string) *firewall {
 	known, _ := e.firewalls.LoadOrStore(owner, &firewall{
-		engine: e, owner: owner, since: time.Now(), lock: semaphore.NewWeighted(1),
+		engine: e, owner: owner, started: time.Now(), lock: semaphore.NewWeighted(1),
 		wanted: map[poolID]string{}, joined: map[string]time.Time{},
 	})
 	return known.(*firewall)
@@ -78,12 +78,12 @@ func (f *firewall) unlock() { f.lock.Release(1) }
 // errNeedsImage means that something must be made, and no image with nft was given.
 var errNeedsImage = errors.New("no image with nft is on the engine")
 
-// admit returns a policy's network once its rules are in force. That takes two
+// ensureNetwork returns a policy's network once its rules are in force. That takes two
 // calls if nothing has changed. Otherwise it needs an imageID.
 //
 // Callers that wait for the lock together share one check. checksBefore is how many had begun
 // when the caller arrived. It trusts none of those, as the rules may have gone since.
-func (f *firewall) admit(ctx context.Context, p policy, imageID string, checksBefore int64) (*ownNetwork, error) {
+func (f *firewall) ensureNetwork(ctx context.Context, p policy, imageID string, checksBefore int64) (*workerNetwork, error) {
 	if n := f.passed.networks.find(p); n != nil && f.passed.number > checksBefore {
 		f.joined[n.bridge] = time.Now()
 		return n, nil
@@ -105,7 +105,7 @@ func (f *firewall) admit(ctx context.Context, p policy, imageID string, checksBe
 	}
 	n := all.find(p)
 	f.joined[n.bridge] = time.Now()
-	if err := f.enforce(ctx, all, imageID); err != nil {
+	if err := f.ensureRules(ctx, all, imageID); err != nil {
 		return nil, err
 	}
 	f.passed = passedCheck{number, all}
@@ -113,18 +113,18 @@ func (f *firewall) admit(ctx context.Context, p policy, imageID string, checksBe
 }
 
 // rules looks up any name that is new.
-func (f *firewall) rules(ctx context.Context, all networks) ruleset {
+func (f *firewall) rules(ctx context.Context, all networkList) ruleset {
 	f.names = f.names.updated(ctx, all.own, false)
-	opened := map[string][]opening{}
+	opened := map[string][]allowRule{}
 	for _, n := range all.own {
-		opened[n.bridge] = openings(n.policy, f.names.addresses(n.policy, all.gateway))
+		opened[n.bridge] = allowRules(n.policy, f.names.addresses(n.policy, all.gateway))
 	}
 	return rulesFor(all, opened)
 }
 
-// enforce returns once the owner's container runs, and has loaded the rules of all the owner's networks.
+// ensureRules returns once the owner's container runs, and has loaded the rules of all the owner's networks.
 // The old rules stay in force until the new ones replace them.
-func (f *firewall) enforce(ctx context.Context, all networks, imageID string) error {
+func (f *firewall) ensureRules(ctx context.Context, all networkList, imageID string) error {
 	const attempts = 5
 	var lastErr error
 	for attempt := range attempts {
@@ -137,8 +137,8 @@ func (f *firewall) enforce(ctx context.Context, all networks, imageID string) er
 			return nil
 		}
 		lastErr = f.engine.awaitRules(ctx, f.owner, c)
-		if lastErr != nil && f.stillHas(ctx, c) {
-			return errors.Join(lastErr, f.engine.remove(ctx, c.id))
+		if lastErr != nil && f.stillNamed(ctx, c) {
+			return errors.Join(lastErr, f.engine.removeContainer(ctx, c.id))
 		}
 		// Another process may have replaced the container meanwhile, or added a network that these rules shut.
 		latest, err := f.engine.listNetworks(ctx, f.owner)
@@ -155,7 +155,7 @@ func (f *firewall) enforce(ctx context.Context, all networks, imageID string) er
 	return errors.Join(errors.New("another process keeps changing "+firewallName(f.owner)), lastErr)
 }
 
-func (f *firewall) stillHas(ctx context.Context, c firewallContainer) bool {
+func (f *firewall) stillNamed(ctx context.Context, c firewallContainer) bool {
 	now, err := f.engine.inspectFirewall(ctx, f.owner)
 	return err != nil || (c.id != "" && now.id == c.id && !now.removing())
 }
@@ -179,7 +179,7 @@ func (f *firewall) containerFor(ctx context.Context, rules ruleset, imageID stri
 		return c, false, err
 	}
 	c, err = e.inspectFirewall(ctx, f.owner)
-	f.kept = c.id
+	f.managed = c.id
 	return c, true, err
 }
 
@@ -189,13 +189,13 @@ func (f *firewall) recreate(ctx context.Context, stopped firewallContainer, rule
 	e := f.engine
 	name := firewallName(f.owner)
 	if stopped.id != "" {
-		if err := e.remove(ctx, stopped.id); err != nil {
+		if err := e.removeContainer(ctx, stopped.id); err != nil {
 			return e.explain("remove "+name, err)
 		}
 	}
-	late, cancel := linger(ctx)
+	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
-	_, err := e.createFirewall(late, name, f.owner, imageID, rules)
+	_, err := e.createFirewall(graceCtx, name, f.owner, imageID, rules)
 	if cerrdefs.IsConflict(err) {
 		return nil
 	}
@@ -203,7 +203,7 @@ func (f *firewall) recreate(ctx context.Context, stopped firewallContainer, rule
 }
 
 // knownImage returns the id of an image that has served this firewall and is still on the engine, or "".
-func (f *firewall) knownImage(ctx context.Context, all networks, c firewallContainer) string {
+func (f *firewall) knownImage(ctx context.Context, all networkList, c firewallContainer) string {
 	if c.id != "" {
 		return c.image
 	}
@@ -220,7 +220,7 @@ func (f *firewall) knownImage(ctx context.Context, all networks, c firewallConta
 }
 
 // unused reports whether no pool of this process wants a network, and no worker is on its way there.
-func (f *firewall) unused(n ownNetwork, now time.Time) bool {
+func (f *firewall) unused(n workerNetwork, now time.Time) bool {
 	const grace = 30 * time.Second
 	joined, isKnown := f.joined[n.bridge]
 	switch {
@@ -230,13 +230,13 @@ func (f *firewall) unused(n ownNetwork, now time.Time) bool {
 		return now.Sub(joined) > grace
 	}
 	// A newer one is another process's, and at first not every pool has said what it wants.
-	return n.created.Before(f.since) && now.Sub(f.since) > grace
+	return n.created.Before(f.started) && now.Sub(f.started) > grace
 }
 
 // removeNetworks removes those that chosen picks and that no container is on. It returns the rest.
-func (f *firewall) removeNetworks(ctx context.Context, all networks, chosen func(ownNetwork) bool) (networks, error) {
+func (f *firewall) removeNetworks(ctx context.Context, all networkList, chosen func(workerNetwork) bool) (networkList, error) {
 	var faults []error
-	all.own = slices.DeleteFunc(slices.Clone(all.own), func(n ownNetwork) bool {
+	all.own = slices.DeleteFunc(slices.Clone(all.own), func(n workerNetwork) bool {
 		if !chosen(n) {
 			return false
 		}

@@ -37,7 +37,7 @@ func (c firewallContainer) running() bool { return c.status == container.StateRu
 
 func (c firewallContainer) removing() bool { return c.status == container.StateRemoving }
 
-func firewallName(owner string) string { return "pitcrew-firewall-" + code(owner) }
+func firewallName(owner string) string { return "pitcrew-firewall-" + shortCode(owner) }
 
 // inspectFirewall returns the zero value if the owner has no such container.
 func (e *engine) inspectFirewall(ctx context.Context, owner string) (firewallContainer, error) {
@@ -82,9 +82,9 @@ func (e *engine) createFirewall(ctx context.Context, name, owner, imageID string
 
 // awaitRules starts a container that has not been started, and returns once it has loaded its rules.
 func (e *engine) awaitRules(ctx context.Context, owner string, c firewallContainer) error {
-	w := newWorker(c.id, firewallName(owner))
+	w := newHandle(c.id, firewallName(owner))
 	if !c.running() {
-		if err := e.run(ctx, w); err != nil {
+		if err := e.startContainer(ctx, w); err != nil {
 			return err
 		}
 	}
@@ -100,28 +100,28 @@ func (e *engine) awaitRules(ctx context.Context, owner string, c firewallContain
 	case err != nil:
 		return e.explain("read the output of "+w.name, err)
 	}
-	return fmt.Errorf("%s did not load its rules%s", w.name, e.lastWords(ctx, w))
+	return fmt.Errorf("%s did not load its rules%s", w.name, e.outputTail(ctx, w))
 }
 
-// runOnHost runs shell text once, where it can use nft on the host's firewall.
-func (e *engine) runOnHost(ctx context.Context, owner, imageID, script string, args ...string) (err error) {
+// runOnHostNetwork runs shell text once, where it can use nft on the host's firewall.
+func (e *engine) runOnHostNetwork(ctx context.Context, owner, imageID, script string, args ...string) (err error) {
 	config, host := firewallConfig(imageID, script, args)
 	name := e.scratchName(owner)
-	late, cancel := linger(ctx)
+	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
 	// By name, as a create whose answer is lost may have succeeded.
-	defer func() { err = errors.Join(err, e.remove(late, name)) }()
-	created, err := e.api.ContainerCreate(late, config, host, nil, nil, name)
+	defer func() { err = errors.Join(err, e.removeContainer(graceCtx, name)) }()
+	created, err := e.api.ContainerCreate(graceCtx, config, host, nil, nil, name)
 	if err != nil {
 		return e.explain("run nft", err)
 	}
-	w := newWorker(created.ID, "nft")
-	if err := e.run(ctx, w); err != nil {
+	w := newHandle(created.ID, "nft")
+	if err := e.startContainer(ctx, w); err != nil {
 		return err
 	}
 	status, err := e.waitExit(ctx, w)
 	if err == nil && status != 0 {
-		return fmt.Errorf("nft exited with status %d%s", status, e.lastWords(ctx, w))
+		return fmt.Errorf("nft exited with status %d%s", status, e.outputTail(ctx, w))
 	}
 	return err
 }

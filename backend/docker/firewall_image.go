@@ -17,13 +17,13 @@ const DefaultFirewallImage = "docker.io/library/debian:trixie-slim"
 func (b *Backend) firewallImage(ctx context.Context, req backend.ResolveRequest) (string, error) {
 	// It is for the engine's own platform, and apt reaches its mirrors as it does for packages.
 	native := *b
-	native.shape.platform = nil
-	native.shape.packages = []string{"nftables"}
+	native.settings.platform = nil
+	native.settings.packages = []string{"nftables"}
 	// It reads nothing but PitCrew's rules, so a copy that works is kept.
 	req.Refresh = false
 
-	name := b.shape.firewallImage
-	base, err := native.pin(ctx, name, req)
+	name := b.settings.firewallImage
+	base, err := native.pinImage(ctx, name, req)
 	if err != nil {
 		return "", fmt.Errorf("docker.firewall_image: %w", err)
 	}

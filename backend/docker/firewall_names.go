@@ -21,18 +21,18 @@ const (
 	addressLife = time.Hour
 )
 
-// A query is a name, and the servers to ask for it, joined by spaces. None means this host's.
-type query struct{ name, servers string }
+// A nameQuery is a name, and the servers to ask for it, joined by spaces. None means this host's.
+type nameQuery struct{ name, servers string }
 
-// An answer is what lookups of a name have found.
-type answer struct {
+// An lookupResult is what lookups of a name have found.
+type lookupResult struct {
 	seen map[netip.Addr]time.Time // when each address was last given
 	err  error                    // why the last lookup found none
 }
 
 // after takes in a lookup. A failure closes nothing, unless it says that the name is gone.
-func (a answer) after(found []netip.Addr, err error, now time.Time) answer {
-	next := answer{seen: map[netip.Addr]time.Time{}, err: err}
+func (a lookupResult) after(found []netip.Addr, err error, now time.Time) lookupResult {
+	next := lookupResult{seen: map[netip.Addr]time.Time{}, err: err}
 	maps.Copy(next.seen, a.seen)
 	failure, isDNSError := errors.AsType[*net.DNSError](err)
 	nameIsGone := isDNSError && failure.IsNotFound
@@ -52,14 +52,14 @@ func (a answer) after(found []netip.Addr, err error, now time.Time) answer {
 	return next
 }
 
-// answers are the addresses of the names in an owner's policies.
-type answers map[query]answer
+// lookupResults are the addresses of the names in an owner's policies.
+type lookupResults map[nameQuery]lookupResult
 
 // queries returns the names that only a name server can tell.
-func (p policy) queries() []query {
-	var all []query
+func (p policy) queries() []nameQuery {
+	var all []nameQuery
 	for _, entry := range p.entries() {
-		q := query{entry.Name, strings.Join(p.DNS, " ")}
+		q := nameQuery{entry.Name, strings.Join(p.DNS, " ")}
 		if entry.NeedsLookup() && p.Hosts[entry.Name] == "" && !slices.Contains(all, q) {
 			all = append(all, q)
 		}
@@ -68,9 +68,9 @@ func (p policy) queries() []query {
 }
 
 // updated returns the answers that the networks need. It looks up those that it lacks, or with again all.
-func (known answers) updated(ctx context.Context, own []ownNetwork, again bool) answers {
-	next := answers{}
-	var due []query
+func (known lookupResults) updated(ctx context.Context, own []workerNetwork, again bool) lookupResults {
+	next := lookupResults{}
+	var due []nameQuery
 	for _, n := range own {
 		for _, q := range n.policy.queries() {
 			last, has := known[q]
@@ -83,7 +83,7 @@ func (known answers) updated(ctx context.Context, own []ownNetwork, again bool) 
 
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	results := make([]answer, len(due))
+	results := make([]lookupResult, len(due))
 	var lookups errgroup.Group
 	lookups.SetLimit(32)
 	for i, q := range due {
@@ -100,7 +100,7 @@ func (known answers) updated(ctx context.Context, own []ownNetwork, again bool) 
 	return next
 }
 
-func (q query) lookUp(ctx context.Context) (found []netip.Addr, err error) {
+func (q nameQuery) lookUp(ctx context.Context) (found []netip.Addr, err error) {
 	if q.servers == "" {
 		return net.DefaultResolver.LookupNetIP(ctx, "ip4", q.name)
 	}
@@ -109,8 +109,8 @@ func (q query) lookUp(ctx context.Context) (found []netip.Addr, err error) {
 		resolver := net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, network, net.JoinHostPort(server, "53"))
 		}}
-		turn, cancel := context.WithTimeout(ctx, lookupTimeout/time.Duration(len(servers)))
-		found, err = resolver.LookupNetIP(turn, "ip4", q.name)
+		attempt, cancel := context.WithTimeout(ctx, lookupTimeout/time.Duration(len(servers)))
+		found, err = resolver.LookupNetIP(attempt, "ip4", q.name)
 		cancel()
 		if err == nil {
 			break
@@ -120,7 +120,7 @@ func (q query) lookUp(ctx context.Context) (found []netip.Addr, err error) {
 }
 
 // addresses returns those of a policy's names, sorted. Gateway is what host-gateway stands for.
-func (known answers) addresses(p policy, gateway string) map[string][]netip.Addr {
+func (known lookupResults) addresses(p policy, gateway string) map[string][]netip.Addr {
 	byName := map[string][]netip.Addr{}
 	for _, q := range p.queries() {
 		byName[q.name] = slices.SortedFunc(maps.Keys(known[q].seen), netip.Addr.Compare)
@@ -137,7 +137,7 @@ func (known answers) addresses(p policy, gateway string) map[string][]netip.Addr
 }
 
 // warnings names what a policy allows in vain.
-func (known answers) warnings(p policy) []string {
+func (known lookupResults) warnings(p policy) []string {
 	var warnings []string
 	for _, q := range p.queries() {
 		if a := known[q]; len(a.seen) == 0 {

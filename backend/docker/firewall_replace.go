@@ -14,25 +14,25 @@ import (
 // while the new one starts. Whichever remains then repairs any flush in that moment.
 func (f *firewall) replace(ctx context.Context, old firewallContainer, rules ruleset, imageID string) error {
 	e := f.engine
-	late, cancel := linger(ctx)
+	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
 
 	// Under a scratch name, it is removed by the next process if this one dies.
 	spareName := e.scratchName(f.owner)
-	id, err := e.createFirewall(late, spareName, f.owner, imageID, rules)
+	id, err := e.createFirewall(graceCtx, spareName, f.owner, imageID, rules)
 	if err != nil {
-		return errors.Join(err, e.remove(late, spareName))
+		return errors.Join(err, e.removeContainer(graceCtx, spareName))
 	}
 
 	err = f.takeOver(ctx, old, id)
 	if err == nil {
-		f.kept = id
-		return e.remove(late, old.id)
+		f.managed = id
+		return e.removeContainer(graceCtx, old.id)
 	}
-	if f.takenByAnother(late, old.id, id) {
+	if f.takenByAnother(graceCtx, old.id, id) {
 		err = nil // the caller checks that container's rules
 	}
-	return errors.Join(err, e.remove(late, id), f.reinstate(late, old))
+	return errors.Join(err, e.removeContainer(graceCtx, id), f.reinstate(graceCtx, old))
 }
 
 // takeOver gives the old container's name to a new one, and returns once that has loaded its rules.
@@ -41,18 +41,18 @@ func (f *firewall) takeOver(ctx context.Context, old firewallContainer, id strin
 	e := f.engine
 	name := firewallName(f.owner)
 	// A call that is cut short could take effect after it has been undone.
-	late, cancel := linger(ctx)
+	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
 
-	err := e.api.ContainerPause(late, old.id)
+	err := e.api.ContainerPause(graceCtx, old.id)
 	if err == nil {
-		err = e.api.ContainerRename(late, old.id, e.scratchName(f.owner))
+		err = e.api.ContainerRename(graceCtx, old.id, e.scratchName(f.owner))
 	}
 	if err != nil { // as on an engine without cgroups, which cannot pause
-		err = e.remove(late, old.id)
+		err = e.removeContainer(graceCtx, old.id)
 	}
 	if err == nil {
-		err = e.api.ContainerRename(late, id, name)
+		err = e.api.ContainerRename(graceCtx, id, name)
 	}
 	if err != nil {
 		return e.explain("replace "+name, err)
@@ -86,7 +86,7 @@ func (f *firewall) reinstate(ctx context.Context, old firewallContainer) error {
 		err = e.api.ContainerUnpause(ctx, old.id)
 	}
 	if err != nil {
-		return e.remove(ctx, old.id)
+		return e.removeContainer(ctx, old.id)
 	}
 	return nil
 }

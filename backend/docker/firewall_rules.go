@@ -18,14 +18,14 @@ const (
 )
 
 // tableName is that of an owner's table, in the family inet.
-func tableName(owner string) string { return "pitcrew_" + code(owner) }
+func tableName(owner string) string { return "pitcrew_" + shortCode(owner) }
 
-// An opening is a match in nft's words, and what it is for.
-type opening struct{ match, reason string }
+// An allowRule is a match in nft's words, and what it is for.
+type allowRule struct{ match, reason string }
 
-// openings returns what a policy opens. Addresses holds those of the names that it has.
-func openings(p policy, addresses map[string][]netip.Addr) []opening {
-	var all []opening
+// allowRules returns what a policy opens. Addresses holds those of the names that it has.
+func allowRules(p policy, addresses map[string][]netip.Addr) []allowRule {
+	var all []allowRule
 	for _, entry := range p.entries() {
 		var match string
 		switch {
@@ -38,7 +38,7 @@ func openings(p policy, addresses map[string][]netip.Addr) []opening {
 		default:
 			continue
 		}
-		all = append(all, opening{match + onPort(entry.Port), entry.String()})
+		all = append(all, allowRule{match + onPort(entry.Port), entry.String()})
 	}
 	return all
 }
@@ -89,8 +89,8 @@ func (r *ruleset) chain(name string, rules ...string) {
 
 // rulesFor returns the table that confines an owner's networks. Opened holds the openings of
 // each, by its bridge. A bridge of the owner's that is not among them reaches nothing.
-func rulesFor(all networks, opened map[string][]opening) ruleset {
-	ours := fmt.Sprintf(`"%s%s*"`, bridgePrefix, code(all.owner))
+func rulesFor(all networkList, opened map[string][]allowRule) ruleset {
+	ours := fmt.Sprintf(`"%s%s*"`, bridgePrefix, shortCode(all.owner))
 	// The priorities put each chain ahead of Docker's.
 	input := []string{"type filter hook input priority -10; policy accept;"}
 	forward := []string{
@@ -107,7 +107,7 @@ func rulesFor(all networks, opened map[string][]opening) ruleset {
 		from := fmt.Sprintf("iifname %q", n.bridge)
 		open := opened[n.bridge]
 		if match := nameServers(n.policy); match != "" {
-			open = append([]opening{{match, "DNS"}}, open...)
+			open = append([]allowRule{{match, "DNS"}}, open...)
 		}
 		var allowed []string
 		for _, o := range open {
@@ -129,6 +129,6 @@ func rulesFor(all networks, opened map[string][]opening) ruleset {
 	return append(r, "}")
 }
 
-func allowChain(n ownNetwork) string { return "allow_" + n.bridge }
+func allowChain(n workerNetwork) string { return "allow_" + n.bridge }
 
 func (r ruleset) digest() string { return digest(append([]string{firewallScript}, r...)...) }

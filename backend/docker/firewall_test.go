@@ -27,7 +27,7 @@ import (
 
 func TestAnAddressStaysOpenForAnHourAfterItsNameLastHadIt(t *testing.T) {
 	first, second := netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("10.0.0.2")
-	var a answer
+	var a lookupResult
 	var now time.Time
 	for _, step := range []struct {
 		after time.Duration
@@ -80,7 +80,7 @@ func confinedOnSlowEngine(t *testing.T) (*Backend, *slowFirewallEngine) {
 	t.Helper()
 	fake := &slowFirewallEngine{network: network.Summary{
 		Labels:  map[string]string{firewallLabel: "owner", policyLabel: policy{}.label()},
-		Options: map[string]string{bridgeNameOption: networks{owner: "owner"}.bridgeFor(policy{})},
+		Options: map[string]string{bridgeNameOption: networkList{owner: "owner"}.bridgeFor(policy{})},
 		IPAM:    network.IPAM{Config: []network.IPAMConfig{{Subnet: "172.30.0.0/16"}}},
 	}}
 	api, err := client.NewClientWithOpts(client.WithHTTPClient(&http.Client{Transport: fake}))
@@ -138,16 +138,16 @@ func TestAStartTrustsNoCheckThatBeganBeforeIt(t *testing.T) {
 func TestHostGatewayStandsForTheDefaultBridgesAddress(t *testing.T) {
 	p := policy{Allow: []string{"host.docker.internal:5432"}, Hosts: map[string]string{"host.docker.internal": "host-gateway"}}
 	assert.Empty(t, p.queries())
-	assert.Equal(t, []opening{{"ip daddr { 172.17.0.1 } meta l4proto { tcp, udp } th dport 5432", p.Allow[0]}}, openings(p, answers{}.addresses(p, "172.17.0.1")))
+	assert.Equal(t, []allowRule{{"ip daddr { 172.17.0.1 } meta l4proto { tcp, udp } th dport 5432", p.Allow[0]}}, allowRules(p, lookupResults{}.addresses(p, "172.17.0.1")))
 }
 
 func TestANetworkIsUnusedOnlyIfNoPoolOrOtherProcessMayWantIt(t *testing.T) {
 	began := time.Now()
 	earlier, later := began.Add(-time.Hour), began.Add(time.Minute)
 	f := &firewall{
-		since:  began,
-		wanted: map[poolID]string{{profile: "a"}: "wanted"},
-		joined: map[string]time.Time{"wanted": began, "superseded": began, "just joined": later},
+		started: began,
+		wanted:  map[poolID]string{{profile: "a"}: "wanted"},
+		joined:  map[string]time.Time{"wanted": began, "superseded": began, "just joined": later},
 	}
 	for _, c := range []struct {
 		bridge       string
@@ -161,6 +161,6 @@ func TestANetworkIsUnusedOnlyIfNoPoolOrOtherProcessMayWantIt(t *testing.T) {
 		{"an earlier process's, at the start", earlier, began, false},
 		{"another process's", later, later, false},
 	} {
-		assert.Equal(t, c.want, f.unused(ownNetwork{bridge: c.bridge, created: c.created}, c.now), c.bridge)
+		assert.Equal(t, c.want, f.unused(workerNetwork{bridge: c.bridge, created: c.created}, c.now), c.bridge)
 	}
 }

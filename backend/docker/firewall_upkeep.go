@@ -60,7 +60,7 @@ func (f *firewall) maintain(ctx context.Context, now time.Time) error {
 	if imageID == "" {
 		return errNeedsImage
 	}
-	all, removeErr := f.removeNetworks(ctx, all, func(n ownNetwork) bool { return f.unused(n, now) })
+	all, removeErr := f.removeNetworks(ctx, all, func(n workerNetwork) bool { return f.unused(n, now) })
 	if len(all.own) == 0 {
 		return errors.Join(removeErr, f.unload(ctx, c, imageID))
 	}
@@ -69,9 +69,9 @@ func (f *firewall) maintain(ctx context.Context, now time.Time) error {
 	if c.running() && now.Sub(c.started) > firewallLife {
 		replaceErr = f.replace(ctx, c, f.rules(ctx, all), imageID)
 	}
-	err = f.enforce(ctx, all, imageID)
+	err = f.ensureRules(ctx, all, imageID)
 	if err == nil {
-		f.kept = f.loaded
+		f.managed = f.loaded
 	}
 	return errors.Join(removeErr, replaceErr, err)
 }
@@ -79,12 +79,12 @@ func (f *firewall) maintain(ctx context.Context, now time.Time) error {
 // unload removes the container and the table of an owner who has no network left.
 func (f *firewall) unload(ctx context.Context, c firewallContainer, imageID string) error {
 	if c.id != "" {
-		if err := f.engine.remove(ctx, c.id); err != nil {
+		if err := f.engine.removeContainer(ctx, c.id); err != nil {
 			return f.engine.explain("remove "+firewallName(f.owner), err)
 		}
 	}
 	// To add it first makes it no error that it has gone.
-	if err := f.engine.runOnHost(ctx, f.owner, imageID, `nft "add table inet $1; delete table inet $1"`, tableName(f.owner)); err != nil {
+	if err := f.engine.runOnHostNetwork(ctx, f.owner, imageID, `nft "add table inet $1; delete table inet $1"`, tableName(f.owner)); err != nil {
 		return f.engine.explain("delete the nftables table "+tableName(f.owner), err)
 	}
 	// Another process may have made a network meanwhile, and loaded its rules too early.
@@ -92,7 +92,7 @@ func (f *firewall) unload(ctx context.Context, c firewallContainer, imageID stri
 	if err != nil || len(all.own) == 0 {
 		return err
 	}
-	return f.enforce(ctx, all, imageID)
+	return f.ensureRules(ctx, all, imageID)
 }
 
 // forgetPools lets the networks of some of an owner's pools go, once they are empty.
@@ -141,7 +141,7 @@ func (b *Backend) pruneNetworks(ctx context.Context, req backend.PruneRequest) e
 			return e.explain("delete the nftables table "+tableName(req.Owner), err)
 		}
 	}
-	left, err := f.removeNetworks(ctx, all, func(ownNetwork) bool { return true })
+	left, err := f.removeNetworks(ctx, all, func(workerNetwork) bool { return true })
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func (b *Backend) pruneNetworks(ctx context.Context, req backend.PruneRequest) e
 	for _, n := range all.own {
 		images = append(images, n.firewallImage)
 	}
-	return e.releaseImages(ctx, req, images)
+	return e.removeUnusedImages(ctx, req, images)
 }
 
 // closeFirewalls removes the containers that this process made or maintained, where no worker needs them.
@@ -169,8 +169,8 @@ func (e *engine) closeFirewalls() {
 		if err != nil {
 			return
 		}
-		if f.kept != "" && !f.mayHaveWorkers(ctx) {
-			_ = e.remove(ctx, f.kept)
+		if f.managed != "" && !f.mayHaveWorkers(ctx) {
+			_ = e.removeContainer(ctx, f.managed)
 		}
 		f.unlock()
 	}

@@ -17,14 +17,14 @@ func TestLabelsOfFormat1AreRead(t *testing.T) {
 	var labels map[string]string
 	require.NoError(t, json.Unmarshal(sample, &labels))
 
-	require.True(t, marked(labels, "/builds.w1"))
+	require.True(t, isWorker(labels, "/builds.w1"))
 	require.NoError(t, dockerhost.CheckFormat(labelFormat, "container", labels))
 	assert.Equal(t, map[string]string{"spec": "0123abcd"}, dockerhost.Metadata(labels))
-	w := new(roster).add("id", labels)
+	w := new(workerTable).add("id", labels)
 	assert.Equal(t, "acme-1", w.owner)
-	assert.True(t, w.paired)
+	assert.True(t, w.hasSidecar)
 	assert.True(t, w.preinstalled.Load())
-	assert.Equal(t, holding{Devices: []string{"/dev/kvm"}, Copies: map[string]int64{"copy": 1024}, Image: "base"}, w.holding)
+	assert.Equal(t, reservation{Devices: []string{"/dev/kvm"}, Copies: map[string]int64{"copy": 1024}, Image: "base"}, w.reserved)
 
 	labels["pitcrew.format"] = "2"
 	require.ErrorContains(t, dockerhost.CheckFormat(labelFormat, "container", labels), "from a newer PitCrew")
@@ -33,5 +33,5 @@ func TestLabelsOfFormat1AreRead(t *testing.T) {
 func TestACursorOfFormat1IsRead(t *testing.T) {
 	got, err := parseCursor("1:1767323045000000006:2:512")
 	require.NoError(t, err)
-	assert.Equal(t, cursor{stamp: 1767323045000000006, count: 2, weight: 512}, got)
+	assert.Equal(t, cursor{stamp: 1767323045000000006, count: 2, storedSize: 512}, got)
 }

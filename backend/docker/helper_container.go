@@ -14,67 +14,67 @@ import (
 	"github.com/docker/docker/pkg/stdcopy"
 )
 
-// A question is a command that measures something.
-type question struct {
+// A helperCommand is a command that measures something.
+type helperCommand struct {
 	command      []string
 	user         string
 	capabilities []string
 	mounts       []mount.Mount
 }
 
-// duQuestion measures the folders that are added to it.
-func duQuestion() question {
-	return question{command: []string{"du", "-sk"}, user: "0:0", capabilities: []string{"DAC_OVERRIDE"}}
+// duCommand measures the folders that are added to it.
+func duCommand() helperCommand {
+	return helperCommand{command: []string{"du", "-sk"}, user: "0:0", capabilities: []string{"DAC_OVERRIDE"}}
 }
 
 // addFolder mounts a folder, and adds its path to the command's arguments.
-func (q *question) addFolder(m mount.Mount) {
-	q.command = append(q.command, m.Target)
-	q.mounts = append(q.mounts, m)
+func (cmd *helperCommand) addFolder(m mount.Mount) {
+	cmd.command = append(cmd.command, m.Target)
+	cmd.mounts = append(cmd.mounts, m)
 }
 
 // addVolume is addFolder for a named volume.
-func (q *question) addVolume(name string, readOnly bool) {
-	q.addFolder(mount.Mount{
+func (cmd *helperCommand) addVolume(name string, readOnly bool) {
+	cmd.addFolder(mount.Mount{
 		Type: mount.TypeVolume, Source: name, Target: path.Join(markerDir, name),
 		ReadOnly: readOnly, VolumeOptions: &mount.VolumeOptions{NoCopy: true},
 	})
 }
 
-// ask returns the output of a command, in a container that can do nothing else. Should
+// runHelper returns the output of a command, in a container that can do nothing else. Should
 // this process die, the engine removes one that has started, and sweep one that has not.
-func (e *engine) ask(ctx context.Context, g gauge, q question) (answer string, err error) {
+func (e *engine) runHelper(ctx context.Context, img helperImage, cmd helperCommand) (answer string, err error) {
 	const maxAnswer = 1 << 20
-	late, cancel := linger(ctx)
+	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
 
-	name := e.scratchName(g.owner)
-	created, err := e.api.ContainerCreate(late, &container.Config{
-		Image: g.image, Entrypoint: q.command, User: q.user, WorkingDir: "/",
+	name := e.scratchName(img.owner)
+	created, err := e.api.ContainerCreate(graceCtx, &container.Config{
+		Image: img.id, Entrypoint: cmd.command, User: cmd.user, WorkingDir: "/",
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 	}, &container.HostConfig{
-		AutoRemove: true, NetworkMode: "none", CapDrop: []string{"ALL"}, CapAdd: q.capabilities, SecurityOpt: []string{"no-new-privileges"},
-		LogConfig: container.LogConfig{Type: "none"}, Mounts: q.mounts,
+		AutoRemove: true, NetworkMode: "none", CapDrop: []string{"ALL"}, CapAdd: cmd.capabilities, SecurityOpt: []string{"no-new-privileges"},
+		LogConfig: container.LogConfig{Type: "none"}, Mounts: cmd.mounts,
 		Resources: container.Resources{Memory: 256 << 20, PidsLimit: new(int64(32))},
 	}, nil, nil, name)
 	if err != nil {
 		// By name, as a create whose answer is lost may have succeeded.
-		return "", errors.Join(err, e.remove(late, name))
+		return "", errors.Join(err, e.removeContainer(graceCtx, name))
 	}
 	// The engine denies knowing a container shortly before its own removal of it
 	// is complete. Only a wait that began earlier learns when that is.
-	removed, unheard := e.api.ContainerWait(late, created.ID, container.WaitConditionRemoved)
+	removed, waitFailed := e.api.ContainerWait(graceCtx, created.ID, container.WaitConditionRemoved)
 	defer func() {
-		if failed := e.remove(late, name); failed != nil {
+		if failed := e.removeContainer(graceCtx, name); failed != nil {
 			err = errors.Join(err, failed)
 			cancel()
 		}
 		select {
 		case <-removed:
-		case <-unheard: //nolint:errcheck // remove has said whether it is gone
+		case <-waitFailed: //nolint:errcheck // remove has said whether it is gone
 		}
 	}()
-	conn, err := e.runAttached(ctx, newWorker(created.ID, name), false)
+	conn, err := e.startAttached(ctx, newHandle(created.ID, name), false)
 	if err != nil {
 		return "", err
 	}
@@ -85,8 +85,8 @@ func (e *engine) ask(ctx context.Context, g gauge, q question) (answer string, e
 	return output.String(), err
 }
 
-// A gauge is an image to measure in, and the owner who resolved it.
-type gauge struct{ owner, image string }
+// A helperImage is an image to measure in, and the owner who resolved it.
+type helperImage struct{ owner, id string }
 
 // parseDU returns the bytes that the output of du -sk gives for a folder.
 func parseDU(table, dir string) (int64, error) {

@@ -10,22 +10,22 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/runnerage"
 )
 
-// An origin is the image that a runner is taken to be as old as.
-type origin struct {
+// An runnerOrigin is the image that a runner is taken to be as old as.
+type runnerOrigin struct {
 	name    string
 	created time.Time
 	layers  []string
 }
 
-func originOf(name string, found *image.InspectResponse) origin {
+func originOf(name string, found *image.InspectResponse) runnerOrigin {
 	created, _ := time.Parse(time.RFC3339Nano, found.Created) // an image need not have a date
-	return origin{name, created, found.RootFS.Layers}
+	return runnerOrigin{name, created, found.RootFS.Layers}
 }
 
-// beneath returns the base that a built image stands on, or else that image.
+// nearestBase returns the base that a built image stands on, or else that image.
 // Those that it only copies from say nothing of its runner.
-func (o origin) beneath(bases []origin) origin {
-	var nearest origin
+func (o runnerOrigin) nearestBase(bases []runnerOrigin) runnerOrigin {
+	var nearest runnerOrigin
 	for _, base := range bases {
 		depth := len(base.layers)
 		isBeneath := depth <= len(o.layers) && slices.Equal(base.layers, o.layers[:depth])
@@ -40,7 +40,7 @@ func (o origin) beneath(bases []origin) origin {
 }
 
 // warnings has the same words from day to day, so that they are logged once.
-func (o origin) warnings(now time.Time) []string {
+func (o runnerOrigin) warnings(now time.Time) []string {
 	if !runnerage.IsOld(o.created, now) {
 		return nil
 	}

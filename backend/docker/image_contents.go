@@ -18,8 +18,8 @@ const (
 	externalsDir = "externals"
 )
 
-// contents is what a profile's image holds, as far as PitCrew must know.
-type contents struct {
+// imageContents is what a profile's image holds, as far as PitCrew must know.
+type imageContents struct {
 	env  []string
 	user account
 	// runnerDir is where run.sh is, or else where a hook is expected to put it.
@@ -35,7 +35,7 @@ type account struct {
 	uid, gid   int
 }
 
-func (c contents) variable(name string) string {
+func (c imageContents) variable(name string) string {
 	for _, variable := range c.env {
 		if value, ok := strings.CutPrefix(variable, name+"="); ok {
 			return value
@@ -45,7 +45,7 @@ func (c contents) variable(name string) string {
 }
 
 // toolCache is the folder that the runner will use.
-func (c contents) toolCache() string {
+func (c imageContents) toolCache() string {
 	for _, name := range toolCacheVariables {
 		if dir := c.variable(name); dir != "" {
 			return path.Join("/", dir)
@@ -58,7 +58,7 @@ func (c contents) toolCache() string {
 var toolCacheVariables = []string{"RUNNER_TOOL_CACHE", "RUNNER_TOOLSDIRECTORY", "AGENT_TOOLSDIRECTORY"}
 
 // toolCacheEnv returns those of them that the options set, as NAME=VALUE.
-func (s shape) toolCacheEnv() []string {
+func (s workerSettings) toolCacheEnv() []string {
 	var env []string
 	for _, name := range toolCacheVariables {
 		if value, set := s.env[name]; set {
@@ -69,11 +69,11 @@ func (s shape) toolCacheEnv() []string {
 }
 
 // contentsOf looks into an unchanged container of a profile's image.
-func (b *Backend) contentsOf(ctx context.Context, id string) (contents, error) {
+func (b *Backend) contentsOf(ctx context.Context, id string) (imageContents, error) {
 	e := b.engine
 	inspected, err := e.api.ContainerInspect(ctx, id)
 	if err != nil {
-		return contents{}, err
+		return imageContents{}, err
 	}
 	has := func(name string) (exists bool) {
 		if err == nil {
@@ -82,17 +82,17 @@ func (b *Backend) contentsOf(ctx context.Context, id string) (contents, error) {
 		return exists
 	}
 	if !has("/bin/sh") {
-		return contents{}, cmp.Or(err, errors.New("it has no /bin/sh: use an image with a POSIX shell"))
+		return imageContents{}, cmp.Or(err, errors.New("it has no /bin/sh: use an image with a POSIX shell"))
 	}
-	found := contents{env: append(b.shape.toolCacheEnv(), inspected.Config.Env...), runnerDir: b.shape.runnerDirs[0]}
-	for _, dir := range b.shape.runnerDirs {
+	found := imageContents{env: append(b.settings.toolCacheEnv(), inspected.Config.Env...), runnerDir: b.settings.runnerDirs[0]}
+	for _, dir := range b.settings.runnerDirs {
 		if has(path.Join(dir, "run.sh")) {
 			found.runnerDir = dir
 			found.hasRunner = true
 			break
 		}
 	}
-	if b.shape.sidecar != nil {
+	if b.settings.sidecar != nil {
 		found.hasExternals = has(path.Join(found.runnerDir, externalsDir))
 		found.hasToolCache = has(found.toolCache())
 		found.hasTempDir = has(tempDir)
@@ -107,11 +107,11 @@ func (b *Backend) contentsOf(ctx context.Context, id string) (contents, error) {
 
 // accountOf finds the user that an image's USER line names, as the engine will.
 func (e *engine) accountOf(ctx context.Context, id, userLine string) (account, error) {
-	passwd, _, err := e.read(ctx, id, "/etc/passwd")
+	passwd, _, err := e.readFile(ctx, id, "/etc/passwd")
 	if err != nil {
 		return account{}, err
 	}
-	groups, _, err := e.read(ctx, id, "/etc/group")
+	groups, _, err := e.readFile(ctx, id, "/etc/group")
 	if err != nil {
 		return account{}, err
 	}

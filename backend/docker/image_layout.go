@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// A layout is what a worker image was fitted for. It is kept in a label, so
+// A imageLayout is what a worker image was fitted for. It is kept in a label, so
 // that any process can make a worker from the image's id alone.
-type layout struct {
+type imageLayout struct {
 	UID       int      `json:"uid,omitempty"`
 	GID       int      `json:"gid,omitempty"`
 	Home      string   `json:"home,omitempty"`
@@ -20,20 +20,20 @@ type layout struct {
 	Shared    []string `json:"shared,omitempty"`  // the folders that are volumes, so that the sidecar has them too
 }
 
-func layoutIn(labels map[string]string) (l layout) {
+func layoutIn(labels map[string]string) (l imageLayout) {
 	_ = json.Unmarshal([]byte(labels[layoutLabel]), &l) // an image with no such label has the zero layout
 	return l
 }
 
-func (e *engine) layoutOf(ctx context.Context, imageID string) (layout, error) {
+func (e *engine) layoutOf(ctx context.Context, imageID string) (imageLayout, error) {
 	if known, ok := e.layouts.Load(imageID); ok {
-		return known.(layout), nil
+		return known.(imageLayout), nil
 	}
 	found, err := e.api.ImageInspect(ctx, imageID)
 	if err != nil {
-		return layout{}, e.explainImage("inspect the worker image", err)
+		return imageLayout{}, e.explainImage("inspect the worker image", err)
 	}
-	var l layout
+	var l imageLayout
 	if found.Config != nil {
 		l = layoutIn(found.Config.Labels)
 	}
@@ -42,13 +42,13 @@ func (e *engine) layoutOf(ctx context.Context, imageID string) (layout, error) {
 }
 
 // expand replaces a leading tilde by the home of the runner's user.
-func (l layout) expand(dir string) string {
+func (l imageLayout) expand(dir string) string {
 	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
 		return path.Join(l.Home, rest)
 	}
 	return dir
 }
 
-func (s shape) needsLayout() bool { return len(s.caches) > 0 || s.sidecar != nil }
+func (s workerSettings) needsLayout() bool { return len(s.caches) > 0 || s.sidecar != nil }
 
-func (l layout) user() string { return fmt.Sprintf("%d:%d", l.UID, l.GID) }
+func (l imageLayout) user() string { return fmt.Sprintf("%d:%d", l.UID, l.GID) }

@@ -21,27 +21,27 @@ import (
 
 const progressInterval = 5 * time.Second
 
-// pinned is the content that an image's name stood for.
-type pinned struct {
+// pinnedImage is the content that an image's name stood for.
+type pinnedImage struct {
 	id       string
 	inputs   string // for a built image, the digest of all that it was built from
-	origin   origin
+	origin   runnerOrigin
 	warnings []string
 }
 
-func (b *Backend) pin(ctx context.Context, name string, req backend.ResolveRequest) (pinned, error) {
+func (b *Backend) pinImage(ctx context.Context, name string, req backend.ResolveRequest) (pinnedImage, error) {
 	ref, err := dockerhost.ParseImage(name, DefaultImage)
 	if err != nil {
-		return pinned{}, err
+		return pinnedImage{}, err
 	}
 	report := func(line string) {
 		if req.Progress != nil && ctx.Err() == nil {
 			req.Progress(line)
 		}
 	}
-	key := digest(ref.String(), b.shape.platformName(), strconv.FormatBool(req.Refresh))
+	key := digest(ref.String(), b.settings.platformName(), strconv.FormatBool(req.Refresh))
 	heartbeat := func() { report("waiting for another profile's pull of " + name) }
-	return b.engine.pulls.doLong(ctx, key, heartbeat, func(advance func()) (pinned, error) {
+	return b.engine.pulls.doLong(ctx, key, heartbeat, func(advance func()) (pinnedImage, error) {
 		return b.pinOrPull(ctx, req, name, ref, func(line string) {
 			advance()
 			report(line)
@@ -50,51 +50,51 @@ func (b *Backend) pin(ctx context.Context, name string, req backend.ResolveReque
 }
 
 // pinOrPull pulls an image that is missing or may be out of date. It never pulls over one that was made on the engine.
-func (b *Backend) pinOrPull(ctx context.Context, req backend.ResolveRequest, name string, ref reference.Reference, report func(string)) (pinned, error) {
-	can, err := b.engine.lastProbe(ctx)
+func (b *Backend) pinOrPull(ctx context.Context, req backend.ResolveRequest, name string, ref reference.Reference, report func(string)) (pinnedImage, error) {
+	info, err := b.engine.cachedInfo(ctx)
 	if err != nil {
-		return pinned{}, err
+		return pinnedImage{}, err
 	}
-	held, err := b.findCopy(ctx, req.Owner, name)
+	stored, err := b.findStoredImage(ctx, req.Owner, name)
 	if err != nil {
-		return pinned{}, err
+		return pinnedImage{}, err
 	}
 	named, pullable := ref.(reference.Named)
-	if held == nil && !pullable {
-		return pinned{}, unpullable(name)
+	if stored == nil && !pullable {
+		return pinnedImage{}, unpullable(name)
 	}
-	if held == nil {
-		return b.fetch(ctx, req, named, nil, report)
+	if stored == nil {
+		return b.pullOrFallBack(ctx, req, named, nil, report)
 	}
 
 	_, byDigest := ref.(reference.Digested)
 	// A profile with docker.platform may have pulled the same name.
-	foreign := b.shape.platform == nil && !byDigest && held.Architecture != can.version.Arch
+	foreign := b.settings.platform == nil && !byDigest && stored.Architecture != info.version.Arch
 	mayHaveMoved := req.Refresh && !byDigest
-	if held.hasPlatform && !mayHaveMoved && !foreign {
-		return held.pin(name), nil
+	if stored.hasPlatform && !mayHaveMoved && !foreign {
+		return stored.pin(name), nil
 	}
 	source, warning := dockerhost.Local, ""
 	if pullable {
-		source, warning = b.engine.sourceOf(ctx, can, named, held)
+		source, warning = b.engine.sourceOf(ctx, info, named, stored)
 	}
 	switch {
 	case source == dockerhost.Registry:
-		return b.fetch(ctx, req, named, held, report)
-	case !held.hasPlatform:
-		return pinned{}, b.wrongPlatform(name, held)
+		return b.pullOrFallBack(ctx, req, named, stored, report)
+	case !stored.hasPlatform:
+		return pinnedImage{}, b.wrongPlatform(name, stored)
 	case warning != "":
-		return held.pin(name, warning), nil
+		return stored.pin(name, warning), nil
 	}
-	return held.pin(name), nil
+	return stored.pin(name), nil
 }
 
 func unpullable(name string) error {
 	return fmt.Errorf("the Docker engine has no image %s, and an id cannot be pulled: build or load it, or name a tag", name)
 }
 
-// fetch pulls an image, and falls back on the local copy, which may be nil.
-func (b *Backend) fetch(ctx context.Context, req backend.ResolveRequest, ref reference.Named, held *engineCopy, report func(string)) (pinned, error) {
+// pullOrFallBack pulls an image, and falls back on the local copy, which may be nil.
+func (b *Backend) pullOrFallBack(ctx context.Context, req backend.ResolveRequest, ref reference.Named, stored *storedImage, report func(string)) (pinnedImage, error) {
 	name := reference.FamiliarString(ref)
 	var warnings []string
 	login, loginErr := dockerhost.Login(reference.Domain(ref))
@@ -103,34 +103,34 @@ func (b *Backend) fetch(ctx context.Context, req backend.ResolveRequest, ref ref
 		loginErr = fmt.Errorf("read the Docker login for %s: %w", reference.Domain(ref), loginErr)
 		warnings = []string{loginErr.Error() + "; pulled without it"}
 	}
-	before, err := b.engine.images(ctx, image.ListOptions{All: true})
+	before, err := b.engine.listImages(ctx, image.ListOptions{All: true})
 	if err != nil {
-		return pinned{}, err
+		return pinnedImage{}, err
 	}
 	if err := b.pull(ctx, name, login, report); err != nil {
 		if ctx.Err() != nil || client.IsErrConnectionFailed(err) {
-			return pinned{}, b.engine.explain("pull "+name, err)
+			return pinnedImage{}, b.engine.explain("pull "+name, err)
 		}
 		err = errors.Join(fmt.Errorf("pull %s: %w: %s", name, err, dockerhost.RefusalOf(err).Remedy(reference.Domain(ref))), loginErr)
-		if held == nil || !held.hasPlatform {
-			return pinned{}, err
+		if stored == nil || !stored.hasPlatform {
+			return pinnedImage{}, err
 		}
-		return held.pin(name, "using the local copy of the image: "+err.Error()), nil
+		return stored.pin(name, "using the local copy of the image: "+err.Error()), nil
 	}
 	// An image that is left without its tag would never be removed.
-	ctx, cancel := linger(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	pulled, err := b.findCopy(ctx, req.Owner, name)
+	pulled, err := b.findStoredImage(ctx, req.Owner, name)
 	if err != nil {
-		return pinned{}, err
+		return pinnedImage{}, err
 	}
 	if pulled == nil || !pulled.hasPlatform {
-		return pinned{}, fmt.Errorf("pulled %s, but the engine has no copy of it for the platform %q: check docker.platform", name, b.shape.platformName())
+		return pinnedImage{}, fmt.Errorf("pulled %s, but the engine has no copy of it for the platform %q: check docker.platform", name, b.settings.platformName())
 	}
 	if !slices.ContainsFunc(before, func(i image.Summary) bool { return i.ID == pulled.ID }) {
-		tag := pulledTag(req, pulled.ID, name, held == nil || ownsName(held.RepoTags, name))
+		tag := pulledTag(req, pulled.ID, name, stored == nil || ownsName(stored.RepoTags, name))
 		if err := b.engine.api.ImageTag(ctx, pulled.ID, tag); err != nil {
-			return pinned{}, b.engine.explain("tag "+name, err)
+			return pinnedImage{}, b.engine.explain("tag "+name, err)
 		}
 	}
 	return pulled.pin(name, warnings...), nil
@@ -138,7 +138,7 @@ func (b *Backend) fetch(ctx context.Context, req backend.ResolveRequest, ref ref
 
 func (b *Backend) pull(ctx context.Context, name, login string, report func(string)) error {
 	report("pulling " + name)
-	events, err := b.engine.api.ImagePull(ctx, name, image.PullOptions{RegistryAuth: login, Platform: b.shape.platformName()})
+	events, err := b.engine.api.ImagePull(ctx, name, image.PullOptions{RegistryAuth: login, Platform: b.settings.platformName()})
 	if err != nil {
 		return err
 	}

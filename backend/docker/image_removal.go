@@ -13,35 +13,35 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 )
 
-// releaseImages removes images, and what PitCrew pulled or built for them, unless something else needs them.
-func (e *engine) releaseImages(ctx context.Context, req backend.PruneRequest, ids []string) error {
+// removeUnusedImages removes images, and what PitCrew pulled or built for them, unless something else needs them.
+func (e *engine) removeUnusedImages(ctx context.Context, req backend.PruneRequest, ids []string) error {
 	// One at a time, or of two profiles that share an image each would leave its base to the other.
 	if err := e.pruning.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer e.pruning.Release(1)
-	s, err := e.takeStock(ctx, req)
+	s, err := e.listInventory(ctx, req)
 	if err != nil {
 		return err
 	}
 	var faults []error
 	for _, id := range ids {
-		faults = append(faults, e.release(ctx, s, id))
+		faults = append(faults, e.removeIfUnused(ctx, s, id))
 	}
 	return errors.Join(faults...)
 }
 
-// A stock is the engine's images, as one Prune goes through them.
-type stock struct {
+// A imageInventory is the engine's images, as one Prune goes through them.
+type imageInventory struct {
 	req    backend.PruneRequest
 	images map[string]image.Summary
 	inUse  map[string]bool // by a container, or in Keep
 	steps  map[string]bool // those between a removed built image and its base
 }
 
-func (e *engine) takeStock(ctx context.Context, req backend.PruneRequest) (stock, error) {
-	s := stock{req: req, images: map[string]image.Summary{}, inUse: map[string]bool{}, steps: map[string]bool{}}
-	images, err := e.images(ctx, image.ListOptions{All: true})
+func (e *engine) listInventory(ctx context.Context, req backend.PruneRequest) (imageInventory, error) {
+	s := imageInventory{req: req, images: map[string]image.Summary{}, inUse: map[string]bool{}, steps: map[string]bool{}}
+	images, err := e.listImages(ctx, image.ListOptions{All: true})
 	if err != nil {
 		return s, err
 	}
@@ -77,7 +77,7 @@ func basesOf(i image.Summary) []string {
 	return strings.Fields(i.Labels[basesLabel])
 }
 
-func (s stock) needed(id string) bool {
+func (s imageInventory) needed(id string) bool {
 	for _, other := range s.images {
 		if other.ParentID == id || slices.Contains(basesOf(other), id) {
 			return true
@@ -86,13 +86,13 @@ func (s stock) needed(id string) bool {
 	return s.inUse[id]
 }
 
-// edits returns the tags to add to an image, and then the references to remove
+// tagChanges returns the tags to add to an image, and then the references to remove
 // from it. The engine deletes an image with its last one. PitCrew's own tag
 // goes last, so that a later Prune can finish the work.
-func (s stock) edits(i image.Summary) (add, remove []string) {
-	if claims := tagsIn(i.RepoTags, workerRepo); len(claims) > 0 {
-		add, remove = withoutProfile(claims, s.req)
-		heldByOthers := len(claims)+len(add) > len(remove)
+func (s imageInventory) tagChanges(i image.Summary) (add, remove []string) {
+	if profileTags := tagsIn(i.RepoTags, workerRepo); len(profileTags) > 0 {
+		add, remove = withoutProfile(profileTags, s.req)
+		heldByOthers := len(profileTags)+len(add) > len(remove)
 		needsItsLastTag := !heldByOthers && s.needed(i.ID)
 		if slices.Contains(s.req.Keep, i.ID) || needsItsLastTag {
 			return nil, nil
@@ -124,10 +124,10 @@ func withoutProfile(tags []string, req backend.PruneRequest) (add, remove []stri
 	return add, remove
 }
 
-// release removes an image if nothing needs it, and then those that it was made from.
-func (e *engine) release(ctx context.Context, s stock, id string) error {
+// removeIfUnused removes an image if nothing needs it, and then those that it was made from.
+func (e *engine) removeIfUnused(ctx context.Context, s imageInventory, id string) error {
 	i := s.images[id]
-	add, remove := s.edits(i)
+	add, remove := s.tagChanges(i)
 	for _, tag := range add {
 		if err := e.api.ImageTag(ctx, id, tag); err != nil {
 			return e.explain("tag the image "+id, err)
@@ -156,7 +156,7 @@ func (e *engine) release(ctx context.Context, s stock, id string) error {
 	}
 	var faults []error
 	for _, source := range append([]string{i.ParentID}, bases...) {
-		faults = append(faults, e.release(ctx, s, source))
+		faults = append(faults, e.removeIfUnused(ctx, s, source))
 	}
 	return errors.Join(faults...)
 }

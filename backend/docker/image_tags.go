@@ -59,39 +59,39 @@ func tagsOf(tags []string, owner, profile string) []ownTag {
 	return slices.DeleteFunc(found, func(t ownTag) bool { return profile != "" && !slices.Contains(t.profiles, profileDigest(profile)) })
 }
 
-// A claim is a profile that waits to be named in a worker image's tags.
-type claim struct{ image, owner, profile string }
+// A pendingTag is a profile that waits to be named in a worker image's tags.
+type pendingTag struct{ image, owner, profile string }
 
-// claim tags a worker image as a profile's. The engine syncs its disk for each
+// tagForProfile tags a worker image as a profile's. The engine syncs its disk for each
 // tag, so profiles that ask at the same time share one.
-func (e *engine) claim(ctx context.Context, req backend.ResolveRequest, worker workerImage) error {
+func (e *engine) tagForProfile(ctx context.Context, req backend.ResolveRequest, worker workerImage) error {
 	if len(tagsOf(worker.tags, req.Owner, req.Spec.Name)) > 0 {
 		return nil
 	}
-	ctx, cancel := linger(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	mine := &claim{worker.id, req.Owner, req.Spec.Name}
-	e.claims.Store(mine, nil)
-	defer e.claims.Delete(mine)
+	mine := &pendingTag{worker.id, req.Owner, req.Spec.Name}
+	e.pendingTags.Store(mine, nil)
+	defer e.pendingTags.Delete(mine)
 	for {
 		_, err := e.taggings.do(ctx, digest(mine.image, mine.owner), func() (struct{}, error) {
-			return struct{}{}, e.tagClaims(ctx, mine.image, mine.owner)
+			return struct{}{}, e.writePendingTags(ctx, mine.image, mine.owner)
 		})
 		if err != nil {
 			return err
 		}
-		if _, stillPending := e.claims.Load(mine); !stillPending {
+		if _, stillPending := e.pendingTags.Load(mine); !stillPending {
 			return nil
 		}
 	}
 }
 
-// tagClaims writes as many of the claims that wait as fit in one tag.
-func (e *engine) tagClaims(ctx context.Context, id, owner string) error {
+// writePendingTags writes as many of the claims that wait as fit in one tag.
+func (e *engine) writePendingTags(ctx context.Context, id, owner string) error {
 	tag := ownTag{repo: workerRepo, owner: shortDigest(owner), detail: shortDigest(id)}
-	var batch []*claim
-	for key := range e.claims.Range {
-		if c := key.(*claim); c.image == id && c.owner == owner && len(batch) < profilesPerTag {
+	var batch []*pendingTag
+	for key := range e.pendingTags.Range {
+		if c := key.(*pendingTag); c.image == id && c.owner == owner && len(batch) < profilesPerTag {
 			batch = append(batch, c)
 			tag.profiles = append(tag.profiles, profileDigest(c.profile))
 		}
@@ -103,7 +103,7 @@ func (e *engine) tagClaims(ctx context.Context, id, owner string) error {
 		return err
 	}
 	for _, c := range batch {
-		e.claims.Delete(c)
+		e.pendingTags.Delete(c)
 	}
 	return nil
 }
@@ -143,16 +143,16 @@ func ownsName(tags []string, name string) bool {
 	return slices.ContainsFunc(tagsIn(tags, pulledRepo), func(tag string) bool { return strings.HasSuffix(tag, "-"+nameDigest(name)) })
 }
 
-// tagged lists the images that have a tag like one of the patterns.
-func (e *engine) tagged(ctx context.Context, patterns ...string) ([]image.Summary, error) {
+// imagesTagged lists the images that have a tag like one of the patterns.
+func (e *engine) imagesTagged(ctx context.Context, patterns ...string) ([]image.Summary, error) {
 	args := filters.NewArgs()
 	for _, pattern := range patterns {
 		args.Add("reference", pattern)
 	}
-	return e.images(ctx, image.ListOptions{Filters: args})
+	return e.listImages(ctx, image.ListOptions{Filters: args})
 }
 
-func (e *engine) images(ctx context.Context, opts image.ListOptions) ([]image.Summary, error) {
+func (e *engine) listImages(ctx context.Context, opts image.ListOptions) ([]image.Summary, error) {
 	images, err := dockerhost.ListImages(ctx, e.api, opts)
 	if err != nil {
 		return nil, e.explain("list images", err)

@@ -19,15 +19,15 @@ const verifyTimeout = 10 * time.Minute
 // particular to the options and is tagged only once it has passed, so its tag
 // is the record, for every process. One that fails is removed.
 func (b *Backend) verify(ctx context.Context, req backend.ResolveRequest, name string, worker workerImage) error {
-	if len(b.shape.verify) == 0 || len(tagsIn(worker.tags, workerRepo)) > 0 {
+	if len(b.settings.verify) == 0 || len(tagsIn(worker.tags, workerRepo)) > 0 {
 		return nil
 	}
-	_, err := b.engine.checks.do(ctx, worker.id, func() (struct{}, error) {
-		for i, command := range b.shape.verify {
+	_, err := b.engine.verifications.do(ctx, worker.id, func() (struct{}, error) {
+		for i, command := range b.settings.verify {
 			if req.Progress != nil {
-				req.Progress(fmt.Sprintf("verifying %s: command %d of %d", name, i+1, len(b.shape.verify)))
+				req.Progress(fmt.Sprintf("verifying %s: command %d of %d", name, i+1, len(b.settings.verify)))
 			}
-			if err := b.check(ctx, req, worker.id, command); err != nil {
+			if err := b.runVerifyCommand(ctx, req, worker.id, command); err != nil {
 				if ctx.Err() == nil {
 					// If it stays, it stays untagged, and the next attempt finds it.
 					_, _ = b.engine.api.ImageRemove(ctx, worker.id, image.RemoveOptions{})
@@ -40,12 +40,12 @@ func (b *Backend) verify(ctx context.Context, req backend.ResolveRequest, name s
 	return err
 }
 
-// check runs a command as a worker would run its preinstall hook, but with no
+// runVerifyCommand runs a command as a worker would run its preinstall hook, but with no
 // sidecar, and nothing that a worker must have to itself.
-func (b *Backend) check(ctx context.Context, req backend.ResolveRequest, imageID, command string) (err error) {
-	e, s := b.engine, b.shape
+func (b *Backend) runVerifyCommand(ctx context.Context, req backend.ResolveRequest, imageID, command string) (err error) {
+	e, s := b.engine, b.settings
 	s.sidecar = nil
-	can, err := e.lastProbe(ctx)
+	info, err := e.cachedInfo(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,18 +59,18 @@ func (b *Backend) check(ctx context.Context, req backend.ResolveRequest, imageID
 	if err != nil {
 		return err
 	}
-	host := s.hostConfig(req.Spec.Resources, can)
+	host := s.hostConfig(req.Spec.Resources, info)
 	network.join(host)
 
-	late, cancelLate := linger(ctx)
-	defer cancelLate()
-	defer func() { err = errors.Join(err, e.remove(late, name)) }()
-	id, err := b.create(ctx, name, config, host)
+	graceCtx, cancelGrace := withGrace(ctx)
+	defer cancelGrace()
+	defer func() { err = errors.Join(err, e.removeContainer(graceCtx, name)) }()
+	id, err := b.createContainer(ctx, name, config, host)
 	if err != nil {
 		return err
 	}
-	w := newWorker(id, name)
-	conn, err := e.runAttached(ctx, w, true)
+	w := newHandle(id, name)
+	conn, err := e.startAttached(ctx, w, true)
 	if err != nil {
 		return err
 	}
@@ -79,18 +79,18 @@ func (b *Backend) check(ctx context.Context, req backend.ResolveRequest, imageID
 	context.AfterFunc(limited, conn.Close)
 
 	var input string
-	if s.gated(spec) {
-		input = frameEnv(s.env)
+	if s.waitsForEnv(spec) {
+		input = encodeEnv(s.env)
 	}
-	if converse(conn, input, preparedMark) == nil {
+	if sendAndAwaitMark(conn, input, preparedMark) == nil {
 		return nil
 	}
 	code, err := e.waitExit(limited, w)
 	switch {
 	case ctx.Err() == nil && limited.Err() != nil:
-		return fmt.Errorf("it ran for more than %v%s", verifyTimeout, e.lastWords(ctx, w))
+		return fmt.Errorf("it ran for more than %v%s", verifyTimeout, e.outputTail(ctx, w))
 	case err != nil:
 		return err
 	}
-	return fmt.Errorf("it exited with status %d%s", code, e.lastWords(ctx, w))
+	return fmt.Errorf("it exited with status %d%s", code, e.outputTail(ctx, w))
 }

@@ -29,14 +29,14 @@ type workerImage struct {
 	id        string
 	hasRunner bool
 	tags      []string
-	layout    layout
+	layout    imageLayout
 }
 
-// recipe identifies the worker image that is made from a base image.
-func (s shape) recipe(baseID, sidecarID string) string {
+// recipeDigest identifies the worker image that is made from a base image.
+func (s workerSettings) recipeDigest(baseID, sidecarID string) string {
 	parts := append([]string{recipeVersion, baseID, s.platformName()}, s.runnerDirs...)
-	if s.fitted() {
-		parts = append(parts, s.workload, sidecarID)
+	if s.needsCustomImage() {
+		parts = append(parts, s.workloadDigest, sidecarID)
 	}
 	// The outcome of verify depends on these too.
 	if len(s.verify) > 0 {
@@ -48,9 +48,9 @@ func (s shape) recipe(baseID, sidecarID string) string {
 // workerImage finds the worker image for a base image, or makes it.
 func (b *Backend) workerImage(ctx context.Context, owner, name, baseID, sidecarID string) (workerImage, error) {
 	e := b.engine
-	recipe := b.shape.recipe(baseID, sidecarID)
+	recipe := b.settings.recipeDigest(baseID, sidecarID)
 	return e.commits.do(ctx, recipe, func() (workerImage, error) {
-		images, err := e.images(ctx, image.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", recipeLabel+"="+recipe))})
+		images, err := e.listImages(ctx, image.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", recipeLabel+"="+recipe))})
 		if err != nil {
 			return workerImage{}, err
 		}
@@ -77,11 +77,11 @@ func (b *Backend) commitImage(ctx context.Context, owner, baseID, sidecarID, rec
 			return err
 		}
 		built.hasRunner = found.hasRunner
-		if err := e.furnish(ctx, id); err != nil {
+		if err := e.makeWritableDirs(ctx, id); err != nil {
 			return err
 		}
-		if b.shape.fitted() {
-			built.layout, err = b.fit(ctx, id, found)
+		if b.settings.needsCustomImage() {
+			built.layout, err = b.customize(ctx, id, found)
 			if err != nil {
 				return err
 			}
@@ -100,8 +100,8 @@ func (b *Backend) commitImage(ctx context.Context, owner, baseID, sidecarID, rec
 	return built, err
 }
 
-// furnish makes the folders, or opens up those that exist. What they hold stays.
-func (e *engine) furnish(ctx context.Context, id string) error {
+// makeWritableDirs makes the folders, or opens up those that exist. What they hold stays.
+func (e *engine) makeWritableDirs(ctx context.Context, id string) error {
 	dirs := []string{markerDir}
 	stat, err := e.api.ContainerStatPath(ctx, id, toolCacheDir)
 	switch {
@@ -111,9 +111,9 @@ func (e *engine) furnish(ctx context.Context, id string) error {
 		dirs = append(dirs, toolCacheDir)
 	}
 
-	var nodes []node
+	var entries []archiveEntry
 	for _, dir := range dirs {
-		nodes = append(nodes, node{Header: tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o777}})
+		entries = append(entries, archiveEntry{Header: tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o777}})
 	}
-	return e.write(ctx, id, nodes)
+	return e.writeFiles(ctx, id, entries)
 }

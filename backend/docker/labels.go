@@ -15,8 +15,8 @@ const (
 	preinstallLabel = "pitcrew.preinstall"
 	memoryLabel     = "pitcrew.memory"
 	// What a worker has to itself, as a holding in JSON or else empty, and whether it has a sidecar.
-	holdsLabel  = "pitcrew.holds"
-	pairedLabel = "pitcrew.paired"
+	reservationLabel = "pitcrew.holds"
+	hasSidecarLabel  = "pitcrew.paired"
 	// The CPUs that move between a worker and its sidecar. Empty or 0 means that each has a fixed limit.
 	balancedLabel = "pitcrew.balanced"
 	// On a sidecar, which has no worker label: its worker's name.
@@ -45,28 +45,28 @@ const (
 	basesLabel = "pitcrew.image.bases"
 )
 
-func (s shape) labels(req backend.Request) map[string]string {
+func (s workerSettings) labels(req backend.Request) map[string]string {
 	labels := dockerhost.WorkerLabels(labelFormat, req)
-	labels[preinstallLabel] = strconv.FormatBool(s.prepares(req.Spec))
+	labels[preinstallLabel] = strconv.FormatBool(s.hasPrepareStep(req.Spec))
 	labels[memoryLabel] = strconv.FormatInt(req.Spec.Resources.Memory, 10)
 	// Set even if empty, as an image that was committed from a worker would supply its own.
-	labels[holdsLabel] = ""
-	labels[pairedLabel] = strconv.FormatBool(s.sidecar != nil)
+	labels[reservationLabel] = ""
+	labels[hasSidecarLabel] = strconv.FormatBool(s.sidecar != nil)
 	if s.sidecar != nil {
 		labels[balancedLabel] = strconv.FormatFloat(s.balancedCPUs(req.Spec.Resources), 'f', -1, 64)
 	}
 	return labels
 }
 
-// marked reports whether a container is the worker of that name. The owner
+// isWorker reports whether a container is the worker of that name. The owner
 // label alone would not do, as an image committed from a worker hands its
 // labels on to anybody's containers.
-func marked(labels map[string]string, containerName string) bool {
+func isWorker(labels map[string]string, containerName string) bool {
 	return labels[dockerhost.WorkerLabel] != "" && "/"+labels[dockerhost.WorkerLabel] == containerName
 }
 
 // asLabel is empty for the zero value.
-func asLabel[T layout | holding](value T) string {
+func asLabel[T imageLayout | reservation](value T) string {
 	text, _ := json.Marshal(value) // both are plain data
 	if string(text) == "{}" {
 		return ""

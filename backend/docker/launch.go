@@ -14,16 +14,16 @@ import (
 // Launch hands the JIT config to the worker's shell, which runs the prerun
 // hook and confirms that it is starting the runner.
 func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.Secret) error {
-	line, err := frameConfig(jit)
+	line, err := encodeJITConfig(jit)
 	if err != nil {
 		return fmt.Errorf("launch %s: %w", req.Name, err)
 	}
-	w, err := b.engine.find(ctx, req.Name)
+	w, err := b.engine.findWorker(ctx, req.Name)
 	if err != nil {
 		return err
 	}
-	if len(b.shape.env) > 0 && !b.shape.gated(req.Spec) {
-		line = frameEnv(b.shape.env) + line
+	if len(b.settings.env) > 0 && !b.settings.waitsForEnv(req.Spec) {
+		line = encodeEnv(b.settings.env) + line
 	}
 	if err := b.engine.checkSidecar(ctx, w); err != nil {
 		return err
@@ -42,12 +42,12 @@ func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.S
 		conn.Close()
 		return fmt.Errorf("launch %s: it has been launched before", req.Name)
 	}
-	return b.engine.await(ctx, w, conn, step{input: line, hookName: "prerun", hook: req.Spec.Prerun, mark: launchedMark})
+	return b.engine.runStep(ctx, w, conn, scriptStep{input: line, hookName: "prerun", hook: req.Spec.Prerun, mark: launchedMark})
 }
 
-// frameConfig returns the line that hands a config to worker.sh. The first
+// encodeJITConfig returns the line that hands a config to worker.sh. The first
 // newline ends whatever another writer left unfinished.
-func frameConfig(jit profile.Secret) (string, error) {
+func encodeJITConfig(jit profile.Secret) (string, error) {
 	text := jit.Reveal()
 	switch {
 	case text == "":

@@ -17,7 +17,7 @@ import (
 // It removes any sidecar whose worker has gone, and now and then checks the owner's firewall.
 func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, error) {
 	e := b.engine
-	if _, err := e.lastProbe(ctx); err != nil {
+	if _, err := e.cachedInfo(ctx); err != nil {
 		return nil, err
 	}
 	vanished := e.workers.ownedBy(owner)
@@ -31,7 +31,7 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 	sidecars := sidecarsIn(containers)
 	var workers []backend.Worker
 	for _, c := range containers {
-		if !slices.ContainsFunc(c.Names, func(name string) bool { return marked(c.Labels, name) }) {
+		if !slices.ContainsFunc(c.Names, func(name string) bool { return isWorker(c.Labels, name) }) {
 			continue
 		}
 		if err := dockerhost.CheckFormat(labelFormat, "container", c.Labels); err != nil {
@@ -55,7 +55,7 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 		workers = append(workers, backend.Worker{Name: w.name, Phase: phase, Created: time.Unix(c.Created, 0), Metadata: dockerhost.Metadata(c.Labels)})
 	}
 	for _, orphan := range sidecars {
-		_ = e.remove(ctx, orphan.ID) // the listing is true all the same, and the next one tries again
+		_ = e.removeContainer(ctx, orphan.ID) // the listing is true all the same, and the next one tries again
 	}
 	for _, w := range vanished {
 		if err := e.checkCopies(ctx, w); err != nil {

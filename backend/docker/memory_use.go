@@ -17,11 +17,11 @@ import (
 // and under any limit on a cgroup above them. It fails unless the engine runs on this machine.
 func (b *Backend) MemoryUse(ctx context.Context, name string) (backend.MemoryUse, error) {
 	e := b.engine
-	w, err := e.find(ctx, name)
+	w, err := e.findWorker(ctx, name)
 	if err != nil {
 		return backend.MemoryUse{}, err
 	}
-	parts, err := e.parts(ctx, w)
+	parts, err := e.containersOf(ctx, w)
 	if err != nil {
 		return backend.MemoryUse{}, err
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 )
 
-// A secluded is a group of paths that no worker may see.
-type secluded struct {
+// A pathGroup is a group of paths that no worker may see.
+type pathGroup struct {
 	what  string
 	paths []string
 }
 
-// seclusions lists them for an engine at an address. dataRoot may be empty.
-func (s shape) seclusions(host, dataRoot string) []secluded {
+// protectedPaths lists them for an engine at an address. dataRoot may be empty.
+func (s workerSettings) protectedPaths(host, dataRoot string) []pathGroup {
 	sockets := []string{"/host_mnt"} // Docker Desktop's second way to the Mac's files
 	if address, err := url.Parse(host); err == nil && address.Scheme != "tcp" {
 		sockets = append(sockets, address.Path)
@@ -32,7 +32,7 @@ func (s shape) seclusions(host, dataRoot string) []secluded {
 			sockets = append(sockets, filepath.Join(home, name))
 		}
 	}
-	return []secluded{
+	return []pathGroup{
 		{"a way to the Docker socket", sockets},
 		{"PitCrew's credentials or state", s.private},
 		{"Docker's logins and keys", dockerhost.CredentialDirs()},
@@ -41,22 +41,22 @@ func (s shape) seclusions(host, dataRoot string) []secluded {
 	}
 }
 
-// exposures returns an error for each mount that would let a job see what it
+// checkMounts returns an error for each mount that would let a job see what it
 // must not. Links are followed as this host has them.
-func (s shape) exposures(host, dataRoot string) []error {
+func (s workerSettings) checkMounts(host, dataRoot string) []error {
 	var faults []error
 	for _, m := range s.host.Mounts {
 		if !path.IsAbs(m.Source) {
 			continue // refused already
 		}
-		if hidden, what := exposed(m.Source, s.seclusions(host, dataRoot)); hidden != "" {
+		if hidden, what := findExposed(m.Source, s.protectedPaths(host, dataRoot)); hidden != "" {
 			faults = append(faults, fmt.Errorf("docker.mounts has %q, which would expose %s (%s) to jobs: mount a folder that is apart from it", m.Source, what, hidden))
 		}
 	}
 	return faults
 }
 
-func exposed(source string, groups []secluded) (hidden, what string) {
+func findExposed(source string, groups []pathGroup) (hidden, what string) {
 	sources := hostpath.Aliases(source)
 	if i := slices.IndexFunc(sources, func(name string) bool { return path.Base(name) == "docker.sock" }); i >= 0 {
 		return sources[i], "a Docker socket"

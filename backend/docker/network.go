@@ -27,8 +27,8 @@ const (
 	rawSockets = "NET_RAW"
 )
 
-// An ownNetwork is a bridge network that PitCrew made for workers with one policy.
-type ownNetwork struct {
+// An workerNetwork is a bridge network that PitCrew made for workers with one policy.
+type workerNetwork struct {
 	id, name, bridge string
 	subnet           netip.Prefix
 	created          time.Time
@@ -37,7 +37,7 @@ type ownNetwork struct {
 }
 
 // join puts a container on the network. A nil network leaves it as it is.
-func (n *ownNetwork) join(host *container.HostConfig) {
+func (n *workerNetwork) join(host *container.HostConfig) {
 	if n == nil {
 		return
 	}
@@ -47,30 +47,30 @@ func (n *ownNetwork) join(host *container.HostConfig) {
 }
 
 // label is a worker's networkLabel.
-func (n *ownNetwork) label() string {
+func (n *workerNetwork) label() string {
 	if n == nil {
 		return ""
 	}
 	return n.name
 }
 
-// networks is what an engine has, as far as it matters to one owner.
-type networks struct {
+// networkList is what an engine has, as far as it matters to one owner.
+type networkList struct {
 	owner string
 	// own is sorted by name.
-	own []ownNetwork
+	own []workerNetwork
 	// others counts the networks of other owners.
 	others int
 	// mtu and gateway are those of the default bridge. Each is empty if there is none.
 	mtu, gateway string
 }
 
-func (e *engine) listNetworks(ctx context.Context, owner string) (networks, error) {
+func (e *engine) listNetworks(ctx context.Context, owner string) (networkList, error) {
 	listed, err := e.api.NetworkList(ctx, network.ListOptions{})
 	if err != nil {
-		return networks{}, e.explain("list networks", err)
+		return networkList{}, e.explain("list networks", err)
 	}
-	all := networks{owner: owner}
+	all := networkList{owner: owner}
 	for _, n := range listed {
 		subnet, gateway := addressesOf(n)
 		made, isPitCrews := n.Labels[firewallLabel]
@@ -82,7 +82,7 @@ func (e *engine) listNetworks(ctx context.Context, owner string) (networks, erro
 		case made != owner:
 			all.others++
 		case subnet.IsValid() && bridgeName.MatchString(n.Options[bridgeNameOption]):
-			own := ownNetwork{
+			own := workerNetwork{
 				id: n.ID, name: n.Name, bridge: n.Options[bridgeNameOption], subnet: subnet,
 				created: n.Created, firewallImage: n.Labels[firewallImageLabel],
 			}
@@ -90,7 +90,7 @@ func (e *engine) listNetworks(ctx context.Context, owner string) (networks, erro
 			all.own = append(all.own, own)
 		}
 	}
-	slices.SortFunc(all.own, func(a, b ownNetwork) int { return cmp.Compare(a.name, b.name) })
+	slices.SortFunc(all.own, func(a, b workerNetwork) int { return cmp.Compare(a.name, b.name) })
 	return all, nil
 }
 
@@ -109,16 +109,16 @@ func addressesOf(n network.Summary) (subnet netip.Prefix, gateway string) {
 }
 
 // bridgeFor names the bridge of a policy's network. A network's MTU cannot be changed, so another takes another network.
-func (all networks) bridgeFor(p policy) string {
-	return bridgePrefix + code(all.owner) + code(p.label(), all.mtu)
+func (all networkList) bridgeFor(p policy) string {
+	return bridgePrefix + shortCode(all.owner) + shortCode(p.label(), all.mtu)
 }
 
 // find returns nil if the policy has no network.
-func (all networks) find(p policy) *ownNetwork {
+func (all networkList) find(p policy) *workerNetwork {
 	// Codes are short, so two policies may share one. The second then gets no network.
 	bridge := all.bridgeFor(p)
 	text := p.label()
-	i := slices.IndexFunc(all.own, func(n ownNetwork) bool { return n.bridge == bridge && n.policy.label() == text })
+	i := slices.IndexFunc(all.own, func(n workerNetwork) bool { return n.bridge == bridge && n.policy.label() == text })
 	if i < 0 {
 		return nil
 	}
@@ -127,7 +127,7 @@ func (all networks) find(p policy) *ownNetwork {
 
 // addNetwork makes a policy's network, and returns a listing that has it.
 // The network has no route out until the firewall gives it one.
-func (e *engine) addNetwork(ctx context.Context, all networks, p policy, firewallImage string) (networks, error) {
+func (e *engine) addNetwork(ctx context.Context, all networkList, p policy, firewallImage string) (networkList, error) {
 	bridge := all.bridgeFor(p)
 	options := map[string]string{
 		bridgeNameOption:                                 bridge,
@@ -137,9 +137,9 @@ func (e *engine) addNetwork(ctx context.Context, all networks, p policy, firewal
 	if all.mtu != "" { // a new network does not take the engine's
 		options[mtuOption] = all.mtu
 	}
-	late, cancel := linger(ctx)
+	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
-	_, createErr := e.api.NetworkCreate(late, "pitcrew-"+strings.TrimPrefix(bridge, bridgePrefix), network.CreateOptions{
+	_, createErr := e.api.NetworkCreate(graceCtx, "pitcrew-"+strings.TrimPrefix(bridge, bridgePrefix), network.CreateOptions{
 		Driver: network.NetworkBridge, EnableIPv6: new(false), Options: options,
 		Labels: map[string]string{firewallLabel: all.owner, policyLabel: p.label(), firewallImageLabel: firewallImage},
 	})

@@ -43,7 +43,7 @@ func (p policy) entries() []allow.Entry {
 }
 
 // policyFor returns nil for workers that are not to be confined.
-func (s shape) policyFor(spec profile.Spec, scope string) (*policy, error) {
+func (s workerSettings) policyFor(spec profile.Spec, scope string) (*policy, error) {
 	list, err := allow.Parse(spec.Allow)
 	switch {
 	case err != nil:
@@ -63,7 +63,7 @@ func (s shape) policyFor(spec profile.Spec, scope string) (*policy, error) {
 }
 
 // describeReach continues "jobs reach", for what policyFor returned.
-func (s shape) describeReach(p *policy) string {
+func (s workerSettings) describeReach(p *policy) string {
 	switch {
 	case s.network != "":
 		return fmt.Sprintf("whatever the network %q does, as docker.network names it", s.network)
@@ -87,8 +87,8 @@ func (p Proxy) entries() []allow.Entry {
 
 func (p *problems) firewallImage(name string) string {
 	name = cmp.Or(name, DefaultFirewallImage)
-	_, unreadable := dockerhost.ParseImage(name, DefaultFirewallImage)
-	p.refuseIf(unreadable != nil, "docker.firewall_image", name, "use an image's name, such as "+DefaultFirewallImage)
+	_, parseErr := dockerhost.ParseImage(name, DefaultFirewallImage)
+	p.refuseIf(parseErr != nil, "docker.firewall_image", name, "use an image's name, such as "+DefaultFirewallImage)
 	return name
 }
 

@@ -31,15 +31,15 @@ const (
 // as one stream. A line comes in pieces of at most 64 KiB.
 func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Seq2[backend.Line, error] {
 	return func(yield func(backend.Line, error) bool) {
-		t := tail{engine: b.engine, yield: func(line backend.Line) bool { return yield(line, nil) }}
+		t := outputReader{engine: b.engine, yield: func(line backend.Line) bool { return yield(line, nil) }}
 		if err := t.run(ctx, req); err != nil && !t.stopped {
 			yield(backend.Line{}, err)
 		}
 	}
 }
 
-// A tail is one reading of a worker's output.
-type tail struct {
+// A outputReader is one reading of a worker's output.
+type outputReader struct {
 	engine  *engine
 	worker  *worker
 	at      cursor
@@ -47,17 +47,17 @@ type tail struct {
 	stopped bool // yield wants no more
 }
 
-func (t *tail) run(ctx context.Context, req backend.OutputRequest) (err error) {
+func (t *outputReader) run(ctx context.Context, req backend.OutputRequest) (err error) {
 	t.at, err = parseCursor(req.After)
 	if err != nil {
 		return err
 	}
-	t.worker, err = t.engine.find(ctx, req.Name)
+	t.worker, err = t.engine.findWorker(ctx, req.Name)
 	if err != nil {
 		return err
 	}
 	for {
-		if t.at.weight < followLimit && !t.worker.exited.Load() {
+		if t.at.storedSize < followLimit && !t.worker.exited.Load() {
 			if err := t.follow(ctx); err != nil || t.stopped {
 				return err
 			}
@@ -93,7 +93,7 @@ const (
 )
 
 // follow reads the log as it grows. A stream that outlasts its worker is cut off, which is no error.
-func (t *tail) follow(ctx context.Context) error {
+func (t *outputReader) follow(ctx context.Context) error {
 	alive, cancel := t.worker.whileAlive(ctx)
 	defer cancel()
 	_, err := t.read(alive, following)
@@ -105,7 +105,7 @@ func (t *tail) follow(ctx context.Context) error {
 
 // catchUp reads to the end of the log. If the cursor's own entry has been
 // rotated away, it reports a gap and goes on with what is left.
-func (t *tail) catchUp(ctx context.Context, mode readMode) error {
+func (t *outputReader) catchUp(ctx context.Context, mode readMode) error {
 	found, err := t.read(ctx, mode)
 	if found || err != nil {
 		return err
@@ -118,7 +118,7 @@ func (t *tail) catchUp(ctx context.Context, mode readMode) error {
 }
 
 // read yields the entries after the cursor, if it finds the cursor's own.
-func (t *tail) read(ctx context.Context, mode readMode) (found bool, err error) {
+func (t *outputReader) read(ctx context.Context, mode readMode) (found bool, err error) {
 	log, err := t.engine.api.ContainerLogs(ctx, t.worker.id, container.LogsOptions{
 		ShowStdout: true, Timestamps: true, Since: t.at.since(), Follow: mode == following,
 	})
@@ -131,10 +131,10 @@ func (t *tail) read(ctx context.Context, mode readMode) (found bool, err error) 
 	defer log.Close()
 
 	repeats := t.at.count
-	err = readEntries(log, mode == finishing, func(e entry) bool {
+	err = readEntries(log, mode == finishing, func(e logEntry) bool {
 		switch {
 		case repeats <= 0:
-			return t.emit(e) && (mode != following || t.at.weight < followLimit)
+			return t.emit(e) && (mode != following || t.at.storedSize < followLimit)
 		case e.time.UnixNano() == t.at.stamp:
 			repeats--
 			return true
@@ -152,7 +152,7 @@ func (t *tail) read(ctx context.Context, mode readMode) (found bool, err error) 
 	return false, t.engine.explain("read the output of "+t.worker.name, err)
 }
 
-func (t *tail) emit(e entry) bool {
+func (t *outputReader) emit(e logEntry) bool {
 	startIsMissing := t.at.stamp == 0 && e.mark != bootedMark
 	if startIsMissing {
 		wantsMore := t.gap(e.time)
@@ -167,12 +167,12 @@ func (t *tail) emit(e entry) bool {
 	return t.send(backend.Line{Time: e.time, Text: e.text})
 }
 
-func (t *tail) gap(at time.Time) bool {
-	t.at = cursor{stamp: at.UnixNano(), weight: followLimit}
+func (t *outputReader) gap(at time.Time) bool {
+	t.at = cursor{stamp: at.UnixNano(), storedSize: followLimit}
 	return t.send(backend.Line{Time: at, Gap: true})
 }
 
-func (t *tail) send(line backend.Line) bool {
+func (t *outputReader) send(line backend.Line) bool {
 	line.Cursor = t.at.String()
 	t.stopped = !t.yield(line)
 	return !t.stopped

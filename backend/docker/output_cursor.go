@@ -11,8 +11,8 @@ type cursor struct {
 	// count is how many entries with that time have been read, as the pieces
 	// of a long line share one. It is zero after a gap.
 	count int
-	// weight is that of all the entries so far.
-	weight int64
+	// storedSize is that of all the entries so far.
+	storedSize int64
 }
 
 func parseCursor(text string) (cursor, error) {
@@ -20,13 +20,13 @@ func parseCursor(text string) (cursor, error) {
 	if text == "" {
 		return c, nil
 	}
-	if _, err := fmt.Sscanf(text, cursorFormat, &c.stamp, &c.count, &c.weight); err != nil || c.stamp <= 0 || c.String() != text {
+	if _, err := fmt.Sscanf(text, cursorFormat, &c.stamp, &c.count, &c.storedSize); err != nil || c.stamp <= 0 || c.String() != text {
 		return c, fmt.Errorf("%q is not a cursor of the Docker backend", text)
 	}
 	return c, nil
 }
 
-func (c cursor) String() string { return fmt.Sprintf(cursorFormat, c.stamp, c.count, c.weight) }
+func (c cursor) String() string { return fmt.Sprintf(cursorFormat, c.stamp, c.count, c.storedSize) }
 
 // since asks the engine for the entries from the cursor's time on, inclusive.
 func (c cursor) since() string {
@@ -36,8 +36,8 @@ func (c cursor) since() string {
 	return fmt.Sprintf("%d.%09d", c.stamp/1e9, c.stamp%1e9)
 }
 
-func (c cursor) after(e entry) cursor {
-	next := cursor{stamp: e.time.UnixNano(), count: 1, weight: c.weight + e.weight()}
+func (c cursor) after(e logEntry) cursor {
+	next := cursor{stamp: e.time.UnixNano(), count: 1, storedSize: c.storedSize + e.storedSize()}
 	if next.stamp == c.stamp {
 		next.count += c.count
 	}

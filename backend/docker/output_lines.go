@@ -16,16 +16,16 @@ const (
 	frameOverhead = 80
 )
 
-// An entry is a line of a container's log, or up to maxLine bytes of one.
-type entry struct {
+// An logEntry is a line of a container's log, or up to maxLine bytes of one.
+type logEntry struct {
 	time time.Time
 	text string
 	mark string // the shell's own words, which are not in text
 }
 
-// weight is no less than the room that the entry takes in the engine's files,
+// storedSize is no less than the room that the entry takes in the engine's files,
 // where a byte may become a six-byte escape.
-func (e entry) weight() int64 {
+func (e logEntry) storedSize() int64 {
 	weight := frameOverhead + len(e.text) + len(e.mark)
 	for _, c := range []byte(e.text) {
 		if c < ' ' || c >= utf8.RuneSelf || strings.IndexByte(`"\<>&`, c) >= 0 {
@@ -38,8 +38,8 @@ func (e entry) weight() int64 {
 // readEntries joins the timestamped frames of a log into entries, until the log
 // ends or each returns false. A last line with no newline counts only if the
 // log is complete, as the rest of it may be yet to come.
-func readEntries(log io.Reader, complete bool, each func(entry) bool) error {
-	j := joiner{each: each}
+func readEntries(log io.Reader, complete bool, each func(logEntry) bool) error {
+	j := lineJoiner{each: each}
 	err := dockerhost.ReadLog(log, j.add)
 	if err != nil || !complete || len(j.line) == 0 {
 		return err
@@ -51,14 +51,14 @@ func readEntries(log io.Reader, complete bool, each func(entry) bool) error {
 	return nil
 }
 
-// A joiner undoes the engine's split of long lines into frames of 16 KiB.
-type joiner struct {
-	each    func(entry) bool
+// A lineJoiner undoes the engine's split of long lines into frames of 16 KiB.
+type lineJoiner struct {
+	each    func(logEntry) bool
 	started time.Time
 	line    []byte
 }
 
-func (j *joiner) add(at time.Time, frame []byte) bool {
+func (j *lineJoiner) add(at time.Time, frame []byte) bool {
 	if len(j.line) == 0 {
 		j.started = at
 	}
@@ -71,24 +71,24 @@ func (j *joiner) add(at time.Time, frame []byte) bool {
 	for len(j.line) > 2*maxLine {
 		piece := firstPiece(string(j.line))
 		j.line = j.line[len(piece):]
-		if !j.each(entry{time: j.started, text: piece}) {
+		if !j.each(logEntry{time: j.started, text: piece}) {
 			return false
 		}
 	}
 	return true
 }
 
-func (j *joiner) flush() bool {
+func (j *lineJoiner) flush() bool {
 	text, mark := withoutMark(strings.TrimSuffix(string(j.line), "\r"))
 	j.line = j.line[:0]
 	for len(text) > maxLine {
 		piece := firstPiece(text)
 		text = text[len(piece):]
-		if !j.each(entry{time: j.started, text: piece}) {
+		if !j.each(logEntry{time: j.started, text: piece}) {
 			return false
 		}
 	}
-	return j.each(entry{j.started, text, mark})
+	return j.each(logEntry{j.started, text, mark})
 }
 
 // firstPiece returns as many whole characters of a longer text as fit in maxLine bytes.

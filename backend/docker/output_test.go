@@ -137,9 +137,9 @@ func TestAWholeLogIsReadOnlyIfItsEndDoesNotShowHowTheJobWent(t *testing.T) {
 		log := &fakeLog{frames: tc.frames}
 		api, err := client.NewClientWithOpts(client.WithHTTPClient(&http.Client{Transport: log}))
 		require.NoError(t, err)
-		end, err := (&engine{api: api}).readLogEnd(t.Context(), newWorker("id", "w"), workerEnd{})
+		end, err := (&engine{api: api}).readLogEnd(t.Context(), newHandle("id", "w"), workerEnd{})
 		require.NoError(t, err)
-		assert.Equal(t, tc.intact, end.leavesCopiesWhole(), name)
+		assert.Equal(t, tc.intact, end.leavesCopiesIntact(), name)
 		assert.Equal(t, tc.readAll, log.sent > runnerlog.TailWindow, name)
 	}
 }

@@ -12,48 +12,48 @@ const (
 	// Past these an engine finishes no more work in a second, and each piece takes longer.
 	startsPerCPU   = 1.5
 	removalsPerCPU = 2
-	// removalPatience is how long a removal gives way to starts.
-	removalPatience = 5 * time.Second
+	// maxRemovalDelay is how long a removal gives way to starts.
+	maxRemovalDelay = 5 * time.Second
 )
 
-// A gate paces the calls that cost an engine the most. Starts go in order of
+// A pacer paces the calls that cost an engine the most. Starts go in order of
 // arrival. Removals, which no job waits for, go while nothing is starting, or
 // once they have waited long enough. The zero value counts on one CPU.
-type gate struct {
+type pacer struct {
 	mu               sync.Mutex
 	cpus             int
-	starts, removals lane
+	starts, removals pacerQueue
 }
 
-type lane struct {
+type pacerQueue struct {
 	active  int
-	waiting []*ticket
+	waiting []*waiter
 }
 
-type ticket struct {
+type waiter struct {
 	admitted chan struct{}
 	due      time.Time // when it stops giving way to starts
 }
 
-func (g *gate) resize(cpus int) {
+func (g *pacer) resize(cpus int) {
 	g.update(func() { g.cpus = cpus })
 }
 
 // start waits for a turn to create and start a container. Calling leave ends the turn.
-func (g *gate) start(ctx context.Context) (leave func(), err error) {
+func (g *pacer) start(ctx context.Context) (leave func(), err error) {
 	return g.enter(ctx, &g.starts, 0)
 }
 
 // removal waits for a turn to remove an exited container. Calling leave ends the turn.
-func (g *gate) removal(ctx context.Context) (leave func(), err error) {
-	return g.enter(ctx, &g.removals, removalPatience)
+func (g *pacer) removal(ctx context.Context) (leave func(), err error) {
+	return g.enter(ctx, &g.removals, maxRemovalDelay)
 }
 
-func (g *gate) enter(ctx context.Context, l *lane, patience time.Duration) (func(), error) {
-	t := &ticket{admitted: make(chan struct{}), due: time.Now().Add(patience)}
+func (g *pacer) enter(ctx context.Context, l *pacerQueue, delay time.Duration) (func(), error) {
+	t := &waiter{admitted: make(chan struct{}), due: time.Now().Add(delay)}
 	g.update(func() { l.waiting = append(l.waiting, t) })
-	if patience > 0 {
-		defer time.AfterFunc(patience, func() { g.update(func() {}) }).Stop()
+	if delay > 0 {
+		defer time.AfterFunc(delay, func() { g.update(func() {}) }).Stop()
 	}
 	leave := func() {
 		g.update(func() {
@@ -76,7 +76,7 @@ func (g *gate) enter(ctx context.Context, l *lane, patience time.Duration) (func
 }
 
 // update makes a change, and admits whoever may go after it.
-func (g *gate) update(change func()) {
+func (g *pacer) update(change func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	change()
@@ -85,7 +85,7 @@ func (g *gate) update(change func()) {
 	g.removals.admit(cpus*removalsPerCPU, g.starts.active > 0)
 }
 
-func (l *lane) admit(limit int, onlyDue bool) {
+func (l *pacerQueue) admit(limit int, onlyDue bool) {
 	for l.active < limit && len(l.waiting) > 0 {
 		if onlyDue && time.Now().Before(l.waiting[0].due) {
 			return

@@ -17,7 +17,7 @@ import (
 func TestStartsGoInOrderAndAFewAtATime(t *testing.T) {
 	for cpus, atOnce := range map[int]int{0: 2, 1: 2, 2: 3, 8: 12} {
 		synctest.Test(t, func(t *testing.T) {
-			var g gate
+			var g pacer
 			g.resize(cpus)
 			began := time.Now()
 			for i := range 40 {
@@ -42,9 +42,9 @@ func TestStartsGoInOrderAndAFewAtATime(t *testing.T) {
 }
 
 func TestRemovalsGiveWayToStartsButNotForLong(t *testing.T) {
-	for startTakes, want := range map[time.Duration]time.Duration{0: 0, time.Second: time.Second, time.Hour: removalPatience} {
+	for startTakes, want := range map[time.Duration]time.Duration{0: 0, time.Second: time.Second, time.Hour: maxRemovalDelay} {
 		synctest.Test(t, func(t *testing.T) {
-			var g gate
+			var g pacer
 			leave, err := g.start(t.Context())
 			require.NoError(t, err)
 			time.AfterFunc(startTakes, leave)
@@ -58,7 +58,7 @@ func TestRemovalsGiveWayToStartsButNotForLong(t *testing.T) {
 
 func TestSharedWorkSurvivesTheCallerThatBeganIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var f flights[string]
+		var f sharedCalls[string]
 		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		go func() {
@@ -88,19 +88,19 @@ func TestPullProgressIsSummedAndThrottled(t *testing.T) {
 }
 
 func TestLimitsThatTheEngineIgnoresAreWarnedOfAndNotSent(t *testing.T) {
-	limits, s, rootless := profile.Resources{CPUs: 1, Memory: 1 << 30}, shape{pids: defaultPIDs}, &abilities{}
+	limits, s, rootless := profile.Resources{CPUs: 1, Memory: 1 << 30}, workerSettings{pids: defaultPIDs}, &engineInfo{}
 	assert.Equal(t, []string{
 		"the Docker engine ignores resources.cpus: give it the cpu cgroup controller",
 		"the Docker engine ignores resources.memory: give it the memory cgroup controller",
 		"the Docker engine ignores docker.pids: give it the pids cgroup controller",
-	}, rootless.ignored(limits, s))
+	}, rootless.ignoredLimits(limits, s))
 	assert.Zero(t, s.hostConfig(limits, rootless).NanoCPUs)
-	assert.Empty(t, rootless.ignored(profile.Resources{}, shape{pids: -1}))
+	assert.Empty(t, rootless.ignoredLimits(profile.Resources{}, workerSettings{pids: -1}))
 }
 
 func TestAWaiterHearsOnceAMinuteWhileSharedWorkAdvances(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var f flights[string]
+		var f sharedCalls[string]
 		go func() {
 			_, _ = f.doLong(t.Context(), "", nil, func(advance func()) (string, error) {
 				time.Sleep(time.Second)
@@ -122,20 +122,20 @@ func TestAWaiterHearsOnceAMinuteWhileSharedWorkAdvances(t *testing.T) {
 }
 
 func TestADiskReadingStandsLongerWhileNothingHappens(t *testing.T) {
-	now, used, failed := time.Now(), gauge{image: "a"}, io.EOF
+	now, used, failed := time.Now(), helperImage{id: "a"}, io.EOF
 	for name, tc := range map[string]struct {
-		last    reading
-		stirred bool
+		last    diskReading
+		changed bool
 		want    time.Duration
 	}{
-		"at rest":                 {reading{gauge: used, free: tightDisk}, false, longDiskRest},
-		"in use":                  {reading{gauge: used, free: tightDisk}, true, shortDiskRest},
-		"tight":                   {reading{gauge: used, free: tightDisk - 1}, false, shortDiskRest},
-		"failed":                  {reading{gauge: used, err: failed}, true, longDiskRest},
-		"failed in another image": {reading{gauge: gauge{image: "b"}, err: failed}, true, shortDiskRest},
+		"at rest":                 {diskReading{image: used, free: lowDisk}, false, longReadingLife},
+		"in use":                  {diskReading{image: used, free: lowDisk}, true, shortReadingLife},
+		"tight":                   {diskReading{image: used, free: lowDisk - 1}, false, shortReadingLife},
+		"failed":                  {diskReading{image: used, err: failed}, true, longReadingLife},
+		"failed in another image": {diskReading{image: helperImage{id: "b"}, err: failed}, true, shortReadingLife},
 	} {
 		tc.last.at = now
-		assert.True(t, tc.last.stands(used, tc.stirred, now.Add(tc.want-1)), name)
-		assert.False(t, tc.last.stands(used, tc.stirred, now.Add(tc.want)), name)
+		assert.True(t, tc.last.isFresh(used, tc.changed, now.Add(tc.want-1)), name)
+		assert.False(t, tc.last.isFresh(used, tc.changed, now.Add(tc.want)), name)
 	}
 }

@@ -64,8 +64,8 @@ func (p *problems) packages(listed []string) []string {
 }
 
 // addPackages finds the image that is base with the packages installed, or builds it.
-func (b *Backend) addPackages(ctx context.Context, name string, base pinned, req backend.ResolveRequest) (pinned, error) {
-	s := b.shape
+func (b *Backend) addPackages(ctx context.Context, name string, base pinnedImage, req backend.ResolveRequest) (pinnedImage, error) {
+	s := b.settings
 	found, err := b.engine.api.ImageInspect(ctx, base.id)
 	if err != nil {
 		return base, err
@@ -94,7 +94,7 @@ func (b *Backend) addPackages(ctx context.Context, name string, base pinned, req
 }
 
 // packageBuild returns a build that installs the packages as root, and ends with the base's own user.
-func (s shape) packageBuild(baseID, user string) dockerfile.Build {
+func (s workerSettings) packageBuild(baseID, user string) dockerfile.Build {
 	command, _ := json.Marshal(append([]string{"/bin/sh", "/.pitcrew-apt/install.sh"}, s.packages...)) // strings always encode
 	steps := []string{"COPY apt /.pitcrew-apt", "RUN " + string(command)}
 	if user != "" {

@@ -17,11 +17,11 @@ func (b *Backend) Unpark(ctx context.Context, name string) error {
 }
 
 func (e *engine) setPaused(ctx context.Context, name string, paused bool) error {
-	w, err := e.find(ctx, name)
+	w, err := e.findWorker(ctx, name)
 	if err != nil {
 		return err
 	}
-	parts, err := e.parts(ctx, w)
+	parts, err := e.containersOf(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (e *engine) setPaused(ctx context.Context, name string, paused bool) error 
 		slices.Reverse(parts)
 	}
 	for _, part := range parts {
-		if err := e.setPartPaused(ctx, part, paused); err != nil {
+		if err := e.setContainerPaused(ctx, part, paused); err != nil {
 			return err
 		}
 	}
@@ -39,7 +39,7 @@ func (e *engine) setPaused(ctx context.Context, name string, paused bool) error 
 	return nil
 }
 
-func (e *engine) setPartPaused(ctx context.Context, w *worker, paused bool) error {
+func (e *engine) setContainerPaused(ctx context.Context, w *worker, paused bool) error {
 	verb, call := "unpark", e.api.ContainerUnpause
 	if paused {
 		verb = "park"

@@ -21,70 +21,70 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 	if err != nil || started.conn == nil {
 		return err
 	}
-	if b.shape.sidecar != nil {
+	if b.settings.sidecar != nil {
 		if err := b.startSidecar(ctx, req, started); err != nil {
 			started.conn.Close()
 			return dockerhost.SidecarError{Err: fmt.Errorf("start the Docker daemon of %s: %w", req.Name, err)}
 		}
 	}
-	preinstall := step{hookName: "preinstall", hook: req.Spec.Preinstall, mark: preparedMark}
-	if b.shape.gated(req.Spec) {
-		preinstall.input = frameEnv(b.shape.env)
+	preinstall := scriptStep{hookName: "preinstall", hook: req.Spec.Preinstall, mark: preparedMark}
+	if b.settings.waitsForEnv(req.Spec) {
+		preinstall.input = encodeEnv(b.settings.env)
 	}
 	started.worker.beforeHooks.Store(false)
-	if err := b.engine.await(ctx, started.worker, *started.conn, preinstall); err != nil {
+	if err := b.engine.runStep(ctx, started.worker, *started.conn, preinstall); err != nil {
 		return err
 	}
 	started.worker.preinstalled.Store(true)
 	return nil
 }
 
-// prepares reports whether a worker's shell has something to do before it is prepared.
-func (s shape) prepares(spec profile.Spec) bool {
+// hasPrepareStep reports whether a worker's shell has something to do before it is prepared.
+func (s workerSettings) hasPrepareStep(spec profile.Spec) bool {
 	return spec.Preinstall.Script != "" || s.sidecar != nil
 }
 
-// gated reports whether the shell first waits for its environment, which is
+// waitsForEnv reports whether the shell first waits for its environment, which is
 // sent once any sidecar answers. Otherwise that comes with the JIT config.
-func (s shape) gated(spec profile.Spec) bool {
+func (s workerSettings) waitsForEnv(spec profile.Spec) bool {
 	preinstallNeedsEnv := spec.Preinstall.Script != "" && len(s.env) > 0
 	return s.sidecar != nil || preinstallNeedsEnv
 }
 
-// A startup is a worker whose runner's container is running.
-type startup struct {
+// A startedWorker is a worker whose runner's container is running.
+type startedWorker struct {
 	worker *worker
 	// conn has missed no output. It is nil unless the shell prepares something.
 	conn *types.HijackedResponse
 	// cacheMounts are the runner's copies of caches, and sidecarMounts the sidecar's own.
 	cacheMounts, sidecarMounts []mount.Mount
-	layout                     layout
+	layout                     imageLayout
 	confined                   bool
 }
 
 // start makes a running container, in one turn at the gate.
-func (b *Backend) start(ctx context.Context, req backend.Request) (startup, error) {
+func (b *Backend) start(ctx context.Context, req backend.Request) (startedWorker, error) {
 	e := b.engine
-	can, err := e.lastProbe(ctx)
+	info, err := e.cachedInfo(ctx)
 	if err != nil {
-		return startup{}, err
+		return startedWorker{}, err
 	}
 	// A link may have changed since Resolve.
-	if err := errors.Join(b.shape.exposures(e.host, can.dataRoot)...); err != nil {
-		return startup{}, err
+	if err := errors.Join(b.settings.checkMounts(e.host, info.dataRoot)...); err != nil {
+		return startedWorker{}, err
 	}
 	network, err := b.confinedNetwork(ctx, poolOf(req))
 	if err != nil {
-		return startup{}, err
+		return startedWorker{}, err
 	}
-	leave, err := e.gate.start(ctx)
+	leave, err := e.pacer.start(ctx)
 	if err != nil {
-		return startup{}, err
+		return startedWorker{}, err
 	}
 	leave = sync.OnceFunc(leave)
 	defer leave()
 
-	started, err := b.createWorker(ctx, req, can, network)
+	started, err := b.createWorker(ctx, req, info, network)
 	if err != nil {
 		return started, err
 	}
@@ -96,17 +96,17 @@ func (b *Backend) start(ctx context.Context, req backend.Request) (startup, erro
 			return started, err
 		}
 	}
-	started.worker.beforeHooks.Store(b.shape.gated(req.Spec))
-	if !b.shape.prepares(req.Spec) {
-		return started, e.run(ctx, started.worker)
+	started.worker.beforeHooks.Store(b.settings.waitsForEnv(req.Spec))
+	if !b.settings.hasPrepareStep(req.Spec) {
+		return started, e.startContainer(ctx, started.worker)
 	}
-	conn, err := e.runAttached(ctx, started.worker, b.shape.gated(req.Spec))
+	conn, err := e.startAttached(ctx, started.worker, b.settings.waitsForEnv(req.Spec))
 	started.conn = &conn
 	return started, err
 }
 
-func (b *Backend) createWorker(ctx context.Context, req backend.Request, can *abilities, network *ownNetwork) (started startup, err error) {
-	e, s := b.engine, b.shape
+func (b *Backend) createWorker(ctx context.Context, req backend.Request, info *engineInfo, network *workerNetwork) (started startedWorker, err error) {
+	e, s := b.engine, b.settings
 	if s.needsLayout() {
 		started.layout, err = e.layoutOf(ctx, req.Image)
 		if err != nil {
@@ -114,25 +114,25 @@ func (b *Backend) createWorker(ctx context.Context, req backend.Request, can *ab
 		}
 	}
 	started.confined = network != nil
-	create := func(g grant) (*worker, error) {
+	create := func(g allocation) (*worker, error) {
 		limits, _ := s.split(req.Spec.Resources)
 		config := s.config(req)
-		host := s.hostConfig(limits, can)
-		s.equip(config, host, started.layout, g)
+		host := s.hostConfig(limits, info)
+		s.applyAllocation(config, host, started.layout, g)
 		network.join(host)
 		config.Labels[networkLabel] = network.label()
 		started.cacheMounts = g.mounts
 		started.sidecarMounts = g.sidecarMounts
-		id, err := b.create(ctx, req.Name, config, host)
+		id, err := b.createContainer(ctx, req.Name, config, host)
 		if err != nil {
 			return nil, err
 		}
 		return e.workers.add(id, config.Labels), nil
 	}
-	if len(s.pools) == 0 && len(s.caches) == 0 {
-		started.worker, err = create(grant{})
+	if len(s.devicePools) == 0 && len(s.caches) == 0 {
+		started.worker, err = create(allocation{})
 	} else {
-		started.worker, err = b.withGrant(ctx, req, started.layout, create)
+		started.worker, err = b.createWithAllocation(ctx, req, started.layout, create)
 	}
 	return started, err
 }

@@ -16,26 +16,26 @@ import (
 // and the profile's caches that no image in Keep was resolved with.
 func (b *Backend) Prune(ctx context.Context, req backend.PruneRequest) error {
 	e := b.engine
-	if _, err := e.lastProbe(ctx); err != nil {
+	if _, err := e.cachedInfo(ctx); err != nil {
 		return err
 	}
-	swept := errors.Join(e.sweep(ctx, req.Owner), b.pruneNetworks(ctx, req))
+	cleanupErr := errors.Join(e.removeOldScratch(ctx, req.Owner), b.pruneNetworks(ctx, req))
 
 	// Every profile asks at the start, and mostly there is nothing to do.
-	own, err := e.listings.do(ctx, "", func() ([]image.Summary, error) { return e.tagged(ctx, ownRepos...) })
+	own, err := e.imageListings.do(ctx, "", func() ([]image.Summary, error) { return e.imagesTagged(ctx, ownRepos...) })
 	if err != nil {
 		return err
 	}
-	swept = errors.Join(swept, e.pruneCaches(ctx, req, own))
+	cleanupErr = errors.Join(cleanupErr, e.pruneCaches(ctx, req, own))
 	var surplus []string
 	for _, i := range own {
-		isProfiles := len(tagsOf(i.RepoTags, req.Owner, req.Profile)) > 0
-		if isProfiles && !slices.Contains(req.Keep, i.ID) {
+		belongsToProfile := len(tagsOf(i.RepoTags, req.Owner, req.Profile)) > 0
+		if belongsToProfile && !slices.Contains(req.Keep, i.ID) {
 			surplus = append(surplus, i.ID)
 		}
 	}
 	if len(surplus) == 0 {
-		return swept
+		return cleanupErr
 	}
-	return errors.Join(swept, e.releaseImages(ctx, req, surplus))
+	return errors.Join(cleanupErr, e.removeUnusedImages(ctx, req, surplus))
 }

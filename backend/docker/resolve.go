@@ -18,18 +18,18 @@ import (
 // Resolve pulls or builds the spec's image if need be, and returns the id of the worker
 // image that is made from it: the same, with the folders and files that the options call for.
 func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (backend.Resolved, error) {
-	can, err := b.engine.probe(ctx)
+	info, err := b.engine.fetchInfo(ctx)
 	if err != nil {
 		return backend.Resolved{}, err
 	}
-	if err := can.refusal(req.Spec.Resources); err != nil {
+	if err := info.checkLimits(req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
-	if err := b.checkOptions(can, req.Spec.Resources); err != nil {
+	if err := b.checkOptions(info, req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
-	if req.Spec.Image != "" && b.shape.build.Dockerfile != "" {
-		return backend.Resolved{}, fmt.Errorf("both image (%s) and build (%s) are set: remove one, as the Dockerfile's FROM line names its base", req.Spec.Image, b.shape.build.Dockerfile)
+	if req.Spec.Image != "" && b.settings.build.Dockerfile != "" {
+		return backend.Resolved{}, fmt.Errorf("both image (%s) and build (%s) are set: remove one, as the Dockerfile's FROM line names its base", req.Spec.Image, b.settings.build.Dockerfile)
 	}
 	confined, err := b.resolveConfinement(ctx, req)
 	if err != nil {
@@ -39,48 +39,48 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if err != nil {
 		return backend.Resolved{}, err
 	}
-	name := cmp.Or(req.Spec.Image, b.shape.build.Dockerfile, DefaultImage)
-	base, image, err := b.obtain(ctx, name, sidecar.id, req)
+	name := cmp.Or(req.Spec.Image, b.settings.build.Dockerfile, DefaultImage)
+	base, image, err := b.prepareImages(ctx, name, sidecar.id, req)
 	if cerrdefs.IsNotFound(err) && base.id != "" { // another profile's Prune came between two steps
-		base, image, err = b.obtain(ctx, name, sidecar.id, req)
+		base, image, err = b.prepareImages(ctx, name, sidecar.id, req)
 	}
 	if err != nil {
 		return backend.Resolved{}, err
 	}
 	// A preinstall hook may bring the runner with it.
 	if !image.hasRunner && req.Spec.Preinstall.Script == "" {
-		return backend.Resolved{}, b.shape.noRunner(name)
+		return backend.Resolved{}, b.settings.noRunner(name)
 	}
-	b.engine.meter.gauge.Store(&gauge{req.Owner, image.id})
-	b.engine.meter.stirred.Store(true)
-	s := b.shape
-	parts := []string{s.recipe(cmp.Or(base.inputs, base.id), sidecar.id), labelFormat, fmt.Sprint(s.pids, s.shmSize), s.network}
-	if s.workload != "" {
-		parts = append(parts, s.workload)
+	b.engine.disk.image.Store(&helperImage{req.Owner, image.id})
+	b.engine.disk.changed.Store(true)
+	s := b.settings
+	parts := []string{s.recipeDigest(cmp.Or(base.inputs, base.id), sidecar.id), labelFormat, fmt.Sprint(s.pids, s.shmSize), s.network}
+	if s.workloadDigest != "" {
+		parts = append(parts, s.workloadDigest)
 	}
 	parts = append(parts, confined.fingerprint...)
 	return backend.Resolved{
 		Image:        image.id,
 		Fingerprint:  digest(parts...),
 		NoSelfUpdate: s.whyNoSelfUpdate(image.layout),
-		Warnings: slices.Concat(base.warnings, base.origin.warnings(time.Now()), can.ignored(req.Spec.Resources, s),
+		Warnings: slices.Concat(base.warnings, base.origin.warnings(time.Now()), info.ignoredLimits(req.Spec.Resources, s),
 			sidecar.warnings, proxyWarnings(s.env), confined.warnings),
 	}, nil
 }
 
 // checkOptions returns the faults in the options that only the engine's answer can show.
-func (b *Backend) checkOptions(can *abilities, limits profile.Resources) error {
-	faults := b.shape.exposures(b.engine.host, can.dataRoot)
-	return errors.Join(append(faults, can.unfit(limits, b.shape))...)
+func (b *Backend) checkOptions(info *engineInfo, limits profile.Resources) error {
+	faults := b.settings.checkMounts(b.engine.host, info.dataRoot)
+	return errors.Join(append(faults, info.checkSettings(limits, b.settings))...)
 }
 
-func (s shape) noRunner(image string) error {
+func (s workerSettings) noRunner(image string) error {
 	return fmt.Errorf("the image %s has no run.sh in %s: set docker.runner_dir to the runner's folder, or use an image such as %s",
 		image, strings.Join(s.runnerDirs, " or "), DefaultImage)
 }
 
-// obtain pulls or builds an image, makes and verifies its worker image, and tags that as the profile's.
-func (b *Backend) obtain(ctx context.Context, name, sidecarBaseID string, req backend.ResolveRequest) (base pinned, image workerImage, err error) {
+// prepareImages pulls or builds an image, makes and verifies its worker image, and tags that as the profile's.
+func (b *Backend) prepareImages(ctx context.Context, name, sidecarBaseID string, req backend.ResolveRequest) (base pinnedImage, image workerImage, err error) {
 	base, err = b.baseImage(ctx, name, req)
 	if err != nil {
 		return base, image, err
@@ -96,7 +96,7 @@ func (b *Backend) obtain(ctx context.Context, name, sidecarBaseID string, req ba
 	if err := b.verify(ctx, req, name, image); err != nil {
 		return base, image, err
 	}
-	if err := b.engine.claim(ctx, req, image); err != nil {
+	if err := b.engine.tagForProfile(ctx, req, image); err != nil {
 		return base, image, b.engine.explain("tag the worker image of "+name, err)
 	}
 	return base, image, nil

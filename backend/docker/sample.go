@@ -15,17 +15,17 @@ import (
 // cpuPeriod is the time over which the engine has the kernel apply a CPU limit.
 const cpuPeriod = 100 * time.Millisecond
 
-// counters are what the kernel has counted for a container.
-type counters struct {
+// cgroupCounters are what the kernel has counted for a container.
+type cgroupCounters struct {
 	at        time.Time
 	memory    int64
 	cpu       time.Duration
 	throttled int64 // periods
 }
 
-// usage is a container's last sample, and where to take the next.
-type usage struct {
-	counters
+// lastSample is a container's last sample, and where to take the next.
+type lastSample struct {
+	cgroupCounters
 	cgroup *cgroup // nil if it is not on this machine
 }
 
@@ -34,11 +34,11 @@ type usage struct {
 // second for each container on Docker 20.10.
 func (b *Backend) Sample(ctx context.Context, name string) (backend.Sample, error) {
 	e := b.engine
-	w, err := e.find(ctx, name)
+	w, err := e.findWorker(ctx, name)
 	if err != nil {
 		return backend.Sample{}, err
 	}
-	parts, err := e.parts(ctx, w)
+	parts, err := e.containersOf(ctx, w)
 	if err != nil {
 		return backend.Sample{}, err
 	}
@@ -57,8 +57,8 @@ func (b *Backend) Sample(ctx context.Context, name string) (backend.Sample, erro
 }
 
 func (e *engine) sample(ctx context.Context, w *worker) (backend.Sample, error) {
-	var next usage
-	last := w.usage.Load()
+	var next lastSample
+	last := w.lastSample.Load()
 	if last != nil {
 		next.cgroup = last.cgroup
 	} else {
@@ -69,26 +69,26 @@ func (e *engine) sample(ctx context.Context, w *worker) (backend.Sample, error) 
 		next.cgroup = findCgroup(os.DirFS("/"), state.Pid, w.id)
 	}
 	var err error
-	next.counters, err = e.readCounters(ctx, w, next.cgroup)
+	next.cgroupCounters, err = e.readCounters(ctx, w, next.cgroup)
 	if err != nil {
 		return backend.Sample{}, err
 	}
-	last = w.usage.Swap(&next)
+	last = w.lastSample.Swap(&next)
 	if last == nil {
 		return backend.Sample{Memory: next.memory}, nil
 	}
-	return next.since(last.counters), nil
+	return next.since(last.cgroupCounters), nil
 }
 
 // readCounters reads a container's cgroup, which may be nil, or else asks the engine.
-func (e *engine) readCounters(ctx context.Context, w *worker, g *cgroup) (counters, error) {
+func (e *engine) readCounters(ctx context.Context, w *worker, g *cgroup) (cgroupCounters, error) {
 	if c, ok := g.read(); ok {
 		return c, nil
 	}
 	return e.stats(ctx, w)
 }
 
-func (c counters) since(last counters) backend.Sample {
+func (c cgroupCounters) since(last cgroupCounters) backend.Sample {
 	span := c.at.Sub(last.at)
 	if span <= 0 || c.cpu < last.cpu {
 		return backend.Sample{Memory: c.memory}
@@ -100,26 +100,26 @@ func (c counters) since(last counters) backend.Sample {
 	}
 }
 
-func (e *engine) stats(ctx context.Context, w *worker) (counters, error) {
+func (e *engine) stats(ctx context.Context, w *worker) (cgroupCounters, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	reply, err := e.api.ContainerStatsOneShot(ctx, w.id)
 	if err != nil {
-		return counters{}, e.explainWorker("sample", w.name, err)
+		return cgroupCounters{}, e.explainWorker("sample", w.name, err)
 	}
 	defer reply.Body.Close()
 	var stats container.StatsResponse
 	if err := json.NewDecoder(reply.Body).Decode(&stats); err != nil {
-		return counters{}, e.explain("sample "+w.name, err)
+		return cgroupCounters{}, e.explain("sample "+w.name, err)
 	}
 	// The engine answers with zeros if the container has ended, or if it has no cgroups.
 	if stats.Read.IsZero() || stats.MemoryStats.Usage == 0 {
 		if _, err := e.inspect(ctx, w); err != nil {
-			return counters{}, err
+			return cgroupCounters{}, err
 		}
-		return counters{}, fmt.Errorf("sample %s: it is not running, or the engine has no memory cgroup", w.name)
+		return cgroupCounters{}, fmt.Errorf("sample %s: it is not running, or the engine has no memory cgroup", w.name)
 	}
-	return counters{
+	return cgroupCounters{
 		at:        stats.Read,
 		memory:    withoutCaches(stats.MemoryStats.Usage, stats.MemoryStats.Stats),
 		cpu:       time.Duration(stats.CPUStats.CPUUsage.TotalUsage),

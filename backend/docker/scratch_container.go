@@ -24,30 +24,30 @@ func idleConfig(imageID string) *container.Config {
 // withScratch lends use a container that has no network, and removes it afterwards.
 func (b *Backend) withScratch(ctx context.Context, owner string, config *container.Config, use func(id string) error) error {
 	e := b.engine
-	late, cancel := linger(ctx)
+	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
 	host := &container.HostConfig{NetworkMode: "none", LogConfig: container.LogConfig{Type: "json-file"}}
 	name := e.scratchName(owner)
-	scratch, err := e.api.ContainerCreate(late, config, host, nil, b.shape.platform, name)
+	scratch, err := e.api.ContainerCreate(graceCtx, config, host, nil, b.settings.platform, name)
 	if err != nil {
 		// By name, as a create whose answer is lost may have succeeded.
-		return errors.Join(err, e.remove(late, name))
+		return errors.Join(err, e.removeContainer(graceCtx, name))
 	}
 	err = use(scratch.ID)
-	return errors.Join(err, e.remove(late, scratch.ID))
+	return errors.Join(err, e.removeContainer(graceCtx, scratch.ID))
 }
 
 // commit makes an image of a container. It outlasts ctx for a while, so that no image appears that nobody knows of.
 func (e *engine) commit(ctx context.Context, id string, opts container.CommitOptions) (imageID string, err error) {
-	late, cancel := linger(ctx)
+	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
-	committed, err := e.api.ContainerCommit(late, id, opts)
+	committed, err := e.api.ContainerCommit(graceCtx, id, opts)
 	return committed.ID, err
 }
 
-// sweep removes the scratch containers of an owner's earlier processes, once.
-func (e *engine) sweep(ctx context.Context, owner string) error {
-	_, done := e.swept.LoadOrStore(owner, true)
+// removeOldScratch removes the scratch containers of an owner's earlier processes, once.
+func (e *engine) removeOldScratch(ctx context.Context, owner string) error {
+	_, done := e.scratchCleaned.LoadOrStore(owner, true)
 	if done {
 		return nil
 	}
@@ -57,11 +57,11 @@ func (e *engine) sweep(ctx context.Context, owner string) error {
 	})
 	for _, c := range containers {
 		if !slices.ContainsFunc(c.Names, func(name string) bool { return strings.HasPrefix(name, prefix+e.id) }) {
-			err = errors.Join(err, e.remove(ctx, c.ID))
+			err = errors.Join(err, e.removeContainer(ctx, c.ID))
 		}
 	}
 	if err != nil {
-		e.swept.Delete(owner)
+		e.scratchCleaned.Delete(owner)
 		return e.explain("remove scratch containers", err)
 	}
 	return nil

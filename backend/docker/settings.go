@@ -21,8 +21,8 @@ import (
 
 const defaultPIDs = 8192
 
-// shape is the options that make a worker what it is, checked and with their defaults.
-type shape struct {
+// workerSettings is the options that make a worker what it is, checked and with their defaults.
+type workerSettings struct {
 	platform   *ocispec.Platform // nil for the engine's own
 	pids       int64
 	shmSize    int64
@@ -36,15 +36,15 @@ type shape struct {
 	proxies       []allow.Entry
 	extraHosts    map[string]string
 
-	// workload is a digest of the options below, or empty if none is set.
-	workload string
-	host     container.HostConfig // the settings that go to the engine as they are
-	env      map[string]profile.Secret
-	ca       string
-	verify   []string
-	pools    []pool
-	caches   []Cache
-	sidecar  *sidecarShape // nil for none
+	// workloadDigest is a digest of the options below, or empty if none is set.
+	workloadDigest string
+	host           container.HostConfig // the settings that go to the engine as they are
+	env            map[string]profile.Secret
+	ca             string
+	verify         []string
+	devicePools    []devicePool
+	caches         []Cache
+	sidecar        *sidecarSettings // nil for none
 
 	private []string
 }
@@ -66,24 +66,24 @@ func (p *problems) refuseIf(bad bool, key string, value any, remedy string) {
 // add is for a value that must not be shown.
 func (p *problems) add(key, fault string) { *p = append(*p, fmt.Errorf("%s %s", key, fault)) }
 
-func shapeOf(opts Options) (shape, problems) {
+func settingsOf(opts Options) (workerSettings, problems) {
 	var p problems
-	s := shape{
-		pids:       cmp.Or(opts.PIDs, defaultPIDs),
-		shmSize:    opts.ShmSize,
-		runnerDirs: []string{"/home/runner", "/actions-runner"},
-		network:    opts.Network,
-		buildArgs:  p.buildArgs(opts),
-		packages:   p.packages(opts.Packages),
-		workload:   workloadKey(opts),
-		host:       p.hostSettings(opts),
-		env:        p.environment(opts),
-		ca:         p.certificates(string(opts.RootCAs)),
-		verify:     slices.Clone(opts.Verify),
-		pools:      p.pools(opts),
-		caches:     p.caches(opts),
-		sidecar:    p.sidecar(opts),
-		private:    slices.Clone(opts.Private),
+	s := workerSettings{
+		pids:           cmp.Or(opts.PIDs, defaultPIDs),
+		shmSize:        opts.ShmSize,
+		runnerDirs:     []string{"/home/runner", "/actions-runner"},
+		network:        opts.Network,
+		buildArgs:      p.buildArgs(opts),
+		packages:       p.packages(opts.Packages),
+		workloadDigest: workloadDigestOf(opts),
+		host:           p.hostSettings(opts),
+		env:            p.environment(opts),
+		ca:             p.certificates(string(opts.RootCAs)),
+		verify:         slices.Clone(opts.Verify),
+		devicePools:    p.devicePools(opts),
+		caches:         p.caches(opts),
+		sidecar:        p.sidecar(opts),
+		private:        slices.Clone(opts.Private),
 
 		firewallImage: p.firewallImage(opts.FirewallImage),
 		proxies:       opts.Proxy.entries(),
@@ -112,9 +112,9 @@ func shapeOf(opts Options) (shape, problems) {
 	return s, p
 }
 
-// workloadKey leaves out the options that do not shape a worker, and those
+// workloadDigestOf leaves out the options that do not shape a worker, and those
 // that the fingerprint takes with their defaults.
-func workloadKey(o Options) string {
+func workloadDigestOf(o Options) string {
 	o.Host = ""
 	o.Private = nil
 	o.FirewallImage = ""
@@ -133,7 +133,7 @@ func workloadKey(o Options) string {
 }
 
 // targets checks the paths in a worker that something is mounted on.
-func (p *problems) targets(s shape) {
+func (p *problems) targets(s workerSettings) {
 	taken := map[string]bool{}
 	for key, target := range s.targets() {
 		isCacheInHome := strings.HasPrefix(key, "caches.") && strings.HasPrefix(target, "~/")
@@ -152,7 +152,7 @@ func (p *problems) targets(s shape) {
 	}
 }
 
-func (s shape) platformName() string {
+func (s workerSettings) platformName() string {
 	if s.platform == nil {
 		return ""
 	}
@@ -160,7 +160,7 @@ func (s shape) platformName() string {
 }
 
 // targets yields each path in a worker that an option mounts something on, after the option's key.
-func (s shape) targets() iter.Seq2[string, string] {
+func (s workerSettings) targets() iter.Seq2[string, string] {
 	type target struct{ key, path string }
 	var all []target
 	for _, m := range s.host.Mounts {
@@ -170,7 +170,7 @@ func (s shape) targets() iter.Seq2[string, string] {
 		all = append(all, target{"docker.tmpfs", dir})
 	}
 	for _, c := range s.caches {
-		if !c.isSidecars() {
+		if !c.belongsToSidecar() {
 			all = append(all, target{"caches." + c.Name + ".path", c.Path})
 		}
 	}

@@ -7,15 +7,15 @@ import (
 	"time"
 )
 
-// flights lets callers that want the same thing at the same time share the
+// sharedCalls lets callers that want the same thing at the same time share the
 // work. Unlike in package singleflight, the work runs in its caller, so that
 // none is left half done when the callers have returned and the process exits.
-type flights[T any] struct {
+type sharedCalls[T any] struct {
 	mu      sync.Mutex
-	running map[string]*flight[T]
+	running map[string]*sharedCall[T]
 }
 
-type flight[T any] struct {
+type sharedCall[T any] struct {
 	done      chan struct{}
 	value     T
 	err       error
@@ -25,18 +25,18 @@ type flight[T any] struct {
 
 // do runs work, which must obey ctx, or waits for another caller's work under
 // the same key. If that caller gives up, one that remains starts again.
-func (f *flights[T]) do(ctx context.Context, key string, work func() (T, error)) (T, error) {
+func (f *sharedCalls[T]) do(ctx context.Context, key string, work func() (T, error)) (T, error) {
 	return f.doLong(ctx, key, func() {}, func(func()) (T, error) { return work() })
 }
 
 // doLong is do for work that calls advance as it gets on. A caller that waits
 // has heartbeat called after each quietInterval in which the work did so, and
 // so can tell slow work from stalled work as well as the one who runs it.
-func (f *flights[T]) doLong(ctx context.Context, key string, heartbeat func(), work func(advance func()) (T, error)) (T, error) {
+func (f *sharedCalls[T]) doLong(ctx context.Context, key string, heartbeat func(), work func(advance func()) (T, error)) (T, error) {
 	for ctx.Err() == nil {
-		shared, leads := f.join(key)
-		if leads {
-			defer f.land(key, shared)
+		shared, isFirst := f.join(key)
+		if isFirst {
+			defer f.finish(key, shared)
 			shared.value, shared.err = work(func() { shared.advances.Add(1) })
 			shared.abandoned = shared.err != nil && ctx.Err() != nil
 			return shared.value, shared.err
@@ -50,7 +50,7 @@ func (f *flights[T]) doLong(ctx context.Context, key string, heartbeat func(), w
 }
 
 // await reports whether the flight has landed with a result.
-func (f *flight[T]) await(ctx context.Context, heartbeat func()) bool {
+func (f *sharedCall[T]) await(ctx context.Context, heartbeat func()) bool {
 	var seen int64
 	for ticks := time.Tick(quietInterval); ; {
 		select {
@@ -67,7 +67,7 @@ func (f *flight[T]) await(ctx context.Context, heartbeat func()) bool {
 	}
 }
 
-func (f *flights[T]) join(key string) (shared *flight[T], leads bool) {
+func (f *sharedCalls[T]) join(key string) (shared *sharedCall[T], isFirst bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	shared = f.running[key]
@@ -75,13 +75,13 @@ func (f *flights[T]) join(key string) (shared *flight[T], leads bool) {
 		return shared, false
 	}
 	if f.running == nil {
-		f.running = map[string]*flight[T]{}
+		f.running = map[string]*sharedCall[T]{}
 	}
-	f.running[key] = &flight[T]{done: make(chan struct{})}
+	f.running[key] = &sharedCall[T]{done: make(chan struct{})}
 	return f.running[key], true
 }
 
-func (f *flights[T]) land(key string, shared *flight[T]) {
+func (f *sharedCalls[T]) finish(key string, shared *sharedCall[T]) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	delete(f.running, key)

@@ -65,8 +65,8 @@ func (m daemonMode) layers(maxSize int64) Cache {
 	return Cache{Name: rootLayersCache, Path: rootDataDir, MaxSize: maxSize}
 }
 
-// sidecarShape is a Sidecar, checked and with its defaults.
-type sidecarShape struct {
+// sidecarSettings is a Sidecar, checked and with its defaults.
+type sidecarSettings struct {
 	mode      daemonMode
 	image     string
 	resources profile.Resources
@@ -76,9 +76,9 @@ type sidecarShape struct {
 	env map[string]profile.Secret
 }
 
-func (s *sidecarShape) keepsLayers() bool { return s.layers.MaxSize > 0 }
+func (s *sidecarSettings) keepsLayers() bool { return s.layers.MaxSize > 0 }
 
-func (p *problems) sidecar(opts Options) *sidecarShape {
+func (p *problems) sidecar(opts Options) *sidecarSettings {
 	const key = "docker.sidecar"
 	if !opts.DockerInJobs {
 		if opts.Sidecar != (Sidecar{}) {
@@ -87,15 +87,15 @@ func (p *problems) sidecar(opts Options) *sidecarShape {
 		return nil
 	}
 	mode := daemonModeOf(opts)
-	s := &sidecarShape{
+	s := &sidecarSettings{
 		mode:      mode,
 		image:     cmp.Or(opts.Sidecar.Image, mode.defaultImage()),
 		resources: opts.Sidecar.Resources,
 		layers:    mode.layers(opts.Sidecar.Cache),
 		env:       opts.Proxy.variables(),
 	}
-	_, unreadable := dockerhost.ParseImage(s.image, mode.defaultImage())
-	p.refuseIf(unreadable != nil, key+".image", s.image, "use an image's name, such as "+mode.defaultImage())
+	_, parseErr := dockerhost.ParseImage(s.image, mode.defaultImage())
+	p.refuseIf(parseErr != nil, key+".image", s.image, "use an image's name, such as "+mode.defaultImage())
 	p.refuseIf(opts.Sidecar.Cache < 0, key+".cache", opts.Sidecar.Cache, "use a size such as 20GiB")
 	network := container.NetworkMode(opts.Network)
 	p.refuseIf(network == "host" || network.IsContainer(), "docker.network", opts.Network,
@@ -104,12 +104,12 @@ func (p *problems) sidecar(opts Options) *sidecarShape {
 	text, settings := p.daemonJSON(opts.Sidecar.DaemonJSON)
 	s.env["PITCREW_DAEMON_JSON"] = profile.NewSecret(text)
 	s.env["PITCREW_SOCKET"] = profile.NewSecret("unix://" + sharedSocket)
-	s.env["PITCREW_REUSED"] = profile.NewSecret(flag(s.keepsLayers()))
+	s.env["PITCREW_REUSED"] = profile.NewSecret(shellFlag(s.keepsLayers()))
 	// A rootless daemon's network ends in slirp4netns, which takes packets of any size and forwards DNS.
 	onWorkersNetwork := mode != rootless
 	setsMTU := settings["mtu"] != nil || settings["default-network-opts"] != nil
-	s.env["PITCREW_INHERIT_MTU"] = profile.NewSecret(flag(onWorkersNetwork && !setsMTU))
-	s.env["PITCREW_INHERIT_DNS"] = profile.NewSecret(flag(onWorkersNetwork && settings["dns"] == nil))
+	s.env["PITCREW_INHERIT_MTU"] = profile.NewSecret(shellFlag(onWorkersNetwork && !setsMTU))
+	s.env["PITCREW_INHERIT_DNS"] = profile.NewSecret(shellFlag(onWorkersNetwork && settings["dns"] == nil))
 	return s
 }
 
@@ -132,7 +132,7 @@ func (p *problems) daemonJSON(saved string) (text string, settings map[string]js
 }
 
 // split returns the limits of each of a worker's containers.
-func (s shape) split(total profile.Resources) (runner, sidecar profile.Resources) {
+func (s workerSettings) split(total profile.Resources) (runner, sidecar profile.Resources) {
 	if s.sidecar == nil {
 		return total, profile.Resources{}
 	}
@@ -140,7 +140,7 @@ func (s shape) split(total profile.Resources) (runner, sidecar profile.Resources
 }
 
 // hidesFromSidecar reports whether a tmpfs would cover something that the daemon must see.
-func (s shape) hidesFromSidecar(tmpfs string) bool {
+func (s workerSettings) hidesFromSidecar(tmpfs string) bool {
 	if tmpfs == "/run" || hostpath.Within(standardSocket, tmpfs) || hostpath.Within(tmpfs, socketDir) {
 		return true
 	}

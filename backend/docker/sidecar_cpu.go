@@ -25,39 +25,39 @@ const (
 	remoteBalanceInterval = time.Second
 	// updateTimeout bounds a change of a limit, for which a worker's exit may have to wait.
 	updateTimeout = 5 * time.Second
-	// starvedAbove is the fraction of the time at its limit above which a container needs more.
-	starvedAbove = 0.25
+	// throttledAbove is the fraction of the time at its limit above which a container needs more.
+	throttledAbove = 0.25
 	// headroom is how many times its use the sidecar keeps.
 	headroom = 1.5
-	// smallestPart is the least of the CPUs that the sidecar keeps, and the least that is worth borrowing.
-	smallestPart = 0.1
+	// minShare is the least of the CPUs that the sidecar keeps, and the least that is worth borrowing.
+	minShare = 0.1
 	// minBalancedCPUs keeps the smallest part within what an engine accepts.
 	minBalancedCPUs = 0.1
 )
 
 // balancedCPUs returns the CPUs that move between a worker's containers. It is zero if their limits are fixed.
-func (s shape) balancedCPUs(total profile.Resources) float64 {
+func (s workerSettings) balancedCPUs(total profile.Resources) float64 {
 	switch {
 	case s.sidecar == nil || s.sidecar.resources.CPUs > 0 || total.CPUs < minBalancedCPUs:
 		return 0
 	case s.sidecar.mode != rootless:
 		// A root daemon gives its containers limits, which cgroup v1 keeps within the sidecar's.
 		return 0
-	case slices.ContainsFunc(s.pools, func(p pool) bool { return len(p.lots[0].gpus) > 0 }):
+	case slices.ContainsFunc(s.devicePools, func(p devicePool) bool { return len(p.groups[0].gpus) > 0 }):
 		// A container can lose its NVIDIA GPU when its limits change.
 		return 0
 	}
 	return total.CPUs
 }
 
-// runnersPart returns the fraction of a worker's CPUs that its runner should have
+// runnerShare returns the fraction of a worker's CPUs that its runner should have
 // next, given the fraction that it has. The sidecar gets the rest.
-func runnersPart(has, cpus float64, runner, sidecar backend.Sample) float64 {
-	if sidecar.Throttled > starvedAbove {
+func runnerShare(has, cpus float64, runner, sidecar backend.Sample) float64 {
+	if sidecar.Throttled > throttledAbove {
 		return 0.5
 	}
-	sidecarNeeds := max(sidecar.CPUs/cpus*headroom, smallestPart)
-	if runner.Throttled > starvedAbove && 1-sidecarNeeds >= has+smallestPart {
+	sidecarNeeds := max(sidecar.CPUs/cpus*headroom, minShare)
+	if runner.Throttled > throttledAbove && 1-sidecarNeeds >= has+minShare {
 		return 1 - sidecarNeeds
 	}
 	return has
@@ -91,8 +91,8 @@ func (e *engine) balance(ctx context.Context, w *worker) (stop func()) {
 }
 
 func (e *engine) balanceUntilFailure(ctx context.Context, w *worker) error {
-	can, err := e.lastProbe(ctx)
-	if err != nil || !can.limitsCPU {
+	info, err := e.cachedInfo(ctx)
+	if err != nil || !info.limitsCPU {
 		return err
 	}
 	sidecarHandle, err := e.sidecarOf(ctx, w)
@@ -114,7 +114,7 @@ func (e *engine) balanceUntilFailure(ctx context.Context, w *worker) error {
 
 	total := nanoCPUs(w.balancedCPUs)
 	// An operator may have changed the limit.
-	part := min(max(float64(runner.limit)/float64(total), 0.5), 1-smallestPart)
+	part := min(max(float64(runner.limit)/float64(total), 0.5), 1-minShare)
 	for timing.Sleep(ctx, interval) {
 		runnerUse, err := runner.sample(ctx)
 		if err != nil {
@@ -124,7 +124,7 @@ func (e *engine) balanceUntilFailure(ctx context.Context, w *worker) error {
 		if err != nil {
 			return err
 		}
-		part = runnersPart(part, w.balancedCPUs, runnerUse, sidecarUse)
+		part = runnerShare(part, w.balancedCPUs, runnerUse, sidecarUse)
 		runnerLimit := nanoCPUs(part * w.balancedCPUs)
 		// One gives before the other takes, so that the sum never exceeds the worker's limit.
 		if err := runner.setLimit(ctx, min(runner.limit, runnerLimit)); err != nil {
@@ -146,7 +146,7 @@ type cpuWatch struct {
 	container *worker
 	cgroup    *cgroup // nil if it is not on this machine
 	limit     int64   // in billionths of a CPU
-	last      counters
+	last      cgroupCounters
 }
 
 func (e *engine) watchCPU(ctx context.Context, w *worker) (*cpuWatch, error) {

@@ -26,7 +26,7 @@ func TestTheRunnerBorrowsTheCPUsThatItsDaemonDoesNotUse(t *testing.T) {
 		"both are held back":               {0.9, starved, starved, 0.5},
 		"a small move is not worth making": {0.85, starved, idle, 0.85},
 	} {
-		assert.InDelta(t, tc.want, runnersPart(tc.has, 4, tc.runner, tc.sidecar), 1e-9, name)
+		assert.InDelta(t, tc.want, runnerShare(tc.has, 4, tc.runner, tc.sidecar), 1e-9, name)
 	}
 }
 
@@ -41,7 +41,7 @@ func TestCPUsMoveOnlyWhereThatIsSafeAndWanted(t *testing.T) {
 		"a root daemon":     {Options{DockerInJobs: true, Sidecar: Sidecar{Privileged: true}}, 0},
 		"a GPU":             {Options{DockerInJobs: true, GPUs: []string{"0"}}, 0},
 	} {
-		s, problems := shapeOf(tc.opts)
+		s, problems := settingsOf(tc.opts)
 		assert.Empty(t, problems, name)
 		assert.InDelta(t, tc.want, s.balancedCPUs(profile.Resources{CPUs: 4}), 0, name)
 	}

@@ -21,15 +21,15 @@ const privilegeWarning = "docker.sidecar.privileged lets any job become root on 
 	"and read PitCrew's credentials and other jobs' files there: serve only workflows that you trust with that, or remove the key"
 
 // pinSidecar pulls the image that the sidecar's is made from. It returns the zero value if there is no sidecar.
-func (b *Backend) pinSidecar(ctx context.Context, req backend.ResolveRequest) (pinned, error) {
-	if b.shape.sidecar == nil {
-		return pinned{}, nil
+func (b *Backend) pinSidecar(ctx context.Context, req backend.ResolveRequest) (pinnedImage, error) {
+	if b.settings.sidecar == nil {
+		return pinnedImage{}, nil
 	}
-	image, err := b.pin(ctx, b.shape.sidecar.image, req)
+	image, err := b.pinImage(ctx, b.settings.sidecar.image, req)
 	if err != nil {
 		return image, fmt.Errorf("docker.sidecar.image: %w", err)
 	}
-	if b.shape.sidecar.mode == privileged {
+	if b.settings.sidecar.mode == privileged {
 		image.warnings = append(slices.Clone(image.warnings), privilegeWarning)
 	}
 	return image, nil
@@ -38,7 +38,7 @@ func (b *Backend) pinSidecar(ctx context.Context, req backend.ResolveRequest) (p
 // sidecarImage finds or makes the image that sidecars run: the daemon's, with all
 // that would otherwise be done at each start. It is empty if there is no sidecar.
 func (b *Backend) sidecarImage(ctx context.Context, req backend.ResolveRequest, runnerName, runnerImageID, daemonImageID string) (string, error) {
-	e, s := b.engine, b.shape
+	e, s := b.engine, b.settings
 	if s.sidecar == nil {
 		return "", nil
 	}
@@ -65,7 +65,7 @@ func (b *Backend) sidecarImage(ctx context.Context, req backend.ResolveRequest, 
 // runnerFiles is a container of a profile's image, and what it holds.
 type runnerFiles struct {
 	container string
-	contents
+	imageContents
 }
 
 func (b *Backend) commitSidecar(ctx context.Context, owner, daemonImageID, tag string, runner runnerFiles) (imageID string, err error) {
@@ -78,7 +78,7 @@ func (b *Backend) commitSidecar(ctx context.Context, owner, daemonImageID, tag s
 		if err := b.fillSidecar(ctx, id, runner); err != nil {
 			return err
 		}
-		if b.shape.sidecar.mode == rootless {
+		if b.settings.sidecar.mode == rootless {
 			if err := e.runToEnd(ctx, id); err != nil {
 				return err
 			}
@@ -94,13 +94,13 @@ func (b *Backend) commitSidecar(ctx context.Context, owner, daemonImageID, tag s
 
 // fillSidecar adds files to the container that a sidecar's image is committed from.
 func (b *Backend) fillSidecar(ctx context.Context, id string, runner runnerFiles) error {
-	e, s := b.engine, b.shape
+	e, s := b.engine, b.settings
 	inspected, err := e.api.ContainerInspect(ctx, id)
 	if err != nil {
 		return err
 	}
 	for _, program := range []string{"dockerd", "docker"} {
-		exists, err := e.hasProgram(ctx, id, contents{env: inspected.Config.Env}.variable("PATH"), program)
+		exists, err := e.hasProgram(ctx, id, imageContents{env: inspected.Config.Env}.variable("PATH"), program)
 		if err != nil {
 			return err
 		}
@@ -110,23 +110,23 @@ func (b *Backend) fillSidecar(ctx context.Context, id string, runner runnerFiles
 	}
 
 	// The daemon makes the folders that a job mounts and that are missing. A rootless one can do so only in the runner's.
-	var nodes []node
+	var entries []archiveEntry
 	for _, dir := range []string{runner.user.home, runner.runnerDir, runner.toolCache()} {
 		if dir != "/" {
-			nodes = append(nodes, node{Header: tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o755, Uid: runner.user.uid, Gid: runner.user.gid}})
+			entries = append(entries, archiveEntry{Header: tar.Header{Typeflag: tar.TypeDir, Name: dir, Mode: 0o755, Uid: runner.user.uid, Gid: runner.user.gid}})
 		}
 	}
 	if s.sidecar.mode == rootless {
-		nodes = append(nodes, fileNode("/etc/subuid", subordinateIDs(runner.user.uid)), fileNode("/etc/subgid", subordinateIDs(runner.user.gid)))
+		entries = append(entries, fileEntry("/etc/subuid", subordinateIDs(runner.user.uid)), fileEntry("/etc/subgid", subordinateIDs(runner.user.gid)))
 	}
 	if s.ca != "" {
-		trusted, err := e.trusting(ctx, id, s.ca)
+		trusted, err := e.caFiles(ctx, id, s.ca)
 		if err != nil {
 			return err
 		}
-		nodes = append(nodes, trusted...)
+		entries = append(entries, trusted...)
 	}
-	if err := e.write(ctx, id, nodes); err != nil {
+	if err := e.writeFiles(ctx, id, entries); err != nil {
 		return err
 	}
 	if !runner.hasExternals {

@@ -15,7 +15,7 @@ func sidecarName(worker string) string { return worker + ".docker" }
 
 // newSidecar returns the handle of a worker's sidecar, which the worker keeps.
 func newSidecar(id string, of *worker, memoryLimited bool) *worker {
-	sidecar := newWorker(id, sidecarName(of.name))
+	sidecar := newHandle(id, sidecarName(of.name))
 	sidecar.memoryLimited = memoryLimited
 	of.sidecar.CompareAndSwap(nil, sidecar)
 	return of.sidecar.Load()
@@ -34,7 +34,7 @@ func sidecarsIn(containers []container.Summary) map[string]container.Summary {
 
 // sidecarOf returns nil if a worker has no sidecar, or none yet.
 func (e *engine) sidecarOf(ctx context.Context, w *worker) (*worker, error) {
-	if sidecar := w.sidecar.Load(); sidecar != nil || !w.paired {
+	if sidecar := w.sidecar.Load(); sidecar != nil || !w.hasSidecar {
 		return sidecar, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
@@ -49,8 +49,8 @@ func (e *engine) sidecarOf(ctx context.Context, w *worker) (*worker, error) {
 	return nil, nil
 }
 
-// parts returns a worker's containers, the runner's first.
-func (e *engine) parts(ctx context.Context, w *worker) ([]*worker, error) {
+// containersOf returns a worker's containers, the runner's first.
+func (e *engine) containersOf(ctx context.Context, w *worker) ([]*worker, error) {
 	sidecar, err := e.sidecarOf(ctx, w)
 	if sidecar == nil {
 		return []*worker{w}, err
@@ -60,7 +60,7 @@ func (e *engine) parts(ctx context.Context, w *worker) ([]*worker, error) {
 
 // checkSidecar keeps a runner from connecting if its daemon has died since it answered.
 func (e *engine) checkSidecar(ctx context.Context, w *worker) error {
-	if !w.paired {
+	if !w.hasSidecar {
 		return nil
 	}
 	sidecar, err := e.sidecarOf(ctx, w)
@@ -72,7 +72,7 @@ func (e *engine) checkSidecar(ctx context.Context, w *worker) error {
 	}
 	state, err := e.inspect(ctx, sidecar)
 	if err == nil && !state.Running {
-		exited := fmt.Errorf("launch %s: its Docker daemon has exited with status %d%s", w.name, state.ExitCode, e.lastWords(ctx, sidecar))
+		exited := fmt.Errorf("launch %s: its Docker daemon has exited with status %d%s", w.name, state.ExitCode, e.outputTail(ctx, sidecar))
 		return dockerhost.SidecarError{Err: exited}
 	}
 	return err

@@ -13,7 +13,7 @@ const tempDir = "/tmp"
 // sharedDirs returns the folders that a worker and its sidecar have in common, so
 // that a path which a job names to its daemon means the same to both. Each is a new
 // volume, into which the engine copies what the image has there at every start.
-func (s shape) sharedDirs(found contents) []string {
+func (s workerSettings) sharedDirs(found imageContents) []string {
 	dirs := []string{socketDir, path.Join(found.runnerDir, workDir)}
 	// The sidecar's image has its own copy of the image's externals, which are large.
 	if !found.hasExternals {
@@ -27,7 +27,7 @@ func (s shape) sharedDirs(found contents) []string {
 		optional = append(optional, found.toolCache())
 	}
 	for _, dir := range optional {
-		if !s.mountsOver(dir, layout{Home: found.user.home}) {
+		if !s.mountsOver(dir, imageLayout{Home: found.user.home}) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -35,7 +35,7 @@ func (s shape) sharedDirs(found contents) []string {
 }
 
 // mountsOver reports whether an option mounts something on a folder, or above it.
-func (s shape) mountsOver(dir string, l layout) bool {
+func (s workerSettings) mountsOver(dir string, l imageLayout) bool {
 	for _, target := range s.targets() {
 		if hostpath.Within(dir, l.expand(target)) {
 			return true
@@ -45,7 +45,7 @@ func (s shape) mountsOver(dir string, l layout) bool {
 }
 
 // whyNoSelfUpdate is empty if a runner could update itself. To do so it renames bin and externals, which fails for a mount.
-func (s shape) whyNoSelfUpdate(l layout) string {
+func (s workerSettings) whyNoSelfUpdate(l imageLayout) string {
 	if l.RunnerDir == "" {
 		return "" // no option mounts anything
 	}

@@ -17,42 +17,42 @@ import (
 )
 
 //go:embed sidecar.sh
-var sidecarBody string
+var sidecarScript string
 
 // cleanStopSeconds is how long a daemon whose layers are kept has to close its databases.
 const cleanStopSeconds = 20
 
 // startSidecar returns once the daemon answers. The runner's container must be
 // running, as the network is its own.
-func (b *Backend) startSidecar(ctx context.Context, req backend.Request, started startup) error {
+func (b *Backend) startSidecar(ctx context.Context, req backend.Request, started startedWorker) error {
 	sidecar, conn, err := b.runSidecar(ctx, req, started)
 	if err != nil {
 		return err
 	}
 	started.worker.sidecar.Store(sidecar)
-	if b.shape.sidecar.mode == rootless {
+	if b.settings.sidecar.mode == rootless {
 		_ = b.engine.openTun(ctx, sidecar) // if it matters, rootless.sh says so, or says why it has exited
 	}
-	err = b.engine.await(ctx, sidecar, conn, step{input: frameEnv(b.shape.sidecar.env), mark: preparedMark})
+	err = b.engine.runStep(ctx, sidecar, conn, scriptStep{input: encodeEnv(b.settings.sidecar.env), mark: preparedMark})
 	if err == nil {
 		return nil
 	}
 	b.engine.dropUnusable(ctx, started.sidecarMounts)
-	if b.shape.sidecar.mode == sandboxed {
+	if b.settings.sidecar.mode == sandboxed {
 		return fmt.Errorf("it runs as root under docker.runtime, which must allow that, as sysbox-runc does: %w", err)
 	}
 	return err
 }
 
 // runSidecar makes a running container, in one turn at the gate.
-func (b *Backend) runSidecar(ctx context.Context, req backend.Request, started startup) (*worker, types.HijackedResponse, error) {
-	e, s := b.engine, b.shape
+func (b *Backend) runSidecar(ctx context.Context, req backend.Request, started startedWorker) (*worker, types.HijackedResponse, error) {
+	e, s := b.engine, b.settings
 	var none types.HijackedResponse
-	can, err := e.lastProbe(ctx)
+	info, err := e.cachedInfo(ctx)
 	if err != nil {
 		return nil, none, err
 	}
-	leave, err := e.gate.start(ctx)
+	leave, err := e.pacer.start(ctx)
 	if err != nil {
 		return nil, none, err
 	}
@@ -60,22 +60,22 @@ func (b *Backend) runSidecar(ctx context.Context, req backend.Request, started s
 
 	name := sidecarName(req.Name)
 	config := s.sidecarConfig(req, started)
-	host := s.sidecarHostConfig(req, started, can)
+	host := s.sidecarHostConfig(req, started, info)
 	for {
-		id, err := b.create(ctx, name, config, host)
+		id, err := b.createContainer(ctx, name, config, host)
 		if err != nil {
 			return nil, none, err
 		}
-		sidecar := newWorker(id, name)
+		sidecar := newHandle(id, name)
 		sidecar.memoryLimited = host.Memory > 0
-		conn, err := e.runAttached(ctx, sidecar, true)
+		conn, err := e.startAttached(ctx, sidecar, true)
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return sidecar, conn, err
 		case !fallBackToUnconfined(host, err):
 			return nil, none, s.sidecar.mode.explainRefusal(err)
 		}
-		if removeErr := e.remove(ctx, id); removeErr != nil {
+		if removeErr := e.removeContainer(ctx, id); removeErr != nil {
 			return nil, none, errors.Join(err, removeErr)
 		}
 	}
@@ -92,8 +92,8 @@ func (m daemonMode) explainRefusal(err error) error {
 	return err
 }
 
-func (s shape) sidecarConfig(req backend.Request, started startup) *container.Config {
-	config := shellConfig(started.layout.Sidecar, sidecarBody, []string{
+func (s workerSettings) sidecarConfig(req backend.Request, started startedWorker) *container.Config {
+	config := shellConfig(started.layout.Sidecar, sidecarScript, []string{
 		"--host=unix://" + sharedSocket, "--host=unix://" + standardSocket,
 		"--group=" + strconv.Itoa(started.layout.GID), "--data-root=" + s.sidecar.layers.Path,
 	})
@@ -105,14 +105,14 @@ func (s shape) sidecarConfig(req backend.Request, started startup) *container.Co
 	}
 	config.Labels = dockerhost.PoolLabels(labelFormat, req)
 	config.Labels[sidecarLabel] = req.Name
-	config.Labels[holdsLabel] = asLabel(started.worker.holding)
+	config.Labels[reservationLabel] = asLabel(started.worker.reserved)
 	if s.sidecar.mode == rootless {
 		enterUserNamespace(config)
 	}
 	return config
 }
 
-func (s shape) sidecarHostConfig(req backend.Request, started startup, can *abilities) *container.HostConfig {
+func (s workerSettings) sidecarHostConfig(req backend.Request, started startedWorker, info *engineInfo) *container.HostConfig {
 	// Names, devices and folders are set on the runner's container alone.
 	host := container.HostConfig{
 		Runtime: s.host.Runtime, Privileged: s.sidecar.mode == privileged, CapAdd: s.host.CapAdd,
@@ -129,10 +129,10 @@ func (s shape) sidecarHostConfig(req backend.Request, started startup, can *abil
 		host.CapDrop = []string{rawSockets}
 	}
 	if s.sidecar.mode == rootless {
-		allowRootlessDaemon(&host, can.hasAppArmor)
+		allowRootlessDaemon(&host, info.hasAppArmor)
 	}
 	s.host = host
 	s.network = "container:" + started.worker.id
 	_, limits := s.split(req.Spec.Resources)
-	return s.hostConfig(limits, can)
+	return s.hostConfig(limits, info)
 }

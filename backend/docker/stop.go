@@ -16,7 +16,7 @@ var _ backend.Stopper = (*Backend)(nil)
 // With a grace of zero, both are killed at once.
 func (b *Backend) Stop(ctx context.Context, name string, grace time.Duration) error {
 	e := b.engine
-	w, err := e.find(ctx, name)
+	w, err := e.findWorker(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (b *Backend) Stop(ctx context.Context, name string, grace time.Duration) er
 
 // kill ends a worker's containers, and returns once the runner's has exited.
 func (e *engine) kill(ctx context.Context, w *worker) error {
-	parts, err := e.parts(ctx, w)
+	parts, err := e.containersOf(ctx, w)
 	if err != nil {
 		return err
 	}

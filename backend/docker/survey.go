@@ -19,15 +19,15 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// surveyor stands for the owner of a survey's containers, so that no manager takes them for its own.
-const surveyor = "doctor"
+// surveyOwner stands for the owner of a survey's containers, so that no manager takes them for its own.
+const surveyOwner = "doctor"
 
 // Survey implements [backend.Surveyor]. It fetches nothing, and removes the container that it looks into.
 func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey {
 	e := b.engine
-	can, err := e.probe(ctx)
+	info, err := e.fetchInfo(ctx)
 	if err == nil {
-		err = can.refusal(profile.Resources{})
+		err = info.checkLimits(profile.Resources{})
 	}
 	if err != nil {
 		return backend.Survey{Down: err}
@@ -37,35 +37,35 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 	if err != nil {
 		return backend.Survey{Down: e.explain("query the Docker engine", err)}
 	}
-	report := backend.Survey{Product: "Docker " + system.ServerVersion, Warnings: can.ignored(spec.Resources, b.shape)}
+	report := backend.Survey{Product: "Docker " + system.ServerVersion, Warnings: info.ignoredLimits(spec.Resources, b.settings)}
 	if engineTime, err := time.Parse(time.RFC3339Nano, system.SystemTime); err == nil {
 		report.Ahead = new(timing.Ahead(engineTime, sent, time.Now()))
 	}
-	report.Unfit = can.refusal(spec.Resources)
+	report.Unfit = info.checkLimits(spec.Resources)
 	if report.Unfit == nil {
-		report.Unfit = b.checkOptions(can, spec.Resources)
+		report.Unfit = b.checkOptions(info, spec.Resources)
 	}
-	p, err := b.shape.policyFor(spec, "")
+	p, err := b.settings.policyFor(spec, "")
 	report.Confined = p != nil
 	report.Unconfinable = err
 	if err == nil {
-		report.Reach = b.shape.describeReach(p)
+		report.Reach = b.settings.describeReach(p)
 	}
 	var id string
 	report.Image, id = b.surveyImage(ctx, spec)
 	report.FreeDisk = func(ctx context.Context) (int64, error) {
-		if root := findLocalRoot(ctx, e.host, can); root != nil {
+		if root := findLocalRoot(ctx, e.host, info); root != nil {
 			return root.free()
 		}
-		return e.measureInside(ctx, gauge{surveyor, id})
+		return e.measureInside(ctx, helperImage{surveyOwner, id})
 	}
 	return report
 }
 
 // surveyImage also returns the image's id, if the engine has it.
 func (b *Backend) surveyImage(ctx context.Context, spec profile.Spec) (found backend.ImageSurvey, id string) {
-	found.Name = cmp.Or(spec.Image, b.shape.build.Dockerfile, DefaultImage)
-	if file := b.shape.build.Dockerfile; file != "" {
+	found.Name = cmp.Or(spec.Image, b.settings.build.Dockerfile, DefaultImage)
+	if file := b.settings.build.Dockerfile; file != "" {
 		if _, err := os.Stat(file); err != nil {
 			found.Missing = fmt.Errorf("%w: correct build.dockerfile", err)
 		} else {
@@ -116,7 +116,7 @@ var listenerVersion = regexp.MustCompile(`"Runner\.Listener/(\d+\.\d+\.\d+)"`)
 // lookInside fills in what an image's files say of its runner, through a container that never starts.
 func (b *Backend) lookInside(ctx context.Context, imageID string, spec profile.Spec, found *backend.ImageSurvey) error {
 	var readErr error
-	err := b.withScratch(ctx, surveyor, idleConfig(imageID), func(id string) error {
+	err := b.withScratch(ctx, surveyOwner, idleConfig(imageID), func(id string) error {
 		readErr = b.surveyRunner(ctx, id, spec, found)
 		return nil
 	})
@@ -137,7 +137,7 @@ func (b *Backend) surveyRunner(ctx context.Context, id string, spec profile.Spec
 		found.Unusable = fmt.Errorf("the image %s has no /bin/sh: use an image with a POSIX shell", found.Name)
 		return nil
 	}
-	for _, dir := range b.shape.runnerDirs {
+	for _, dir := range b.settings.runnerDirs {
 		hasRunner, err := e.hasFile(ctx, id, path.Join(dir, "run.sh"))
 		if err != nil {
 			return err
@@ -145,7 +145,7 @@ func (b *Backend) surveyRunner(ctx context.Context, id string, spec profile.Spec
 		if !hasRunner {
 			continue
 		}
-		text, _, err := e.read(ctx, id, path.Join(dir, "bin/Runner.Listener.deps.json"))
+		text, _, err := e.readFile(ctx, id, path.Join(dir, "bin/Runner.Listener.deps.json"))
 		if version := listenerVersion.FindStringSubmatch(text); version != nil {
 			found.Runner = version[1]
 		}
@@ -154,6 +154,6 @@ func (b *Backend) surveyRunner(ctx context.Context, id string, spec profile.Spec
 	if spec.Preinstall.Script != "" {
 		return fmt.Errorf("the image %s has no runner: check that preinstall brings one", found.Name)
 	}
-	found.Unusable = b.shape.noRunner(found.Name)
+	found.Unusable = b.settings.noRunner(found.Name)
 	return nil
 }

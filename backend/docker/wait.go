@@ -13,7 +13,7 @@ import (
 // never comes, the next List that sees the exit ends the wait. Meanwhile it lends the
 // runner the CPUs that a rootless sidecar does not use, unless Sidecar.Resources fixes them.
 func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
-	w, err := b.engine.find(ctx, name)
+	w, err := b.engine.findWorker(ctx, name)
 	if err != nil {
 		return backend.Exit{}, err
 	}
@@ -33,7 +33,7 @@ func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 	}
 	wasFinished := w.finished.Swap(true)
 	if !wasFinished {
-		b.engine.shelf.used(w.holding)
+		b.engine.caches.markUsed(w.reserved)
 	}
 	return exit, err
 }
@@ -77,7 +77,7 @@ func (e *engine) waitExit(ctx context.Context, w *worker) (code int, err error) 
 	result, err := e.waitFor(alive, w.id, container.WaitConditionNotRunning)
 	switch {
 	case err != nil && alive.Err() != nil && ctx.Err() == nil:
-		return e.exitOnRecord(ctx, w)
+		return e.recordedExit(ctx, w)
 	case err != nil:
 		return 0, e.explainWorker("wait for", w.name, err)
 	case result.Error != nil:
@@ -87,8 +87,8 @@ func (e *engine) waitExit(ctx context.Context, w *worker) (code int, err error) 
 	return int(result.StatusCode), nil
 }
 
-// exitOnRecord stands in for a wait that has hung.
-func (e *engine) exitOnRecord(ctx context.Context, w *worker) (code int, err error) {
+// recordedExit stands in for a wait that has hung.
+func (e *engine) recordedExit(ctx context.Context, w *worker) (code int, err error) {
 	state, err := e.inspect(ctx, w)
 	if err != nil {
 		return 0, err

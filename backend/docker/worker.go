@@ -15,11 +15,11 @@ import (
 type worker struct {
 	id, name, owner string
 	memoryLimited   bool
-	paired          bool    // it has a sidecar, or is about to
+	hasSidecar      bool    // it has a sidecar, or is about to
 	balancedCPUs    float64 // those that move between it and its sidecar
-	holding         holding
+	reserved        reservation
 	sidecar         atomic.Pointer[worker]      // nil until that has been seen
-	usage           atomic.Pointer[usage]       // nil until it has been sampled
+	lastSample      atomic.Pointer[lastSample]  // nil until it has been sampled
 	memoryGroup     atomic.Pointer[memoryGroup] // nil until it has been looked for
 
 	// These never change back.
@@ -42,8 +42,8 @@ type worker struct {
 	end  context.CancelFunc
 }
 
-// newWorker returns the handle of any container, such as a sidecar. It is on no roster.
-func newWorker(id, name string) *worker {
+// newHandle returns the handle of any container, such as a sidecar. It is on no roster.
+func newHandle(id, name string) *worker {
 	w := &worker{id: id, name: name}
 	w.life, w.end = context.WithCancel(context.Background())
 	return w

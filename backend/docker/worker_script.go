@@ -17,7 +17,7 @@ import (
 )
 
 //go:embed worker.sh
-var workerBody string
+var workerScript string
 
 // receive.sh is the part that worker.sh and sidecar.sh share.
 //
@@ -38,9 +38,9 @@ const (
 const (
 	// An attach to a container that has already exited stays silent for good.
 	// After this much silence the engine is asked.
-	suspiciousSilence = time.Second
-	// postMortemTime bounds the calls that describe a failure.
-	postMortemTime = 15 * time.Second
+	silenceBeforeCheck = time.Second
+	// diagnosisTimeout bounds the calls that describe a failure.
+	diagnosisTimeout = 15 * time.Second
 )
 
 var errHookTimeout = errors.New("hook timed out")
@@ -56,16 +56,16 @@ func withoutMark(line string) (text, mark string) {
 	return line, ""
 }
 
-// A step is a stretch of worker.sh: what it is sent, the hook that it runs, and the mark that ends it.
-type step struct {
+// A scriptStep is a stretch of worker.sh: what it is sent, the hook that it runs, and the mark that ends it.
+type scriptStep struct {
 	input    string
 	hookName string
 	hook     profile.Hook
 	mark     string
 }
 
-// await sees a worker's shell through a step, and closes the connection.
-func (e *engine) await(ctx context.Context, w *worker, conn types.HijackedResponse, s step) error {
+// runStep sees a worker's shell through a step, and closes the connection.
+func (e *engine) runStep(ctx context.Context, w *worker, conn types.HijackedResponse, s scriptStep) error {
 	watch, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if s.hook.Timeout > 0 {
@@ -74,18 +74,18 @@ func (e *engine) await(ctx context.Context, w *worker, conn types.HijackedRespon
 		defer stop()
 	}
 	context.AfterFunc(watch, conn.Close)
-	defer time.AfterFunc(suspiciousSilence, func() {
+	defer time.AfterFunc(silenceBeforeCheck, func() {
 		if _, err := e.waitExit(watch, w); err == nil || isGone(err) {
 			// The mark may still be on its way.
 			select {
-			case <-time.After(suspiciousSilence):
+			case <-time.After(silenceBeforeCheck):
 				cancel()
 			case <-watch.Done():
 			}
 		}
 	}).Stop()
 
-	err := converse(conn, s.input, s.mark)
+	err := sendAndAwaitMark(conn, s.input, s.mark)
 	switch {
 	case err == nil:
 		return nil
@@ -93,19 +93,19 @@ func (e *engine) await(ctx context.Context, w *worker, conn types.HijackedRespon
 		return fmt.Errorf("wait for %s: %w", w.name, ctx.Err())
 	}
 
-	ctx, stop := context.WithTimeout(ctx, postMortemTime)
+	ctx, stop := context.WithTimeout(ctx, diagnosisTimeout)
 	defer stop()
 	if errors.Is(context.Cause(watch), errHookTimeout) {
 		// Only the engine can stop a hook in an image that may have nothing but a shell.
 		killErr := e.api.ContainerKill(ctx, w.id, "KILL")
 		return errors.Join(fmt.Errorf("the %s hook ran for more than %v: make it quicker, or raise %[1]s_timeout%[3]s",
-			s.hookName, s.hook.Timeout, e.lastWords(ctx, w)), killErr)
+			s.hookName, s.hook.Timeout, e.outputTail(ctx, w)), killErr)
 	}
-	return e.postMortem(ctx, w, s, err)
+	return e.explainEarlyExit(ctx, w, s, err)
 }
 
-// postMortem says why a shell's output ended before its mark.
-func (e *engine) postMortem(ctx context.Context, w *worker, s step, cause error) error {
+// explainEarlyExit says why a shell's output ended before its mark.
+func (e *engine) explainEarlyExit(ctx context.Context, w *worker, s scriptStep, cause error) error {
 	exit, err := e.wait(ctx, w)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
@@ -118,13 +118,13 @@ func (e *engine) postMortem(ctx context.Context, w *worker, s step, cause error)
 		how += ", out of memory (raise resources.memory)"
 	}
 	if s.hook.Script == "" {
-		return fmt.Errorf("%s %s before its runner started%s", w.name, how, e.lastWords(ctx, w))
+		return fmt.Errorf("%s %s before its runner started%s", w.name, how, e.outputTail(ctx, w))
 	}
-	return fmt.Errorf("%s %s at its %s hook%s", w.name, how, s.hookName, e.lastWords(ctx, w))
+	return fmt.Errorf("%s %s at its %s hook%s", w.name, how, s.hookName, e.outputTail(ctx, w))
 }
 
-// converse sends input, and reads output until a line ends in mark.
-func converse(conn types.HijackedResponse, input, mark string) error {
+// sendAndAwaitMark sends input, and reads output until a line ends in mark.
+func sendAndAwaitMark(conn types.HijackedResponse, input, mark string) error {
 	if input != "" {
 		if _, err := io.WriteString(conn.Conn, input); err != nil {
 			return err

@@ -12,26 +12,26 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
-// A roster remembers workers, which saves an engine call on most things that are done to them.
-type roster struct {
+// A workerTable remembers workers, which saves an engine call on most things that are done to them.
+type workerTable struct {
 	mu     sync.Mutex
 	byName map[string]*worker
 }
 
 // add returns the entry for a marked container, and makes one if need be.
-func (r *roster) add(id string, labels map[string]string) *worker {
+func (r *workerTable) add(id string, labels map[string]string) *worker {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	name := labels[dockerhost.WorkerLabel]
 	if w := r.byName[name]; w != nil && w.id == id {
 		return w
 	}
-	w := newWorker(id, name)
+	w := newHandle(id, name)
 	w.owner = labels[dockerhost.OwnerLabel]
 	w.memoryLimited = labels[memoryLabel] != "0"
-	w.paired = labels[pairedLabel] == "true"
-	w.holding = holdingOf(labels)
-	if w.paired {
+	w.hasSidecar = labels[hasSidecarLabel] == "true"
+	w.reserved = reservationOf(labels)
+	if w.hasSidecar {
 		w.balancedCPUs, _ = strconv.ParseFloat(labels[balancedLabel], 64) // no label is zero
 	}
 	w.preinstalled.Store(labels[preinstallLabel] == "false")
@@ -42,13 +42,13 @@ func (r *roster) add(id string, labels map[string]string) *worker {
 	return w
 }
 
-func (r *roster) get(name string) *worker {
+func (r *workerTable) get(name string) *worker {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.byName[name]
 }
 
-func (r *roster) ownedBy(owner string) map[string]*worker {
+func (r *workerTable) ownedBy(owner string) map[string]*worker {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	owned := maps.Clone(r.byName)
@@ -57,19 +57,19 @@ func (r *roster) ownedBy(owner string) map[string]*worker {
 }
 
 // uncheckedCopies returns the copies of caches that launched workers may still be writing to, but for one container's.
-func (r *roster) uncheckedCopies(exceptID string) []string {
+func (r *workerTable) uncheckedCopies(exceptID string) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var names []string
 	for _, w := range r.byName {
 		if w.id != exceptID && w.launched.Load() && !w.copiesChecked.Load() {
-			names = slices.AppendSeq(names, maps.Keys(w.holding.Copies))
+			names = slices.AppendSeq(names, maps.Keys(w.reserved.Copies))
 		}
 	}
 	return names
 }
 
-func (r *roster) forget(w *worker) {
+func (r *workerTable) forget(w *worker) {
 	w.end()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -78,12 +78,12 @@ func (r *roster) forget(w *worker) {
 	}
 }
 
-// find returns the worker of a name. A container without the mark is not found.
-func (e *engine) find(ctx context.Context, name string) (*worker, error) {
+// findWorker returns the worker of a name. A container without the mark is not found.
+func (e *engine) findWorker(ctx context.Context, name string) (*worker, error) {
 	if w := e.workers.get(name); w != nil {
 		return w, nil
 	}
-	if _, err := e.lastProbe(ctx); err != nil {
+	if _, err := e.cachedInfo(ctx); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
@@ -93,7 +93,7 @@ func (e *engine) find(ctx context.Context, name string) (*worker, error) {
 		return nil, e.explainWorker("find", name, err)
 	}
 	// The engine also takes a name for the start of an id.
-	if found.Name != "/"+name || !marked(found.Config.Labels, found.Name) {
+	if found.Name != "/"+name || !isWorker(found.Config.Labels, found.Name) {
 		return nil, fmt.Errorf("find %s: %w", name, backend.ErrNotFound)
 	}
 	return e.workers.add(found.ID, found.Config.Labels), nil
