@@ -18,13 +18,13 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
-// A reservation is what a worker has to itself until it exits. It is kept in a
-// label, so the engine's listing says what is taken, whoever made the worker.
+// A reservation is the devices and cache copies that a worker has to itself until it exits. It is kept in a label,
+// so the engine's listing shows what is in use, whichever process made the worker.
 type reservation struct {
 	Devices []string `json:"devices,omitempty"`
-	// Copies maps the name of each cache's volume to the cache's cap.
+	// Copies maps the name of each cache's volume to the cache's size limit.
 	Copies map[string]int64 `json:"copies,omitempty"`
-	// Image is one to measure them in.
+	// Image is an image in which to measure them.
 	Image string `json:"image,omitempty"`
 }
 
@@ -39,7 +39,7 @@ func (h reservation) names() []string {
 	return slices.AppendSeq(slices.Clone(h.Devices), maps.Keys(h.Copies))
 }
 
-// A allocation is a holding, and the settings that give it to a worker.
+// An allocation is a reservation, and the container settings that give it to a worker.
 type allocation struct {
 	reserved              reservation
 	devices               []container.DeviceMapping
@@ -47,8 +47,8 @@ type allocation struct {
 	mounts, sidecarMounts []mount.Mount
 }
 
-// chooseAllocation picks a lot from each pool and a copy of each cache. copies holds
-// those that may be used, warmest first.
+// chooseAllocation picks a free group from each device pool and a free copy of each cache. copies holds those that
+// may be used, warmest first.
 func (s workerSettings) chooseAllocation(req backend.Request, l imageLayout, copies []string, taken map[string]bool) (allocation, error) {
 	var g allocation
 	for _, p := range s.devicePools {
@@ -76,14 +76,14 @@ func (s workerSettings) chooseAllocation(req backend.Request, l imageLayout, cop
 	return g, nil
 }
 
-// A pendingAllocations has the grants of this process that a listing may not show yet.
+// pendingAllocations holds this process's allocations that the engine's listing may not show yet.
 type pendingAllocations struct {
 	mu        sync.Mutex
 	createdAt map[*allocation]time.Time // when its container's create returned. Zero until then
 }
 
-// allocate lets choose pick from what is taken neither in a listing that began at
-// a given time nor since. Calling settle says that later listings tell the truth.
+// allocate adds to taken what has been allocated since the listing began, and then calls choose. The caller calls
+// markCreated once its create call has returned, as later listings will show the container.
 func (l *pendingAllocations) allocate(listed time.Time, taken map[string]bool, choose func() (allocation, error)) (g allocation, markCreated func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -112,15 +112,15 @@ func (l *pendingAllocations) allocate(listed time.Time, taken map[string]bool, c
 	}, nil
 }
 
-// createWithAllocation has a worker's container created with things that no other has. The
-// engine has no lock to offer, so another process may choose the same at the
-// same time. Each looks again before it starts its container, and gives way.
+// createWithAllocation creates a worker's container with devices and cache copies that no other worker has. The
+// engine offers no lock, so another process may choose the same ones at the same time. Each process therefore
+// checks again before it starts its container, and removes the container if there is a conflict.
 func (b *Backend) createWithAllocation(ctx context.Context, req backend.Request, l imageLayout, create func(allocation) (*worker, error)) (*worker, error) {
 	const attempts = 3
 	e := b.engine
 	for attempt := 1; ; attempt++ {
 		var copies []string
-		if len(b.settings.caches) > 0 && attempt < attempts { // a new copy is nobody else's choice
+		if len(b.settings.caches) > 0 && attempt < attempts { // the last attempt takes new copies, which cannot conflict
 			var err error
 			copies, err = e.usableCopies(ctx, req, l)
 			if err != nil {
@@ -132,7 +132,7 @@ func (b *Backend) createWithAllocation(ctx context.Context, req backend.Request,
 		if err != nil {
 			return nil, err
 		}
-		// A copy is dropped before it stops being taken, which may have been since it was listed.
+		// A copy may have been evicted and freed since it was listed.
 		copies = slices.DeleteFunc(copies, e.caches.isEvicted)
 		g, markCreated, err := e.allocations.allocate(listed, taken, func() (allocation, error) { return b.settings.chooseAllocation(req, l, copies, taken) })
 		if err != nil {
@@ -162,7 +162,8 @@ func (b *Backend) createWithAllocation(ctx context.Context, req backend.Request,
 	}
 }
 
-// takenNames returns what the workers of every owner hold, except for one container.
+// takenNames returns the devices and copies that the workers of every owner have reserved, except for one
+// container's.
 func (e *engine) takenNames(ctx context.Context, exceptID string) (map[string]bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()

@@ -23,7 +23,7 @@ import (
 // buildTimeout ends a step that hangs, which the progress lines would hide from the caller.
 const buildTimeout = 2 * time.Hour
 
-// buildInputs is what a build reads on this host.
+// buildInputs holds the files that a build reads on this host.
 type buildInputs struct {
 	dockerfile.Build
 	sum string // of the archive
@@ -32,11 +32,11 @@ type buildInputs struct {
 // A buildJob is one image to build.
 type buildJob struct {
 	subject string // starts each progress line
-	key     string // the digest of all that makes the image what it is
+	key     string // the digest of everything that affects the image
 	inputs  buildInputs
 	baseIDs []string
 	args    map[string]string
-	// progressOf is that of the job's buildLog.
+	// progressOf is passed to the job's buildLog.
 	progressOf func(line string) string
 }
 
@@ -146,8 +146,8 @@ func (e *engine) findOrMakeImage(ctx context.Context, req backend.ResolveRequest
 	})
 }
 
-// runBuild uses no cache, so that every image on the way is PitCrew's own to
-// remove. The bases are on the engine by now, so it needs no login.
+// runBuild builds without the engine's cache, so that every intermediate image is PitCrew's own to remove. The
+// bases are on the engine by now, so it needs no login.
 func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *buildLog) (id string, err error) {
 	e := b.engine
 	graceCtx, cancelGrace := withGrace(ctx)
@@ -190,7 +190,7 @@ func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *b
 	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("out of time (a build may take %v): %w", buildTimeout, err)
 	}
-	// Other stages and the steps of a failed build go. The engine refuses for the result's ancestors.
+	// Remove the images of other stages, or of a failed build. The engine refuses to remove the result's ancestors.
 	for _, step := range slices.Backward(log.images) {
 		if !strings.HasPrefix(id, "sha256:"+step) {
 			_, _ = e.api.ImageRemove(graceCtx, step, image.RemoveOptions{})

@@ -40,8 +40,8 @@ type buildLog struct {
 	progress atomic.Value // a string
 	step     string       // the line that announced it
 	tail     []string     // the step's last lines of output
-	unended  string       // the output after those
-	images   []string     // the short ids of those that the steps made
+	unended  string       // output whose line has not ended yet
+	images   []string     // the short ids of the images that the steps made
 }
 
 // A stepError is the failure of a build.

@@ -35,7 +35,7 @@ func (p *problems) certificates(text string) string {
 	return kept.String()
 }
 
-// caFiles returns the files that make a container trust a CA besides its own.
+// caFiles returns the files that make a container trust a CA in addition to its own.
 func (e *engine) caFiles(ctx context.Context, id, ca string) ([]archiveEntry, error) {
 	entries := []archiveEntry{fileEntry(caFile, ca)}
 	// Debian's and Alpine's, Red Hat's, and SUSE's.

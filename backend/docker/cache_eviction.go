@@ -14,8 +14,8 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
-// trimCaches brings the caches of a worker that has gone within their caps. If there
-// is no time for that now, it falls to the next worker of those caches.
+// trimCaches brings the caches of a removed worker within their size limits. Unless now is set, it leaves that to
+// the next worker that uses them.
 func (e *engine) trimCaches(ctx context.Context, w *worker, now bool) error {
 	for name := range w.reserved.Copies {
 		e.caches.update(name, func(c *cacheCopy) {
@@ -136,7 +136,7 @@ func (e *engine) unusedCopies(ctx context.Context, owner string) ([]cacheCopy, e
 	return slices.DeleteFunc(e.caches.warmestFirst(volumes), func(c cacheCopy) bool { return taken[c.name] }), nil
 }
 
-// removeCopy leaves a copy that any container has.
+// removeCopy removes a copy, unless a container mounts it.
 func (e *engine) removeCopy(ctx context.Context, name string) error {
 	err := e.api.VolumeRemove(ctx, name, false)
 	switch {
@@ -149,13 +149,13 @@ func (e *engine) removeCopy(ctx context.Context, name string) error {
 	return nil
 }
 
-// pruneCaches removes the copies of each cache that none of the images in Keep was fitted for.
+// pruneCaches removes the copies of each cache that no image in Keep uses.
 func (e *engine) pruneCaches(ctx context.Context, req backend.PruneRequest, own []image.Summary) error {
 	var wanted []string
 	for _, id := range req.Keep {
 		i := slices.IndexFunc(own, func(i image.Summary) bool { return i.ID == id })
 		if i < 0 {
-			return nil // there is no telling what it needs
+			return nil // its caches are unknown, so keep them all
 		}
 		wanted = append(wanted, layoutIn(own[i].Labels).Caches...)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 )
 
-// chownCopies gives the runner's user every file in the copies that a worker has
-// taken. The image, sudo or a job's container may have left some that are root's.
+// chownCopies makes the runner's user the owner of every file in a worker's copies. The image, sudo or a job's
+// container may have left files that belong to root.
 func (e *engine) chownCopies(ctx context.Context, req backend.Request, l imageLayout, copies []mount.Mount) error {
 	cmd := helperCommand{
 		command: []string{"/bin/sh", "-c", `chown -hR "$@" 2>&1 && echo done`, "pitcrew", l.user()},
@@ -36,8 +36,8 @@ func (e *engine) chownCopies(ctx context.Context, req backend.Request, l imageLa
 	return nil
 }
 
-// dropUnusable drops the copies on which a worker failed to start, as the next
-// one would take them and fail too. A start that was called off proves nothing.
+// dropUnusable evicts the copies with which a worker failed to start, as the next worker would take them and fail
+// too. It does nothing if the start was cancelled.
 func (e *engine) dropUnusable(ctx context.Context, copies []mount.Mount) {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return
@@ -47,8 +47,8 @@ func (e *engine) dropUnusable(ctx context.Context, copies []mount.Mount) {
 	}
 }
 
-// checkCopies drops the copies of a worker that was, or is about to be, cut off
-// while it may have been writing to them. Until then no other worker gets them.
+// checkCopies evicts a worker's copies if it was killed, or is about to be, while it may have been writing to
+// them. No other worker gets them before this check.
 func (e *engine) checkCopies(ctx context.Context, w *worker) error {
 	if len(w.reserved.Copies) == 0 || w.copiesChecked.Load() {
 		return nil
@@ -66,8 +66,9 @@ func (e *engine) checkCopies(ctx context.Context, w *worker) error {
 	return e.removeDroppedCopies(ctx, w)
 }
 
-// leavesCopiesIntact fails only if the worker cannot be inspected. One whose sidecar,
-// files or log cannot be read counts as cut off, so that it can still be removed.
+// leavesCopiesIntact reports whether a worker's copies are safe to use again. It fails only if the worker cannot
+// be inspected. If its sidecar, files or log cannot be read, the answer is no, so that the worker can still be
+// removed.
 func (e *engine) leavesCopiesIntact(ctx context.Context, w *worker) (bool, error) {
 	if w.beforeHooks.Load() {
 		return true, nil
@@ -86,7 +87,7 @@ func (e *engine) leavesCopiesIntact(ctx context.Context, w *worker) (bool, error
 	return err == nil && end.leavesCopiesIntact(), nil
 }
 
-// A workerEnd is where a worker stood when it ended, or stands as it is about to be killed.
+// A workerEnd is how far a worker had got when it ended, or has got now that it is about to be killed.
 type workerEnd struct {
 	outOfMemory bool
 	killed      bool
@@ -174,7 +175,7 @@ func (end *workerEnd) read(line logEntry) {
 	}
 }
 
-// removeDroppedCopies removes those of a worker's copies that no other may have, unless a container still does.
+// removeDroppedCopies removes a worker's evicted copies, unless a container still mounts them.
 func (e *engine) removeDroppedCopies(ctx context.Context, w *worker) error {
 	var faults []error
 	for name := range w.reserved.Copies {

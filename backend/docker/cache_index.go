@@ -9,8 +9,8 @@ import (
 	"github.com/docker/docker/api/types/volume"
 )
 
-// A cacheIndex is what this process has learnt of the copies of caches. A volume's
-// labels cannot change, so a new process starts from the copies' age.
+// A cacheIndex is what this process has learnt about the copies of caches. A volume's labels cannot change, so a
+// new process knows only each copy's age.
 type cacheIndex struct {
 	mu     sync.Mutex
 	copies map[string]cacheCopy
@@ -21,7 +21,7 @@ type cacheCopy struct {
 	created string    // RFC 3339
 	used    time.Time // when its last worker ended. Zero if unknown
 	size    int64
-	// measured is set while size stands.
+	// measured is set while size is up to date.
 	measured bool
 	// unused is set for a copy that this process has just made, until its first worker ends or is destroyed.
 	unused bool
@@ -34,7 +34,8 @@ func warmer(a, b cacheCopy) int {
 	return cmp.Or(b.used.Compare(a.used), cmp.Compare(b.size, a.size), cmp.Compare(a.created, b.created), cmp.Compare(a.name, b.name))
 }
 
-// overLimit returns the copies that do not fit under a cap beside warmer ones, and those that did not before.
+// overLimit returns the copies to remove: those already evicted, and those that do not fit in the limit beside
+// warmer ones.
 func overLimit(warmestFirst []cacheCopy, limit int64) []string {
 	var names []string
 	for _, c := range warmestFirst {
@@ -84,7 +85,7 @@ func (s *cacheIndex) markUsed(h reservation) {
 	}
 }
 
-// markNew notes the copies of a holding that were not among the existing ones.
+// markNew notes which of a reservation's copies were just created.
 func (s *cacheIndex) markNew(h reservation, existing []string) {
 	for name := range h.Copies {
 		if !slices.Contains(existing, name) {
@@ -93,8 +94,8 @@ func (s *cacheIndex) markNew(h reservation, existing []string) {
 	}
 }
 
-// sizeBeforeWorker returns the size that a copy had when its present worker took it.
-// If that is not known, its size now stands for it from here on.
+// sizeBeforeWorker returns the size that a copy had when its current worker took it. If that is unknown, the size
+// now is used from here on.
 func (s *cacheIndex) sizeBeforeWorker(name string, now int64) (size int64) {
 	s.update(name, func(c *cacheCopy) {
 		switch {
@@ -110,7 +111,7 @@ func (s *cacheIndex) sizeBeforeWorker(name string, now int64) (size int64) {
 	return size
 }
 
-// evict keeps a copy from any more workers.
+// evict stops a copy from going to any more workers.
 func (s *cacheIndex) evict(name string) {
 	s.update(name, func(c *cacheCopy) { c.evicted = true })
 }

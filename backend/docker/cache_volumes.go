@@ -18,7 +18,7 @@ import (
 
 const (
 	defaultCacheSize = 10 << 30
-	// These are the sidecar's. No other cache can have such a name.
+	// The names of the sidecar's caches. A user's cache cannot have a colon in its name.
 	rootLayersCache     = "docker:layers"
 	rootlessLayersCache = "docker:rootless-layers"
 )
@@ -49,8 +49,8 @@ func (c Cache) belongsToSidecar() bool {
 	return c.Name == rootLayersCache || c.Name == rootlessLayersCache
 }
 
-// mount takes the first free one of the cache's copies. If there is none, it
-// names a new volume, which the engine makes with the container.
+// mount returns the mount of the cache's first free copy. A copy is one of the cache's volumes. If none is free it
+// names a new volume, which the engine creates with the container.
 func (c Cache) mount(req backend.Request, l imageLayout, copies []string, taken map[string]bool) mount.Mount {
 	set := "pitcrew-cache-" + digest(labelFormat, req.Owner, req.Spec.Name, req.Scope, c.Name)[:32]
 	name := set + "-" + randomName()

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// A cgroup is the folders in which the kernel counts for a container.
+// A cgroup is the folders in which the kernel counts a container's use of resources.
 type cgroup struct {
 	root fs.FS
 	dirs map[string]string // by controller. The one for cgroup v2 has no name
@@ -17,7 +17,7 @@ type cgroup struct {
 // findCgroup returns nil unless the process is in a cgroup that is named after
 // the container, which proves that the container runs on this machine.
 func findCgroup(root fs.FS, pid int, id string) *cgroup {
-	table, _ := fs.ReadFile(root, path.Join("proc", strconv.Itoa(pid), "cgroup")) // no such process is no proof
+	table, _ := fs.ReadFile(root, path.Join("proc", strconv.Itoa(pid), "cgroup")) // empty if there is no such process
 	dirs := map[string]string{}
 	for line := range strings.Lines(string(table)) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
@@ -63,8 +63,8 @@ func (g *cgroup) read() (c cgroupCounters, ok bool) {
 	return c, ok
 }
 
-// readNumbers reads a file of the kernel's that has a name and a number on each
-// line. A file of one number has it under no name. What is no number reads as zero.
+// readNumbers reads a kernel file that has a name and a number on each line. A file that holds only a number has
+// it under the empty name. A value that is not a number reads as zero.
 func readNumbers(root fs.FS, name string) (map[string]uint64, error) {
 	text, err := fs.ReadFile(root, name)
 	values := map[string]uint64{}

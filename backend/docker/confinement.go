@@ -17,7 +17,8 @@ var _ backend.ConfinementChecker = (*Backend)(nil)
 // confinement is what a spec's network adds to its Resolved.
 type confinement struct{ fingerprint, warnings []string }
 
-// resolveConfinement readies a pool's network, so that a profile that cannot be confined fails before its first job.
+// resolveConfinement sets up a pool's network, so that a profile that cannot be confined fails before its first
+// job.
 func (b *Backend) resolveConfinement(ctx context.Context, req backend.ResolveRequest) (confinement, error) {
 	pool := poolID{req.Spec.Name, req.Scope}
 	p, err := b.settings.policyFor(req.Spec, req.Scope)
@@ -45,7 +46,7 @@ func (s workerSettings) ignoredAllow(entries []string) []string {
 	return []string{"allow has no effect, as PitCrew does not confine the network that docker.network names: remove one of the two"}
 }
 
-// poolOf returns what a worker's request says of its pool.
+// poolOf returns the pool that a worker's request belongs to.
 func poolOf(req backend.Request) backend.ResolveRequest {
 	return backend.ResolveRequest{Owner: req.Owner, Scope: req.Scope, Spec: req.Spec}
 }

@@ -84,7 +84,7 @@ func (e *engine) attach(ctx context.Context, w *worker, input bool) (types.Hijac
 	}
 }
 
-// runToEnd starts a container, and quotes it if it fails.
+// runToEnd starts a container and waits for it. If it fails, the error has its last lines of output.
 func (e *engine) runToEnd(ctx context.Context, id string) error {
 	w := newHandle(id, "its set-up script")
 	if err := e.startContainer(ctx, w); err != nil {
@@ -123,7 +123,7 @@ func (e *engine) removeContainer(ctx context.Context, id string) error {
 	return err
 }
 
-// outputTail returns the end of a worker's output as the end of a sentence, or nothing.
+// outputTail returns a container's last lines of output, to append to an error. It is empty if there are none.
 func (e *engine) outputTail(ctx context.Context, w *worker) string {
 	logs, err := e.api.ContainerLogs(ctx, w.id, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(runnerlog.TailWindow)})
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// shellConfig is that of a container that runs one of the package's scripts.
+// shellConfig returns the config of a container that runs one of the package's scripts.
 func shellConfig(image, script string, args []string) *container.Config {
 	return &container.Config{
 		Image:      image,
@@ -43,7 +43,7 @@ func (s workerSettings) config(req backend.Request) *container.Config {
 	return config
 }
 
-// shellFlag is a truth value as the scripts take it.
+// shellFlag returns a boolean in the form that the scripts expect.
 func shellFlag(set bool) string {
 	if set {
 		return "1"
@@ -75,7 +75,8 @@ func (s workerSettings) hostConfig(limits profile.Resources, info *engineInfo) *
 	return &config
 }
 
-// applyAllocation adds what a worker has to itself, and what it needs to use its sidecar.
+// applyAllocation adds a worker's own devices and caches to its config, and the volumes that it shares with its
+// sidecar.
 func (s workerSettings) applyAllocation(config *container.Config, host *container.HostConfig, l imageLayout, g allocation) {
 	config.Labels[reservationLabel] = asLabel(g.reserved)
 	host.Devices = slices.Concat(host.Devices, g.devices)

@@ -15,7 +15,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 )
 
-// A archiveEntry is a file, folder or link to put in a container. Its name is an absolute path.
+// An archiveEntry is a file, folder or link to put in a container. Its name is an absolute path.
 type archiveEntry struct {
 	tar.Header
 	content string
@@ -54,7 +54,8 @@ func (e *engine) resolveLink(ctx context.Context, id, name string) (target strin
 	return cmp.Or(stat.LinkTarget, name), err == nil, err
 }
 
-// readFile returns the text of a container's file, which is empty if there is none, and where its name leads.
+// readFile returns the text of a container's file, and its path with links resolved. The text is empty if there is
+// no such file.
 func (e *engine) readFile(ctx context.Context, id, name string) (text, target string, err error) {
 	const maxSize = 16 << 20
 	target, exists, err := e.resolveLink(ctx, id, name)
@@ -80,7 +81,7 @@ func (e *engine) readFile(ctx context.Context, id, name string) (text, target st
 	return string(content), target, err
 }
 
-// copyFolder gives a container what another has at the same path, which may be a link there.
+// copyFolder copies a folder to the same path in another container. In the source it may be a link.
 func (e *engine) copyFolder(ctx context.Context, fromID, toID, dir string) error {
 	target, _, err := e.resolveLink(ctx, fromID, dir)
 	if err != nil {

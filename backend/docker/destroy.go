@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Destroy removes the worker's containers and their anonymous volumes. For a
-// worker that has exited, it first gives way to starts for up to five seconds,
-// and afterwards brings the worker's caches within their caps.
+// Destroy removes the worker's containers and their anonymous volumes. For a worker that has exited, it first
+// waits up to five seconds for other workers to start, and afterwards brings the worker's caches within their
+// size limits.
 func (b *Backend) Destroy(ctx context.Context, name string) error {
 	e := b.engine
 	w, err := e.findWorker(ctx, name)

@@ -17,15 +17,15 @@ var (
 	gpuSyntax    = regexp.MustCompile(`^(\d+(:\d+)?|(GPU|MIG)-[\w/-]+)$`)
 )
 
-// A devicePool is a list of lots, of which each worker gets one.
+// A devicePool is a list of device groups, of which each worker gets one.
 type devicePool struct {
 	key    string
 	groups []deviceGroup
 }
 
-// A deviceGroup is the devices or GPUs of one entry in a pool.
+// A deviceGroup is the devices or GPUs of one entry in docker.device_pool or docker.gpus.
 type deviceGroup struct {
-	names   []string // what they are known by across profiles
+	names   []string // what identifies them across profiles
 	devices []container.DeviceMapping
 	gpus    []container.DeviceRequest
 }
@@ -69,7 +69,7 @@ func (p *problems) devicePools(opts Options) []devicePool {
 	return slices.DeleteFunc([]devicePool{devices, gpus}, func(p devicePool) bool { return len(p.groups) == 0 })
 }
 
-// firstFree returns the first lot of which nothing is taken.
+// firstFree returns the first group that has no device in use.
 func (p devicePool) firstFree(taken map[string]bool) (deviceGroup, bool) {
 	for _, l := range p.groups {
 		if !slices.ContainsFunc(l.names, func(name string) bool { return taken[name] }) {

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// A measurement from inside a container stands for the shorter time if
-	// the disk is in use or tight, and otherwise for the longer.
+	// A measurement from inside a container is reused for the short time if the disk is busy or has less than
+	// lowDisk free, and otherwise for the long time.
 	shortReadingLife = time.Minute
 	longReadingLife  = 10 * time.Minute
 	lowDisk          = 10 << 30
@@ -27,7 +27,7 @@ const (
 	volumePath = "/.pitcrew-volume"
 )
 
-// A diskState is what is known of an engine's disk.
+// diskState is what this process knows about an engine's disk.
 type diskState struct {
 	freeCalls sharedCalls[int64]
 	sizeCalls sharedCalls[map[string]int64] // of the sizes of all volumes
@@ -41,7 +41,7 @@ type diskState struct {
 // A localRoot is the root folder of a dockerd that sees the same files as this process.
 type localRoot struct {
 	dir string
-	// stillValid reports whether what showed that is still so.
+	// stillValid reports whether the engine still sees the same files.
 	stillValid func() bool
 }
 
@@ -50,7 +50,7 @@ func (r *localRoot) free() (int64, error) {
 	return s.least(), err
 }
 
-// A freeSpace is the free bytes under an engine's containers and under its volumes.
+// freeSpace is the free bytes on the disk of an engine's containers and on that of its volumes.
 type freeSpace struct{ layers, volumes int64 }
 
 // The disks of an engine that has two.
@@ -61,7 +61,7 @@ const (
 
 func (s freeSpace) least() int64 { return min(s.layers, s.volumes) }
 
-// fuller returns "" if the two are one disk, or about as full.
+// fuller names the disk with less room. It returns "" if the two are one disk, or about equally full.
 func (s freeSpace) fuller() string {
 	const margin = 256 << 20 // they are not read at the same instant
 	switch {
@@ -73,7 +73,7 @@ func (s freeSpace) fuller() string {
 	return ""
 }
 
-// fullerDisk is [space.fuller] for the engine, with no call to it.
+// fullerDisk is [freeSpace.fuller] for the engine. It makes no call to the engine.
 func (m *diskState) fullerDisk() string {
 	if root := m.local.Load(); root != nil {
 		s, _ := root.space() // FreeDisk reports any error
@@ -111,7 +111,7 @@ type diskReading struct {
 	err   error
 }
 
-// isFresh reports whether a reading is still good enough.
+// isFresh reports whether a reading can be used again.
 func (r *diskReading) isFresh(img helperImage, changed bool, now time.Time) bool {
 	if r == nil {
 		return false

@@ -23,7 +23,7 @@ func (b *Backend) Host() string { return b.engine.host }
 type writeLocation struct {
 	// dir is its folder on the engine's host. Empty means that the engine does not say.
 	dir string
-	// layerOf is a container's id if the store is its writable layer, and volume is a volume's name. A log has neither.
+	// layerOf is a container's id, for its writable layer. volume is a volume's name. A log has neither.
 	layerOf, volume string
 	// disk is layerDisk or volumeDisk.
 	disk string
@@ -99,8 +99,9 @@ func (e *engine) writeLocations(ctx context.Context, w *worker) (locations []wri
 	return locations, image, nil
 }
 
-// runDU measures the stores whose folders are known. It counts blocks, where the engine would count a sparse file's holes too.
-// It mounts a volume by its folder, as a volume that is mounted by name could not be removed with its worker.
+// runDU measures the locations whose folders are known. It counts blocks, while the engine would also count the
+// holes in a sparse file. It mounts each volume by its folder, as a volume that is mounted by name could not be
+// removed with its worker.
 func (e *engine) runDU(ctx context.Context, img helperImage, locations []writeLocation) (map[writeLocation]int64, error) {
 	cmd := duCommand()
 	targets := map[writeLocation]string{}
@@ -128,7 +129,8 @@ func (e *engine) runDU(ctx context.Context, img helperImage, locations []writeLo
 	return sizes, nil
 }
 
-// reportedSize asks the engine for a store's size, which needs no room on its disk. It does not report on logs.
+// reportedSize asks the engine for a location's size, which works on a full disk. The engine does not report on
+// logs.
 func (e *engine) reportedSize(ctx context.Context, s writeLocation, volumes func() (map[string]int64, error)) (int64, error) {
 	switch {
 	case s.layerOf != "":
@@ -158,7 +160,7 @@ func (e *engine) volumeSizes(ctx context.Context) (map[string]int64, error) {
 	})
 }
 
-// bytesAdded returns how much of a store's size is a worker's doing.
+// bytesAdded returns how much of a location's size the worker wrote.
 func (e *engine) bytesAdded(w *worker, s writeLocation, size int64) int64 {
 	if _, isCopy := w.reserved.Copies[s.volume]; !isCopy {
 		return size

@@ -47,16 +47,17 @@ type engine struct {
 	volumeListings  sharedCalls[[]*volume.Volume]
 	verifications   sharedCalls[struct{}]
 
-	id             string   // tells this process's scratch containers from those of a crashed one
-	scratchCleaned sync.Map // the owners who have none of the latter
-	pendingTags    sync.Map // the set of each *claim that is not yet in a tag
+	id             string   // marks this process's scratch containers, as against those of one that crashed
+	scratchCleaned sync.Map // the owners whose old scratch containers have been removed
+	pendingTags    sync.Map // a set of *pendingTag
 	layouts        sync.Map // each worker image's layout, by its id
 	pruning        *semaphore.Weighted
 
 	firewalls sync.Map // each owner's *firewall
 	hasNft    sync.Map // whether an image has nft, by its id
 
-	// trimming is held to measure or remove copies of caches. To mount one that has just gone would make it anew.
+	// trimming is held to measure or remove copies of caches. Mounting one that was just removed would create it
+	// again.
 	trimming *semaphore.Weighted
 }
 
@@ -81,9 +82,8 @@ func (e *engine) explainWorker(verb, name string, err error) error {
 	return e.explain(verb+" "+name, err)
 }
 
-// withGrace returns a context that ends a while after ctx. The engine finishes a
-// create whose caller has gone, so giving up at once would leave a container
-// that appears after its clean-up.
+// withGrace returns a context that ends ten seconds after ctx. The engine finishes a create even if its caller has
+// gone, so giving up at once could leave a container that appears after its clean-up.
 func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	return timing.Linger(ctx, 10*time.Second)
 }

@@ -35,10 +35,10 @@ type engineInfo struct {
 	rootDir  string // where its containers' files are. Empty if it does not tell
 }
 
-// fetchInfo asks the engine for its abilities, which change when the VM that it runs in is resized.
+// fetchInfo asks the engine about itself. The answer changes when the VM that it runs in is resized.
 func (e *engine) fetchInfo(ctx context.Context) (*engineInfo, error) {
 	return e.infoCalls.do(ctx, "", func() (*engineInfo, error) {
-		// Callers with less patience than this one share the call.
+		// Other callers share the call, so it needs a deadline even if this one has none.
 		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
 		system, err := e.api.Info(ctx)
@@ -91,8 +91,8 @@ func (e *engine) version(ctx context.Context, number string) (types.Version, err
 	return version, nil
 }
 
-// cachedInfo is probe without the call, if there has been one. It precedes every
-// other call, as the client reads its API version unlocked while it negotiates it.
+// cachedInfo returns the last answer of fetchInfo, and calls that if there is none. It must precede every other
+// call to the engine, as the client reads its API version without a lock while it negotiates it.
 func (e *engine) cachedInfo(ctx context.Context) (*engineInfo, error) {
 	if info := e.lastInfo.Load(); info != nil {
 		return info, nil
@@ -100,7 +100,7 @@ func (e *engine) cachedInfo(ctx context.Context) (*engineInfo, error) {
 	return e.fetchInfo(ctx)
 }
 
-// checkLimits says why the engine could create no worker with these limits.
+// checkLimits returns an error if the engine cannot create a worker with these limits.
 func (info *engineInfo) checkLimits(limits profile.Resources) error {
 	switch {
 	case !info.runsLinux:
@@ -111,7 +111,7 @@ func (info *engineInfo) checkLimits(limits profile.Resources) error {
 	return dockerhost.CheckLimits(limits)
 }
 
-// checkSettings says why the engine could create no worker of this shape.
+// checkSettings returns an error if the engine cannot create a worker with these settings.
 func (info *engineInfo) checkSettings(limits profile.Resources, s workerSettings) error {
 	// A name with dots is that of a containerd shim, which the engine need not list.
 	if name := s.host.Runtime; name != "" && !strings.Contains(name, ".") && !slices.Contains(info.runtimes, name) {

@@ -54,7 +54,7 @@ func (p *problems) proxy(proxy Proxy) {
 	}
 }
 
-// proxyWarnings names the entries of no_proxy that the runner itself passes over.
+// proxyWarnings names the entries of no_proxy that the runner itself ignores.
 func proxyWarnings(env map[string]profile.Secret) []string {
 	var ignored []string
 	for entry := range strings.SplitSeq(cmp.Or(env["no_proxy"].Reveal(), env["NO_PROXY"].Reveal()), ",") {
@@ -70,7 +70,7 @@ func proxyWarnings(env map[string]profile.Secret) []string {
 		"add the name of any host that the runner itself must reach directly"}
 }
 
-// variables has each in both cases, as programs disagree on which they read.
+// variables returns the proxy variables in both upper and lower case, as programs disagree on which they read.
 func (p Proxy) variables() map[string]profile.Secret {
 	env := map[string]profile.Secret{}
 	set := func(name string, value profile.Secret) {

@@ -18,8 +18,8 @@ import (
 // firewallTimeout bounds one change to a firewall, once its image is there.
 const firewallTimeout = 2 * time.Minute
 
-// A firewall is what this process knows of an owner's networks and their one table. The
-// engine holds the truth, as doctor and init act for the same owner from other processes.
+// A firewall is what this process knows about an owner's networks and their nftables table. It checks that against
+// the engine, as doctor and init act for the same owner from other processes.
 type firewall struct {
 	engine  *engine
 	owner   string
@@ -112,7 +112,7 @@ func (f *firewall) ensureNetwork(ctx context.Context, p policy, imageID string, 
 	return n, nil
 }
 
-// rules looks up any name that is new.
+// rules returns the table for the owner's networks. It looks up any allowed name that is new.
 func (f *firewall) rules(ctx context.Context, all networkList) ruleset {
 	f.names = f.names.updated(ctx, all.own, false)
 	opened := map[string][]allowRule{}
@@ -140,7 +140,7 @@ func (f *firewall) ensureRules(ctx context.Context, all networkList, imageID str
 		if lastErr != nil && f.stillNamed(ctx, c) {
 			return errors.Join(lastErr, f.engine.removeContainer(ctx, c.id))
 		}
-		// Another process may have replaced the container meanwhile, or added a network that these rules shut.
+		// Another process may have replaced the container meanwhile, or added a network that these rules block.
 		latest, err := f.engine.listNetworks(ctx, f.owner)
 		if err != nil {
 			return err
@@ -155,6 +155,7 @@ func (f *firewall) ensureRules(ctx context.Context, all networkList, imageID str
 	return errors.Join(errors.New("another process keeps changing "+firewallName(f.owner)), lastErr)
 }
 
+// stillNamed reports whether c is still the owner's container. It assumes so if the engine does not answer.
 func (f *firewall) stillNamed(ctx context.Context, c firewallContainer) bool {
 	now, err := f.engine.inspectFirewall(ctx, f.owner)
 	return err != nil || (c.id != "" && now.id == c.id && !now.removing())
@@ -229,7 +230,8 @@ func (f *firewall) unused(n workerNetwork, now time.Time) bool {
 	case isKnown:
 		return now.Sub(joined) > grace
 	}
-	// A newer one is another process's, and at first not every pool has said what it wants.
+	// A network that is newer than this process belongs to another. And soon after the start, not every pool has
+	// asked for its network yet.
 	return n.created.Before(f.started) && now.Sub(f.started) > grace
 }
 

@@ -23,8 +23,8 @@ const (
 	firewallPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
 
-// A firewallContainer loads an owner's rules, and keeps them loaded for as long as it runs, also
-// with no manager. So one cheap call tells that they are in force. A reboot ends both.
+// A firewallContainer loads an owner's rules, and keeps them loaded for as long as it runs, even with no manager.
+// So one inspect call shows that they are in force. A reboot ends the container and clears the rules.
 type firewallContainer struct {
 	id, image string
 	// rules is the digest of what it loads.
@@ -55,7 +55,7 @@ func (e *engine) inspectFirewall(ctx context.Context, owner string) (firewallCon
 	return firewallContainer{found.ID, found.Image, found.Config.Labels[rulesLabel], found.State.Status, started}, nil
 }
 
-// firewallConfig is that of a container that may change the host's firewall, and little else.
+// firewallConfig returns the config of a container that can change the host's firewall, and little else.
 func firewallConfig(imageID, script string, args []string) (*container.Config, *container.HostConfig) {
 	config := &container.Config{
 		Image: imageID, User: "0:0", WorkingDir: "/", Env: []string{"PATH=" + firewallPath}, StopSignal: "SIGTERM",

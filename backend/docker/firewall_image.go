@@ -19,7 +19,7 @@ func (b *Backend) firewallImage(ctx context.Context, req backend.ResolveRequest)
 	native := *b
 	native.settings.platform = nil
 	native.settings.packages = []string{"nftables"}
-	// It reads nothing but PitCrew's rules, so a copy that works is kept.
+	// Its only input is PitCrew's rules, so a copy that works is not refreshed.
 	req.Refresh = false
 
 	name := b.settings.firewallImage

@@ -24,13 +24,14 @@ const (
 // A nameQuery is a name, and the servers to ask for it, joined by spaces. None means this host's.
 type nameQuery struct{ name, servers string }
 
-// An lookupResult is what lookups of a name have found.
+// A lookupResult is what the lookups of a name have found.
 type lookupResult struct {
 	seen map[netip.Addr]time.Time // when each address was last given
 	err  error                    // why the last lookup found none
 }
 
-// after takes in a lookup. A failure closes nothing, unless it says that the name is gone.
+// after returns the result with one more lookup. A failed lookup removes no address, unless it says that the name
+// does not exist.
 func (a lookupResult) after(found []netip.Addr, err error, now time.Time) lookupResult {
 	next := lookupResult{seen: map[netip.Addr]time.Time{}, err: err}
 	maps.Copy(next.seen, a.seen)
@@ -67,7 +68,8 @@ func (p policy) queries() []nameQuery {
 	return all
 }
 
-// updated returns the answers that the networks need. It looks up those that it lacks, or with again all.
+// updated returns the results that the networks need. It looks up the names that have none, or every name if again
+// is set.
 func (known lookupResults) updated(ctx context.Context, own []workerNetwork, again bool) lookupResults {
 	next := lookupResults{}
 	var due []nameQuery
@@ -136,7 +138,7 @@ func (known lookupResults) addresses(p policy, gateway string) map[string][]neti
 	return byName
 }
 
-// warnings names what a policy allows in vain.
+// warnings names each allowed name that has no address.
 func (known lookupResults) warnings(p policy) []string {
 	var warnings []string
 	for _, q := range p.queries() {

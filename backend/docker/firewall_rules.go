@@ -17,13 +17,13 @@ const (
 	alibabaMetadata = "100.100.100.200"
 )
 
-// tableName is that of an owner's table, in the family inet.
+// tableName names an owner's table, which is in the family inet.
 func tableName(owner string) string { return "pitcrew_" + shortCode(owner) }
 
-// An allowRule is a match in nft's words, and what it is for.
+// An allowRule is a match in nft's syntax, and the reason for allowing it.
 type allowRule struct{ match, reason string }
 
-// allowRules returns what a policy opens. Addresses holds those of the names that it has.
+// allowRules returns the rules for what a policy allows. addresses holds the addresses of its names.
 func allowRules(p policy, addresses map[string][]netip.Addr) []allowRule {
 	var all []allowRule
 	for _, entry := range p.entries() {
@@ -87,8 +87,8 @@ func (r *ruleset) chain(name string, rules ...string) {
 	*r = append(*r, "\t}")
 }
 
-// rulesFor returns the table that confines an owner's networks. Opened holds the openings of
-// each, by its bridge. A bridge of the owner's that is not among them reaches nothing.
+// rulesFor returns the table that confines an owner's networks. opened holds each network's rules, by its bridge.
+// Any other bridge of the owner's reaches nothing.
 func rulesFor(all networkList, opened map[string][]allowRule) ruleset {
 	ours := fmt.Sprintf(`"%s%s*"`, bridgePrefix, shortCode(all.owner))
 	// The priorities put each chain ahead of Docker's.

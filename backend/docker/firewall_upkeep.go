@@ -24,9 +24,9 @@ const (
 	firewallLife = time.Hour
 )
 
-// maintainFirewall follows names to their new addresses, removes unused networks and restarts a
-// firewall's container that has stopped. A failure waits for the next time, or the next
-// worker, which reports it: the listing that calls this is true all the same.
+// maintainFirewall updates the addresses of allowed names, removes unused networks, and replaces a firewall's
+// container that is old or has stopped. It ignores a failure, as the listing that calls it is still correct. The
+// next upkeep tries again, and the next worker reports the error.
 func (b *Backend) maintainFirewall(ctx context.Context, owner string, workers []container.Summary) {
 	_, inUse := b.engine.firewalls.Load(owner)
 	if !inUse && !slices.ContainsFunc(workers, func(c container.Summary) bool { return c.Labels[networkLabel] != "" }) {
@@ -83,7 +83,7 @@ func (f *firewall) unload(ctx context.Context, c firewallContainer, imageID stri
 			return f.engine.explain("remove "+firewallName(f.owner), err)
 		}
 	}
-	// To add it first makes it no error that it has gone.
+	// Adding the table first avoids an error if it is already gone.
 	if err := f.engine.runOnHostNetwork(ctx, f.owner, imageID, `nft "add table inet $1; delete table inet $1"`, tableName(f.owner)); err != nil {
 		return f.engine.explain("delete the nftables table "+tableName(f.owner), err)
 	}
@@ -95,7 +95,7 @@ func (f *firewall) unload(ctx context.Context, c firewallContainer, imageID stri
 	return f.ensureRules(ctx, all, imageID)
 }
 
-// forgetPools lets the networks of some of an owner's pools go, once they are empty.
+// forgetPools allows the networks of some of an owner's pools to be removed once they are empty.
 func (e *engine) forgetPools(ctx context.Context, owner string, chosen func(poolID) bool) error {
 	if _, inUse := e.firewalls.Load(owner); !inUse {
 		return nil
@@ -109,8 +109,8 @@ func (e *engine) forgetPools(ctx context.Context, owner string, chosen func(pool
 	return nil
 }
 
-// pruneNetworks takes note of a profile that has gone. When all of an owner's have,
-// it removes the networks, the rules and what was fetched to load them.
+// pruneNetworks forgets the pools of a profile that was removed. When all of an owner's profiles are removed, it
+// removes the networks, the rules and the images that were fetched to load them.
 func (b *Backend) pruneNetworks(ctx context.Context, req backend.PruneRequest) error {
 	e := b.engine
 	if len(req.Keep) > 0 {

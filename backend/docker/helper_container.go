@@ -14,7 +14,7 @@ import (
 	"github.com/docker/docker/pkg/stdcopy"
 )
 
-// A helperCommand is a command that measures something.
+// A helperCommand is a short command, such as du or chown, that runs in a container of its own.
 type helperCommand struct {
 	command      []string
 	user         string
@@ -41,8 +41,8 @@ func (cmd *helperCommand) addVolume(name string, readOnly bool) {
 	})
 }
 
-// runHelper returns the output of a command, in a container that can do nothing else. Should
-// this process die, the engine removes one that has started, and sweep one that has not.
+// runHelper returns the output of a command, which runs with no network and few rights. If this process dies, the
+// engine removes a container that has started, and removeOldScratch removes one that has not.
 func (e *engine) runHelper(ctx context.Context, img helperImage, cmd helperCommand) (answer string, err error) {
 	const maxAnswer = 1 << 20
 	graceCtx, cancel := withGrace(ctx)
@@ -61,8 +61,8 @@ func (e *engine) runHelper(ctx context.Context, img helperImage, cmd helperComma
 		// By name, as a create whose answer is lost may have succeeded.
 		return "", errors.Join(err, e.removeContainer(graceCtx, name))
 	}
-	// The engine denies knowing a container shortly before its own removal of it
-	// is complete. Only a wait that began earlier learns when that is.
+	// The engine reports a container as missing shortly before it has finished removing it. Only a wait that began
+	// earlier learns when the removal is complete.
 	removed, waitFailed := e.api.ContainerWait(graceCtx, created.ID, container.WaitConditionRemoved)
 	defer func() {
 		if failed := e.removeContainer(graceCtx, name); failed != nil {
@@ -71,7 +71,7 @@ func (e *engine) runHelper(ctx context.Context, img helperImage, cmd helperComma
 		}
 		select {
 		case <-removed:
-		case <-waitFailed: //nolint:errcheck // remove has said whether it is gone
+		case <-waitFailed: //nolint:errcheck // removeContainer has said whether it is gone
 		}
 	}()
 	conn, err := e.startAttached(ctx, newHandle(created.ID, name), false)
@@ -85,7 +85,7 @@ func (e *engine) runHelper(ctx context.Context, img helperImage, cmd helperComma
 	return output.String(), err
 }
 
-// A helperImage is an image to measure in, and the owner who resolved it.
+// A helperImage is an image to run helper commands in, and the owner who resolved it.
 type helperImage struct{ owner, id string }
 
 // parseDU returns the bytes that the output of du -sk gives for a folder.

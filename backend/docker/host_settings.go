@@ -65,7 +65,8 @@ func (p *problems) hostSettings(opts Options) container.HostConfig {
 	return host
 }
 
-// security never shows a seccomp profile, which may be the text of a file that was named by mistake.
+// security checks a security option. Its errors never show a seccomp profile, which may be the text of a file that
+// was named by mistake.
 func (p *problems) security(option string) {
 	const key = "docker.security_opt"
 	if securityOption.MatchString(option) {

@@ -10,7 +10,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/runnerage"
 )
 
-// An runnerOrigin is the image that a runner is taken to be as old as.
+// A runnerOrigin is the image whose creation date is taken as the runner's.
 type runnerOrigin struct {
 	name    string
 	created time.Time
@@ -22,8 +22,8 @@ func originOf(name string, found *image.InspectResponse) runnerOrigin {
 	return runnerOrigin{name, created, found.RootFS.Layers}
 }
 
-// nearestBase returns the base that a built image stands on, or else that image.
-// Those that it only copies from say nothing of its runner.
+// nearestBase returns the base whose layers a built image extends, or else the image itself. A base that the build
+// only copies from says nothing about the runner.
 func (o runnerOrigin) nearestBase(bases []runnerOrigin) runnerOrigin {
 	var nearest runnerOrigin
 	for _, base := range bases {
@@ -39,7 +39,7 @@ func (o runnerOrigin) nearestBase(bases []runnerOrigin) runnerOrigin {
 	return nearest
 }
 
-// warnings has the same words from day to day, so that they are logged once.
+// warnings warns of an old image. The text is the same every day, so that it is logged once.
 func (o runnerOrigin) warnings(now time.Time) []string {
 	if !runnerage.IsOld(o.created, now) {
 		return nil

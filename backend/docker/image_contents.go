@@ -18,7 +18,7 @@ const (
 	externalsDir = "externals"
 )
 
-// imageContents is what a profile's image holds, as far as PitCrew must know.
+// imageContents is what PitCrew needs to know about a profile's image.
 type imageContents struct {
 	env  []string
 	user account
@@ -57,7 +57,7 @@ func (c imageContents) toolCache() string {
 // toolCacheVariables are in the order in which the runner tries them.
 var toolCacheVariables = []string{"RUNNER_TOOL_CACHE", "RUNNER_TOOLSDIRECTORY", "AGENT_TOOLSDIRECTORY"}
 
-// toolCacheEnv returns those of them that the options set, as NAME=VALUE.
+// toolCacheEnv returns the tool cache's variables that the options set, as NAME=VALUE.
 func (s workerSettings) toolCacheEnv() []string {
 	var env []string
 	for _, name := range toolCacheVariables {
@@ -68,7 +68,7 @@ func (s workerSettings) toolCacheEnv() []string {
 	return env
 }
 
-// contentsOf looks into an unchanged container of a profile's image.
+// contentsOf examines a new container of a profile's image.
 func (b *Backend) contentsOf(ctx context.Context, id string) (imageContents, error) {
 	e := b.engine
 	inspected, err := e.api.ContainerInspect(ctx, id)

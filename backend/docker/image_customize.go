@@ -11,7 +11,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 )
 
-// needsCustomImage reports whether the worker image is particular to the options.
+// needsCustomImage reports whether the worker image depends on the options.
 func (s workerSettings) needsCustomImage() bool {
 	return s.needsLayout() || s.ca != "" || len(s.host.Mounts)+len(s.host.Tmpfs)+len(s.verify) > 0
 }

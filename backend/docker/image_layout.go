@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// A imageLayout is what a worker image was fitted for. It is kept in a label, so
-// that any process can make a worker from the image's id alone.
+// An imageLayout records how a worker image was customized. It is kept in a label, so that any process can make a
+// worker from the image's id alone.
 type imageLayout struct {
 	UID       int      `json:"uid,omitempty"`
 	GID       int      `json:"gid,omitempty"`

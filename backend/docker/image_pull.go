@@ -21,7 +21,7 @@ import (
 
 const progressInterval = 5 * time.Second
 
-// pinnedImage is the content that an image's name stood for.
+// A pinnedImage is the image that a name referred to when it was resolved.
 type pinnedImage struct {
 	id       string
 	inputs   string // for a built image, the digest of all that it was built from

@@ -15,7 +15,7 @@ import (
 
 // removeUnusedImages removes images, and what PitCrew pulled or built for them, unless something else needs them.
 func (e *engine) removeUnusedImages(ctx context.Context, req backend.PruneRequest, ids []string) error {
-	// One at a time, or of two profiles that share an image each would leave its base to the other.
+	// One caller at a time. Otherwise two profiles that share an image would each leave its base to the other.
 	if err := e.pruning.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -31,12 +31,12 @@ func (e *engine) removeUnusedImages(ctx context.Context, req backend.PruneReques
 	return errors.Join(faults...)
 }
 
-// A imageInventory is the engine's images, as one Prune goes through them.
+// An imageInventory is the engine's images and their uses, during one removal.
 type imageInventory struct {
 	req    backend.PruneRequest
 	images map[string]image.Summary
 	inUse  map[string]bool // by a container, or in Keep
-	steps  map[string]bool // those between a removed built image and its base
+	steps  map[string]bool // the intermediate images of a built image that was removed
 }
 
 func (e *engine) listInventory(ctx context.Context, req backend.PruneRequest) (imageInventory, error) {

@@ -18,7 +18,7 @@ import (
 // inspectsPlatformSince is the API version from which an inspect can choose one of an image's platforms.
 const inspectsPlatformSince = "1.49"
 
-// An storedImage is what the engine holds under an image's name.
+// A storedImage is the image that the engine has under a name.
 type storedImage struct {
 	image.InspectResponse
 	// hasPlatform is false if docker.platform is set, and this copy lacks it.
@@ -68,11 +68,11 @@ func (b *Backend) findStoredImage(ctx context.Context, owner, name string) (*sto
 }
 
 // findPlatform looks for docker.platform among a copy's other platforms. On the containerd
-// store one id stands for them all, and a plain inspect describes only the engine's favourite.
+// store one id stands for them all, and a plain inspect describes only the engine's preferred one.
 func (b *Backend) findPlatform(ctx context.Context, owner string, stored *storedImage) error {
 	e, want := b.engine, b.settings.platform
 	if versions.LessThan(e.api.ClientVersion(), inspectsPlatformSince) {
-		// An older engine tells only by making a container for it, or refusing to.
+		// On an older engine, the only test is to create a container for the platform.
 		err := b.withScratch(ctx, owner, idleConfig(stored.ID), func(string) error { return nil })
 		if cerrdefs.IsNotFound(err) {
 			return nil

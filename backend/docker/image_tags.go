@@ -86,7 +86,7 @@ func (e *engine) tagForProfile(ctx context.Context, req backend.ResolveRequest, 
 	}
 }
 
-// writePendingTags writes as many of the claims that wait as fit in one tag.
+// writePendingTags names as many waiting profiles as fit in one tag.
 func (e *engine) writePendingTags(ctx context.Context, id, owner string) error {
 	tag := ownTag{repo: workerRepo, owner: shortDigest(owner), detail: shortDigest(id)}
 	var batch []*pendingTag
@@ -160,7 +160,7 @@ func (e *engine) listImages(ctx context.Context, opts image.ListOptions) ([]imag
 	return images, nil
 }
 
-// oldest is the one that every process picks, if several have made the same image at once.
+// oldest returns the image that every process picks if several have made the same one at once.
 func oldest(images []image.Summary) image.Summary {
 	return slices.MinFunc(images, func(a, b image.Summary) int {
 		return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.ID, b.ID))

@@ -15,9 +15,8 @@ import (
 
 const verifyTimeout = 10 * time.Minute
 
-// verify runs the checks in a worker image that has no tag yet. It is
-// particular to the options and is tagged only once it has passed, so its tag
-// is the record, for every process. One that fails is removed.
+// verify runs the profile's checks in a worker image that has no tag yet. The image depends on the options and is
+// tagged only after it passes, so the tag tells every process that it did. An image that fails is removed.
 func (b *Backend) verify(ctx context.Context, req backend.ResolveRequest, name string, worker workerImage) error {
 	if len(b.settings.verify) == 0 || len(tagsIn(worker.tags, workerRepo)) > 0 {
 		return nil
@@ -40,8 +39,8 @@ func (b *Backend) verify(ctx context.Context, req backend.ResolveRequest, name s
 	return err
 }
 
-// runVerifyCommand runs a command as a worker would run its preinstall hook, but with no
-// sidecar, and nothing that a worker must have to itself.
+// runVerifyCommand runs a command as a worker would run its preinstall hook, but with no sidecar, pooled devices
+// or caches.
 func (b *Backend) runVerifyCommand(ctx context.Context, req backend.ResolveRequest, imageID, command string) (err error) {
 	e, s := b.engine, b.settings
 	s.sidecar = nil

@@ -22,9 +22,9 @@ const (
 	recipeVersion = "2"
 )
 
-// A workerImage is a profile's image with a tool cache and a marker folder that
-// any user can write to. Volumes would belong to root, a tmpfs would hide the
-// image's tools, and a copy into each container would slow every launch.
+// A workerImage is a profile's image plus a tool cache and a marker folder that any user can write to. They are in
+// the image because volumes would belong to root, a tmpfs would hide the image's tools, and copying them into each
+// container would slow every launch.
 type workerImage struct {
 	id        string
 	hasRunner bool
@@ -100,7 +100,8 @@ func (b *Backend) commitImage(ctx context.Context, owner, baseID, sidecarID, rec
 	return built, err
 }
 
-// makeWritableDirs makes the folders, or opens up those that exist. What they hold stays.
+// makeWritableDirs creates the marker folder and the tool cache, or makes them writable by all if they exist.
+// Their contents stay.
 func (e *engine) makeWritableDirs(ctx context.Context, id string) error {
 	dirs := []string{markerDir}
 	stat, err := e.api.ContainerStatPath(ctx, id, toolCacheDir)

@@ -14,7 +14,7 @@ const labelFormat = "1"
 const (
 	preinstallLabel = "pitcrew.preinstall"
 	memoryLabel     = "pitcrew.memory"
-	// What a worker has to itself, as a holding in JSON or else empty, and whether it has a sidecar.
+	// A worker's reservation in JSON, which may be empty, and whether it has a sidecar.
 	reservationLabel = "pitcrew.holds"
 	hasSidecarLabel  = "pitcrew.paired"
 	// The CPUs that move between a worker and its sidecar. Empty or 0 means that each has a fixed limit.
@@ -58,14 +58,13 @@ func (s workerSettings) labels(req backend.Request) map[string]string {
 	return labels
 }
 
-// isWorker reports whether a container is the worker of that name. The owner
-// label alone would not do, as an image committed from a worker hands its
-// labels on to anybody's containers.
+// isWorker reports whether a container is the worker that its label names. The owner label is not enough, as an
+// image that was committed from a worker passes its labels on to anybody's containers.
 func isWorker(labels map[string]string, containerName string) bool {
 	return labels[dockerhost.WorkerLabel] != "" && "/"+labels[dockerhost.WorkerLabel] == containerName
 }
 
-// asLabel is empty for the zero value.
+// asLabel returns a value as JSON, or "" for the zero value.
 func asLabel[T imageLayout | reservation](value T) string {
 	text, _ := json.Marshal(value) // both are plain data
 	if string(text) == "{}" {

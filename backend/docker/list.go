@@ -55,7 +55,7 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 		workers = append(workers, backend.Worker{Name: w.name, Phase: phase, Created: time.Unix(c.Created, 0), Metadata: dockerhost.Metadata(c.Labels)})
 	}
 	for _, orphan := range sidecars {
-		_ = e.removeContainer(ctx, orphan.ID) // the listing is true all the same, and the next one tries again
+		_ = e.removeContainer(ctx, orphan.ID) // the listing is still correct, and the next one tries again
 	}
 	for _, w := range vanished {
 		if err := e.checkCopies(ctx, w); err != nil {

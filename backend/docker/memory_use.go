@@ -64,7 +64,7 @@ type memoryGroup struct {
 	files memoryFiles
 }
 
-// memoryFiles are the names that a version of cgroups has for a group's files.
+// memoryFiles holds the names of a group's files in one version of cgroups.
 type memoryFiles struct{ usage, limit, kills string }
 
 var (
@@ -174,6 +174,6 @@ func (g *memoryGroup) number(dir, name string) uint64 {
 
 // oomKills counts the group's processes that the kernel has killed for memory.
 func (g *memoryGroup) oomKills() uint64 {
-	events, _ := readNumbers(g.root, path.Join(g.dir, g.files.kills)) // a group that has gone tells of none
+	events, _ := readNumbers(g.root, path.Join(g.dir, g.files.kills)) // a removed group counts as none
 	return events["oom_kill"]
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 )
 
-// A pathGroup is a group of paths that no worker may see.
+// A pathGroup is a group of paths that no worker may see, and what they hold.
 type pathGroup struct {
 	what  string
 	paths []string
 }
 
-// protectedPaths lists them for an engine at an address. dataRoot may be empty.
+// protectedPaths lists what no worker may see, for an engine at an address. dataRoot may be empty.
 func (s workerSettings) protectedPaths(host, dataRoot string) []pathGroup {
 	sockets := []string{"/host_mnt"} // Docker Desktop's second way to the Mac's files
 	if address, err := url.Parse(host); err == nil && address.Scheme != "tcp" {
@@ -41,8 +41,8 @@ func (s workerSettings) protectedPaths(host, dataRoot string) []pathGroup {
 	}
 }
 
-// checkMounts returns an error for each mount that would let a job see what it
-// must not. Links are followed as this host has them.
+// checkMounts returns an error for each mount that would expose a protected path to jobs. It follows links as they
+// are on this host.
 func (s workerSettings) checkMounts(host, dataRoot string) []error {
 	var faults []error
 	for _, m := range s.host.Mounts {

@@ -36,7 +36,7 @@ type workerNetwork struct {
 	firewallImage    string
 }
 
-// join puts a container on the network. A nil network leaves it as it is.
+// join puts a container on the network. It does nothing for a nil network.
 func (n *workerNetwork) join(host *container.HostConfig) {
 	if n == nil {
 		return
@@ -54,7 +54,7 @@ func (n *workerNetwork) label() string {
 	return n.name
 }
 
-// networkList is what an engine has, as far as it matters to one owner.
+// A networkList is an engine's networks, as far as they matter to one owner.
 type networkList struct {
 	owner string
 	// own is sorted by name.
@@ -108,7 +108,8 @@ func addressesOf(n network.Summary) (subnet netip.Prefix, gateway string) {
 	return netip.Prefix{}, ""
 }
 
-// bridgeFor names the bridge of a policy's network. A network's MTU cannot be changed, so another takes another network.
+// bridgeFor names the bridge of a policy's network. A network's MTU cannot be changed, so a new MTU gets a new
+// network.
 func (all networkList) bridgeFor(p policy) string {
 	return bridgePrefix + shortCode(all.owner) + shortCode(p.label(), all.mtu)
 }

@@ -31,7 +31,7 @@ func (p policy) label() string {
 	return string(text)
 }
 
-// entries leaves out what it cannot read, which then stays closed.
+// entries returns the allowed destinations. It leaves out any that it cannot read, which then stay closed.
 func (p policy) entries() []allow.Entry {
 	var entries []allow.Entry
 	// The proxies and the scope may take it past the length of one list.
@@ -62,7 +62,7 @@ func (s workerSettings) policyFor(spec profile.Spec, scope string) (*policy, err
 	return &policy{Allow: list.Strings(), DNS: s.host.DNS, Hosts: hosts}, nil
 }
 
-// describeReach continues "jobs reach", for what policyFor returned.
+// describeReach completes the sentence "jobs reach …" for a result of policyFor.
 func (s workerSettings) describeReach(p *policy) string {
 	switch {
 	case s.network != "":
@@ -92,7 +92,7 @@ func (p *problems) firewallImage(name string) string {
 	return name
 }
 
-// lowerKeys returns extra hosts by their names as an allow list has them.
+// lowerKeys returns extra hosts with their names in lower case, as in an allow list.
 func lowerKeys(hosts map[string]string) map[string]string {
 	lower := map[string]string{}
 	for name, address := range hosts {

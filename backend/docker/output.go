@@ -17,8 +17,7 @@ import (
 const (
 	// logFileSize is the size at which the engine rotates a log. It keeps two files.
 	logFileSize = 64 << 20
-	// Following a log loses lines at a rotation and reports no error, so past
-	// this weight, before the first rotation, a log is polled.
+	// Following a log loses lines at a rotation and reports no error, so a log is polled once it has this size.
 	followLimit = logFileSize * 3 / 4
 	// A poll makes the engine scan the whole log, so polls rest for
 	// pollRestFactor times as long as they took, within these bounds.
@@ -38,7 +37,7 @@ func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Se
 	}
 }
 
-// A outputReader is one reading of a worker's output.
+// An outputReader is one reading of a worker's output.
 type outputReader struct {
 	engine  *engine
 	worker  *worker

@@ -11,7 +11,7 @@ type cursor struct {
 	// count is how many entries with that time have been read, as the pieces
 	// of a long line share one. It is zero after a gap.
 	count int
-	// storedSize is that of all the entries so far.
+	// storedSize is the sum over all the entries so far.
 	storedSize int64
 }
 

@@ -20,11 +20,11 @@ const (
 type logEntry struct {
 	time time.Time
 	text string
-	mark string // the shell's own words, which are not in text
+	mark string // a marker that worker.sh printed, which is not in text
 }
 
-// storedSize is no less than the room that the entry takes in the engine's files,
-// where a byte may become a six-byte escape.
+// storedSize is an upper bound on the entry's size in the engine's files, where a byte may become a six-byte
+// escape.
 func (e logEntry) storedSize() int64 {
 	weight := frameOverhead + len(e.text) + len(e.mark)
 	for _, c := range []byte(e.text) {

@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	// Past these an engine finishes no more work in a second, and each piece takes longer.
+	// Above these numbers of concurrent calls an engine gets no more done, and each call takes longer.
 	startsPerCPU   = 1.5
 	removalsPerCPU = 2
-	// maxRemovalDelay is how long a removal gives way to starts.
+	// maxRemovalDelay is how long a removal waits for starts.
 	maxRemovalDelay = 5 * time.Second
 )
 
-// A pacer paces the calls that cost an engine the most. Starts go in order of
-// arrival. Removals, which no job waits for, go while nothing is starting, or
-// once they have waited long enough. The zero value counts on one CPU.
+// A pacer limits the calls that cost an engine the most. Starts go in order of arrival. No job waits for a
+// removal, so removals go while nothing is starting, or once they have waited long enough. The zero value assumes
+// one CPU.
 type pacer struct {
 	mu               sync.Mutex
 	cpus             int
@@ -32,7 +32,7 @@ type pacerQueue struct {
 
 type waiter struct {
 	admitted chan struct{}
-	due      time.Time // when it stops giving way to starts
+	due      time.Time // when it stops waiting for starts
 }
 
 func (g *pacer) resize(cpus int) {

@@ -124,7 +124,8 @@ func aptProgress(line string) string {
 	return "installing, " + status[2] + "%: " + status[3]
 }
 
-// explainInstall puts the cause and the remedy in place of the step, which is PitCrew's own.
+// explainInstall replaces the name of the failed step, which the user did not write, with the cause and the
+// remedy.
 func explainInstall(err error) error {
 	failed, ok := errors.AsType[*stepError](err)
 	if !ok || failed.exitStatus == 0 {

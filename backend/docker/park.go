@@ -25,8 +25,8 @@ func (e *engine) setPaused(ctx context.Context, name string, paused bool) error 
 	if err != nil {
 		return err
 	}
-	// The listing goes by the runner's container. Pausing it first and resuming
-	// it last, a change that is cut short never shows a frozen sidecar as ready.
+	// List reports the state of the runner's container. That is paused first and resumed last, so that an
+	// interrupted change never shows a worker with a paused sidecar as ready.
 	if !paused {
 		slices.Reverse(parts)
 	}

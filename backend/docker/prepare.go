@@ -39,13 +39,13 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 	return nil
 }
 
-// hasPrepareStep reports whether a worker's shell has something to do before it is prepared.
+// hasPrepareStep reports whether Prepare must wait for worker.sh, because of a preinstall hook or a sidecar.
 func (s workerSettings) hasPrepareStep(spec profile.Spec) bool {
 	return spec.Preinstall.Script != "" || s.sidecar != nil
 }
 
-// waitsForEnv reports whether the shell first waits for its environment, which is
-// sent once any sidecar answers. Otherwise that comes with the JIT config.
+// waitsForEnv reports whether worker.sh first waits for its environment, which is sent once any sidecar is ready.
+// Otherwise the environment is sent with the JIT config.
 func (s workerSettings) waitsForEnv(spec profile.Spec) bool {
 	preinstallNeedsEnv := spec.Preinstall.Script != "" && len(s.env) > 0
 	return s.sidecar != nil || preinstallNeedsEnv
@@ -54,7 +54,7 @@ func (s workerSettings) waitsForEnv(spec profile.Spec) bool {
 // A startedWorker is a worker whose runner's container is running.
 type startedWorker struct {
 	worker *worker
-	// conn has missed no output. It is nil unless the shell prepares something.
+	// conn has missed no output. It is nil unless the worker has a prepare step.
 	conn *types.HijackedResponse
 	// cacheMounts are the runner's copies of caches, and sidecarMounts the sidecar's own.
 	cacheMounts, sidecarMounts []mount.Mount
@@ -62,7 +62,7 @@ type startedWorker struct {
 	confined                   bool
 }
 
-// start makes a running container, in one turn at the gate.
+// start creates and starts the runner's container, in one turn of the pacer.
 func (b *Backend) start(ctx context.Context, req backend.Request) (startedWorker, error) {
 	e := b.engine
 	info, err := e.cachedInfo(ctx)

@@ -23,7 +23,7 @@ type cgroupCounters struct {
 	throttled int64 // periods
 }
 
-// lastSample is a container's last sample, and where to take the next.
+// lastSample is a container's last counters, and where to read the next.
 type lastSample struct {
 	cgroupCounters
 	cgroup *cgroup // nil if it is not on this machine

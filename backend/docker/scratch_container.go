@@ -16,12 +16,12 @@ func scratchPrefix(owner string) string { return "pitcrew-image-" + shortDigest(
 
 func (e *engine) scratchName(owner string) string { return scratchPrefix(owner) + e.id + randomName() }
 
-// idleConfig is that of a container that is made only for its files.
+// idleConfig returns the config of a container that is created only for its files.
 func idleConfig(imageID string) *container.Config {
 	return &container.Config{Image: imageID, Entrypoint: []string{"/bin/sh"}}
 }
 
-// withScratch lends use a container that has no network, and removes it afterwards.
+// withScratch creates a container that has no network, calls use with it, and removes it.
 func (b *Backend) withScratch(ctx context.Context, owner string, config *container.Config, use func(id string) error) error {
 	e := b.engine
 	graceCtx, cancel := withGrace(ctx)

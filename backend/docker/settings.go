@@ -21,7 +21,7 @@ import (
 
 const defaultPIDs = 8192
 
-// workerSettings is the options that make a worker what it is, checked and with their defaults.
+// workerSettings is the options that affect workers, checked and with their defaults.
 type workerSettings struct {
 	platform   *ocispec.Platform // nil for the engine's own
 	pids       int64
@@ -63,7 +63,7 @@ func (p *problems) refuseIf(bad bool, key string, value any, remedy string) {
 	}
 }
 
-// add is for a value that must not be shown.
+// add adds an error that does not show the value.
 func (p *problems) add(key, fault string) { *p = append(*p, fmt.Errorf("%s %s", key, fault)) }
 
 func settingsOf(opts Options) (workerSettings, problems) {
@@ -112,8 +112,8 @@ func settingsOf(opts Options) (workerSettings, problems) {
 	return s, p
 }
 
-// workloadDigestOf leaves out the options that do not shape a worker, and those
-// that the fingerprint takes with their defaults.
+// workloadDigestOf returns a digest of the options. It leaves out those that do not affect workers, and those that
+// the fingerprint already has with their defaults.
 func workloadDigestOf(o Options) string {
 	o.Host = ""
 	o.Private = nil
@@ -159,7 +159,7 @@ func (s workerSettings) platformName() string {
 	return platforms.Format(*s.platform)
 }
 
-// targets yields each path in a worker that an option mounts something on, after the option's key.
+// targets yields each option's key with the path in a worker that it mounts something on.
 func (s workerSettings) targets() iter.Seq2[string, string] {
 	type target struct{ key, path string }
 	var all []target

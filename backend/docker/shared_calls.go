@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// sharedCalls lets callers that want the same thing at the same time share the
-// work. Unlike in package singleflight, the work runs in its caller, so that
-// none is left half done when the callers have returned and the process exits.
+// sharedCalls lets concurrent callers that want the same thing share the work. Unlike in package singleflight, the
+// work runs in its caller's goroutine, so that none is left half done when the callers have returned and the
+// process exits.
 type sharedCalls[T any] struct {
 	mu      sync.Mutex
 	running map[string]*sharedCall[T]
@@ -29,9 +29,8 @@ func (f *sharedCalls[T]) do(ctx context.Context, key string, work func() (T, err
 	return f.doLong(ctx, key, func() {}, func(func()) (T, error) { return work() })
 }
 
-// doLong is do for work that calls advance as it gets on. A caller that waits
-// has heartbeat called after each quietInterval in which the work did so, and
-// so can tell slow work from stalled work as well as the one who runs it.
+// doLong is do for work that calls advance as it makes progress. A waiting caller's heartbeat is called after each
+// quietInterval in which the work advanced, so it too can tell slow work from stalled work.
 func (f *sharedCalls[T]) doLong(ctx context.Context, key string, heartbeat func(), work func(advance func()) (T, error)) (T, error) {
 	for ctx.Err() == nil {
 		shared, isFirst := f.join(key)
@@ -49,7 +48,7 @@ func (f *sharedCalls[T]) doLong(ctx context.Context, key string, heartbeat func(
 	return none, ctx.Err()
 }
 
-// await reports whether the flight has landed with a result.
+// await waits for the call to finish, and reports whether it has a result.
 func (f *sharedCall[T]) await(ctx context.Context, heartbeat func()) bool {
 	var seen int64
 	for ticks := time.Tick(quietInterval); ; {

@@ -20,7 +20,7 @@ import (
 // own half, as cargo and the JVM size their threads by the limit that they start under.
 
 const (
-	// The time between looks, when those read local files and when they ask the engine.
+	// The time between samples, when they come from local files and when they come from the engine.
 	localBalanceInterval  = 500 * time.Millisecond
 	remoteBalanceInterval = time.Second
 	// updateTimeout bounds a change of a limit, for which a worker's exit may have to wait.
@@ -63,7 +63,7 @@ func runnerShare(has, cpus float64, runner, sidecar backend.Sample) float64 {
 	return has
 }
 
-// balance keeps a worker's CPUs where they are needed, until stop returns.
+// balance moves CPUs between a worker's runner and its sidecar as they need them, until stop is called.
 func (e *engine) balance(ctx context.Context, w *worker) (stop func()) {
 	if w.balancedCPUs == 0 {
 		return func() {}
@@ -126,7 +126,7 @@ func (e *engine) balanceUntilFailure(ctx context.Context, w *worker) error {
 		}
 		part = runnerShare(part, w.balancedCPUs, runnerUse, sidecarUse)
 		runnerLimit := nanoCPUs(part * w.balancedCPUs)
-		// One gives before the other takes, so that the sum never exceeds the worker's limit.
+		// Lower one limit before raising the other, so that the sum never exceeds the worker's limit.
 		if err := runner.setLimit(ctx, min(runner.limit, runnerLimit)); err != nil {
 			return err
 		}

@@ -58,7 +58,7 @@ func (e *engine) containersOf(ctx context.Context, w *worker) ([]*worker, error)
 	return []*worker{w, sidecar}, nil
 }
 
-// checkSidecar keeps a runner from connecting if its daemon has died since it answered.
+// checkSidecar fails if the worker's daemon has died since it started, so that its runner does not connect.
 func (e *engine) checkSidecar(ctx context.Context, w *worker) error {
 	if !w.hasSidecar {
 		return nil

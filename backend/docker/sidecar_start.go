@@ -44,7 +44,7 @@ func (b *Backend) startSidecar(ctx context.Context, req backend.Request, started
 	return err
 }
 
-// runSidecar makes a running container, in one turn at the gate.
+// runSidecar creates and starts the sidecar's container, in one turn of the pacer.
 func (b *Backend) runSidecar(ctx context.Context, req backend.Request, started startedWorker) (*worker, types.HijackedResponse, error) {
 	e, s := b.engine, b.settings
 	var none types.HijackedResponse

@@ -19,7 +19,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// surveyOwner stands for the owner of a survey's containers, so that no manager takes them for its own.
+// surveyOwner is the owner of a survey's containers, so that no manager takes them for its own.
 const surveyOwner = "doctor"
 
 // Survey implements [backend.Surveyor]. It fetches nothing, and removes the container that it looks into.

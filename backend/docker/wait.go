@@ -49,7 +49,7 @@ func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
 	if !w.trustsOOMFlag(code) {
 		return backend.Exit{Code: code}, nil
 	}
-	// No exit status rules out a kill for memory.
+	// A process may have been killed for memory whatever the exit status is.
 	state, err := e.inspect(ctx, w)
 	if isGone(err) {
 		return backend.Exit{Code: code}, nil
@@ -87,7 +87,7 @@ func (e *engine) waitExit(ctx context.Context, w *worker) (code int, err error) 
 	return int(result.StatusCode), nil
 }
 
-// recordedExit stands in for a wait that has hung.
+// recordedExit reads the exit status from the container's state, for when the wait call has hung.
 func (e *engine) recordedExit(ctx context.Context, w *worker) (code int, err error) {
 	state, err := e.inspect(ctx, w)
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
-// A worker is a container that is known to carry PitCrew's mark. Calls on it go
-// by its id, so they cannot reach another container that takes its name.
+// A worker is a container that is known to have PitCrew's labels. Calls on it use its id, so they cannot reach
+// another container that takes its name. Sidecars and helper containers use the type too, with fewer fields set.
 type worker struct {
 	id, name, owner string
 	memoryLimited   bool
@@ -28,7 +28,7 @@ type worker struct {
 	finished atomic.Bool
 	// sawOOMKill is set once its cgroup has been seen to count a process that was killed for memory.
 	sawOOMKill atomic.Bool
-	// copiesChecked is set once its copies of caches have been found whole, or dropped.
+	// copiesChecked is set once its copies of caches have been found intact, or evicted.
 	copiesChecked atomic.Bool
 	// beforeHooks is set while this process knows that nothing has run in the worker.
 	beforeHooks atomic.Bool
@@ -42,7 +42,7 @@ type worker struct {
 	end  context.CancelFunc
 }
 
-// newHandle returns the handle of any container, such as a sidecar. It is on no roster.
+// newHandle returns a handle for any container, such as a sidecar. It is not in the workerTable.
 func newHandle(id, name string) *worker {
 	w := &worker{id: id, name: name}
 	w.life, w.end = context.WithCancel(context.Background())
@@ -64,7 +64,7 @@ func (w *worker) whileAlive(ctx context.Context) (context.Context, context.Cance
 	return ctx, func() { stop(); cancel() }
 }
 
-// observe takes note of a state that the engine reported.
+// observe records a state that the engine reported.
 func (w *worker) observe(state container.ContainerState) {
 	switch state {
 	case container.StateExited, container.StateDead, container.StateRemoving:

@@ -45,8 +45,8 @@ const (
 
 var errHookTimeout = errors.New("hook timed out")
 
-// withoutMark removes the shell's own words from a line. They follow a hook's
-// last words if those had no newline.
+// withoutMark removes a marker of worker.sh from a line. A marker follows a hook's last output on the same line if
+// that had no newline.
 func withoutMark(line string) (text, mark string) {
 	for _, mark := range []string{bootedMark, preparedMark, launchedMark} {
 		if text, ok := strings.CutSuffix(line, mark); ok {
@@ -56,7 +56,7 @@ func withoutMark(line string) (text, mark string) {
 	return line, ""
 }
 
-// A scriptStep is a stretch of worker.sh: what it is sent, the hook that it runs, and the mark that ends it.
+// A scriptStep is one part of worker.sh: its input, the hook that it runs, and the marker that ends it.
 type scriptStep struct {
 	input    string
 	hookName string
@@ -64,7 +64,7 @@ type scriptStep struct {
 	mark     string
 }
 
-// runStep sees a worker's shell through a step, and closes the connection.
+// runStep sends a step's input, waits for its marker, and closes the connection.
 func (e *engine) runStep(ctx context.Context, w *worker, conn types.HijackedResponse, s scriptStep) error {
 	watch, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -104,7 +104,7 @@ func (e *engine) runStep(ctx context.Context, w *worker, conn types.HijackedResp
 	return e.explainEarlyExit(ctx, w, s, err)
 }
 
-// explainEarlyExit says why a shell's output ended before its mark.
+// explainEarlyExit says why a script's output ended before its marker.
 func (e *engine) explainEarlyExit(ctx context.Context, w *worker, s scriptStep, cause error) error {
 	exit, err := e.wait(ctx, w)
 	switch {

@@ -12,13 +12,13 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 )
 
-// A workerTable remembers workers, which saves an engine call on most things that are done to them.
+// A workerTable remembers workers, which saves a call to the engine in most operations on them.
 type workerTable struct {
 	mu     sync.Mutex
 	byName map[string]*worker
 }
 
-// add returns the entry for a marked container, and makes one if need be.
+// add returns the entry for a worker's container, and creates it if there is none.
 func (r *workerTable) add(id string, labels map[string]string) *worker {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -56,7 +56,8 @@ func (r *workerTable) ownedBy(owner string) map[string]*worker {
 	return owned
 }
 
-// uncheckedCopies returns the copies of caches that launched workers may still be writing to, but for one container's.
+// uncheckedCopies returns the cache copies that launched workers may still be writing to, except for one
+// container's.
 func (r *workerTable) uncheckedCopies(exceptID string) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -78,7 +79,7 @@ func (r *workerTable) forget(w *worker) {
 	}
 }
 
-// findWorker returns the worker of a name. A container without the mark is not found.
+// findWorker returns the worker with a name. A container without PitCrew's labels is not found.
 func (e *engine) findWorker(ctx context.Context, name string) (*worker, error) {
 	if w := e.workers.get(name); w != nil {
 		return w, nil
