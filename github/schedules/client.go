@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pitcrew/pitcrew/profile"
@@ -54,17 +54,12 @@ func New(o Options) (*Client, error) {
 		return nil, invalidf("the token has a space, a line break or a character that no token has: copy it again")
 	}
 	log := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	gh, err := github.NewClient(
-		github.WithHTTPClient(&http.Client{
-			Transport:     newTransport(cmp.Or(o.HTTPClient, &http.Client{}), log),
-			CheckRedirect: checkRedirect,
-		}),
-		github.WithURLs(&rest, &rest),
-		github.WithAuthToken(token),
-		github.WithUserAgent("pitcrew-schedules"),
-		github.WithDisableRateLimitCheck(), // the transport waits where this check would fail
-	)
-	if err != nil {
+	gh := github.NewClient(&http.Client{
+		Transport:     newTransport(cmp.Or(o.HTTPClient, &http.Client{}), log),
+		CheckRedirect: checkRedirect,
+	}).WithAuthToken(token)
+	gh.UserAgent = "pitcrew-schedules"
+	if gh.BaseURL, err = url.Parse(rest); err != nil {
 		return nil, err
 	}
 	return &Client{gh: gh, graphQLURL: graphQL, log: log, proposing: semaphore.NewWeighted(1), sweeping: semaphore.NewWeighted(1)}, nil

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 )
 
 // PauseRequest names the workflow to disable.

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 
 	"github.com/pitcrew/pitcrew/internal/text/inert"
 )

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
@@ -128,22 +128,42 @@ func inputFault(in workflow.Input, value string) string {
 
 // dispatch starts a run. It returns nil if the server does not say which.
 func (c *Client) dispatch(ctx context.Context, s *snapshot, f *workflowFile, inputs map[string]string) (*Run, error) {
-	event := github.CreateWorkflowDispatchEventRequest{Ref: s.branch, Inputs: map[string]any{}, ReturnRunDetails: new(true)}
-	for name, value := range inputs {
-		event.Inputs[name] = value
-	}
-	details, _, err := c.gh.Actions.CreateWorkflowDispatchEventByID(ctx, s.repo.owner, s.repo.name, f.listed.GetID(), event)
+	event := dispatchEvent{Ref: s.branch, Inputs: inputs, ReturnRunDetails: true}
+	started, err := c.postDispatch(ctx, s.repo, f.listed.GetID(), event)
 	if status, said := refusal(err); status == http.StatusUnprocessableEntity && strings.Contains(said, "return_run_details") {
-		event.ReturnRunDetails = nil // an older server, which started nothing
-		details, _, err = c.gh.Actions.CreateWorkflowDispatchEventByID(ctx, s.repo.owner, s.repo.name, f.listed.GetID(), event)
+		event.ReturnRunDetails = false // an older server, which started nothing
+		started, err = c.postDispatch(ctx, s.repo, f.listed.GetID(), event)
 	}
 	if err != nil {
 		return nil, explainStart(err, "fire "+s.title(f))
 	}
-	if details.GetWorkflowRunID() == 0 {
+	if started.RunID == 0 {
 		return nil, nil
 	}
-	return &Run{ID: details.GetWorkflowRunID(), Event: eventDispatch, URL: details.GetHTMLURL()}, nil
+	return &Run{ID: started.RunID, Event: eventDispatch, URL: started.URL}, nil
+}
+
+type dispatchEvent struct {
+	Ref              string            `json:"ref"`
+	Inputs           map[string]string `json:"inputs,omitempty"`
+	ReturnRunDetails bool              `json:"return_run_details,omitempty"`
+}
+
+type dispatchReply struct {
+	RunID int64  `json:"workflow_run_id"`
+	URL   string `json:"html_url"`
+}
+
+// postDispatch makes the request itself, since go-github's call cannot ask which run was started.
+func (c *Client) postDispatch(ctx context.Context, repo repoName, workflowID int64, event dispatchEvent) (dispatchReply, error) {
+	var reply dispatchReply
+	path := fmt.Sprintf("repos/%s/%s/actions/workflows/%d/dispatches", repo.owner, repo.name, workflowID)
+	req, err := c.gh.NewRequest(http.MethodPost, path, event)
+	if err != nil {
+		return reply, err
+	}
+	_, err = c.gh.Do(ctx, req, &reply)
+	return reply, err
 }
 
 // dispatchedRuns returns the newest runs that were fired on the default branch.
@@ -151,7 +171,10 @@ func (c *Client) dispatchedRuns(ctx context.Context, s *snapshot, f *workflowFil
 	list, _, err := c.gh.Actions.ListWorkflowRunsByID(ctx, s.repo.owner, s.repo.name, f.listed.GetID(), &github.ListWorkflowRunsOptions{
 		Event: eventDispatch, Branch: s.branch, ExcludePullRequests: true, ListOptions: github.ListOptions{PerPage: pageSize},
 	})
-	return list.GetWorkflowRuns(), explain(err, "list the runs of "+s.title(f), needActionsRead)
+	if err != nil {
+		return nil, explain(err, "list the runs of "+s.title(f), needActionsRead)
+	}
+	return list.WorkflowRuns, nil
 }
 
 // findDispatched waits for the one run that is not among the earlier ones.

@@ -33,11 +33,11 @@ func query[T any](ctx context.Context, c *Client, text string, vars variables) (
 		Data   T
 		Errors []*graphQLError
 	}
-	req, err := c.gh.NewRequest(ctx, http.MethodPost, c.graphQLURL, variables{"query": text, "variables": vars})
+	req, err := c.gh.NewRequest(http.MethodPost, c.graphQLURL, variables{"query": text, "variables": vars})
 	if err != nil {
 		return reply.Data, err
 	}
-	if _, err = c.gh.Do(req, &reply); err == nil && len(reply.Errors) > 0 {
+	if _, err = c.gh.Do(ctx, req, &reply); err == nil && len(reply.Errors) > 0 {
 		err = reply.Errors[0]
 	}
 	return reply.Data, err

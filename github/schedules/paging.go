@@ -1,6 +1,6 @@
 package schedules
 
-import "github.com/google/go-github/v93/github"
+import "github.com/google/go-github/v66/github"
 
 const pageSize = 100
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/lint"
 	"github.com/pitcrew/pitcrew/internal/schedules/policy"

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
@@ -103,7 +103,8 @@ func (c *Client) openPull(ctx context.Context, s *snapshot, ch change) (pr *gith
 
 // fillBranch makes a branch hold the change and nothing else. It is false if the branch holds other work.
 func (c *Client) fillBranch(ctx context.Context, s *snapshot, branch string, ch change) (bool, error) {
-	_, _, err := c.gh.Git.CreateRef(ctx, s.repo.owner, s.repo.name, github.CreateRef{Ref: "refs/heads/" + branch, SHA: s.head})
+	ref := &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: &s.head}}
+	_, _, err := c.gh.Git.CreateRef(ctx, s.repo.owner, s.repo.name, ref)
 	if status, said := refusal(err); status == http.StatusUnprocessableEntity && strings.Contains(said, "already exists") {
 		if empty, ready, err := c.inspectBranch(ctx, s, branch, ch); err != nil || !empty {
 			return ready, err
@@ -152,8 +153,8 @@ func (c *Client) commitChange(ctx context.Context, repo repoName, branch string,
 }
 
 func (c *Client) createPull(ctx context.Context, s *snapshot, branch string, ch change) (*github.PullRequest, bool, error) {
-	pr, _, err := c.gh.PullRequests.Create(ctx, s.repo.owner, s.repo.name, github.CreatePullRequest{
-		Title: new(ch.title()), Body: new(ch.body()), Head: branch, Base: s.branch,
+	pr, _, err := c.gh.PullRequests.Create(ctx, s.repo.owner, s.repo.name, &github.NewPullRequest{
+		Title: new(ch.title()), Body: new(ch.body()), Head: &branch, Base: &s.branch,
 	})
 	if err == nil {
 		return pr, true, nil

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 )
 
 const (
@@ -73,15 +73,15 @@ func (c *Client) writeIssue(ctx context.Context, repo repoName, have issue, text
 	var item *github.Issue
 	var err error
 	if have.number == 0 {
-		item, _, err = c.gh.Issues.Create(ctx, repo.owner, repo.name, github.CreateIssueRequest{
-			Title: text.title(), Body: new(text.body()), Labels: []string{issueLabel},
+		item, _, err = c.gh.Issues.Create(ctx, repo.owner, repo.name, &github.IssueRequest{
+			Title: new(text.title()), Body: new(text.body()), Labels: &[]string{issueLabel},
 		})
 	} else {
 		state := "open"
 		if closed {
 			state = "closed"
 		}
-		item, _, err = c.gh.Issues.Update(ctx, repo.owner, repo.name, have.number, github.UpdateIssueRequest{
+		item, _, err = c.gh.Issues.Edit(ctx, repo.owner, repo.name, have.number, &github.IssueRequest{
 			Body: new(text.body()), State: &state,
 		})
 	}

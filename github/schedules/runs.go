@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 )
 
 const (
@@ -40,7 +40,10 @@ func (c *Client) listRuns(ctx context.Context, repo repoName, workflowID int64, 
 	listed, err := allPages(func(page github.ListOptions) ([]*github.WorkflowRun, *github.Response, error) {
 		opts.ListOptions = page
 		list, res, err := c.gh.Actions.ListWorkflowRunsByID(ctx, repo.owner, repo.name, workflowID, &opts)
-		return list.GetWorkflowRuns(), res, err
+		if err != nil {
+			return nil, nil, err
+		}
+		return list.WorkflowRuns, res, nil
 	})
 	if err != nil {
 		return nil, false, explain(err, "list the runs of "+repo.String(), needActionsRead)
@@ -73,7 +76,7 @@ func (c *Client) lastRuns(ctx context.Context, s *snapshot, files []*workflowFil
 			return last, explain(err, what, needActionsRead)
 		}
 		open = slices.DeleteFunc(open, func(f *workflowFile) bool {
-			for _, r := range list.GetWorkflowRuns() {
+			for _, r := range list.WorkflowRuns {
 				if r.GetWorkflowID() == f.listed.GetID() {
 					last[f] = new(runOf(r))
 					return true
@@ -91,7 +94,7 @@ func (c *Client) lastRuns(ctx context.Context, s *snapshot, files []*workflowFil
 		if err != nil {
 			return last, explain(err, what, needActionsRead)
 		}
-		if runs := list.GetWorkflowRuns(); len(runs) > 0 {
+		if runs := list.WorkflowRuns; len(runs) > 0 {
 			last[f] = new(runOf(runs[0]))
 		}
 	}

@@ -3,6 +3,7 @@ package schedules
 import (
 	"context"
 	"crypto/sha1"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
@@ -49,7 +50,10 @@ func (c *Client) scan(ctx context.Context, repo repoName) (*snapshot, error) {
 	}
 	listed, err := allPages(func(page github.ListOptions) ([]*github.Workflow, *github.Response, error) {
 		list, res, err := c.gh.Actions.ListWorkflows(ctx, s.repo.owner, s.repo.name, &page)
-		return list.GetWorkflows(), res, err
+		if err != nil {
+			return nil, nil, err
+		}
+		return list.Workflows, res, nil
 	})
 	if err != nil {
 		return nil, explain(err, "list the workflows of "+s.repo.String(), needActionsRead)
@@ -219,14 +223,22 @@ func (s *snapshot) schedule(f *workflowFile, now time.Time) Schedule {
 
 // readFile returns any file at a branch or commit, and nil if it is not there.
 func (c *Client) readFile(ctx context.Context, repo repoName, ref, path string) ([]byte, error) {
-	file, _, _, err := c.gh.Repositories.GetContents(ctx, repo.owner, repo.name, path, &github.RepositoryContentGetOptions{Ref: ref})
+	// go-github's GetContents refuses a name with two dots in a row, such as a..b.yml, which GitHub allows.
+	address := url.URL{Path: "repos/" + repo.String() + "/contents/" + path, RawQuery: url.Values{"ref": {ref}}.Encode()}
+	req, err := c.gh.NewRequest(http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	var reply json.RawMessage
+	_, err = c.gh.Do(ctx, req, &reply)
+	var file github.RepositoryContent
 	what := fmt.Sprintf("read %s of %s", path, repo)
 	switch {
 	case statusOf(err) == http.StatusNotFound:
 		return nil, nil
 	case err != nil:
 		return nil, explain(err, what, needContentsRead)
-	case file.GetEncoding() != "base64":
+	case json.Unmarshal(reply, &file) != nil, file.GetEncoding() != "base64": // a folder is a list
 		return nil, fmt.Errorf("%s: it is not a file of at most 1 MB", what)
 	}
 	text, err := file.GetContent()

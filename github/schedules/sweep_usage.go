@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v66/github"
 )
 
 // maxMeasured bounds the runs whose jobs are read for a monthly budget. Each
@@ -81,7 +81,10 @@ func (c *Client) monthUsage(ctx context.Context, repo repoName, id int64, branch
 func (c *Client) runMinutes(ctx context.Context, repo repoName, id int64) (float64, error) {
 	jobs, err := allPages(func(page github.ListOptions) ([]*github.WorkflowJob, *github.Response, error) {
 		list, res, err := c.gh.Actions.ListWorkflowJobs(ctx, repo.owner, repo.name, id, &github.ListWorkflowJobsOptions{Filter: "all", ListOptions: page})
-		return list.GetJobs(), res, err
+		if err != nil {
+			return nil, nil, err
+		}
+		return list.Jobs, res, nil
 	})
 	var minutes float64
 	for _, job := range jobs {

@@ -78,12 +78,15 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		res, body, err := t.attempt(req)
 		if err == nil {
 			if wait, limited := limitWait(res, body, refusals, time.Now()); limited {
-				if refusals++; refusals > maxRefusals {
+				refusals++
+				if refusals > maxRefusals {
 					return nil, errRateLimited
 				}
 				t.keepQuiet(ctx, wait)
 				continue
 			}
+			// If go-github saw when a spent limit resets, it would fail later calls unsent, where this transport waits.
+			res.Header.Del("X-Ratelimit-Reset")
 		}
 		failed := err != nil || res.StatusCode >= http.StatusInternalServerError
 		if !failed || isWrite(req) || failures == maxFailures {

@@ -28,7 +28,11 @@ type delivery struct {
 // Firewalls answer 403, and parsers 500, to lines that they dislike.
 func refused(err error, tried time.Duration) bool {
 	e, ok := errors.AsType[*statusError](err)
-	return ok && (e.blamesContent() || tried >= suspectAfter && (e.code == http.StatusForbidden || e.code == http.StatusInternalServerError))
+	if !ok {
+		return false
+	}
+	mayBeContent := e.code == http.StatusForbidden || e.code == http.StatusInternalServerError
+	return e.blamesContent() || (mayBeContent && tried >= suspectAfter)
 }
 
 // deliver returns true once each record has been taken or marked as a gap, and false if ctx ends first.

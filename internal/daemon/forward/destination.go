@@ -25,8 +25,8 @@ const (
 	shortestKey = 8
 )
 
-// A destination speaks OTLP/HTTP. OpenTelemetry's own exporter would link in
-// gRPC, which costs memory at rest even where nothing is forwarded.
+// A destination speaks OTLP/HTTP. It hands back each answer as it came,
+// since what is sent next depends on the status and on how many records were rejected.
 type destination struct {
 	settings
 	client *http.Client
@@ -117,7 +117,10 @@ func (d *destination) safeToShow(message string) string {
 }
 
 func (d *destination) request(ctx context.Context, batch []record) (*http.Request, error) {
-	body := encodeRequest(d.resource, batch)
+	body, err := encodeRequest(d.resource, batch)
+	if err != nil {
+		return nil, fmt.Errorf("encode batch: %w", err)
+	}
 	header := d.header.Clone()
 	header.Set("Content-Type", protobuf)
 	header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), "pitcrew"))

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	logspb "go.opentelemetry.io/proto/otlp/logs/v1"
+
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -14,8 +16,7 @@ import (
 type record struct {
 	// profile and worker are empty for a gap whose worker is unknown.
 	profile, worker string
-	// log is an encoded LogRecord.
-	log message
+	log             *logspb.LogRecord
 }
 
 // records turns a page of history's feed into a batch.
@@ -24,15 +25,18 @@ func records(page history.FeedPage, now time.Time) (batch []record) {
 		batch = append(batch, gap("", "", page.Lost, "history dropped them before they were forwarded", now))
 	}
 	for _, chunk := range page.Chunks {
-		shared := message{}.attributes(recordAttributes, describe(chunk))
+		shared := stringAttributes(describe(chunk))
 		for _, line := range chunk.Lines {
-			log := slices.Clone(shared).time(recordTime, line.Time).time(recordObservedTime, now)
-			if line.Gap {
-				log = markGap(log, line.Missing, "they were not captured")
-			} else {
-				log = log.nested(recordBody, stringValue(line.Text))
+			log := &logspb.LogRecord{
+				TimeUnixNano:         unixNano(line.Time),
+				ObservedTimeUnixNano: unixNano(now),
+				Attributes:           append(slices.Clip(shared), intAttribute("pitcrew.line", line.Number)),
+				Body:                 stringValue(line.Text),
 			}
-			batch = append(batch, record{chunk.Profile, chunk.Worker, log.attribute(recordAttributes, "pitcrew.line", intValue(line.Number))})
+			if line.Gap {
+				markGap(log, line.Missing, "they were not captured")
+			}
+			batch = append(batch, record{chunk.Profile, chunk.Worker, log})
 		}
 	}
 	return batch
@@ -59,20 +63,26 @@ func describe(c history.Chunk) map[string]string {
 // gap marks lines that will never arrive. It holds no text of a job's, and is
 // dated now, so a destination has no cause to refuse it.
 func gap(profile, worker string, lines int64, why string, now time.Time) record {
-	log := message{}.time(recordTime, now).time(recordObservedTime, now).
-		attributes(recordAttributes, map[string]string{"pitcrew.profile": profile, "cicd.worker.name": worker})
-	return record{profile, worker, markGap(log, lines, why)}
+	log := &logspb.LogRecord{
+		TimeUnixNano:         unixNano(now),
+		ObservedTimeUnixNano: unixNano(now),
+		Attributes:           stringAttributes(map[string]string{"pitcrew.profile": profile, "cicd.worker.name": worker}),
+	}
+	markGap(log, lines, why)
+	return record{profile, worker, log}
 }
 
-// markGap gives a LogRecord the severity, body and attributes of a gap. Zero lines means unknown.
-func markGap(log message, lines int64, why string) message {
-	log = log.attribute(recordAttributes, "pitcrew.gap", trueValue())
+// markGap gives a record the severity, body and attributes of a gap. Zero lines means unknown.
+func markGap(log *logspb.LogRecord, lines int64, why string) {
+	log.SeverityNumber = logspb.SeverityNumber_SEVERITY_NUMBER_WARN
+	log.SeverityText = "WARN"
+	log.Attributes = append(log.Attributes, trueAttribute("pitcrew.gap"))
 	count := ""
 	if lines > 0 {
-		log, count = log.attribute(recordAttributes, "pitcrew.gap.lines", intValue(lines)), fmt.Sprintf(" (%d)", lines)
+		log.Attributes = append(log.Attributes, intAttribute("pitcrew.gap.lines", lines))
+		count = fmt.Sprintf(" (%d)", lines)
 	}
-	return log.number(recordSeverity, severityWarn).text(recordSeverityText, "WARN").
-		nested(recordBody, stringValue(fmt.Sprintf("[pitcrew] lines are missing%s: %s", count, why)))
+	log.Body = stringValue(fmt.Sprintf("[pitcrew] lines are missing%s: %s", count, why))
 }
 
 // gapsFor returns what stands in for a batch that is refused: a mark for each of its workers.

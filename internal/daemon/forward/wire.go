@@ -6,95 +6,64 @@ import (
 	"strings"
 	"time"
 
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	logspb "go.opentelemetry.io/proto/otlp/logs/v1"
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
 	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
 )
 
-// Field numbers in OpenTelemetry's logs.proto, common.proto and resource.proto. Their
-// generated types would link in the protobuf runtime, which takes memory even at rest.
-const (
-	requestResourceLogs protowire.Number = 1 // ExportLogsServiceRequest
-
-	responsePartialSuccess protowire.Number = 1 // ExportLogsServiceResponse
-	partialRejected        protowire.Number = 1
-	partialMessage         protowire.Number = 2
-
-	resourceLogsResource  protowire.Number = 1
-	resourceLogsScopeLogs protowire.Number = 2
-	resourceAttributes    protowire.Number = 1
-
-	scopeLogsScope   protowire.Number = 1
-	scopeLogsRecords protowire.Number = 2
-	scopeName        protowire.Number = 1
-
-	recordTime         protowire.Number = 1
-	recordSeverity     protowire.Number = 2
-	recordSeverityText protowire.Number = 3
-	recordBody         protowire.Number = 5
-	recordAttributes   protowire.Number = 6
-	recordObservedTime protowire.Number = 11
-
-	attributeKey   protowire.Number = 1 // KeyValue
-	attributeValue protowire.Number = 2
-
-	valueString protowire.Number = 1 // AnyValue
-	valueBool   protowire.Number = 2
-	valueInt    protowire.Number = 3
-)
-
-const severityWarn = 13
-
-// A message is the encoded fields of a protobuf message. Its methods add one, as append does.
-type message []byte
-
-func (m message) nested(field protowire.Number, inner message) message {
-	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), inner)
-}
-
-// text mends its string, as one byte that is not UTF-8 makes a whole request invalid.
-func (m message) text(field protowire.Number, s string) message {
-	return protowire.AppendString(protowire.AppendTag(m, field, protowire.BytesType), strings.ToValidUTF8(s, "\uFFFD"))
-}
-
-func (m message) number(field protowire.Number, n int64) message {
-	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(n))
-}
-
-// time leaves out the zero time, which OTLP then takes as unknown.
-func (m message) time(field protowire.Number, t time.Time) message {
-	if t.Unix() < 0 {
-		return m
+// encodeRequest returns an ExportLogsServiceRequest. LogsData has the same encoding, and its package needs no gRPC.
+func encodeRequest(resource map[string]string, batch []record) ([]byte, error) {
+	scope := &logspb.ScopeLogs{Scope: &commonpb.InstrumentationScope{Name: "pitcrew"}}
+	for _, r := range batch {
+		scope.LogRecords = append(scope.LogRecords, r.log)
 	}
-	return protowire.AppendFixed64(protowire.AppendTag(m, field, protowire.Fixed64Type), uint64(t.UnixNano()))
+	return proto.Marshal(&logspb.LogsData{ResourceLogs: []*logspb.ResourceLogs{{
+		Resource:  &resourcepb.Resource{Attributes: stringAttributes(resource)},
+		ScopeLogs: []*logspb.ScopeLogs{scope},
+	}}})
 }
 
-func (m message) attribute(field protowire.Number, key string, value message) message {
-	return m.nested(field, message{}.text(attributeKey, key).nested(attributeValue, value))
-}
-
-// attributes leaves out what is empty.
-func (m message) attributes(field protowire.Number, values map[string]string) message {
+// stringAttributes leaves out what is empty.
+func stringAttributes(values map[string]string) (attributes []*commonpb.KeyValue) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if values[key] != "" {
-			m = m.attribute(field, key, stringValue(values[key]))
+			attributes = append(attributes, &commonpb.KeyValue{Key: validUTF8(key), Value: stringValue(values[key])})
 		}
 	}
-	return m
+	return attributes
 }
 
-func stringValue(s string) message { return message{}.text(valueString, s) }
-func intValue(n int64) message     { return message{}.number(valueInt, n) }
-func trueValue() message           { return message{}.number(valueBool, 1) }
+func intAttribute(key string, n int64) *commonpb.KeyValue {
+	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: &commonpb.AnyValue_IntValue{IntValue: n}}}
+}
 
-// encodeRequest returns an ExportLogsServiceRequest.
-func encodeRequest(resource map[string]string, batch []record) []byte {
-	scope := message{}.nested(scopeLogsScope, message{}.text(scopeName, "pitcrew"))
-	for _, r := range batch {
-		scope = scope.nested(scopeLogsRecords, r.log)
+func trueAttribute(key string) *commonpb.KeyValue {
+	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: &commonpb.AnyValue_BoolValue{BoolValue: true}}}
+}
+
+func stringValue(s string) *commonpb.AnyValue {
+	return &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: validUTF8(s)}}
+}
+
+// validUTF8 replaces the bytes that are not UTF-8, since one of them makes a whole request invalid.
+func validUTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+
+// unixNano returns 0 for the zero time, which OTLP takes as unknown.
+func unixNano(t time.Time) uint64 {
+	if t.Unix() < 0 {
+		return 0
 	}
-	return message{}.nested(requestResourceLogs, message{}.
-		nested(resourceLogsResource, message{}.attributes(resourceAttributes, resource)).
-		nested(resourceLogsScopeLogs, scope))
+	return uint64(t.UnixNano())
 }
+
+// The fields of an ExportLogsServiceResponse. Its generated type is in a package that links gRPC and its gateway.
+const (
+	responsePartialSuccess protowire.Number = 1
+	partialRejected        protowire.Number = 1
+	partialMessage         protowire.Number = 2
+)
 
 // A partialSuccess is what a destination says of a batch that it has taken. With no record rejected, a message is a warning.
 type partialSuccess struct {

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	rest "github.com/google/go-github/v93/github"
+	rest "github.com/google/go-github/v66/github"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew"
@@ -72,8 +72,8 @@ func newLiveTrial(t *testing.T, repository, token string, options docker.Options
 	if at.Host == "github.com" || strings.HasSuffix(at.Host, ".ghe.com") {
 		base = "https://api." + at.Host + "/"
 	}
-	api, err := rest.NewClient(rest.WithTransport(client.Transport), rest.WithTimeout(30*time.Second),
-		rest.WithURLs(&base, &base), rest.WithAuthToken(strings.TrimSpace(token)))
+	api := rest.NewClient(&http.Client{Transport: client.Transport, Timeout: 30 * time.Second}).WithAuthToken(strings.TrimSpace(token))
+	api.BaseURL, err = url.Parse(base)
 	require.NoError(t, err)
 
 	engine, err := docker.New(options)
@@ -135,7 +135,7 @@ func (l *liveTrial) serveJob(ctx context.Context, manager *pitcrew.Manager, bran
 
 	// Not cut short, as that could leave a run that nothing cancels.
 	event := rest.CreateWorkflowDispatchEventRequest{Ref: branch, Inputs: map[string]any{"label": l.label}}
-	if _, _, err := l.api.Actions.CreateWorkflowDispatchEventByFileName(context.WithoutCancel(ctx), l.owner, l.repo, liveWorkflow, event); err != nil {
+	if _, err := l.api.Actions.CreateWorkflowDispatchEventByFileName(context.WithoutCancel(ctx), l.owner, l.repo, liveWorkflow, event); err != nil {
 		return fmt.Errorf("dispatch .github/workflows/%s, which must be on %s: %w", liveWorkflow, branch, err)
 	}
 	var run *rest.WorkflowRun
