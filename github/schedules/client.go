@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"log/slog"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"unicode"
@@ -12,6 +11,7 @@ import (
 	"github.com/google/go-github/v66/github"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/pitcrew/pitcrew/internal/github/hosts"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -42,7 +42,7 @@ type Client struct {
 
 // New checks the options. It does no I/O.
 func New(o Options) (*Client, error) {
-	rest, graphQL, err := endpoints(o.URL)
+	scheme, site, err := parseServer(o.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -59,33 +59,35 @@ func New(o Options) (*Client, error) {
 		CheckRedirect: checkRedirect,
 	}).WithAuthToken(token)
 	gh.UserAgent = "pitcrew-schedules"
-	if gh.BaseURL, err = url.Parse(rest); err != nil {
-		return nil, err
-	}
-	return &Client{gh: gh, graphQLURL: graphQL, log: log, proposing: semaphore.NewWeighted(1), sweeping: semaphore.NewWeighted(1)}, nil
+	gh.BaseURL = hosts.REST(scheme, site)
+	return &Client{
+		gh: gh, graphQLURL: hosts.GraphQL(scheme, site).String(), log: log,
+		proposing: semaphore.NewWeighted(1), sweeping: semaphore.NewWeighted(1),
+	}, nil
 }
 
-// endpoints returns the addresses of a server's two APIs. It takes the address
-// of the REST API for the server's. Its errors leave out the text, which may hold a password.
-func endpoints(server string) (rest, graphQL string, err error) {
-	server = cmp.Or(strings.TrimSpace(server), "github.com")
-	if !strings.Contains(server, "://") {
-		server = "https://" + server
+// parseServer returns where a server has its pages. It also takes the address of
+// the server's REST API. Its errors leave out the text, which may hold a password.
+func parseServer(text string) (scheme, site string, err error) {
+	text = cmp.Or(strings.TrimSpace(text), hosts.Default)
+	if !strings.Contains(text, "://") {
+		text = "https://" + text
 	}
-	u, err := url.Parse(server)
-	if err != nil || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" ||
-		strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/api/v3") != "" {
+	u, err := url.Parse(text)
+	if err != nil || !namesOnlyAServer(u) {
 		return "", "", invalidf("the server's URL must be only a scheme and a host, such as https://git.example.com")
 	}
 	host := strings.ToLower(u.Host)
-	addr, _ := netip.ParseAddr(u.Hostname())
-	local := addr.IsLoopback() || u.Hostname() == "localhost"
-	if u.Scheme != "https" && (u.Scheme != "http" || !local) {
+	switch {
+	case u.Scheme == "https":
+		host = strings.TrimSuffix(host, ":443")
+	case u.Scheme != "http" || !hosts.AllowsHTTP(u.Hostname()):
 		return "", "", invalidf("the server's URL must start with https://, or the token would travel in the clear")
 	}
-	site := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(host, ":443"), "www."), "api.")
-	if site == "github.com" || strings.HasSuffix(site, ".ghe.com") {
-		return "https://api." + site + "/", "https://api." + site + "/graphql", nil
-	}
-	return u.Scheme + "://" + host + "/api/v3/", u.Scheme + "://" + host + "/api/graphql", nil
+	return u.Scheme, hosts.Site(host), nil
+}
+
+func namesOnlyAServer(u *url.URL) bool {
+	path := strings.TrimSuffix(strings.TrimRight(u.Path, "/"), hosts.EnterpriseAPIPath)
+	return u.Hostname() != "" && u.User == nil && path == "" && u.RawQuery == "" && u.Fragment == ""
 }

@@ -3,12 +3,13 @@ package access
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/pitcrew/pitcrew/internal/github/hosts"
 )
 
 // A Kind is a kind of scope, in words for a message.
@@ -47,11 +48,7 @@ func (l Location) Repository(fullName string) (Location, error) {
 
 // api returns the root of the server's REST API, and the scope's path under it.
 func (l Location) api() (root *url.URL, path string) {
-	root = &url.URL{Scheme: l.scheme, Host: l.host, Path: "/api/v3"}
-	if l.host == "github.com" || l.host == "github.localhost" || strings.HasSuffix(l.host, ".ghe.com") {
-		root.Host, root.Path = "api."+l.host, "/"
-	}
-	return root, map[Kind]string{Repository: "repos/", Organization: "orgs/", Enterprise: "enterprises/"}[l.Kind] + l.Name
+	return hosts.REST(l.scheme, l.host), map[Kind]string{Repository: "repos/", Organization: "orgs/", Enterprise: "enterprises/"}[l.Kind] + l.Name
 }
 
 const urlForms = "write https://github.com/OWNER/REPO, https://github.com/ORG or https://github.com/enterprises/NAME"
@@ -111,27 +108,25 @@ func parsePasted(text string) (*url.URL, error) {
 
 // webOrigin returns where the server behind u has its pages.
 func webOrigin(u *url.URL) (scheme, host string, err error) {
-	scheme, host, port := u.Scheme, strings.TrimSuffix(u.Hostname(), "."), u.Port()
+	scheme = u.Scheme
+	host = strings.TrimSuffix(u.Hostname(), ".")
+	port := u.Port()
 	switch scheme {
 	case "https":
 	case "ssh", "git", "git+ssh":
 		scheme, port = "https", ""
 	case "http":
-		ip, _ := netip.ParseAddr(host)
-		if !ip.IsLoopback() && host != "localhost" && !strings.HasSuffix(host, ".localhost") {
+		if !hosts.AllowsHTTP(host) {
 			return "", "", errors.New("the URL uses http, which would send the credential in the clear: write https://")
 		}
 	default:
 		return "", "", errors.New("the URL does not start with https://: " + urlForms)
 	}
-	switch {
-	case host == "www.github.com", host == "ssh.github.com":
-		host = "github.com"
-	case host == "api.github.com", strings.HasPrefix(u.Path, "/api/v3/"):
+	if hosts.IsAPI(host) || strings.HasPrefix(u.Path, hosts.EnterpriseAPIPath+"/") {
 		return "", "", errors.New("the URL is that of the API, not of a page: " + urlForms)
-	case strings.HasSuffix(host, ".ghe.com") && strings.Count(host, ".") > 2:
-		host = strings.TrimPrefix(host, "www.")
-	case strings.Contains(host, ":"):
+	}
+	host = hosts.Site(host)
+	if strings.Contains(host, ":") {
 		host = "[" + host + "]"
 	}
 	if port != "" && port != map[string]string{"https": "443", "http": "80"}[scheme] {

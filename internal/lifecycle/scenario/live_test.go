@@ -24,6 +24,7 @@ import (
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/github/hosts"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -68,13 +69,8 @@ func newLiveTrial(t *testing.T, repository, token string, options docker.Options
 	owner, repo, ok := strings.Cut(strings.TrimPrefix(at.Path, "/"), "/")
 	require.True(t, ok && owner != "enterprises", "%s is not a repository", at)
 
-	base := at.Scheme + "://" + at.Host + "/api/v3/"
-	if at.Host == "github.com" || strings.HasSuffix(at.Host, ".ghe.com") {
-		base = "https://api." + at.Host + "/"
-	}
 	api := rest.NewClient(&http.Client{Transport: client.Transport, Timeout: 30 * time.Second}).WithAuthToken(strings.TrimSpace(token))
-	api.BaseURL, err = url.Parse(base)
-	require.NoError(t, err)
+	api.BaseURL = hosts.REST(at.Scheme, at.Host)
 
 	engine, err := docker.New(options)
 	require.NoError(t, err)

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/github/hosts"
 )
 
 // The words of a list.
@@ -226,7 +228,7 @@ func OfURL(text string) (Entry, bool) {
 // OfScope returns what a runner needs to reach its scope. That is nothing where GitHub hosts it, on the public internet.
 func OfScope(scopeURL string) []Entry {
 	entry, ok := OfURL(scopeURL)
-	if !ok || entry.Name == "github.com" || strings.HasSuffix(entry.Name, ".ghe.com") {
+	if !ok || hosts.IsCloud(entry.Name) {
 		return nil
 	}
 	return []Entry{entry}

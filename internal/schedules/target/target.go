@@ -12,10 +12,11 @@ import (
 	"unicode"
 
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/github/hosts"
 )
 
 // DefaultServer is the server where none is named.
-const DefaultServer = "https://github.com"
+const DefaultServer = "https://" + hosts.Default
 
 // A Target is an account or one of its repositories, in lower case.
 type Target struct {
@@ -102,10 +103,7 @@ func Server(text string) (string, error) {
 		scheme, rest = "https", text
 	}
 	host, _, _ := strings.Cut(strings.ToLower(rest), "/")
-	if site := strings.TrimPrefix(host, "api."); site == "github.com" || strings.HasSuffix(site, ".ghe.com") {
-		host = site
-	}
-	t, err := Parse(scheme + "://" + host + "/owner")
+	t, err := Parse(scheme + "://" + hosts.Site(host) + "/owner")
 	if err != nil || t.String() != "owner" {
 		return "", errors.New("write a host such as git.example.com, or its https URL")
 	}
