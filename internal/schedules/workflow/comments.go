@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/text/yamledit"
 )
 
 // marker brackets a line number, to find out where the parser puts the text of that line.
@@ -22,9 +24,9 @@ var (
 type comment struct {
 	key, value  string
 	line        int
-	hash        int  // where the comment starts
-	at          span // of the value
-	everydayKey bool // the key is a word that also starts ordinary remarks, such as "Risk:"
+	hash        int           // where the comment starts
+	at          yamledit.Span // of the value
+	everydayKey bool          // the key is a word that also starts ordinary remarks, such as "Risk:"
 }
 
 // comments returns the metadata comments in file order.
@@ -35,8 +37,8 @@ func (d *document) comments() ([]comment, error) {
 	var found []comment
 	first, last := d.scheduleLines()
 	parentIndent := -1
-	for n := 1; n <= len(d.lines); n++ {
-		line := d.line(n)
+	for n := 1; n <= len(d.Lines); n++ {
+		line := d.Line(n)
 		indent := len(line) - len(strings.TrimLeft(line, " \t#"))
 		switch {
 		case !strings.Contains(line, "#"):
@@ -53,10 +55,10 @@ func (d *document) comments() ([]comment, error) {
 		if m == nil || indent > len("  # ") && n >= d.root.Line && (n < first || n > last) {
 			continue
 		}
-		start, word := d.lines[n-1].start, strings.ToLower(line[m[4]:m[5]])
+		start, word := d.Lines[n-1].Start, strings.ToLower(line[m[4]:m[5]])
 		found = append(found, comment{
 			key: standardKey(word), value: line[m[6]:m[7]], everydayKey: word == "risk" || word == "budget",
-			line: n, hash: start + m[2], at: span{start + m[6], start + m[7]},
+			line: n, hash: start + m[2], at: yamledit.Span{Start: start + m[6], End: start + m[7]},
 		})
 	}
 	return d.outsideScalars(found)
@@ -85,8 +87,8 @@ func (d *document) scheduleLines() (first, last int) {
 	if key == nil {
 		return 0, 0
 	}
-	for last = key.Line; last < len(d.lines); last++ {
-		line := d.line(last + 1)
+	for last = key.Line; last < len(d.Lines); last++ {
+		line := d.Line(last + 1)
 		rest := strings.TrimLeft(line, " \t")
 		if rest != "" && len(line)-len(rest) < key.Column && rest[0] != '-' && !strings.HasPrefix(rest, "# ") {
 			break
@@ -101,11 +103,11 @@ func (d *document) outsideScalars(candidates []comment) ([]comment, error) {
 	if len(candidates) == 0 || candidates[len(candidates)-1].line < d.root.Line {
 		return candidates, nil
 	}
-	var marks []splice
+	var marks []yamledit.Splice
 	for _, c := range candidates {
-		marks = append(marks, insert(c.hash+1, marker+strconv.Itoa(c.line)+marker))
+		marks = append(marks, yamledit.Insert(c.hash+1, marker+strconv.Itoa(c.line)+marker))
 	}
-	roots, fault := decode(apply(d.text, marks))
+	roots, fault := decode(yamledit.Apply(d.Text, marks))
 	if fault != nil {
 		return nil, d.syntaxError(fault)
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/text/yamledit"
 )
 
 const (
@@ -28,12 +30,12 @@ var (
 )
 
 // compared returns the spans of the texts that github.event.schedule is compared with.
-func compared(text string) (spans []span) {
+func compared(text string) (spans []yamledit.Span) {
 	if !mention.MatchString(text) {
 		return nil
 	}
 	for _, m := range comparison.FindAllStringSubmatchIndex(text, -1) {
-		if s := (span{max(m[2], m[4]), max(m[3], m[5])}); s.end > s.start {
+		if s := (yamledit.Span{Start: max(m[2], m[4]), End: max(m[3], m[5])}); s.End > s.Start {
 			spans = append(spans, s)
 		}
 	}
@@ -43,12 +45,12 @@ func compared(text string) (spans []span) {
 func (d *document) comparisons() (values []Value) {
 	for n := range walk(d.root) {
 		line, counted := n.Line, 0
-		if n.Style&blockStyles != 0 {
+		if yamledit.IsBlockScalar(n) {
 			line++
 		}
 		for _, s := range compared(n.Value) {
-			line, counted = line+strings.Count(n.Value[counted:s.start], "\n"), s.start
-			values = append(values, Value{n.Value[s.start:s.end], line})
+			line, counted = line+strings.Count(n.Value[counted:s.Start], "\n"), s.Start
+			values = append(values, Value{n.Value[s.Start:s.End], line})
 		}
 	}
 	return values
@@ -56,15 +58,15 @@ func (d *document) comparisons() (values []Value) {
 
 // recompare makes the comparisons with one cron into comparisons with another.
 // It serves for a file's text and for a decoded value alike, and leaves comment lines alone.
-func recompare(text, from, to string) (splices []splice) {
+func recompare(text, from, to string) (splices []yamledit.Splice) {
 	line, seen := strings.TrimSpace(text), 0
 	for _, s := range compared(text) {
-		if i := strings.LastIndexByte(text[seen:s.start], '\n'); i >= 0 {
+		if i := strings.LastIndexByte(text[seen:s.Start], '\n'); i >= 0 {
 			line = strings.TrimLeft(text[seen+i+1:], " \t")
 		}
-		seen = s.start
-		if strings.EqualFold(text[s.start:s.end], from) && !strings.HasPrefix(line, "#") {
-			splices = append(splices, splice{s, to})
+		seen = s.Start
+		if strings.EqualFold(text[s.Start:s.End], from) && !strings.HasPrefix(line, "#") {
+			splices = append(splices, yamledit.Splice{Span: s, Text: to})
 		}
 	}
 	return splices

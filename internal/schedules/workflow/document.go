@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/text/yamledit"
 )
 
 const (
@@ -20,18 +21,11 @@ const (
 	maxDepth    = 100
 )
 
-// lineBreak matches all that the YAML parser counts as one.
-var lineBreak = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
-
 // A document is a file's text and its YAML, which is small enough to walk with its aliases followed.
 type document struct {
-	text  string
-	lines []span // without their breaks, and without a byte order mark
-	root  *yaml.Node
+	*yamledit.Source
+	root *yaml.Node
 }
-
-// A span is a range of bytes.
-type span struct{ start, end int }
 
 func errorAt(line int, format string, args ...any) *Error {
 	return &Error{Line: max(line, 1), Message: fmt.Sprintf(format, args...)}
@@ -44,20 +38,14 @@ func load(data []byte) (*document, error) {
 	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
 		return nil, errorAt(1, "the file is in UTF-16: save it as UTF-8")
 	}
-	d := &document{text: string(data)}
-	start := len(d.text) - len(strings.TrimPrefix(d.text, byteOrderMark))
-	for _, at := range lineBreak.FindAllStringIndex(d.text, -1) {
-		d.lines = append(d.lines, span{start, at[0]})
-		start = at[1]
-	}
-	d.lines = append(d.lines, span{start, len(d.text)})
-	for n := 1; n <= len(d.lines); n++ {
-		if line := d.line(n); !utf8.ValidString(line) || strings.HasPrefix(line, byteOrderMark) {
+	d := &document{Source: yamledit.NewSource(string(data))}
+	for n := 1; n <= len(d.Lines); n++ {
+		if line := d.Line(n); !utf8.ValidString(line) || strings.HasPrefix(line, byteOrderMark) {
 			return nil, errorAt(n, "the text is not plain UTF-8: save the file as UTF-8")
 		}
 	}
 
-	roots, fault := decode(d.text)
+	roots, fault := decode(d.Text)
 	switch {
 	case fault != nil:
 		return nil, d.syntaxError(fault)
@@ -75,8 +63,6 @@ func load(data []byte) (*document, error) {
 	}
 	return d, checkKeys(d.root)
 }
-
-func (d *document) line(n int) string { return d.text[d.lines[n-1].start:d.lines[n-1].end] }
 
 func checkSize(n *yaml.Node, depth int, room *int) *Error {
 	*room -= nodeSize + len(n.Value)

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/cron"
+	"github.com/pitcrew/pitcrew/internal/text/yamledit"
 )
 
 // Change is an edit of a workflow file. What is left zero stays as it is.
@@ -50,7 +51,7 @@ func Edit(data []byte, change Change) ([]byte, error) {
 		if err := step(e); err != nil {
 			return nil, err
 		}
-		data = []byte(apply(d.text, e.splices))
+		data = []byte(yamledit.Apply(d.Text, e.splices))
 		if file, err = e.verify(data); err != nil {
 			return nil, err
 		}
@@ -61,14 +62,14 @@ func Edit(data []byte, change Change) ([]byte, error) {
 // An editor takes one step of an edit. The step says both how the text changes and what it must then mean.
 type editor struct {
 	*document
-	splices  []splice
+	splices  []yamledit.Splice
 	want     *meaning
 	metadata Metadata
 
 	keepComparisons bool
 }
 
-func (e *editor) do(splices ...splice) { e.splices = append(e.splices, splices...) }
+func (e *editor) do(splices ...yamledit.Splice) { e.splices = append(e.splices, splices...) }
 
 func (e *editor) verify(data []byte) (*File, error) {
 	d, err := load(data)
@@ -79,7 +80,7 @@ func (e *editor) verify(data []byte) (*File, error) {
 	}
 	line := 1
 	if len(e.splices) > 0 {
-		line = e.lineAt(e.splices[0].start)
+		line = e.LineAt(e.splices[0].Start)
 	}
 	return nil, errorAt(line, "this cannot be changed alone, as when an alias shares it or its line holds metadata: edit the file by hand")
 }
@@ -158,18 +159,18 @@ func (e *editor) setMetadata(key, value string) error {
 	}
 	value = e.metadata.Text(key)
 	written := value == ""
-	addition := insert(e.lines[0].start, "# "+key+": "+value+e.newline(0))
+	addition := yamledit.Insert(e.Lines[0].Start, "# "+key+": "+value+e.Newline(0))
 	for _, c := range comments {
 		var old Metadata
 		unreadable := old.Set(c.key, c.value) != nil
 		switch {
 		case unreadable && c.everydayKey:
 		case c.key != key && c.line < e.root.Line:
-			addition = e.below(c.hash, 0, "# "+key+": "+value)
+			addition = e.Below(c.hash, 0, "# "+key+": "+value)
 		case c.key != key:
 		case written:
-			start := c.hash - len(e.before(c.hash)) + len(strings.TrimRight(e.before(c.hash), " \t"))
-			e.do(e.cut(span{start, e.lineEnd(c.hash)}))
+			start := c.hash - len(e.Before(c.hash)) + len(strings.TrimRight(e.Before(c.hash), " \t"))
+			e.do(e.Cut(yamledit.Span{Start: start, End: e.LineEnd(c.hash)}))
 		case old.Text(key) != value:
 			e.do(e.rewrite(c, value))
 			fallthrough
@@ -184,14 +185,14 @@ func (e *editor) setMetadata(key, value string) error {
 }
 
 // rewrite gives a comment another value, and keeps an owner's @ where that is the file's habit.
-func (e *editor) rewrite(c comment, value string) splice {
+func (e *editor) rewrite(c comment, value string) yamledit.Splice {
 	if c.key == KeyOwner && strings.HasPrefix(c.value, "@") && !strings.ContainsAny(value, "@ ") {
 		value = "@" + value
 	}
-	if c.value == "" && !strings.HasSuffix(e.text[:c.at.start], " ") {
+	if c.value == "" && !strings.HasSuffix(e.Text[:c.at.Start], " ") {
 		value = " " + value
 	}
-	return splice{c.at, value}
+	return yamledit.Splice{Span: c.at, Text: value}
 }
 
 // A meaning is a YAML value with its aliases written out, and nothing of how it is spelt.

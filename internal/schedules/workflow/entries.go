@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/text/yamledit"
 )
 
 const byHand = "edit the file by hand, or ask to keep the comparisons as they are"
@@ -58,11 +60,26 @@ func (e *editor) needCron(i int) (*yaml.Node, error) {
 	return value, nil
 }
 
+// replace writes a cron or a zone in place of a scalar or an alias, in the same quotes.
+func (d *document) replace(n *yaml.Node, value string) yamledit.Splice {
+	s := d.Token(n)
+	switch {
+	case s.Start == s.End && strings.HasSuffix(d.Text[:s.Start], ":"):
+		value = " '" + value + "'"
+	case yamledit.IsBlockScalar(n):
+	case n.Style&yaml.DoubleQuotedStyle != 0:
+		value = `"` + value + `"`
+	case n.Style&yaml.SingleQuotedStyle != 0, n.Kind == yaml.AliasNode, value[0] == '*', strings.Contains(value, ","):
+		value = "'" + value + "'"
+	}
+	return yamledit.Splice{Span: s, Text: value}
+}
+
 // set gives another value to a key that an entry has.
 func (e *editor) set(i int, key, value string) {
 	n := get(e.entry(i), key)
 	e.do(e.replace(n, value))
-	if n.Style&blockStyles != 0 {
+	if yamledit.IsBlockScalar(n) {
 		value += n.Value[len(strings.TrimRight(n.Value, " \n")):]
 	}
 	e.wantSchedule().content[i].get(key).text = value
@@ -93,8 +110,8 @@ func (e *editor) moveComparisons(old, strict string) error {
 	if line := max(e.comparedAt(old), e.comparedAt(strict)); line != 0 && e.countCron(strict) > 0 && !strings.EqualFold(old, strict) {
 		return errorAt(line, "another entry has %q, so github.event.schedule could not tell them apart: choose another minute", strict)
 	}
-	e.do(recompare(e.text, old, strict)...)
-	e.want.rewrite(func(text string) string { return apply(text, recompare(text, old, strict)) })
+	e.do(recompare(e.Text, old, strict)...)
+	e.want.rewrite(func(text string) string { return yamledit.Apply(text, recompare(text, old, strict)) })
 	return nil
 }
 
@@ -127,13 +144,13 @@ func (e *editor) setTimezone(i int, name string) error {
 		e.set(i, "timezone", name)
 		return nil
 	}
-	switch end := e.end(entry.Content[len(entry.Content)-1]); {
-	case !isFlow(entry):
-		e.do(e.below(end, entry.Content[0].Column-1, "timezone: "+name))
-	case e.bracketed(entry):
-		e.do(insert(end, ", timezone: "+name))
+	switch end := e.End(entry.Content[len(entry.Content)-1]); {
+	case !yamledit.IsFlow(entry):
+		e.do(e.Below(end, entry.Content[0].Column-1, "timezone: "+name))
+	case e.Bracketed(entry):
+		e.do(yamledit.Insert(end, ", timezone: "+name))
 	default:
-		e.do(insert(e.start(entry), "{"), insert(end, ", timezone: "+name+"}"))
+		e.do(yamledit.Insert(e.Start(entry), "{"), yamledit.Insert(end, ", timezone: "+name+"}"))
 	}
 	e.wantSchedule().content[i].add("timezone", name)
 	return nil
@@ -148,14 +165,14 @@ func (e *editor) removeTimezone(i int) error {
 	if _, err := e.needCron(i); err != nil {
 		return err
 	}
-	pair := span{e.start(key), e.end(value)}
+	pair := yamledit.Span{Start: e.Start(key), End: e.End(value)}
 	switch {
-	case isFlow(entry):
-		e.do(e.cutFromFlow(pair))
-	case key == entry.Content[0] && strings.TrimSpace(e.text[pair.end:max(pair.end, e.start(entry.Content[2]))]) == "":
-		e.do(splice{span: span{pair.start, e.start(entry.Content[2])}}) // the next key moves up to the dash
+	case yamledit.IsFlow(entry):
+		e.do(e.CutFromFlow(pair))
+	case key == entry.Content[0] && strings.TrimSpace(e.Text[pair.End:max(pair.End, e.Start(entry.Content[2]))]) == "":
+		e.do(yamledit.Splice{Span: yamledit.Span{Start: pair.Start, End: e.Start(entry.Content[2])}}) // the next key moves up to the dash
 	default:
-		e.do(e.cut(pair))
+		e.do(e.Cut(pair))
 	}
 	want := e.wantSchedule().content[i]
 	at := want.index("timezone")
@@ -183,11 +200,11 @@ func (e *editor) addEntry(cron, zone string) error {
 		want.add("timezone", strictZone(zone))
 		keys = append(keys, "timezone: "+strictZone(zone))
 	}
-	if isFlow(schedule) {
-		e.do(insert(e.end(last), ", {"+strings.Join(keys, ", ")+"}"))
+	if yamledit.IsFlow(schedule) {
+		e.do(yamledit.Insert(e.End(last), ", {"+strings.Join(keys, ", ")+"}"))
 	} else {
 		lines := strings.Split("- "+strings.Join(keys, "\n  "), "\n")
-		e.do(e.below(e.end(last), len(e.before(e.content(schedule))), lines...))
+		e.do(e.Below(e.End(last), len(e.Before(e.Content(schedule))), lines...))
 	}
 	e.wantSchedule().content = append(e.wantSchedule().content, want)
 	return nil
@@ -202,12 +219,12 @@ func (e *editor) removeEntry(i int) error {
 	if err := e.checkUnused(text(get(entry, "cron"))); err != nil && !e.keepComparisons {
 		return err
 	}
-	whole := span{e.start(entry), e.end(entry)}
-	if isFlow(schedule) {
-		e.do(e.cutFromFlow(whole))
+	whole := yamledit.Span{Start: e.Start(entry), End: e.End(entry)}
+	if yamledit.IsFlow(schedule) {
+		e.do(e.CutFromFlow(whole))
 	} else {
-		whole.start = e.dash(whole.start)
-		e.do(e.cut(whole))
+		whole.Start = e.dash(whole.Start)
+		e.do(e.Cut(whole))
 	}
 	e.wantSchedule().content = slices.Delete(e.wantSchedule().content, i, i+1)
 	return nil
@@ -223,9 +240,9 @@ func (e *editor) checkUnused(cron string) error {
 
 // dash finds the dash of the list item that starts at an offset, which may be on an earlier line.
 func (e *editor) dash(at int) int {
-	for n := e.lineAt(at); n >= 1; n-- {
-		if rest := strings.TrimLeft(e.line(n), " "); strings.HasPrefix(rest, "-") {
-			return e.lines[n-1].end - len(rest)
+	for n := e.LineAt(at); n >= 1; n-- {
+		if rest := strings.TrimLeft(e.Line(n), " "); strings.HasPrefix(rest, "-") {
+			return e.Lines[n-1].End - len(rest)
 		}
 	}
 	return at

@@ -54,7 +54,7 @@ func (r *lineReader) Read(p []byte) (int, error) {
 func (d *document) syntaxError(fault *syntaxFault) *Error {
 	line := d.faultLine(fault)
 	message := syntaxPrefix.ReplaceAllString(fault.message, "")
-	switch text := d.line(line); {
+	switch text := d.Line(line); {
 	case strings.Contains(text, "cron: *"):
 		message = "a cron that starts with * needs quotes"
 	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
@@ -68,10 +68,10 @@ func (d *document) syntaxError(fault *syntaxFault) *Error {
 // likeliest: on the line that was named, and then just above where the parser stopped.
 func (d *document) faultLine(fault *syntaxFault) int {
 	fails := func(lines int) bool {
-		_, partial := decode(d.text[:d.lines[lines].start])
+		_, partial := decode(d.Text[:d.Lines[lines].Start])
 		return partial != nil && partial.message == fault.message
 	}
-	last := d.lineAt(fault.read - 1)
+	last := d.LineAt(fault.read - 1)
 	if m := syntaxPrefix.FindStringSubmatch(fault.message); m != nil {
 		if named, err := strconv.Atoi(m[1]); err == nil && named < last && fails(named) {
 			last = named

@@ -1,11 +1,10 @@
-// Package yamledit changes a value in a YAML file, and no byte that need not change.
+// Package yamledit edits a YAML file, and changes no byte that need not change.
 //
-// The parser says where each node starts, and the text is spliced there. The
-// result is parsed again, and refused unless that one value is all that differs.
+// The parser says where each node starts, and the text is spliced there. [Set] does that for one value.
+// Other edits are built from a [Source]. Parse their result again, as Set does, to check what it means.
 package yamledit
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,7 +21,8 @@ var errForm = errors.New("it is written in a form that cannot be edited in place
 // if need be. The keys and the value must need no quotes.
 //
 // What the path inherits through an alias or a merge key is overridden where
-// it is used. A path inside an anchor that is in use is refused.
+// it is used. A path inside an anchor that is in use is refused, and so is a
+// result in which anything but that value differs.
 func Set(file []byte, path []string, value string) ([]byte, error) {
 	if !utf8.Valid(file) {
 		return nil, errors.New("the file is not UTF-8: save it as that")
@@ -35,7 +35,7 @@ func Set(file []byte, path []string, value string) ([]byte, error) {
 }
 
 func set(file []byte, path []string, value string) ([]byte, error) {
-	d, err := parse(file)
+	d, err := parse(string(file))
 	if err != nil {
 		return nil, err
 	}
@@ -49,44 +49,45 @@ func set(file []byte, path []string, value string) ([]byte, error) {
 
 	// Each key of the path takes at most two steps: to open an alias, and to add the next key.
 	for range 2 * len(path) {
-		text, done, err := d.step(path, value)
+		edit, done, err := d.step(path, value)
 		if err != nil {
 			return nil, err
 		}
+		text := Apply(d.Text, []Splice{edit})
 		if d, err = parse(text); err != nil {
 			break
 		}
 		if done && maps.Equal(want, leaves(d.root)) {
-			return text, nil
+			return []byte(text), nil
 		}
 	}
 	return nil, errForm
 }
 
 // step sets the value, or else gives the path a mapping of its own in place of an inherited one.
-func (d document) step(path []string, value string) (text []byte, done bool, err error) {
+func (d document) step(path []string, value string) (edit Splice, done bool, err error) {
 	var key *yaml.Node
 	for n := d.root; ; path = path[1:] {
 		switch {
 		case n.Anchor != "" && aliased(d.root, n):
-			return nil, false, fmt.Errorf("the anchor &%s shares it with other keys", n.Anchor)
-		case len(path) == 0 || key != nil && isEmpty(n):
-			text, err = d.replace(key, n, nest(path, value))
-			return text, true, err
+			return Splice{}, false, fmt.Errorf("the anchor &%s shares it with other keys", n.Anchor)
+		case len(path) == 0, key != nil && isEmpty(n):
+			edit, err = d.replace(key, n, nest(path, value))
+			return edit, true, err
 		case n.Kind == yaml.AliasNode:
-			text, err = d.replace(key, n, "{<<: *"+n.Value+"}")
-			return text, false, err
+			edit, err = d.replace(key, n, "{<<: *"+n.Value+"}")
+			return edit, false, err
 		case n.Kind != yaml.MappingNode:
-			return nil, false, fmt.Errorf("line %d holds no mapping", n.Line)
+			return Splice{}, false, fmt.Errorf("line %d holds no mapping", n.Line)
 		}
 		holder := n
 		if key, n = written(holder, path[0]); key != nil {
 			continue
 		}
 		if inherited := entries(holder)[path[0]]; inherited != nil && len(path) > 1 && !isEmpty(inherited) {
-			return d.insert(holder, path[0]+": "+flatCopy(inherited)), false, nil
+			return d.addEntry(holder, path[0]+": "+flatCopy(inherited)), false, nil
 		}
-		return d.insert(holder, path[0]+": "+nest(path[1:], value)), true, nil
+		return d.addEntry(holder, path[0]+": "+nest(path[1:], value)), true, nil
 	}
 }
 
@@ -110,19 +111,19 @@ func flatCopy(mapping *yaml.Node) string {
 
 // A document is a file, and the first YAML document in it that is not empty.
 type document struct {
-	text []byte
+	*Source
 	root *yaml.Node
 }
 
-func parse(text []byte) (document, error) {
-	for stream := yaml.NewDecoder(bytes.NewReader(text)); ; {
+func parse(text string) (document, error) {
+	for stream := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var next yaml.Node
 		if err := stream.Decode(&next); err != nil {
 			return document{}, fmt.Errorf("read the file: %w", err)
 		}
 		if root := next.Content[0]; !isEmpty(root) {
 			// Decoding refuses aliases that hold themselves or expand without bound.
-			return document{text, root}, root.Decode(new(any))
+			return document{NewSource(text), root}, root.Decode(new(any))
 		}
 	}
 }
