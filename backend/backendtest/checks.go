@@ -254,5 +254,5 @@ func stopKillsAfterGrace(t *trial) {
 	t.nextLine(req, "")
 	require.NoError(t, stopper.Stop(t.Context(), req.Name, time.Second))
 	t.requirePhase(backend.Exited)
-	assert.Equal(t, killed, t.wait(req))
+	assert.Equal(t, backend.Exit{Code: 137}, t.wait(req))
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/backend/backendtest"
+	"github.com/pitcrew/pitcrew/internal/backend/memory"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 // metered is a backend that measures its workers' processes.
 type metered struct {
-	*backendtest.Memory
+	*memory.Backend
 	// names holds a worker's name by its JIT config, which is all that its runner
 	// is told, and gauges holds its *gauge by its name.
 	names, gauges sync.Map
@@ -30,7 +30,7 @@ type gauge struct {
 
 func (m *metered) Launch(ctx context.Context, req backend.Request, jit profile.Secret) error {
 	m.names.Store(jit.Reveal(), req.Name)
-	return m.Memory.Launch(ctx, req, jit)
+	return m.Backend.Launch(ctx, req, jit)
 }
 
 // watch measures the process of a runner, until forget.
@@ -52,7 +52,7 @@ func (m *metered) Sample(ctx context.Context, name string) (backend.Sample, erro
 	now := &gauge{pid: before.pid, at: time.Now(), used: map[int32]float64{}}
 	sample := backend.Sample{Span: now.at.Sub(before.at)}
 	for _, p := range append(steps, runner) {
-		memory, used, err := measure(ctx, p)
+		bytes, used, err := measure(ctx, p)
 		if err != nil && p == runner {
 			return backend.Sample{}, err
 		}
@@ -60,7 +60,7 @@ func (m *metered) Sample(ctx context.Context, name string) (backend.Sample, erro
 			continue // the step has just ended
 		}
 		now.used[p.Pid] = used
-		sample.Memory += memory
+		sample.Memory += bytes
 		sample.CPUs += (used - before.used[p.Pid]) / sample.Span.Seconds()
 	}
 	m.gauges.CompareAndSwap(name, before, now)
@@ -68,7 +68,7 @@ func (m *metered) Sample(ctx context.Context, name string) (backend.Sample, erro
 }
 
 func measure(ctx context.Context, p *process.Process) (bytes int64, cpuSeconds float64, err error) {
-	memory, err := p.MemoryInfoWithContext(ctx)
+	info, err := p.MemoryInfoWithContext(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -76,5 +76,5 @@ func measure(ctx context.Context, p *process.Process) (bytes int64, cpuSeconds f
 	if err != nil {
 		return 0, 0, err
 	}
-	return int64(memory.RSS), times.User + times.System, nil
+	return int64(info.RSS), times.User + times.System, nil
 }

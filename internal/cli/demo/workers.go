@@ -10,8 +10,8 @@ import (
 	"syscall"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/backend/docker"
+	"github.com/pitcrew/pitcrew/internal/backend/memory"
 	"github.com/pitcrew/pitcrew/internal/testing/standin"
 )
 
@@ -45,15 +45,15 @@ func newWorkers(ctx context.Context, kind, tempDir string) (workers, error) {
 }
 
 func processes(program, tempDir string) workers {
-	memory := new(metered)
-	memory.Memory = backendtest.NewMemory(backendtest.MemoryOptions{
-		Hook: backendtest.Interpret,
+	children := new(metered)
+	children.Backend = memory.New(memory.Options{
+		Hook: memory.Interpret,
 		Runner: func(ctx context.Context, jitConfig string, out io.Writer) int {
-			return runChild(ctx, program, tempDir, jitConfig, out, func(pid int) func() { return memory.watch(jitConfig, pid) })
+			return runChild(ctx, program, tempDir, jitConfig, out, func(pid int) func() { return children.watch(jitConfig, pid) })
 		},
 	})
-	return workers{Backend: memory, noun: "a child process", close: func(context.Context) error {
-		memory.Close()
+	return workers{Backend: children, noun: "a child process", close: func(context.Context) error {
+		children.Close()
 		return nil
 	}}
 }

@@ -1,4 +1,4 @@
-package backendtest
+package memory
 
 import (
 	"context"
@@ -26,8 +26,8 @@ func newStopSignal() *stopSignal {
 // stopKey leads from a Runner's context to its *stopSignal.
 type stopKey struct{}
 
-// CatchStop is how a [MemoryOptions] Runner handles SIGTERM. Given the Runner's
-// context, it returns a channel that [Memory.Stop] closes. A Runner that has not
+// CatchStop is how a Runner handles SIGTERM. Given the Runner's
+// context, it returns a channel that [Backend.Stop] closes. A Runner that has not
 // called it is ended by Stop at once, with status 143. For any other context it returns nil.
 func CatchStop(ctx context.Context) <-chan struct{} {
 	sigterm, ok := ctx.Value(stopKey{}).(*stopSignal)
@@ -39,7 +39,7 @@ func CatchStop(ctx context.Context) <-chan struct{} {
 }
 
 // Stop tells the worker's Runner to end, as [CatchStop] describes, and kills it after grace.
-func (m *Memory) Stop(ctx context.Context, name string, grace time.Duration) error {
+func (m *Backend) Stop(ctx context.Context, name string, grace time.Duration) error {
 	w, err := m.find(ctx, "Stop", name)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package backendtest
+package memory
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 
 var killed = backend.Exit{Code: 137}
 
-// A worker is one of a Memory's.
+// A worker is one of a Backend's.
 type worker struct {
 	name, owner string
 	metadata    map[string]string
