@@ -7,8 +7,8 @@
 //
 // It isolates nothing. A job runs as this program's user, with no limit on CPUs
 // or memory. It can read this program's token and the other workers' files,
-// change the runner for later jobs, and leave a daemon behind. Use it only for
-// workflows that you would run in your own shell.
+// reach the local network, change the runner for later jobs, and leave a daemon
+// behind. Use it only for workflows that you would run in your own shell.
 package main
 
 import (
@@ -50,9 +50,10 @@ func serve(ctx context.Context, url, runnerFolder, token string) error {
 	}
 	dir := filepath.Join(home, ".local", "state", "pitcrew-processes")
 
+	spec := profile.Spec{Name: "bare-metal", Image: runnerFolder, Allow: []string{"everything"}}
 	manager, err := pitcrew.New(pitcrew.Config{
 		Pools: []pitcrew.Pool{{
-			Profile: profile.Fixed(profile.Spec{Name: "bare-metal", Image: runnerFolder}, profile.Capacity{Max: 2}),
+			Profile: profile.Fixed(spec, profile.Capacity{Max: 2}),
 			Backend: &processes{dir: filepath.Join(dir, "workers")},
 			Scope:   scope,
 		}},

@@ -27,6 +27,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+var everything = []string{"everything"}
+
 func image(t *testing.T, runScript string) string {
 	t.Helper()
 	folder := t.TempDir()
@@ -39,6 +41,7 @@ func TestItKeepsTheBackendContract(t *testing.T) {
 	backendtest.Run(t, backendtest.Subject{
 		Open:  func(*testing.T) backend.Backend { return &processes{dir: dir} },
 		Image: image(t, backendtest.RunnerScript()),
+		Allow: everything,
 	})
 }
 
@@ -106,6 +109,15 @@ func TestAJobsChildrenEndWithItsWorker(t *testing.T) {
 }
 
 func TestAFolderWithNoRunnerIsRefused(t *testing.T) {
-	_, err := new(processes).Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: t.TempDir()}})
+	_, err := new(processes).Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: t.TempDir(), Allow: everything}})
 	require.ErrorContains(t, err, "the folder of an unpacked runner")
+}
+
+func TestAProfileThatExpectsConfinementIsRefused(t *testing.T) {
+	for _, allow := range [][]string{nil, {"private"}} {
+		spec := profile.Spec{Image: image(t, backendtest.RunnerScript()), Allow: allow}
+		_, err := new(processes).Resolve(t.Context(), backend.ResolveRequest{Spec: spec})
+		require.ErrorIs(t, err, backend.ErrCannotConfine)
+		assert.ErrorContains(t, err, "allow: everything")
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
@@ -27,6 +28,10 @@ func (p *processes) worker(name string) worker {
 // Resolve pins an image, which is a folder, by its real path. So a new runner is
 // rolled out by moving a link, and never by changing a folder in place.
 func (p *processes) Resolve(_ context.Context, req backend.ResolveRequest) (backend.Resolved, error) {
+	// A process can reach whatever this machine can, so the profile must accept that.
+	if !slices.Contains(req.Spec.Allow, "everything") {
+		return backend.Resolved{}, fmt.Errorf("%w, as they are plain processes: set `allow: everything` in the profile", backend.ErrCannotConfine)
+	}
 	script, err := filepath.Abs(filepath.Join(req.Spec.Image, "run.sh"))
 	if err == nil {
 		script, err = filepath.EvalSymlinks(script)
