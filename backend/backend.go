@@ -14,10 +14,18 @@ import (
 // a manager tells backends apart by comparing them.
 //
 // Workers outlive the process that made them. Every method that takes a name
-// works on a worker that an earlier process made, and ending a context never
-// stops a launched worker.
+// works on a worker that an earlier process made. Ending a context never stops
+// a launched worker. It ends Wait and Output, with the context's error.
+//
+// A hook that fails or outlasts its Timeout fails the call. The error names the
+// hook, as preinstall or prerun, and holds its last output. No error holds the
+// JIT config.
+//
+// [As] says how to wrap a Backend, and backendtest.Run checks these rules.
 type Backend interface {
-	// Resolve fetches the spec's image if need be, and pins it.
+	// Resolve fetches the spec's image if need be, and pins it. Image and
+	// Fingerprint are not empty, and are the same in every process. If workers
+	// cannot be held to the spec's Allow, it returns ErrCannotConfine.
 	Resolve(ctx context.Context, req ResolveRequest) (Resolved, error)
 	// Prepare creates and boots a worker and runs its preinstall hook. The
 	// worker holds no credential. After an error the caller calls Destroy.
@@ -25,20 +33,36 @@ type Backend interface {
 	// Launch runs the prerun hook of a prepared worker and starts its runner,
 	// and returns once the runner has its config. It is called at most once
 	// for a worker. After an error the runner may have started all the same.
+	//
+	// The runner gets the whole config, which has several thousand bytes, in
+	// ACTIONS_RUNNER_INPUT_JITCONFIG.
 	Launch(ctx context.Context, req Request, jit profile.Secret) error
-	// Wait returns once a launched worker has stopped using the host. It
-	// returns ErrNotFound if the worker does not exist. Any other error means
-	// that the worker's fate is unknown.
+	// Wait returns once a launched worker has stopped using the host. The exit
+	// can be read again until Destroy. Wait returns ErrNotFound if the worker
+	// does not exist. Any other error means that the worker's fate is unknown.
 	Wait(ctx context.Context, name string) (Exit, error)
 	// Output yields a worker's output as it appears, and ends once the worker
 	// has exited and every line has been yielded. An error is the last thing
-	// yielded. Output can be read again until Destroy. The runner's lines
+	// yielded. Output yields ErrNotFound if the worker does not exist.
+	//
+	// The output is that of the preinstall hook, the prerun hook and the runner,
+	// in that order. Standard output and standard error come in the order written,
+	// with empty lines and a last line that has no ending. The runner's lines
 	// come unaltered, as they tell a manager that it listens or has a job.
+	// Output can be read again until Destroy, from any line's cursor.
 	Output(ctx context.Context, req OutputRequest) iter.Seq2[Line, error]
-	// List returns every worker that carries an owner's mark, exited ones too.
+	// List returns every worker that carries an owner's mark, exited ones too,
+	// and no other. It gives each worker's current phase, in every process. A
+	// worker is listed as Preparing while Prepare runs its hook. Its name,
+	// metadata and time of creation come back unchanged.
 	List(ctx context.Context, owner string) ([]Worker, error)
 	// Destroy stops a worker in any phase and removes all that was made for
-	// it. A worker that does not exist is no error.
+	// it. A worker that does not exist is no error. Two calls at once both
+	// succeed, and each returns only once the worker is no longer listed.
+	//
+	// Destroy interrupts a Prepare in progress, which then returns an error.
+	// Destroy ends a Wait in progress, with ErrNotFound or an exit code other
+	// than 0. Destroy ends an Output in progress, with ErrNotFound or no error.
 	Destroy(ctx context.Context, name string) error
 }
 
@@ -127,8 +151,10 @@ type OutputRequest struct {
 
 // Line is one line of a worker's output, or a gap in it.
 type Line struct {
+	// Time is when the line was written, as far as the backend can tell.
 	Time time.Time
-	// Text has no line ending. A very long line may come as several.
+	// Text has no line ending. A line of up to 40,000 bytes comes whole, and a
+	// longer one may come as several.
 	Text string
 	// Cursor resumes the output after this line, in any process.
 	Cursor string

@@ -8,9 +8,9 @@ import (
 )
 
 // A Parker is a Backend that can keep prepared workers out of the way, for the
-// stopped tier.
+// stopped tier. Park and Unpark return ErrNotFound if the worker does not exist.
 type Parker interface {
-	// Park stops a prepared worker from using the host's CPUs.
+	// Park stops a prepared worker from using the host's CPUs. It is then listed as Parked.
 	Park(ctx context.Context, name string) error
 	// Unpark makes a parked worker prepared again.
 	Unpark(ctx context.Context, name string) error
@@ -23,7 +23,8 @@ type Stopper interface {
 	// it if it is still running after grace. It returns once the runner has exited,
 	// at once if it had. The exit and output can be read until Destroy.
 	// With a grace of zero it kills all of the worker at once.
-	// It returns ErrNotFound if the worker does not exist.
+	// A runner that Stop kills exits with code 137.
+	// Stop returns ErrNotFound if the worker does not exist.
 	Stop(ctx context.Context, name string, grace time.Duration) error
 }
 
