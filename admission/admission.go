@@ -6,9 +6,31 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// An Admitter keeps the account of one host.
+// An Admitter keeps the account of one host. The simplest way to write one is to
+// wrap [InMemory] or [FileLock]. admissiontest.Run checks the comments of its
+// methods, those of [Member], and these rules:
+//
+//   - No grant takes the host above any quantity of its budget or limits.
+//   - With no budget, only each policy's Max applies.
+//   - Max counts the leases of every scope, leaving ones too.
+//   - A firm reservation is never lent, so its jobs start at once.
+//   - A job that does not fit is next in line: what frees up is set aside for it, and is not
+//     lent.
+//   - Profiles that compete converge on shares in proportion to their weights.
+//   - A profile that can never start is withheld as TooLarge, and blocks no other.
+//   - A pool with no policy is granted nothing, and is charged until it drains.
+//   - Spare workers are retired for a job only if it then fits, and never for a warm worker.
+//   - If a spare worker takes a job in place of retiring, another is asked.
+//   - A firm reservation protects spare workers, up to its amount, from other profiles' jobs.
+//   - Above the budget, spare workers are retired, and working ones are left to finish.
+//   - A pool advertises what it could run within its Max and its share, one more to get in
+//     line, and never 0.
+//   - Members share one line: one that frees a lease does not get ahead of another that waits.
+//   - If members give different budgets, the smallest applies, with a warning.
+//   - A member that has joined and not yet synced holds nobody up.
 type Admitter interface {
-	// Join enters a manager, for all of its pools.
+	// Join enters a manager, for all of its pools. It refuses an owner that is not
+	// valid, or that has joined and not closed.
 	Join(ctx context.Context, req JoinRequest) (Member, error)
 }
 
@@ -28,11 +50,16 @@ type Member interface {
 	// Grants happen only here, one call at a time, so that none can cross a
 	// change of demand. Sync does not change s, and the caller does not change
 	// it afterwards.
+	//
+	// It returns one grant for each pool, in order. A grant has a reason exactly
+	// if some of the pool's demand waits. Sync returns an error for a negative
+	// count, and after Close. It returns the context's error if that has ended.
 	Sync(ctx context.Context, s State) (Decision, error)
 	// Changed receives when another member has changed something, so that Sync
-	// may answer differently. It may be nil.
+	// may answer differently. It may be nil only if there can be no other member.
 	Changed() <-chan struct{}
-	// Close withdraws the member's demand. Its leases stay charged.
+	// Close withdraws the member's demand. Its leases stay charged, with a warning,
+	// until the same owner joins again and syncs. Calling it again is no error.
 	Close() error
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/testing/conformance"
 )
 
 // pair returns two members under one budget, each with a profile of cost 1.
@@ -49,7 +50,7 @@ func budgetsDisagree(h host) {
 	one.sync()
 	assert.Equal(h.t, 3, a.Start)
 	assert.Len(h.t, one.decision.Warnings, 1)
-	require.NoError(h.t, two.Close())
+	two.close()
 	one.sync()
 	assert.Equal(h.t, 5, a.Start)
 	assert.Empty(h.t, one.decision.Warnings)
@@ -59,7 +60,7 @@ func closing(h host) {
 	one, two, a, b := h.pair(8)
 	a.Working, a.Spare, a.Reserved, b.jobs = 1, 2, 5, endless
 	one.sync()
-	require.NoError(h.t, one.Close())
+	one.close()
 	two.sync()
 	assert.Equal(h.t, 5, b.Start, "its reservation has gone, and its leases have not")
 	assert.Contains(h.t, two.usage().Holders, admission.Holder{Profile: "a", Amount: 3, Owner: "one", Absent: true})
@@ -106,20 +107,26 @@ func jobWakes(h host) {
 }
 
 func misuse(h host) {
-	ctx, m := h.t.Context(), h.join("one", 1)
+	ctx := h.t.Context()
+	m := h.join("one", 1)
 	for _, owner := range []string{"one", "", "a/b", strings.Repeat("x", 65)} {
-		_, err := h.admitter.Join(ctx, admission.JoinRequest{Owner: owner})
+		_, err := h.tryJoin(owner)
 		require.Error(h.t, err, "owner %q", owner)
 	}
-	_, err := m.Sync(ctx, admission.State{Pools: []admission.Pool{{Profile: "a", Leases: []admission.Leases{{Working: -1}}}}})
-	require.Error(h.t, err, "a negative count")
 
+	h.t.Rule("It returns the context's error if that has ended.")
 	ended, cancel := context.WithCancel(ctx)
 	cancel()
-	_, err = m.Sync(ended, m.state())
+	_, err := m.trySync(ended, m.state())
 	require.ErrorIs(h.t, err, context.Canceled)
 
-	require.NoError(h.t, m.Close())
-	_, err = m.Sync(ctx, m.state())
+	h.t.Rule("Sync returns an error for a negative count, and after Close.")
+	_, err = m.trySync(ctx, admission.State{Pools: []admission.Pool{{Profile: "a", Leases: []admission.Leases{{Working: -1}}}}})
+	require.Error(h.t, err, "a negative count")
+	m.close()
+	_, err = m.trySync(ctx, m.state())
 	require.Error(h.t, err, "after Close")
+
+	h.t.Rule("Calling it again is no error.")
+	require.NoError(h.t, conformance.Do(h.t, h.limit, "Close", m.member.Close))
 }

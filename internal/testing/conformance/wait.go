@@ -52,6 +52,15 @@ func (p *Pending[V]) Err(t *T, limit time.Duration, method string) error {
 	return err
 }
 
+// Abandon gives the call some time to return, and does not mind if it does not.
+// It is for cleaning up after a hang.
+func (p *Pending[V]) Abandon(after time.Duration) {
+	select {
+	case <-p.done:
+	case <-time.After(after):
+	}
+}
+
 // Call makes a call, and waits for it for no longer than limit.
 func Call[V any](t *T, limit time.Duration, method string, call func() (V, error)) (V, error) {
 	t.Helper()
