@@ -12,7 +12,7 @@ import (
 // A Scope is a place on GitHub that has runners. It should be a pointer: a
 // manager tells scopes apart by comparing them.
 type Scope interface {
-	// URL is the scope's address in one canonical form.
+	// URL is the scope's address in one canonical form. It is not empty, and is the same in every process.
 	URL() string
 	// Listener returns a listener for a scale set. It does no I/O.
 	Listener(set ScaleSet) Listener
@@ -30,15 +30,24 @@ type ScaleSet struct {
 	SelfUpdate bool
 }
 
-// A Listener serves one scale set. It is safe for concurrent use.
+// A Listener serves one scale set. It is safe for concurrent use. Scale sets,
+// their jobs and their runners outlive the process.
+//
+// [ListenerAs] says how to wrap a Listener. listenertest.Run checks the rules
+// here, and those of [ListenRequest] and [Report].
 type Listener interface {
 	// Listen creates the scale set if need be, holds its message session, and
 	// reports until ctx ends. It outlives every outage. It then closes the
 	// session, leaves the scale set, and returns nil. It may be called again.
+	//
+	// A job that is queued while nobody listens waits for the next Listen. Each
+	// job is reported as assigned, started and completed, under one ID. The event of
+	// its start names its runner.
 	Listen(ctx context.Context, req ListenRequest) error
 	// Register makes a single-use runner. It works with or without Listen.
 	// After an error the runner may exist all the same. After ErrThrottled, a
-	// manager asks again for the same name.
+	// manager asks again for the same name. Asking again replaces a runner that
+	// has not connected.
 	Register(ctx context.Context, name string) (Registration, error)
 	// Deregister removes the scope's runner of that name, whichever scale set
 	// holds it. It returns ErrBusy if the runner holds a job, and nil if there
@@ -46,7 +55,7 @@ type Listener interface {
 	Deregister(ctx context.Context, name string) error
 	// Runners lists the scope's runners that were registered in any scale set,
 	// as one that is deleted can leave its runners behind. The list may be up
-	// to 15 seconds old.
+	// to 15 seconds old. A runner is gone once its job has ended.
 	Runners(ctx context.Context) ([]Runner, error)
 }
 
@@ -70,10 +79,11 @@ type ListenRequest struct {
 	Saved string
 	// Capacity delivers the total number of jobs that the set may hold,
 	// running ones included, each time it changes. Listen waits for the first
-	// value before it asks for jobs, and raises a value below 1 to 1.
+	// value before it asks for jobs, and raises a value below 1 to 1. The set
+	// is assigned jobs up to that number, and no more.
 	Capacity <-chan int
 	// Report is called whenever something has changed, one call at a time. It
-	// returns quickly.
+	// returns quickly. It is not called after Listen has returned.
 	Report func(Report)
 }
 

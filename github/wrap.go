@@ -10,5 +10,6 @@ import "github.com/pitcrew/pitcrew/internal/wrapper"
 func ScopeAs[Ability any](s Scope) (Ability, bool) { return wrapper.As[Ability](s) }
 
 // ListenerAs is [ScopeAs] for a listener's abilities, such as [Deleter]. The
-// wrapper's method is Unwrap() Listener.
+// wrapper's method is Unwrap() Listener. A listener that wraps another needs it,
+// or a manager's Teardown cannot delete the scale set.
 func ListenerAs[Ability any](l Listener) (Ability, bool) { return wrapper.As[Ability](l) }
