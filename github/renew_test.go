@@ -2,6 +2,10 @@ package github_test
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -127,5 +131,28 @@ func TestRemedyAsksForARestartOnlyIfTheTokenIsNotReadAgain(t *testing.T) {
 		options.Renew = renewTo("made-up", new(atomic.Int32))
 		assert.Regexp(t, "replace the token from the vault$", w.verify(options).Error())
 		assert.Equal(t, 2, w.Calls(sim.OpRegistrationToken), "the same token is not tried twice")
+	})
+}
+
+func TestRotatedAppKeyIsRejectedUntilItIsRenewed(t *testing.T) {
+	next, err := rsa.GenerateKey(rand.Reader, 2048)
+	require.NoError(t, err)
+	nextPEM := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(next)})
+	synctest.Test(t, func(t *testing.T) {
+		w := simulate(t, sim.Options{})
+		app := w.app(sim.Grant{}, "Iv1.made-up", 7)
+		var renewals atomic.Int32
+		p := w.listen(w.scope(github.Options{App: app, Renew: renewTo(string(nextPEM), &renewals)}).Listener(linux), 1, "")
+
+		w.RotateAppKey(app.ClientID, &next.PublicKey)
+		require.ErrorIs(t, w.verify(github.Options{App: app}), github.ErrRejected)
+		pass(20 * time.Minute)
+		w.registerMany(p, "early-", 1)
+		assert.Zero(t, renewals.Load(), "an installation token outlives the key")
+
+		pass(2 * time.Hour)
+		w.registerMany(p, "late-", 1)
+		assert.EqualValues(t, 1, renewals.Load())
+		assert.Empty(t, p.faults())
 	})
 }
