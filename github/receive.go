@@ -57,7 +57,8 @@ func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset
 	w.updateErr = nil
 	for ctx.Err() == nil {
 		if r.failures == 0 && set.Settings != w.settings() && time.Since(w.updateTriedAt) > time.Minute {
-			set = r.applySettings(ctx, set)
+			w.updateTriedAt = time.Now()
+			set, w.updateErr = w.applySettings(ctx, set)
 		}
 		if err := r.recount(ctx); err != nil {
 			return err
@@ -81,18 +82,6 @@ func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset
 // ends reports whether err calls for a new session. What a poll answers once its
 // session or set is gone is not documented, so any refusal does.
 func ends(err error) bool { return errors.Is(err, errReopen) || access.Lasting(err) }
-
-func (r *receiver) applySettings(ctx context.Context, set scaleset.Set) scaleset.Set {
-	ctx, cancel := context.WithTimeout(ctx, asideTimeout)
-	defer cancel()
-	updated := set
-	updated.Settings = r.settings()
-	r.updateTriedAt = time.Now()
-	if r.updateErr = r.scope.explain(r.scope.client.UpdateSet(ctx, updated)); r.updateErr != nil {
-		return set
-	}
-	return updated
-}
 
 // recount gets current statistics if they are in doubt. Polls go on if it
 // cannot, so it fails only when the session is gone.

@@ -42,7 +42,11 @@ func (l *listener) register(ctx context.Context, name string) (Registration, err
 	if err != nil {
 		return Registration{}, err
 	}
-	l.allowSelfUpdate(ctx, set)
+	if l.want.SelfUpdate && set.Settings != l.settings() {
+		// Listen does this too, and reports a failure. But a pool with a backlog
+		// does not listen until a runner has connected.
+		_, _ = l.applySettings(ctx, set)
+	}
 	id, config, err := l.scope.client.Register(ctx, set.ID, name)
 	if errors.Is(err, scaleset.ErrTaken) {
 		if err := l.freeName(ctx, set.ID, name); err != nil {

@@ -91,16 +91,17 @@ func (l *listener) settings() scaleset.Settings {
 	return scaleset.Settings{DisableUpdate: !l.want.SelfUpdate}
 }
 
-// allowSelfUpdate turns that setting on, if it is wanted. Listen does so too and reports
-// a failure, but a pool with a backlog does not listen until a runner has connected.
-func (l *listener) allowSelfUpdate(ctx context.Context, set scaleset.Set) {
-	if !l.want.SelfUpdate || set.Settings == l.settings() {
-		return
+// applySettings gives the set the settings that are wanted. It returns the set as it is afterwards.
+func (l *listener) applySettings(ctx context.Context, set scaleset.Set) (scaleset.Set, error) {
+	ctx, cancel := context.WithTimeout(ctx, asideTimeout)
+	defer cancel()
+	updated := set
+	updated.Settings = l.settings()
+	if err := l.scope.client.UpdateSet(ctx, updated); err != nil {
+		return set, l.scope.explain(err)
 	}
-	set.Settings = l.settings()
-	if l.scope.client.UpdateSet(ctx, set) == nil {
-		l.forgetSet(set.ID)
-	}
+	l.forgetSet(set.ID)
+	return updated, nil
 }
 
 // forgetSet makes the next call look the set up again, unless another call already has.
