@@ -1,18 +1,20 @@
 package pitcrew
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
-	"reflect"
+	"maps"
 	"regexp"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/configcheck"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/loop"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -95,72 +97,41 @@ func (c Config) Validate() error {
 	if !slices.Contains([]Shutdown{"", Drain, Detach, Terminate}, c.Shutdown) {
 		faults = append(faults, fmt.Errorf("shutdown %q is unknown: use drain, detach or terminate", c.Shutdown))
 	}
-	for _, b := range c.FormerBackends {
-		if !comparableValue(b) {
-			faults = append(faults, errors.New("a former backend is nil or cannot be compared: pass a pointer"))
-		}
-	}
-	return errors.Join(slices.Concat(faults, c.poolFaults(), c.budgetFaults())...)
+	return errors.Join(append(faults, c.toCheck().Faults()...)...)
 }
 
-func (c Config) poolFaults() (faults []error) {
-	specs := map[string]profile.Spec{}
-	served := map[[2]string]bool{}
-	said := map[string]bool{} // a profile's pools mostly share their faults
-	add := func(err error) {
-		if err != nil && !said[err.Error()] {
-			said[err.Error()], faults = true, append(faults, err)
-		}
+// Warnings lists what is valid in the config and may not be meant. The config must be valid.
+func (c Config) Warnings() []string { return c.toCheck().Warnings() }
+
+func (c Config) toCheck() configcheck.Config {
+	check := configcheck.Config{Budget: c.Budget, AutoBudget: c.AutoBudget, FormerBackends: c.FormerBackends}
+	for _, pool := range c.Pools {
+		check.Pools = append(check.Pools, configcheck.Pool(pool))
 	}
-	for i, pool := range c.Pools {
-		if pool.Profile == nil || !comparableValue(pool.Backend) || !comparableValue(pool.Scope) {
-			faults = append(faults, fmt.Errorf("pool %d needs a Profile, and a Backend and a Scope that can be compared, such as pointers", i))
-			continue
-		}
-		spec := pool.Profile.Spec()
-		fault := func(field, problem string) {
-			add(&profile.FieldError{Profile: spec.Name, Field: field, Problem: problem})
-		}
-		name := strings.ToLower(spec.Name)
-		if first, seen := specs[name]; !seen {
-			specs[name] = spec
-		} else if !reflect.DeepEqual(first, spec) {
-			fault("", "has the name of another profile, as GitHub ignores case: rename one")
-		}
-		add(profile.Validate(pool.Profile, time.Now()))
-		if _, parks := backend.As[backend.Parker](pool.Backend); !parks && peak(pool.Profile).Stopped > 0 {
-			fault("stopped", "is not possible on this backend, which cannot park workers"+unwrapHint(pool.Backend))
-		}
-		if _, meters := backend.As[backend.UsageMeter](pool.Backend); !meters && spec.Resources.Disk > 0 {
-			fault("resources.disk", "is not possible on this backend, which cannot tell what a worker has written"+unwrapHint(pool.Backend))
-		}
-		if key := [2]string{spec.Name, pool.Scope.URL()}; served[key] {
-			fault("", "is served twice at "+pool.Scope.URL())
-		} else {
-			served[key] = true
-		}
-	}
-	return faults
+	return check
 }
 
-// peak is the most of each tier that a profile asks for in the coming week.
-func peak(p profile.Profile) (most profile.Capacity) {
-	const week, maxChanges = 7 * 24 * time.Hour, 2000
-	at := time.Now()
-	end := at.Add(week)
-	for range maxChanges {
-		c := p.Capacity(at)
-		most.Max, most.Hot, most.Stopped = max(most.Max, c.Max), max(most.Hot, c.Hot), max(most.Stopped, c.Stopped)
-		if !c.Until.After(at) || c.Until.After(end) {
-			break
-		}
-		at = c.Until
+// fleet is the config as the loop takes it, with its defaults.
+func (c Config) fleet() loop.Fleet {
+	fleet := loop.Fleet{
+		StateDir:       c.StateDir,
+		Instance:       c.Instance,
+		Budget:         maps.Clone(c.Budget),
+		AutoBudget:     c.AutoBudget,
+		MinFreeDisk:    cmp.Or(c.MinFreeDisk, plan.DefaultMinFreeDisk),
+		Detach:         c.Shutdown == Detach,
+		Terminate:      c.Shutdown == Terminate,
+		FormerBackends: slices.Clone(c.FormerBackends),
+		FormerScope:    c.FormerScope,
+		Warnings:       c.Warnings(),
 	}
-	return most
-}
-
-// comparableValue reports whether v is not nil and can be the operand of ==.
-func comparableValue[T comparable](v T) bool {
-	value := reflect.ValueOf(v)
-	return value.IsValid() && value.Comparable()
+	for _, pool := range c.Pools {
+		fleet.Pools = append(fleet.Pools, loop.PoolConfig{
+			Profile: pool.Profile,
+			Spec:    pool.Profile.Spec().WithDefaults(),
+			Backend: pool.Backend,
+			Scope:   pool.Scope,
+		})
+	}
+	return fleet
 }

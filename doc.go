@@ -11,6 +11,9 @@
 // List the pools in a [Config], and call [New] and [Manager.Run]. With a
 // Budget in the config, the profiles share the host by the rules of package [admission].
 //
+// To start from a pitcrew.yml instead, and get all that "pitcrew run" does, such as reloads,
+// history, metrics and the console, use [github.com/pitcrew/pitcrew/cmd/daemon].
+//
 // # While it runs
 //
 // [Manager.Apply] changes the config at the cost of no job, and [Manager.Pause]

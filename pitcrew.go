@@ -1,14 +1,12 @@
 package pitcrew
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/eventlog"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/loop"
-	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -30,7 +28,7 @@ func New(config Config) (*Manager, error) {
 	}
 	observers := slices.Clone(config.Observers)
 	if config.Logger != nil {
-		observers = append(observers, logObserver{config.Logger})
+		observers = append(observers, eventlog.New(config.Logger))
 	}
 	return &Manager{loop.New(config.fleet(), config.Admitter, observers, config.Recorder)}, nil
 }
@@ -93,18 +91,3 @@ func (m *Manager) Teardown(ctx context.Context) error { return m.loop.Teardown(c
 
 // Status reports on every pool and worker.
 func (m *Manager) Status(ctx context.Context) (lifecycle.Status, error) { return m.loop.Status(ctx) }
-
-func (c Config) fleet() loop.Fleet {
-	fleet := loop.Fleet{
-		StateDir: c.StateDir, Instance: c.Instance, Warnings: c.Warnings(),
-		Budget: maps.Clone(c.Budget), AutoBudget: c.AutoBudget, MinFreeDisk: cmp.Or(c.MinFreeDisk, plan.DefaultMinFreeDisk),
-		Detach: c.Shutdown == Detach, Terminate: c.Shutdown == Terminate,
-		FormerBackends: slices.Clone(c.FormerBackends), FormerScope: c.FormerScope,
-	}
-	for _, pool := range c.Pools {
-		fleet.Pools = append(fleet.Pools, loop.PoolConfig{
-			Profile: pool.Profile, Spec: pool.Profile.Spec().WithDefaults(), Backend: pool.Backend, Scope: pool.Scope,
-		})
-	}
-	return fleet
-}

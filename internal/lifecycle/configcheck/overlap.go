@@ -1,4 +1,4 @@
-package pitcrew
+package configcheck
 
 import (
 	"cmp"

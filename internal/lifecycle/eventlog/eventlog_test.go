@@ -1,4 +1,4 @@
-package pitcrew
+package eventlog
 
 import (
 	"log/slog"
@@ -13,7 +13,7 @@ import (
 
 func TestALapseIsLoggedAsOne(t *testing.T) {
 	var out strings.Builder
-	log := logObserver{slog.New(slog.NewTextHandler(&out, nil))}
+	log := New(slog.New(slog.NewTextHandler(&out, nil)))
 	log.Observe(lifecycle.Event{Kind: lifecycle.JobCompleted, Profile: "linux", Job: github.Job{ID: "1", Name: "build", Result: github.ResultLapsed}})
 	assert.Equal(t, `level=INFO msg="assignment lapsed" profile=linux job=build`+"\n", out.String())
 }

@@ -1,4 +1,5 @@
-package pitcrew
+// Package eventlog writes a line to a log for each event of a manager.
+package eventlog
 
 import (
 	"context"
@@ -8,12 +9,14 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// logObserver writes events to a log. Being an observer, it cannot delay a launch.
-type logObserver struct {
+// New returns an observer that logs. Being an observer, the log cannot delay a launch.
+func New(logger *slog.Logger) lifecycle.Observer { return observer{logger} }
+
+type observer struct {
 	logger *slog.Logger
 }
 
-func (o logObserver) Observe(e lifecycle.Event) {
+func (o observer) Observe(e lifecycle.Event) {
 	if e.Missed > 0 {
 		o.logger.Warn("the log fell behind", "missed", e.Missed)
 	}

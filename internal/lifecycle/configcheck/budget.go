@@ -1,4 +1,4 @@
-package pitcrew
+package configcheck
 
 import (
 	"errors"
@@ -20,7 +20,8 @@ func (c Config) specs() []profile.Spec {
 			continue
 		}
 		if spec := pool.Profile.Spec(); !seen[spec.Name] {
-			seen[spec.Name], specs = true, append(specs, spec)
+			seen[spec.Name] = true
+			specs = append(specs, spec)
 		}
 	}
 	return specs
@@ -30,7 +31,8 @@ func (c Config) specs() []profile.Spec {
 func (c Config) knownBudget() profile.Quantities {
 	budget := profile.Quantities{}
 	if c.AutoBudget {
-		budget[profile.CPUs], budget[profile.Memory] = 1<<50, 1<<50
+		budget[profile.CPUs] = 1 << 50
+		budget[profile.Memory] = 1 << 50
 	}
 	maps.Copy(budget, c.Budget)
 	return budget

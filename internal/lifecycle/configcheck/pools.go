@@ -1,0 +1,77 @@
+package configcheck
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+func (c Config) poolFaults() (faults []error) {
+	specs := map[string]profile.Spec{}
+	served := map[[2]string]bool{}
+	said := map[string]bool{} // a profile's pools mostly share their faults
+	add := func(err error) {
+		if err != nil && !said[err.Error()] {
+			said[err.Error()] = true
+			faults = append(faults, err)
+		}
+	}
+	for i, pool := range c.Pools {
+		if pool.Profile == nil || !comparableValue(pool.Backend) || !comparableValue(pool.Scope) {
+			faults = append(faults, fmt.Errorf("pool %d needs a Profile, and a Backend and a Scope that can be compared, such as pointers", i))
+			continue
+		}
+		spec := pool.Profile.Spec()
+		fault := func(field, problem string) {
+			add(&profile.FieldError{Profile: spec.Name, Field: field, Problem: problem})
+		}
+		name := strings.ToLower(spec.Name)
+		if first, seen := specs[name]; !seen {
+			specs[name] = spec
+		} else if !reflect.DeepEqual(first, spec) {
+			fault("", "has the name of another profile, as GitHub ignores case: rename one")
+		}
+		add(profile.Validate(pool.Profile, time.Now()))
+		if _, parks := backend.As[backend.Parker](pool.Backend); !parks && peak(pool.Profile).Stopped > 0 {
+			fault("stopped", "is not possible on this backend, which cannot park workers"+unwrapHint(pool.Backend))
+		}
+		if _, meters := backend.As[backend.UsageMeter](pool.Backend); !meters && spec.Resources.Disk > 0 {
+			fault("resources.disk", "is not possible on this backend, which cannot tell what a worker has written"+unwrapHint(pool.Backend))
+		}
+		if key := [2]string{spec.Name, pool.Scope.URL()}; served[key] {
+			fault("", "is served twice at "+pool.Scope.URL())
+		} else {
+			served[key] = true
+		}
+	}
+	return faults
+}
+
+// peak is the most of each tier that a profile asks for in the coming week.
+func peak(p profile.Profile) (most profile.Capacity) {
+	const week = 7 * 24 * time.Hour
+	const maxChanges = 2000
+	at := time.Now()
+	end := at.Add(week)
+	for range maxChanges {
+		c := p.Capacity(at)
+		most.Max = max(most.Max, c.Max)
+		most.Hot = max(most.Hot, c.Hot)
+		most.Stopped = max(most.Stopped, c.Stopped)
+		if !c.Until.After(at) || c.Until.After(end) {
+			break
+		}
+		at = c.Until
+	}
+	return most
+}
+
+// comparableValue reports whether v is not nil and can be the operand of ==.
+func comparableValue[T comparable](v T) bool {
+	value := reflect.ValueOf(v)
+	return value.IsValid() && value.Comparable()
+}
