@@ -1,11 +1,11 @@
-// Package lifecycle holds what a manager tells of its pools and workers. There are three ways to hear it:
+// Package lifecycle holds what a manager reports about its pools and workers, in three forms:
 //
 //   - A [Status] is the whole manager at one moment, with each pool's [Health]: whether it
 //     serves, and why its jobs wait.
 //   - An [Observer] is handed an [Event] for everything that happens.
 //   - A [Recorder] is handed each worker's output.
 //
-// Neither of the last two can delay a launch. Package history is both, and keeps what it hears in SQLite.
+// Neither of the last two can delay a launch. Package history is both, and keeps what it gets in SQLite.
 //
 // # A worker's life
 //
@@ -14,5 +14,5 @@
 //	preparing ─► stopped ─► starting ─► idle ─► busy ─► removing
 //	    └───────────────────────┘         └─► retiring ─┘
 //
-// Later versions add kinds of event, reasons and causes, so pass over those that you do not know.
+// Later versions add kinds of event, reasons and causes, so ignore those that you do not know.
 package lifecycle

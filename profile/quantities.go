@@ -62,4 +62,4 @@ func (q Quantities) Validate() error {
 	return nil
 }
 
-func inRange(amount float64) bool { return amount == 0 || amount >= 0.001 && amount <= maxAmount }
+func inRange(amount float64) bool { return amount == 0 || (amount >= 0.001 && amount <= maxAmount) }

@@ -54,7 +54,8 @@ func (s scheduled) Spec() Spec { return s.spec }
 
 func (s scheduled) Capacity(at time.Time) Capacity {
 	at = at.In(s.Location)
-	current, capacity := s.match(at), s.base
+	current := s.match(at)
+	capacity := s.base
 	if current >= 0 {
 		capacity = s.Windows[current].apply(s.base)
 	}
@@ -80,7 +81,8 @@ func (s scheduled) match(t time.Time) int {
 // nextEdge returns the first moment after t at which a window opens or closes,
 // a day begins, or the clocks change.
 func (s scheduled) nextEdge(t time.Time) time.Time {
-	now, next := timeOfDay(t), day
+	now := timeOfDay(t)
+	next := day
 	for _, w := range s.Windows {
 		for _, edge := range [...]time.Duration{w.From, w.To} {
 			if edge > now {
@@ -104,11 +106,14 @@ func (w Window) isDefault() bool { return len(w.Days) == 0 && w.From == 0 && w.T
 
 func (w Window) covers(t time.Time) bool {
 	startsOn := func(d time.Weekday) bool { return len(w.Days) == 0 || slices.Contains(w.Days, d) }
-	now, today := timeOfDay(t), t.Weekday()
+	now := timeOfDay(t)
+	today := t.Weekday()
 	if w.From < w.To {
 		return startsOn(today) && now >= w.From && now < w.To
 	}
-	return startsOn(today) && now >= w.From || startsOn((today+6)%7) && now < w.To
+	// The window runs past midnight.
+	yesterday := (today + 6) % 7
+	return (startsOn(today) && now >= w.From) || (startsOn(yesterday) && now < w.To)
 }
 
 func (w Window) apply(c Capacity) Capacity {
