@@ -13,6 +13,21 @@ type Profile interface {
 	Capacity(at time.Time) Capacity
 }
 
+// A Notifier is a Profile whose capacity can change at a time that it cannot
+// give as Until, such as one that follows outside data. A profile that wraps a
+// Notifier stays one if it has a method Unwrap() Profile.
+type Notifier interface {
+	Profile
+	// Changed returns the same channel at every call. Each value received from it
+	// makes the manager call Capacity again. A new Spec needs Manager.Apply.
+	//
+	// Give the channel a buffer of one, and send without blocking after each
+	// change: the manager receives only while the profile is in its config.
+	// Closing the channel counts as one last change. One channel serves any
+	// number of pools, but only one manager.
+	Changed() <-chan struct{}
+}
+
 // Capacity is the size of a profile for a stretch of time.
 type Capacity struct {
 	// Max limits the workers that hold a lease, across all scopes. Zero pauses the profile.
@@ -23,7 +38,7 @@ type Capacity struct {
 	Stopped int
 	// Window names this stretch of time in status. It may be empty.
 	Window string
-	// Until is when to ask again. Zero means never.
+	// Until is when to ask again. Zero means never, unless the profile is a [Notifier].
 	Until time.Time
 }
 

@@ -43,9 +43,9 @@ func run() error {
 	}
 	defer os.RemoveAll(stateDir)
 
-	calendar := releases{spec: profile.Spec{Name: "linux"}}
+	calendar := newReleases(profile.Spec{Name: "linux"})
 	for day := range 3 {
-		calendar.days = append(calendar.days, time.Now().UTC().AddDate(0, 0, day).Format(time.DateOnly))
+		calendar.add(time.Now().UTC().AddDate(0, 0, day))
 	}
 	manager, err := pitcrew.New(pitcrew.Config{
 		Pools:    []pitcrew.Pool{{Profile: calendar, Backend: workers, Scope: scope}},

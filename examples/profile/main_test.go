@@ -23,14 +23,15 @@ func Example() {
 }
 
 func TestRunnersWaitOnlyOnTheDayOfARelease(t *testing.T) {
-	assert.Equal(t, []int{0, 3}, runnersAroundMidnight(t, "2000-01-02"), "the day begins")
-	assert.Equal(t, []int{3, 0}, runnersAroundMidnight(t, "2000-01-01"), "the day ends")
+	assert.Equal(t, []int{0, 3}, runnersAroundMidnight(t, 1), "the day begins")
+	assert.Equal(t, []int{3, 0}, runnersAroundMidnight(t, 0), "the day ends")
 }
 
-// runnersAroundMidnight counts the runners ten minutes before and after the end of 2000-01-01.
-func runnersAroundMidnight(t *testing.T, releaseDay string) (runners []int) {
+// runnersAroundMidnight counts the runners ten minutes before and after the end of a day.
+// The release is some days after that one, and is added while the manager runs.
+func runnersAroundMidnight(t *testing.T, daysToRelease int) (runners []int) {
 	synctest.Test(t, func(t *testing.T) {
-		time.Sleep(23*time.Hour + 40*time.Minute) // the bubble's clock starts with that day
+		time.Sleep(23*time.Hour + 40*time.Minute) // the bubble's clock starts at midnight
 		gh := githubtest.New(githubtest.Options{})
 		scope, err := github.NewScope(github.Options{URL: "https://github.example/acme/app", Token: profile.NewSecret(gh.Token()), HTTPClient: gh.Client()})
 		require.NoError(t, err)
@@ -40,13 +41,15 @@ func runnersAroundMidnight(t *testing.T, releaseDay string) (runners []int) {
 			},
 		})
 		defer workers.Close()
-		calendar := releases{spec: profile.Spec{Name: "linux"}, days: []string{releaseDay}}
+		calendar := newReleases(profile.Spec{Name: "linux"})
 		manager, err := pitcrew.New(pitcrew.Config{Pools: []pitcrew.Pool{{Profile: calendar, Backend: workers, Scope: scope}}, StateDir: t.TempDir()})
 		require.NoError(t, err)
 
 		ctx, stop := context.WithCancel(t.Context())
 		go func() {
 			defer stop()
+			synctest.Wait()
+			calendar.add(time.Now().UTC().AddDate(0, 0, daysToRelease))
 			for _, pause := range []time.Duration{10 * time.Minute, 20 * time.Minute} {
 				time.Sleep(pause)
 				runners = append(runners, len(gh.Runners()))

@@ -75,6 +75,7 @@ func (l *Loop) configure(fleet Fleet) {
 	before := l.pools
 	for _, p := range before {
 		p.profile = nil
+		p.profileChanges = nil
 		p.backend = nil
 		p.Capacity.Until = time.Time{}
 		p.EndGrant()
@@ -90,6 +91,7 @@ func (l *Loop) configure(fleet Fleet) {
 		}
 	}
 
+	l.updateProfileWatches()
 	for _, b := range fleet.FormerBackends {
 		l.trackBackend(b)
 	}
@@ -106,6 +108,7 @@ func (l *Loop) configurePool(want PoolConfig) {
 		p = l.newPool(key)
 	}
 	p.profile = want.Profile
+	p.profileChanges = changesOf(want.Profile)
 	p.backend = want.Backend
 	p.Capacity = want.Profile.Capacity(l.now)
 	p.setScope(want.Scope)

@@ -42,6 +42,8 @@ type Loop struct {
 	admission admissionClient
 	store     store
 	queues    []*queue
+	// profileWatches holds, by a profile's channel, the function that stops watching it.
+	profileWatches map[<-chan struct{}]context.CancelFunc
 	// formerRunners holds, by name, the runners of earlier processes whose workers have not been found.
 	formerRunners map[string]*formerRunner
 	// recordings holds the calls of Record that have not returned.

@@ -22,6 +22,8 @@ type pool struct {
 	// profile and backend are nil once the pool has left the config.
 	profile profile.Profile
 	backend backend.Backend
+	// profileChanges is nil unless profile is a Notifier.
+	profileChanges <-chan struct{}
 	// scope and listener are nil if there is no credential left for them.
 	scope    github.Scope
 	listener github.Listener
