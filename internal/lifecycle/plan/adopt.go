@@ -66,7 +66,7 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 		if f.Awaited && p.Demand.wasAssigned {
 			p.jobTaken(w, now) // most likely it has run one of the jobs that were waiting for it
 		}
-		w.machine, w.Cause = spent, lifecycle.CauseAbandoned
+		w.machine, w.Cause = unusable, lifecycle.CauseAbandoned
 		p.move(w, lifecycle.Removing, now)
 	case backend.Launched:
 		// Its output will tell whether it is idle or busy.
@@ -96,7 +96,7 @@ func (p *Pool) Uses(b backend.Backend) bool {
 // Parkings returns the stopped workers that live on a backend.
 func (p *Pool) Parkings(b backend.Backend) []*Worker {
 	var workers []*Worker
-	for _, w := range p.in(lifecycle.Stopped) {
+	for _, w := range p.workersIn(lifecycle.Stopped) {
 		if w.Backend == b {
 			workers = append(workers, w)
 		}

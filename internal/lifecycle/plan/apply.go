@@ -64,17 +64,17 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	case Forget:
 		p.forget(w)
 	case Resolve:
-		p.Rollout.resolving, p.Rollout.fresh = true, true
+		p.Rollout.resolving, p.Rollout.specCurrent = true, true
 	case Audit:
 		p.audit.running = true
 	case Inspect:
-		w.recheck = time.Time{}
-	case trust:
+		w.recheckAt = time.Time{}
+	case markStartable:
 		w.Revision.connects = true
 		w.Revision.Retry = Backoff{}
-	case prove:
-		p.Rollout.prove(w.Revision)
-	case lift:
+	case markProven:
+		p.Rollout.markProven(w.Revision)
+	case endHold:
 		p.Hold = Hold{}
 	default:
 		p.applyToDemand(a.Verb, now)
@@ -84,7 +84,7 @@ func (p *Pool) Apply(a Action, now time.Time) {
 func (p *Pool) charge(w *Worker, now time.Time) {
 	w.Leased = now
 	p.grant.start--
-	w.Charged, w.Cost, w.attempt = true, p.grant.cost, w.Revision.setbacks
+	w.Charged, w.Cost, w.failuresAtStart = true, p.grant.cost, w.Revision.totalFailures
 }
 
 // dismiss sends a worker away without risk to a job.
@@ -101,7 +101,7 @@ func (p *Pool) dismiss(w *Worker, cause lifecycle.Cause, now time.Time) {
 	}
 	// An adopted worker may have connected long ago, in output that is lost.
 	if cause == lifecycle.CauseStartTimeout && !w.adopted {
-		p.failed(w, Failure{Cause: cause, Message: "the runner did not connect to GitHub within start_timeout (" + p.Spec.StartTimeout.String() + ")"}, now)
+		p.noteFailedStart(w, Failure{Cause: cause, Message: "the runner did not connect to GitHub within start_timeout (" + p.Spec.StartTimeout.String() + ")"}, now)
 	}
 	w.Cause = cause
 	if w.live && w.runner != unregistered {

@@ -21,25 +21,25 @@ const (
 // listing can miss a live runner, so it acts only on what two in a row show, or
 // on one that lacks a runner which jobs also pass over.
 type audit struct {
-	running  bool
-	last, at time.Time
-	suspects map[string]bool
+	running        bool
+	lastAt, nextAt time.Time
+	suspects       map[string]bool
 	// inherited holds, by name, other pools' workers that are in this pool's scale set.
 	inherited map[string]*Worker
 }
 
-func (p *Pool) audits(c *clock) []Action {
+func (p *Pool) auditRunners(c *clock) []Action {
 	a := &p.audit
 	serving := p.Demand.Known || p.HandedBack()
 	if !p.Listed || !serving || a.running {
 		return nil
 	}
-	if c.reached(a.at) {
+	if c.reached(a.nextAt) {
 		return []Action{{Verb: Audit}}
 	}
 	// Either the demand is phantom or the worker is a ghost, and only GitHub's list tells which.
-	for _, w := range p.in(lifecycle.Idle) {
-		if p.suspect(w, c) && (!a.last.After(p.offeredSince(w)) || c.reached(a.last.Add(confirmAfter))) {
+	for _, w := range p.workersIn(lifecycle.Idle) {
+		if p.idleWhileJobsWait(w, c) && (!a.lastAt.After(p.offeredSince(w)) || c.reached(a.lastAt.Add(confirmAfter))) {
 			return []Action{{Verb: Audit}}
 		}
 	}
@@ -50,10 +50,10 @@ func (p *Pool) audits(c *clock) []Action {
 // named, and that no other pool answers for.
 func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 	a := &p.audit
-	if now.Sub(a.last) < confirmAfter {
+	if now.Sub(a.lastAt) < confirmAfter {
 		a.suspects = nil // this listing is too soon to confirm the last
 	}
-	a.running, a.last, a.at = false, now, now.Add(confirmAfter)
+	a.running, a.lastAt, a.nextAt = false, now, now.Add(confirmAfter)
 	if err != nil {
 		return
 	}
@@ -76,21 +76,21 @@ func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 		p.Demand.Phantom, p.Demand.believed = p.Waiting(now), 0
 	}
 	var delay time.Duration
-	for _, w := range p.in(lifecycle.Idle) {
+	for _, w := range p.workersIn(lifecycle.Idle) {
 		_, listed := online[w.Name]
 		w.unlisted = !listed
 		switch {
 		case online[w.Name]:
-			w.ghostAt = time.Time{}
-		case !w.ghostAt.IsZero():
+			w.replaceAt = time.Time{}
+		case !w.replaceAt.IsZero():
 		case a.suspects[w.Name]:
-			w.ghostAt = now.Add(delay)
+			w.replaceAt = now.Add(delay)
 			delay += ghostSpacing/2 + jitter(w.Name, ghostSpacing)
 		default:
 			suspects[w.Name] = true
 		}
 	}
 	if a.suspects = suspects; len(suspects) == 0 {
-		a.at = now.Add(auditEvery - jitter(p.Key, auditEvery/4))
+		a.nextAt = now.Add(auditEvery - jitter(p.Key, auditEvery/4))
 	}
 }

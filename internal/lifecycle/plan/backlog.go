@@ -64,19 +64,19 @@ func (p *Pool) wantsSession(c *clock) bool {
 		return true
 	case p.idleFailed:
 		return false
-	case slices.ContainsFunc(p.in(lifecycle.Idle), connected):
+	case slices.ContainsFunc(p.workersIn(lifecycle.Idle), connected):
 		return true
 	}
 	// GitHub fills the place of a job that ends, so stay only until it has said which jobs have started.
 	unnamed := func(w *Worker) bool { return w.Job.ID == "" }
-	return p.awaitsNews(c) && slices.ContainsFunc(p.in(lifecycle.Busy), unnamed)
+	return p.awaitsLapsedJobs(c) && slices.ContainsFunc(p.workersIn(lifecycle.Busy), unnamed)
 }
 
 // SessionEnded takes in the listener's last fault. Only a listener tells of a rate
 // limit that a registration is waiting out, so that becomes the pool's own hold.
 func (p *Pool) SessionEnded(fault error, now time.Time) {
-	if p.HandedBack() && errors.Is(fault, github.ErrThrottled) && p.tally().coming > 0 {
-		p.hold(fault, now)
+	if p.HandedBack() && errors.Is(fault, github.ErrThrottled) && p.countWorkers().settingUp > 0 {
+		p.holdStarts(fault, now)
 	}
 }
 
@@ -87,7 +87,7 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 	if !d.Known || d.Relabelling {
 		return nil
 	}
-	unaccounted := !p.awaitsNews(c) && len(d.lapsed) > 0
+	unaccounted := !p.awaitsLapsedJobs(c) && len(d.lapsed) > 0
 	switch {
 	case !wantsSession:
 		return []Action{{Verb: stopCounting}}
@@ -97,7 +97,7 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 		}
 	case d.unfamiliar && !p.Listed:
 		// No job is asked for yet, and a warm worker may turn up.
-	case d.unfamiliar && p.tally().available == 0:
+	case d.unfamiliar && p.countWorkers().available == 0:
 		return []Action{{Verb: handBack}}
 	case d.unfamiliar, unaccounted && p.hasSpareRoom():
 		return []Action{{Verb: forgetBacklog}} // any that are still queued will be assigned, and can start
@@ -119,8 +119,8 @@ func (p *Pool) waitedTooLong(c *clock) bool {
 // hasProvenWorker reports that a worker has been idle for longer than a broken runner lasts,
 // and that the latest audit did not find its runner offline or missing.
 func (p *Pool) hasProvenWorker(c *clock) bool {
-	return slices.ContainsFunc(p.in(lifecycle.Idle), func(w *Worker) bool {
-		offline := p.audit.suspects[w.Name] || !w.ghostAt.IsZero()
+	return slices.ContainsFunc(p.workersIn(lifecycle.Idle), func(w *Worker) bool {
+		offline := p.audit.suspects[w.Name] || !w.replaceAt.IsZero()
 		return !offline && c.reached(w.Since.Add(provingTime))
 	})
 }
@@ -128,22 +128,24 @@ func (p *Pool) hasProvenWorker(c *clock) bool {
 // noteIdleEnd takes in that a worker is idle no longer, and will be in that state.
 func (p *Pool) noteIdleEnd(w *Worker, next lifecycle.State) {
 	sentAway := []lifecycle.Cause{lifecycle.CauseSurplus, lifecycle.CauseGaveWay, lifecycle.CauseReplaced, lifecycle.CauseTerminated}
-	if next != lifecycle.Busy && !p.outside(w) && !slices.Contains(sentAway, w.Cause) {
+	if next != lifecycle.Busy && !p.inFormerScaleSet(w) && !slices.Contains(sentAway, w.Cause) {
 		p.idleFailed = true
 	}
 }
 
-// awaitsNews reports that it is too soon to tell whether the jobs that lapsed here have come back.
-func (p *Pool) awaitsNews(c *clock) bool { return !c.reached(p.Demand.backlogMoved.Add(newsDelay)) }
+// awaitsLapsedJobs reports that it is too soon to tell whether the jobs that lapsed here have come back.
+func (p *Pool) awaitsLapsedJobs(c *clock) bool {
+	return !c.reached(p.Demand.backlogMoved.Add(newsDelay))
+}
 
 // takesOnlyWhatCanStart reports that the pool may be assigned no job without an idle worker for it.
 func (p *Pool) takesOnlyWhatCanStart(c *clock) bool {
-	return p.HandedBack() || (p.awaitsNews(c) && !p.hasSpareRoom())
+	return p.HandedBack() || (p.awaitsLapsedJobs(c) && !p.hasSpareRoom())
 }
 
 // hasSpareRoom reports that more jobs could start now. Room for one more
 // proves nothing: admission allows that on a full host, in order to get in line.
-func (p *Pool) hasSpareRoom() bool { return p.allowed > len(p.in(lifecycle.Busy))+1 }
+func (p *Pool) hasSpareRoom() bool { return p.allowed > len(p.workersIn(lifecycle.Busy))+1 }
 
 // jobKey tells jobs apart. A job may get another ID when it is assigned again.
 type jobKey struct {
@@ -170,7 +172,7 @@ func (p *Pool) trackLapses(job github.Job, now time.Time) {
 	}
 
 	// GitHub would have given the job to any runner that it knew to be idle.
-	for _, w := range p.in(lifecycle.Idle) {
+	for _, w := range p.workersIn(lifecycle.Idle) {
 		if now.Sub(w.Since) > backlogGoneAfter {
 			w.unlisted = true
 		}
@@ -188,7 +190,7 @@ func (p *Pool) handBack(now time.Time) {
 // stopCounting forgets GitHub's count as the session closes, and remembers the jobs that wait.
 func (p *Pool) stopCounting(now time.Time) {
 	d := &p.Demand
-	*d = Demand{scaleSet: d.scaleSet, exited: d.exited, lapsed: d.lapsed, backlog: p.Backlog(now), moved: now}
+	*d = Demand{scaleSet: d.scaleSet, exited: d.exited, lapsed: d.lapsed, backlog: p.Backlog(now), lastActivity: now}
 }
 
 // countArrivals gives each waiting job a time of arrival. Which of them have gone
@@ -205,8 +207,8 @@ func (p *Pool) countArrivals(now time.Time) {
 // connectedWorkers counts those that hold one of the scale set's jobs, or can take one at once.
 func (p *Pool) connectedWorkers() int {
 	n := 0
-	for _, w := range p.in(lifecycle.Idle, lifecycle.Busy) {
-		if !w.completed && !p.outside(w) {
+	for _, w := range p.workersIn(lifecycle.Idle, lifecycle.Busy) {
+		if !w.completed && !p.inFormerScaleSet(w) {
 			n++
 		}
 	}

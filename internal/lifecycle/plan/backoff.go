@@ -8,9 +8,9 @@ import (
 
 // The longest waits between tries.
 const (
-	callCap  = 15 * time.Second // a call to GitHub or a backend
-	startCap = 30 * time.Second // starting a worker
-	slowCap  = 10 * time.Minute // work that no job waits for
+	maxCallWait  = 15 * time.Second // a call to GitHub or a backend
+	maxStartWait = 30 * time.Second // starting a worker
+	maxSlowWait  = 10 * time.Minute // work that no job waits for
 )
 
 // Backoff spaces out the tries at something that keeps failing. It never gives up.

@@ -18,7 +18,7 @@ const (
 
 // deadRunners returns the removed workers whose deregistration has failed, oldest first.
 func (p *Pool) deadRunners() []*Worker {
-	return slices.DeleteFunc(p.in(lifecycle.Removing), func(w *Worker) bool {
+	return slices.DeleteFunc(p.workersIn(lifecycle.Removing), func(w *Worker) bool {
 		return w.runner == unregistered || w.runnerRetry.Failures == 0
 	})
 }
@@ -29,9 +29,9 @@ func (p *Pool) awaitsDeadRunners(c *clock) bool {
 	return len(dead) >= fewDeadRunners && !c.reached(dead[len(dead)-1].Since.Add(deadRunnerSpacing))
 }
 
-// deadRunnerCap is the longest wait between tries at one, so that all together are tried about as often as one alone.
-func (p *Pool) deadRunnerCap() time.Duration {
-	return min(callCap*time.Duration(max(1, len(p.deadRunners()))), slowCap)
+// deadRunnerWaitLimit is the longest wait between tries at one, so that all together are tried about as often as one alone.
+func (p *Pool) deadRunnerWaitLimit() time.Duration {
+	return min(maxCallWait*time.Duration(max(1, len(p.deadRunners()))), maxSlowWait)
 }
 
 // retryDeadRunners has them all tried now, as one has been deregistered.

@@ -34,13 +34,13 @@ type Demand struct {
 	// Relabelling reports that the scale set is about to be replaced.
 	Relabelling bool
 
-	scaleSet int64
-	moved    time.Time           // when a job last arrived or started
-	queued   time.Time           // when there was last no believed job waiting
-	exited   map[string]exitedAt // workers whose jobs GitHub may still count
-	believed int                 // jobs assigned since the phantom ones, and still waiting
-	owed     int                 // jobs that were waiting when the pool closed
-	closed   time.Time
+	scaleSet     int64
+	lastActivity time.Time            // when a job last arrived or started
+	queueEmptyAt time.Time            // when there was last no believed job waiting
+	exited       map[string]exitedJob // workers whose jobs GitHub may still count
+	believed     int                  // jobs assigned since the phantom ones, and still waiting
+	owed         int                  // jobs that were waiting when the pool closed
+	closed       time.Time
 
 	knownSince   time.Time
 	interrupted  bool                // the listener has a fault, so jobs may not be arriving
@@ -52,7 +52,7 @@ type Demand struct {
 	lapsed       map[jobKey]struct{} // jobs that have lapsed here, and have not been heard of since
 }
 
-type exitedAt struct {
+type exitedJob struct {
 	at   time.Time
 	lost bool
 }
@@ -61,58 +61,58 @@ type exitedAt struct {
 func (p *Pool) Heard(r github.Report, now time.Time) {
 	d := &p.Demand
 	if d.Known && p.Waiting(now) == 0 {
-		for _, w := range p.in(lifecycle.Idle) {
+		for _, w := range p.workersIn(lifecycle.Idle) {
 			w.Tier = lifecycle.TierHot // it was ready before any job in this report
 		}
 	}
 	if !d.Known || p.realJobs(&clock{now: now}) == 0 {
-		d.queued = now
+		d.queueEmptyAt = now
 	}
 	arrived := false
 	for _, e := range r.Events {
-		p.hear(e, now)
+		p.takeJobEvent(e, now)
 		p.trackLapses(e.Job, now)
 		arrived = arrived || e.Kind == github.JobAssigned
 	}
 	if r.ScaleSetID != 0 && r.ScaleSetID != d.scaleSet {
 		d.unfamiliar = d.unfamiliar || r.Unfamiliar
-		p.moveTo(r.ScaleSetID)
+		p.changeScaleSet(r.ScaleSetID)
 	}
 	if !r.Connected || !p.Open() {
 		return
 	}
 	if arrived || r.Assigned > d.Assigned || !d.Known || d.interrupted {
-		d.moved = now
+		d.lastActivity = now
 	}
 	if !d.Known {
 		d.knownSince = now
 	}
 	d.interrupted = r.Err != nil
 	d.Known, d.Assigned, d.Relabelling, d.owed = true, r.Assigned, r.Draining, 0
-	maps.DeleteFunc(d.exited, func(_ string, e exitedAt) bool { return !e.counted(now) })
+	maps.DeleteFunc(d.exited, func(_ string, e exitedJob) bool { return !e.counted(now) })
 	// When the count falls, it is the phantoms that are taken to have gone.
-	d.Phantom = max(0, min(d.Phantom, p.counted(&clock{now: now})-d.believed))
+	d.Phantom = max(0, min(d.Phantom, p.assignedWaiting(&clock{now: now})-d.believed))
 }
 
-// moveTo notes the id of the pool's scale set, which changes if that is renamed or made again.
-func (p *Pool) moveTo(scaleSet int64) {
+// changeScaleSet notes the id of the pool's scale set, which changes if that is renamed or made again.
+func (p *Pool) changeScaleSet(scaleSet int64) {
 	for _, w := range p.Workers {
 		if w.scaleSet != 0 {
 			w.elsewhere = w.scaleSet != scaleSet
 		}
 	}
 	// Only GitHub's list tells where an adopted worker is.
-	p.Demand.scaleSet, p.Demand.exited, p.audit.at = scaleSet, nil, time.Time{}
+	p.Demand.scaleSet, p.Demand.exited, p.audit.nextAt = scaleSet, nil, time.Time{}
 }
 
-// outside reports that a worker's runner is in a former scale set, so that it
+// inFormerScaleSet reports that a worker's runner is in a former scale set, so that it
 // gets none of the pool's jobs, and its own is not in the count. Ids rise, and
 // a runner can be registered in a new set before the listener has reported that.
-func (p *Pool) outside(w *Worker) bool {
+func (p *Pool) inFormerScaleSet(w *Worker) bool {
 	return w.elsewhere || w.scaleSet != 0 && w.scaleSet < p.Demand.scaleSet
 }
 
-func (p *Pool) hear(e github.JobEvent, now time.Time) {
+func (p *Pool) takeJobEvent(e github.JobEvent, now time.Time) {
 	d, w := &p.Demand, p.Worker(e.Job.Runner)
 	switch {
 	case e.Kind == github.JobAssigned:
@@ -137,7 +137,7 @@ func (p *Pool) hear(e github.JobEvent, now time.Time) {
 // jobTaken takes in that one of the waiting jobs has started on a worker.
 func (p *Pool) jobTaken(w *Worker, now time.Time) {
 	d := &p.Demand
-	d.moved = now
+	d.lastActivity = now
 	d.owed = max(0, d.owed-1)
 	d.believed = max(0, d.believed-1)
 	if w.adopted && !w.awaited {
@@ -153,7 +153,7 @@ func (p *Pool) jobTaken(w *Worker, now time.Time) {
 	}
 }
 
-func (e exitedAt) counted(now time.Time) bool {
+func (e exitedJob) counted(now time.Time) bool {
 	return now.Sub(e.at) < countLag || e.lost && now.Sub(e.at) < lostJobLag
 }
 
@@ -162,22 +162,22 @@ func (p *Pool) Waiting(now time.Time) int { return p.waiting(&clock{now: now}) }
 
 func (p *Pool) waiting(c *clock) int {
 	if p.HandedBack() {
-		return max(p.counted(c), p.Demand.backlog)
+		return max(p.assignedWaiting(c), p.Demand.backlog)
 	}
-	return p.counted(c)
+	return p.assignedWaiting(c)
 }
 
 // realJobs is how many of the waiting jobs are believed.
 func (p *Pool) realJobs(c *clock) int {
-	believed := max(0, p.counted(c)-p.Demand.Phantom)
+	believed := max(0, p.assignedWaiting(c)-p.Demand.Phantom)
 	if p.HandedBack() {
 		return max(believed, p.Demand.backlog)
 	}
 	return believed
 }
 
-// counted is how many assigned jobs have no worker running them.
-func (p *Pool) counted(c *clock) int {
+// assignedWaiting is how many assigned jobs have no worker running them.
+func (p *Pool) assignedWaiting(c *clock) int {
 	d := &p.Demand
 	if !d.Known {
 		return d.owed
@@ -185,7 +185,7 @@ func (p *Pool) counted(c *clock) int {
 	// A runner can exit before GitHub's count drops, or hang after it has.
 	n := d.Assigned - p.inheritedJobs()
 	for _, w := range p.Workers {
-		if w.State == lifecycle.Busy && !w.completed && !p.outside(w) && (w.jobEnded.IsZero() || !c.reached(w.jobEnded.Add(countLag))) {
+		if w.State == lifecycle.Busy && !w.completed && !p.inFormerScaleSet(w) && (w.jobEndedAt.IsZero() || !c.reached(w.jobEndedAt.Add(countLag))) {
 			n--
 		}
 	}
@@ -197,19 +197,19 @@ func (p *Pool) counted(c *clock) int {
 	return max(0, n)
 }
 
-// close stops following GitHub's count. The jobs that were waiting are still
+// stopTakingJobs stops following GitHub's count. The jobs that were waiting are still
 // served, and any that are not will be a backlog when the pool opens again.
-func (p *Pool) close(now time.Time) {
+func (p *Pool) stopTakingJobs(now time.Time) {
 	d := &p.Demand
-	*d = Demand{scaleSet: d.scaleSet, owed: p.realJobs(&clock{now: now}), lapsed: d.lapsed, backlog: p.Backlog(now), closed: now, moved: now}
+	*d = Demand{scaleSet: d.scaleSet, owed: p.realJobs(&clock{now: now}), lapsed: d.lapsed, backlog: p.Backlog(now), closed: now, lastActivity: now}
 }
 
 // applyToDemand carries out one of the verbs that change only the pool's demand.
 func (p *Pool) applyToDemand(verb Verb, now time.Time) {
 	switch verb {
-	case closeDemand:
-		p.close(now)
-	case writeOff:
+	case stopTakingJobs:
+		p.stopTakingJobs(now)
+	case stopServing:
 		p.Demand.owed = 0
 	case handBack:
 		p.handBack(now)
@@ -225,16 +225,16 @@ func (p *Pool) applyToDemand(verb Verb, now time.Time) {
 	}
 }
 
-// doubts returns the actions that bring the pool's idea of its demand up to date.
-func (p *Pool) doubts(c *clock) []Action {
+// expireStaleDemand returns the actions that bring the pool's idea of its demand up to date.
+func (p *Pool) expireStaleDemand(c *clock) []Action {
 	d := &p.Demand
 	switch {
 	case d.Known && !p.Open():
-		return []Action{{Verb: closeDemand}}
+		return []Action{{Verb: stopTakingJobs}}
 	case d.owed > 0:
 		hopeless := p.Mode == Terminating || p.Capacity.Max == 0 || p.Failing() || p.Disk == Low
 		if hopeless || c.reached(d.closed.Add(assignmentLife)) || len(p.passedOver(pickUpTime, c)) > 0 {
-			return []Action{{Verb: writeOff}}
+			return []Action{{Verb: stopServing}}
 		}
 	}
 	return nil
@@ -246,23 +246,23 @@ func (p *Pool) passedOver(d time.Duration, c *clock) []*Worker {
 	if p.realJobs(c) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(p.in(lifecycle.Idle), func(w *Worker) bool {
-		return !c.reached(w.Since.Add(d)) || !c.reached(p.Demand.moved.Add(d))
+	return slices.DeleteFunc(p.workersIn(lifecycle.Idle), func(w *Worker) bool {
+		return !c.reached(w.Since.Add(d)) || !c.reached(p.Demand.lastActivity.Add(d))
 	})
 }
 
-// suspect reports whether a worker has stayed idle for suspectAfter while jobs
+// idleWhileJobsWait reports whether a worker has stayed idle for suspectAfter while jobs
 // were waiting, even if other workers took some of them.
-func (p *Pool) suspect(w *Worker, c *clock) bool {
+func (p *Pool) idleWhileJobsWait(w *Worker, c *clock) bool {
 	return w.State == lifecycle.Idle && p.realJobs(c) > 0 && c.reached(p.offeredSince(w).Add(suspectAfter))
 }
 
 // offeredSince is when an idle worker could first have been handed a waiting job.
 func (p *Pool) offeredSince(w *Worker) time.Time {
-	if w.Since.After(p.Demand.queued) {
+	if w.Since.After(p.Demand.queueEmptyAt) {
 		return w.Since
 	}
-	return p.Demand.queued
+	return p.Demand.queueEmptyAt
 }
 
 // Advertised adjusts the capacity that admission allows for what only the pool knows.

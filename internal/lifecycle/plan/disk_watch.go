@@ -15,8 +15,8 @@ const (
 	// diskLead is about how long it takes to measure the jobs, and kill one.
 	diskLead = 3 * time.Second
 	// fastestWrite is in bytes a second. Looks are timed for a job that writes so fast.
-	fastestWrite             = 1 << 30
-	minDiskLook, maxDiskLook = 250 * time.Millisecond, 30 * time.Second
+	fastestWrite                     = 1 << 30
+	minDiskInterval, maxDiskInterval = 250 * time.Millisecond, 30 * time.Second
 	// surveyLife is how long a survey stands while the disk is running out, if the free space stays the same.
 	surveyLife = time.Minute
 	// A baseline with fewer than roomyReserves free might come after most of what a
@@ -68,14 +68,14 @@ type baseline struct {
 	late bool
 }
 
-func (b baseline) of(w *Worker) (written int64, known bool) {
+func (b baseline) writtenBy(w *Worker) (written int64, known bool) {
 	written, known = b.written[w]
 	if known || w.adopted {
 		return written, known
 	}
 	firstWrite := w.Created
 	if spec := w.Revision.Spec; spec.Preinstall.Script == "" && spec.Prerun.Script == "" {
-		firstWrite = cmp.Or(w.ran, w.Created)
+		firstWrite = cmp.Or(w.jobStartedAt, w.Created)
 	}
 	return 0, b.at.Sub(firstWrite) < baselineDelay
 }
@@ -86,10 +86,10 @@ func (d *DiskWatch) Saw(free int64, empty bool, now time.Time) {
 		d.fallen += max(d.level.free-free, 0)
 	}
 	d.failures = 0
-	d.level = d.level.then(free, now, diskLead/3)
+	d.level = d.level.after(free, now, diskLead/3)
 	d.peak = max(d.peak, free)
 	if empty || d.base.at.IsZero() {
-		d.rebase(map[*Worker]int64{})
+		d.resetBaseline(map[*Worker]int64{})
 		d.base.late = !empty
 		d.disk = ""
 		d.peak = free
@@ -113,7 +113,7 @@ func (d *DiskWatch) Unknown() {
 // Freed notes that the manager has deleted some bytes, such as caches.
 func (d *DiskWatch) Freed(bytes int64) { d.base.free += bytes }
 
-func (d *DiskWatch) rebase(written map[*Worker]int64) {
+func (d *DiskWatch) resetBaseline(written map[*Worker]int64) {
 	d.base = baseline{at: d.level.at, free: d.level.free, written: written}
 	d.recent = baseline{}
 }
@@ -135,14 +135,14 @@ func (d *DiskWatch) SurveyDue(jobs []*Worker, now time.Time) bool {
 		return stale || d.peak-free >= d.Reserve/8 || (free == 0 && d.surveyed.free > 0)
 	}
 	unknown := slices.ContainsFunc(jobs, func(w *Worker) bool {
-		_, known := d.base.of(w)
+		_, known := d.base.writtenBy(w)
 		return !known
 	})
-	outdated := free < roomyReserves*d.Reserve && (d.mayRebase(now) || d.peak-free >= d.Reserve/64)
+	outdated := free < roomyReserves*d.Reserve && (d.mayResetBaseline(now) || d.peak-free >= d.Reserve/64)
 	return free < d.peak/2 || (stale && (unknown || outdated))
 }
 
-func (d *DiskWatch) mayRebase(now time.Time) bool {
+func (d *DiskWatch) mayResetBaseline(now time.Time) bool {
 	old := now.Sub(d.base.at) >= baselineLife
 	return d.level.free >= roomyReserves*d.Reserve || (old && d.level.free >= 2*d.Reserve && !d.RunningOut())
 }
@@ -164,8 +164,8 @@ func (d *DiskWatch) Surveyed(uses map[*Worker]backend.DiskUse, now time.Time) *V
 	}
 	written, disk := onFullestDisk(uses, d.disk)
 	// What another disk had free says nothing about who has filled this one.
-	if d.mayRebase(now) || disk != d.disk {
-		d.rebase(written)
+	if d.mayResetBaseline(now) || disk != d.disk {
+		d.resetBaseline(written)
 		d.disk = disk
 		return nil
 	}
@@ -175,7 +175,7 @@ func (d *DiskWatch) Surveyed(uses map[*Worker]backend.DiskUse, now time.Time) *V
 	var filler *Worker
 	var most int64
 	for w, bytes := range written {
-		before, known := d.base.of(w)
+		before, known := d.base.writtenBy(w)
 		if !known {
 			d.base.written[w] = bytes
 			continue
@@ -235,7 +235,7 @@ func (d *DiskWatch) hasStopped(w *Worker, written map[*Worker]int64) bool {
 // Rest returns how long the next look at the free space can wait, given the jobs that have a limit and how long a look takes.
 func (d *DiskWatch) Rest(quotas []*Quota, cost time.Duration) time.Duration {
 	if !d.level.known() {
-		return min(time.Duration(d.failures*d.failures)*time.Second, maxDiskLook)
+		return min(time.Duration(d.failures*d.failures)*time.Second, maxDiskInterval)
 	}
 	slack := int64(1 << 62)
 	if d.Reserve > 0 {
@@ -245,8 +245,8 @@ func (d *DiskWatch) Rest(quotas []*Quota, cost time.Duration) time.Duration {
 		slack = min(slack, q.slack(d))
 	}
 	// A look that needs a container gets a rest, but never so long that the reserve could be gone.
-	least := min(max(restFactor*cost, minDiskLook), diskLead/2)
+	least := min(max(pauseFactor*cost, minDiskInterval), diskLead/2)
 	// Where a look costs next to nothing, it also catches a job that takes all the room in one call.
-	most := min(max(100*cost, time.Second), maxDiskLook)
+	most := min(max(100*cost, time.Second), maxDiskInterval)
 	return timeToUse(slack, fastestWrite, least, most)
 }

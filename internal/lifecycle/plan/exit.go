@@ -36,7 +36,7 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	case hadJob || w.State == lifecycle.Idle && cause != lifecycle.CauseOutdated && now.Sub(w.Since) >= connectTime:
 		p.LastFailure, w.Problem = &failure, message
 	default:
-		p.failed(w, failure, now)
+		p.noteFailedStart(w, failure, now)
 	}
 	if cause == lifecycle.CauseOutdated && w.Revision == p.Rollout.Current {
 		p.Rollout.checkTag(now)
@@ -45,10 +45,10 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 		w.Cause = cause
 	}
 	if hadJob {
-		p.leftJob(w, w.jobEnded.IsZero() && message != "", now)
+		p.noteExitedJob(w, w.jobEndedAt.IsZero() && message != "", now)
 	}
 	if w.machine == launched {
-		w.machine = spent
+		w.machine = unusable
 	}
 	w.Exit, w.Ended, w.Charged, w.live, w.runnerRetry = exit, now, false, false, Backoff{}
 	p.move(w, lifecycle.Removing, now)
@@ -70,23 +70,23 @@ func (p *Pool) Watched(w *Worker, err error, now time.Time) {
 		w.cutOff, w.Charged, w.Problem = true, false, err.Error()
 		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: lifecycle.CauseLost, Message: w.Problem}
 		if w.State == lifecycle.Busy {
-			w.recheck = now
+			w.recheckAt = now
 		} else {
 			p.dismiss(w, lifecycle.CauseLost, now)
 		}
 	}
 }
 
-// leftJob notes that GitHub may go on counting the job of a worker that has gone.
-func (p *Pool) leftJob(w *Worker, lost bool, now time.Time) {
+// noteExitedJob notes that GitHub may go on counting the job of a worker that has gone.
+func (p *Pool) noteExitedJob(w *Worker, lost bool, now time.Time) {
 	serving := p.Demand.Known || p.HandedBack()
-	if w.completed || !w.HadJob() || p.outside(w) || !serving {
+	if w.completed || !w.HadJob() || p.inFormerScaleSet(w) || !serving {
 		return
 	}
 	if p.Demand.exited == nil {
-		p.Demand.exited = map[string]exitedAt{}
+		p.Demand.exited = map[string]exitedJob{}
 	}
-	p.Demand.exited[w.Name] = exitedAt{at: now, lost: lost}
+	p.Demand.exited[w.Name] = exitedJob{at: now, lost: lost}
 }
 
 // exitCause explains an exit, with a message if something went wrong. The
@@ -110,7 +110,7 @@ func exitCause(w *Worker, exit *backend.Exit, now time.Time) (lifecycle.Cause, s
 		return lifecycle.CauseFinished, ""
 	case w.stayedConnected(now):
 		return lifecycle.CauseExpired, ""
-	case !w.connected.IsZero() && !repeatsEarlyExit(w):
+	case !w.connectedAt.IsZero() && !repeatsEarlyExit(w):
 		// A runner exits as soon as it connects if the job that it is handed has been cancelled.
 		return lifecycle.CauseExpired, ""
 	}

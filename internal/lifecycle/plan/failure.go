@@ -50,16 +50,16 @@ func (p *Pool) LastWords(w *Worker, output []string) {
 	}
 }
 
-func (p *Pool) hold(err error, now time.Time) {
+func (p *Pool) holdStarts(err error, now time.Time) {
 	p.Hold.Err = err
 	// Workers that started together fail together, and count once.
 	if !now.Before(p.Hold.Until) {
-		p.Hold.Fail(p.Key, callCap, now)
+		p.Hold.Fail(p.Key, maxCallWait, now)
 	}
 }
 
-// release ends the hold for a full backend, or the one for GitHub.
-func (p *Pool) release(full bool) {
+// releaseHold ends the hold for a full backend, or the one for GitHub.
+func (p *Pool) releaseHold(full bool) {
 	if p.Hold.Full() == full {
 		p.Hold = Hold{}
 	}
@@ -67,7 +67,7 @@ func (p *Pool) release(full bool) {
 
 // setUpFailed takes in an error from the backend on a worker's way up.
 func (p *Pool) setUpFailed(w *Worker, err error, now time.Time) {
-	if !w.coming() {
+	if !w.settingUp() {
 		return
 	}
 	w.Problem = err.Error()
@@ -75,41 +75,41 @@ func (p *Pool) setUpFailed(w *Worker, err error, now time.Time) {
 	switch {
 	case errors.Is(err, backend.ErrNoRoom):
 		cause = lifecycle.CauseNoRoom
-		p.hold(err, now)
+		p.holdStarts(err, now)
 		p.Hold.whilePreparing = w.State == lifecycle.Preparing
 	case errors.Is(err, backend.ErrImageGone):
-		p.imageGone(w)
-		p.failed(w, Failure{Cause: cause, Message: err.Error()}, now)
+		p.noteImageGone(w)
+		p.noteFailedStart(w, Failure{Cause: cause, Message: err.Error()}, now)
 	default:
-		p.failed(w, Failure{Cause: cause, Message: err.Error()}, now)
+		p.noteFailedStart(w, Failure{Cause: cause, Message: err.Error()}, now)
 	}
 	p.dismiss(w, cause, now)
 }
 
-func (p *Pool) imageGone(w *Worker) {
+func (p *Pool) noteImageGone(w *Worker) {
 	switch r := &p.Rollout; w.Revision {
 	case r.Current:
-		r.gone, r.fresh = true, false
+		r.imageGone, r.specCurrent = true, false
 	case r.Good:
 		r.Good = nil
 	}
 }
 
-// failed notes a worker that never became useful, and makes the next one wait.
-func (p *Pool) failed(w *Worker, f Failure, now time.Time) {
+// noteFailedStart notes a worker that never became useful, and makes the next one wait.
+func (p *Pool) noteFailedStart(w *Worker, f Failure, now time.Time) {
 	f.At, f.Worker = now, w.Name
 	p.LastFailure, w.Problem = &f, f.Message
 
 	rev := w.Revision
 	// Workers that started together fail together, and count once.
-	if w.adopted || !w.vouches() {
+	if w.adopted || !w.countsForRevision() {
 		return
 	}
-	limit := startCap
+	limit := maxStartWait
 	if rev == p.Rollout.Current && p.Rollout.Good != nil {
-		limit = slowCap
+		limit = maxSlowWait
 	}
-	rev.setbacks++
+	rev.totalFailures++
 	rev.Retry.Fail(p.Key, limit, now)
 	rev.Problem, rev.whilePreparing = f.Message, w.State == lifecycle.Preparing
 	rev.connects = false

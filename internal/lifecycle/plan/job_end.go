@@ -32,19 +32,19 @@ type Activity struct {
 
 // jobEnded takes in that GitHub no longer holds a worker's job to be running.
 func (p *Pool) jobEnded(w *Worker, now time.Time) {
-	if w.jobEnded.IsZero() {
-		w.jobEnded = now
-		w.recheck = now.Add(ExitGrace)
+	if w.jobEndedAt.IsZero() {
+		w.jobEndedAt = now
+		w.recheckAt = now.Add(ExitGrace)
 	}
 }
 
 // printedEnd takes in that a worker's output says that its job is over.
 func (w *Worker) printedEnd(now time.Time) {
-	w.saidOver = true
-	if w.jobEnded.IsZero() {
-		w.recheck = now.Add(confirmEndAfter)
+	w.endPrinted = true
+	if w.jobEndedAt.IsZero() {
+		w.recheckAt = now.Add(confirmEndAfter)
 	} else {
-		w.recheck = now.Add(ExitGrace)
+		w.recheckAt = now.Add(ExitGrace)
 	}
 }
 
@@ -53,20 +53,20 @@ func (p *Pool) PrintedResult(w *Worker, result string) { w.Job.Result = cmp.Or(w
 
 // recheckJob returns what to do about a busy worker whose job may be over, if anything is due.
 func (p *Pool) recheckJob(w *Worker, c *clock) (Action, bool) {
-	if w.recheck.IsZero() || !c.reached(w.recheck) {
+	if w.recheckAt.IsZero() || !c.reached(w.recheckAt) {
 		return Action{}, false
 	}
 	hung := Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseHung}
-	endedOnGitHub := !w.jobEnded.IsZero()
+	endedOnGitHub := !w.jobEndedAt.IsZero()
 	switch {
 	case w.cutOff:
 		return Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseLost}, true
-	case w.saidOver && !endedOnGitHub && p.Unreachable:
-		return hung, c.reached(w.recheck.Add(ExitGrace))
-	case w.saidOver && !endedOnGitHub:
+	case w.endPrinted && !endedOnGitHub && p.Unreachable:
+		return hung, c.reached(w.recheckAt.Add(ExitGrace))
+	case w.endPrinted && !endedOnGitHub:
 		// GitHub refuses this if the job still runs. The worker stays busy meanwhile, so that nothing takes its place.
 		return Action{Verb: Deregister, Worker: w}, w.runner == registered && c.reached(w.runnerRetry.Until)
-	case endedOnGitHub && !w.saidOver && !w.lifeless:
+	case endedOnGitHub && !w.endPrinted && !w.inactive:
 		return Action{Verb: Inspect, Worker: w}, true
 	}
 	return hung, true
@@ -74,14 +74,14 @@ func (p *Pool) recheckJob(w *Worker, c *clock) (Action, bool) {
 
 // Inspected takes in the result of an Inspect.
 func (p *Pool) Inspected(w *Worker, a Activity, now time.Time) {
-	if !w.recheck.IsZero() {
+	if !w.recheckAt.IsZero() {
 		return // there has been news meanwhile
 	}
 	active := now.Sub(a.QuietSince) < ExitGrace || a.Computing
-	w.lifeless = !active || now.Sub(w.jobEnded) >= longestJob
-	w.recheck = now
-	if !w.lifeless {
-		w.recheck = now.Add(ExitGrace)
+	w.inactive = !active || now.Sub(w.jobEndedAt) >= longestJob
+	w.recheckAt = now
+	if !w.inactive {
+		w.recheckAt = now.Add(ExitGrace)
 	}
 }
 

@@ -17,8 +17,8 @@ const (
 	// memoryLead is about how long it takes to kill a job.
 	memoryLead = time.Second
 	// fastestAllocation is in bytes a second. Looks are timed for a job that takes memory so fast.
-	fastestAllocation            = 4 << 30
-	minMemoryLook, maxMemoryLook = 100 * time.Millisecond, 2 * time.Second
+	fastestAllocation                    = 4 << 30
+	minMemoryInterval, maxMemoryInterval = 100 * time.Millisecond, 2 * time.Second
 )
 
 // A MemoryReading is what one job uses.
@@ -65,7 +65,7 @@ func (m *MemoryWatch) Saw(readings []MemoryReading, now time.Time) *Verdict {
 		return nil
 	}
 	host := readings[len(readings)-1].Use
-	m.level = m.level.then(host.Free, now, memoryLead/3)
+	m.level = m.level.after(host.Free, now, memoryLead/3)
 	m.reserve = min(host.Total/20, maxMemoryReserve)
 	current := usageOf(readings)
 	if host.Free >= host.Total/2 {
@@ -93,9 +93,9 @@ func (m *MemoryWatch) Saw(readings []MemoryReading, now time.Time) *Verdict {
 // Rest returns how long the next look can wait.
 func (m *MemoryWatch) Rest() time.Duration {
 	if !m.level.known() {
-		return maxMemoryLook
+		return maxMemoryInterval
 	}
-	return timeToUse(m.level.free-earlyReserves*m.reserve, fastestAllocation, minMemoryLook, maxMemoryLook)
+	return timeToUse(m.level.free-earlyReserves*m.reserve, fastestAllocation, minMemoryInterval, maxMemoryInterval)
 }
 
 func size(bytes int64) string { return units.BytesSize(float64(bytes)) }

@@ -30,11 +30,11 @@ const (
 	wake
 	dismiss
 	kill
-	trust
-	prove
-	lift
-	closeDemand
-	writeOff
+	markStartable
+	markProven
+	endHold
+	stopTakingJobs
+	stopServing
 	handBack
 	stopCounting
 	forgetBacklog
@@ -74,17 +74,17 @@ func Next(p *Pool, now time.Time) ([]Action, time.Time) {
 	c := &clock{now: now}
 	// Each rule sees the state that those above it have settled.
 	for _, rule := range [...]func(*Pool, *clock) []Action{
-		(*Pool).doubts,
+		(*Pool).expireStaleDemand,
 		(*Pool).checkBacklog,
-		(*Pool).proofs,
-		(*Pool).deadlines,
-		(*Pool).starts,
-		(*Pool).evictions,
-		(*Pool).replacements,
-		(*Pool).surplus,
-		(*Pool).steps,
-		(*Pool).resolves,
-		(*Pool).audits,
+		(*Pool).checkRollout,
+		(*Pool).enforceDeadlines,
+		(*Pool).startWorkers,
+		(*Pool).evictSpare,
+		(*Pool).replaceWarm,
+		(*Pool).retireSurplus,
+		(*Pool).advanceWorkers,
+		(*Pool).resolveSpec,
+		(*Pool).auditRunners,
 	} {
 		if actions := rule(p, c); len(actions) > 0 {
 			return actions, time.Time{}
@@ -93,8 +93,8 @@ func Next(p *Pool, now time.Time) ([]Action, time.Time) {
 	return nil, c.next
 }
 
-// steps moves each worker's two sides towards its state.
-func (p *Pool) steps(c *clock) []Action {
+// advanceWorkers moves each worker's two sides towards its state.
+func (p *Pool) advanceWorkers(c *clock) []Action {
 	var actions []Action
 	for _, w := range p.Workers {
 		if verb, ok := machineStep(w, c); ok {
@@ -109,13 +109,13 @@ func (p *Pool) steps(c *clock) []Action {
 
 func machineStep(w *Worker, c *clock) (Verb, bool) {
 	switch {
-	case w.coming() && w.machine == absent:
+	case w.settingUp() && w.machine == absent:
 		return Prepare, true
-	case w.coming() && w.machine == prepared && w.Standby:
+	case w.settingUp() && w.machine == prepared && w.Standby:
 		return Park, true
-	case w.coming() && w.machine == parked:
+	case w.settingUp() && w.machine == parked:
 		return Unpark, true
-	case w.coming() && w.machine == prepared:
+	case w.settingUp() && w.machine == prepared:
 		return Launch, w.runner == registered && !w.throttled
 	case w.State != lifecycle.Removing:
 		return 0, false
@@ -130,9 +130,9 @@ func machineStep(w *Worker, c *clock) (Verb, bool) {
 
 func (p *Pool) runnerStep(w *Worker, c *clock) (Verb, bool) {
 	switch {
-	case w.coming() && w.throttled:
+	case w.settingUp() && w.throttled:
 		return Register, w.runner == registered && c.reached(p.Hold.Until)
-	case w.coming():
+	case w.settingUp():
 		return Register, !w.Standby && w.runner == unregistered
 	case w.State == lifecycle.Retiring, w.State == lifecycle.Removing && !w.live:
 		return Deregister, w.runner == registered && c.reached(w.runnerRetry.Until)

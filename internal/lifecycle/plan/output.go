@@ -77,10 +77,10 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 	}
 	switch sign.Kind {
 	case Listening:
-		if w.connected.IsZero() {
-			w.connected = at
+		if w.connectedAt.IsZero() {
+			w.connectedAt = at
 		}
-		w.listening = now
+		w.listeningAt = now
 		w.retrying = false
 		w.updating = false
 		if w.State == lifecycle.Starting {
@@ -90,10 +90,10 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 		if w.Job.Name == "" {
 			w.Job.Name = sign.Job
 		}
-		first := w.ran.IsZero()
+		first := w.jobStartedAt.IsZero()
 		p.jobStarted(w, now)
 		if first {
-			w.ran = at
+			w.jobStartedAt = at
 		}
 	case Completed:
 		w.printedEnd(now)
@@ -105,17 +105,17 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 		w.updating = true
 	case Skipped:
 		// GitHub has spent its registration on that job, yet it listens on.
-		w.ghostAt = now
+		w.replaceAt = now
 	}
 }
 
 func (p *Pool) jobStarted(w *Worker, now time.Time) {
-	if !w.ran.IsZero() {
+	if !w.jobStartedAt.IsZero() {
 		return
 	}
-	w.ran = now
-	if !w.saidOver {
-		w.recheck = time.Time{}
+	w.jobStartedAt = now
+	if !w.endPrinted {
+		w.recheckAt = time.Time{}
 	}
 	if !w.live {
 		return // late news of a worker that has gone
@@ -125,8 +125,8 @@ func (p *Pool) jobStarted(w *Worker, now time.Time) {
 		w.Tier = lifecycle.TierHot // the job has come ahead of GitHub's news of it
 	}
 	p.jobTaken(w, now)
-	if w.vouches() {
-		p.Rollout.prove(w.Revision)
+	if w.countsForRevision() {
+		p.Rollout.markProven(w.Revision)
 	}
 	if w.State != lifecycle.Removing {
 		w.Cause = ""

@@ -37,7 +37,7 @@ func TestExitCause(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	busy := Worker{State: lifecycle.Busy}
 	early := func(rev Revision) Worker {
-		return Worker{Revision: &rev, Leased: now.Add(-3 * time.Second), connected: now.Add(-time.Second)}
+		return Worker{Revision: &rev, Leased: now.Add(-3 * time.Second), connectedAt: now.Add(-time.Second)}
 	}
 	for _, c := range []struct {
 		worker Worker
@@ -50,8 +50,8 @@ func TestExitCause(t *testing.T) {
 		{busy, &backend.Exit{Code: 137}, lifecycle.CauseSignal},
 		{Worker{}, &backend.Exit{}, lifecycle.CauseCrashed},
 		{Worker{}, &backend.Exit{Code: 7}, lifecycle.CauseOutdated},
-		{Worker{outdated: true, connected: now.Add(-time.Hour)}, &backend.Exit{}, lifecycle.CauseOutdated},
-		{Worker{updating: true, connected: now.Add(-time.Hour)}, &backend.Exit{}, lifecycle.CauseOutdated},
+		{Worker{outdated: true, connectedAt: now.Add(-time.Hour)}, &backend.Exit{}, lifecycle.CauseOutdated},
+		{Worker{updating: true, connectedAt: now.Add(-time.Hour)}, &backend.Exit{}, lifecycle.CauseOutdated},
 		{Worker{updating: true, State: lifecycle.Busy}, &backend.Exit{}, lifecycle.CauseFinished},
 		{early(Revision{}), &backend.Exit{}, lifecycle.CauseExpired},
 		{early(Revision{}), &backend.Exit{Code: 1}, lifecycle.CauseCrashed},
@@ -59,7 +59,7 @@ func TestExitCause(t *testing.T) {
 		{early(Revision{earlyExit: now.Add(-time.Hour)}), &backend.Exit{}, lifecycle.CauseExpired},
 		{early(Revision{earlyExit: now.Add(-10 * time.Second)}), &backend.Exit{}, lifecycle.CauseCrashed},
 		{early(Revision{Retry: Backoff{Failures: 1}}), &backend.Exit{}, lifecycle.CauseCrashed},
-		{Worker{connected: now.Add(-time.Minute)}, &backend.Exit{}, lifecycle.CauseExpired},
+		{Worker{connectedAt: now.Add(-time.Minute)}, &backend.Exit{}, lifecycle.CauseExpired},
 	} {
 		c.worker.Revision = cmp.Or(c.worker.Revision, &Revision{})
 		got, _ := exitCause(&c.worker, c.exit, now)
@@ -71,9 +71,9 @@ func TestBackoffDoublesUpToItsCapWithJitter(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	var a, b Backoff
 	for i := range 100 {
-		a.Fail("a", startCap, now)
-		b.Fail("b", startCap, now)
-		full := min(time.Second<<min(i, 10), startCap)
+		a.Fail("a", maxStartWait, now)
+		b.Fail("b", maxStartWait, now)
+		full := min(time.Second<<min(i, 10), maxStartWait)
 		assert.WithinRange(t, a.Until, now.Add(full*3/4), now.Add(full))
 	}
 	assert.NotEqual(t, a.Until, b.Until)

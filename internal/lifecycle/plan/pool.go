@@ -58,7 +58,7 @@ type Pool struct {
 	// idleFailed reports that a runner has failed while it listened for jobs, and none has taken one since.
 	idleFailed bool
 	audit      audit
-	journal    []Change
+	changes    []Change
 }
 
 // Change is a worker as it was just after a change of state.
@@ -73,8 +73,8 @@ func (p *Pool) Worker(name string) *Worker { return p.byName[name] }
 
 // Changes returns what has happened to workers since it was last called.
 func (p *Pool) Changes() []Change {
-	changes := p.journal
-	p.journal = nil
+	changes := p.changes
+	p.changes = nil
 	return changes
 }
 
@@ -124,5 +124,5 @@ func (p *Pool) move(w *Worker, to lifecycle.State, now time.Time) {
 		p.noteIdleEnd(w, to)
 	}
 	w.State, w.Since = to, now
-	p.journal = append(p.journal, Change{Worker: *w})
+	p.changes = append(p.changes, Change{Worker: *w})
 }

@@ -16,10 +16,10 @@ const (
 	provingTime = 45 * time.Second
 )
 
-// starts reports whether the revision's workers are known to get as far as listening for jobs.
-func (rev *Revision) starts() bool { return rev.Proven || rev.connects }
+// startable reports whether the revision's workers are known to get as far as listening for jobs.
+func (rev *Revision) startable() bool { return rev.Proven || rev.connects }
 
-func (r *Rollout) prove(rev *Revision) {
+func (r *Rollout) markProven(rev *Revision) {
 	rev.Proven = true
 	rev.Retry = Backoff{}
 	rev.failsLate = false
@@ -29,23 +29,23 @@ func (r *Rollout) prove(rev *Revision) {
 	}
 }
 
-// proofs ends the doubt about a revision that an idle worker has shown to work,
+// checkRollout ends the doubt about a revision that an idle worker has shown to work,
 // and a hold that nothing has met for a while.
-func (p *Pool) proofs(c *clock) []Action {
-	if p.Hold.Failures > 0 && p.tally().coming == 0 && p.realJobs(c) == 0 && c.reached(p.Hold.Until.Add(probeAfter)) {
-		return []Action{{Verb: lift}}
+func (p *Pool) checkRollout(c *clock) []Action {
+	if p.Hold.Failures > 0 && p.countWorkers().settingUp == 0 && p.realJobs(c) == 0 && c.reached(p.Hold.Until.Add(probeAfter)) {
+		return []Action{{Verb: endHold}}
 	}
 	for _, w := range p.Workers {
 		rev := w.Revision
 		inDoubt := !rev.Proven || rev.Retry.Failures > 0
-		if w.State != lifecycle.Idle || !inDoubt || !w.vouches() || w.updating {
+		if w.State != lifecycle.Idle || !inDoubt || !w.countsForRevision() || w.updating {
 			continue
 		}
-		if c.reached(w.listening.Add(provingTime)) {
-			return []Action{{Verb: prove, Worker: w}}
+		if c.reached(w.listeningAt.Add(provingTime)) {
+			return []Action{{Verb: markProven, Worker: w}}
 		}
-		if !rev.connects && !rev.failsLate && !w.retrying && c.reached(w.listening.Add(connectTime)) {
-			return []Action{{Verb: trust, Worker: w}}
+		if !rev.connects && !rev.failsLate && !w.retrying && c.reached(w.listeningAt.Add(connectTime)) {
+			return []Action{{Verb: markStartable, Worker: w}}
 		}
 	}
 	return nil

@@ -10,8 +10,8 @@ import (
 const (
 	// quotaLife is how long a job's measurement stands. Others' deletions can hide its writes from the free space.
 	quotaLife = time.Minute
-	// restFactor is how many times as long as a measurement took the next one waits, at least.
-	restFactor = 4
+	// pauseFactor is how many times as long as a measurement took the next one waits, at least.
+	pauseFactor = 4
 )
 
 // A Quota holds one job to its resources.disk. The job is measured when the disk
@@ -61,7 +61,7 @@ func (q *Quota) Begin(d *DiskWatch, now time.Time) {
 // Measured takes in what a job has written. It returns nil unless the job must end.
 func (q *Quota) Measured(w *Worker, written int64, err error, now time.Time) *Verdict {
 	q.measuring = false
-	q.notBefore = now.Add(restFactor * now.Sub(q.began))
+	q.notBefore = now.Add(pauseFactor * now.Sub(q.began))
 	if err != nil {
 		return nil
 	}

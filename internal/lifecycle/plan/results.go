@@ -12,7 +12,7 @@ import (
 // Prepared takes in the result of a Prepare or an Unpark.
 func (p *Pool) Prepared(w *Worker, err error, now time.Time) {
 	if err != nil {
-		w.machine = spent
+		w.machine = unusable
 		p.setUpFailed(w, err, now)
 		return
 	}
@@ -33,7 +33,7 @@ func (p *Pool) Parked(w *Worker, err error, now time.Time) {
 	p.move(w, lifecycle.Stopped, now)
 	// It has shown only that preparing works.
 	if p.Hold.whilePreparing {
-		p.release(true)
+		p.releaseHold(true)
 	}
 	if w.Revision.whilePreparing {
 		w.Revision.Retry = Backoff{}
@@ -45,11 +45,11 @@ func (p *Pool) Registered(w *Worker, scaleSet int64, err error, now time.Time) {
 	w.runner, w.scaleSet, w.throttled = registered, scaleSet, errors.Is(err, github.ErrThrottled)
 	switch {
 	case err == nil:
-		p.release(false)
+		p.releaseHold(false)
 	case !w.leaving() && w.throttled:
-		p.hold(err, now)
+		p.holdStarts(err, now)
 	case !w.leaving():
-		p.hold(err, now)
+		p.holdStarts(err, now)
 		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: lifecycle.CauseStartFailed, Message: err.Error()}
 		w.Problem = err.Error()
 		p.dismiss(w, lifecycle.CauseStartFailed, now)
@@ -65,7 +65,7 @@ func (p *Pool) Launched(w *Worker, err error, now time.Time) {
 		p.setUpFailed(w, err, now)
 		return
 	}
-	p.release(true)
+	p.releaseHold(true)
 }
 
 // Deregistered takes in the result of a Deregister.
@@ -93,33 +93,33 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 	case w.State == lifecycle.Removing:
 		// GitHub can hold a dead runner's job for hours.
 		w.Trouble = err.Error()
-		limit := p.deadRunnerCap()
+		limit := p.deadRunnerWaitLimit()
 		if errors.Is(err, github.ErrBusy) {
-			limit = slowCap
+			limit = maxSlowWait
 		}
 		w.runnerRetry.Fail(w.Name, limit, now)
 	case errors.Is(err, github.ErrBusy):
-		p.refused(w, now)
+		p.returnToJob(w, now)
 	default:
 		w.Trouble = err.Error()
-		w.runnerRetry.Fail(w.Name, callCap, now)
+		w.runnerRetry.Fail(w.Name, maxCallWait, now)
 	}
 }
 
-// refused returns a worker to its job. Unless the job is seen to be running,
+// returnToJob returns a worker to its job. Unless the job is seen to be running,
 // GitHub is asked again later: the job may be cancelled before it starts.
-func (p *Pool) refused(w *Worker, now time.Time) {
+func (p *Pool) returnToJob(w *Worker, now time.Time) {
 	w.Cause = ""
 	w.runnerRetry = Backoff{}
-	w.lifeless = false
+	w.inactive = false
 	w.busySince = cmp.Or(w.busySince, now)
 	switch {
 	case w.cutOff:
-		w.recheck = now.Add(cutOffRecheck)
-	case w.ran.IsZero() || w.saidOver || !w.jobEnded.IsZero():
-		w.recheck = now.Add(ExitGrace)
+		w.recheckAt = now.Add(cutOffRecheck)
+	case w.jobStartedAt.IsZero() || w.endPrinted || !w.jobEndedAt.IsZero():
+		w.recheckAt = now.Add(ExitGrace)
 	default:
-		w.recheck = time.Time{}
+		w.recheckAt = time.Time{}
 	}
 	p.move(w, lifecycle.Busy, now)
 }
@@ -128,13 +128,13 @@ func (p *Pool) refused(w *Worker, now time.Time) {
 // may be running, and keeps its lease.
 func (p *Pool) Destroyed(w *Worker, err error, now time.Time) {
 	if err != nil {
-		w.machine, w.Trouble = spent, err.Error()
-		w.machineRetry.Fail(w.Name, callCap, now)
+		w.machine, w.Trouble = unusable, err.Error()
+		w.machineRetry.Fail(w.Name, maxCallWait, now)
 		return
 	}
 	if w.live {
-		p.leftJob(w, true, now)
+		p.noteExitedJob(w, true, now)
 	}
 	w.machine, w.Charged, w.live = destroyed, false, false
-	p.journal = append(p.journal, Change{Worker: *w, Ended: true})
+	p.changes = append(p.changes, Change{Worker: *w, Ended: true})
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// deadlines ends the workers that have had their time.
-func (p *Pool) deadlines(c *clock) []Action {
+// enforceDeadlines ends the workers that have had their time.
+func (p *Pool) enforceDeadlines(c *clock) []Action {
 	var actions []Action
 	for _, w := range p.Workers {
 		switch {
@@ -37,18 +37,18 @@ func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
 		return lifecycle.CauseReplaced
 	case w.State == lifecycle.Starting && w.machine == launched && c.reached(cmp.Or(w.Launched, w.Since).Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
 		return lifecycle.CauseStartTimeout
-	case w.available() && w.scaleSet != 0 && p.outside(w):
+	case w.available() && w.scaleSet != 0 && p.inFormerScaleSet(w):
 		return lifecycle.CauseGhost
-	case w.State == lifecycle.Idle && !w.ghostAt.IsZero() && (c.reached(w.ghostAt) || p.realJobs(c) > 0):
+	case w.State == lifecycle.Idle && !w.replaceAt.IsZero() && (c.reached(w.replaceAt) || p.realJobs(c) > 0):
 		return lifecycle.CauseGhost
-	case w.unlisted && p.suspect(w, c):
+	case w.unlisted && p.idleWhileJobsWait(w, c):
 		return lifecycle.CauseGhost
 	}
 	return ""
 }
 
-// evictions retires the spare workers that admission has asked for.
-func (p *Pool) evictions(c *clock) []Action {
+// evictSpare retires the spare workers that admission has asked for.
+func (p *Pool) evictSpare(c *clock) []Action {
 	if p.grant.retire <= 0 {
 		return nil
 	}
@@ -56,14 +56,14 @@ func (p *Pool) evictions(c *clock) []Action {
 	return dismissals(spare[:min(len(spare), p.grant.retire)], lifecycle.CauseGaveWay)
 }
 
-// replacements retires warm workers that are too old, or of a revision that has been superseded.
-func (p *Pool) replacements(c *clock) []Action {
+// replaceWarm retires warm workers that are too old, or of a revision that has been superseded.
+func (p *Pool) replaceWarm(c *clock) []Action {
 	r := &p.Rollout
 	if r.Current == nil {
-		return p.withdrawals(c)
+		return p.retireWithdrawn(c)
 	}
-	warm := slices.Concat(p.spare(c), p.in(lifecycle.Stopped))
-	if p.grant.cramped && p.shortfall(c).trial > 0 && p.tally().freeing == 0 {
+	warm := slices.Concat(p.spare(c), p.workersIn(lifecycle.Stopped))
+	if p.grant.withheld && p.shortfall(c).trial > 0 && p.countWorkers().freeing == 0 {
 		// There is no room to try the new revision beside the old one.
 		if i := slices.IndexFunc(warm, func(w *Worker) bool { return w.Charged && r.stale(w) }); i >= 0 {
 			return dismissals(warm[i:i+1], lifecycle.CauseReplaced)
@@ -72,16 +72,16 @@ func (p *Pool) replacements(c *clock) []Action {
 	return dismissals(slices.DeleteFunc(warm, func(w *Worker) bool {
 		// Workers made together are spread over the last tenth of their time.
 		age := p.Spec.MaxIdleAge - jitter(w.Name, p.Spec.MaxIdleAge/10)
-		superseded := r.stale(w) && r.Current.starts()
-		unusable := w.State == lifecycle.Stopped && (w.Revision != r.Current && w.Revision != r.Good || !w.marked())
-		return !superseded && !unusable && (w.coming() || !c.reached(w.Created.Add(age)))
+		superseded := r.stale(w) && r.Current.startable()
+		unusable := w.State == lifecycle.Stopped && (w.Revision != r.Current && w.Revision != r.Good || !w.costIsEnough())
+		return !superseded && !unusable && (w.settingUp() || !c.reached(w.Created.Add(age)))
 	}), lifecycle.CauseReplaced)
 }
 
-// surplus retires the workers that the pool no longer needs.
-func (p *Pool) surplus(c *clock) []Action {
+// retireSurplus retires the workers that the pool no longer needs.
+func (p *Pool) retireSurplus(c *clock) []Action {
 	hot, stock := p.Targets()
-	stopped := p.in(lifecycle.Stopped)
+	stopped := p.workersIn(lifecycle.Stopped)
 	workers := stopped[:max(0, len(stopped)-stock)]
 
 	if !p.Open() || p.Demand.Relabelling {
@@ -94,7 +94,7 @@ func (p *Pool) surplus(c *clock) []Action {
 	if p.onTrial() || p.recovering() {
 		hot++
 	}
-	idle := p.in(lifecycle.Idle)
+	idle := p.workersIn(lifecycle.Idle)
 	slices.SortStableFunc(idle, func(a, b *Worker) int { return a.Since.Compare(b.Since) })
 	for _, w := range idle[:max(0, len(idle)-p.waiting(c)-hot)] {
 		if c.reached(w.Since.Add(p.Spec.IdleTimeout)) {
@@ -103,14 +103,14 @@ func (p *Pool) surplus(c *clock) []Action {
 	}
 	if p.Hold.Throttled() {
 		// These could hold their leases for hours before they were idle.
-		throttled := slices.DeleteFunc(p.in(lifecycle.Preparing, lifecycle.Starting), func(w *Worker) bool { return !w.throttled })
-		extra := max(0, p.tally().available-p.waiting(c)-hot)
+		throttled := slices.DeleteFunc(p.workersIn(lifecycle.Preparing, lifecycle.Starting), func(w *Worker) bool { return !w.throttled })
+		extra := max(0, p.countWorkers().available-p.waiting(c)-hot)
 		workers = append(workers, throttled[:min(len(throttled), extra)]...)
 	}
 	return dismissals(workers, lifecycle.CauseSurplus)
 }
 
-func (p *Pool) in(states ...lifecycle.State) []*Worker {
+func (p *Pool) workersIn(states ...lifecycle.State) []*Worker {
 	var workers []*Worker
 	for _, w := range p.Workers {
 		if slices.Contains(states, w.State) {

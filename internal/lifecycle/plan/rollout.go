@@ -37,7 +37,7 @@ type Revision struct {
 	// Problem is why the last of those failed.
 	Problem string
 
-	setbacks       int  // its failures that have counted, in all
+	totalFailures  int  // its failures that have counted, in all
 	whilePreparing bool // the last of them came before a worker was woken or launched
 	connects       bool // since that, a worker has stayed connected for connectTime
 	failsLate      bool // a worker has failed after connectTime, and none has proven it since
@@ -65,13 +65,13 @@ type Rollout struct {
 	Err   error
 	Retry Backoff
 
-	resolving bool
-	fresh     bool      // the spec has not changed since the last Resolve began
-	gone      bool      // Current's image no longer exists
-	outdated  bool      // Current's runner was refused, and the tag has not been checked since
-	noNewer   bool      // it was refused, and the tag has no newer image
-	withdrawn bool      // the revisions were dropped, as their jobs could reach more than the spec allows
-	refreshAt time.Time // when to check the tag
+	resolving   bool
+	specCurrent bool      // the spec has not changed since the last Resolve began
+	imageGone   bool      // Current's image no longer exists
+	outdated    bool      // Current's runner was refused, and the tag has not been checked since
+	noNewer     bool      // it was refused, and the tag has no newer image
+	withdrawn   bool      // the revisions were dropped, as their jobs could reach more than the spec allows
+	refreshAt   time.Time // when to check the tag
 }
 
 // SelfUpdate reports that GitHub refuses the newest image's runner, so that
@@ -89,27 +89,27 @@ func (r *Rollout) checkTag(now time.Time) {
 	if !r.noNewer {
 		r.outdated = true
 		r.refreshAt = now
-	} else if again := now.Add(slowCap); again.Before(r.refreshAt) {
+	} else if again := now.Add(maxSlowWait); again.Before(r.refreshAt) {
 		r.refreshAt = again
 	}
 }
 
 // Respec makes the pool resolve its spec again, which has or may have changed.
 func (p *Pool) Respec(spec profile.Spec) {
-	if closes(p.Spec.Allow, spec.Allow) {
+	if allowsLess(p.Spec.Allow, spec.Allow) {
 		p.Rollout.withdraw()
 	}
 	p.Spec = spec
-	p.Rollout.fresh, p.Rollout.Retry = false, Backoff{}
+	p.Rollout.specCurrent, p.Rollout.Retry = false, Backoff{}
 	p.Hold.Until = time.Time{}
 }
 
-func (p *Pool) resolves(c *clock) []Action {
+func (p *Pool) resolveSpec(c *clock) []Action {
 	r := &p.Rollout
 	switch {
 	case r.resolving || p.Mode == Draining || p.Mode == Terminating || !c.reached(r.Retry.Until):
 		return nil
-	case !r.fresh:
+	case !r.specCurrent:
 		return []Action{{Verb: Resolve}}
 	case c.reached(r.refreshAt):
 		return []Action{{Verb: Resolve, Refresh: true}}
@@ -120,18 +120,18 @@ func (p *Pool) resolves(c *clock) []Action {
 // Resolved takes in the result of a Resolve action.
 func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time) {
 	r := &p.Rollout
-	if r.resolving = false; !r.fresh {
+	if r.resolving = false; !r.specCurrent {
 		return // the answer is to an old question
 	}
 	if errors.Is(err, backend.ErrCannotConfine) {
 		r.withdraw()
 	}
 	if r.Err = err; err != nil {
-		r.fresh = refreshed
-		r.Retry.Fail(p.Key, p.resolveCap(), now)
+		r.specCurrent = refreshed
+		r.Retry.Fail(p.Key, p.resolveWaitLimit(), now)
 		return
 	}
-	r.Retry, r.gone = Backoff{}, false
+	r.Retry, r.imageGone = Backoff{}, false
 	switch {
 	case refreshed:
 		r.refreshAt = now.Add(p.Spec.ImageRefresh)
@@ -149,11 +149,11 @@ func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time)
 	}
 }
 
-func (p *Pool) resolveCap() time.Duration {
-	if p.Rollout.Current == nil || p.Rollout.gone {
-		return startCap
+func (p *Pool) resolveWaitLimit() time.Duration {
+	if p.Rollout.Current == nil || p.Rollout.imageGone {
+		return maxStartWait
 	}
-	return slowCap
+	return maxSlowWait
 }
 
 func (r *Rollout) install(rev *Revision) {
@@ -182,7 +182,7 @@ func (r *Rollout) Serving() *Revision {
 	switch {
 	case r.FellBack():
 		return r.Good
-	case r.gone:
+	case r.imageGone:
 		return nil
 	}
 	return r.Current
@@ -194,7 +194,7 @@ func (r *Rollout) stale(w *Worker) bool { return r.Current != nil && w.Revision.
 // onTrial reports whether the newest revision must show that it starts before anything else happens.
 func (p *Pool) onTrial() bool {
 	r := &p.Rollout
-	return r.Current != nil && !r.Current.starts() && (r.FellBack() || slices.ContainsFunc(p.Workers, func(w *Worker) bool {
+	return r.Current != nil && !r.Current.startable() && (r.FellBack() || slices.ContainsFunc(p.Workers, func(w *Worker) bool {
 		return r.stale(w) && (w.available() || w.State == lifecycle.Stopped)
 	}))
 }
@@ -202,14 +202,14 @@ func (p *Pool) onTrial() bool {
 // recovering reports whether a worker is on its way to ending the newest revision's failures.
 func (p *Pool) recovering() bool {
 	current := p.Rollout.Current
-	return current != nil && current.Retry.Failures > 0 && p.trying(current)
+	return current != nil && current.Retry.Failures > 0 && p.isTrying(current)
 }
 
 // wantsTrial reports whether to start a worker just to see if the newest revision works.
 func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
 	current := p.Rollout.Current
 	switch {
-	case !p.Open() || p.Demand.Relabelling || p.Rollout.gone || startingCold && !p.Rollout.FellBack() || p.trying(current):
+	case !p.Open() || p.Demand.Relabelling || p.Rollout.imageGone || startingCold && !p.Rollout.FellBack() || p.isTrying(current):
 		return false
 	case p.onTrial():
 		return c.reached(current.Retry.Until)
@@ -218,10 +218,10 @@ func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
 	return current.Retry.Failures > 0 && c.reached(current.Retry.Until.Add(probeAfter))
 }
 
-// trying reports whether a worker of a revision is on its way to proving it.
-func (p *Pool) trying(rev *Revision) bool {
+// isTrying reports whether a worker of a revision is on its way to proving it.
+func (p *Pool) isTrying(rev *Revision) bool {
 	return slices.ContainsFunc(p.Workers, func(w *Worker) bool {
-		return w.Revision == rev && (w.coming() || w.State == lifecycle.Idle && w.vouches())
+		return w.Revision == rev && (w.settingUp() || w.State == lifecycle.Idle && w.countsForRevision())
 	})
 }
 

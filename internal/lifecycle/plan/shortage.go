@@ -18,8 +18,8 @@ type level struct {
 
 func (l level) known() bool { return !l.at.IsZero() }
 
-// then returns the level after a new reading. The rate covers at least a window, so that one burst is no trend.
-func (l level) then(free int64, now time.Time, window time.Duration) level {
+// after returns the level after a new reading. The rate covers at least a window, so that one burst is no trend.
+func (l level) after(free int64, now time.Time, window time.Duration) level {
 	if !l.known() {
 		return level{free: free, at: now, from: free, fromAt: now}
 	}

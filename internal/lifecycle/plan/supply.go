@@ -16,13 +16,13 @@ import (
 type grant struct {
 	start, retire int
 	cost          profile.Quantities
-	cramped       bool // some of what the pool asked for was withheld
+	withheld      bool // some of what the pool asked for was withheld
 }
 
 // Grant takes in admission's answer, in which each start is charged cost.
 func (p *Pool) Grant(g admission.Grant, cost profile.Quantities) {
 	p.allowed = g.Advertise
-	p.grant = grant{start: g.Start, retire: g.Retire, cost: cost, cramped: g.Withheld.Reason != ""}
+	p.grant = grant{start: g.Start, retire: g.Retire, cost: cost, withheld: g.Withheld.Reason != ""}
 	if !covers(cost, p.Cost()) {
 		p.grant.start = 0
 	}
@@ -33,10 +33,10 @@ func (p *Pool) EndGrant() { p.grant = grant{} }
 
 // shortfall is how many more workers a pool wants, in order of urgency.
 type shortfall struct {
-	jobs  int // for waiting jobs
-	trial int // to prove a new revision; before hot, which would take back the room made for it
-	hot   int // to keep warm, and for phantom demand
-	stock int // for the stopped tier
+	jobs    int // for waiting jobs
+	trial   int // to prove a new revision; before hot, which would take back the room made for it
+	hot     int // to keep warm, and for phantom demand
+	stopped int // for the stopped tier
 }
 
 // Targets returns how many hot and stopped workers the pool should keep now.
@@ -58,13 +58,13 @@ func canPark(b backend.Backend) bool {
 	return ok
 }
 
-// tally counts workers by what they can do for the pool.
-type tally struct {
-	available, stopped, standby, coming int
-	freeing                             int // leaving, and yet to free their lease
+// workerCounts counts workers by what they can do for the pool.
+type workerCounts struct {
+	available, stopped, standby, settingUp int
+	freeing                                int // leaving, and yet to free their lease
 }
 
-func (p *Pool) tally() (t tally) {
+func (p *Pool) countWorkers() (t workerCounts) {
 	for _, w := range p.Workers {
 		switch {
 		case w.available():
@@ -76,8 +76,8 @@ func (p *Pool) tally() (t tally) {
 		case w.leaving() && w.Charged:
 			t.freeing++
 		}
-		if w.coming() {
-			t.coming++
+		if w.settingUp() {
+			t.settingUp++
 		}
 	}
 	return t
@@ -88,11 +88,11 @@ func (p *Pool) shortfall(c *clock) shortfall {
 	if !p.Listed || p.Rollout.Serving() == nil || p.Mode == Terminating || !demandKnown {
 		return shortfall{}
 	}
-	t := p.tally()
+	t := p.countWorkers()
 	hot, stopped := p.Targets()
 	s := shortfall{
-		jobs:  max(0, p.realJobs(c)-t.available),
-		stock: max(0, stopped-t.stopped-t.standby),
+		jobs:    max(0, p.realJobs(c)-t.available),
+		stopped: max(0, stopped-t.stopped-t.standby),
 	}
 	if !p.Demand.Relabelling {
 		s.hot = max(0, p.waiting(c)+hot-t.available) - s.jobs
@@ -104,9 +104,9 @@ func (p *Pool) shortfall(c *clock) shortfall {
 	return s
 }
 
-// allowance is how many workers may start at once. After a failure that is
+// startLimit is how many workers may start at once. After a failure that is
 // none for a while, and then one at a time until one works.
-func (p *Pool) allowance(c *clock) int {
+func (p *Pool) startLimit(c *clock) int {
 	rev := p.Rollout.Serving()
 	switch {
 	case rev == nil || p.Disk == Low:
@@ -115,7 +115,7 @@ func (p *Pool) allowance(c *clock) int {
 		return math.MaxInt
 	case !c.reached(p.Hold.Until) || !c.reached(rev.Retry.Until) || p.awaitsDeadRunners(c):
 		return 0
-	case p.Hold.Failures > 0 && p.tally().coming > 0, rev.Retry.Failures > 0 && p.trying(rev):
+	case p.Hold.Failures > 0 && p.countWorkers().settingUp > 0, rev.Retry.Failures > 0 && p.isTrying(rev):
 		return 0
 	}
 	return 1
@@ -123,21 +123,21 @@ func (p *Pool) allowance(c *clock) int {
 
 // within cuts a shortfall down to n workers, keeping the most urgent.
 func (s shortfall) within(n int) shortfall {
-	for _, part := range []*int{&s.jobs, &s.trial, &s.hot, &s.stock} {
+	for _, part := range []*int{&s.jobs, &s.trial, &s.hot, &s.stopped} {
 		*part = min(*part, n)
 		n -= *part
 	}
 	return s
 }
 
-// starts spends the grant. A job takes a stopped worker if there is one, then
+// startWorkers spends the grant. A job takes a stopped worker if there is one, then
 // one that was being prepared to be stopped, and then a cold one.
-func (p *Pool) starts(c *clock) []Action {
+func (p *Pool) startWorkers(c *clock) []Action {
 	short := p.shortfall(c)
-	s := short.within(min(p.grant.start, p.allowance(c)))
+	s := short.within(min(p.grant.start, p.startLimit(c)))
 	var actions []Action
 	for _, w := range p.Workers {
-		if len(actions) < s.jobs+s.hot && w.State == lifecycle.Stopped && p.wakeable(w) {
+		if len(actions) < s.jobs+s.hot && w.State == lifecycle.Stopped && p.canWake(w) {
 			actions = append(actions, Action{Verb: wake, Worker: w})
 		}
 	}
@@ -159,16 +159,16 @@ func (p *Pool) starts(c *clock) []Action {
 	}
 	create(s.jobs+s.hot, p.Rollout.Serving(), false)
 	create(s.trial, p.Rollout.Current, false)
-	create(s.stock, p.Rollout.Serving(), true)
+	create(s.stopped, p.Rollout.Serving(), true)
 	return actions
 }
 
 // promotions puts the workers that were meant to be parked to more urgent use.
 // If a stopped one is ready and only lacks a lease, they give up theirs instead.
 func (p *Pool) promotions(s shortfall) []Action {
-	t := p.tally()
+	t := p.countWorkers()
 	promoted, yielded := s.jobs+s.hot-t.stopped, 0
-	if p.grant.cramped {
+	if p.grant.withheld {
 		yielded = min(s.jobs, t.stopped) - t.freeing
 	}
 	var actions []Action
@@ -184,19 +184,19 @@ func (p *Pool) promotions(s shortfall) []Action {
 	return actions
 }
 
-func (p *Pool) wakeable(w *Worker) bool {
-	return (w.Revision == p.Rollout.Serving() || w.Revision == p.Rollout.Good) && w.marked()
+func (p *Pool) canWake(w *Worker) bool {
+	return (w.Revision == p.Rollout.Serving() || w.Revision == p.Rollout.Good) && w.costIsEnough()
 }
 
-// marked reports whether the cost that a worker carries, at which a later process would adopt it, is enough.
-func (w *Worker) marked() bool { return covers(w.Cost, w.Revision.Cost) }
+// costIsEnough reports whether the cost that a worker carries, at which a later process would adopt it, is enough.
+func (w *Worker) costIsEnough() bool { return covers(w.Cost, w.Revision.Cost) }
 
 // Claim is the pool's demand and leases, as admission wants them. It also reports
 // whether one of the workers is for a trial, as a refusal then calls for action.
 func (p *Pool) Claim(now time.Time) (claim admission.Pool, trial bool) {
 	c := &clock{now: now}
-	s := p.shortfall(c).within(p.allowance(c))
-	claim = admission.Pool{Jobs: s.jobs, Warm: s.hot + s.trial + s.stock}
+	s := p.shortfall(c).within(p.startLimit(c))
+	claim = admission.Pool{Jobs: s.jobs, Warm: s.hot + s.trial + s.stopped}
 
 	spare := p.spare(c)
 	isSpare := make(map[*Worker]bool, len(spare))
@@ -228,19 +228,19 @@ func (p *Pool) Claim(now time.Time) (claim admission.Pool, trial bool) {
 // spare returns the workers that hold a lease and that no job needs, in the
 // order in which they give way: the least ready first, then the longest idle.
 func (p *Pool) spare(c *clock) []*Worker {
-	var standby, coming, idle []*Worker
+	var standby, settingUp, idle []*Worker
 	for _, w := range p.Workers {
 		switch {
 		case w.State == lifecycle.Idle:
 			idle = append(idle, w)
 		case w.available():
-			coming = append(coming, w)
+			settingUp = append(settingUp, w)
 		case w.State == lifecycle.Preparing:
 			standby = append(standby, w)
 		}
 	}
-	slices.Reverse(coming)
+	slices.Reverse(settingUp)
 	slices.SortStableFunc(idle, func(a, b *Worker) int { return a.Since.Compare(b.Since) })
-	available := slices.Concat(coming, idle)
+	available := slices.Concat(settingUp, idle)
 	return slices.Concat(standby, available[:max(0, len(available)-p.realJobs(c))])
 }

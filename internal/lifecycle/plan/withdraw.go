@@ -7,8 +7,8 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// closes reports whether a new allow list lacks something that the old one had.
-func closes(before, after []string) bool {
+// allowsLess reports whether a new allow list lacks something that the old one had.
+func allowsLess(before, after []string) bool {
 	if slices.Equal(before, after) {
 		return false
 	}
@@ -19,8 +19,8 @@ func closes(before, after []string) bool {
 
 // reachesTooMuch reports whether a worker could yet take a job, and was made with an entry that the spec no longer has.
 func (p *Pool) reachesTooMuch(w *Worker) bool {
-	warm := w.coming() || w.State == lifecycle.Idle || w.State == lifecycle.Stopped
-	return warm && p.Mode != Draining && closes(w.Revision.Spec.Allow, p.Spec.Allow)
+	warm := w.settingUp() || w.State == lifecycle.Idle || w.State == lifecycle.Stopped
+	return warm && p.Mode != Draining && allowsLess(w.Revision.Spec.Allow, p.Spec.Allow)
 }
 
 // withdraw drops the revisions that a pool would otherwise fall back on. It
@@ -33,10 +33,10 @@ func (r *Rollout) withdraw() {
 	r.withdrawn = true
 }
 
-// withdrawals retires the warm workers of a pool that has no revision, if that is because they may reach too much.
-func (p *Pool) withdrawals(c *clock) []Action {
+// retireWithdrawn retires the warm workers of a pool that has no revision, if that is because they may reach too much.
+func (p *Pool) retireWithdrawn(c *clock) []Action {
 	if !p.Rollout.withdrawn {
 		return nil
 	}
-	return dismissals(slices.Concat(p.spare(c), p.in(lifecycle.Stopped)), lifecycle.CauseReplaced)
+	return dismissals(slices.Concat(p.spare(c), p.workersIn(lifecycle.Stopped)), lifecycle.CauseReplaced)
 }

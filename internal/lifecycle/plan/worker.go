@@ -21,7 +21,7 @@ const (
 	unparking
 	launching
 	launched
-	spent // exited, or left in an unknown state by a call that failed
+	unusable // exited, or left in an unknown state by a call that failed
 	destroying
 	destroyed
 )
@@ -77,30 +77,30 @@ type Worker struct {
 	machineRetry Backoff
 	runnerRetry  Backoff
 
-	scaleSet  int64
-	attempt   int       // its revision's setbacks when it was started
-	live      bool      // its runner may be running
-	throttled bool      // a rate limit put off its registration, which is tried again
-	aborted   bool      // its set-up calls have been told to end
-	adopted   bool      // an earlier process started it
-	awaited   bool      // it had no job when that process counted its backlog
-	leftover  bool      // a registration with no worker
-	elsewhere bool      // its runner is known to be in a scale set that the pool has left
-	cutOff    bool      // its machine cannot be reached
-	outdated  bool      // GitHub refused its version
-	retrying  bool      // it has had trouble with GitHub since it began to listen
-	updating  bool      // it has begun to update itself, and has not listened since
-	unlisted  bool      // it was idle, and missing from GitHub's latest list of runners
-	connected time.Time // when it first listened for jobs
-	listening time.Time // when this process last saw it begin to listen
-	ran       time.Time // when it first showed a job
-	busySince time.Time // when this process first knew it to hold a job
-	jobEnded  time.Time // when GitHub said that the job was over
-	saidOver  bool      // its output says that the job is over
-	lifeless  bool      // it has been found doing nothing since GitHub said so
-	completed bool      // GitHub no longer counts its job
-	recheck   time.Time // when to ask GitHub again whether it is really busy
-	ghostAt   time.Time // when to replace it, once its registration is known to be dead
+	scaleSet        int64
+	failuresAtStart int       // its revision's setbacks when it was started
+	live            bool      // its runner may be running
+	throttled       bool      // a rate limit put off its registration, which is tried again
+	aborted         bool      // its set-up calls have been told to end
+	adopted         bool      // an earlier process started it
+	awaited         bool      // it had no job when that process counted its backlog
+	leftover        bool      // a registration with no worker
+	elsewhere       bool      // its runner is known to be in a scale set that the pool has left
+	cutOff          bool      // its machine cannot be reached
+	outdated        bool      // GitHub refused its version
+	retrying        bool      // it has had trouble with GitHub since it began to listen
+	updating        bool      // it has begun to update itself, and has not listened since
+	unlisted        bool      // it was idle, and missing from GitHub's latest list of runners
+	connectedAt     time.Time // when it first listened for jobs
+	listeningAt     time.Time // when this process last saw it begin to listen
+	jobStartedAt    time.Time // when it first showed a job
+	busySince       time.Time // when this process first knew it to hold a job
+	jobEndedAt      time.Time // when GitHub said that the job was over
+	endPrinted      bool      // its output says that the job is over
+	inactive        bool      // it has been found doing nothing since GitHub said so
+	completed       bool      // GitHub no longer counts its job
+	recheckAt       time.Time // when to ask GitHub again whether it is really busy
+	replaceAt       time.Time // when to replace it, once its registration is known to be dead
 
 	ranBefore time.Duration // how long earlier processes saw its job run
 }
@@ -124,27 +124,27 @@ func (w *Worker) Exited() bool {
 }
 
 // JobStarted is when the worker first showed a job. It is zero until then.
-func (w *Worker) JobStarted() time.Time { return w.ran }
+func (w *Worker) JobStarted() time.Time { return w.jobStartedAt }
 
 // HadJob reports that the worker has been seen to take a job.
-func (w *Worker) HadJob() bool { return w.State == lifecycle.Busy || !w.ran.IsZero() }
+func (w *Worker) HadJob() bool { return w.State == lifecycle.Busy || !w.jobStartedAt.IsZero() }
 
 // available reports whether the worker can take a job, now or once it has started.
 func (w *Worker) available() bool {
 	return w.State == lifecycle.Idle || w.State == lifecycle.Starting || w.State == lifecycle.Preparing && !w.Standby
 }
 
-// vouches reports whether the worker's fate says anything new about its
+// countsForRevision reports whether the worker's fate says anything new about its
 // revision, as it does unless another has failed since it was started.
-func (w *Worker) vouches() bool { return w.attempt == w.Revision.setbacks }
+func (w *Worker) countsForRevision() bool { return w.failuresAtStart == w.Revision.totalFailures }
 
 // stayedConnected reports whether the worker first listened for jobs at least connectTime ago.
 func (w *Worker) stayedConnected(now time.Time) bool {
-	return !w.connected.IsZero() && now.Sub(w.connected) >= connectTime
+	return !w.connectedAt.IsZero() && now.Sub(w.connectedAt) >= connectTime
 }
 
-// coming reports whether the worker has yet to connect or be parked.
-func (w *Worker) coming() bool {
+// settingUp reports whether the worker has yet to connect or be parked.
+func (w *Worker) settingUp() bool {
 	return w.State == lifecycle.Preparing || w.State == lifecycle.Starting
 }
 
