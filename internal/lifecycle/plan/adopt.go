@@ -31,7 +31,7 @@ func (p *Pool) Awaited(now time.Time) []string {
 	}
 	var names []string
 	for _, w := range p.Workers {
-		if w.available() && (!w.adopted || w.awaited) {
+		if w.available() && w.origin != adopted {
 			names = append(names, w.Name)
 		}
 	}
@@ -45,8 +45,16 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 		p.forget(known) // a registration that was due to be removed
 	}
 	w = &Worker{
-		Name: f.Name, Cost: f.Cost, Created: f.Created, adopted: true, runner: registered,
-		Backend: f.Backend, Revision: &Revision{Hash: f.Hash, Spec: p.Spec}, ranBefore: f.Ran, awaited: f.Awaited,
+		Name:     f.Name,
+		Revision: &Revision{Hash: f.Hash, Spec: p.Spec},
+		Backend:  f.Backend,
+		Cost:     f.Cost,
+		Created:  f.Created,
+		origin:   adopted,
+		progress: jobProgress{ranBefore: f.Ran},
+	}
+	if f.Awaited {
+		w.origin = adoptedAwaited
 	}
 	w.Revision.Spec.Allow = f.Allow
 	if w.Created.IsZero() {
@@ -60,24 +68,26 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 	}
 	switch f.Phase {
 	case backend.Parked:
-		w.machine, w.runner = parked, unregistered
+		w.state = state{machine: parked}
 		p.move(w, lifecycle.Stopped, now)
 	case backend.Exited:
 		if f.Awaited && p.Demand.wasAssigned {
 			p.jobTaken(w, now) // most likely it has run one of the jobs that were waiting for it
 		}
-		w.machine, w.Cause = unusable, lifecycle.CauseAbandoned
+		w.state = state{machine: unusable, runner: registered}
+		w.Cause = lifecycle.CauseAbandoned
 		p.move(w, lifecycle.Removing, now)
 	case backend.Launched:
 		// Its output will tell whether it is idle or busy.
-		w.machine, w.live, w.Charged = launched, true, true
+		w.state = state{machine: launched, runner: registered, process: running, Charged: true}
 		p.move(w, lifecycle.Starting, now)
 	default:
 		// Its config is lost, or else on its way in.
-		w.machine, w.live, w.Charged, w.Cause = launched, true, true, lifecycle.CauseAbandoned
+		w.state = state{machine: launched, runner: registered, process: running, Charged: true}
+		w.Cause = lifecycle.CauseAbandoned
 		p.move(w, lifecycle.Retiring, now)
 	}
-	return w, w.live
+	return w, w.Running()
 }
 
 // rebind points an adopted worker at the newest revision if it is of that one.
@@ -114,9 +124,16 @@ func (p *Pool) Vanished(w *Worker, listed, now time.Time) {
 
 // Leftover takes over a registration that has no worker, in order to remove it.
 func (p *Pool) Leftover(name string, now time.Time) {
-	if p.Worker(name) == nil {
-		p.add(&Worker{Name: name, Revision: &Revision{}, State: lifecycle.Removing, Since: now, machine: destroyed, runner: registered, leftover: true})
+	if p.Worker(name) != nil {
+		return
 	}
+	p.add(&Worker{
+		Name:     name,
+		Revision: &Revision{},
+		state:    state{State: lifecycle.Removing, machine: destroyed, runner: registered},
+		Since:    now,
+		origin:   leftover,
+	})
 }
 
 // Interrupted is Leftover for a runner that an earlier process may have left

@@ -10,18 +10,25 @@ import (
 // grant, and returns the time that Next then gives. It has name name each new
 // worker, and perform begin each action.
 func (p *Pool) Settle(now time.Time, name func() string, perform func(Action)) time.Time {
-	actions, wake := Next(p, now)
-	for ; len(actions) > 0; actions, wake = Next(p, now) {
+	for _, w := range p.Workers {
+		p.checkState(w)
+	}
+	actions, wakeAt := Next(p, now)
+	for len(actions) > 0 {
 		for _, a := range actions {
 			if a.Verb == Create {
 				a.Worker.Name = name()
 			}
 			p.Apply(a, now)
+			if a.Worker != nil {
+				p.checkState(a.Worker)
+			}
 			perform(a)
 		}
+		actions, wakeAt = Next(p, now)
 	}
 	p.EndGrant()
-	return wake
+	return wakeAt
 }
 
 // Apply notes that an action has begun. The worker of a Create must have been given its name.
@@ -35,20 +42,26 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.move(w, lifecycle.Preparing, now)
 	case wake:
 		p.charge(w, now)
-		w.Tier, w.Standby = lifecycle.TierStopped, false
+		w.Tier, w.standby = lifecycle.TierStopped, false
 		p.move(w, lifecycle.Starting, now)
 	case promote:
-		w.Standby = false
+		w.standby = false
 	case Prepare:
-		w.machine = preparing
+		p.setMachine(w, preparing)
 	case Register:
-		w.runner = registering
+		if w.runner == rateLimited {
+			p.setRunner(w, reregistering)
+		} else {
+			p.setRunner(w, registering)
+		}
 	case Park:
-		w.machine = parking
+		p.setMachine(w, parking)
 	case Unpark:
-		w.machine = unparking
+		p.setMachine(w, unparking)
 	case Launch:
-		w.machine, w.live, w.Launched = launching, true, now
+		p.setMachine(w, launching)
+		w.process = running
+		w.Launched = now
 		p.move(w, lifecycle.Starting, now)
 	case dismiss:
 		p.dismiss(w, a.Cause, now)
@@ -58,9 +71,9 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	case Abort:
 		w.aborted = true
 	case Deregister:
-		w.runner = deregistering
+		p.setRunner(w, deregistering)
 	case Destroy:
-		w.machine = destroying
+		p.setMachine(w, destroying)
 	case Forget:
 		p.forget(w)
 	case Resolve:
@@ -68,7 +81,7 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	case Audit:
 		p.audit.running = true
 	case Inspect:
-		w.recheckAt = time.Time{}
+		w.progress.recheckAt = time.Time{}
 	case markStartable:
 		w.Revision.connects = true
 		w.Revision.Retry = Backoff{}
@@ -100,11 +113,11 @@ func (p *Pool) dismiss(w *Worker, cause lifecycle.Cause, now time.Time) {
 		p.grant.retire--
 	}
 	// An adopted worker may have connected long ago, in output that is lost.
-	if cause == lifecycle.CauseStartTimeout && !w.adopted {
+	if cause == lifecycle.CauseStartTimeout && !w.Adopted() {
 		p.noteFailedStart(w, Failure{Cause: cause, Message: "the runner did not connect to GitHub within start_timeout (" + p.Spec.StartTimeout.String() + ")"}, now)
 	}
 	w.Cause = cause
-	if w.live && w.runner != unregistered {
+	if w.Running() && w.runner != unregistered {
 		p.move(w, lifecycle.Retiring, now)
 	} else {
 		p.move(w, lifecycle.Removing, now)

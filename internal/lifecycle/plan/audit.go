@@ -63,8 +63,8 @@ func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 		online[r.Name] = !r.Offline && !r.Elsewhere
 		switch w := p.Worker(r.Name); {
 		case w != nil:
-			if w.adopted {
-				w.elsewhere = r.Elsewhere
+			if w.Adopted() {
+				w.registration.elsewhere = r.Elsewhere
 			}
 		case a.suspects[r.Name]:
 			p.Leftover(r.Name, now)
@@ -78,13 +78,13 @@ func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 	var delay time.Duration
 	for _, w := range p.workersIn(lifecycle.Idle) {
 		_, listed := online[w.Name]
-		w.unlisted = !listed
+		w.registration.unlisted = !listed
 		switch {
 		case online[w.Name]:
-			w.replaceAt = time.Time{}
-		case !w.replaceAt.IsZero():
+			w.registration.replaceAt = time.Time{}
+		case !w.registration.replaceAt.IsZero():
 		case a.suspects[w.Name]:
-			w.replaceAt = now.Add(delay)
+			w.registration.replaceAt = now.Add(delay)
 			delay += ghostSpacing/2 + jitter(w.Name, ghostSpacing)
 		default:
 			suspects[w.Name] = true

@@ -56,7 +56,7 @@ func (p *Pool) RestoreBacklog(jobs int, handedBack bool) {
 func (p *Pool) WantsSession(now time.Time) bool { return p.wantsSession(&clock{now: now}) }
 
 func (p *Pool) wantsSession(c *clock) bool {
-	connected := func(w *Worker) bool { return !w.retrying && c.reached(w.Since.Add(firstPollTime)) }
+	connected := func(w *Worker) bool { return !w.output.retrying && c.reached(w.Since.Add(firstPollTime)) }
 	switch {
 	case !p.HandedBack():
 		return p.Open()
@@ -120,7 +120,7 @@ func (p *Pool) waitedTooLong(c *clock) bool {
 // and that the latest audit did not find its runner offline or missing.
 func (p *Pool) hasProvenWorker(c *clock) bool {
 	return slices.ContainsFunc(p.workersIn(lifecycle.Idle), func(w *Worker) bool {
-		offline := p.audit.suspects[w.Name] || !w.replaceAt.IsZero()
+		offline := p.audit.suspects[w.Name] || !w.registration.replaceAt.IsZero()
 		return !offline && c.reached(w.Since.Add(provingTime))
 	})
 }
@@ -174,7 +174,7 @@ func (p *Pool) trackLapses(job github.Job, now time.Time) {
 	// GitHub would have given the job to any runner that it knew to be idle.
 	for _, w := range p.workersIn(lifecycle.Idle) {
 		if now.Sub(w.Since) > backlogGoneAfter {
-			w.unlisted = true
+			w.registration.unlisted = true
 		}
 	}
 }
@@ -208,7 +208,7 @@ func (p *Pool) countArrivals(now time.Time) {
 func (p *Pool) connectedWorkers() int {
 	n := 0
 	for _, w := range p.workersIn(lifecycle.Idle, lifecycle.Busy) {
-		if !w.completed && !p.inFormerScaleSet(w) {
+		if !w.progress.completed && !p.inFormerScaleSet(w) {
 			n++
 		}
 	}

@@ -102,6 +102,9 @@ func (p *pool) plan() {
 		p.calls[a.Verb]++
 		p.pending = append(p.pending, a)
 	})
+	if err := p.IllegalState(); err != nil {
+		p.t.Fatal(err)
+	}
 	for _, change := range p.Changes() {
 		if change.Ended {
 			p.causes[change.Worker.Name] = change.Worker.Cause

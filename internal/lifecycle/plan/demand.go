@@ -97,8 +97,8 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 // changeScaleSet notes the id of the pool's scale set, which changes if that is renamed or made again.
 func (p *Pool) changeScaleSet(scaleSet int64) {
 	for _, w := range p.Workers {
-		if w.scaleSet != 0 {
-			w.elsewhere = w.scaleSet != scaleSet
+		if w.registration.scaleSet != 0 {
+			w.registration.elsewhere = w.registration.scaleSet != scaleSet
 		}
 	}
 	// Only GitHub's list tells where an adopted worker is.
@@ -109,7 +109,7 @@ func (p *Pool) changeScaleSet(scaleSet int64) {
 // gets none of the pool's jobs, and its own is not in the count. Ids rise, and
 // a runner can be registered in a new set before the listener has reported that.
 func (p *Pool) inFormerScaleSet(w *Worker) bool {
-	return w.elsewhere || w.scaleSet != 0 && w.scaleSet < p.Demand.scaleSet
+	return w.registration.elsewhere || w.registration.scaleSet != 0 && w.registration.scaleSet < p.Demand.scaleSet
 }
 
 func (p *Pool) takeJobEvent(e github.JobEvent, now time.Time) {
@@ -117,14 +117,14 @@ func (p *Pool) takeJobEvent(e github.JobEvent, now time.Time) {
 	switch {
 	case e.Kind == github.JobAssigned:
 		d.believed++
-	case e.Kind == github.JobStarted && w != nil && !w.completed:
+	case e.Kind == github.JobStarted && w != nil && !w.progress.completed:
 		w.Job = e.Job
 		p.jobStarted(w, now)
 	case e.Kind != github.JobCompleted:
 	case e.Job.Runner == "":
 		d.believed = max(0, d.believed-1)
 	case w != nil:
-		w.Job, w.completed = e.Job, true
+		w.Job, w.progress.completed = e.Job, true
 		p.jobStarted(w, now)
 		p.jobEnded(w, now)
 	}
@@ -140,7 +140,7 @@ func (p *Pool) jobTaken(w *Worker, now time.Time) {
 	d.lastActivity = now
 	d.owed = max(0, d.owed-1)
 	d.believed = max(0, d.believed-1)
-	if w.adopted && !w.awaited {
+	if w.origin == adopted {
 		return // its job may have started before the waiting ones were counted
 	}
 	p.idleFailed = false
@@ -185,7 +185,7 @@ func (p *Pool) assignedWaiting(c *clock) int {
 	// A runner can exit before GitHub's count drops, or hang after it has.
 	n := d.Assigned - p.inheritedJobs()
 	for _, w := range p.Workers {
-		if w.State == lifecycle.Busy && !w.completed && !p.inFormerScaleSet(w) && (w.jobEndedAt.IsZero() || !c.reached(w.jobEndedAt.Add(countLag))) {
+		if w.State == lifecycle.Busy && !w.progress.completed && !p.inFormerScaleSet(w) && (w.progress.endedAt.IsZero() || !c.reached(w.progress.endedAt.Add(countLag))) {
 			n--
 		}
 	}
@@ -276,7 +276,7 @@ func (p *Pool) Advertised(allowed int, now time.Time) int {
 	}
 	// Jobs that will never run here would otherwise take real ones' places.
 	for _, w := range p.Workers {
-		if w.cutOff && w.State == lifecycle.Busy {
+		if w.process == unreachable && w.State == lifecycle.Busy {
 			allowed++
 		}
 	}

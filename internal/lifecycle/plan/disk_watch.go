@@ -70,12 +70,12 @@ type baseline struct {
 
 func (b baseline) writtenBy(w *Worker) (written int64, known bool) {
 	written, known = b.written[w]
-	if known || w.adopted {
+	if known || w.Adopted() {
 		return written, known
 	}
 	firstWrite := w.Created
 	if spec := w.Revision.Spec; spec.Preinstall.Script == "" && spec.Prerun.Script == "" {
-		firstWrite = cmp.Or(w.jobStartedAt, w.Created)
+		firstWrite = cmp.Or(w.progress.startedAt, w.Created)
 	}
 	return 0, b.at.Sub(firstWrite) < baselineDelay
 }

@@ -18,7 +18,7 @@ const earlyExitMemory = time.Minute
 // Exited takes in a launched worker's end, and the last lines that it printed.
 // A nil exit means that the worker has vanished.
 func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.Time) {
-	if !w.live {
+	if !w.Running() {
 		return
 	}
 	cause, message := exitCause(w, exit, now)
@@ -45,17 +45,21 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 		w.Cause = cause
 	}
 	if hadJob {
-		p.noteExitedJob(w, w.jobEndedAt.IsZero() && message != "", now)
+		p.noteExitedJob(w, w.progress.endedAt.IsZero() && message != "", now)
 	}
 	if w.machine == launched {
-		w.machine = unusable
+		p.setMachine(w, unusable)
 	}
-	w.Exit, w.Ended, w.Charged, w.live, w.runnerRetry = exit, now, false, false, Backoff{}
+	w.process = notRunning
+	w.Charged = false
+	w.Exit = exit
+	w.Ended = now
+	w.runnerRetry = Backoff{}
 	p.move(w, lifecycle.Removing, now)
 }
 
-// cutOffRecheck is how often GitHub is asked whether a runner on a lost machine still holds its job.
-const cutOffRecheck = time.Minute
+// unreachableRecheck is how often GitHub is asked whether a runner on a lost machine still holds its job.
+const unreachableRecheck = time.Minute
 
 // Watched takes in why a launched worker cannot be waited for, or nil once it can again.
 func (p *Pool) Watched(w *Worker, err error, now time.Time) {
@@ -63,14 +67,17 @@ func (p *Pool) Watched(w *Worker, err error, now time.Time) {
 		w.Trouble = "wait for worker: " + err.Error()
 	}
 	switch {
-	case !w.live:
-	case err == nil && w.cutOff:
-		w.cutOff, w.Charged, w.Problem = false, true, ""
-	case errors.Is(err, backend.ErrUnreachable) && !w.cutOff:
-		w.cutOff, w.Charged, w.Problem = true, false, err.Error()
+	case w.process == unreachable && err == nil:
+		w.process = running
+		w.Charged = true
+		w.Problem = ""
+	case w.process == running && errors.Is(err, backend.ErrUnreachable):
+		w.process = unreachable
+		w.Charged = false
+		w.Problem = err.Error()
 		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: lifecycle.CauseLost, Message: w.Problem}
 		if w.State == lifecycle.Busy {
-			w.recheckAt = now
+			w.progress.recheckAt = now
 		} else {
 			p.dismiss(w, lifecycle.CauseLost, now)
 		}
@@ -80,7 +87,7 @@ func (p *Pool) Watched(w *Worker, err error, now time.Time) {
 // noteExitedJob notes that GitHub may go on counting the job of a worker that has gone.
 func (p *Pool) noteExitedJob(w *Worker, lost bool, now time.Time) {
 	serving := p.Demand.Known || p.HandedBack()
-	if w.completed || !w.HadJob() || p.inFormerScaleSet(w) || !serving {
+	if w.progress.completed || !w.HadJob() || p.inFormerScaleSet(w) || !serving {
 		return
 	}
 	if p.Demand.exited == nil {
@@ -98,11 +105,11 @@ func exitCause(w *Worker, exit *backend.Exit, now time.Time) (lifecycle.Cause, s
 		return lifecycle.CauseLost, "the worker was removed by something other than PitCrew"
 	case exit.OutOfMemory:
 		return lifecycle.CauseOutOfMemory, outOfMemoryMessage(w.Revision)
-	case !hadJob && (w.outdated || exit.Code == outdatedCode):
+	case !hadJob && (w.output.outdated || exit.Code == outdatedCode):
 		return lifecycle.CauseOutdated, outdatedMessage(w.Revision)
 	case exit.Code > 128:
 		return lifecycle.CauseSignal, fmt.Sprintf("the worker was ended by signal %d", exit.Code-128)
-	case !hadJob && w.updating:
+	case !hadJob && w.output.updating:
 		return lifecycle.CauseOutdated, "the image's runner is outdated, and exited while it updated itself: use a newer image"
 	case exit.Code != 0:
 		return lifecycle.CauseCrashed, fmt.Sprintf("the runner exited with status %d", exit.Code)
@@ -110,7 +117,7 @@ func exitCause(w *Worker, exit *backend.Exit, now time.Time) (lifecycle.Cause, s
 		return lifecycle.CauseFinished, ""
 	case w.stayedConnected(now):
 		return lifecycle.CauseExpired, ""
-	case !w.connectedAt.IsZero() && !repeatsEarlyExit(w):
+	case !w.output.connectedAt.IsZero() && !repeatsEarlyExit(w):
 		// A runner exits as soon as it connects if the job that it is handed has been cancelled.
 		return lifecycle.CauseExpired, ""
 	}

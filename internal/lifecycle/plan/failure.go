@@ -102,7 +102,7 @@ func (p *Pool) noteFailedStart(w *Worker, f Failure, now time.Time) {
 
 	rev := w.Revision
 	// Workers that started together fail together, and count once.
-	if w.adopted || !w.countsForRevision() {
+	if w.Adopted() || !w.countsForRevision() {
 		return
 	}
 	limit := maxStartWait

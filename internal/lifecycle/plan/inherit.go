@@ -30,7 +30,7 @@ func (p *Pool) Inherit(runners []github.Runner, draining []*Pool) []github.Runne
 // inheritedJobs is how many of the scale set's jobs other pools' workers are running.
 func (p *Pool) inheritedJobs() (n int) {
 	for _, w := range p.audit.inherited {
-		if w.State == lifecycle.Busy && w.jobEndedAt.IsZero() {
+		if w.State == lifecycle.Busy && w.progress.endedAt.IsZero() {
 			n++
 		}
 	}

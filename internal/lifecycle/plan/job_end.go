@@ -32,19 +32,19 @@ type Activity struct {
 
 // jobEnded takes in that GitHub no longer holds a worker's job to be running.
 func (p *Pool) jobEnded(w *Worker, now time.Time) {
-	if w.jobEndedAt.IsZero() {
-		w.jobEndedAt = now
-		w.recheckAt = now.Add(ExitGrace)
+	if w.progress.endedAt.IsZero() {
+		w.progress.endedAt = now
+		w.progress.recheckAt = now.Add(ExitGrace)
 	}
 }
 
 // printedEnd takes in that a worker's output says that its job is over.
 func (w *Worker) printedEnd(now time.Time) {
-	w.endPrinted = true
-	if w.jobEndedAt.IsZero() {
-		w.recheckAt = now.Add(confirmEndAfter)
+	w.progress.endPrinted = true
+	if w.progress.endedAt.IsZero() {
+		w.progress.recheckAt = now.Add(confirmEndAfter)
 	} else {
-		w.recheckAt = now.Add(ExitGrace)
+		w.progress.recheckAt = now.Add(ExitGrace)
 	}
 }
 
@@ -53,20 +53,20 @@ func (p *Pool) PrintedResult(w *Worker, result string) { w.Job.Result = cmp.Or(w
 
 // recheckJob returns what to do about a busy worker whose job may be over, if anything is due.
 func (p *Pool) recheckJob(w *Worker, c *clock) (Action, bool) {
-	if w.recheckAt.IsZero() || !c.reached(w.recheckAt) {
+	if w.progress.recheckAt.IsZero() || !c.reached(w.progress.recheckAt) {
 		return Action{}, false
 	}
 	hung := Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseHung}
-	endedOnGitHub := !w.jobEndedAt.IsZero()
+	endedOnGitHub := !w.progress.endedAt.IsZero()
 	switch {
-	case w.cutOff:
+	case w.process == unreachable:
 		return Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseLost}, true
-	case w.endPrinted && !endedOnGitHub && p.Unreachable:
-		return hung, c.reached(w.recheckAt.Add(ExitGrace))
-	case w.endPrinted && !endedOnGitHub:
+	case w.progress.endPrinted && !endedOnGitHub && p.Unreachable:
+		return hung, c.reached(w.progress.recheckAt.Add(ExitGrace))
+	case w.progress.endPrinted && !endedOnGitHub:
 		// GitHub refuses this if the job still runs. The worker stays busy meanwhile, so that nothing takes its place.
 		return Action{Verb: Deregister, Worker: w}, w.runner == registered && c.reached(w.runnerRetry.Until)
-	case endedOnGitHub && !w.endPrinted && !w.inactive:
+	case endedOnGitHub && !w.progress.endPrinted && !w.progress.inactive:
 		return Action{Verb: Inspect, Worker: w}, true
 	}
 	return hung, true
@@ -74,28 +74,28 @@ func (p *Pool) recheckJob(w *Worker, c *clock) (Action, bool) {
 
 // Inspected takes in the result of an Inspect.
 func (p *Pool) Inspected(w *Worker, a Activity, now time.Time) {
-	if !w.recheckAt.IsZero() {
+	if !w.progress.recheckAt.IsZero() {
 		return // there has been news meanwhile
 	}
 	active := now.Sub(a.QuietSince) < ExitGrace || a.Computing
-	w.inactive = !active || now.Sub(w.jobEndedAt) >= longestJob
-	w.recheckAt = now
-	if !w.inactive {
-		w.recheckAt = now.Add(ExitGrace)
+	w.progress.inactive = !active || now.Sub(w.progress.endedAt) >= longestJob
+	w.progress.recheckAt = now
+	if !w.progress.inactive {
+		w.progress.recheckAt = now.Add(ExitGrace)
 	}
 }
 
 // RunTime is how long managers have seen a worker run its job. The time between
 // two of them is left out, as nothing tells it from a step of the clock.
 func (w *Worker) RunTime(now time.Time) time.Duration {
-	if w.busySince.IsZero() {
-		return w.ranBefore
+	if w.progress.busySince.IsZero() {
+		return w.progress.ranBefore
 	}
-	return w.ranBefore + now.Sub(w.busySince)
+	return w.progress.ranBefore + now.Sub(w.progress.busySince)
 }
 
 // timedOut reports whether a worker's job has reached job_timeout.
 func (p *Pool) timedOut(w *Worker, c *clock) bool {
 	limit := p.Spec.JobTimeout
-	return limit > 0 && w.State == lifecycle.Busy && c.reached(w.busySince.Add(limit-w.ranBefore))
+	return limit > 0 && w.State == lifecycle.Busy && c.reached(w.progress.busySince.Add(limit-w.progress.ranBefore))
 }

@@ -111,15 +111,15 @@ func machineStep(w *Worker, c *clock) (Verb, bool) {
 	switch {
 	case w.settingUp() && w.machine == absent:
 		return Prepare, true
-	case w.settingUp() && w.machine == prepared && w.Standby:
+	case w.settingUp() && w.machine == prepared && w.standby:
 		return Park, true
 	case w.settingUp() && w.machine == parked:
 		return Unpark, true
 	case w.settingUp() && w.machine == prepared:
-		return Launch, w.runner == registered && !w.throttled
+		return Launch, w.runner == registered
 	case w.State != lifecycle.Removing:
 		return 0, false
-	case w.machine.setUpInFlight() || w.runner == registering && !w.aborted:
+	case w.machine.setUpInFlight() || (w.runner.registerInFlight() && !w.aborted):
 		return Abort, !w.aborted
 	case w.machine == destroyed:
 		return Forget, w.runner == unregistered
@@ -130,12 +130,12 @@ func machineStep(w *Worker, c *clock) (Verb, bool) {
 
 func (p *Pool) runnerStep(w *Worker, c *clock) (Verb, bool) {
 	switch {
-	case w.settingUp() && w.throttled:
-		return Register, w.runner == registered && c.reached(p.Hold.Until)
+	case w.settingUp() && w.runner.throttled():
+		return Register, w.runner == rateLimited && c.reached(p.Hold.Until)
 	case w.settingUp():
-		return Register, !w.Standby && w.runner == unregistered
-	case w.State == lifecycle.Retiring, w.State == lifecycle.Removing && !w.live:
-		return Deregister, w.runner == registered && c.reached(w.runnerRetry.Until)
+		return Register, !w.standby && w.runner == unregistered
+	case w.State == lifecycle.Retiring, w.State == lifecycle.Removing && !w.Running():
+		return Deregister, w.runner.canDeregister() && c.reached(w.runnerRetry.Until)
 	}
 	return 0, false
 }

@@ -72,17 +72,17 @@ func ReadSign(line string) Sign {
 // Saw takes in a sign from a worker's output, printed at a time.
 func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 	// The backend's clock may differ from ours, so it is trusted only for what we did not witness.
-	if !w.adopted || at.IsZero() || at.After(now) {
+	if !w.Adopted() || at.IsZero() || at.After(now) {
 		at = now
 	}
 	switch sign.Kind {
 	case Listening:
-		if w.connectedAt.IsZero() {
-			w.connectedAt = at
+		if w.output.connectedAt.IsZero() {
+			w.output.connectedAt = at
 		}
-		w.listeningAt = now
-		w.retrying = false
-		w.updating = false
+		w.output.listeningAt = now
+		w.output.retrying = false
+		w.output.updating = false
 		if w.State == lifecycle.Starting {
 			p.move(w, lifecycle.Idle, now)
 		}
@@ -90,38 +90,38 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 		if w.Job.Name == "" {
 			w.Job.Name = sign.Job
 		}
-		first := w.jobStartedAt.IsZero()
+		first := w.progress.startedAt.IsZero()
 		p.jobStarted(w, now)
 		if first {
-			w.jobStartedAt = at
+			w.progress.startedAt = at
 		}
 	case Completed:
 		w.printedEnd(now)
 	case Refused:
-		w.outdated = true
+		w.output.outdated = true
 	case Retrying:
-		w.retrying = true
+		w.output.retrying = true
 	case Updating:
-		w.updating = true
+		w.output.updating = true
 	case Skipped:
 		// GitHub has spent its registration on that job, yet it listens on.
-		w.replaceAt = now
+		w.registration.replaceAt = now
 	}
 }
 
 func (p *Pool) jobStarted(w *Worker, now time.Time) {
-	if !w.jobStartedAt.IsZero() {
+	if !w.progress.startedAt.IsZero() {
 		return
 	}
-	w.jobStartedAt = now
-	if !w.endPrinted {
-		w.recheckAt = time.Time{}
+	w.progress.startedAt = now
+	if !w.progress.endPrinted {
+		w.progress.recheckAt = time.Time{}
 	}
-	if !w.live {
+	if !w.Running() {
 		return // late news of a worker that has gone
 	}
-	w.busySince = cmp.Or(w.busySince, now)
-	if !w.adopted && w.State == lifecycle.Idle && p.Waiting(now) == 0 {
+	w.progress.busySince = cmp.Or(w.progress.busySince, now)
+	if !w.Adopted() && w.State == lifecycle.Idle && p.Waiting(now) == 0 {
 		w.Tier = lifecycle.TierHot // the job has come ahead of GitHub's news of it
 	}
 	p.jobTaken(w, now)

@@ -8,7 +8,6 @@ package plan
 
 import (
 	"slices"
-	"time"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
@@ -59,6 +58,7 @@ type Pool struct {
 	idleFailed bool
 	audit      audit
 	changes    []Change
+	illegal    error // see IllegalState
 }
 
 // Change is a worker as it was just after a change of state.
@@ -96,7 +96,7 @@ func (p *Pool) Drained() bool {
 func (p *Pool) Due() []string {
 	var names []string
 	for _, w := range p.Workers {
-		if w.State == lifecycle.Removing && w.runner != unregistered && (w.runnerRetry.Failures > 0 || w.leftover || p.Unreachable) {
+		if w.State == lifecycle.Removing && w.runner != unregistered && (w.runnerRetry.Failures > 0 || w.origin == leftover || p.Unreachable) {
 			names = append(names, w.Name)
 		}
 	}
@@ -114,15 +114,4 @@ func (p *Pool) add(w *Worker) {
 func (p *Pool) forget(w *Worker) {
 	delete(p.byName, w.Name)
 	p.Workers = slices.DeleteFunc(p.Workers, func(other *Worker) bool { return other == w })
-}
-
-func (p *Pool) move(w *Worker, to lifecycle.State, now time.Time) {
-	if w.State == to {
-		return
-	}
-	if w.State == lifecycle.Idle {
-		p.noteIdleEnd(w, to)
-	}
-	w.State, w.Since = to, now
-	p.changes = append(p.changes, Change{Worker: *w})
 }

@@ -38,13 +38,13 @@ func (p *Pool) checkRollout(c *clock) []Action {
 	for _, w := range p.Workers {
 		rev := w.Revision
 		inDoubt := !rev.Proven || rev.Retry.Failures > 0
-		if w.State != lifecycle.Idle || !inDoubt || !w.countsForRevision() || w.updating {
+		if w.State != lifecycle.Idle || !inDoubt || !w.countsForRevision() || w.output.updating {
 			continue
 		}
-		if c.reached(w.listeningAt.Add(provingTime)) {
+		if c.reached(w.output.listeningAt.Add(provingTime)) {
 			return []Action{{Verb: markProven, Worker: w}}
 		}
-		if !rev.connects && !rev.failsLate && !w.retrying && c.reached(w.listeningAt.Add(connectTime)) {
+		if !rev.connects && !rev.failsLate && !w.output.retrying && c.reached(w.output.listeningAt.Add(connectTime)) {
 			return []Action{{Verb: markStartable, Worker: w}}
 		}
 	}

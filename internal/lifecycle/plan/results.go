@@ -12,11 +12,11 @@ import (
 // Prepared takes in the result of a Prepare or an Unpark.
 func (p *Pool) Prepared(w *Worker, err error, now time.Time) {
 	if err != nil {
-		w.machine = unusable
+		p.setMachine(w, unusable)
 		p.setUpFailed(w, err, now)
 		return
 	}
-	w.machine = prepared
+	p.setMachine(w, prepared)
 }
 
 // Parked takes in the result of a Park.
@@ -25,8 +25,8 @@ func (p *Pool) Parked(w *Worker, err error, now time.Time) {
 		p.Prepared(w, err, now)
 		return
 	}
-	w.machine = parked
-	if w.State != lifecycle.Preparing || !w.Standby {
+	p.setMachine(w, parked)
+	if w.State != lifecycle.Preparing || !w.standby {
 		return
 	}
 	w.Charged = false
@@ -42,11 +42,16 @@ func (p *Pool) Parked(w *Worker, err error, now time.Time) {
 
 // Registered takes in the result of a Register.
 func (p *Pool) Registered(w *Worker, scaleSet int64, err error, now time.Time) {
-	w.runner, w.scaleSet, w.throttled = registered, scaleSet, errors.Is(err, github.ErrThrottled)
+	w.registration.scaleSet = scaleSet
+	if errors.Is(err, github.ErrThrottled) {
+		p.setRunner(w, rateLimited)
+	} else {
+		p.setRunner(w, registered)
+	}
 	switch {
 	case err == nil:
 		p.releaseHold(false)
-	case !w.leaving() && w.throttled:
+	case !w.leaving() && w.runner.throttled():
 		p.holdStarts(err, now)
 	case !w.leaving():
 		p.holdStarts(err, now)
@@ -59,7 +64,7 @@ func (p *Pool) Registered(w *Worker, scaleSet int64, err error, now time.Time) {
 // Launched takes in the result of a Launch.
 func (p *Pool) Launched(w *Worker, err error, now time.Time) {
 	if w.machine == launching {
-		w.machine = launched
+		p.setMachine(w, launched)
 	}
 	if err != nil {
 		p.setUpFailed(w, err, now)
@@ -70,14 +75,17 @@ func (p *Pool) Launched(w *Worker, err error, now time.Time) {
 
 // Deregistered takes in the result of a Deregister.
 func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
-	w.runner, w.Trouble = registered, ""
-	if w.leftover {
+	if err == nil {
+		p.setRunner(w, unregistered)
+	} else {
+		p.setRunner(w, registered)
+	}
+	w.Trouble = ""
+	if w.origin == leftover {
 		w.Charged = false
 	}
 	switch {
 	case err == nil:
-		// A worker that turned busy meanwhile has finished its job, and is left to exit.
-		w.runner = unregistered
 		if w.runnerRetry.Failures > 0 {
 			p.retryDeadRunners()
 		}
@@ -88,6 +96,7 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 		case lifecycle.Retiring:
 			p.move(w, lifecycle.Removing, now)
 		case lifecycle.Busy:
+			// It turned busy meanwhile, so it has finished its job, and is left to exit.
 			p.jobEnded(w, now)
 		}
 	case w.State == lifecycle.Removing:
@@ -111,15 +120,15 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 func (p *Pool) returnToJob(w *Worker, now time.Time) {
 	w.Cause = ""
 	w.runnerRetry = Backoff{}
-	w.inactive = false
-	w.busySince = cmp.Or(w.busySince, now)
+	w.progress.inactive = false
+	w.progress.busySince = cmp.Or(w.progress.busySince, now)
 	switch {
-	case w.cutOff:
-		w.recheckAt = now.Add(cutOffRecheck)
-	case w.jobStartedAt.IsZero() || w.endPrinted || !w.jobEndedAt.IsZero():
-		w.recheckAt = now.Add(ExitGrace)
+	case w.process == unreachable:
+		w.progress.recheckAt = now.Add(unreachableRecheck)
+	case w.progress.startedAt.IsZero() || w.progress.endPrinted || !w.progress.endedAt.IsZero():
+		w.progress.recheckAt = now.Add(ExitGrace)
 	default:
-		w.recheckAt = time.Time{}
+		w.progress.recheckAt = time.Time{}
 	}
 	p.move(w, lifecycle.Busy, now)
 }
@@ -128,13 +137,16 @@ func (p *Pool) returnToJob(w *Worker, now time.Time) {
 // may be running, and keeps its lease.
 func (p *Pool) Destroyed(w *Worker, err error, now time.Time) {
 	if err != nil {
-		w.machine, w.Trouble = unusable, err.Error()
+		p.setMachine(w, unusable)
+		w.Trouble = err.Error()
 		w.machineRetry.Fail(w.Name, maxCallWait, now)
 		return
 	}
-	if w.live {
+	if w.Running() {
 		p.noteExitedJob(w, true, now)
 	}
-	w.machine, w.Charged, w.live = destroyed, false, false
+	p.setMachine(w, destroyed)
+	w.process = notRunning
+	w.Charged = false
 	p.changes = append(p.changes, Change{Worker: *w, Ended: true})
 }

@@ -37,11 +37,11 @@ func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
 		return lifecycle.CauseReplaced
 	case w.State == lifecycle.Starting && w.machine == launched && c.reached(cmp.Or(w.Launched, w.Since).Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
 		return lifecycle.CauseStartTimeout
-	case w.available() && w.scaleSet != 0 && p.inFormerScaleSet(w):
+	case w.available() && w.registration.scaleSet != 0 && p.inFormerScaleSet(w):
 		return lifecycle.CauseGhost
-	case w.State == lifecycle.Idle && !w.replaceAt.IsZero() && (c.reached(w.replaceAt) || p.realJobs(c) > 0):
+	case w.State == lifecycle.Idle && !w.registration.replaceAt.IsZero() && (c.reached(w.registration.replaceAt) || p.realJobs(c) > 0):
 		return lifecycle.CauseGhost
-	case w.unlisted && p.idleWhileJobsWait(w, c):
+	case w.registration.unlisted && p.idleWhileJobsWait(w, c):
 		return lifecycle.CauseGhost
 	}
 	return ""
@@ -85,7 +85,7 @@ func (p *Pool) retireSurplus(c *clock) []Action {
 	workers := stopped[:max(0, len(stopped)-stock)]
 
 	if !p.Open() || p.Demand.Relabelling {
-		spare := slices.DeleteFunc(p.spare(c), func(w *Worker) bool { return w.Standby && stock > 0 })
+		spare := slices.DeleteFunc(p.spare(c), func(w *Worker) bool { return w.standby && stock > 0 })
 		return dismissals(slices.Concat(workers, spare), lifecycle.CauseSurplus)
 	}
 	if !p.Demand.Known {
@@ -103,7 +103,7 @@ func (p *Pool) retireSurplus(c *clock) []Action {
 	}
 	if p.Hold.Throttled() {
 		// These could hold their leases for hours before they were idle.
-		throttled := slices.DeleteFunc(p.workersIn(lifecycle.Preparing, lifecycle.Starting), func(w *Worker) bool { return !w.throttled })
+		throttled := slices.DeleteFunc(p.workersIn(lifecycle.Preparing, lifecycle.Starting), func(w *Worker) bool { return !w.runner.throttled() })
 		extra := max(0, p.countWorkers().available-p.waiting(c)-hot)
 		workers = append(workers, throttled[:min(len(throttled), extra)]...)
 	}

@@ -68,4 +68,4 @@ func (p *Pool) End(v Verdict, now time.Time) {
 }
 
 // RunsJob reports that a job may be running in the worker, which can be reached.
-func (w *Worker) RunsJob() bool { return w.live && w.HadJob() && !w.cutOff }
+func (w *Worker) RunsJob() bool { return w.process == running && w.HadJob() }

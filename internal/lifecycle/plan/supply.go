@@ -149,7 +149,7 @@ func (p *Pool) startWorkers(c *clock) []Action {
 	}
 	create := func(n int, rev *Revision, standby bool) {
 		for range n {
-			actions = append(actions, Action{Verb: Create, Worker: &Worker{Revision: rev, Backend: rev.Backend, Standby: standby, Tier: lifecycle.TierCold}})
+			actions = append(actions, Action{Verb: Create, Worker: &Worker{Revision: rev, Backend: rev.Backend, state: state{standby: standby}, Tier: lifecycle.TierCold}})
 		}
 	}
 	// While the last good revision fails too, starts go one at a time, and jobs would take every one.
@@ -174,7 +174,7 @@ func (p *Pool) promotions(s shortfall) []Action {
 	var actions []Action
 	for _, w := range p.Workers {
 		switch {
-		case w.State != lifecycle.Preparing || !w.Standby:
+		case w.State != lifecycle.Preparing || !w.standby:
 		case promoted > 0:
 			promoted, actions = promoted-1, append(actions, Action{Verb: promote, Worker: w})
 		case yielded > 0:

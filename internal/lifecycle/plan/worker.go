@@ -9,49 +9,16 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// machine is how far a worker has come on its backend.
-type machine int
-
-const (
-	absent machine = iota
-	preparing
-	prepared
-	parking
-	parked
-	unparking
-	launching
-	launched
-	unusable // exited, or left in an unknown state by a call that failed
-	destroying
-	destroyed
-)
-
-func (m machine) setUpInFlight() bool {
-	return m == preparing || m == parking || m == unparking || m == launching
-}
-
-// runner is how far a worker has come on GitHub.
-type runner int
-
-const (
-	unregistered runner = iota
-	registering
-	registered // or perhaps so, after a call that failed
-	deregistering
-)
-
-// Worker is one container or VM, and its runner. State says where it is
-// headed; its two sides get there by separate calls that run at the same time.
+// Worker is one container or VM, and its runner.
 type Worker struct {
 	Name     string
 	Revision *Revision
 	Backend  backend.Backend
 	Cost     profile.Quantities
-	// Charged reports that the worker holds a lease.
-	Charged bool
 
-	State   lifecycle.State
-	Since   time.Time // when it entered State
+	state
+	// Since is when it entered State.
+	Since   time.Time
 	Created time.Time
 	// Leased and Launched are when it last got a lease, and when it was handed
 	// its config. They are zero unless this process saw that.
@@ -59,8 +26,6 @@ type Worker struct {
 	// Ended is when it was seen to exit.
 	Ended time.Time
 	Tier  lifecycle.Tier
-	// Standby marks a worker that is being prepared for the stopped tier.
-	Standby bool
 	// Job is the zero value until the worker is known to have one.
 	Job github.Job
 	// Cause is set once the worker is on its way out.
@@ -72,51 +37,69 @@ type Worker struct {
 	// Trouble is the error of a call that is being retried.
 	Trouble string
 
-	machine      machine
-	runner       runner
-	machineRetry Backoff
-	runnerRetry  Backoff
+	// What has been learned about it. These may come in any order and any state.
+	output       runnerOutput
+	registration registration
+	progress     jobProgress
 
-	scaleSet        int64
-	failuresAtStart int       // its revision's setbacks when it was started
-	live            bool      // its runner may be running
-	throttled       bool      // a rate limit put off its registration, which is tried again
-	aborted         bool      // its set-up calls have been told to end
-	adopted         bool      // an earlier process started it
-	awaited         bool      // it had no job when that process counted its backlog
-	leftover        bool      // a registration with no worker
-	elsewhere       bool      // its runner is known to be in a scale set that the pool has left
-	cutOff          bool      // its machine cannot be reached
-	outdated        bool      // GitHub refused its version
-	retrying        bool      // it has had trouble with GitHub since it began to listen
-	updating        bool      // it has begun to update itself, and has not listened since
-	unlisted        bool      // it was idle, and missing from GitHub's latest list of runners
-	connectedAt     time.Time // when it first listened for jobs
-	listeningAt     time.Time // when this process last saw it begin to listen
-	jobStartedAt    time.Time // when it first showed a job
-	busySince       time.Time // when this process first knew it to hold a job
-	jobEndedAt      time.Time // when GitHub said that the job was over
-	endPrinted      bool      // its output says that the job is over
-	inactive        bool      // it has been found doing nothing since GitHub said so
-	completed       bool      // GitHub no longer counts its job
-	recheckAt       time.Time // when to ask GitHub again whether it is really busy
-	replaceAt       time.Time // when to replace it, once its registration is known to be dead
+	origin          origin
+	failuresAtStart int // its revision's totalFailures when it was started
+	machineRetry    Backoff
+	runnerRetry     Backoff
+	reportedIllegal bool
+}
 
-	ranBefore time.Duration // how long earlier processes saw its job run
+// origin is how a worker came to be in its pool.
+type origin int
+
+const (
+	createdHere    origin = iota
+	adopted               // an earlier process started it
+	adoptedAwaited        // the same, and it had no job when that process counted its backlog
+	leftover              // it is a registration with no worker
+)
+
+// runnerOutput is what a runner has printed about its connection to GitHub.
+type runnerOutput struct {
+	connectedAt time.Time // when it first listened for jobs
+	listeningAt time.Time // when this process last saw it begin to listen
+	outdated    bool      // GitHub refused its version
+	retrying    bool      // it has had trouble with GitHub since it began to listen
+	updating    bool      // it has begun to update itself, and has not listened since
+}
+
+// registration is what is known of a worker's runner on GitHub.
+type registration struct {
+	scaleSet  int64     // zero unless this process registered it
+	elsewhere bool      // it is in a scale set that the pool has left
+	unlisted  bool      // it was idle, and missing from GitHub's latest list of runners
+	replaceAt time.Time // when to replace the worker; zero unless the registration is known to be dead
+}
+
+// jobProgress is how far a worker's job has come.
+type jobProgress struct {
+	startedAt  time.Time     // when the worker first showed the job
+	busySince  time.Time     // when this process first knew it to hold one
+	ranBefore  time.Duration // how long earlier processes saw it run
+	endedAt    time.Time     // when GitHub said that it was over
+	completed  bool          // GitHub no longer counts it
+	endPrinted bool          // the worker's output says that it is over
+	inactive   bool          // the worker has been found doing nothing since endedAt
+	recheckAt  time.Time     // when to ask again whether the worker is really busy
 }
 
 // Gone reports that nothing is left of the worker on its backend.
 func (w *Worker) Gone() bool { return w.machine == destroyed }
 
 // Adopted reports that an earlier process started the worker.
-func (w *Worker) Adopted() bool { return w.adopted }
+func (w *Worker) Adopted() bool { return w.origin == adopted || w.origin == adoptedAwaited }
 
 // Running reports that the worker's runner may be running.
-func (w *Worker) Running() bool { return w.live }
+func (w *Worker) Running() bool { return w.process != notRunning }
 
 // MayHoldJob reports that the worker can be reached, and that GitHub has not
 // confirmed that its runner is without a job.
-func (w *Worker) MayHoldJob() bool { return w.live && w.runner != unregistered && !w.cutOff }
+func (w *Worker) MayHoldJob() bool { return w.process == running && w.runner != unregistered }
 
 // Exited reports that the worker is known to have ended by itself.
 func (w *Worker) Exited() bool {
@@ -124,14 +107,14 @@ func (w *Worker) Exited() bool {
 }
 
 // JobStarted is when the worker first showed a job. It is zero until then.
-func (w *Worker) JobStarted() time.Time { return w.jobStartedAt }
+func (w *Worker) JobStarted() time.Time { return w.progress.startedAt }
 
 // HadJob reports that the worker has been seen to take a job.
-func (w *Worker) HadJob() bool { return w.State == lifecycle.Busy || !w.jobStartedAt.IsZero() }
+func (w *Worker) HadJob() bool { return w.State == lifecycle.Busy || !w.progress.startedAt.IsZero() }
 
 // available reports whether the worker can take a job, now or once it has started.
 func (w *Worker) available() bool {
-	return w.State == lifecycle.Idle || w.State == lifecycle.Starting || w.State == lifecycle.Preparing && !w.Standby
+	return w.State == lifecycle.Idle || w.State == lifecycle.Starting || w.State == lifecycle.Preparing && !w.standby
 }
 
 // countsForRevision reports whether the worker's fate says anything new about its
@@ -140,7 +123,7 @@ func (w *Worker) countsForRevision() bool { return w.failuresAtStart == w.Revisi
 
 // stayedConnected reports whether the worker first listened for jobs at least connectTime ago.
 func (w *Worker) stayedConnected(now time.Time) bool {
-	return !w.connectedAt.IsZero() && now.Sub(w.connectedAt) >= connectTime
+	return !w.output.connectedAt.IsZero() && now.Sub(w.output.connectedAt) >= connectTime
 }
 
 // settingUp reports whether the worker has yet to connect or be parked.
