@@ -71,7 +71,7 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 		w.state = state{machine: parked}
 		p.move(w, lifecycle.Stopped, now)
 	case backend.Exited:
-		if f.Awaited && p.Demand.wasAssigned {
+		if f.Awaited && p.Demand.backlog.wasAssigned {
 			p.jobTaken(w, now) // most likely it has run one of the jobs that were waiting for it
 		}
 		w.state = state{machine: unusable, runner: registered}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
@@ -89,8 +90,21 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.Rollout.markProven(w.Revision)
 	case endHold:
 		p.Hold = Hold{}
+	case stopTakingJobs:
+		p.stopTakingJobs(now)
+	case stopServing:
+		p.Demand.backlog.toServe = 0
+	case handBack:
+		p.handBack(now)
+	case stopCounting:
+		p.stopCounting(now)
+	case forgetBacklog:
+		p.Demand.backlog.forget()
+	case countArrivals:
+		p.countArrivals(now)
 	default:
-		p.applyToDemand(a.Verb, now)
+		// Otherwise Next would ask for it again, and Settle would never return.
+		panic(fmt.Sprintf("plan: Apply has no case for verb %d", a.Verb))
 	}
 }
 

@@ -33,14 +33,59 @@ const (
 	backlogGoneAfter = time.Minute
 )
 
+// A backlog is the jobs that wait for a pool beyond what a message session
+// counts, and what it takes to tell when one begins and ends.
+type backlog struct {
+	// These two outlast a session. See [backlog.afterSession].
+	jobs   int                 // that were handed back, less those started since
+	lapsed map[jobKey]struct{} // jobs that have lapsed here, and have not been heard of since
+
+	// toServe counts the jobs that were waiting when the pool stopped taking jobs, at
+	// closedAt. They get workers although the pool is closed. They are also among jobs,
+	// which gets none until it opens again.
+	toServe  int
+	closedAt time.Time
+
+	wasAssigned bool // jobs was restored, and is of assigned jobs, which workers could take with no manager
+	unknown     bool // whoever served the scale set before may have left a backlog
+
+	sessionSince  time.Time   // when the session first gave a count
+	sessionFaulty bool        // the listener has a fault, so jobs may not be arriving
+	arrivals      []time.Time // of the real jobs that wait, oldest first
+	changedAt     time.Time   // when a job of the backlog last started, or a lapse was last heard of
+}
+
+// afterSession returns what is left of a backlog once the session has closed, with so many jobs waiting.
+func (b *backlog) afterSession(waiting int) backlog { return backlog{jobs: waiting, lapsed: b.lapsed} }
+
+// jobStarted takes in that one of the waiting jobs has started.
+func (b *backlog) jobStarted(now time.Time) {
+	if b.jobs > 0 {
+		b.jobs--
+		b.changedAt = now
+	}
+	if len(b.arrivals) > 0 {
+		b.arrivals = b.arrivals[1:]
+	}
+}
+
+// forget stops looking for the jobs that were handed back or have lapsed.
+func (b *backlog) forget() {
+	b.jobs = 0
+	b.lapsed = nil
+	b.unknown = false
+}
+
 // HandedBack reports that the pool has left its waiting jobs with GitHub. A scale set
 // that is being replaced is assigned none, so the backlog waits until that is done.
-func (p *Pool) HandedBack() bool { return p.Open() && !p.Demand.Relabelling && p.Demand.backlog > 0 }
+func (p *Pool) HandedBack() bool {
+	return p.Open() && !p.Demand.Relabelling && p.Demand.backlog.jobs > 0
+}
 
 // Backlog is how many jobs would wait on GitHub if this process ended now.
 func (p *Pool) Backlog(now time.Time) int {
-	jobs := max(p.Demand.backlog, p.realJobs(&clock{now: now}))
-	if p.Demand.unfamiliar {
+	jobs := max(p.Demand.backlog.jobs, p.realJobs(&clock{now: now}))
+	if p.Demand.backlog.unknown {
 		return max(jobs, 1)
 	}
 	return jobs
@@ -48,8 +93,8 @@ func (p *Pool) Backlog(now time.Time) int {
 
 // RestoreBacklog takes in what [Pool.Backlog] and [Pool.HandedBack] last gave in an earlier process.
 func (p *Pool) RestoreBacklog(jobs int, handedBack bool) {
-	p.Demand.backlog = max(0, jobs)
-	p.Demand.wasAssigned = !handedBack
+	p.Demand.backlog.jobs = max(0, jobs)
+	p.Demand.backlog.wasAssigned = !handedBack
 }
 
 // WantsSession reports whether the pool should hold a message session.
@@ -87,21 +132,21 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 	if !d.Known || d.Relabelling {
 		return nil
 	}
-	unaccounted := !p.awaitsLapsedJobs(c) && len(d.lapsed) > 0
+	unaccounted := !p.awaitsLapsedJobs(c) && len(d.backlog.lapsed) > 0
 	switch {
 	case !wantsSession:
 		return []Action{{Verb: stopCounting}}
 	case p.HandedBack():
-		if !d.interrupted && len(p.passedOver(backlogGoneAfter, c)) > 0 {
+		if !d.backlog.sessionFaulty && len(p.passedOver(backlogGoneAfter, c)) > 0 {
 			return []Action{{Verb: forgetBacklog}}
 		}
-	case d.unfamiliar && !p.Listed:
+	case d.backlog.unknown && !p.Listed:
 		// No job is asked for yet, and a warm worker may turn up.
-	case d.unfamiliar && p.countWorkers().available == 0:
+	case d.backlog.unknown && p.countWorkers().available == 0:
 		return []Action{{Verb: handBack}}
-	case d.unfamiliar, unaccounted && p.hasSpareRoom():
+	case d.backlog.unknown, unaccounted && p.hasSpareRoom():
 		return []Action{{Verb: forgetBacklog}} // any that are still queued will be assigned, and can start
-	case len(d.arrivals) != p.realJobs(c):
+	case len(d.backlog.arrivals) != p.realJobs(c):
 		return []Action{{Verb: countArrivals}}
 	case unaccounted, p.waitedTooLong(c):
 		return []Action{{Verb: handBack}}
@@ -112,7 +157,7 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 // waitedTooLong reports that a job is about to lapse. Beside a worker that could
 // have taken it, it is more likely not to exist, which an audit will tell.
 func (p *Pool) waitedTooLong(c *clock) bool {
-	arrivals := p.Demand.arrivals
+	arrivals := p.Demand.backlog.arrivals
 	return len(arrivals) > 0 && c.reached(arrivals[0].Add(handBackAfter)) && !p.hasProvenWorker(c)
 }
 
@@ -135,7 +180,7 @@ func (p *Pool) noteIdleEnd(w *Worker, next lifecycle.State) {
 
 // awaitsLapsedJobs reports that it is too soon to tell whether the jobs that lapsed here have come back.
 func (p *Pool) awaitsLapsedJobs(c *clock) bool {
-	return !c.reached(p.Demand.backlogMoved.Add(newsDelay))
+	return !c.reached(p.Demand.backlog.changedAt.Add(newsDelay))
 }
 
 // takesOnlyWhatCanStart reports that the pool may be assigned no job without an idle worker for it.
@@ -158,17 +203,17 @@ func (p *Pool) trackLapses(job github.Job, now time.Time) {
 	d := &p.Demand
 	key := jobKey{job.RunID, job.Name}
 	if job.Result != github.ResultLapsed {
-		delete(d.lapsed, key)
+		delete(d.backlog.lapsed, key)
 		return
 	}
-	if d.lapsed == nil {
-		d.lapsed = map[jobKey]struct{}{}
+	if d.backlog.lapsed == nil {
+		d.backlog.lapsed = map[jobKey]struct{}{}
 	}
-	d.lapsed[key] = struct{}{}
-	d.backlogMoved = now
+	d.backlog.lapsed[key] = struct{}{}
+	d.backlog.changedAt = now
 	// A new session also brings the news of earlier lapses.
-	if d.Known && now.Sub(d.knownSince) > backlogGoneAfter {
-		d.backlog = max(d.backlog, 1)
+	if d.Known && now.Sub(d.backlog.sessionSince) > backlogGoneAfter {
+		d.backlog.jobs = max(d.backlog.jobs, 1)
 	}
 
 	// GitHub would have given the job to any runner that it knew to be idle.
@@ -182,15 +227,20 @@ func (p *Pool) trackLapses(job github.Job, now time.Time) {
 // handBack makes a backlog of the jobs that wait or have lapsed.
 func (p *Pool) handBack(now time.Time) {
 	d := &p.Demand
-	d.backlog = max(p.Backlog(now), len(d.lapsed))
-	d.arrivals = nil
-	d.unfamiliar = false
+	d.backlog.jobs = max(p.Backlog(now), len(d.backlog.lapsed))
+	d.backlog.arrivals = nil
+	d.backlog.unknown = false
 }
 
 // stopCounting forgets GitHub's count as the session closes, and remembers the jobs that wait.
 func (p *Pool) stopCounting(now time.Time) {
 	d := &p.Demand
-	*d = Demand{scaleSet: d.scaleSet, exited: d.exited, lapsed: d.lapsed, backlog: p.Backlog(now), lastActivity: now}
+	*d = Demand{
+		scaleSet:     d.scaleSet,
+		exited:       d.exited,
+		lastActivity: now,
+		backlog:      d.backlog.afterSession(p.Backlog(now)),
+	}
 }
 
 // countArrivals gives each waiting job a time of arrival. Which of them have gone
@@ -198,9 +248,9 @@ func (p *Pool) stopCounting(now time.Time) {
 func (p *Pool) countArrivals(now time.Time) {
 	d := &p.Demand
 	waiting := p.realJobs(&clock{now: now})
-	d.arrivals = d.arrivals[:min(waiting, len(d.arrivals))]
-	for len(d.arrivals) < waiting {
-		d.arrivals = append(d.arrivals, now)
+	d.backlog.arrivals = d.backlog.arrivals[:min(waiting, len(d.backlog.arrivals))]
+	for len(d.backlog.arrivals) < waiting {
+		d.backlog.arrivals = append(d.backlog.arrivals, now)
 	}
 }
 

@@ -39,17 +39,7 @@ type Demand struct {
 	queueEmptyAt time.Time            // when there was last no believed job waiting
 	exited       map[string]exitedJob // workers whose jobs GitHub may still count
 	believed     int                  // jobs assigned since the phantom ones, and still waiting
-	owed         int                  // jobs that were waiting when the pool closed
-	closed       time.Time
-
-	knownSince   time.Time
-	interrupted  bool                // the listener has a fault, so jobs may not be arriving
-	arrivals     []time.Time         // of the believed jobs that wait, oldest first
-	backlog      int                 // jobs that were handed back, less those started since
-	wasAssigned  bool                // the restored backlog was of assigned jobs, which workers could take with no manager
-	unfamiliar   bool                // whoever served the scale set before may have left a backlog
-	backlogMoved time.Time           // when one of them last started, or a lapse was last heard of
-	lapsed       map[jobKey]struct{} // jobs that have lapsed here, and have not been heard of since
+	backlog      backlog
 }
 
 type exitedJob struct {
@@ -75,20 +65,20 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 		arrived = arrived || e.Kind == github.JobAssigned
 	}
 	if r.ScaleSetID != 0 && r.ScaleSetID != d.scaleSet {
-		d.unfamiliar = d.unfamiliar || r.Unfamiliar
+		d.backlog.unknown = d.backlog.unknown || r.Unfamiliar
 		p.changeScaleSet(r.ScaleSetID)
 	}
 	if !r.Connected || !p.Open() {
 		return
 	}
-	if arrived || r.Assigned > d.Assigned || !d.Known || d.interrupted {
+	if arrived || r.Assigned > d.Assigned || !d.Known || d.backlog.sessionFaulty {
 		d.lastActivity = now
 	}
 	if !d.Known {
-		d.knownSince = now
+		d.backlog.sessionSince = now
 	}
-	d.interrupted = r.Err != nil
-	d.Known, d.Assigned, d.Relabelling, d.owed = true, r.Assigned, r.Draining, 0
+	d.backlog.sessionFaulty = r.Err != nil
+	d.Known, d.Assigned, d.Relabelling, d.backlog.toServe = true, r.Assigned, r.Draining, 0
 	maps.DeleteFunc(d.exited, func(_ string, e exitedJob) bool { return !e.counted(now) })
 	// When the count falls, it is the phantoms that are taken to have gone.
 	d.Phantom = max(0, min(d.Phantom, p.assignedWaiting(&clock{now: now})-d.believed))
@@ -138,19 +128,13 @@ func (p *Pool) takeJobEvent(e github.JobEvent, now time.Time) {
 func (p *Pool) jobTaken(w *Worker, now time.Time) {
 	d := &p.Demand
 	d.lastActivity = now
-	d.owed = max(0, d.owed-1)
+	d.backlog.toServe = max(0, d.backlog.toServe-1)
 	d.believed = max(0, d.believed-1)
 	if w.origin == adopted {
 		return // its job may have started before the waiting ones were counted
 	}
 	p.idleFailed = false
-	if d.backlog > 0 {
-		d.backlog--
-		d.backlogMoved = now
-	}
-	if len(d.arrivals) > 0 {
-		d.arrivals = d.arrivals[1:]
-	}
+	d.backlog.jobStarted(now)
 }
 
 func (e exitedJob) counted(now time.Time) bool {
@@ -162,7 +146,7 @@ func (p *Pool) Waiting(now time.Time) int { return p.waiting(&clock{now: now}) }
 
 func (p *Pool) waiting(c *clock) int {
 	if p.HandedBack() {
-		return max(p.assignedWaiting(c), p.Demand.backlog)
+		return max(p.assignedWaiting(c), p.Demand.backlog.jobs)
 	}
 	return p.assignedWaiting(c)
 }
@@ -171,7 +155,7 @@ func (p *Pool) waiting(c *clock) int {
 func (p *Pool) realJobs(c *clock) int {
 	believed := max(0, p.assignedWaiting(c)-p.Demand.Phantom)
 	if p.HandedBack() {
-		return max(believed, p.Demand.backlog)
+		return max(believed, p.Demand.backlog.jobs)
 	}
 	return believed
 }
@@ -180,7 +164,7 @@ func (p *Pool) realJobs(c *clock) int {
 func (p *Pool) assignedWaiting(c *clock) int {
 	d := &p.Demand
 	if !d.Known {
-		return d.owed
+		return d.backlog.toServe
 	}
 	// A runner can exit before GitHub's count drops, or hang after it has.
 	n := d.Assigned - p.inheritedJobs()
@@ -197,32 +181,15 @@ func (p *Pool) assignedWaiting(c *clock) int {
 	return max(0, n)
 }
 
-// stopTakingJobs stops following GitHub's count. The jobs that were waiting are still
-// served, and any that are not will be a backlog when the pool opens again.
+// stopTakingJobs is stopCounting for a pool that is no longer open. The jobs that were
+// waiting are still served, and any that are not will be a backlog when it opens again.
 func (p *Pool) stopTakingJobs(now time.Time) {
+	waiting := p.realJobs(&clock{now: now})
+	p.stopCounting(now)
 	d := &p.Demand
-	*d = Demand{scaleSet: d.scaleSet, owed: p.realJobs(&clock{now: now}), lapsed: d.lapsed, backlog: p.Backlog(now), closed: now, lastActivity: now}
-}
-
-// applyToDemand carries out one of the verbs that change only the pool's demand.
-func (p *Pool) applyToDemand(verb Verb, now time.Time) {
-	switch verb {
-	case stopTakingJobs:
-		p.stopTakingJobs(now)
-	case stopServing:
-		p.Demand.owed = 0
-	case handBack:
-		p.handBack(now)
-	case forgetBacklog:
-		p.Demand.backlog = 0
-		p.Demand.lapsed = nil
-		p.Demand.unfamiliar = false
-	case stopCounting:
-		p.stopCounting(now)
-	case countArrivals:
-		p.countArrivals(now)
-	default:
-	}
+	d.exited = nil
+	d.backlog.toServe = waiting
+	d.backlog.closedAt = now
 }
 
 // expireStaleDemand returns the actions that bring the pool's idea of its demand up to date.
@@ -231,9 +198,9 @@ func (p *Pool) expireStaleDemand(c *clock) []Action {
 	switch {
 	case d.Known && !p.Open():
 		return []Action{{Verb: stopTakingJobs}}
-	case d.owed > 0:
+	case d.backlog.toServe > 0:
 		hopeless := p.Mode == Terminating || p.Capacity.Max == 0 || p.Failing() || p.Disk == Low
-		if hopeless || c.reached(d.closed.Add(assignmentLife)) || len(p.passedOver(pickUpTime, c)) > 0 {
+		if hopeless || c.reached(d.backlog.closedAt.Add(assignmentLife)) || len(p.passedOver(pickUpTime, c)) > 0 {
 			return []Action{{Verb: stopServing}}
 		}
 	}

@@ -84,7 +84,7 @@ func (p *Pool) Open() bool { return p.Mode == Serving && p.Capacity.Max > 0 }
 // Drained reports that nothing is left but what can wait for another process:
 // deregistrations that GitHub has refused, and runners beyond reach.
 func (p *Pool) Drained() bool {
-	return p.Demand.owed == 0 && !slices.ContainsFunc(p.Workers, func(w *Worker) bool {
+	return p.Demand.backlog.toServe == 0 && !slices.ContainsFunc(p.Workers, func(w *Worker) bool {
 		if p.Unreachable && w.State == lifecycle.Retiring {
 			return false
 		}

@@ -76,6 +76,15 @@ func TestRollouts(t *testing.T) {
 			p.resume()
 			p.has("idle, idle v2")
 		},
+		"only one gives way for each later try of a spec that has failed": func(p *pool) {
+			p.room = 2
+			p.proven(2)
+			p.broken["v2"] = errBroken
+			p.deploy("v2")
+			p.delay(plan.Destroy)
+			p.pass(5 * time.Second)
+			p.has("removing, idle")
+		},
 		"if the new spec cannot start, the last good one serves": func(p *pool) {
 			p.proven(1)
 			p.broken["v2"] = errBroken

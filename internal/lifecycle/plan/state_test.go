@@ -31,3 +31,8 @@ func TestAnIllegalStateIsReportedOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestAVerbThatApplyDoesNotKnowIsNotIgnored(t *testing.T) {
+	p := newPool(t)
+	require.Panics(t, func() { p.Apply(plan.Action{Verb: -1}, p.now) })
+}

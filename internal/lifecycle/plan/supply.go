@@ -121,9 +121,21 @@ func (p *Pool) startLimit(c *clock) int {
 	return 1
 }
 
+// An urgency says which worker comes first when not all can start.
+type urgency int
+
+const (
+	jobsFirst urgency = iota
+	trialFirst
+)
+
 // within cuts a shortfall down to n workers, keeping the most urgent.
-func (s shortfall) within(n int) shortfall {
-	for _, part := range []*int{&s.jobs, &s.trial, &s.hot, &s.stopped} {
+func (s shortfall) within(n int, u urgency) shortfall {
+	parts := []*int{&s.jobs, &s.trial, &s.hot, &s.stopped}
+	if u == trialFirst {
+		parts = []*int{&s.trial, &s.jobs, &s.hot, &s.stopped}
+	}
+	for _, part := range parts {
 		*part = min(*part, n)
 		n -= *part
 	}
@@ -134,38 +146,52 @@ func (s shortfall) within(n int) shortfall {
 // one that was being prepared to be stopped, and then a cold one.
 func (p *Pool) startWorkers(c *clock) []Action {
 	short := p.shortfall(c)
-	s := short.within(min(p.grant.start, p.startLimit(c)))
+	limit := min(p.grant.start, p.startLimit(c))
+	if actions := p.wakeStopped(short.within(limit, jobsFirst)); len(actions) > 0 {
+		return actions
+	}
+	if actions := p.promoteStandby(short); len(actions) > 0 {
+		return actions
+	}
+	return p.createCold(short.within(limit, p.coldUrgency()))
+}
+
+// coldUrgency puts a trial first while the last good revision fails too.
+// Starts then go one at a time, and jobs would take every one.
+func (p *Pool) coldUrgency() urgency {
+	if rev := p.Rollout.Serving(); rev != nil && rev.Retry.Failures > 0 {
+		return trialFirst
+	}
+	return jobsFirst
+}
+
+func (p *Pool) wakeStopped(s shortfall) []Action {
 	var actions []Action
 	for _, w := range p.Workers {
 		if len(actions) < s.jobs+s.hot && w.State == lifecycle.Stopped && p.canWake(w) {
 			actions = append(actions, Action{Verb: wake, Worker: w})
 		}
 	}
-	if len(actions) > 0 {
-		return actions
-	}
-	if actions = p.promotions(short); len(actions) > 0 {
-		return actions
-	}
-	create := func(n int, rev *Revision, standby bool) {
-		for range n {
-			actions = append(actions, Action{Verb: Create, Worker: &Worker{Revision: rev, Backend: rev.Backend, state: state{standby: standby}, Tier: lifecycle.TierCold}})
-		}
-	}
-	// While the last good revision fails too, starts go one at a time, and jobs would take every one.
-	if s.jobs > 0 && s.trial < short.trial && p.Rollout.Serving().Retry.Failures > 0 {
-		s.jobs--
-		s.trial++
-	}
-	create(s.jobs+s.hot, p.Rollout.Serving(), false)
-	create(s.trial, p.Rollout.Current, false)
-	create(s.stopped, p.Rollout.Serving(), true)
 	return actions
 }
 
-// promotions puts the workers that were meant to be parked to more urgent use.
+func (p *Pool) createCold(s shortfall) []Action {
+	var actions []Action
+	create := func(n int, rev *Revision, initial state) {
+		for range n {
+			w := &Worker{Revision: rev, Backend: rev.Backend, Tier: lifecycle.TierCold, state: initial}
+			actions = append(actions, Action{Verb: Create, Worker: w})
+		}
+	}
+	create(s.jobs+s.hot, p.Rollout.Serving(), state{})
+	create(s.trial, p.Rollout.Current, state{})
+	create(s.stopped, p.Rollout.Serving(), state{standby: true})
+	return actions
+}
+
+// promoteStandby puts the workers that were meant to be parked to more urgent use.
 // If a stopped one is ready and only lacks a lease, they give up theirs instead.
-func (p *Pool) promotions(s shortfall) []Action {
+func (p *Pool) promoteStandby(s shortfall) []Action {
 	t := p.countWorkers()
 	promoted, yielded := s.jobs+s.hot-t.stopped, 0
 	if p.grant.withheld {
@@ -195,7 +221,7 @@ func (w *Worker) costIsEnough() bool { return covers(w.Cost, w.Revision.Cost) }
 // whether one of the workers is for a trial, as a refusal then calls for action.
 func (p *Pool) Claim(now time.Time) (claim admission.Pool, trial bool) {
 	c := &clock{now: now}
-	s := p.shortfall(c).within(p.startLimit(c))
+	s := p.shortfall(c).within(p.startLimit(c), jobsFirst)
 	claim = admission.Pool{Jobs: s.jobs, Warm: s.hot + s.trial + s.stopped}
 
 	spare := p.spare(c)
