@@ -12,7 +12,8 @@ import (
 func (p *Pool) Policy() admission.Policy {
 	policy := admission.Policy{Profile: p.Spec.Name, Cost: p.Cost(), Max: p.Capacity.Max, Weight: p.Spec.Admission.Weight}
 	if p.Open() {
-		policy.Reserved, policy.Borrowable = p.Spec.Admission.Reserved, p.Spec.Admission.Borrowable
+		policy.Reserved = p.Spec.Admission.Reserved
+		policy.Borrowable = p.Spec.Admission.Borrowable
 	}
 	return policy
 }
@@ -20,11 +21,13 @@ func (p *Pool) Policy() admission.Policy {
 // Merge makes one policy for each profile out of its pools', at the largest of
 // their costs, and returns those costs by profile. It overwrites policies.
 func Merge(policies []admission.Policy) ([]admission.Policy, map[string]profile.Quantities) {
-	merged, costs := policies[:0], make(map[string]profile.Quantities, len(policies))
+	merged := policies[:0]
+	costs := make(map[string]profile.Quantities, len(policies))
 	for _, policy := range policies {
 		cost, seen := costs[policy.Profile]
 		if !seen {
-			merged, cost = append(merged, policy), policy.Cost
+			merged = append(merged, policy)
+			cost = policy.Cost
 		}
 		costs[policy.Profile] = Larger(cost, policy.Cost)
 	}

@@ -100,7 +100,8 @@ func (p *Pool) rebind(w *Worker) {
 // Uses reports whether the pool has workers on a backend, or may yet start some there.
 func (p *Pool) Uses(b backend.Backend) bool {
 	on := func(rev *Revision) bool { return rev != nil && rev.Backend == b }
-	return on(p.Rollout.Current) || on(p.Rollout.Good) || slices.ContainsFunc(p.Workers, func(w *Worker) bool { return w.Backend == b })
+	livesThere := func(w *Worker) bool { return w.Backend == b }
+	return on(p.Rollout.Current) || on(p.Rollout.Good) || slices.ContainsFunc(p.Workers, livesThere)
 }
 
 // Parkings returns the stopped workers that live on a backend.

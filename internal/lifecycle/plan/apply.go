@@ -43,7 +43,8 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.move(w, lifecycle.Preparing, now)
 	case wake:
 		p.charge(w, now)
-		w.Tier, w.standby = lifecycle.TierStopped, false
+		w.Tier = lifecycle.TierStopped
+		w.standby = false
 		p.move(w, lifecycle.Starting, now)
 	case promote:
 		w.standby = false
@@ -78,7 +79,8 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	case Forget:
 		p.forget(w)
 	case Resolve:
-		p.Rollout.resolving, p.Rollout.specCurrent = true, true
+		p.Rollout.resolving = true
+		p.Rollout.specCurrent = true
 	case Audit:
 		p.audit.running = true
 	case Inspect:
@@ -111,7 +113,9 @@ func (p *Pool) Apply(a Action, now time.Time) {
 func (p *Pool) charge(w *Worker, now time.Time) {
 	w.Leased = now
 	p.grant.start--
-	w.Charged, w.Cost, w.failuresAtStart = true, p.grant.cost, w.Revision.totalFailures
+	w.Charged = true
+	w.Cost = p.grant.cost
+	w.failuresAtStart = w.Revision.totalFailures
 }
 
 // dismiss sends a worker away without risk to a job.
@@ -128,7 +132,8 @@ func (p *Pool) dismiss(w *Worker, cause lifecycle.Cause, now time.Time) {
 	}
 	// An adopted worker may have connected long ago, in output that is lost.
 	if cause == lifecycle.CauseStartTimeout && !w.Adopted() {
-		p.noteFailedStart(w, Failure{Cause: cause, Message: "the runner did not connect to GitHub within start_timeout (" + p.Spec.StartTimeout.String() + ")"}, now)
+		message := fmt.Sprintf("the runner did not connect to GitHub within start_timeout (%v)", p.Spec.StartTimeout)
+		p.noteFailedStart(w, Failure{Cause: cause, Message: message}, now)
 	}
 	w.Cause = cause
 	if w.Running() && w.runner != unregistered {

@@ -23,7 +23,8 @@ const (
 type audit struct {
 	running        bool
 	lastAt, nextAt time.Time
-	suspects       map[string]bool
+	// suspects names the runners that were amiss in the last listing.
+	suspects map[string]bool
 	// inherited holds, by name, other pools' workers that are in this pool's scale set.
 	inherited map[string]*Worker
 }
@@ -39,7 +40,11 @@ func (p *Pool) auditRunners(c *clock) []Action {
 	}
 	// Either the demand is phantom or the worker is a ghost, and only GitHub's list tells which.
 	for _, w := range p.workersIn(lifecycle.Idle) {
-		if p.idleWhileJobsWait(w, c) && (!a.lastAt.After(p.offeredSince(w)) || c.reached(a.lastAt.Add(confirmAfter))) {
+		if !p.idleWhileJobsWait(w, c) {
+			continue
+		}
+		listedSince := a.lastAt.After(p.offeredSince(w))
+		if !listedSince || c.reached(a.lastAt.Add(confirmAfter)) {
 			return []Action{{Verb: Audit}}
 		}
 	}
@@ -53,44 +58,70 @@ func (p *Pool) Audited(runners []github.Runner, err error, now time.Time) {
 	if now.Sub(a.lastAt) < confirmAfter {
 		a.suspects = nil // this listing is too soon to confirm the last
 	}
-	a.running, a.lastAt, a.nextAt = false, now, now.Add(confirmAfter)
+	a.running = false
+	a.lastAt = now
+	a.nextAt = now.Add(confirmAfter)
 	if err != nil {
 		return
 	}
-	suspects := map[string]bool{}
+
 	online := make(map[string]bool, len(runners))
 	for _, r := range runners {
 		online[r.Name] = !r.Offline && !r.Elsewhere
-		switch w := p.Worker(r.Name); {
+	}
+	suspects := map[string]bool{}
+	p.matchRunners(runners, suspects, now)
+	p.findPhantoms(online, now)
+	p.findGhosts(online, suspects, now)
+	a.suspects = suspects
+	if len(suspects) == 0 {
+		a.nextAt = now.Add(auditEvery - jitter(p.Key, auditEvery/4))
+	}
+}
+
+// matchRunners looks up each runner's worker. A runner with none is added to
+// suspects, or removed if it was one already.
+func (p *Pool) matchRunners(runners []github.Runner, suspects map[string]bool, now time.Time) {
+	for _, r := range runners {
+		w := p.Worker(r.Name)
+		switch {
 		case w != nil:
 			if w.Adopted() {
 				w.registration.elsewhere = r.Elsewhere
 			}
-		case a.suspects[r.Name]:
+		case p.audit.suspects[r.Name]:
 			p.Leftover(r.Name, now)
 		default:
 			suspects[r.Name] = true
 		}
 	}
-	if slices.ContainsFunc(p.passedOver(p.Spec.StartTimeout, &clock{now: now}), func(w *Worker) bool { return online[w.Name] }) {
-		p.Demand.Phantom, p.Demand.believed = p.Waiting(now), 0
+}
+
+// findPhantoms takes the waiting jobs not to exist if an online runner has been offered none for start_timeout.
+func (p *Pool) findPhantoms(online map[string]bool, now time.Time) {
+	passedOver := p.passedOver(p.Spec.StartTimeout, &clock{now: now})
+	if slices.ContainsFunc(passedOver, func(w *Worker) bool { return online[w.Name] }) {
+		p.Demand.Phantom = p.Waiting(now)
+		p.Demand.believed = 0
 	}
+}
+
+// findGhosts looks for idle workers whose runners are not online. Each is added to
+// suspects, or given a time to be replaced if it was one already.
+func (p *Pool) findGhosts(online, suspects map[string]bool, now time.Time) {
 	var delay time.Duration
 	for _, w := range p.workersIn(lifecycle.Idle) {
-		_, listed := online[w.Name]
+		isOnline, listed := online[w.Name]
 		w.registration.unlisted = !listed
 		switch {
-		case online[w.Name]:
+		case isOnline:
 			w.registration.replaceAt = time.Time{}
 		case !w.registration.replaceAt.IsZero():
-		case a.suspects[w.Name]:
+		case p.audit.suspects[w.Name]:
 			w.registration.replaceAt = now.Add(delay)
 			delay += ghostSpacing/2 + jitter(w.Name, ghostSpacing)
 		default:
 			suspects[w.Name] = true
 		}
-	}
-	if a.suspects = suspects; len(suspects) == 0 {
-		a.nextAt = now.Add(auditEvery - jitter(p.Key, auditEvery/4))
 	}
 }

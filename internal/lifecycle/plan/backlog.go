@@ -128,25 +128,26 @@ func (p *Pool) SessionEnded(fault error, now time.Time) {
 // checkBacklog hands jobs back before they lapse, and forgets those that never return.
 func (p *Pool) checkBacklog(c *clock) []Action {
 	d := &p.Demand
+	b := &d.backlog
 	wantsSession := p.wantsSession(c)
 	if !d.Known || d.Relabelling {
 		return nil
 	}
-	unaccounted := !p.awaitsLapsedJobs(c) && len(d.backlog.lapsed) > 0
+	unaccounted := !p.awaitsLapsedJobs(c) && len(b.lapsed) > 0
 	switch {
 	case !wantsSession:
 		return []Action{{Verb: stopCounting}}
 	case p.HandedBack():
-		if !d.backlog.sessionFaulty && len(p.passedOver(backlogGoneAfter, c)) > 0 {
+		if !b.sessionFaulty && len(p.passedOver(backlogGoneAfter, c)) > 0 {
 			return []Action{{Verb: forgetBacklog}}
 		}
-	case d.backlog.unknown && !p.Listed:
+	case b.unknown && !p.Listed:
 		// No job is asked for yet, and a warm worker may turn up.
-	case d.backlog.unknown && p.countWorkers().available == 0:
+	case b.unknown && p.countWorkers().available == 0:
 		return []Action{{Verb: handBack}}
-	case d.backlog.unknown, unaccounted && p.hasSpareRoom():
+	case b.unknown, unaccounted && p.hasSpareRoom():
 		return []Action{{Verb: forgetBacklog}} // any that are still queued will be assigned, and can start
-	case len(d.backlog.arrivals) != p.realJobs(c):
+	case len(b.arrivals) != p.realJobs(c):
 		return []Action{{Verb: countArrivals}}
 	case unaccounted, p.waitedTooLong(c):
 		return []Action{{Verb: handBack}}

@@ -36,15 +36,16 @@ type Demand struct {
 
 	scaleSet     int64
 	lastActivity time.Time            // when a job last arrived or started
-	queueEmptyAt time.Time            // when there was last no believed job waiting
+	queueEmptyAt time.Time            // when there was last no real job waiting
 	exited       map[string]exitedJob // workers whose jobs GitHub may still count
 	believed     int                  // jobs assigned since the phantom ones, and still waiting
 	backlog      backlog
 }
 
+// An exitedJob is one whose worker has gone.
 type exitedJob struct {
 	at   time.Time
-	lost bool
+	lost bool // its runner died before it could report the end
 }
 
 // Heard takes in a listener's report.
@@ -58,27 +59,35 @@ func (p *Pool) Heard(r github.Report, now time.Time) {
 	if !d.Known || p.realJobs(&clock{now: now}) == 0 {
 		d.queueEmptyAt = now
 	}
-	arrived := false
 	for _, e := range r.Events {
 		p.takeJobEvent(e, now)
 		p.trackLapses(e.Job, now)
-		arrived = arrived || e.Kind == github.JobAssigned
 	}
 	if r.ScaleSetID != 0 && r.ScaleSetID != d.scaleSet {
 		d.backlog.unknown = d.backlog.unknown || r.Unfamiliar
 		p.changeScaleSet(r.ScaleSetID)
 	}
-	if !r.Connected || !p.Open() {
-		return
+	if r.Connected && p.Open() {
+		p.takeCount(r, now)
 	}
-	if arrived || r.Assigned > d.Assigned || !d.Known || d.backlog.sessionFaulty {
+}
+
+// takeCount takes in how many jobs a session says are assigned.
+func (p *Pool) takeCount(r github.Report, now time.Time) {
+	d := &p.Demand
+	isArrival := func(e github.JobEvent) bool { return e.Kind == github.JobAssigned }
+	arrived := r.Assigned > d.Assigned || slices.ContainsFunc(r.Events, isArrival)
+	if arrived || !d.Known || d.backlog.sessionFaulty {
 		d.lastActivity = now
 	}
 	if !d.Known {
 		d.backlog.sessionSince = now
 	}
+	d.Known = true
+	d.Assigned = r.Assigned
+	d.Relabelling = r.Draining
 	d.backlog.sessionFaulty = r.Err != nil
-	d.Known, d.Assigned, d.Relabelling, d.backlog.toServe = true, r.Assigned, r.Draining, 0
+	d.backlog.toServe = 0
 	maps.DeleteFunc(d.exited, func(_ string, e exitedJob) bool { return !e.counted(now) })
 	// When the count falls, it is the phantoms that are taken to have gone.
 	d.Phantom = max(0, min(d.Phantom, p.assignedWaiting(&clock{now: now})-d.believed))
@@ -91,34 +100,39 @@ func (p *Pool) changeScaleSet(scaleSet int64) {
 			w.registration.elsewhere = w.registration.scaleSet != scaleSet
 		}
 	}
-	// Only GitHub's list tells where an adopted worker is.
-	p.Demand.scaleSet, p.Demand.exited, p.audit.nextAt = scaleSet, nil, time.Time{}
+	p.Demand.scaleSet = scaleSet
+	p.Demand.exited = nil
+	p.audit.nextAt = time.Time{} // only GitHub's list tells where an adopted worker is
 }
 
 // inFormerScaleSet reports that a worker's runner is in a former scale set, so that it
 // gets none of the pool's jobs, and its own is not in the count. Ids rise, and
 // a runner can be registered in a new set before the listener has reported that.
 func (p *Pool) inFormerScaleSet(w *Worker) bool {
-	return w.registration.elsewhere || w.registration.scaleSet != 0 && w.registration.scaleSet < p.Demand.scaleSet
+	r := &w.registration
+	return r.elsewhere || (r.scaleSet != 0 && r.scaleSet < p.Demand.scaleSet)
 }
 
 func (p *Pool) takeJobEvent(e github.JobEvent, now time.Time) {
-	d, w := &p.Demand, p.Worker(e.Job.Runner)
-	switch {
-	case e.Kind == github.JobAssigned:
+	d := &p.Demand
+	w := p.Worker(e.Job.Runner)
+	switch e.Kind {
+	case github.JobAssigned:
 		d.believed++
-	case e.Kind == github.JobStarted && w != nil && !w.progress.completed:
-		w.Job = e.Job
-		p.jobStarted(w, now)
-	case e.Kind != github.JobCompleted:
-	case e.Job.Runner == "":
-		d.believed = max(0, d.believed-1)
-	case w != nil:
-		w.Job, w.progress.completed = e.Job, true
-		p.jobStarted(w, now)
-		p.jobEnded(w, now)
-	}
-	if e.Kind == github.JobCompleted {
+	case github.JobStarted:
+		if w != nil && !w.progress.completed {
+			w.Job = e.Job
+			p.jobStarted(w, now)
+		}
+	case github.JobCompleted:
+		if e.Job.Runner == "" { // it never started
+			d.believed = max(0, d.believed-1)
+		} else if w != nil {
+			w.Job = e.Job
+			w.progress.completed = true
+			p.jobStarted(w, now)
+			p.jobEnded(w, now)
+		}
 		delete(p.audit.inherited, e.Job.Runner)
 		delete(d.exited, e.Job.Runner)
 	}
@@ -138,7 +152,8 @@ func (p *Pool) jobTaken(w *Worker, now time.Time) {
 }
 
 func (e exitedJob) counted(now time.Time) bool {
-	return now.Sub(e.at) < countLag || e.lost && now.Sub(e.at) < lostJobLag
+	age := now.Sub(e.at)
+	return age < countLag || (e.lost && age < lostJobLag)
 }
 
 // Waiting is how many jobs have no worker running them, among those that are assigned or were handed back.
@@ -151,7 +166,7 @@ func (p *Pool) waiting(c *clock) int {
 	return p.assignedWaiting(c)
 }
 
-// realJobs is how many of the waiting jobs are believed.
+// realJobs is how many jobs wait, less the phantom ones.
 func (p *Pool) realJobs(c *clock) int {
 	believed := max(0, p.assignedWaiting(c)-p.Demand.Phantom)
 	if p.HandedBack() {
@@ -169,7 +184,7 @@ func (p *Pool) assignedWaiting(c *clock) int {
 	// A runner can exit before GitHub's count drops, or hang after it has.
 	n := d.Assigned - p.inheritedJobs()
 	for _, w := range p.Workers {
-		if w.State == lifecycle.Busy && !w.progress.completed && !p.inFormerScaleSet(w) && (w.progress.endedAt.IsZero() || !c.reached(w.progress.endedAt.Add(countLag))) {
+		if p.runsCountedJob(w, c) {
 			n--
 		}
 	}
@@ -179,6 +194,15 @@ func (p *Pool) assignedWaiting(c *clock) int {
 		}
 	}
 	return max(0, n)
+}
+
+// runsCountedJob reports whether a worker's job is among those that GitHub says are assigned.
+func (p *Pool) runsCountedJob(w *Worker, c *clock) bool {
+	if w.State != lifecycle.Busy || w.progress.completed || p.inFormerScaleSet(w) {
+		return false
+	}
+	endedAt := w.progress.endedAt
+	return endedAt.IsZero() || !c.reached(endedAt.Add(countLag))
 }
 
 // stopTakingJobs is stopCounting for a pool that is no longer open. The jobs that were
@@ -192,15 +216,15 @@ func (p *Pool) stopTakingJobs(now time.Time) {
 	d.backlog.closedAt = now
 }
 
-// expireStaleDemand returns the actions that bring the pool's idea of its demand up to date.
+// expireStaleDemand drops the count of a pool that has closed, and then the jobs that it can no longer serve.
 func (p *Pool) expireStaleDemand(c *clock) []Action {
 	d := &p.Demand
 	switch {
 	case d.Known && !p.Open():
 		return []Action{{Verb: stopTakingJobs}}
 	case d.backlog.toServe > 0:
-		hopeless := p.Mode == Terminating || p.Capacity.Max == 0 || p.Failing() || p.Disk == Low
-		if hopeless || c.reached(d.backlog.closedAt.Add(assignmentLife)) || len(p.passedOver(pickUpTime, c)) > 0 {
+		cannotStart := p.Mode == Terminating || p.Capacity.Max == 0 || p.Failing() || p.Disk == Low
+		if cannotStart || c.reached(d.backlog.closedAt.Add(assignmentLife)) || len(p.passedOver(pickUpTime, c)) > 0 {
 			return []Action{{Verb: stopServing}}
 		}
 	}
@@ -208,7 +232,7 @@ func (p *Pool) expireStaleDemand(c *clock) []Action {
 }
 
 // passedOver returns the idle workers that have been offered no job for that
-// long, while some that are believed were waiting.
+// long, while real ones were waiting.
 func (p *Pool) passedOver(d time.Duration, c *clock) []*Worker {
 	if p.realJobs(c) == 0 {
 		return nil

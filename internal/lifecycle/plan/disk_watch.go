@@ -191,7 +191,8 @@ func (d *DiskWatch) Surveyed(uses map[*Worker]backend.DiskUse, now time.Time) *V
 			continue
 		}
 		if growth > most || (growth == most && filler != nil && w.Name < filler.Name) {
-			filler, most = w, growth
+			filler = w
+			most = growth
 		}
 	}
 	if !d.RunningOut() {

@@ -24,6 +24,7 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	cause, message := exitCause(w, exit, now)
 	hadJob := w.HadJob()
 	failure := Failure{At: now, Worker: w.Name, Cause: cause, Message: message, Output: output}
+	hadWorked := w.State == lifecycle.Idle && cause != lifecycle.CauseOutdated && now.Sub(w.Since) >= connectTime
 	switch {
 	case w.leaving():
 		p.LastWords(w, output)
@@ -33,8 +34,10 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 			w.Revision.earlyExit = now
 		}
 	case message == "":
-	case hadJob || w.State == lifecycle.Idle && cause != lifecycle.CauseOutdated && now.Sub(w.Since) >= connectTime:
-		p.LastFailure, w.Problem = &failure, message
+	case hadJob || hadWorked:
+		// It did start, so the next worker need not wait.
+		p.LastFailure = &failure
+		w.Problem = message
 	default:
 		p.noteFailedStart(w, failure, now)
 	}
@@ -45,7 +48,8 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 		w.Cause = cause
 	}
 	if hadJob {
-		p.noteExitedJob(w, w.progress.endedAt.IsZero() && message != "", now)
+		lost := w.progress.endedAt.IsZero() && message != ""
+		p.noteExitedJob(w, lost, now)
 	}
 	if w.machine == launched {
 		p.setMachine(w, unusable)
@@ -63,7 +67,8 @@ const unreachableRecheck = time.Minute
 
 // Watched takes in why a launched worker cannot be waited for, or nil once it can again.
 func (p *Pool) Watched(w *Worker, err error, now time.Time) {
-	if w.Trouble = ""; err != nil {
+	w.Trouble = ""
+	if err != nil {
 		w.Trouble = "wait for worker: " + err.Error()
 	}
 	switch {

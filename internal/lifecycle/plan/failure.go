@@ -34,13 +34,14 @@ func (h Hold) Full() bool { return errors.Is(h.Err, backend.ErrNoRoom) }
 // Throttled reports that GitHub's rate limit is in force, which is no failure either.
 func (h Hold) Throttled() bool { return errors.Is(h.Err, github.ErrThrottled) }
 
-// Failing reports that the pool cannot start workers, through no policy.
+// Failing reports that the pool cannot start workers because of a fault, rather than a limit.
 func (p *Pool) Failing() bool {
 	rev := p.Rollout.Serving()
 	if rev == nil {
 		return p.Rollout.Err != nil
 	}
-	return rev.Retry.Failures > 0 || p.Hold.Err != nil && !p.Hold.Full() && !p.Hold.Throttled()
+	heldByFault := p.Hold.Err != nil && !p.Hold.Full() && !p.Hold.Throttled()
+	return rev.Retry.Failures > 0 || heldByFault
 }
 
 // LastWords takes in the end of a worker's output, in case that is the one that failed last.
@@ -58,9 +59,16 @@ func (p *Pool) holdStarts(err error, now time.Time) {
 	}
 }
 
-// releaseHold ends the hold for a full backend, or the one for GitHub.
-func (p *Pool) releaseHold(full bool) {
-	if p.Hold.Full() == full {
+// backendHadRoom ends a hold for a full backend.
+func (p *Pool) backendHadRoom() {
+	if p.Hold.Full() {
+		p.Hold = Hold{}
+	}
+}
+
+// registrationWorked ends a hold for GitHub.
+func (p *Pool) registrationWorked() {
+	if !p.Hold.Full() {
 		p.Hold = Hold{}
 	}
 }
@@ -87,9 +95,11 @@ func (p *Pool) setUpFailed(w *Worker, err error, now time.Time) {
 }
 
 func (p *Pool) noteImageGone(w *Worker) {
-	switch r := &p.Rollout; w.Revision {
+	r := &p.Rollout
+	switch w.Revision {
 	case r.Current:
-		r.imageGone, r.specCurrent = true, false
+		r.imageGone = true
+		r.specCurrent = false
 	case r.Good:
 		r.Good = nil
 	}
@@ -97,8 +107,10 @@ func (p *Pool) noteImageGone(w *Worker) {
 
 // noteFailedStart notes a worker that never became useful, and makes the next one wait.
 func (p *Pool) noteFailedStart(w *Worker, f Failure, now time.Time) {
-	f.At, f.Worker = now, w.Name
-	p.LastFailure, w.Problem = &f, f.Message
+	f.At = now
+	f.Worker = w.Name
+	p.LastFailure = &f
+	w.Problem = f.Message
 
 	rev := w.Revision
 	// Workers that started together fail together, and count once.
@@ -111,7 +123,8 @@ func (p *Pool) noteFailedStart(w *Worker, f Failure, now time.Time) {
 	}
 	rev.totalFailures++
 	rev.Retry.Fail(p.Key, limit, now)
-	rev.Problem, rev.whilePreparing = f.Message, w.State == lifecycle.Preparing
+	rev.Problem = f.Message
+	rev.whilePreparing = w.State == lifecycle.Preparing
 	rev.connects = false
 	rev.failsLate = rev.failsLate || w.stayedConnected(now)
 }

@@ -12,33 +12,33 @@ type Verb int
 // The verbs. The exported ones need something of the caller: a name for Create,
 // and otherwise I/O whose result comes back as a fact.
 const (
-	Create Verb = iota
-	Prepare
-	Register
-	Park
-	Unpark
-	Launch
-	Abort
-	Deregister
-	Destroy
-	Forget
-	Resolve
-	Audit
-	Inspect
+	Create     Verb = iota // add a worker to the pool
+	Prepare                // make it on its backend
+	Register               // make its runner on GitHub
+	Park                   // put it in the stopped tier
+	Unpark                 // take it out again
+	Launch                 // hand it its config
+	Abort                  // cancel the calls that are setting it up
+	Deregister             // remove its runner, which GitHub refuses if that has a job
+	Destroy                // remove it from its backend
+	Forget                 // drop it from the pool
+	Resolve                // pin the spec's image
+	Audit                  // list the scale set's runners
+	Inspect                // see whether a busy worker is doing anything
 
-	promote
-	wake
-	dismiss
-	kill
-	markStartable
-	markProven
-	endHold
-	stopTakingJobs
-	stopServing
-	handBack
-	stopCounting
-	forgetBacklog
-	countArrivals
+	promote        // give a job the worker that was being prepared to be stopped
+	wake           // start a stopped worker
+	dismiss        // send a worker away, unless it has a job
+	kill           // send it away, job and all
+	markStartable  // its revision may replace the warm workers of others
+	markProven     // its revision no longer needs one to fall back on
+	endHold        // stop delaying starts
+	stopTakingJobs // the pool is no longer open
+	stopServing    // give up the jobs that were waiting then
+	handBack       // make a backlog of the waiting jobs
+	stopCounting   // the session is closing
+	forgetBacklog  // its jobs have run elsewhere, or were cancelled
+	countArrivals  // note when each waiting job came
 )
 
 // An Action is one step for a pool to take.
@@ -93,7 +93,7 @@ func Next(p *Pool, now time.Time) ([]Action, time.Time) {
 	return nil, c.next
 }
 
-// advanceWorkers moves each worker's two sides towards its state.
+// advanceWorkers makes the calls, to the backend and to GitHub, that bring each worker to its State.
 func (p *Pool) advanceWorkers(c *clock) []Action {
 	var actions []Action
 	for _, w := range p.Workers {

@@ -34,37 +34,34 @@ const (
 	Skipped  // the runner could not acquire the job that it was handed
 )
 
-// A workflow's author chooses the job's name, so the patterns are anchored.
-var (
-	stamped   = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ: `)
-	completed = regexp.MustCompile(`^Job .* completed with result: (\w+)$`)
-	refused   = regexp.MustCompile(`^An error occurred: .*Runner version v?[\d.]+ is deprecated`)
-)
+// A workflow's author chooses the job's name, so the pattern is anchored.
+var refused = regexp.MustCompile(`^An error occurred: .*Runner version v?[\d.]+ is deprecated`)
 
 // ReadSign interprets one line of a runner's output.
 func ReadSign(line string) Sign {
 	if trace, ok := runnerlog.ParseTrace(line); ok {
-		if trace.Process == runnerlog.Listener && trace.Source == "Runner" && strings.HasPrefix(trace.Text, "Skipping message Job") {
+		fromListener := trace.Process == runnerlog.Listener && trace.Source == "Runner"
+		if fromListener && strings.HasPrefix(trace.Text, "Skipping message Job") {
 			return Sign{Kind: Skipped}
 		}
 		return Sign{}
 	}
-	stamp := stamped.FindString(line)
-	text := line[len(stamp):]
+	if name, ok := runnerlog.JobStarted(line); ok {
+		return Sign{Kind: Running, Job: name}
+	}
+	if result, ok := runnerlog.JobCompleted(line); ok {
+		return Sign{Kind: Completed, Result: strings.ToLower(result)}
+	}
+	text, stamped := runnerlog.CutStamp(line)
 	switch {
-	case stamp == "" && refused.MatchString(text):
+	case !stamped && refused.MatchString(text):
 		return Sign{Kind: Refused}
-	case stamp == "" && strings.HasPrefix(text, "Runner update in progress"):
+	case !stamped && strings.HasPrefix(text, "Runner update in progress"):
 		return Sign{Kind: Updating}
-	case stamp == "":
-	case strings.HasPrefix(text, "Runner connect error: "):
+	case stamped && strings.HasPrefix(text, "Runner connect error: "):
 		return Sign{Kind: Retrying}
-	case text == "Listening for Jobs":
+	case stamped && text == "Listening for Jobs":
 		return Sign{Kind: Listening}
-	case strings.HasPrefix(text, "Running job: "):
-		return Sign{Kind: Running, Job: strings.TrimPrefix(text, "Running job: ")}
-	case completed.MatchString(text):
-		return Sign{Kind: Completed, Result: strings.ToLower(completed.FindStringSubmatch(text)[1])}
 	}
 	return Sign{}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// An idle runner vouches for its revision in two steps. A job does both at once.
+// An idle runner shows that its revision works in two steps. A job does both at once.
 const (
 	// connectTime is how long a runner must stay connected for its revision to
 	// replace the warm workers of others.
@@ -29,22 +29,24 @@ func (r *Rollout) markProven(rev *Revision) {
 	}
 }
 
-// checkRollout ends the doubt about a revision that an idle worker has shown to work,
-// and a hold that nothing has met for a while.
+// checkRollout notes the revisions that an idle worker has shown to work,
+// and ends a hold that nothing has met for a while.
 func (p *Pool) checkRollout(c *clock) []Action {
-	if p.Hold.Failures > 0 && p.countWorkers().settingUp == 0 && p.realJobs(c) == 0 && c.reached(p.Hold.Until.Add(probeAfter)) {
+	holdUntested := p.Hold.Failures > 0 && p.countWorkers().settingUp == 0 && p.realJobs(c) == 0
+	if holdUntested && c.reached(p.Hold.Until.Add(probeAfter)) {
 		return []Action{{Verb: endHold}}
 	}
 	for _, w := range p.Workers {
 		rev := w.Revision
-		inDoubt := !rev.Proven || rev.Retry.Failures > 0
-		if w.State != lifecycle.Idle || !inDoubt || !w.countsForRevision() || w.output.updating {
+		unproven := !rev.Proven || rev.Retry.Failures > 0
+		if w.State != lifecycle.Idle || !unproven || !w.countsForRevision() || w.output.updating {
 			continue
 		}
 		if c.reached(w.output.listeningAt.Add(provingTime)) {
 			return []Action{{Verb: markProven, Worker: w}}
 		}
-		if !rev.connects && !rev.failsLate && !w.output.retrying && c.reached(w.output.listeningAt.Add(connectTime)) {
+		connectingIsEnough := !rev.failsLate && !w.output.retrying
+		if !rev.connects && connectingIsEnough && c.reached(w.output.listeningAt.Add(connectTime)) {
 			return []Action{{Verb: markStartable, Worker: w}}
 		}
 	}

@@ -33,7 +33,7 @@ func (p *Pool) Parked(w *Worker, err error, now time.Time) {
 	p.move(w, lifecycle.Stopped, now)
 	// It has shown only that preparing works.
 	if p.Hold.whilePreparing {
-		p.releaseHold(true)
+		p.backendHadRoom()
 	}
 	if w.Revision.whilePreparing {
 		w.Revision.Retry = Backoff{}
@@ -50,7 +50,7 @@ func (p *Pool) Registered(w *Worker, scaleSet int64, err error, now time.Time) {
 	}
 	switch {
 	case err == nil:
-		p.releaseHold(false)
+		p.registrationWorked()
 	case !w.leaving() && w.runner.throttled():
 		p.holdStarts(err, now)
 	case !w.leaving():
@@ -70,7 +70,7 @@ func (p *Pool) Launched(w *Worker, err error, now time.Time) {
 		p.setUpFailed(w, err, now)
 		return
 	}
-	p.releaseHold(true)
+	p.backendHadRoom()
 }
 
 // Deregistered takes in the result of a Deregister.

@@ -7,7 +7,7 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// enforceDeadlines ends the workers that have had their time.
+// enforceDeadlines ends the workers that are terminated, timed out, hung or of no more use.
 func (p *Pool) enforceDeadlines(c *clock) []Action {
 	var actions []Action
 	for _, w := range p.Workers {
@@ -35,16 +35,34 @@ func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
 	switch {
 	case p.reachesTooMuch(w):
 		return lifecycle.CauseReplaced
-	case w.State == lifecycle.Starting && w.machine == launched && c.reached(cmp.Or(w.Launched, w.Since).Add(p.Spec.StartTimeout+w.Revision.Spec.Prerun.Timeout)):
+	case p.startTimedOut(w, c):
 		return lifecycle.CauseStartTimeout
-	case w.available() && w.registration.scaleSet != 0 && p.inFormerScaleSet(w):
-		return lifecycle.CauseGhost
-	case w.State == lifecycle.Idle && !w.registration.replaceAt.IsZero() && (c.reached(w.registration.replaceAt) || p.realJobs(c) > 0):
-		return lifecycle.CauseGhost
-	case w.registration.unlisted && p.idleWhileJobsWait(w, c):
+	case p.isGhost(w, c):
 		return lifecycle.CauseGhost
 	}
 	return ""
+}
+
+// startTimedOut reports whether a launched worker has had its time to connect.
+func (p *Pool) startTimedOut(w *Worker, c *clock) bool {
+	if w.State != lifecycle.Starting || w.machine != launched {
+		return false
+	}
+	began := cmp.Or(w.Launched, w.Since)
+	return c.reached(began.Add(p.Spec.StartTimeout + w.Revision.Spec.Prerun.Timeout))
+}
+
+// isGhost reports whether GitHub will never give a worker one of the pool's jobs, and it is time to replace it.
+func (p *Pool) isGhost(w *Worker, c *clock) bool {
+	r := &w.registration
+	if w.available() && r.scaleSet != 0 && p.inFormerScaleSet(w) {
+		return true
+	}
+	knownDead := w.State == lifecycle.Idle && !r.replaceAt.IsZero()
+	if knownDead && (c.reached(r.replaceAt) || p.realJobs(c) > 0) {
+		return true
+	}
+	return r.unlisted && p.idleWhileJobsWait(w, c)
 }
 
 // evictSpare retires the spare workers that admission has asked for.
@@ -63,29 +81,37 @@ func (p *Pool) replaceWarm(c *clock) []Action {
 		return p.retireWithdrawn(c)
 	}
 	warm := slices.Concat(p.spare(c), p.workersIn(lifecycle.Stopped))
-	if p.grant.withheld && p.shortfall(c).trial > 0 && p.countWorkers().freeing == 0 {
-		// There is no room to try the new revision beside the old one.
+	noRoomForTrial := p.grant.withheld && p.shortfall(c).trial > 0 && p.countWorkers().freeing == 0
+	if noRoomForTrial {
 		if i := slices.IndexFunc(warm, func(w *Worker) bool { return w.Charged && r.stale(w) }); i >= 0 {
 			return dismissals(warm[i:i+1], lifecycle.CauseReplaced)
 		}
 	}
-	return dismissals(slices.DeleteFunc(warm, func(w *Worker) bool {
-		// Workers made together are spread over the last tenth of their time.
-		age := p.Spec.MaxIdleAge - jitter(w.Name, p.Spec.MaxIdleAge/10)
-		superseded := r.stale(w) && r.Current.startable()
-		unusable := w.State == lifecycle.Stopped && (w.Revision != r.Current && w.Revision != r.Good || !w.costIsEnough())
-		return !superseded && !unusable && (w.settingUp() || !c.reached(w.Created.Add(age)))
-	}), lifecycle.CauseReplaced)
+	due := slices.DeleteFunc(warm, func(w *Worker) bool { return !p.dueForReplacement(w, c) })
+	return dismissals(due, lifecycle.CauseReplaced)
+}
+
+func (p *Pool) dueForReplacement(w *Worker, c *clock) bool {
+	r := &p.Rollout
+	superseded := r.stale(w) && r.Current.startable()
+	revisionDropped := w.Revision != r.Current && w.Revision != r.Good
+	neverWakes := w.State == lifecycle.Stopped && (revisionDropped || !w.costIsEnough())
+	if superseded || neverWakes {
+		return true
+	}
+	// Workers made together are spread over the last tenth of their time.
+	maxAge := p.Spec.MaxIdleAge - jitter(w.Name, p.Spec.MaxIdleAge/10)
+	return !w.settingUp() && c.reached(w.Created.Add(maxAge))
 }
 
 // retireSurplus retires the workers that the pool no longer needs.
 func (p *Pool) retireSurplus(c *clock) []Action {
-	hot, stock := p.Targets()
+	hot, keepStopped := p.Targets()
 	stopped := p.workersIn(lifecycle.Stopped)
-	workers := stopped[:max(0, len(stopped)-stock)]
+	workers := stopped[:max(0, len(stopped)-keepStopped)]
 
 	if !p.Open() || p.Demand.Relabelling {
-		spare := slices.DeleteFunc(p.spare(c), func(w *Worker) bool { return w.standby && stock > 0 })
+		spare := slices.DeleteFunc(p.spare(c), func(w *Worker) bool { return w.standby && keepStopped > 0 })
 		return dismissals(slices.Concat(workers, spare), lifecycle.CauseSurplus)
 	}
 	if !p.Demand.Known {

@@ -100,7 +100,8 @@ func (p *Pool) Respec(spec profile.Spec) {
 		p.Rollout.withdraw()
 	}
 	p.Spec = spec
-	p.Rollout.specCurrent, p.Rollout.Retry = false, Backoff{}
+	p.Rollout.specCurrent = false
+	p.Rollout.Retry = Backoff{}
 	p.Hold.Until = time.Time{}
 }
 
@@ -120,18 +121,21 @@ func (p *Pool) resolveSpec(c *clock) []Action {
 // Resolved takes in the result of a Resolve action.
 func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time) {
 	r := &p.Rollout
-	if r.resolving = false; !r.specCurrent {
-		return // the answer is to an old question
+	r.resolving = false
+	if !r.specCurrent {
+		return // the spec has changed since this Resolve began
 	}
 	if errors.Is(err, backend.ErrCannotConfine) {
 		r.withdraw()
 	}
-	if r.Err = err; err != nil {
+	r.Err = err
+	if err != nil {
 		r.specCurrent = refreshed
 		r.Retry.Fail(p.Key, p.resolveWaitLimit(), now)
 		return
 	}
-	r.Retry, r.imageGone = Backoff{}, false
+	r.Retry = Backoff{}
+	r.imageGone = false
 	switch {
 	case refreshed:
 		r.refreshAt = now.Add(p.Spec.ImageRefresh)
@@ -141,7 +145,8 @@ func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time)
 		r.refreshAt = now.Add(p.Spec.ImageRefresh)
 	}
 	if r.Current != nil && r.Current.Hash == rev.Hash && refreshed && r.outdated {
-		r.noNewer, r.outdated = true, false
+		r.noNewer = true
+		r.outdated = false
 	}
 	r.install(rev)
 	for _, w := range p.Workers {
@@ -156,22 +161,34 @@ func (p *Pool) resolveWaitLimit() time.Duration {
 	return maxSlowWait
 }
 
+// install makes a revision the newest.
 func (r *Rollout) install(rev *Revision) {
 	if r.Current != nil && r.Current.Resolved.Image != rev.Resolved.Image {
-		r.noNewer, r.outdated = false, false
+		r.noNewer = false
+		r.outdated = false
 	}
 	if r.Good != nil && r.Good.Hash == rev.Hash {
-		r.Current, r.Good = r.Good, nil
+		r.Current = r.Good
+		r.Good = nil
 	}
 	if r.Current != nil && r.Current.Hash == rev.Hash {
 		// Workers point at the revision, so it is updated in place.
-		r.Current.Spec, r.Current.Backend, r.Current.Resolved, r.Current.Cost = rev.Spec, rev.Backend, rev.Resolved, rev.Cost
+		r.Current.Spec = rev.Spec
+		r.Current.Backend = rev.Backend
+		r.Current.Resolved = rev.Resolved
+		r.Current.Cost = rev.Cost
 		return
 	}
-	if r.Current != nil && (r.Current.Proven || r.Good == nil && r.Current.Retry.Failures == 0) {
+	if r.Current != nil && r.canFallBackOn(r.Current) {
 		r.Good = r.Current
 	}
 	r.Current = rev
+}
+
+// canFallBackOn reports whether a revision that is being superseded should become the last good one.
+// One that is unproven, but has not failed, is better than none.
+func (r *Rollout) canFallBackOn(rev *Revision) bool {
+	return rev.Proven || (r.Good == nil && rev.Retry.Failures == 0)
 }
 
 // FellBack reports that the newest revision cannot start, and the last good one serves.
@@ -194,9 +211,11 @@ func (r *Rollout) stale(w *Worker) bool { return r.Current != nil && w.Revision.
 // onTrial reports whether the newest revision must show that it starts before anything else happens.
 func (p *Pool) onTrial() bool {
 	r := &p.Rollout
-	return r.Current != nil && !r.Current.startable() && (r.FellBack() || slices.ContainsFunc(p.Workers, func(w *Worker) bool {
-		return r.stale(w) && (w.available() || w.State == lifecycle.Stopped)
-	}))
+	if r.Current == nil || r.Current.startable() {
+		return false
+	}
+	staleAndWarm := func(w *Worker) bool { return r.stale(w) && (w.available() || w.State == lifecycle.Stopped) }
+	return r.FellBack() || slices.ContainsFunc(p.Workers, staleAndWarm)
 }
 
 // recovering reports whether a worker is on its way to ending the newest revision's failures.
@@ -209,7 +228,11 @@ func (p *Pool) recovering() bool {
 func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
 	current := p.Rollout.Current
 	switch {
-	case !p.Open() || p.Demand.Relabelling || p.Rollout.imageGone || startingCold && !p.Rollout.FellBack() || p.isTrying(current):
+	case !p.Open() || p.Demand.Relabelling || p.Rollout.imageGone:
+		return false
+	case startingCold && !p.Rollout.FellBack():
+		return false // that worker will try it
+	case p.isTrying(current):
 		return false
 	case p.onTrial():
 		return c.reached(current.Retry.Until)
@@ -221,13 +244,15 @@ func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
 // isTrying reports whether a worker of a revision is on its way to proving it.
 func (p *Pool) isTrying(rev *Revision) bool {
 	return slices.ContainsFunc(p.Workers, func(w *Worker) bool {
-		return w.Revision == rev && (w.settingUp() || w.State == lifecycle.Idle && w.countsForRevision())
+		proving := w.State == lifecycle.Idle && w.countsForRevision()
+		return w.Revision == rev && (w.settingUp() || proving)
 	})
 }
 
 // Cost is the most that the pool's next worker can be charged.
 func (p *Pool) Cost() profile.Quantities {
-	switch r := &p.Rollout; {
+	r := &p.Rollout
+	switch {
 	case r.Current == nil:
 		return p.Spec.Admission.Cost
 	case r.FellBack():
@@ -260,7 +285,7 @@ func covers(a, b profile.Quantities) bool {
 
 // Resolving reports that the pool's spec is yet to be resolved, or is being so.
 func (p *Pool) Resolving() bool {
-	return p.Rollout.resolving || p.Rollout.Current == nil && p.Mode != Draining
+	return p.Rollout.resolving || (p.Rollout.Current == nil && p.Mode != Draining)
 }
 
 // Images returns the pinned images that the pool needs, in order. They are

@@ -54,7 +54,7 @@ func (p *Pool) Targets() (hot, stopped int) {
 }
 
 func canPark(b backend.Backend) bool {
-	_, ok := b.(backend.Parker)
+	_, ok := backend.As[backend.Parker](b)
 	return ok
 }
 
@@ -98,8 +98,10 @@ func (p *Pool) shortfall(c *clock) shortfall {
 		s.hot = max(0, p.waiting(c)+hot-t.available) - s.jobs
 	}
 
-	if p.wantsTrial(s.jobs+s.hot > t.stopped, c) {
-		s.trial, s.hot = 1, max(0, s.hot-1)
+	startingCold := s.jobs+s.hot > t.stopped
+	if p.wantsTrial(startingCold, c) {
+		s.trial = 1
+		s.hot = max(0, s.hot-1)
 	}
 	return s
 }
@@ -115,7 +117,9 @@ func (p *Pool) startLimit(c *clock) int {
 		return math.MaxInt
 	case !c.reached(p.Hold.Until) || !c.reached(rev.Retry.Until) || p.awaitsDeadRunners(c):
 		return 0
-	case p.Hold.Failures > 0 && p.countWorkers().settingUp > 0, rev.Retry.Failures > 0 && p.isTrying(rev):
+	case p.Hold.Failures > 0 && p.countWorkers().settingUp > 0:
+		return 0
+	case rev.Retry.Failures > 0 && p.isTrying(rev):
 		return 0
 	}
 	return 1
@@ -193,18 +197,21 @@ func (p *Pool) createCold(s shortfall) []Action {
 // If a stopped one is ready and only lacks a lease, they give up theirs instead.
 func (p *Pool) promoteStandby(s shortfall) []Action {
 	t := p.countWorkers()
-	promoted, yielded := s.jobs+s.hot-t.stopped, 0
+	toPromote := s.jobs + s.hot - t.stopped
+	toDismiss := 0
 	if p.grant.withheld {
-		yielded = min(s.jobs, t.stopped) - t.freeing
+		toDismiss = min(s.jobs, t.stopped) - t.freeing
 	}
 	var actions []Action
 	for _, w := range p.Workers {
 		switch {
 		case w.State != lifecycle.Preparing || !w.standby:
-		case promoted > 0:
-			promoted, actions = promoted-1, append(actions, Action{Verb: promote, Worker: w})
-		case yielded > 0:
-			yielded, actions = yielded-1, append(actions, Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseGaveWay})
+		case toPromote > 0:
+			toPromote--
+			actions = append(actions, Action{Verb: promote, Worker: w})
+		case toDismiss > 0:
+			toDismiss--
+			actions = append(actions, Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseGaveWay})
 		}
 	}
 	return actions
@@ -214,7 +221,7 @@ func (p *Pool) canWake(w *Worker) bool {
 	return (w.Revision == p.Rollout.Serving() || w.Revision == p.Rollout.Good) && w.costIsEnough()
 }
 
-// costIsEnough reports whether the cost that a worker carries, at which a later process would adopt it, is enough.
+// costIsEnough reports whether the cost in a worker's marks, at which a later process would adopt it, covers its revision's.
 func (w *Worker) costIsEnough() bool { return covers(w.Cost, w.Revision.Cost) }
 
 // Claim is the pool's demand and leases, as admission wants them. It also reports
@@ -235,9 +242,11 @@ func (p *Pool) Claim(now time.Time) (claim admission.Pool, trial bool) {
 		}
 		i := slices.IndexFunc(claim.Leases, func(l admission.Leases) bool { return maps.Equal(l.Cost, w.Cost) })
 		if i < 0 {
-			i, claim.Leases = len(claim.Leases), append(claim.Leases, admission.Leases{Cost: w.Cost})
+			i = len(claim.Leases)
+			claim.Leases = append(claim.Leases, admission.Leases{Cost: w.Cost})
 		}
-		switch leases := &claim.Leases[i]; {
+		leases := &claim.Leases[i]
+		switch {
 		case p.Unreachable:
 			leases.Working++
 		case w.leaving():

@@ -103,7 +103,8 @@ func (w *Worker) MayHoldJob() bool { return w.process == running && w.runner != 
 
 // Exited reports that the worker is known to have ended by itself.
 func (w *Worker) Exited() bool {
-	return w.Exit != nil || w.Cause == lifecycle.CauseAbandoned && !w.Charged
+	adoptedAfterExit := w.Cause == lifecycle.CauseAbandoned && !w.Charged
+	return w.Exit != nil || adoptedAfterExit
 }
 
 // JobStarted is when the worker first showed a job. It is zero until then.
@@ -114,11 +115,11 @@ func (w *Worker) HadJob() bool { return w.State == lifecycle.Busy || !w.progress
 
 // available reports whether the worker can take a job, now or once it has started.
 func (w *Worker) available() bool {
-	return w.State == lifecycle.Idle || w.State == lifecycle.Starting || w.State == lifecycle.Preparing && !w.standby
+	return w.State == lifecycle.Idle || w.State == lifecycle.Starting || (w.State == lifecycle.Preparing && !w.standby)
 }
 
-// countsForRevision reports whether the worker's fate says anything new about its
-// revision, as it does unless another has failed since it was started.
+// countsForRevision reports whether the worker's success or failure says anything new
+// about its revision. It does, unless another has failed since it was started.
 func (w *Worker) countsForRevision() bool { return w.failuresAtStart == w.Revision.totalFailures }
 
 // stayedConnected reports whether the worker first listened for jobs at least connectTime ago.
