@@ -2,7 +2,8 @@ package plan
 
 import (
 	"maps"
-	"math"
+	"slices"
+	"time"
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/profile"
@@ -42,24 +43,65 @@ func Stirs(g, last admission.Grant) bool {
 	return g.Start > 0 || g.Retire > 0 || g.Advertise != last.Advertise || g.Withheld.Reason != last.Withheld.Reason
 }
 
-// AutoBudget is the budget for a host of that size, but for the amounts that the operator has named.
-func AutoBudget(host, named profile.Quantities) profile.Quantities {
-	// A tenth is left for the engine, the manager and the system.
-	const mib = 1 << 20
-	budget := profile.Quantities{
-		profile.CPUs:   math.Round(host[profile.CPUs]*900) / 1000,
-		profile.Memory: math.Floor(host[profile.Memory]*0.9/mib) * mib,
+// Claim is the pool's demand and leases, as admission wants them. It also reports
+// whether one of the workers is for a trial, as a refusal then calls for action.
+func (p *Pool) Claim(now time.Time) (claim admission.Pool, trial bool) {
+	c := &clock{now: now}
+	s := p.shortfall(c).within(p.startLimit(c), jobsFirst)
+	claim = admission.Pool{Jobs: s.jobs, Warm: s.hot + s.trial + s.stopped}
+
+	spare := p.spare(c)
+	isSpare := make(map[*Worker]bool, len(spare))
+	for _, w := range spare {
+		isSpare[w] = true
 	}
-	maps.Copy(budget, named)
-	return budget
+	for _, w := range p.Workers {
+		if !w.Charged {
+			continue
+		}
+		i := slices.IndexFunc(claim.Leases, func(l admission.Leases) bool { return maps.Equal(l.Cost, w.Cost) })
+		if i < 0 {
+			i = len(claim.Leases)
+			claim.Leases = append(claim.Leases, admission.Leases{Cost: w.Cost})
+		}
+		leases := &claim.Leases[i]
+		switch {
+		case p.Unreachable:
+			leases.Working++
+		case w.leaving():
+			leases.Leaving++
+		case isSpare[w]:
+			leases.Spare++
+		default:
+			leases.Working++
+		}
+	}
+	return claim, s.trial > 0
 }
 
-// Check says which profiles could never start under a budget.
-func Check(budget profile.Quantities, specs []profile.Spec) error {
-	policies := make([]admission.Policy, len(specs))
-	for i, s := range specs {
-		claim := s.WithDefaults().Admission
-		policies[i] = admission.Policy{Profile: s.Name, Cost: claim.Cost, Reserved: claim.Reserved, Borrowable: claim.Borrowable}
+// grant is admission's latest answer. It lasts for one round of planning.
+type grant struct {
+	start, retire int
+	cost          profile.Quantities
+	withheld      bool // some of what the pool asked for was withheld
+}
+
+// Grant takes in admission's answer, in which each start is charged cost.
+func (p *Pool) Grant(g admission.Grant, cost profile.Quantities) {
+	p.allowed = g.Advertise
+	p.grant = grant{start: g.Start, retire: g.Retire, cost: cost, withheld: g.Withheld.Reason != ""}
+	if !covers(cost, p.Cost()) {
+		p.grant.start = 0
 	}
-	return admission.Check(budget, policies)
+}
+
+// EndGrant gives up what planning has not used of the last grant.
+func (p *Pool) EndGrant() { p.grant = grant{} }
+
+func (p *Pool) charge(w *Worker, now time.Time) {
+	w.Leased = now
+	p.grant.start--
+	w.Charged = true
+	w.Cost = p.grant.cost
+	w.failuresAtStart = w.Revision.totalFailures
 }

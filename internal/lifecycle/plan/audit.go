@@ -125,3 +125,16 @@ func (p *Pool) findGhosts(online, suspects map[string]bool, now time.Time) {
 		}
 	}
 }
+
+// isGhost reports whether GitHub will never give a worker one of the pool's jobs, and it is time to replace it.
+func (p *Pool) isGhost(w *Worker, c *clock) bool {
+	r := &w.registration
+	if w.available() && r.scaleSet != 0 && p.inFormerScaleSet(w) {
+		return true
+	}
+	knownDead := w.State == lifecycle.Idle && !r.replaceAt.IsZero()
+	if knownDead && (c.reached(r.replaceAt) || p.realJobs(c) > 0) {
+		return true
+	}
+	return r.unlisted && p.idleWhileJobsWait(w, c)
+}

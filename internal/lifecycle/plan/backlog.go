@@ -1,13 +1,6 @@
 package plan
 
-import (
-	"errors"
-	"slices"
-	"time"
-
-	"github.com/pitcrew/pitcrew/github"
-	"github.com/pitcrew/pitcrew/lifecycle"
-)
+import "time"
 
 // GitHub keeps an unassigned job for 24 hours. An assigned one lapses after five
 // minutes, and its fourth lapse cancels it. No call gives a job back, but a scale
@@ -97,34 +90,6 @@ func (p *Pool) RestoreBacklog(jobs int, handedBack bool) {
 	p.Demand.backlog.wasAssigned = !handedBack
 }
 
-// WantsSession reports whether the pool should hold a message session.
-func (p *Pool) WantsSession(now time.Time) bool { return p.wantsSession(&clock{now: now}) }
-
-func (p *Pool) wantsSession(c *clock) bool {
-	connected := func(w *Worker) bool { return !w.output.retrying && c.reached(w.Since.Add(firstPollTime)) }
-	switch {
-	case !p.HandedBack():
-		return p.Open()
-	case p.hasProvenWorker(c):
-		return true
-	case p.idleFailed:
-		return false
-	case slices.ContainsFunc(p.workersIn(lifecycle.Idle), connected):
-		return true
-	}
-	// GitHub fills the place of a job that ends, so stay only until it has said which jobs have started.
-	unnamed := func(w *Worker) bool { return w.Job.ID == "" }
-	return p.awaitsLapsedJobs(c) && slices.ContainsFunc(p.workersIn(lifecycle.Busy), unnamed)
-}
-
-// SessionEnded takes in the listener's last fault. Only a listener tells of a rate
-// limit that a registration is waiting out, so that becomes the pool's own hold.
-func (p *Pool) SessionEnded(fault error, now time.Time) {
-	if p.HandedBack() && errors.Is(fault, github.ErrThrottled) && p.countWorkers().settingUp > 0 {
-		p.holdStarts(fault, now)
-	}
-}
-
 // checkBacklog hands jobs back before they lapse, and forgets those that never return.
 func (p *Pool) checkBacklog(c *clock) []Action {
 	d := &p.Demand
@@ -162,86 +127,12 @@ func (p *Pool) waitedTooLong(c *clock) bool {
 	return len(arrivals) > 0 && c.reached(arrivals[0].Add(handBackAfter)) && !p.hasProvenWorker(c)
 }
 
-// hasProvenWorker reports that a worker has been idle for longer than a broken runner lasts,
-// and that the latest audit did not find its runner offline or missing.
-func (p *Pool) hasProvenWorker(c *clock) bool {
-	return slices.ContainsFunc(p.workersIn(lifecycle.Idle), func(w *Worker) bool {
-		offline := p.audit.suspects[w.Name] || !w.registration.replaceAt.IsZero()
-		return !offline && c.reached(w.Since.Add(provingTime))
-	})
-}
-
-// noteIdleEnd takes in that a worker is idle no longer, and will be in that state.
-func (p *Pool) noteIdleEnd(w *Worker, next lifecycle.State) {
-	sentAway := []lifecycle.Cause{lifecycle.CauseSurplus, lifecycle.CauseGaveWay, lifecycle.CauseReplaced, lifecycle.CauseTerminated}
-	if next != lifecycle.Busy && !p.inFormerScaleSet(w) && !slices.Contains(sentAway, w.Cause) {
-		p.idleFailed = true
-	}
-}
-
-// awaitsLapsedJobs reports that it is too soon to tell whether the jobs that lapsed here have come back.
-func (p *Pool) awaitsLapsedJobs(c *clock) bool {
-	return !c.reached(p.Demand.backlog.changedAt.Add(newsDelay))
-}
-
-// takesOnlyWhatCanStart reports that the pool may be assigned no job without an idle worker for it.
-func (p *Pool) takesOnlyWhatCanStart(c *clock) bool {
-	return p.HandedBack() || (p.awaitsLapsedJobs(c) && !p.hasSpareRoom())
-}
-
-// hasSpareRoom reports that more jobs could start now. Room for one more
-// proves nothing: admission allows that on a full host, in order to get in line.
-func (p *Pool) hasSpareRoom() bool { return p.allowed > len(p.workersIn(lifecycle.Busy))+1 }
-
-// jobKey tells jobs apart. A job may get another ID when it is assigned again.
-type jobKey struct {
-	run  int64
-	name string
-}
-
-// trackLapses notes which jobs have lapsed here and have not been heard of since.
-func (p *Pool) trackLapses(job github.Job, now time.Time) {
-	d := &p.Demand
-	key := jobKey{job.RunID, job.Name}
-	if job.Result != github.ResultLapsed {
-		delete(d.backlog.lapsed, key)
-		return
-	}
-	if d.backlog.lapsed == nil {
-		d.backlog.lapsed = map[jobKey]struct{}{}
-	}
-	d.backlog.lapsed[key] = struct{}{}
-	d.backlog.changedAt = now
-	// A new session also brings the news of earlier lapses.
-	if d.Known && now.Sub(d.backlog.sessionSince) > backlogGoneAfter {
-		d.backlog.jobs = max(d.backlog.jobs, 1)
-	}
-
-	// GitHub would have given the job to any runner that it knew to be idle.
-	for _, w := range p.workersIn(lifecycle.Idle) {
-		if now.Sub(w.Since) > backlogGoneAfter {
-			w.registration.unlisted = true
-		}
-	}
-}
-
 // handBack makes a backlog of the jobs that wait or have lapsed.
 func (p *Pool) handBack(now time.Time) {
 	d := &p.Demand
 	d.backlog.jobs = max(p.Backlog(now), len(d.backlog.lapsed))
 	d.backlog.arrivals = nil
 	d.backlog.unknown = false
-}
-
-// stopCounting forgets GitHub's count as the session closes, and remembers the jobs that wait.
-func (p *Pool) stopCounting(now time.Time) {
-	d := &p.Demand
-	*d = Demand{
-		scaleSet:     d.scaleSet,
-		exited:       d.exited,
-		lastActivity: now,
-		backlog:      d.backlog.afterSession(p.Backlog(now)),
-	}
 }
 
 // countArrivals gives each waiting job a time of arrival. Which of them have gone
@@ -253,15 +144,4 @@ func (p *Pool) countArrivals(now time.Time) {
 	for len(d.backlog.arrivals) < waiting {
 		d.backlog.arrivals = append(d.backlog.arrivals, now)
 	}
-}
-
-// connectedWorkers counts those that hold one of the scale set's jobs, or can take one at once.
-func (p *Pool) connectedWorkers() int {
-	n := 0
-	for _, w := range p.workersIn(lifecycle.Idle, lifecycle.Busy) {
-		if !w.progress.completed && !p.inFormerScaleSet(w) {
-			n++
-		}
-	}
-	return n
 }

@@ -1,11 +1,9 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -46,109 +44,6 @@ type Demand struct {
 type exitedJob struct {
 	at   time.Time
 	lost bool // its runner died before it could report the end
-}
-
-// Heard takes in a listener's report.
-func (p *Pool) Heard(r github.Report, now time.Time) {
-	d := &p.Demand
-	if d.Known && p.Waiting(now) == 0 {
-		for _, w := range p.workersIn(lifecycle.Idle) {
-			w.Tier = lifecycle.TierHot // it was ready before any job in this report
-		}
-	}
-	if !d.Known || p.realJobs(&clock{now: now}) == 0 {
-		d.queueEmptyAt = now
-	}
-	for _, e := range r.Events {
-		p.takeJobEvent(e, now)
-		p.trackLapses(e.Job, now)
-	}
-	if r.ScaleSetID != 0 && r.ScaleSetID != d.scaleSet {
-		d.backlog.unknown = d.backlog.unknown || r.Unfamiliar
-		p.changeScaleSet(r.ScaleSetID)
-	}
-	if r.Connected && p.Open() {
-		p.takeCount(r, now)
-	}
-}
-
-// takeCount takes in how many jobs a session says are assigned.
-func (p *Pool) takeCount(r github.Report, now time.Time) {
-	d := &p.Demand
-	isArrival := func(e github.JobEvent) bool { return e.Kind == github.JobAssigned }
-	arrived := r.Assigned > d.Assigned || slices.ContainsFunc(r.Events, isArrival)
-	if arrived || !d.Known || d.backlog.sessionFaulty {
-		d.lastActivity = now
-	}
-	if !d.Known {
-		d.backlog.sessionSince = now
-	}
-	d.Known = true
-	d.Assigned = r.Assigned
-	d.Relabelling = r.Draining
-	d.backlog.sessionFaulty = r.Err != nil
-	d.backlog.toServe = 0
-	maps.DeleteFunc(d.exited, func(_ string, e exitedJob) bool { return !e.counted(now) })
-	// When the count falls, it is the phantoms that are taken to have gone.
-	d.Phantom = max(0, min(d.Phantom, p.assignedWaiting(&clock{now: now})-d.believed))
-}
-
-// changeScaleSet notes the id of the pool's scale set, which changes if that is renamed or made again.
-func (p *Pool) changeScaleSet(scaleSet int64) {
-	for _, w := range p.Workers {
-		if w.registration.scaleSet != 0 {
-			w.registration.elsewhere = w.registration.scaleSet != scaleSet
-		}
-	}
-	p.Demand.scaleSet = scaleSet
-	p.Demand.exited = nil
-	p.audit.nextAt = time.Time{} // only GitHub's list tells where an adopted worker is
-}
-
-// inFormerScaleSet reports that a worker's runner is in a former scale set, so that it
-// gets none of the pool's jobs, and its own is not in the count. Ids rise, and
-// a runner can be registered in a new set before the listener has reported that.
-func (p *Pool) inFormerScaleSet(w *Worker) bool {
-	r := &w.registration
-	return r.elsewhere || (r.scaleSet != 0 && r.scaleSet < p.Demand.scaleSet)
-}
-
-func (p *Pool) takeJobEvent(e github.JobEvent, now time.Time) {
-	d := &p.Demand
-	w := p.Worker(e.Job.Runner)
-	switch e.Kind {
-	case github.JobAssigned:
-		d.believed++
-	case github.JobStarted:
-		if w != nil && !w.progress.completed {
-			w.Job = e.Job
-			p.jobStarted(w, now)
-		}
-	case github.JobCompleted:
-		if e.Job.Runner == "" { // it never started
-			d.believed = max(0, d.believed-1)
-		} else if w != nil {
-			w.Job = e.Job
-			w.progress.completed = true
-			p.jobStarted(w, now)
-			p.jobEnded(w, now)
-		}
-		delete(p.audit.inherited, e.Job.Runner)
-		delete(d.exited, e.Job.Runner)
-	}
-}
-
-// jobTaken takes in that one of the waiting jobs has started on a worker.
-func (p *Pool) jobTaken(w *Worker, now time.Time) {
-	d := &p.Demand
-	d.lastActivity = now
-	d.backlog.toServe = max(0, d.backlog.toServe-1)
-	d.believed = max(0, d.believed-1)
-	if w.origin == adopted {
-		return // its job may have started before the waiting ones were counted
-	}
-	p.idleFailed = false
-	d.backlog.jobStarted(now)
 }
 
 func (e exitedJob) counted(now time.Time) bool {
@@ -205,32 +100,6 @@ func (p *Pool) runsCountedJob(w *Worker, c *clock) bool {
 	return endedAt.IsZero() || !c.reached(endedAt.Add(countLag))
 }
 
-// stopTakingJobs is stopCounting for a pool that is no longer open. The jobs that were
-// waiting are still served, and any that are not will be a backlog when it opens again.
-func (p *Pool) stopTakingJobs(now time.Time) {
-	waiting := p.realJobs(&clock{now: now})
-	p.stopCounting(now)
-	d := &p.Demand
-	d.exited = nil
-	d.backlog.toServe = waiting
-	d.backlog.closedAt = now
-}
-
-// expireStaleDemand drops the count of a pool that has closed, and then the jobs that it can no longer serve.
-func (p *Pool) expireStaleDemand(c *clock) []Action {
-	d := &p.Demand
-	switch {
-	case d.Known && !p.Open():
-		return []Action{{Verb: stopTakingJobs}}
-	case d.backlog.toServe > 0:
-		cannotStart := p.Mode == Terminating || p.Capacity.Max == 0 || p.Failing() || p.Disk == Low
-		if cannotStart || c.reached(d.backlog.closedAt.Add(assignmentLife)) || len(p.passedOver(pickUpTime, c)) > 0 {
-			return []Action{{Verb: stopServing}}
-		}
-	}
-	return nil
-}
-
 // passedOver returns the idle workers that have been offered no job for that
 // long, while real ones were waiting.
 func (p *Pool) passedOver(d time.Duration, c *clock) []*Worker {
@@ -256,25 +125,14 @@ func (p *Pool) offeredSince(w *Worker) time.Time {
 	return p.Demand.queueEmptyAt
 }
 
-// Advertised adjusts the capacity that admission allows for what only the pool knows.
-func (p *Pool) Advertised(allowed int, now time.Time) int {
-	switch {
-	case p.takesOnlyWhatCanStart(&clock{now: now}):
-		allowed = max(1, p.connectedWorkers())
-	case p.Failing() || p.Hold.Failures > 0 || p.Disk == Low:
-		// Leave new jobs to a host that can start them.
-		allowed = min(allowed, p.connectedWorkers()+1)
+// noteExitedJob notes that GitHub may go on counting the job of a worker that has gone.
+func (p *Pool) noteExitedJob(w *Worker, lost bool, now time.Time) {
+	serving := p.Demand.Known || p.HandedBack()
+	if w.progress.completed || !w.HadJob() || p.inFormerScaleSet(w) || !serving {
+		return
 	}
-	// Jobs that will never run here would otherwise take real ones' places.
-	for _, w := range p.Workers {
-		if w.process == unreachable && w.State == lifecycle.Busy {
-			allowed++
-		}
+	if p.Demand.exited == nil {
+		p.Demand.exited = map[string]exitedJob{}
 	}
-	for _, e := range p.Demand.exited {
-		if e.lost && e.counted(now) {
-			allowed++
-		}
-	}
-	return allowed + p.Demand.Phantom + p.inheritedJobs()
+	p.Demand.exited[w.Name] = exitedJob{at: now, lost: lost}
 }

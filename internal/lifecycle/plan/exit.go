@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -60,45 +59,6 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	w.Ended = now
 	w.runnerRetry = Backoff{}
 	p.move(w, lifecycle.Removing, now)
-}
-
-// unreachableRecheck is how often GitHub is asked whether a runner on a lost machine still holds its job.
-const unreachableRecheck = time.Minute
-
-// Watched takes in why a launched worker cannot be waited for, or nil once it can again.
-func (p *Pool) Watched(w *Worker, err error, now time.Time) {
-	w.Trouble = ""
-	if err != nil {
-		w.Trouble = "wait for worker: " + err.Error()
-	}
-	switch {
-	case w.process == unreachable && err == nil:
-		w.process = running
-		w.Charged = true
-		w.Problem = ""
-	case w.process == running && errors.Is(err, backend.ErrUnreachable):
-		w.process = unreachable
-		w.Charged = false
-		w.Problem = err.Error()
-		p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: lifecycle.CauseLost, Message: w.Problem}
-		if w.State == lifecycle.Busy {
-			w.progress.recheckAt = now
-		} else {
-			p.dismiss(w, lifecycle.CauseLost, now)
-		}
-	}
-}
-
-// noteExitedJob notes that GitHub may go on counting the job of a worker that has gone.
-func (p *Pool) noteExitedJob(w *Worker, lost bool, now time.Time) {
-	serving := p.Demand.Known || p.HandedBack()
-	if w.progress.completed || !w.HadJob() || p.inFormerScaleSet(w) || !serving {
-		return
-	}
-	if p.Demand.exited == nil {
-		p.Demand.exited = map[string]exitedJob{}
-	}
-	p.Demand.exited[w.Name] = exitedJob{at: now, lost: lost}
 }
 
 // exitCause explains an exit, with a message if something went wrong. The

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -18,21 +17,6 @@ type Failure struct {
 	// Output is the last that the worker printed.
 	Output []string
 }
-
-// Hold delays a pool's starts because GitHub refuses to register runners, or
-// the backend is full.
-type Hold struct {
-	Backoff
-	Err error
-
-	whilePreparing bool
-}
-
-// Full reports that the backend has no room, which is no failure.
-func (h Hold) Full() bool { return errors.Is(h.Err, backend.ErrNoRoom) }
-
-// Throttled reports that GitHub's rate limit is in force, which is no failure either.
-func (h Hold) Throttled() bool { return errors.Is(h.Err, github.ErrThrottled) }
 
 // Failing reports that the pool cannot start workers because of a fault, rather than a limit.
 func (p *Pool) Failing() bool {
@@ -48,28 +32,6 @@ func (p *Pool) Failing() bool {
 func (p *Pool) LastWords(w *Worker, output []string) {
 	if last := p.LastFailure; last != nil && last.Worker == w.Name && len(output) > 0 {
 		last.Output = output
-	}
-}
-
-func (p *Pool) holdStarts(err error, now time.Time) {
-	p.Hold.Err = err
-	// Workers that started together fail together, and count once.
-	if !now.Before(p.Hold.Until) {
-		p.Hold.Fail(p.Key, maxCallWait, now)
-	}
-}
-
-// backendHadRoom ends a hold for a full backend.
-func (p *Pool) backendHadRoom() {
-	if p.Hold.Full() {
-		p.Hold = Hold{}
-	}
-}
-
-// registrationWorked ends a hold for GitHub.
-func (p *Pool) registrationWorked() {
-	if !p.Hold.Full() {
-		p.Hold = Hold{}
 	}
 }
 
@@ -92,17 +54,6 @@ func (p *Pool) setUpFailed(w *Worker, err error, now time.Time) {
 		p.noteFailedStart(w, Failure{Cause: cause, Message: err.Error()}, now)
 	}
 	p.dismiss(w, cause, now)
-}
-
-func (p *Pool) noteImageGone(w *Worker) {
-	r := &p.Rollout
-	switch w.Revision {
-	case r.Current:
-		r.imageGone = true
-		r.specCurrent = false
-	case r.Good:
-		r.Good = nil
-	}
 }
 
 // noteFailedStart notes a worker that never became useful, and makes the next one wait.

@@ -93,9 +93,3 @@ func (w *Worker) RunTime(now time.Time) time.Duration {
 	}
 	return w.progress.ranBefore + now.Sub(w.progress.busySince)
 }
-
-// timedOut reports whether a worker's job has reached job_timeout.
-func (p *Pool) timedOut(w *Worker, c *clock) bool {
-	limit := p.Spec.JobTimeout
-	return limit > 0 && w.State == lifecycle.Busy && c.reached(w.progress.busySince.Add(limit-w.progress.ranBefore))
-}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 	"time"
@@ -103,30 +102,5 @@ func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
 	case Skipped:
 		// GitHub has spent its registration on that job, yet it listens on.
 		w.registration.replaceAt = now
-	}
-}
-
-func (p *Pool) jobStarted(w *Worker, now time.Time) {
-	if !w.progress.startedAt.IsZero() {
-		return
-	}
-	w.progress.startedAt = now
-	if !w.progress.endPrinted {
-		w.progress.recheckAt = time.Time{}
-	}
-	if !w.Running() {
-		return // late news of a worker that has gone
-	}
-	w.progress.busySince = cmp.Or(w.progress.busySince, now)
-	if !w.Adopted() && w.State == lifecycle.Idle && p.Waiting(now) == 0 {
-		w.Tier = lifecycle.TierHot // the job has come ahead of GitHub's news of it
-	}
-	p.jobTaken(w, now)
-	if w.countsForRevision() {
-		p.Rollout.markProven(w.Revision)
-	}
-	if w.State != lifecycle.Removing {
-		w.Cause = ""
-		p.move(w, lifecycle.Busy, now)
 	}
 }

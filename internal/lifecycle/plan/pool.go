@@ -4,6 +4,16 @@
 // Facts enter through the methods of [Pool]. [Next] turns the state and the
 // time into actions, and changes nothing. [Pool.Apply] notes that an action has
 // begun; its result comes back as another fact.
+//
+// Start at [Next], which lists the rules in order. A worker's states are in
+// state.go and state_rules.go. These files hold each subject:
+//
+//   - How many jobs wait: report.go, demand.go, backlog.go, session.go, advertise.go
+//   - Launching a worker: shortfall.go, admit.go, start.go, steps.go, results.go
+//   - Its job, and its end: job_start.go, job_end.go, exit.go, deadline.go, retire.go, dismiss.go
+//   - A change of spec or image: resolve.go, rollout.go, trial.go, withdraw.go
+//   - Faults: failure.go, hold.go, audit.go, adopt.go
+//   - The host's disk and memory: disk_watch.go, quota.go, memory_watch.go
 package plan
 
 import (
@@ -81,32 +91,6 @@ func (p *Pool) Changes() []Change {
 // Open reports whether the pool takes new jobs.
 func (p *Pool) Open() bool { return p.Mode == Serving && p.Capacity.Max > 0 }
 
-// Drained reports that nothing is left but what can wait for another process:
-// deregistrations that GitHub has refused, and runners beyond reach.
-func (p *Pool) Drained() bool {
-	return p.Demand.backlog.toServe == 0 && !slices.ContainsFunc(p.Workers, p.delaysDrain)
-}
-
-func (p *Pool) delaysDrain(w *Worker) bool {
-	if p.Unreachable {
-		return !w.Gone() && w.State != lifecycle.Retiring
-	}
-	yetToDeregister := w.runner != unregistered && w.runnerRetry.Failures == 0
-	return !w.Gone() || yetToDeregister
-}
-
-// Due lists the runners whose deregistration has failed since their workers went.
-func (p *Pool) Due() []string {
-	var names []string
-	for _, w := range p.Workers {
-		overdue := w.runnerRetry.Failures > 0 || w.origin == leftover || p.Unreachable
-		if w.State == lifecycle.Removing && w.runner != unregistered && overdue {
-			names = append(names, w.Name)
-		}
-	}
-	return names
-}
-
 func (p *Pool) add(w *Worker) {
 	if p.byName == nil {
 		p.byName = map[string]*Worker{}
@@ -118,4 +102,39 @@ func (p *Pool) add(w *Worker) {
 func (p *Pool) forget(w *Worker) {
 	delete(p.byName, w.Name)
 	p.Workers = slices.DeleteFunc(p.Workers, func(other *Worker) bool { return other == w })
+}
+
+func (p *Pool) workersIn(states ...lifecycle.State) []*Worker {
+	var workers []*Worker
+	for _, w := range p.Workers {
+		if slices.Contains(states, w.State) {
+			workers = append(workers, w)
+		}
+	}
+	return workers
+}
+
+// workerCounts counts workers by what they can do for the pool.
+type workerCounts struct {
+	available, stopped, standby, settingUp int
+	freeing                                int // leaving, and yet to free their lease
+}
+
+func (p *Pool) countWorkers() (t workerCounts) {
+	for _, w := range p.Workers {
+		switch {
+		case w.available():
+			t.available++
+		case w.State == lifecycle.Preparing:
+			t.standby++
+		case w.State == lifecycle.Stopped:
+			t.stopped++
+		case w.leaving() && w.Charged:
+			t.freeing++
+		}
+		if w.settingUp() {
+			t.settingUp++
+		}
+	}
+	return t
 }

@@ -1,69 +1,10 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
-
-// enforceDeadlines ends the workers that are terminated, timed out, hung or of no more use.
-func (p *Pool) enforceDeadlines(c *clock) []Action {
-	var actions []Action
-	for _, w := range p.Workers {
-		switch {
-		case w.State == lifecycle.Removing:
-		case p.Mode == Terminating:
-			actions = append(actions, Action{Verb: kill, Worker: w, Cause: lifecycle.CauseTerminated})
-		case p.timedOut(w, c):
-			actions = append(actions, Action{Verb: kill, Worker: w, Cause: lifecycle.CauseJobTimeout})
-		case w.State == lifecycle.Busy:
-			if action, due := p.recheckJob(w, c); due {
-				actions = append(actions, action)
-			}
-		default:
-			if cause := p.overdue(w, c); cause != "" {
-				actions = append(actions, Action{Verb: dismiss, Worker: w, Cause: cause})
-			}
-		}
-	}
-	return actions
-}
-
-// overdue returns why a worker is of no more use, if that is so.
-func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
-	switch {
-	case p.reachesTooMuch(w):
-		return lifecycle.CauseReplaced
-	case p.startTimedOut(w, c):
-		return lifecycle.CauseStartTimeout
-	case p.isGhost(w, c):
-		return lifecycle.CauseGhost
-	}
-	return ""
-}
-
-// startTimedOut reports whether a launched worker has had its time to connect.
-func (p *Pool) startTimedOut(w *Worker, c *clock) bool {
-	if w.State != lifecycle.Starting || w.machine != launched {
-		return false
-	}
-	began := cmp.Or(w.Launched, w.Since)
-	return c.reached(began.Add(p.Spec.StartTimeout + w.Revision.Spec.Prerun.Timeout))
-}
-
-// isGhost reports whether GitHub will never give a worker one of the pool's jobs, and it is time to replace it.
-func (p *Pool) isGhost(w *Worker, c *clock) bool {
-	r := &w.registration
-	if w.available() && r.scaleSet != 0 && p.inFormerScaleSet(w) {
-		return true
-	}
-	knownDead := w.State == lifecycle.Idle && !r.replaceAt.IsZero()
-	if knownDead && (c.reached(r.replaceAt) || p.realJobs(c) > 0) {
-		return true
-	}
-	return r.unlisted && p.idleWhileJobsWait(w, c)
-}
 
 // evictSpare retires the spare workers that admission has asked for.
 func (p *Pool) evictSpare(c *clock) []Action {
@@ -136,20 +77,22 @@ func (p *Pool) retireSurplus(c *clock) []Action {
 	return dismissals(workers, lifecycle.CauseSurplus)
 }
 
-func (p *Pool) workersIn(states ...lifecycle.State) []*Worker {
-	var workers []*Worker
+// spare returns the workers that hold a lease and that no job needs, in the
+// order in which they give way: the least ready first, then the longest idle.
+func (p *Pool) spare(c *clock) []*Worker {
+	var standby, settingUp, idle []*Worker
 	for _, w := range p.Workers {
-		if slices.Contains(states, w.State) {
-			workers = append(workers, w)
+		switch {
+		case w.State == lifecycle.Idle:
+			idle = append(idle, w)
+		case w.available():
+			settingUp = append(settingUp, w)
+		case w.State == lifecycle.Preparing:
+			standby = append(standby, w)
 		}
 	}
-	return workers
-}
-
-func dismissals(workers []*Worker, cause lifecycle.Cause) []Action {
-	actions := make([]Action, len(workers))
-	for i, w := range workers {
-		actions[i] = Action{Verb: dismiss, Worker: w, Cause: cause}
-	}
-	return actions
+	slices.Reverse(settingUp)
+	slices.SortStableFunc(idle, func(a, b *Worker) int { return a.Since.Compare(b.Since) })
+	available := slices.Concat(settingUp, idle)
+	return slices.Concat(standby, available[:max(0, len(available)-p.realJobs(c))])
 }

@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"time"
-
-	"github.com/pitcrew/pitcrew/lifecycle"
-)
+import "time"
 
 // A level is how much of a host's disk or memory is free, and how fast that is falling.
 type level struct {
@@ -48,24 +44,3 @@ func timeToUse(bytes int64, rate float64, least, most time.Duration) time.Durati
 	seconds := min(float64(bytes)/rate, most.Seconds())
 	return max(time.Duration(seconds*float64(time.Second)), least)
 }
-
-// A Verdict names a worker that must end for what it takes from its host.
-type Verdict struct {
-	Worker  *Worker
-	Cause   lifecycle.Cause
-	Message string
-}
-
-// End sends a worker away, job and all. One that is already on its way keeps its cause.
-func (p *Pool) End(v Verdict, now time.Time) {
-	w := v.Worker
-	if w.State == lifecycle.Removing {
-		return
-	}
-	w.Problem = v.Message
-	p.LastFailure = &Failure{At: now, Worker: w.Name, Cause: v.Cause, Message: v.Message}
-	p.Apply(Action{Verb: kill, Worker: w, Cause: v.Cause}, now)
-}
-
-// RunsJob reports that a job may be running in the worker, which can be reached.
-func (w *Worker) RunsJob() bool { return w.process == running && w.HadJob() }

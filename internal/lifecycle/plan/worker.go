@@ -135,3 +135,6 @@ func (w *Worker) settingUp() bool {
 func (w *Worker) leaving() bool {
 	return w.State == lifecycle.Retiring || w.State == lifecycle.Removing
 }
+
+// RunsJob reports that a job may be running in the worker, which can be reached.
+func (w *Worker) RunsJob() bool { return w.process == running && w.HadJob() }

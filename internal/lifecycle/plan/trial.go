@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
@@ -15,6 +16,9 @@ const (
 	// up. An outdated runner says that it listens, and retries for up to 30 seconds.
 	provingTime = 45 * time.Second
 )
+
+// probeAfter is how long a fault stands untried when no job asks for a try.
+const probeAfter = 5 * time.Minute
 
 // startable reports whether the revision's workers are known to get as far as listening for jobs.
 func (rev *Revision) startable() bool { return rev.Proven || rev.connects }
@@ -51,4 +55,45 @@ func (p *Pool) checkRollout(c *clock) []Action {
 		}
 	}
 	return nil
+}
+
+// onTrial reports whether the newest revision must show that it starts before anything else happens.
+func (p *Pool) onTrial() bool {
+	r := &p.Rollout
+	if r.Current == nil || r.Current.startable() {
+		return false
+	}
+	staleAndWarm := func(w *Worker) bool { return r.stale(w) && (w.available() || w.State == lifecycle.Stopped) }
+	return r.FellBack() || slices.ContainsFunc(p.Workers, staleAndWarm)
+}
+
+// recovering reports whether a worker is on its way to ending the newest revision's failures.
+func (p *Pool) recovering() bool {
+	current := p.Rollout.Current
+	return current != nil && current.Retry.Failures > 0 && p.isTrying(current)
+}
+
+// wantsTrial reports whether to start a worker just to see if the newest revision works.
+func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
+	current := p.Rollout.Current
+	switch {
+	case !p.Open() || p.Demand.Relabelling || p.Rollout.imageGone:
+		return false
+	case startingCold && !p.Rollout.FellBack():
+		return false // that worker will try it
+	case p.isTrying(current):
+		return false
+	case p.onTrial():
+		return c.reached(current.Retry.Until)
+	}
+	// With no job to try it, a profile would show as failing long after its fault had gone.
+	return current.Retry.Failures > 0 && c.reached(current.Retry.Until.Add(probeAfter))
+}
+
+// isTrying reports whether a worker of a revision is on its way to proving it.
+func (p *Pool) isTrying(rev *Revision) bool {
+	return slices.ContainsFunc(p.Workers, func(w *Worker) bool {
+		proving := w.State == lifecycle.Idle && w.countsForRevision()
+		return w.Revision == rev && (w.settingUp() || proving)
+	})
 }

@@ -1,0 +1,44 @@
+package plan
+
+import (
+	"maps"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// Cost is the most that the pool's next worker can be charged.
+func (p *Pool) Cost() profile.Quantities {
+	r := &p.Rollout
+	switch {
+	case r.Current == nil:
+		return p.Spec.Admission.Cost
+	case r.FellBack():
+		return Larger(r.Current.Cost, r.Good.Cost)
+	default:
+		return r.Current.Cost
+	}
+}
+
+// costIsEnough reports whether the cost in a worker's marks, at which a later process would adopt it, covers its revision's.
+func (w *Worker) costIsEnough() bool { return covers(w.Cost, w.Revision.Cost) }
+
+// Larger returns the larger amount of each quantity. It may return a itself.
+func Larger(a, b profile.Quantities) profile.Quantities {
+	if covers(a, b) {
+		return a
+	}
+	larger := maps.Clone(b)
+	for name, amount := range a {
+		larger[name] = max(larger[name], amount)
+	}
+	return larger
+}
+
+func covers(a, b profile.Quantities) bool {
+	for name, amount := range b {
+		if a[name] < amount {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,45 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+// A Revision is a spec with its image pinned: all that it takes to make a worker.
+type Revision struct {
+	// Hash is the same for revisions whose workers are alike.
+	Hash     string
+	Spec     profile.Spec
+	Backend  backend.Backend
+	Resolved backend.Resolved
+	Cost     profile.Quantities
+
+	// Proven reports that one of its workers has taken a job or stayed connected for provingTime.
+	Proven bool
+	// Retry counts its workers that have failed in a row.
+	Retry Backoff
+	// Problem is why the last of those failed.
+	Problem string
+
+	totalFailures  int  // its failures that have counted, in all
+	whilePreparing bool // the last of them came before a worker was woken or launched
+	connects       bool // since that, a worker has stayed connected for connectTime
+	failsLate      bool // a worker has failed after connectTime, and none has proven it since
+
+	earlyExit time.Time // when a runner last exited just after it connected, and was excused
+}
+
+// NewRevision joins a spec to what its backend resolved it to.
+func NewRevision(spec profile.Spec, b backend.Backend, resolved backend.Resolved) *Revision {
+	shape := fmt.Appendf(nil, "%q %v %d %q %q",
+		resolved.Fingerprint, spec.Resources.CPUs, spec.Resources.Memory, spec.Preinstall.Script, spec.Prerun.Script)
+	sum := sha256.Sum256(shape)
+	cost := maps.Clone(spec.Admission.Cost)
+	maps.Copy(cost, resolved.Needs)
+	return &Revision{Hash: fmt.Sprintf("%x", sum[:8]), Spec: spec, Backend: b, Resolved: resolved, Cost: cost}
+}
