@@ -28,6 +28,7 @@ func (l *Loop) step(p *pool) {
 	l.updateListener(p)
 	newName := func() string { return plan.Name(l.owner, p.key.profile, rand.Text()[:8]) }
 	nextAction := p.Settle(l.now, newName, func(a plan.Action) { l.perform(p, a) })
+	l.warn(p.IllegalState())
 
 	l.watchJobs(p)
 	l.pruneImages(p)

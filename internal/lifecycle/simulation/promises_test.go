@@ -7,6 +7,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -15,6 +16,7 @@ const survivableLapses = 3
 
 // checkPromises holds after every step. The host checks the budget itself, at every start.
 func (w *world) checkPromises() {
+	w.checkWorkerStates()
 	ran := map[string]bool{}
 	for _, job := range w.jobs {
 		state := job.State()
@@ -43,6 +45,15 @@ func (w *world) checkPromises() {
 			w.failf("%s confuses failing with withheld: %+v", pool.Profile, pool.Health)
 		}
 	}
+}
+
+// checkWorkerStates fails if a manager has logged that a worker broke the planner's table of legal states.
+func (w *world) checkWorkerStates() {
+	log := w.trace.String()
+	if strings.Contains(log[w.traceChecked:], plan.ErrIllegalState.Error()) {
+		w.failf("a worker was in an illegal state")
+	}
+	w.traceChecked = len(log)
 }
 
 // checkAtRest holds long after the last fault and the last job: only the warm workers are left, and all work.

@@ -53,6 +53,8 @@ type world struct {
 	seed   int
 	random *rand.Rand
 	trace  trace
+	// traceChecked is how much of the trace checkWorkerStates has read.
+	traceChecked int
 	// long adds jobs and pauses of hours, and an organization's scope over the repositories'.
 	long bool
 
@@ -139,6 +141,7 @@ func (w *world) recover() {
 	if workers, runners := w.host.Workers(), w.github.Runners(); len(workers)+len(runners) > 0 {
 		w.failf("left over: workers %+v, runners %+v", workers, runners)
 	}
+	w.checkWorkerStates()
 	w.checkSecrets()
 }
 
