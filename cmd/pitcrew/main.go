@@ -3,13 +3,11 @@ package main
 
 import (
 	"os"
-	"runtime"
 	_ "time/tzdata" // so that timezone works on a host with no zone files
 
 	"github.com/pitcrew/pitcrew/internal/cli"
 )
 
 func main() {
-	runtime.MemProfileRate = 0 // nothing reads the profile, and its table would stay resident
 	os.Exit(cli.Main(os.Args[1:], cli.Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}))
 }

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"syscall"
@@ -91,8 +90,6 @@ func (c runCommand) Run(in *invocation) error {
 		in.logger.Info("the console is open", "url", siteOf(listener.Addr()), "detail", "run `pitcrew console` to sign in")
 	}
 	helpers.Go(func() { whole.keepFiles(alive, lock) })
-	// An idle manager makes too little garbage to start a collection, so what start-up left would stay resident.
-	helpers.Go(func() { onceSettled(serving, manager.Status, debug.FreeOSMemory) })
 	// It is not waited for, as a reload may be stuck on a file that is a pipe.
 	go r.serve(serving, manager, hangups)
 	helpers.Go(func() {
