@@ -6,12 +6,13 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// remembered is how many recent jobs' events are known again when they are repeated.
+// remembered is how many recent events are kept, so that a repeat of one is not counted twice.
 const remembered = 4096
 
 var (
@@ -27,23 +28,19 @@ var (
 )
 
 var (
-	jobsCompleted = &family{"pitcrew_jobs_completed_total", "Jobs that GitHub reported as completed. A lapsed assignment is not one.", []string{"profile", "result"}}
-	workerExits   = &family{"pitcrew_worker_exits_total", "Workers that have ended.", []string{"profile", "cause"}}
-	jobWait       = &family{"pitcrew_job_wait_seconds", "Time until a job's start, from its first assignment unless GitHub tells when it was queued. A lower bound for jobs that met a full pool.", []string{"profile", "tier"}}
-	lowerBounds   = &family{"pitcrew_job_wait_lower_bounds_total", "Waits that are lower bounds, as the job may first have waited on GitHub.", []string{"profile"}}
-	lapses        = &family{"pitcrew_assignments_lapsed_total", "Assignments that no worker took in time, and that GitHub took back.", []string{"profile"}}
-	jobDuration   = &family{"pitcrew_job_duration_seconds", "Time from a job's start to its end.", []string{"profile"}}
-	eventsMissed  = &family{"pitcrew_events_missed_total", "Events that came too fast to be counted.", nil}
-
 	waitBounds     = []float64{0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 900, 3600}
 	durationBounds = []float64{10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600}
 )
 
 // counters are the metrics that come from events.
 type counters struct {
-	mu       sync.Mutex
-	profiles map[string]*tally
-	missed   float64
+	jobsCompleted, workerExits, lowerBounds, lapses *prometheus.CounterVec
+	eventsMissed                                    prometheus.Counter
+	jobWait, jobDuration                            *prometheus.HistogramVec
+
+	mu sync.Mutex
+	// profiles has those whose series exist.
+	profiles map[string]bool
 	seen     *lru.Cache[milestone, struct{}]
 	// arrivals has the jobs that have yet to start. GitHub's own messages give only the latest assignment.
 	arrivals *lru.Cache[jobKey, arrival]
@@ -57,34 +54,6 @@ type arrival struct {
 	mayHaveQueued bool
 }
 
-// A tally is what has been counted of one profile.
-type tally struct {
-	jobs     map[string]float64 // by result
-	exits    map[lifecycle.Cause]float64
-	waits    map[lifecycle.Tier]histogram
-	duration histogram
-
-	lowerBounds, lapses float64
-}
-
-// newTally starts every series at zero. Prometheus sees no increase in a series that is born at 1.
-func newTally() *tally {
-	t := &tally{
-		jobs: map[string]float64{}, exits: map[lifecycle.Cause]float64{},
-		waits: map[lifecycle.Tier]histogram{}, duration: histogram{bounds: durationBounds},
-	}
-	for _, result := range results {
-		t.jobs[result] = 0
-	}
-	for _, cause := range causes {
-		t.exits[cause] = 0
-	}
-	for _, tier := range tiers {
-		t.waits[tier] = histogram{bounds: waitBounds}
-	}
-	return t
-}
-
 // A milestone is the start or the end of one try at a job. GitHub makes an assignment that lapses again, under the same id.
 type milestone struct {
 	kind               lifecycle.EventKind
@@ -95,54 +64,75 @@ type milestone struct {
 func newCounters() *counters {
 	seen, _ := lru.New[milestone, struct{}](remembered) // fails only for a size below 1
 	arrivals, _ := lru.New[jobKey, arrival](remembered)
-	return &counters{profiles: map[string]*tally{}, seen: seen, arrivals: arrivals}
+	return &counters{
+		jobsCompleted: newCounter("pitcrew_jobs_completed_total", "Jobs that GitHub reported as completed. A lapsed assignment is not one.", []string{"profile", "result"}),
+		workerExits:   newCounter("pitcrew_worker_exits_total", "Workers that have ended.", []string{"profile", "cause"}),
+		lowerBounds:   newCounter("pitcrew_job_wait_lower_bounds_total", "Waits that are lower bounds, as the job may first have waited on GitHub.", []string{"profile"}),
+		lapses:        newCounter("pitcrew_assignments_lapsed_total", "Assignments that no worker took in time, and that GitHub took back.", []string{"profile"}),
+		eventsMissed:  prometheus.NewCounter(prometheus.CounterOpts{Name: "pitcrew_events_missed_total", Help: "Events that came too fast to be counted."}),
+		jobWait: newHistogram("pitcrew_job_wait_seconds",
+			"Time until a job's start, from its first assignment unless GitHub tells when it was queued. A lower bound for jobs that met a full pool.",
+			[]string{"profile", "tier"}, waitBounds),
+		jobDuration: newHistogram("pitcrew_job_duration_seconds", "Time from a job's start to its end.", []string{"profile"}, durationBounds),
+		profiles:    map[string]bool{},
+		seen:        seen,
+		arrivals:    arrivals,
+	}
+}
+
+func newCounter(name, help string, labels []string) *prometheus.CounterVec {
+	return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+}
+
+func newHistogram(name, help string, labels []string, bounds []float64) *prometheus.HistogramVec {
+	return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: bounds}, labels)
+}
+
+func (c *counters) all() []prometheus.Collector {
+	return []prometheus.Collector{c.jobsCompleted, c.workerExits, c.lowerBounds, c.lapses, c.eventsMissed, c.jobWait, c.jobDuration}
 }
 
 // expect makes a profile's series appear before anything is counted in them.
 func (c *counters) expect(profile string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.of(profile)
+	c.addProfile(profile)
 }
 
-func (c *counters) of(profile string) *tally {
-	if c.profiles[profile] == nil {
-		c.profiles[profile] = newTally()
+// addProfile starts each of a new profile's series at zero, since Prometheus sees no
+// increase in a series that begins at 1. It returns the profile's label.
+func (c *counters) addProfile(name string) string {
+	profile := label(name)
+	if c.profiles[profile] {
+		return profile
 	}
-	return c.profiles[profile]
-}
-
-func (c *counters) read() (s samples) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s.add(eventsMissed, c.missed)
-	for profile, t := range c.profiles {
-		for result, n := range t.jobs {
-			s.add(jobsCompleted, n, profile, result)
-		}
-		for cause, n := range t.exits {
-			s.add(workerExits, n, profile, string(cause))
-		}
-		for tier, h := range t.waits {
-			s = append(s, sample{jobWait, []string{profile, string(tier)}, h})
-		}
-		s = append(s, sample{jobDuration, []string{profile}, t.duration})
-		s.add(lowerBounds, t.lowerBounds, profile)
-		s.add(lapses, t.lapses, profile)
+	c.profiles[profile] = true
+	for _, result := range results {
+		c.jobsCompleted.WithLabelValues(profile, result)
 	}
-	return s
+	for _, cause := range causes {
+		c.workerExits.WithLabelValues(profile, string(cause))
+	}
+	for _, tier := range tiers {
+		c.jobWait.WithLabelValues(profile, string(tier))
+	}
+	c.jobDuration.WithLabelValues(profile)
+	c.lowerBounds.WithLabelValues(profile)
+	c.lapses.WithLabelValues(profile)
+	return profile
 }
 
 func (c *counters) count(e lifecycle.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.missed += float64(e.Missed)
+	c.eventsMissed.Add(float64(e.Missed))
 	switch e.Kind {
 	case lifecycle.WorkerChanged:
 		c.countWait(e)
 	case lifecycle.WorkerEnded:
 		c.countWait(e)
-		c.of(e.Profile).exits[e.Worker.Cause]++
+		profile := c.addProfile(e.Profile)
+		c.workerExits.WithLabelValues(profile, label(string(e.Worker.Cause))).Inc()
 	case lifecycle.JobAssigned:
 		c.noteArrival(e, e.MayHaveQueued)
 	case lifecycle.JobCompleted:
@@ -165,7 +155,8 @@ func (c *counters) countLapse(e lifecycle.Event) {
 		return
 	}
 	c.noteArrival(e, true) // in case the assignment came before this process started
-	c.of(e.Profile).lapses++
+	profile := c.addProfile(e.Profile)
+	c.lapses.WithLabelValues(profile).Inc()
 }
 
 // countWait takes the first event that shows both the tier and GitHub's times, which arrive apart.
@@ -178,10 +169,10 @@ func (c *counters) countWait(e lifecycle.Event) {
 		return
 	}
 	began := c.takeArrival(e.Scope, job)
-	t := c.of(e.Profile)
-	t.waits[e.Worker.Tier] = t.waits[e.Worker.Tier].with(seconds(began.at, job.StartedAt))
+	profile := c.addProfile(e.Profile)
+	c.jobWait.WithLabelValues(profile, label(string(e.Worker.Tier))).Observe(seconds(began.at, job.StartedAt))
 	if began.mayHaveQueued {
-		t.lowerBounds++
+		c.lowerBounds.WithLabelValues(profile).Inc()
 	}
 }
 
@@ -207,13 +198,14 @@ func (c *counters) countJob(e lifecycle.Event) {
 	if !slices.Contains(results, job.Result) {
 		job.Result = "other"
 	}
-	t := c.of(e.Profile)
-	t.jobs[job.Result]++
+	profile := c.addProfile(e.Profile)
+	c.jobsCompleted.WithLabelValues(profile, job.Result).Inc()
 	if !job.StartedAt.IsZero() && !job.FinishedAt.IsZero() {
-		t.duration = t.duration.with(seconds(job.StartedAt, job.FinishedAt))
+		c.jobDuration.WithLabelValues(profile).Observe(seconds(job.StartedAt, job.FinishedAt))
 	}
 }
 
+// repeated records a milestone, and reports whether it had been seen before.
 func (c *counters) repeated(m milestone) bool {
 	seen, _ := c.seen.ContainsOrAdd(m, struct{}{})
 	return seen

@@ -1,51 +1,92 @@
-// Package metrics serves a manager's Prometheus metrics and its health checks.
+// Package metrics reports a manager to Prometheus.
 //
 // No label holds a job, worker, branch, repository or scope, so the number of
-// series depends on the config alone. What is unknown is absent, never zero.
+// series depends only on the config. What is unknown is absent, never zero.
 package metrics
 
 import (
 	"context"
-	"net/http"
+	"sync"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// patience is how long a request waits for the manager. It is half of Prometheus's default scrape timeout.
-const patience = 5 * time.Second
+// scrapeTimeout is how long a scrape waits for the manager. It is half of Prometheus's default scrape timeout.
+const scrapeTimeout = 5 * time.Second
 
-// Config says where the numbers come from.
-type Config struct {
-	// Status is asked once for each request, and never otherwise. It is required.
+// A Collector is a [lifecycle.Observer] that counts a manager's events, and a [prometheus.Collector] that reports
+// those counts with the manager's state. It has no goroutine and needs no closing.
+//
+// The zero value reports only the counts. Set the fields before the first scrape, and do not copy it after first use.
+type Collector struct {
+	// Status is called once for each scrape. It is usually the manager's Status method.
+	// Nil leaves out pitcrew_up and the gauges of the manager's state.
 	Status func(context.Context) (lifecycle.Status, error)
-	// ForwardingLag tells how far behind log forwarding is. Nil means that it is off.
+	// ForwardingLag returns how far behind log forwarding is. Nil leaves out pitcrew_forwarding_lag_seconds.
 	ForwardingLag func(context.Context) (time.Duration, error)
-	// HistoryFault tells why history is not being kept, or nil while it is. Nil means that it is off.
+	// HistoryFault returns why history is not being kept, or nil while it is. It is usually a history store's
+	// Fault method. Nil leaves out pitcrew_history_fault.
 	HistoryFault func() error
-	// Version is PitCrew's own.
+	// Version is the label of pitcrew_build_info. Empty leaves out that metric.
 	Version string
+
+	once   sync.Once
+	counts *counters
 }
 
-// Metrics is a lifecycle.Observer, and an http.Handler for /metrics, /healthz
-// and /readyz. It has no goroutine and needs no closing.
-type Metrics struct {
-	config Config
-	events *counters
-	mux    *http.ServeMux
-}
-
-// New returns metrics that have counted nothing.
-func New(c Config) *Metrics {
-	m := &Metrics{config: c, events: newCounters(), mux: http.NewServeMux()}
-	m.mux.HandleFunc("GET /metrics", m.scrape)
-	m.mux.HandleFunc("GET /healthz", m.check(func(lifecycle.Status) []string { return nil }))
-	m.mux.HandleFunc("GET /readyz", m.check(func(s lifecycle.Status) []string { return unready(s, true) }))
-	return m
+func (c *Collector) counters() *counters {
+	c.once.Do(func() { c.counts = newCounters() })
+	return c.counts
 }
 
 // Observe counts an event.
-func (m *Metrics) Observe(e lifecycle.Event) { m.events.count(e) }
+func (c *Collector) Observe(e lifecycle.Event) { c.counters().count(e) }
 
-// ServeHTTP answers /metrics, /healthz and /readyz, and 404 to the rest.
-func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) { m.mux.ServeHTTP(w, r) }
+// Describe sends the description of every metric that Collect may send.
+func (c *Collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range snapshotMetrics {
+		out <- desc
+	}
+	for _, counter := range c.counters().all() {
+		counter.Describe(out)
+	}
+}
+
+// Collect sends the metrics. It waits at most five seconds for Status and ForwardingLag.
+func (c *Collector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
+	defer cancel()
+	s := snapshot{out}
+	if c.Status != nil {
+		c.collectStatus(ctx, s)
+	}
+	if c.Version != "" {
+		s.gauge(buildInfo, 1, c.Version)
+	}
+	if c.ForwardingLag != nil {
+		if lag, err := c.ForwardingLag(ctx); err == nil {
+			s.gauge(forwardingLag, lag.Seconds())
+		}
+	}
+	if c.HistoryFault != nil {
+		s.flag(historyFault, c.HistoryFault() != nil)
+	}
+	for _, counter := range c.counters().all() {
+		counter.Collect(out)
+	}
+}
+
+func (c *Collector) collectStatus(ctx context.Context, s snapshot) {
+	status, err := c.Status(ctx)
+	s.flag(managerUp, err == nil)
+	if err != nil {
+		return
+	}
+	s.addStatus(status)
+	for _, p := range status.Pools {
+		c.counters().expect(p.Profile)
+	}
+}

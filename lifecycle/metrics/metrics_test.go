@@ -5,11 +5,14 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -42,25 +45,28 @@ func fleet() lifecycle.Status {
 	}
 }
 
-func serving(s lifecycle.Status) *metrics.Metrics {
-	return metrics.New(metrics.Config{
+func serving(s lifecycle.Status) *metrics.Collector {
+	return &metrics.Collector{
 		Version:       "1.2.3",
 		Status:        func(context.Context) (lifecycle.Status, error) { return s, nil },
 		HistoryFault:  func() error { return errors.New("private words") },
 		ForwardingLag: func(context.Context) (time.Duration, error) { return 90 * time.Second, nil },
-	})
+	}
 }
 
-func get(h http.Handler, path string) (int, string) {
-	w := httptest.NewRecorder()
-	h.ServeHTTP(w, httptest.NewRequest(http.MethodGet, path, nil))
-	return w.Code, w.Body.String()
+// handler serves a collector from a registry that refuses any metric which was not described.
+func handler(c *metrics.Collector) http.Handler {
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(c)
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
-func scrape(t *testing.T, h http.Handler, wantLines ...string) string {
+func scrape(t *testing.T, c *metrics.Collector, wantLines ...string) string {
 	t.Helper()
-	code, page := get(h, "/metrics")
-	require.Equal(t, http.StatusOK, code, page)
+	w := httptest.NewRecorder()
+	handler(c).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	page := w.Body.String()
+	require.Equal(t, http.StatusOK, w.Code, page)
 	for _, line := range wantLines {
 		assert.Contains(t, page, "\n"+line+"\n")
 	}
@@ -100,20 +106,16 @@ func TestUnknownIsAbsent(t *testing.T) {
 
 func TestAStuckManagerIsReportedInTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := metrics.New(metrics.Config{
+		m := &metrics.Collector{
 			Status:        func(ctx context.Context) (lifecycle.Status, error) { <-ctx.Done(); return fleet(), ctx.Err() },
 			ForwardingLag: func(context.Context) (time.Duration, error) { return 0, errors.New("damaged") },
-		})
+		}
 		began := time.Now()
 		page := scrape(t, m, "pitcrew_up 0")
 		assert.Equal(t, 5*time.Second, time.Since(began))
 		assert.NotContains(t, page, "pitcrew_jobs_waiting")
 		assert.NotContains(t, page, "pitcrew_history_fault")
 		assert.NotContains(t, page, "pitcrew_forwarding_lag_seconds")
-		for _, path := range []string{"/healthz", "/readyz"} {
-			code, _ := get(m, path)
-			assert.Equal(t, http.StatusServiceUnavailable, code, path)
-		}
 	})
 }
 
@@ -145,20 +147,27 @@ func TestRepeatedEventsCountOnce(t *testing.T) {
 	assert.NotContains(t, page, "private")
 }
 
-func TestReadinessNamesWhatIsNotServing(t *testing.T) {
-	connecting := lifecycle.PoolStatus{Profile: "new", Health: lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting}}
-	for want, status := range map[string]lifecycle.Status{
-		"ok":                         {Pools: fleet().Pools[:2]},
-		"mac: failing (backend)":     fleet(),
-		"new: connecting (starting)": {Pools: []lifecycle.PoolStatus{connecting, connecting}},
-		"shutting down":              {ShuttingDown: true},
-	} {
-		code, body := get(serving(status), "/readyz")
-		assert.Equal(t, want, strings.TrimSpace(body))
-		assert.Equal(t, want == "ok", code == http.StatusOK, want)
-		code, _ = get(serving(status), "/healthz")
-		assert.Equal(t, http.StatusOK, code, "a restart would not help: %s", want)
+func TestTheZeroValueReportsOnlyWhatItCounts(t *testing.T) {
+	page := scrape(t, &metrics.Collector{}, "pitcrew_events_missed_total 0")
+	assert.Equal(t, 1, strings.Count(page, "# TYPE"), page)
+}
+
+func TestOnlyTotalsAreCounters(t *testing.T) {
+	for _, match := range regexp.MustCompile(`# TYPE (\w+) (\w+)`).FindAllStringSubmatch(scrape(t, serving(fleet())), -1) {
+		assert.Equal(t, strings.HasSuffix(match[1], "_total"), match[2] == "counter", match[0])
 	}
+}
+
+func TestALabelStaysText(t *testing.T) {
+	const text, written = "a\"} 2\n\\é\xff", `a\"} 2\n\\é` + "\uFFFD"
+	m := serving(lifecycle.Status{Pools: []lifecycle.PoolStatus{{Profile: text, Max: 3}}})
+	m.Version = text
+	m.Observe(lifecycle.Event{Kind: lifecycle.WorkerEnded, Profile: text, Worker: lifecycle.WorkerStatus{Cause: text}})
+	scrape(t, m,
+		`pitcrew_build_info{version="`+written+`"} 1`,
+		`pitcrew_workers_max{profile="`+written+`"} 3`,
+		`pitcrew_worker_exits_total{cause="`+written+`",profile="`+written+`"} 1`,
+	)
 }
 
 func TestALapseIsNoCompletionAndTheWaitGoesOnAcrossIt(t *testing.T) {

@@ -102,7 +102,7 @@ func query(t require.TestingT, prometheus, expr string) (values []string) {
 }
 
 func TestPrometheusScrapesAndAnswersTheDashboard(t *testing.T) {
-	server := httptest.NewServer(serving(fleet()))
+	server := httptest.NewServer(handler(serving(fleet())))
 	defer server.Close()
 	prometheus := startPrometheus(t, server.Listener.Addr().String())
 
