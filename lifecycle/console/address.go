@@ -7,8 +7,8 @@ import (
 	g "maragu.dev/gomponents"
 )
 
-// Views give a page's address from the console's root, such as /jobs. The root
-// of the reader's session is put in front as the markup is written.
+// Views give a page's address from the console's root, such as /jobs. The prefix
+// and the path of the reader's session are put in front as the markup is written.
 
 // A rootedWriter takes the markup for a reader whose pages are under root.
 type rootedWriter struct {

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/internal/testing/historyfill"
-	"github.com/pitcrew/pitcrew/lifecycle/console"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -18,7 +17,6 @@ func BenchmarkPagesAtAMillionJobs(b *testing.B) {
 	f := newFleet(b, dir)
 	deep, err := f.History.Jobs(b.Context(), history.Filter{Until: time.Now().Add(-25 * 24 * time.Hour)})
 	require.NoError(b, err)
-	handler := console.New(f.Options)
 
 	for _, page := range []struct{ name, path, shows string }{
 		{"overview", "/", "Set aside"},
@@ -34,7 +32,7 @@ func BenchmarkPagesAtAMillionJobs(b *testing.B) {
 			var w *httptest.ResponseRecorder
 			for b.Loop() {
 				w = httptest.NewRecorder()
-				handler.ServeHTTP(w, withToken(page.path))
+				f.ServeHTTP(w, withToken(page.path))
 			}
 			require.Contains(b, w.Body.String(), page.shows)
 		})

@@ -24,7 +24,6 @@ import (
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/lifecycle"
-	"github.com/pitcrew/pitcrew/lifecycle/console"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -44,7 +43,7 @@ type tab struct {
 // browse returns a tab that is signed in.
 func browse(t *testing.T, f *fleet) *tab {
 	b := browseSignedOut(t, f)
-	b.open(f.Access.Link())
+	b.open(f.Link())
 	b.root = eval[string](b, `document.body.dataset.root`)
 	return b
 }
@@ -55,7 +54,7 @@ func browseSignedOut(t *testing.T, f *fleet) *tab {
 		t.Skip("skipped: chromium is not installed")
 	}
 	require.NoError(t, err)
-	server := httptest.NewServer(console.New(f.Options))
+	server := httptest.NewServer(f)
 	t.Cleanup(server.Close)
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute)

@@ -15,9 +15,13 @@ type configLine struct {
 	Key, Value, Comment string
 }
 
-func (c *console) config(*http.Request) (page, error) {
+func (c *Handler) config(*http.Request) (page, error) {
+	var source string
+	if c.Config != nil {
+		source = c.Config()
+	}
 	var lines configView
-	for text := range strings.Lines(c.Config()) {
+	for text := range strings.Lines(source) {
 		text = inert.Line(strings.TrimRight(text, "\r\n"))
 		line := configLine{Number: len(lines) + 1, Value: text}
 		key, _, found := strings.Cut(text+" ", ": ")

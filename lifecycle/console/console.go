@@ -5,29 +5,49 @@ import (
 	"context"
 	"embed"
 	"net/http"
+	"path"
+	"strings"
+	"sync"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/daemon/guard"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Options say where a console gets what it shows. Each function is called on
-// every request that needs it, from many goroutines, and none may be nil.
-type Options struct {
-	// Status returns the manager's state.
-	Status func(context.Context) (lifecycle.Status, error)
-	// Explain puts a pool into the words of pitcrew explain.
-	Explain func(lifecycle.PoolStatus) Explanation
-	// Profiles returns the profiles in force.
-	Profiles func() []Profile
-	// Config returns the config in force, with its secrets already masked.
-	Config func() string
-	// History is nil if none is kept.
-	History *history.Store
+// A Handler serves the console. It shows jobs' output, so every page needs a sign-in: a link from
+// [Handler.Link], or the token.
+//
+// The zero value serves at the root of its address, and has nothing to show. Set the fields before
+// first use, and do not copy it afterwards. Its functions are called on every request that needs
+// them, from many goroutines.
+type Handler struct {
+	// Prefix is the path that the console is served under, such as "/ci". Requests must arrive with it,
+	// so do not use [http.StripPrefix]. Empty means the root.
+	Prefix string
 
-	// Access says who may read it.
-	Access *Access
+	// Status returns the manager's state. It is usually the manager's Status method. Nil means that there is no manager.
+	Status func(context.Context) (lifecycle.Status, error)
+	// History has the jobs and their output. Nil means that none is kept.
+	History *history.Store
+	// Profiles returns the profiles in force. Nil leaves their specs and schedules off their pages.
+	Profiles func() []Profile
+	// Config returns the text of the config in force, with its secrets already masked. Nil means that there is no config file.
+	Config func() string
+
+	// Token admits a request that carries it, as a bearer token or as the password of basic authentication.
+	// It also signs browsers' sessions, which last until it changes. Empty means a random one, so that
+	// only links sign in, and sessions end with the process.
+	Token profile.Secret
+	// AskForToken makes a browser that is not signed in ask its user for the token.
+	AskForToken bool
+
+	once sync.Once
+	// prefix is Prefix with a slash at its start and none at its end, or empty.
+	prefix string
+	access *access
+	routes http.Handler
 }
 
 // A Profile is a profile with what the config adds to it.
@@ -39,14 +59,6 @@ type Profile struct {
 	HourlyCost float64
 }
 
-// An Explanation words a pool's codes. Any field may be empty.
-type Explanation struct {
-	// Guarantee is what the profile can count on, and on what terms.
-	Guarantee string
-	// Until says what ends the pool's wait.
-	Until string
-}
-
 //go:embed assets
 var files embed.FS
 
@@ -54,14 +66,41 @@ var files embed.FS
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-// patience is how long a page waits for the manager and for history.
-const patience = 8 * time.Second
+// pageTimeout is how long a page waits for the manager and for history.
+const pageTimeout = 8 * time.Second
 
-type console struct{ Options }
+// ServeHTTP answers a request for a page, an asset or a sign-in.
+func (c *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c.once.Do(c.setUp)
+	header := w.Header()
+	header.Set("Content-Security-Policy", policy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Cache-Control", "no-store")
+	c.routes.ServeHTTP(w, r)
+}
 
-// New returns the console. It is to be served at the root of its address.
-func New(o Options) http.Handler {
-	c := &console{o}
+// Link returns the path and query of an address that signs one browser in, within [LinkLifetime].
+// The path starts with the prefix.
+func (c *Handler) Link() string {
+	return c.link(invitation{expires: time.Now().Add(LinkLifetime)})
+}
+
+// ReusableLink is like Link, but signs in any number of browsers for 30 days. It is for demos with made-up data.
+func (c *Handler) ReusableLink() string {
+	return c.link(invitation{expires: time.Now().Add(sessionLifetime), reusable: true})
+}
+
+func (c *Handler) link(terms invitation) string {
+	c.once.Do(c.setUp)
+	return escapePath(c.prefix) + signInPath + "?code=" + c.access.invite(terms)
+}
+
+func (c *Handler) setUp() {
+	c.prefix = strings.TrimSuffix(path.Join("/", c.Prefix), "/")
+	c.access = newAccess(c.Token)
+
 	pages := http.NewServeMux()
 	pages.Handle("/{$}", serve(c.overview))
 	pages.Handle("/jobs", serve(c.jobs))
@@ -75,21 +114,24 @@ func New(o Options) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", c.signedIn(pages))
 	mux.Handle(sessionPrefix+"{session}/", c.signedIn(pages))
+	mux.HandleFunc(sessionPrefix+"{session}", addSlash)
 	mux.HandleFunc(signInPath, c.signIn)
 	// The sign-in page needs these, and they are the same in every copy of the program.
-	mux.Handle("/assets/{name}", readOnly(http.FileServerFS(files)))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		h := w.Header()
-		h.Set("Content-Security-Policy", policy)
-		h.Set("X-Content-Type-Options", "nosniff")
-		h.Set("Cross-Origin-Resource-Policy", "same-origin")
-		h.Set("Referrer-Policy", "no-referrer")
-		h.Set("Cache-Control", "no-store")
-		mux.ServeHTTP(w, r)
-	})
+	mux.Handle("/assets/{name}", guard.ReadOnly(http.FileServerFS(files)))
+	c.routes = underPrefix(c.prefix, mux)
 }
 
-func (c *console) status(ctx context.Context) (lifecycle.Status, error) {
+func (c *Handler) profiles() []Profile {
+	if c.Profiles == nil {
+		return nil
+	}
+	return c.Profiles()
+}
+
+func (c *Handler) status(ctx context.Context) (lifecycle.Status, error) {
+	if c.Status == nil {
+		return lifecycle.Status{}, &problemError{http.StatusServiceUnavailable, "There is no manager", "Set Status in the program's console.Handler."}
+	}
 	status, err := c.Status(ctx)
 	if err != nil {
 		return status, &problemError{

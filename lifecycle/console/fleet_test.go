@@ -54,7 +54,7 @@ profiles:
 
 // A fleet is a made-up manager, with real history.
 type fleet struct {
-	console.Options
+	*console.Handler
 
 	mu     sync.Mutex
 	status lifecycle.Status
@@ -64,22 +64,12 @@ type fleet struct {
 // newFleet returns a busy fleet, whose history is in dir, or off if that is empty.
 func newFleet(tb testing.TB, dir string) *fleet {
 	f := &fleet{status: busyStatus(time.Now())}
-	f.Options = console.Options{
-		Access: console.NewAccess(profile.NewSecret(token), false),
+	f.Handler = &console.Handler{
+		Token: profile.NewSecret(token),
 		Status: func(context.Context) (lifecycle.Status, error) {
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			return f.status, f.down
-		},
-		Explain: func(p lifecycle.PoolStatus) console.Explanation {
-			return console.Explanation{
-				Guarantee: map[admission.Guarantee]string{
-					admission.FairShare:   "fair share: it takes turns by weight for what is not reserved",
-					admission.StartAtOnce: "start at once, for 1 worker: jobs beyond that compete for what is not reserved",
-					admission.NextFreed:   "next capacity freed, for 2 workers: the reservation is lent while unused",
-				}[p.Guarantee],
-				Until: map[admission.Reason]string{admission.NextInLine: "enough running jobs end; what they free is set aside for it"}[p.Reason],
-			}
 		},
 		Profiles: func() []console.Profile { return []console.Profile{linuxSmall(tb)} },
 		Config:   func() string { return config },
@@ -93,6 +83,11 @@ func newFleet(tb testing.TB, dir string) *fleet {
 	return f
 }
 
+// restart replaces the console with a new one that has a token, and shows the same.
+func (f *fleet) restart(token string) {
+	f.Handler = &console.Handler{Token: profile.NewSecret(token), Prefix: f.Prefix, Status: f.Status, History: f.History, Profiles: f.Profiles, Config: f.Config}
+}
+
 // change replaces the status with a busy one that edit has changed.
 func (f *fleet) change(edit func(*lifecycle.Status) (down error)) {
 	f.mu.Lock()
@@ -103,7 +98,7 @@ func (f *fleet) change(edit func(*lifecycle.Status) (down error)) {
 
 func (f *fleet) get(path string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	console.New(f.Options).ServeHTTP(w, withToken(path))
+	f.ServeHTTP(w, withToken(path))
 	return w
 }
 

@@ -28,14 +28,14 @@ type jobView struct {
 	Log      logView
 }
 
-func (c *console) find(r *http.Request) (history.Entry, error) {
+func (c *Handler) find(r *http.Request) (history.Entry, error) {
 	if c.History == nil {
 		return history.Entry{}, &problemError{http.StatusNotFound, "History is off", "To keep jobs and their logs, remove history: off from the config and restart the manager."}
 	}
 	return c.History.Find(r.Context(), r.PathValue("ref"))
 }
 
-func (c *console) job(r *http.Request) (page, error) {
+func (c *Handler) job(r *http.Request) (page, error) {
 	entry, err := c.find(r)
 	if err != nil {
 		return page{}, err
@@ -109,15 +109,19 @@ func timeline(j jobRow, now time.Time) bar {
 // runLink returns a job's URL if that is a web page on the host of its scope, which the operator chose.
 func runLink(j history.Job) string {
 	scope, err := url.Parse(j.Scope)
-	if err != nil || scope.Scheme != "https" && scope.Scheme != "http" || !strings.HasPrefix(j.URL, scope.Scheme+"://"+scope.Host+"/") {
+	if err != nil {
+		return ""
+	}
+	isWeb := scope.Scheme == "https" || scope.Scheme == "http"
+	if !isWeb || !strings.HasPrefix(j.URL, scope.Scheme+"://"+scope.Host+"/") {
 		return ""
 	}
 	return j.URL
 }
 
 // why returns the reason that a job's pool gives for its wait, or nothing if the manager cannot say.
-func (c *console) why(r *http.Request, j history.Job) string {
-	if status, err := c.Status(r.Context()); err == nil {
+func (c *Handler) why(r *http.Request, j history.Job) string {
+	if status, err := c.status(r.Context()); err == nil {
 		for _, p := range status.Pools {
 			if p.Profile == j.Profile && p.Scope == j.Scope {
 				return p.Detail

@@ -41,7 +41,7 @@ type jobRow struct {
 	Title, Outcome, Waited, Ran string
 }
 
-func (c *console) jobs(r *http.Request) (page, error) {
+func (c *Handler) jobs(r *http.Request) (page, error) {
 	p := page{Title: "Jobs", Section: "jobs", Content: jobList{Off: true}}
 	if c.History == nil {
 		return p, nil
@@ -105,9 +105,9 @@ func tiers() []string {
 	return []string{string(lifecycle.TierHot), string(lifecycle.TierStopped), string(lifecycle.TierCold)}
 }
 
-func (c *console) menus(form url.Values) []menu {
+func (c *Handler) menus(form url.Values) []menu {
 	var profiles []string
-	for _, p := range c.Profiles() {
+	for _, p := range c.profiles() {
 		profiles = append(profiles, p.Spec().Name)
 	}
 	of := func(name, label string, choices ...string) menu {

@@ -34,7 +34,7 @@ type logView struct {
 
 // log returns the lines that follow the number in the parameter from, or else
 // the last ones. The parameter after leaves out those that the reader has.
-func (c *console) log(r *http.Request, worker string) (logView, error) {
+func (c *Handler) log(r *http.Request, worker string) (logView, error) {
 	q, name := history.OutputQuery{Worker: worker, Limit: logPage, MaxBytes: logPageBytes}, "from"
 	if r.FormValue(name) == "" {
 		q.Tail, name = true, "after"
@@ -87,7 +87,7 @@ func gapText(gap history.Line) string {
 }
 
 // download answers with all of a worker's output as plain text, a page at a time.
-func (c *console) download(w http.ResponseWriter, r *http.Request) {
+func (c *Handler) download(w http.ResponseWriter, r *http.Request) {
 	entry, err := c.find(r)
 	if err == nil && entry.Worker == nil {
 		err = &problemError{http.StatusNotFound, "There is no log", "This job has had no worker."}

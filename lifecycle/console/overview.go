@@ -19,7 +19,7 @@ type overview struct {
 	HistoryFault error
 }
 
-func (c *console) overview(r *http.Request) (page, error) {
+func (c *Handler) overview(r *http.Request) (page, error) {
 	status, err := c.status(r.Context())
 	if err != nil {
 		return page{}, err

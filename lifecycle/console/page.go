@@ -18,8 +18,9 @@ type page struct {
 	Live string
 	// Failed marks a fault that may pass. It does not replace a page that is being updated.
 	Failed bool
-	// Root is the path of the reader's session, if they have one. SignedOut means that they may read nothing.
-	Root      string
+	// At is where the reader's pages are.
+	At location
+	// SignedOut means that the reader may read nothing.
 	SignedOut bool
 	Content   view
 }
@@ -38,14 +39,14 @@ func (p *problemError) Error() string { return p.Title + ": " + p.Advice }
 // serve answers with the page that build returns.
 func serve(build func(*http.Request) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
 		defer cancel()
 		p, err := build(r.WithContext(ctx))
 		if err != nil {
 			fail(w, r, err)
 			return
 		}
-		p.Root = rootOf(r)
+		p.At = locationOf(r)
 		render(w, http.StatusOK, p)
 	}
 }
@@ -62,9 +63,10 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 	default:
 		problem = &problemError{http.StatusInternalServerError, "History cannot be read", err.Error() + ". Jobs go on. If this lasts, read the manager's log."}
 	}
-	p := page{Title: problem.Title, Root: rootOf(r), Content: problem}
+	p := page{Title: problem.Title, At: locationOf(r), Content: problem}
 	if problem.code >= http.StatusInternalServerError {
-		p.Live, p.Failed = r.URL.RequestURI(), true
+		p.Live = r.URL.RequestURI()
+		p.Failed = true
 	}
 	render(w, problem.code, p)
 }
@@ -76,5 +78,5 @@ func badAddress(advice string) *problemError {
 func render(w http.ResponseWriter, code int, p page) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(code)
-	_ = p.html().Render(rootedWriter{w, p.Root}) // it fails only if the reader has gone
+	_ = p.html().Render(rootedWriter{w, p.At.root()}) // it fails only if the reader has gone
 }

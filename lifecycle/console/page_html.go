@@ -9,19 +9,20 @@ func (p page) html() g.Node {
 	entry := func(section, address, label string) g.Node {
 		return h.A(href(address), g.If(p.Section == section, h.Aria("current", "page")), text(label))
 	}
+	assets := p.At.prefix + "/assets/"
 	return h.Doctype(h.HTML(h.Lang("en"),
 		h.Head(
 			h.Meta(h.Charset("utf-8")),
 			h.Meta(h.Name("viewport"), h.Content("width=device-width, initial-scale=1")),
 			h.TitleEl(text(p.Title+" · PitCrew")),
-			h.Link(h.Rel("icon"), h.Href("/assets/icon.svg")),
-			h.Link(h.Rel("stylesheet"), h.Href("/assets/console.css")),
-			h.Script(h.Src("/assets/console.js"), h.Defer()),
+			h.Link(h.Rel("icon"), h.Href(assets+"icon.svg")),
+			h.Link(h.Rel("stylesheet"), h.Href(assets+"console.css")),
+			h.Script(h.Src(assets+"console.js"), h.Defer()),
 		),
-		h.Body(g.If(p.Root != "", h.Data("root", p.Root)),
+		h.Body(h.Data("prefix", p.At.prefix), g.If(p.At.session != "", h.Data("root", p.At.root())),
 			h.A(h.Class("skip"), h.Href("#main"), text("Skip to content")),
 			h.Header(h.Class("top"), h.Div(
-				box("brand", h.Img(h.Src("/assets/icon.svg"), h.Width("26"), h.Height("26"), h.Alt("")), h.Span(text("PitCrew"))),
+				box("brand", h.Img(h.Src(assets+"icon.svg"), h.Width("26"), h.Height("26"), h.Alt("")), h.Span(text("PitCrew"))),
 				g.If(!p.SignedOut, h.Nav(h.Aria("label", "Pages"), entry("overview", "/", "Overview"), entry("jobs", "/jobs", "Jobs"), entry("config", "/config", "Config"))),
 				h.Button(h.ID("live"), h.Type("button"), h.Aria("live", "polite"), g.Attr("hidden")),
 			)),

@@ -15,8 +15,9 @@ const listed = 4
 // A card shows one pool.
 type card struct {
 	lifecycle.PoolStatus
-	Explanation
-	Counts []part
+	// Promise is what the profile can count on, and on what terms. Until says what ends the pool's wait, and may be empty.
+	Promise, Until string
+	Counts         []part
 	// Slots has a cell for each worker that the profile may have. It is nil while the workers are unknown.
 	Slots *bar
 	// Listed are the first few workers, busy ones first, and Folded the rest.
@@ -37,13 +38,13 @@ type workerRow struct {
 	For   time.Duration
 }
 
-func (c *console) card(p lifecycle.PoolStatus, status lifecycle.Status) card {
+func (c *Handler) card(p lifecycle.PoolStatus, status lifecycle.Status) card {
 	group := func(class, name string, states ...lifecycle.State) part {
 		return part{Class: class, Name: name, Text: workersIn([]lifecycle.PoolStatus{p}, states...), Width: float64(p.Count(states...))}
 	}
 	busy, idle := group("busy", "Busy", lifecycle.Busy), group("idle", "Idle", lifecycle.Idle)
 	starting := group("starting", "Starting", lifecycle.Preparing, lifecycle.Starting)
-	k := card{PoolStatus: p, Explanation: c.Explain(p), Counts: []part{
+	k := card{PoolStatus: p, Promise: promise(p), Until: waiting.Until(p.Reason, p), Counts: []part{
 		busy, idle, starting, group("stopped", "Stopped", lifecycle.Stopped),
 		{Class: "withheld", Name: "Waiting", Text: waiting.Count(p)},
 	}}
@@ -67,8 +68,20 @@ func (c *console) card(p lifecycle.PoolStatus, status lifecycle.Status) card {
 	return k
 }
 
+// promise words a pool's guarantee with its terms.
+func promise(p lifecycle.PoolStatus) string {
+	what, terms := waiting.Guarantee(p)
+	switch {
+	case what == unknown:
+		return "unknown"
+	case terms == "":
+		return what
+	}
+	return what + ": " + terms
+}
+
 // workerRows lists busy workers, and then the others. Each is a link to its page, if history is kept.
-func (c *console) workerRows(workers []lifecycle.WorkerStatus, now time.Time) []workerRow {
+func (c *Handler) workerRows(workers []lifecycle.WorkerStatus, now time.Time) []workerRow {
 	var busy, others []workerRow
 	for _, w := range workers {
 		row := workerRow{Name: w.Name, Label: cmp.Or(w.Job.Name, w.Name), Class: string(w.State), State: w.State, For: now.Sub(w.Since).Truncate(time.Second)}

@@ -24,7 +24,7 @@ func (k card) html() g.Node {
 		g.If(k.Queue != "", h.P(h.Class("notice warn"), key("queue"), text(sentence(k.Queue)+"."))),
 		g.If(k.Warmth != "", h.P(h.Class("notice"), key("warmth"), textf("No warm worker can start: %s.", k.Warmth))),
 		warnings(k.Warnings),
-		h.Dl(key("guarantee"), h.Dt(text("Guarantee")), h.Dd(text(sentence(cmp.Or(k.Explanation.Guarantee, "unknown"))))),
+		h.Dl(key("guarantee"), h.Dt(text("Guarantee")), h.Dd(text(sentence(k.Promise)))),
 		g.If(len(k.Listed) > 0, box("workers", key("workers"),
 			h.Ul(g.Map(k.Listed, workerRow.html)),
 			g.If(len(k.Folded) > 0, h.Details(h.Summary(text(plural.Of(len(k.Folded), "more worker"))), h.Ul(g.Map(k.Folded, workerRow.html)))),

@@ -37,8 +37,8 @@ type tierWaits struct {
 	history.Percentiles
 }
 
-func (c *console) profileNamed(name string) (Profile, bool) {
-	for _, p := range c.Profiles() {
+func (c *Handler) profileNamed(name string) (Profile, bool) {
+	for _, p := range c.profiles() {
 		if strings.EqualFold(p.Spec().Name, name) {
 			return p, true
 		}
@@ -46,7 +46,7 @@ func (c *console) profileNamed(name string) (Profile, bool) {
 	return Profile{}, false
 }
 
-func (c *console) profile(r *http.Request) (page, error) {
+func (c *Handler) profile(r *http.Request) (page, error) {
 	status, err := c.status(r.Context())
 	if err != nil {
 		return page{}, err

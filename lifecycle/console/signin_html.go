@@ -13,6 +13,6 @@ func (v signInView) html() g.Node {
 	return box("card empty", key("sign-in"), h.Data("wanted", v.Wanted),
 		h.H1(text(title)),
 		h.P(text("Run "), code("pitcrew console"), text(" on the manager's host, as the manager's user. It gives a link that signs one browser in.")),
-		h.P(text("For a demo, open the link that it printed.")),
+		h.P(text("For a demo or another program, open the link that it gives.")),
 	)
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/console"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
-	"github.com/pitcrew/pitcrew/profile"
 )
 
 // withLog returns a fleet whose job 1 is named "deploy", and has printed "private output".
@@ -40,7 +39,7 @@ func (f *fleet) visit(path string, cookies ...*http.Cookie) *httptest.ResponseRe
 
 func (f *fleet) answer(r *http.Request) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	console.New(f.Options).ServeHTTP(w, r)
+	f.ServeHTTP(w, r)
 	return w
 }
 
@@ -57,8 +56,8 @@ func (f *fleet) signIn(t *testing.T, link string) *http.Cookie {
 
 func TestEveryPageNeedsASignInAndCarriesThePolicy(t *testing.T) {
 	f := withLog(t)
-	session := f.signIn(t, f.Access.Link())
-	other := f.signIn(t, f.Access.Link())
+	session := f.signIn(t, f.Link())
+	other := f.signIn(t, f.Link())
 	for _, path := range []string{"", "jobs", "jobs/1", "jobs/1/log", "jobs/1/log?token=" + token, "profiles/linux-small", "config"} {
 		for name, w := range map[string]*httptest.ResponseRecorder{
 			"nothing":                  f.visit("/" + path),
@@ -88,20 +87,21 @@ func TestEveryPageNeedsASignInAndCarriesThePolicy(t *testing.T) {
 func TestOnlyATokenThatTheUserKnowsIsPromptedFor(t *testing.T) {
 	f := newFleet(t, "")
 	for prompt, scheme := range map[bool]string{true: "Basic ", false: "Bearer "} {
-		f.Access = console.NewAccess(profile.NewSecret(token), prompt)
+		f.restart(token)
+		f.AskForToken = prompt
 		assert.Contains(t, f.visit("/").Header().Get("WWW-Authenticate"), scheme)
 		r := httptest.NewRequest(http.MethodGet, "http://ci.example/", nil)
 		r.SetBasicAuth("anyone", token)
 		assert.Equal(t, http.StatusOK, f.answer(r).Code)
 	}
-	f.Access = console.NewAccess(profile.Secret{}, false)
+	f.restart("")
 	assert.Equal(t, http.StatusUnauthorized, f.visit("/").Code, "no token is not an empty one")
 }
 
 func TestALinkWorksOnceAndNotForLong(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFleet(t, "")
-		link, late, reusable := f.Access.Link(), f.Access.Link(), f.Access.ReusableLink()
+		link, late, reusable := f.Link(), f.Link(), f.ReusableLink()
 		assert.NotContains(t, link, token)
 
 		prefetch := httptest.NewRequest(http.MethodGet, link, nil)
@@ -127,11 +127,11 @@ func TestALinkWorksOnceAndNotForLong(t *testing.T) {
 func TestASessionOutlastsARestartButNotItsTokenOrItsMonth(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFleet(t, "")
-		session := f.signIn(t, f.Access.Link())
-		f.Access = console.NewAccess(profile.NewSecret("another-token"), false)
+		session := f.signIn(t, f.Link())
+		f.restart("another-token")
 		assert.Equal(t, http.StatusUnauthorized, f.visit(session.Path, session).Code)
 
-		f.Access = console.NewAccess(profile.NewSecret(token), false)
+		f.restart(token)
 		time.Sleep(29 * 24 * time.Hour)
 		assert.Equal(t, http.StatusOK, f.visit(session.Path, session).Code)
 		time.Sleep(24 * time.Hour)
@@ -157,7 +157,7 @@ func TestABrowserStaysSignedInAndShowsOtherPortsNothing(t *testing.T) {
 	b.open("/jobs/1")
 	b.awaitPage("Sign in to see this console")
 
-	link := f.Access.Link()
+	link := f.Link()
 	b.open(link)
 	b.awaitPage("Jobs running")
 	root := eval[string](b, `document.body.dataset.root`)

@@ -91,8 +91,9 @@ async function refresh() {
 // so the path is kept there, and a bookmark or a pasted address is taken to its place under it.
 function findSession() {
   const wanted = main.querySelector("[data-wanted]")?.dataset.wanted;
-  const root = localStorage.getItem("pitcrew-root");
-  if (document.body.dataset.root) localStorage.setItem("pitcrew-root", document.body.dataset.root);
+  const key = "pitcrew-root" + document.body.dataset.prefix; // one address may have several consoles
+  const root = localStorage.getItem(key);
+  if (document.body.dataset.root) localStorage.setItem(key, document.body.dataset.root);
   else if (wanted && root && !location.pathname.startsWith(root + "/")) location.replace(root + wanted + location.hash);
 }
 

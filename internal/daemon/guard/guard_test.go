@@ -1,4 +1,4 @@
-package console_test
+package guard_test
 
 import (
 	"encoding/base64"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/pitcrew/pitcrew/lifecycle/console"
+	"github.com/pitcrew/pitcrew/internal/daemon/guard"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -41,7 +41,7 @@ func TestGuardAdmitsOnlyLoopbackOrTheToken(t *testing.T) {
 			r.Host = c.host
 			r.Header.Set("Authorization", c.authorization)
 			reached := false
-			console.Guard(c.listen, profile.NewSecret(c.token), http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached = true })).ServeHTTP(w, r)
+			guard.Handler(c.listen, profile.NewSecret(c.token), http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached = true })).ServeHTTP(w, r)
 
 			assert.Equal(t, c.want, w.Code)
 			assert.Equal(t, c.want == http.StatusOK, reached)

@@ -1,4 +1,5 @@
-package console
+// Package guard decides which HTTP requests may read what a manager serves.
+package guard
 
 import (
 	"crypto/sha256"
@@ -11,30 +12,33 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-const basicChallenge = `Basic realm="PitCrew", charset="UTF-8"`
+// BasicChallenge is the WWW-Authenticate header that makes a browser ask its user for the token.
+const BasicChallenge = `Basic realm="PitCrew", charset="UTF-8"`
 
-// Guard protects what holds no job's text, such as metrics, on a server at the address listen, as HOST:PORT.
+// Handler protects what holds no job's text, such as metrics, on a server at the address listen, as HOST:PORT.
 //
 // With a token, a request must carry it. Without one, the address and the request's Host header must
 // both be loopback, so that a web page cannot reach the server by pointing its own name at this machine.
-func Guard(listen string, token profile.Secret, next http.Handler) http.Handler {
-	open, exposed := token.Reveal() == "", !Loopback(listen)
+func Handler(listen string, token profile.Secret, next http.Handler) http.Handler {
+	open := token.Reveal() == ""
+	exposed := !Loopback(listen)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case open && exposed:
 			http.Error(w, "PitCrew listens beyond loopback and has no token: give it one, or listen on 127.0.0.1.", http.StatusForbidden)
 		case open && !Loopback(r.Host):
 			http.Error(w, "Without a token, PitCrew answers only to localhost or a loopback address: use one, or give it a token.", http.StatusMisdirectedRequest)
-		case !open && !carries(r, token):
-			w.Header().Set("WWW-Authenticate", basicChallenge)
+		case !open && !HasToken(r, token):
+			w.Header().Set("WWW-Authenticate", BasicChallenge)
 			http.Error(w, "PitCrew needs its token: give it as the password, with any user name, or as a bearer token.", http.StatusUnauthorized)
 		default:
-			readOnly(next).ServeHTTP(w, r)
+			ReadOnly(next).ServeHTTP(w, r)
 		}
 	})
 }
 
-func readOnly(next http.Handler) http.HandlerFunc {
+// ReadOnly refuses every method but GET and HEAD.
+func ReadOnly(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
 			w.Header().Set("Allow", "GET, HEAD")
@@ -48,20 +52,25 @@ func readOnly(next http.Handler) http.HandlerFunc {
 // Loopback reports whether an address, with or without a port, can mean only this machine. It resolves no name.
 func Loopback(address string) bool {
 	host := (&url.URL{Host: address}).Hostname()
+	if strings.EqualFold(host, "localhost") {
+		return true
+	}
 	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+	return err == nil && ip.IsLoopback()
 }
 
-// carries reports whether a request has a token: as a bearer token, or as the password of basic authentication.
-func carries(r *http.Request, token profile.Secret) bool {
+// HasToken reports whether a request has a token: as a bearer token, or as the password of basic authentication.
+func HasToken(r *http.Request, token profile.Secret) bool {
 	// Digests have one length, so the time taken does not tell the token's.
-	got, want := sha256.Sum256([]byte(presented(r))), sha256.Sum256([]byte(token.Reveal()))
+	got := sha256.Sum256([]byte(presented(r)))
+	want := sha256.Sum256([]byte(token.Reveal()))
 	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
 // presented returns the token that a request carries, if any.
 func presented(r *http.Request) string {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}
 	_, password, _ := r.BasicAuth()
