@@ -21,7 +21,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X $(go list -m)/internal/cli/release.stamp=$VERSION" -o /out/ ./cmd/pitcrew \
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X $(go list -m)/internal/daemon/release.stamp=$VERSION" -o /out/ ./cmd/pitcrew \
  && cp LICENSE /etc/ssl/certs/ca-certificates.crt /out/
 
 FROM runtime

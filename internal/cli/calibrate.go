@@ -113,28 +113,21 @@ func (c calibrateCommand) subject(in *invocation) (subject calibrate.Config, fil
 	if err != nil {
 		return subject, "", err
 	}
-	if s.doc.ProfilesFrom != nil && !s.knowsRemoteProfiles() {
+	if s.Doc.ProfilesFrom != nil && !s.HasRemoteProfiles() {
 		return subject, "", errors.New("profiles_from has not been fetched, so a proposal could leave its profiles no room: start `pitcrew run` once")
 	}
 	subject = calibrate.Config{Budget: s.Budget, AutoBudget: s.AutoBudget}
-	if s.doc.Admission.LockDir != "" {
+	if s.Doc.Admission.LockDir != "" {
 		subject.BudgetLocked = "other managers share it, through admission.lock_dir"
 	}
-	for i, named := range s.doc.Profiles {
+	for i, named := range s.Doc.Profiles {
 		p := sizingOf(named.Name, named.Value)
-		if i >= len(s.local.Profiles) {
+		if i >= len(s.Local.Profiles) {
 			p.Locked = "it comes from profiles_from: edit it in its repository"
 		}
 		subject.Profiles = append(subject.Profiles, p)
 	}
-	return subject, string(s.local.Path()), nil
-}
-
-// knowsRemoteProfiles reports whether the setup holds a copy of the file of profiles_from.
-func (s setup) knowsRemoteProfiles() bool {
-	a := assembler{keyring: s.keys, doc: s.local.Clone(), conns: newConnections(), offline: true}
-	defer a.conns.close()
-	return slices.ContainsFunc(a.feeds(), func(f feed) bool { return f.wildcard == "" && s.copies.has(f) })
+	return subject, string(s.Local.Path()), nil
 }
 
 func sizingOf(name string, keys config.Profile) calibrate.Profile {

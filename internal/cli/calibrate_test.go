@@ -19,6 +19,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/cli/calibrate"
+	"github.com/pitcrew/pitcrew/internal/daemon/feed"
 	"github.com/pitcrew/pitcrew/internal/testing/historyfill"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
@@ -138,7 +139,7 @@ func TestCalibrateLeavesAProfileOfARepositoryOutOfTheDiff(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil,
 		"github: {url: https://github.example/acme}\nstate_dir: %q\nprofiles_from: {repo: acme/ci, path: p.yml}\n", state), 0o600))
 	assert.Contains(t, runOffline(t, 1, "calibrate", "-c", file), "profiles_from has not been fetched")
-	require.NoError(t, copies{`https://github.example/acme/ci "p.yml" ""`: "profiles: {small: {resources: {cpus: 2}}}"}.save(state))
+	require.NoError(t, feed.Cache{`https://github.example/acme/ci "p.yml" ""`: "profiles: {small: {resources: {cpus: 2}}}"}.Save(state))
 	assert.Regexp(t, `cpus: 2 -> 0.75(?s:.*)Not in the diff: it comes from profiles_from`, runOffline(t, 0, "calibrate", "-c", file))
 }
 

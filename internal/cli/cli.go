@@ -5,12 +5,12 @@ package cli
 import (
 	"fmt"
 	"log/slog"
-	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/pitcrew/pitcrew/internal/cli/completion"
 	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/internal/text/redact"
@@ -72,7 +72,7 @@ type invocation struct {
 func newParser(grammar *commands, process Process) *kong.Kong {
 	return kong.Must(grammar,
 		kong.Name("pitcrew"), kong.Description(description), kong.Writers(process.Stdout, process.Stderr), program.HelpLayout(),
-		kong.Vars{"default_max": fmt.Sprint(config.DefaultMax), "default_listen": defaultListen},
+		kong.Vars{"default_max": fmt.Sprint(config.DefaultMax), "default_listen": assemble.DefaultListen},
 	)
 }
 
@@ -109,18 +109,16 @@ func (in *invocation) run() error {
 	return c.Run(in.line)
 }
 
-// lines returns an error's message a line at a time, with no secret.
-func lines(err error) []string {
-	return strings.Split(strings.TrimSpace(redact.Secrets(err.Error())), "\n")
-}
-
 // fail reports an error, a line for each fault, and returns the exit status.
 func (in *invocation) fail(err error) int {
+	if assemble.IsInvalid(err) {
+		err = program.Misuse(err)
+	}
 	status, unsaid := program.Outcome(err)
 	if !unsaid {
 		return status
 	}
-	for _, line := range lines(err) {
+	for _, line := range redact.Lines(err) {
 		if in.jsonLogs {
 			in.logger.Error("cannot continue", "detail", line)
 		} else {

@@ -9,10 +9,10 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/pitcrew/pitcrew/internal/daemon/control"
+	"github.com/pitcrew/pitcrew/internal/daemon/statefile"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 	"github.com/pitcrew/pitcrew/lifecycle/console"
 )
 
@@ -51,7 +51,7 @@ func (c consoleCommand) Run(in *invocation) error {
 	advice := "Paste this link into a browser."
 	if opener := desktopOpener(runtime.GOOS, in.Getenv); opener != "" && !c.Print {
 		if err := openConsole(ctx, client, opener); err != nil {
-			writeLines(in.Stderr, "warning: no browser was opened: ", lines(err))
+			writeLines(in.Stderr, "warning: no browser was opened: ", redact.Lines(err))
 		} else {
 			advice = "Opening the console. If it does not appear, paste this link into a browser."
 		}
@@ -82,7 +82,7 @@ func openConsole(ctx context.Context, client control.Client, opener string) erro
 	}
 	file := filepath.Join(client.StateDir, signInFile)
 	page := fmt.Appendf(nil, signInPage, html.EscapeString(link))
-	if err := writePrivate(file, page); err != nil {
+	if err := statefile.WritePrivate(file, page); err != nil {
 		return err
 	}
 	// The opener may become the browser, which must outlive this command and its terminal.
@@ -92,17 +92,4 @@ func openConsole(ctx context.Context, client control.Client, opener string) erro
 		return err
 	}
 	return cmd.Process.Release()
-}
-
-// writePrivate replaces a file atomically with one that only this user can read, whatever the old one's mode.
-func writePrivate(path string, data []byte) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
-	if err != nil {
-		return err
-	}
-	defer file.Cleanup() //nolint:errcheck // what may be left is private too
-	if _, err := file.Write(data); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
 }

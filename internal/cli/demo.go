@@ -3,23 +3,18 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 
 	"github.com/pitcrew/pitcrew/internal/cli/demo"
 	"github.com/pitcrew/pitcrew/internal/cli/program"
-	"github.com/pitcrew/pitcrew/internal/daemon/config"
-	"github.com/pitcrew/pitcrew/lifecycle/console"
+	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
+	"github.com/pitcrew/pitcrew/internal/daemon/guard"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
-	"github.com/pitcrew/pitcrew/lifecycle/metrics"
-	"github.com/pitcrew/pitcrew/profile"
 )
 
 type demoCommand struct {
@@ -50,7 +45,12 @@ func (c demoCommand) Run(in *invocation) error {
 	}
 	switch {
 	case c.Serve:
-		return c.serve(ctx, in, options)
+		listener, err := c.listen(ctx)
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
+		return demo.Serve(ctx, options, listener, in.logger)
 	case c.Address != "":
 		return program.Misuse(errors.New("an address is for --serve: add that, or leave the address out"))
 	}
@@ -62,34 +62,10 @@ func showEvidence(ctx context.Context, reader *history.Reader, ref string) (stri
 	return d.text(), err
 }
 
-func (c demoCommand) serve(ctx context.Context, in *invocation, options demo.Options) (err error) {
-	listener, err := c.listen(ctx)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	live, err := demo.NewLive(ctx, options)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, live.Close(ctx)) }()
-
-	e := &evidence{logger: in.logger, store: live.History, listener: listener}
-	access := console.NewAccess(profile.NewSecret(rand.Text()), false)
-	e.furnish(metrics.Config{Status: live.Status}, access)
-	var parts sync.WaitGroup
-	defer parts.Wait()
-	serving, end := context.WithCancel(ctx)
-	defer end()
-	e.start(serving, &parts, func() config.File { return live.Config })
-	fmt.Fprintf(in.Stdout, "A real manager serves a simulated GitHub. Stop it with Ctrl-C.\nWatch it at %s%s\n", siteOf(listener.Addr()), access.ReusableLink())
-	return live.Run(ctx, e.metrics)
-}
-
 func (c demoCommand) listen(ctx context.Context) (net.Listener, error) {
-	address := cmp.Or(c.Address, defaultListen)
-	if _, _, err := net.SplitHostPort(address); err != nil || !console.Loopback(address) {
-		return nil, program.Misusef("the demo serves on loopback alone, and %.60q is no such address: write one such as %s", address, defaultListen)
+	address := cmp.Or(c.Address, assemble.DefaultListen)
+	if _, _, err := net.SplitHostPort(address); err != nil || !guard.Loopback(address) {
+		return nil, program.Misusef("the demo serves on loopback alone, and %.60q is no such address: write one such as %s", address, assemble.DefaultListen)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil && c.Address == "" {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/cli/doctor"
 	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
+	"github.com/pitcrew/pitcrew/internal/daemon/runson"
 	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
@@ -68,18 +70,18 @@ func (c doctorCommand) Run(in *invocation) error {
 	return err
 }
 
-func (c doctorCommand) match(checked setup) ([]doctor.Finding, error) {
+func (c doctorCommand) match(checked assemble.Setup) ([]doctor.Finding, error) {
 	labels, err := doctor.ParseLabels(strings.Join(c.Labels, "\n"))
 	if err != nil {
 		return nil, program.Misusef("--labels %w", err)
 	}
-	return doctor.MatchLabels(labels, specs(checked.Config)), nil
+	return doctor.MatchLabels(labels, runson.Specs(checked.Config)), nil
 }
 
-func (c doctorCommand) examine(in *invocation, checked setup) ([]doctor.Finding, error) {
-	conns := newConnections()
-	defer conns.close()
-	subject := in.doctorSetup(checked, conns)
+func (c doctorCommand) examine(in *invocation, checked assemble.Setup) ([]doctor.Finding, error) {
+	parts := assemble.NewParts(in.environment(), checked)
+	defer parts.Close()
+	subject := doctor.NewSetup(in.environment(), parts)
 	subject.NoWorker = c.NoWorker
 	subject.Progress = in.progress()
 

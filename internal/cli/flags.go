@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"reflect"
 	"runtime"
 	"slices"
@@ -80,15 +79,6 @@ func keyFlags(line *kong.Context) (flags []config.Flag) {
 		}
 	}
 	return flags
-}
-
-// workDirs returns what the paths on a command line are relative to.
-func (p Process) workDirs() (config.Dirs, error) {
-	work, err := os.Getwd()
-	if err != nil {
-		return config.Dirs{}, fmt.Errorf("find the working directory: %w", err)
-	}
-	return config.Dirs{Work: work, Home: p.Getenv("HOME")}, nil
 }
 
 // hostLabels are the labels that GitHub's runner would give itself in a

@@ -20,9 +20,12 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/cli/starter"
+	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/daemon/runson"
 	"github.com/pitcrew/pitcrew/internal/github/tokencommand"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
 type initCommand struct {
@@ -63,11 +66,11 @@ func (c initCommand) Run(in *invocation) error {
 	if config.Backend(c.Backend) == config.OnTart && c.builds(in.Process) {
 		return program.Misuse(errors.New("--build is only for Docker: leave it out, and `pitcrew run` pulls Tart's image"))
 	}
-	dirs, err := in.workDirs()
+	dirs, err := in.environment().Dirs()
 	if err != nil {
 		return err
 	}
-	name := cmp.Or(c.Config, defaultFile)
+	name := cmp.Or(c.Config, assemble.DefaultFile)
 	path, err := config.ParsePath(name, dirs)
 	if err != nil {
 		return program.Misusef("--config %w", err)
@@ -99,7 +102,7 @@ func (c initCommand) Run(in *invocation) error {
 		return fmt.Errorf("write the config: %w: name a file in a folder that this user can write with --config", err)
 	}
 
-	fmt.Fprintf(in.Stdout, "Wrote %s. Jobs reach it with:\n\n  runs-on: %s\n\n", inert.Flat(name), runsOn(specs(checked.Config)[0]))
+	fmt.Fprintf(in.Stdout, "Wrote %s. Jobs reach it with:\n\n  runs-on: %s\n\n", inert.Flat(name), runson.Value(runson.Specs(checked.Config)[0]))
 	if c.builds(in.Process) {
 		in.offerFirstImage(string(path), dirs)
 	}
@@ -120,7 +123,7 @@ func usualBackend() config.Backend {
 }
 
 // check reads the choices as a config's keys are read. A fault names the subject, or else the flag.
-func (c initCommand) check(in *invocation, subject string) (starter.Config, setup, error) {
+func (c initCommand) check(in *invocation, subject string) (starter.Config, assemble.Setup, error) {
 	labels, image := hostLabels(runtime.GOARCH), []string(nil)
 	if config.Backend(c.Backend) == config.OnTart {
 		labels, image = []string{"self-hosted", "macos", "arm64"}, []string{starter.TartImage}
@@ -132,7 +135,7 @@ func (c initCommand) check(in *invocation, subject string) (starter.Config, setu
 		{Name: "--backend", Key: "profiles.*.backend", Values: []string{c.Backend}},
 		{Name: "--backend", Key: "profiles.*.image", Values: image},
 	}, config.Dirs{})
-	checked, err := in.checkOffline(doc)
+	checked, err := assemble.Check(in.environment(), doc, nil)
 	if err != nil {
 		return starter.Config{}, checked, err
 	}
@@ -166,7 +169,7 @@ func (c *initCommand) interview(in *invocation) error {
 			if err == nil {
 				return nil
 			}
-			writeLines(in.Stderr, "", lines(err))
+			writeLines(in.Stderr, "", redact.Lines(err))
 		}
 	}
 	if err := ask("The URL of a repository, organization or enterprise", &c.URL); err != nil {

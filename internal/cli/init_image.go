@@ -1,18 +1,15 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"golang.org/x/term"
 
-	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/backend/stall"
+	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
-	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
 // builds reports whether init goes on to make the first image.
@@ -30,7 +27,10 @@ func (in *invocation) offerFirstImage(path string, dirs config.Dirs) {
 	defer stop()
 	fmt.Fprintln(in.Stderr, "Preparing the workers' image. The first time takes a few minutes; Ctrl-C leaves it for later.")
 
-	err := in.resolveFirstImage(ctx, path, dirs)
+	doc, err := config.Load(path, dirs)
+	if err == nil {
+		err = assemble.PrepareFirstImage(ctx, in.environment(), doc, in.progress())
+	}
 	switch {
 	case err == nil:
 		fmt.Fprint(in.Stderr, "The image is ready.\n\n")
@@ -38,43 +38,9 @@ func (in *invocation) offerFirstImage(path string, dirs config.Dirs) {
 		fmt.Fprint(in.Stderr, "\nStopped. The config is kept, and `pitcrew doctor` or `pitcrew run` will prepare the image.\n\n")
 	default:
 		fmt.Fprintln(in.Stderr, "The image is not ready:")
-		writeLines(in.Stderr, "  ", lines(err))
+		writeLines(in.Stderr, "  ", redact.Lines(err))
 		fmt.Fprint(in.Stderr, "The config is kept. Once that is fixed, `pitcrew doctor` or `pitcrew run` will prepare the image.\n\n")
 	}
-}
-
-// resolveFirstImage pulls and builds as the config's manager would, and under
-// its owner. That manager then finds the image, and removes it in time.
-func (in *invocation) resolveFirstImage(ctx context.Context, path string, dirs config.Dirs) error {
-	doc, err := config.Load(path, dirs)
-	if err != nil {
-		return err
-	}
-	if len(doc.Profiles) == 0 {
-		return errors.New("the config has no profile")
-	}
-	stateDir, err := in.stateDir(doc.StateDir)
-	if err != nil {
-		return fmt.Errorf("state_dir %w", err)
-	}
-	owner, err := statedir.Owner(stateDir, doc.Instance)
-	if err != nil {
-		return err
-	}
-
-	a := assembler{keyring: newKeyring(in.Process), doc: doc, conns: newConnections()}
-	defer a.conns.close()
-	first := doc.Profiles[0]
-	engine := a.backend(first.Name, first.Value)
-	if err := doc.Err(); err != nil {
-		return err
-	}
-	show := in.progress()
-	_, err = stall.Resolve(ctx, engine, backend.ResolveRequest{
-		Owner: owner, Spec: first.Value.Profile(first.Name).Spec().WithDefaults(),
-		Progress: func(line string) { show(first.Name, line) },
-	})
-	return err
 }
 
 func isTerminal(stream io.Writer) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/reload"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/internal/text/plural"
 )
@@ -31,7 +32,7 @@ func (c reloadCommand) Run(in *invocation) error {
 		return err
 	}
 	// Another reload may be ahead of this one.
-	ctx, cancel := context.WithTimeout(context.Background(), 2*(fetchTimeout+verifyTimeout)+callTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*reload.Timeout+callTimeout)
 	defer cancel()
 	result, err := client.Reload(ctx, c.DryRun)
 	if err != nil {

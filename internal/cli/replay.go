@@ -58,7 +58,7 @@ func (c replayCommand) Run(in *invocation) error {
 		return err
 	}
 	prices := map[string]float64{}
-	for _, p := range checked.doc.Profiles {
+	for _, p := range checked.Doc.Profiles {
 		prices[p.Name] = float64(p.Value.HourlyCost)
 	}
 	report.Price(prices)

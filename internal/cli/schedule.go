@@ -36,10 +36,9 @@ func (c scheduleCommand) Run(in *invocation) error {
 		return err
 	}
 	var names, drawings []string
-	classes := checked.classes()
-	for _, p := range checked.doc.Profiles {
+	for _, p := range checked.Doc.Profiles {
 		if names = append(names, p.Name); c.Profile == "" || c.Profile == p.Name {
-			week := week{p.Value.Profile(p.Name), len(classes[p.Name].pools), float64(p.Value.HourlyCost)}
+			week := week{p.Value.Profile(p.Name), checked.PoolCount(p.Name), float64(p.Value.HourlyCost)}
 			drawings = append(drawings, week.draw(time.Now().In(p.Value.Timezone.Location())))
 		}
 	}

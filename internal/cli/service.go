@@ -15,6 +15,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/cli/service"
+	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
@@ -46,7 +47,7 @@ func (c serviceCommand) Run(in *invocation) error {
 	if !isSaved(doc) {
 		return program.Misuse(errors.New("the config is not a file that a service could read at each start: save it, and name that file with --config"))
 	}
-	checked, err := in.checkOffline(doc)
+	checked, err := assemble.Check(in.environment(), doc, nil)
 	if err != nil {
 		return err
 	}
@@ -66,7 +67,7 @@ func (c serviceCommand) Run(in *invocation) error {
 	}
 	var logins []string
 	manager.Env, logins = service.Environment(in.Getenv)
-	agentWarnings := c.addAgent(in, &manager, checked.places)
+	agentWarnings := c.addAgent(in, &manager, checked.Locations)
 
 	render, start := manager.Systemd, "sudo systemctl daemon-reload && sudo systemctl enable --now pitcrew"
 	if c.Kind == "launchd" {
@@ -85,7 +86,7 @@ func (c serviceCommand) Run(in *invocation) error {
 }
 
 // addAgent gives the service the user's SSH agent, if an engine needs it and it lasts. It returns what to warn of.
-func (c serviceCommand) addAgent(in *invocation, manager *service.Manager, places []place) []string {
+func (c serviceCommand) addAgent(in *invocation, manager *service.Manager, places []assemble.Location) []string {
 	if !slices.ContainsFunc(places, overSSH) {
 		return nil
 	}
@@ -100,7 +101,7 @@ func (c serviceCommand) addAgent(in *invocation, manager *service.Manager, place
 }
 
 // overSSH reports whether a place's engine has an ssh:// address, which may be a Docker context's. It contacts nothing.
-func overSSH(p place) bool {
+func overSSH(p assemble.Location) bool {
 	if p.Kind == config.OnTart {
 		return false
 	}
@@ -117,7 +118,7 @@ func (c serviceCommand) replaceToken(in *invocation, doc *config.Document) (stri
 	if c.TokenFile == "" && !slices.ContainsFunc(doc.Sites().Tokens(), needsShell) {
 		return "", nil
 	}
-	dirs, err := in.workDirs()
+	dirs, err := in.environment().Dirs()
 	if err != nil {
 		return "", err
 	}
@@ -127,7 +128,7 @@ func (c serviceCommand) replaceToken(in *invocation, doc *config.Document) (stri
 	}
 	// The flag's own text is checked, as a token may have been pasted for its file.
 	doc.Override(config.Flag{Name: "--token-file", Key: config.TokenFileKey, Values: []string{cmp.Or(c.TokenFile, serviceTokenFile)}}, dirs)
-	_, err = in.checkOffline(doc)
+	_, err = assemble.Check(in.environment(), doc, nil)
 	return string(file), err
 }
 
@@ -184,7 +185,11 @@ func variableWarnings(file config.File, logins []string) (all []string) {
 			variables = append(variables, e.Value.Variable)
 		}
 	}
-	for _, name := range distinct(variables) {
+	slices.Sort(variables)
+	for _, name := range slices.Compact(variables) {
+		if name == "" {
+			continue
+		}
 		all = append(all, fmt.Sprintf("the config reads the variable %s, and the service will not start without it: name a file in its place", name))
 	}
 	for _, name := range logins {

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
-const defaultFile = "pitcrew.yml"
-
-var errNoFile = errors.New("there is no ./" + defaultFile + ": write one with `pitcrew init`, or name a config with --config")
+var errNoFile = errors.New("there is no ./" + assemble.DefaultFile + ": write one with `pitcrew init`, or name a config with --config")
 
 // configFlag is taken by every command that reads a config.
 type configFlag struct {
@@ -24,7 +21,7 @@ type configFlag struct {
 // document reads the command's config from its file, or from the flags that
 // stand in for one. It returns nil if there is neither.
 func (in *invocation) document(file configFlag, name string) (*config.Document, error) {
-	dirs, err := in.workDirs()
+	dirs, err := in.environment().Dirs()
 	if err != nil {
 		return nil, err
 	}
@@ -35,11 +32,11 @@ func (in *invocation) document(file configFlag, name string) (*config.Document, 
 	case first >= 0:
 		return config.FromFlags(name, keyFlags(in.line), dirs), nil
 	case file.Config == "":
-		if _, err := os.Lstat(defaultFile); errors.Is(err, os.ErrNotExist) {
+		if _, err := os.Lstat(assemble.DefaultFile); errors.Is(err, os.ErrNotExist) {
 			return nil, nil
 		}
 	}
-	doc, err := config.Load(cmp.Or(file.Config, defaultFile), dirs)
+	doc, err := config.Load(cmp.Or(file.Config, assemble.DefaultFile), dirs)
 	if err != nil {
 		return nil, program.Misuse(err)
 	}
@@ -55,23 +52,18 @@ func isSaved(doc *config.Document) bool {
 	return err == nil && info.Mode().IsRegular() && doc.Path() != "/dev/stdin"
 }
 
-// stateDir returns the directory that the config names, or else the user's.
-func (p Process) stateDir(named config.Path) (string, error) {
-	if named != "" {
-		return string(named), nil
+// check reads a config, and checks it with no network, credential or engine. The notes say how its feeds are counted.
+func (in *invocation) check(file configFlag) (_ assemble.Setup, notes []string, err error) {
+	doc, err := in.document(file, "")
+	if err != nil {
+		return assemble.Setup{}, nil, err
 	}
-	return userStateDir(runtime.GOOS, p.Getenv("XDG_STATE_HOME"), p.Getenv("HOME"))
+	if doc == nil {
+		return assemble.Setup{}, nil, program.Misuse(errNoFile)
+	}
+	return assemble.CheckWithSavedFeeds(in.environment(), doc)
 }
 
-func userStateDir(goos, xdg, home string) (string, error) {
-	switch {
-	case goos != "darwin" && filepath.IsAbs(xdg): // the XDG specification says to ignore a relative one
-		return filepath.Join(xdg, "pitcrew"), nil
-	case home == "":
-		return "", errors.New("has no default, as HOME is not set: name a folder that this manager alone uses")
-	case goos == "darwin":
-		return filepath.Join(home, "Library", "Application Support", "pitcrew"), nil
-	default:
-		return filepath.Join(home, ".local", "state", "pitcrew"), nil
-	}
+func (p Process) environment() assemble.Environment {
+	return assemble.Environment{Getenv: p.Getenv, HTTPClient: p.HTTPClient}
 }

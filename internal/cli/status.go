@@ -37,7 +37,7 @@ func (f managerFlags) dir(in *invocation) (string, error) {
 		}
 		named = doc.StateDir
 	}
-	dir, err := in.stateDir(named)
+	dir, err := in.environment().StateDir(named)
 	if err != nil {
 		return "", program.Misusef("--state-dir %w", err)
 	}

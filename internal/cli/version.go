@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/pitcrew/pitcrew/internal/cli/release"
+	"github.com/pitcrew/pitcrew/internal/daemon/release"
 )
 
 type versionCommand struct{}
 
 func (versionCommand) Run(in *invocation) error {
-	_, err := fmt.Fprintf(in.Stdout, "pitcrew %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintf(in.Stdout, "pitcrew %s %s %s/%s\n", release.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }
-
-func version() string { return release.Version() }

@@ -18,7 +18,7 @@ import (
 	"github.com/pitcrew/pitcrew/github/schedules"
 	"github.com/pitcrew/pitcrew/internal/cli/completion"
 	"github.com/pitcrew/pitcrew/internal/cli/program"
-	"github.com/pitcrew/pitcrew/internal/cli/release"
+	"github.com/pitcrew/pitcrew/internal/daemon/release"
 	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
