@@ -174,7 +174,8 @@ func (c *Client) CancelRun(ctx context.Context, req CancelRunRequest) (CancelRun
 		return res, nil
 	}
 	if statusOf(err) == http.StatusConflict {
-		if res.Run, _ = c.getRun(ctx, repo, run.ID); res.Run.Status == completed {
+		res.Run, _ = c.getRun(ctx, repo, run.ID)
+		if res.Run.Status == completed {
 			return res, nil
 		}
 	}

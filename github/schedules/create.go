@@ -156,13 +156,17 @@ func (o OIDC) addTo(spec *draft.Spec) error {
 	used := OIDC{Cloud: o.Cloud}
 	switch strings.ToLower(strings.TrimSpace(o.Cloud)) {
 	case "aws":
-		used.Role, used.Region = o.Role, o.Region
+		used.Role = o.Role
+		used.Region = o.Region
 		spec.AWS = &draft.AWS{Role: o.Role, Region: o.Region}
 	case "gcp":
-		used.Provider, used.ServiceAccount = o.Provider, o.ServiceAccount
+		used.Provider = o.Provider
+		used.ServiceAccount = o.ServiceAccount
 		spec.GCP = &draft.GCP{Provider: o.Provider, ServiceAccount: o.ServiceAccount}
 	case "azure":
-		used.ClientID, used.TenantID, used.SubscriptionID = o.ClientID, o.TenantID, o.SubscriptionID
+		used.ClientID = o.ClientID
+		used.TenantID = o.TenantID
+		used.SubscriptionID = o.SubscriptionID
 		spec.Azure = &draft.Azure{ClientID: o.ClientID, TenantID: o.TenantID, SubscriptionID: o.SubscriptionID}
 	default:
 		return invalidf("%.40q is not a cloud to sign in to: give aws, gcp or azure", o.Cloud)

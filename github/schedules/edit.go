@@ -81,7 +81,7 @@ func (r EditRequest) change() (workflow.Change, error) {
 		switch {
 		case !slices.Contains(keys, key):
 			return edit, invalidf("%.40q cannot be unset: give one of %q", key, keys)
-		case edit.Metadata[key] != "" || key == timezone && r.Timezone != "":
+		case edit.Metadata[key] != "" || (key == timezone && r.Timezone != ""):
 			return edit, invalidf("%s is both set and unset: leave one out", key)
 		case key == timezone:
 			edit.RemoveTimezone = true

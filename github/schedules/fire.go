@@ -56,12 +56,14 @@ func (c *Client) Fire(ctx context.Context, req FireRequest) (FireResult, error) 
 	}
 	var earlier []*github.WorkflowRun
 	if req.Wait {
-		if earlier, err = c.dispatchedRuns(ctx, s, f); err != nil {
+		earlier, err = c.dispatchedRuns(ctx, s, f)
+		if err != nil {
 			return FireResult{}, err
 		}
 	}
 	res := FireResult{Repository: s.repo.String(), Workflow: f.name, Branch: s.branch}
-	if res.Run, err = c.dispatch(ctx, s, f, req.Inputs); err != nil {
+	res.Run, err = c.dispatch(ctx, s, f, req.Inputs)
+	if err != nil {
 		return FireResult{}, err
 	}
 	if !req.Wait {
@@ -194,7 +196,7 @@ func (c *Client) findDispatched(ctx context.Context, s *snapshot, f *workflowFil
 			return nil, err
 		}
 		runs = slices.DeleteFunc(runs, func(r *github.WorkflowRun) bool {
-			return r.GetID() <= newest || me != "" && r.GetActor().GetLogin() != me
+			return r.GetID() <= newest || (me != "" && r.GetActor().GetLogin() != me)
 		})
 		if len(runs) == 1 {
 			return new(runOf(runs[0])), nil

@@ -37,7 +37,8 @@ func query[T any](ctx context.Context, c *Client, text string, vars variables) (
 	if err != nil {
 		return reply.Data, err
 	}
-	if _, err = c.gh.Do(ctx, req, &reply); err == nil && len(reply.Errors) > 0 {
+	_, err = c.gh.Do(ctx, req, &reply)
+	if err == nil && len(reply.Errors) > 0 {
 		err = reply.Errors[0]
 	}
 	return reply.Data, err

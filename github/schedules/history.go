@@ -40,8 +40,8 @@ type revision struct {
 	File struct{ Object struct{ Text string } }
 }
 
-// landed returns when the commit reached the default branch, which for a merged one is after its date.
-func (r revision) landed() time.Time {
+// reachedBranchAt returns when the commit reached the default branch, which for a merged one is after its date.
+func (r revision) reachedBranchAt() time.Time {
 	at := r.CommittedDate
 	for _, pull := range r.AssociatedPullRequests.Nodes {
 		at = timing.Latest(at, pull.MergedAt)
@@ -58,12 +58,12 @@ func (c *Client) cronsChanged(ctx context.Context, s *snapshot, f *workflowFile,
 	if len(revisions) == 0 {
 		return time.Time{}, explain(err, "read the history of "+s.title(f), needContentsRead)
 	}
-	since := revisions[0].landed()
+	since := revisions[0].reachedBranchAt()
 	for _, r := range revisions[1:] {
 		if since.Before(enough) || !hasEntries(r.File.Object.Text, f.parsed.Entries) {
 			break
 		}
-		since = r.landed()
+		since = r.reachedBranchAt()
 	}
 	return since, nil
 }

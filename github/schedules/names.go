@@ -3,7 +3,6 @@ package schedules
 import (
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
@@ -14,9 +13,9 @@ type repoName struct{ owner, name string }
 
 func (r repoName) String() string { return r.owner + "/" + r.name }
 
-var nameSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.-]{1,100}$`) })
+var nameSyntax = regexp.MustCompile(`^[\w.-]{1,100}$`)
 
-func validName(s string) bool { return nameSyntax().MatchString(s) && s != "." && s != ".." }
+func validName(s string) bool { return nameSyntax.MatchString(s) && s != "." && s != ".." }
 
 // parseRepo reads "OWNER/NAME".
 func parseRepo(text string) (repoName, error) {
@@ -31,7 +30,7 @@ func parseRepo(text string) (repoName, error) {
 func parseTarget(text string) (repoName, error) {
 	owner, name, isRepo := strings.Cut(strings.TrimSpace(text), "/")
 	name = strings.TrimSuffix(strings.TrimSuffix(name, "/"), ".git")
-	if !validName(owner) || isRepo && !validName(name) {
+	if !validName(owner) || (isRepo && !validName(name)) {
 		return repoName{}, invalidf("%.120q is not a repository or an account: write OWNER/NAME, or OWNER for all of its repositories", text)
 	}
 	return repoName{owner, name}, nil

@@ -88,7 +88,8 @@ func parsedOrNil(data []byte) *workflow.File {
 }
 
 func (ch change) diff() string {
-	from, to := "a/"+ch.path(), "b/"+ch.path()
+	from := "a/" + ch.path()
+	to := "b/" + ch.path()
 	switch ch.verb {
 	case verbAdd:
 		from = "/dev/null"
@@ -136,7 +137,7 @@ func (c *Client) propose(ctx context.Context, s *snapshot, rules *policy.Policy,
 		return Proposal{}, err
 	}
 	if rules != nil {
-		found, err := vet(s, rules, ch)
+		found, err := lintChange(s, rules, ch)
 		if err != nil {
 			return Proposal{}, err
 		}
@@ -157,14 +158,17 @@ func (c *Client) propose(ctx context.Context, s *snapshot, rules *policy.Policy,
 	}
 	if pr == nil {
 		var opened bool
-		if pr, opened, err = c.openPull(ctx, s, ch); err != nil {
+		pr, opened, err = c.openPull(ctx, s, ch)
+		if err != nil {
 			return Proposal{}, err
 		}
 		if opened {
 			p.Outcome = OutcomeOpened
 		}
 	}
-	p.Branch, p.PullRequest, p.URL = pr.GetHead().GetRef(), pr.GetNumber(), pr.GetHTMLURL()
+	p.Branch = pr.GetHead().GetRef()
+	p.PullRequest = pr.GetNumber()
+	p.URL = pr.GetHTMLURL()
 	if dryRun {
 		return p, nil
 	}

@@ -33,9 +33,9 @@ func (c *Client) readGoverned(ctx context.Context, repository string) (*snapshot
 	return s, rules, nil
 }
 
-// vet returns what lint finds in a proposed file, or refuses it for its errors. An error that the file
+// lintChange returns what lint finds in a proposed file, or refuses it for its errors. An error that the file
 // had already passes, or a file with two could not be mended one at a time; but not if it breaks the policy.
-func vet(s *snapshot, rules *policy.Policy, ch change) ([]Finding, error) {
+func lintChange(s *snapshot, rules *policy.Policy, ch change) ([]Finding, error) {
 	now := time.Now()
 	check := func(data []byte) []Finding {
 		return findings(lint.Input{Name: ch.path(), Content: data, Policy: rules, Public: s.public, Now: now})

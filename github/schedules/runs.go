@@ -139,7 +139,8 @@ func (c *Client) lastRunsAtOnce(ctx context.Context, files []*workflowFile, last
 		}
 		for i, f := range batch {
 			runs := reply.Nodes[i].Runs
-			if last[f] = runs.lastScheduled(); last[f] == nil && (runs == nil || runs.PageInfo.HasNextPage) {
+			last[f] = runs.lastScheduled()
+			if last[f] == nil && (runs == nil || runs.PageInfo.HasNextPage) {
 				open = append(open, f)
 			}
 		}

@@ -111,7 +111,8 @@ func (c *Client) readFiles(ctx context.Context, repo repoName) (*snapshot, error
 		url: r.URL, branch: r.DefaultBranchRef.Name, head: r.DefaultBranchRef.Target.OID,
 		public: !r.IsPrivate, archived: r.IsArchived, pushed: r.PushedAt,
 	}
-	if s.repo, err = parseRepo(r.NameWithOwner); err != nil {
+	s.repo, err = parseRepo(r.NameWithOwner)
+	if err != nil {
 		return nil, fmt.Errorf("read %s: the reply names no repository: check that the URL is a GitHub server's", repo)
 	}
 	for _, entry := range r.Object.Entries {
@@ -119,7 +120,8 @@ func (c *Client) readFiles(ctx context.Context, repo repoName) (*snapshot, error
 			continue
 		}
 		f := &workflowFile{name: entry.Name, sha: entry.OID}
-		if f.data, f.err = c.exactBytes(ctx, s.repo, entry); f.err == nil {
+		f.data, f.err = c.exactBytes(ctx, s.repo, entry)
+		if f.err == nil {
 			f.parsed, f.err = workflow.Parse(f.data)
 		}
 		s.files = append(s.files, f)

@@ -52,7 +52,8 @@ func slotsIn(entries []workflow.Entry, over span) []time.Time {
 				break
 			}
 			if t.Sub(last) >= cron.ShortestInterval {
-				slots, last = append(slots, t.UTC()), t
+				slots = append(slots, t.UTC())
+				last = t
 			}
 		}
 	}
@@ -69,24 +70,28 @@ func matchSlots(slots []time.Time, runs []Run, over span) Slots {
 	var delays []time.Duration
 	for i, run := range slices.Backward(runs) {
 		for len(slots) > 0 && !slots[0].After(run.Created) {
-			free, slots = append(free, slots[0]), slots[1:]
+			free = append(free, slots[0])
+			slots = slots[1:]
 		}
 		if n := len(free) - 1; n >= 0 {
-			runs[i].Slot, free = free[n], free[:n]
+			runs[i].Slot = free[n]
+			free = free[:n]
 			delays = append(delays, run.Created.Sub(runs[i].Slot))
 		}
 	}
 	missed := func(slots []time.Time) (n int) {
 		for _, slot := range slots {
 			if over.now.Sub(slot) > over.grace {
-				n, out.LastMissed = n+1, slot
+				n++
+				out.LastMissed = slot
 			}
 		}
 		return n
 	}
 	out.Dropped = missed(free)
 	out.Overdue = missed(slots)
-	if out.Ran = len(delays); out.Ran > 0 {
+	out.Ran = len(delays)
+	if out.Ran > 0 {
 		slices.Sort(delays)
 		rank := func(percent int) int { return int(delays[(len(delays)*percent+99)/100-1].Seconds()) }
 		out.Delay = &Delay{P50Seconds: rank(50), P90Seconds: rank(90), MaxSeconds: rank(100)}

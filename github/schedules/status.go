@@ -106,7 +106,8 @@ func (r StatusRequest) span(now time.Time) (span, error) {
 
 // healthOfAll judges those of the files that are scheduled.
 func (c *Client) healthOfAll(ctx context.Context, s *snapshot, files []*workflowFile, over span) ([]Health, []Problem) {
-	all, problems := make([][]Health, len(files)), make([][]Problem, len(files))
+	all := make([][]Health, len(files))
+	problems := make([][]Problem, len(files))
 	var g errgroup.Group
 	g.SetLimit(maxInFlight)
 	for i, f := range files {
@@ -116,7 +117,8 @@ func (c *Client) healthOfAll(ctx context.Context, s *snapshot, files []*workflow
 		}
 		g.Go(func() error {
 			h, err := c.health(ctx, s, f, over)
-			if all[i] = []Health{h}; err != nil {
+			all[i] = []Health{h}
+			if err != nil {
 				problems[i] = append(problems[i], s.problem(f, err))
 			}
 			return nil
@@ -131,7 +133,8 @@ func (c *Client) health(ctx context.Context, s *snapshot, f *workflowFile, over 
 	h := Health{Schedule: s.schedule(f, over.now)}
 	if at := s.pushed.Add(idleLimit); s.public && !s.pushed.IsZero() && h.Schedule.State == StateActive {
 		// Enabling a workflow starts its 60 days over.
-		if at = timing.Latest(at, f.listed.GetUpdatedAt().Add(idleLimit)); at.Sub(over.now) <= idleWarning {
+		at = timing.Latest(at, f.listed.GetUpdatedAt().Add(idleLimit))
+		if at.Sub(over.now) <= idleWarning {
 			h.DisablesAt = at
 		}
 	}
@@ -168,7 +171,8 @@ func (c *Client) addRuns(ctx context.Context, h *Health, s *snapshot, f *workflo
 	}
 	// GitHub keeps no record of when a workflow was disabled, but enabling it is an update.
 	over.from = timing.Latest(over.from, changed, f.listed.GetCreatedAt().Time, f.listed.GetUpdatedAt().Time)
-	if truncated = truncated && len(runs) > 0 && runs[len(runs)-1].Created.After(over.from); truncated {
+	truncated = truncated && len(runs) > 0 && runs[len(runs)-1].Created.After(over.from)
+	if truncated {
 		over.from = runs[len(runs)-1].Created
 	}
 	h.Slots = new(matchSlots(slotsIn(f.parsed.Entries, over), runs, over))

@@ -18,11 +18,13 @@ func survey[T any](ctx context.Context, c *Client, target string, visit func(*sn
 	}
 	repos := []repoName{at}
 	if at.name == "" {
-		if repos, err = c.repositories(ctx, at.owner); err != nil {
+		repos, err = c.repositories(ctx, at.owner)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	items, problems := make([][]T, len(repos)), make([][]Problem, len(repos))
+	items := make([][]T, len(repos))
+	problems := make([][]Problem, len(repos))
 	var g errgroup.Group
 	g.SetLimit(maxInFlight)
 	for i, repo := range repos {
@@ -72,7 +74,8 @@ type repositoriesReply struct {
 // repositories lists those of an account that the token can see.
 func (c *Client) repositories(ctx context.Context, owner string) ([]repoName, error) {
 	var repos []repoName
-	for vars, more := (variables{"owner": owner}), true; more; {
+	vars := variables{"owner": owner}
+	for more := true; more; {
 		reply, err := query[repositoriesReply](ctx, c, repositoriesQuery, vars)
 		if err != nil {
 			return nil, explain(err, "list the repositories of "+owner, needMetadata)

@@ -149,7 +149,8 @@ func (w *sweeper) sweep(ctx context.Context, s *snapshot) (reports []Report, pro
 		problems = append(problems, Problem{Repository: s.repo.String(), Message: err.Error()})
 	}
 	settle := func(f *workflowFile, o observation) {
-		o.issue, o.issueKnown = issues[o.name], issues != nil
+		o.issue = issues[o.name]
+		o.issueKnown = issues != nil
 		plan := planSweep(o, w.rules, w.over.now)
 		if len(plan.concerns)+len(plan.actions) > 0 {
 			reports = append(reports, Report{Repository: s.repo.String(), Workflow: o.name, Concerns: plan.concerns, Actions: w.act(ctx, s, f, o.issue, plan)})
@@ -260,7 +261,8 @@ func (w *sweeper) act(ctx context.Context, s *snapshot, f *workflowFile, have is
 			have, err = w.writeIssue(ctx, s.repo, have, plan.text, kind == ActionCloseIssue)
 			action.URL = have.url
 		}
-		if action.Done = err == nil; err != nil {
+		action.Done = err == nil
+		if err != nil {
 			action.Error = err.Error()
 		}
 		actions = append(actions, action)
@@ -279,7 +281,8 @@ func (c *Client) catchUp(ctx context.Context, s *snapshot, f *workflowFile, have
 	}
 	noted := text
 	noted.caughtUp = slot
-	if have, err = c.writeIssue(ctx, s.repo, have, noted, false); err != nil {
+	have, err = c.writeIssue(ctx, s.repo, have, noted, false)
+	if err != nil {
 		return "", err
 	}
 	run, err := c.dispatch(ctx, s, f, nil)

@@ -145,7 +145,7 @@ func judgeFiring(o observation) []Concern {
 		return concern(ConcernDisabled, disabledForInactivity)
 	case o.state == StatePaused || o.state == StateFork:
 		return nil
-	case o.slots == nil || o.slots.Overdue > 0 && !o.runsKnown:
+	case o.slots == nil || (o.slots.Overdue > 0 && !o.runsKnown):
 		return unknown(ConcernOverdue, "whether it runs on time cannot be told")
 	case o.missed():
 		return concern(ConcernOverdue, "the run due at %s has not started", o.slots.LastMissed.UTC().Format("2006-01-02 15:04 UTC"))
@@ -196,7 +196,8 @@ func judgeBudget(o observation, price workflow.Budget) []Concern {
 	case o.usage == nil:
 		return unknown(ConcernBudget, "the time that its jobs took cannot be read")
 	}
-	cost, used := o.usage.minutes, fmt.Sprintf("%.0f min", o.usage.minutes)
+	cost := o.usage.minutes
+	used := fmt.Sprintf("%.0f min", o.usage.minutes)
 	if budget.Currency != "" {
 		cost *= price.Amount
 		used = fmt.Sprintf("%.2f %s (%s)", cost, budget.Currency, used)

@@ -88,7 +88,9 @@ func (c *Client) runMinutes(ctx context.Context, repo repoName, id int64) (float
 	})
 	var minutes float64
 	for _, job := range jobs {
-		if start, end := job.GetStartedAt().Time, job.GetCompletedAt().Time; !start.IsZero() && end.After(start) {
+		start := job.GetStartedAt().Time
+		end := job.GetCompletedAt().Time
+		if !start.IsZero() && end.After(start) {
 			minutes += math.Ceil(end.Sub(start).Minutes())
 		}
 	}

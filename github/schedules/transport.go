@@ -42,8 +42,8 @@ type transport struct {
 	inFlight, writing *semaphore.Weighted
 	points, writes    *rate.Limiter
 
-	mu         sync.Mutex
-	quietUntil time.Time // to go on sending while limited can get a token banned
+	mu        sync.Mutex
+	heldUntil time.Time // to go on sending while limited can get a token banned
 }
 
 func newTransport(lent *http.Client, log *slog.Logger) *transport {
@@ -74,7 +74,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		defer t.writing.Release(1)
 	}
-	for refusals, failures := 0, 0; ; {
+	var refusals, failures int
+	for {
 		res, body, err := t.attempt(req)
 		if err == nil {
 			if wait, limited := limitWait(res, body, refusals, time.Now()); limited {
@@ -82,7 +83,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 				if refusals > maxRefusals {
 					return nil, errRateLimited
 				}
-				t.keepQuiet(ctx, wait)
+				t.holdRequests(ctx, wait)
 				continue
 			}
 			// If go-github saw when a spent limit resets, it would fail later calls unsent, where this transport waits.
@@ -120,7 +121,8 @@ func (t *transport) attempt(req *http.Request) (*http.Response, []byte, error) {
 	try := req.Clone(ctx)
 	if req.GetBody != nil {
 		var err error
-		if try.Body, err = req.GetBody(); err != nil {
+		try.Body, err = req.GetBody()
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -133,7 +135,8 @@ func (t *transport) attempt(req *http.Request) (*http.Response, []byte, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("read GitHub's reply: %w", err)
 	}
-	res.Body, res.Request = io.NopCloser(bytes.NewReader(body)), req
+	res.Body = io.NopCloser(bytes.NewReader(body))
+	res.Request = req
 	return res, body, nil
 }
 
@@ -151,7 +154,7 @@ func (t *transport) pace(req *http.Request) error {
 			return err
 		}
 		t.mu.Lock()
-		wait = time.Until(t.quietUntil)
+		wait = time.Until(t.heldUntil)
 		t.mu.Unlock()
 		if wait <= 0 {
 			return nil
@@ -159,16 +162,16 @@ func (t *transport) pace(req *http.Request) error {
 	}
 }
 
-// keepQuiet holds back every request. Those that were refused together share a log line.
-func (t *transport) keepQuiet(ctx context.Context, wait time.Duration) {
+// holdRequests holds back every request. Those that were refused together share a log line.
+func (t *transport) holdRequests(ctx context.Context, wait time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := time.Now()
 	until := now.Add(wait)
-	if !now.Before(t.quietUntil) || until.Sub(t.quietUntil) > time.Minute {
+	if !now.Before(t.heldUntil) || until.Sub(t.heldUntil) > time.Minute {
 		t.log.WarnContext(ctx, "waiting out GitHub's rate limit", "wait", wait.Round(time.Second))
 	}
-	t.quietUntil = timing.Latest(t.quietUntil, until)
+	t.heldUntil = timing.Latest(t.heldUntil, until)
 }
 
 // limitWait reports whether a reply is a refusal for a rate limit, and how long

@@ -77,7 +77,8 @@ func (f *Forwarder) Run(ctx context.Context) {
 
 	f.stop = ctx.Done()
 	for {
-		changed, last := f.store.Changed(), ctx.Err() != nil
+		changed := f.store.Changed()
+		last := ctx.Err() != nil
 		if !f.catchUp(work) || last {
 			return
 		}
@@ -102,10 +103,15 @@ func (f *Forwarder) catchUp(ctx context.Context) bool {
 			return true
 		}
 		d := delivery{Forwarder: f, began: time.Now()}
-		if batch := records(page, d.began); len(batch) > 0 && !d.deliver(ctx, batch) || !f.advance(ctx, page.Next) {
+		batch := records(page, d.began)
+		if len(batch) > 0 && !d.deliver(ctx, batch) {
 			return false
 		}
-		if f.pauses.Reset(); f.stalled {
+		if !f.advance(ctx, page.Next) {
+			return false
+		}
+		f.pauses.Reset()
+		if f.stalled {
 			f.stalled = false
 			f.log.Info("log forwarding has resumed")
 		}

@@ -59,19 +59,24 @@ func readSettings(c Config) (s settings, err error) {
 		return s, err
 	}
 	s.gzip = strings.EqualFold(compression.value, "gzip")
-	if s.endpoint, err = e.exporter("ENDPOINT").endpoint(); err != nil {
+	s.endpoint, err = e.exporter("ENDPOINT").endpoint()
+	if err != nil {
 		return s, err
 	}
-	if s.header, err = e.exporter("HEADERS").header(); err != nil {
+	s.header, err = e.exporter("HEADERS").header()
+	if err != nil {
 		return s, err
 	}
-	if s.timeout, err = e.exporter("TIMEOUT").timeout(); err != nil {
+	s.timeout, err = e.exporter("TIMEOUT").timeout()
+	if err != nil {
 		return s, err
 	}
-	if s.tls, err = e.tls(); err != nil {
+	s.tls, err = e.tls()
+	if err != nil {
 		return s, err
 	}
-	if s.resource, err = e.get("OTEL_RESOURCE_ATTRIBUTES").pairs(); err != nil {
+	s.resource, err = e.get("OTEL_RESOURCE_ATTRIBUTES").pairs()
+	if err != nil {
 		return s, err
 	}
 	s.resource["service.name"] = cmp.Or(e.get("OTEL_SERVICE_NAME").value, s.resource["service.name"], "pitcrew")
@@ -91,7 +96,7 @@ func (v variable) oneOf(choices ...string) error {
 
 func (v variable) endpoint() (string, error) {
 	u, err := url.Parse(v.value)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return "", fmt.Errorf("%s is not an http or https URL: give one such as http://localhost:4318", v.name)
 	}
 	if v.name == "OTEL_EXPORTER_OTLP_ENDPOINT" {
@@ -117,7 +122,8 @@ func (v variable) pairs() (map[string]string, error) {
 		}
 		key, encoded, found := strings.Cut(entry, "=")
 		value, err := url.PathUnescape(strings.TrimSpace(encoded))
-		if key = strings.TrimSpace(key); !found || key == "" || err != nil {
+		key = strings.TrimSpace(key)
+		if !found || key == "" || err != nil {
 			return nil, fmt.Errorf("%s: entry %d is not key=value: separate entries with commas, and write a value's comma as %%2C and its %% as %%25", v.name, i+1)
 		}
 		pairs[key] = value
@@ -148,11 +154,13 @@ func (e environment) tls() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", v.name, err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("%s: %s holds no certificate in PEM form", v.name, v.value)
 		}
 	}
-	cert, key := e.exporter("CLIENT_CERTIFICATE"), e.exporter("CLIENT_KEY")
+	cert := e.exporter("CLIENT_CERTIFICATE")
+	key := e.exporter("CLIENT_KEY")
 	if (cert.value == "") != (key.value == "") {
 		return nil, fmt.Errorf("%s and %s go together: set both or neither", cert.name, key.name)
 	}

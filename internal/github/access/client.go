@@ -52,10 +52,12 @@ func NewClient(at Location, o Options) (*Client, error) {
 	config := scaleset.Config{WebURL: at.String()}
 	config.API, config.Path = at.api()
 	var err error
-	if config.Credential, config.App, err = o.credential(at.Kind); err != nil {
+	config.Credential, config.App, err = o.credential(at.Kind)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", at, err)
 	}
-	if config.HTTP, err = o.httpClient(); err != nil {
+	config.HTTP, err = o.httpClient()
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", at, err)
 	}
 	if o.Renew != nil {
@@ -138,7 +140,8 @@ func defaultClient(roots []byte) *http.Client {
 	var config tls.Config
 	if len(roots) > 0 {
 		var err error
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+		config.RootCAs, err = x509.SystemCertPool()
+		if err != nil {
 			config.RootCAs = x509.NewCertPool()
 		}
 		config.RootCAs.AppendCertsFromPEM(roots)

@@ -39,7 +39,8 @@ func (l Location) String() string {
 // Repository returns the address of the repository OWNER/REPO on the same server.
 func (l Location) Repository(fullName string) (Location, error) {
 	var err error
-	l.Kind, l.Name = Repository, strings.ToLower(fullName)
+	l.Kind = Repository
+	l.Name = strings.ToLower(fullName)
 	if owner, name, _ := strings.Cut(l.Name, "/"); !pathName.MatchString(owner) || !pathName.MatchString(name) {
 		err = fmt.Errorf("%.150q is not a repository's name", fullName)
 	}
@@ -66,7 +67,8 @@ func ParseLocation(text string) (Location, error) {
 		return Location{}, err
 	}
 	var at Location
-	if at.scheme, at.host, err = webOrigin(u); err != nil {
+	at.scheme, at.host, err = webOrigin(u)
+	if err != nil {
 		return Location{}, err
 	}
 	at.Kind, at.Name, err = scopeOf(strings.FieldsFunc(u.Path, func(r rune) bool { return r == '/' }))
@@ -89,9 +91,11 @@ func parsePasted(text string) (*url.URL, error) {
 	bare := false
 	if !strings.Contains(text, "://") {
 		if m := scpForm.FindStringSubmatch(text); m != nil {
-			text, bare = "ssh://"+m[1]+m[3]+"/"+m[2]+m[4], m[3] != ""
+			text = "ssh://" + m[1] + m[3] + "/" + m[2] + m[4]
+			bare = m[3] != ""
 		} else {
-			text, bare = "https://"+text, true
+			text = "https://" + text
+			bare = true
 		}
 	}
 	// No name holds an escape, and a page further down may hold a bare percent sign.
@@ -100,7 +104,8 @@ func parsePasted(text string) (*url.URL, error) {
 		return nil, errors.New("the URL is malformed: " + urlForms)
 	}
 	// OWNER/REPO must not send the credential to a host named OWNER.
-	if u.Hostname() == "" || bare && !strings.ContainsAny(u.Host, ".:") && u.Host != "localhost" {
+	looksLikeOwner := bare && !strings.ContainsAny(u.Host, ".:") && u.Host != "localhost"
+	if u.Hostname() == "" || looksLikeOwner {
 		return nil, errors.New("the URL has no host: " + urlForms)
 	}
 	return u, nil
@@ -114,7 +119,8 @@ func webOrigin(u *url.URL) (scheme, host string, err error) {
 	switch scheme {
 	case "https":
 	case "ssh", "git", "git+ssh":
-		scheme, port = "https", ""
+		scheme = "https"
+		port = ""
 	case "http":
 		if !hosts.AllowsHTTP(host) {
 			return "", "", errors.New("the URL uses http, which would send the credential in the clear: write https://")
@@ -141,13 +147,17 @@ func scopeOf(path []string) (Kind, string, error) {
 	switch {
 	case len(path) == 0, path[0] == "settings", path[0] == "users":
 	case path[0] == "enterprises":
-		kind, names = Enterprise, path[1:min(2, len(path))]
+		kind = Enterprise
+		names = path[1:min(2, len(path))]
 	case path[0] == "orgs", path[0] == "organizations":
-		kind, names = Organization, path[1:min(2, len(path))]
+		kind = Organization
+		names = path[1:min(2, len(path))]
 	case len(path) == 1:
-		kind, names = Organization, path
+		kind = Organization
+		names = path
 	default:
-		kind, names = Repository, []string{path[0], strings.TrimSuffix(path[1], ".git")}
+		kind = Repository
+		names = []string{path[0], strings.TrimSuffix(path[1], ".git")}
 	}
 	if len(names) == 0 {
 		return "", "", errors.New("the URL names no repository, organization or enterprise: " + urlForms)

@@ -80,9 +80,9 @@ func (c *Client) remedy(e *scaleset.Error, need Need) string {
 		return fmt.Sprintf("the App is not installed on %s: install it there, or correct the url", c.At)
 	case e.Status == http.StatusNotFound && e.SigningIn() && e.Op != scaleset.OpListRepositories && c.At.Kind == Organization:
 		return fmt.Sprintf("the organization %s does not exist, or the credential cannot see it: check the url, "+
-			"which for a personal account must name one repository; %s", c.At, need.grant(c.IsApp))
+			"which for a personal account must name one repository; %s", c.At, need.howToAllow(c.IsApp))
 	case e.Status == http.StatusNotFound && e.SigningIn():
-		return fmt.Sprintf("the %s %s does not exist, or the credential cannot see it: check the url; %s", c.At.Kind, c.At, need.grant(c.IsApp))
+		return fmt.Sprintf("the %s %s does not exist, or the credential cannot see it: check the url; %s", c.At.Kind, c.At, need.howToAllow(c.IsApp))
 	case e.Status == http.StatusForbidden:
 		return c.forbidden(e, need)
 	case e.Status == http.StatusUnauthorized, errors.Is(e, scaleset.ErrNotGranted):
@@ -115,7 +115,7 @@ func (c *Client) lacksPermission(need Need) string {
 	if c.source != "" && !c.IsApp {
 		missing += " for " + c.subject()
 	}
-	return missing + ": " + need.grant(c.IsApp)
+	return missing + ": " + need.howToAllow(c.IsApp)
 }
 
 // A Need is the permission that a call takes.
@@ -145,7 +145,7 @@ func ManageRunners(kind Kind) Need {
 	}
 }
 
-func (n Need) grant(isApp bool) string {
+func (n Need) howToAllow(isApp bool) string {
 	switch {
 	case n.Fine == "":
 		return fmt.Sprintf("the token must be a classic one with the %s scope", n.Classic)

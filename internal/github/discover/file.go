@@ -79,7 +79,8 @@ func (f *File) explain(ctx context.Context, err error) error {
 			return fmt.Errorf("there is no branch, tag or commit %q: correct ref, or leave it out for the default branch", f.ref)
 		case e.Status == http.StatusNotFound:
 			// GitHub answers the same for a missing file and for a repository that it hides.
-			if _, err = f.client.Public(ctx); err == nil {
+			_, err = f.client.Public(ctx)
+			if err == nil {
 				return fmt.Errorf("there is no such file on %s: push it there, or correct path, in which case matters", f.where())
 			}
 		}

@@ -46,7 +46,7 @@ func NewRepositories(opts github.Options) (*Repositories, error) {
 // that the credential can administer and that are neither archived nor disabled.
 // It returns all of them or an error. The credential may see at most 10,000.
 func (r *Repositories) List(ctx context.Context) ([]string, error) {
-	now, err := r.settle(ctx, *r.last.Load())
+	now, err := r.readUntilStable(ctx, *r.last.Load())
 	if err != nil {
 		need := access.ManageRunners(access.Repository)
 		need.To = "administer the repositories of"
@@ -60,9 +60,9 @@ func (r *Repositories) List(ctx context.Context) ([]string, error) {
 	return slices.Clone(now.urls), nil
 }
 
-// settle reads until two readings agree. A repository that is deleted between
+// readUntilStable reads until two readings agree. A repository that is deleted between
 // two pages moves another onto the page already read, where it would be missed.
-func (r *Repositories) settle(ctx context.Context, last reading) (reading, error) {
+func (r *Repositories) readUntilStable(ctx context.Context, last reading) (reading, error) {
 	for range maxReadings {
 		pages, err := r.read(ctx, last.pages)
 		if err != nil {
@@ -73,7 +73,8 @@ func (r *Repositories) settle(ctx context.Context, last reading) (reading, error
 			return reading{}, err
 		}
 		agreed := last.pages != nil && slices.Equal(urls, last.urls)
-		if last = (reading{pages, urls}); agreed || len(pages) == 1 {
+		last = reading{pages, urls}
+		if agreed || len(pages) == 1 {
 			return last, nil
 		}
 	}
@@ -92,7 +93,8 @@ func (r *Repositories) read(ctx context.Context, last []scaleset.Page) ([]scales
 		if err != nil {
 			return nil, err
 		}
-		if pages = append(pages, page); !page.More && (i < maxPages || len(page.Repositories) == 0) {
+		pages = append(pages, page)
+		if !page.More && (i < maxPages || len(page.Repositories) == 0) {
 			return pages, nil
 		}
 	}
@@ -109,7 +111,9 @@ func servable(pages []scaleset.Page, owner access.Location, isApp bool) ([]strin
 			if isApp && !owned { // an installation belongs to one account
 				return nil, fmt.Errorf("the App's installation is that of %.50q: correct installation_id, or leave it out to have it looked up", login)
 			}
-			if !owned || !*repo.Private || repo.Archived || repo.Disabled || !isApp && !repo.Permissions.Admin {
+			active := !repo.Archived && !repo.Disabled
+			mayManage := isApp || repo.Permissions.Admin
+			if !owned || !*repo.Private || !active || !mayManage {
 				continue
 			}
 			at, err := owner.Repository(repo.FullName)

@@ -10,18 +10,18 @@ import (
 // A Value remembers one result for a time. The zero Value holds none.
 type Value[T any] struct {
 	mu   sync.Mutex
-	last *flight[T]
+	last *call[T]
 }
 
-type flight[T any] struct {
+type call[T any] struct {
 	done    chan struct{}
 	cancel  context.CancelFunc
 	waiters int
 
-	landed  bool
-	value   T
-	err     error
-	expires time.Time
+	finished bool
+	value    T
+	err      error
+	expires  time.Time
 }
 
 // Get returns the remembered result, joins the fetch in progress, or starts one.
@@ -29,18 +29,18 @@ type flight[T any] struct {
 // canceled only when every caller has stopped waiting for it.
 func (v *Value[T]) Get(ctx context.Context, fetch func(context.Context) (T, time.Duration, error)) (T, error) {
 	v.mu.Lock()
-	f := v.last
-	if f == nil || f.landed && !time.Now().Before(f.expires) {
-		f = v.start(ctx, fetch)
+	c := v.last
+	if c == nil || (c.finished && !time.Now().Before(c.expires)) {
+		c = v.start(ctx, fetch)
 	}
-	f.waiters++
+	c.waiters++
 	v.mu.Unlock()
 
 	select {
-	case <-f.done:
-		return f.value, f.err
+	case <-c.done:
+		return c.value, c.err
 	case <-ctx.Done():
-		v.leave(f)
+		v.leave(c)
 		var zero T
 		return zero, ctx.Err()
 	}
@@ -51,31 +51,35 @@ func (v *Value[T]) Get(ctx context.Context, fetch func(context.Context) (T, time
 func (v *Value[T]) Forget(stale func(T) bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if f := v.last; f != nil && f.landed && f.err == nil && stale(f.value) {
+	if c := v.last; c != nil && c.finished && c.err == nil && stale(c.value) {
 		v.last = nil
 	}
 }
 
-func (v *Value[T]) start(ctx context.Context, fetch func(context.Context) (T, time.Duration, error)) *flight[T] {
+func (v *Value[T]) start(ctx context.Context, fetch func(context.Context) (T, time.Duration, error)) *call[T] {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	f := &flight[T]{done: make(chan struct{}), cancel: cancel}
-	v.last = f
+	c := &call[T]{done: make(chan struct{}), cancel: cancel}
+	v.last = c
 	go func() {
 		defer cancel()
 		value, keep, err := fetch(ctx)
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		f.landed, f.value, f.err, f.expires = true, value, err, time.Now().Add(keep)
-		close(f.done)
+		c.finished = true
+		c.value = value
+		c.err = err
+		c.expires = time.Now().Add(keep)
+		close(c.done)
 	}()
-	return f
+	return c
 }
 
-func (v *Value[T]) leave(f *flight[T]) {
+func (v *Value[T]) leave(c *call[T]) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if f.waiters--; f.waiters == 0 && !f.landed {
-		f.cancel()
+	c.waiters--
+	if c.waiters == 0 && !c.finished {
+		c.cancel()
 		v.last = nil
 	}
 }

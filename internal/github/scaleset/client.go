@@ -101,8 +101,9 @@ func (c *Client) send(ctx context.Context, r request) (answer, error) {
 		return answer{}, err
 	}
 	a, err := c.roundTrip(ctx, r)
+	unchanged := a.status == http.StatusNotModified && r.header.Get("If-None-Match") != ""
 	switch {
-	case err == nil && (a.status/100 == 2 || a.status == http.StatusNotModified && r.header.Get("If-None-Match") != ""):
+	case err == nil && (a.status/100 == 2 || unchanged):
 		return a, nil
 	case ctx.Err() != nil:
 		return answer{}, ctx.Err()
@@ -110,7 +111,7 @@ func (c *Client) send(ctx context.Context, r request) (answer, error) {
 		return answer{}, unreachable(r, err)
 	}
 	refusal := refused(r, a)
-	r.gate.obey(refusal)
+	r.gate.closeFor(refusal)
 	return answer{}, refusal
 }
 
@@ -141,7 +142,8 @@ func (r request) build(ctx context.Context) (*http.Request, error) {
 	var body []byte
 	if r.body != nil {
 		var err error
-		if body, err = json.Marshal(r.body); err != nil {
+		body, err = json.Marshal(r.body)
+		if err != nil {
 			return nil, err
 		}
 	}

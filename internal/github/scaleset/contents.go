@@ -20,7 +20,11 @@ type Entry struct {
 }
 
 func (e Entry) complete() bool {
-	return e.Type != "" && (e.Type != "file" || e.Encoding == "none" || e.Encoding == "base64" && (len(e.Content) > 0 || e.Size == 0))
+	if e.Type != "file" {
+		return e.Type != ""
+	}
+	hasContent := len(e.Content) > 0 || e.Size == 0
+	return e.Encoding == "none" || (e.Encoding == "base64" && hasContent)
 }
 
 // Entry reads a path of the scope, which must be a repository. An empty ref

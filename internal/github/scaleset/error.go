@@ -79,7 +79,7 @@ func (e *Error) Is(target error) bool {
 	case ErrGone:
 		return e.Status == http.StatusNotFound || named("NotFound") || named("SessionExpired")
 	case ErrTaken:
-		return named("Exists") || e.Status == http.StatusConflict && !named("JobStillRunning")
+		return named("Exists") || (e.Status == http.StatusConflict && !named("JobStillRunning"))
 	case ErrBusy:
 		return named("JobStillRunning")
 	}
@@ -98,7 +98,11 @@ func (e *Error) SigningIn() bool {
 // Refused reports whether err is one that asking again at once will not cure.
 func Refused(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && (errors.Is(e, ErrUntrusted) || errors.Is(e, ErrNotGranted) || e.Status/100 == 4 && !e.Throttled && e.Status != http.StatusRequestTimeout)
+	if !ok {
+		return false
+	}
+	refused := e.Status/100 == 4 && !e.Throttled && e.Status != http.StatusRequestTimeout
+	return refused || errors.Is(e, ErrUntrusted) || errors.Is(e, ErrNotGranted)
 }
 
 // Remember says how long to share err with other callers, so that many of them
@@ -129,16 +133,16 @@ func unreachable(r request, err error) *Error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		err = ErrUntrusted
 	} else {
-		err = steady(err)
+		err = withoutAddresses(err)
 	}
 	return &Error{Op: r.op, cause: fmt.Errorf("reach %s: %w", r.to.url.Host, err)}
 }
 
-// steady returns a network error without its addresses.
-func steady(err error) error {
+// withoutAddresses returns a network error without its addresses.
+func withoutAddresses(err error) error {
 	e, onSocket := errors.AsType[*net.OpError](err)
 	if onSocket && e.Op == "proxyconnect" {
-		return fmt.Errorf("%w (%s)", ErrNoProxy, steady(e.Err).Error())
+		return fmt.Errorf("%w (%s)", ErrNoProxy, withoutAddresses(e.Err).Error())
 	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return ErrNoAddress
@@ -160,7 +164,8 @@ func refused(r request, a answer) *Error {
 		e.exception = exceptionName.FindString(body.TypeName)
 	}
 	var wait time.Duration
-	if wait, e.Throttled = requestedWait(a, body.Message); wait > 0 {
+	wait, e.Throttled = requestedWait(a, body.Message)
+	if wait > 0 {
 		e.RetryAt = time.Now().Add(wait)
 	}
 	text := strings.TrimSpace(fmt.Sprintf("GitHub answered %d %s", a.status, http.StatusText(a.status)))

@@ -55,7 +55,7 @@ func (g *gate) admit(now time.Time) *Error {
 	return nil
 }
 
-func (g *gate) obey(e *Error) {
+func (g *gate) closeFor(e *Error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.closed == nil || e.RetryAt.After(g.closed.RetryAt) {
@@ -68,8 +68,8 @@ func (g *gate) obey(e *Error) {
 func requestedWait(a answer, message string) (wait time.Duration, throttled bool) {
 	retryAfter, asked := timing.RetryAfter(a.header)
 	spent := a.header.Get("X-RateLimit-Remaining") == "0"
-	throttled = a.status == http.StatusTooManyRequests || a.status == http.StatusForbidden &&
-		(asked || spent || strings.Contains(strings.ToLower(message), "rate limit"))
+	namesLimit := asked || spent || strings.Contains(strings.ToLower(message), "rate limit")
+	throttled = a.status == http.StatusTooManyRequests || (a.status == http.StatusForbidden && namesLimit)
 	if !throttled && a.status/100 != 5 {
 		return 0, false
 	}

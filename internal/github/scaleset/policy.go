@@ -40,7 +40,7 @@ func (c *Client) FindPolicy(ctx context.Context, name string) (*Policy, error) {
 			query: url.Values{"per_page": {strconv.Itoa(PageSize)}, "page": {strconv.Itoa(page)}},
 		}))
 		for _, p := range listed.Groups {
-			if name == "" && p.Default && !p.Inherited || strings.EqualFold(p.Name, name) {
+			if (name == "" && p.Default && !p.Inherited) || strings.EqualFold(p.Name, name) {
 				return &p, nil
 			}
 		}
@@ -84,7 +84,8 @@ func (c *Client) Selection(ctx context.Context, group int64) (Selection, error) 
 	}
 	s := Selection{Total: *listed.Total}
 	for _, member := range append(listed.Repositories, listed.Organizations...) {
-		if s.Names = append(s.Names, cmp.Or(member.FullName, member.Login)); member.Private != nil && !*member.Private {
+		s.Names = append(s.Names, cmp.Or(member.FullName, member.Login))
+		if member.Private != nil && !*member.Private {
 			s.Public = append(s.Public, member.FullName)
 		}
 	}

@@ -64,7 +64,8 @@ func (c *Client) Repositories(ctx context.Context, number int, last Page) (Page,
 	page := last
 	if a.status != http.StatusNotModified {
 		page = Page{etag: a.header.Get("ETag")}
-		if page.Repositories, err = c.listed(a); err != nil {
+		page.Repositories, err = c.listed(a)
+		if err != nil {
 			return Page{}, err
 		}
 	}

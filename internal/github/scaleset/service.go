@@ -56,7 +56,7 @@ type list[T any] struct {
 	Value []T
 }
 
-func (l list[T]) complete() bool { return l.Value != nil || l.Count != nil && *l.Count == 0 }
+func (l list[T]) complete() bool { return l.Value != nil || (l.Count != nil && *l.Count == 0) }
 
 // find returns the listed item that matches. It does not rely on the server's filter.
 func find[T any](ctx context.Context, c *Client, call serviceCall, match func(T) bool) (item T, found bool, err error) {

@@ -39,8 +39,8 @@ func (c *Client) Public(ctx context.Context) (bool, error) {
 	return err == nil && !*repo.Private, err
 }
 
-// A grant is a token as each step of the sign-in returns it.
-type grant struct {
+// An issuedToken is a token as each step of the sign-in returns it.
+type issuedToken struct {
 	Token     string
 	URL       string
 	ExpiresAt timestamp `json:"expires_at"`
@@ -48,7 +48,7 @@ type grant struct {
 	Permissions map[string]string
 }
 
-func (g grant) complete() bool { return g.Token != "" }
+func (issued issuedToken) complete() bool { return issued.Token != "" }
 
 func (c *Client) signIn(ctx context.Context) (endpoint, time.Duration, error) {
 	// GitHub at times refuses a registration token for some seconds after issuing it.
@@ -73,17 +73,17 @@ func (c *Client) signIn(ctx context.Context) (endpoint, time.Duration, error) {
 		}
 		return a, err
 	}, backoff.WithContext(backoff.WithMaxRetries(delays, 5), ctx))
-	g, err := decode[grant](a, err)
+	issued, err := decode[issuedToken](a, err)
 	if err != nil {
 		return endpoint{}, Remember(err), err
 	}
-	admin, err := c.endpoint(OpSignIn, g.URL, g.Token)
+	admin, err := c.endpoint(OpSignIn, issued.URL, issued.Token)
 	if err != nil {
 		return endpoint{}, 0, err
 	}
 	var claims jwt.RegisteredClaims
 	var expires time.Time
-	if _, _, err := jwt.NewParser().ParseUnverified(g.Token, &claims); err == nil && claims.ExpiresAt != nil {
+	if _, _, err := jwt.NewParser().ParseUnverified(issued.Token, &claims); err == nil && claims.ExpiresAt != nil {
 		expires = claims.ExpiresAt.Time
 	}
 	return admin, usableFor(expires, a.now()), nil
@@ -96,8 +96,8 @@ func (c *Client) registrationToken(ctx context.Context) (profile.Secret, time.Du
 	if err == nil {
 		c.noteExpiry(a.header)
 	}
-	g, keep, err := granted(a, err)
-	return profile.NewSecret(g.Token), keep, err
+	issued, keep, err := readIssuedToken(a, err)
+	return profile.NewSecret(issued.Token), keep, err
 }
 
 type installation struct{ ID int64 }
@@ -122,10 +122,10 @@ type appToken struct {
 }
 
 func (c *Client) installationToken(ctx context.Context) (appToken, time.Duration, error) {
-	g, keep, err := granted(c.withCredential(ctx, func(credential Credential) (answer, error) {
+	issued, keep, err := readIssuedToken(c.withCredential(ctx, func(credential Credential) (answer, error) {
 		return c.requestInstallationToken(ctx, credential.Key)
 	}))
-	return appToken{profile.NewSecret(g.Token), g.Permissions != nil && g.Permissions["administration"] != "write"}, keep, err
+	return appToken{profile.NewSecret(issued.Token), issued.Permissions != nil && issued.Permissions["administration"] != "write"}, keep, err
 }
 
 func (c *Client) requestInstallationToken(ctx context.Context, key *rsa.PrivateKey) (answer, error) {
@@ -141,7 +141,8 @@ func (c *Client) requestInstallationToken(ctx context.Context, key *rsa.PrivateK
 	if err != nil {
 		return answer{}, fmt.Errorf("sign as the App: %w", err)
 	}
-	token, found := profile.NewSecret(signed), installation{app.InstallationID}
+	token := profile.NewSecret(signed)
+	found := installation{app.InstallationID}
 	if found.ID == 0 {
 		found, err = c.findInstallation(ctx, token)
 		if err != nil {
@@ -152,12 +153,12 @@ func (c *Client) requestInstallationToken(ctx context.Context, key *rsa.PrivateK
 	return c.restAs(ctx, token, restCall{op: OpInstallationToken, method: http.MethodPost, path: path})
 }
 
-func granted(a answer, err error) (grant, time.Duration, error) {
-	g, err := decode[grant](a, err)
+func readIssuedToken(a answer, err error) (issuedToken, time.Duration, error) {
+	issued, err := decode[issuedToken](a, err)
 	if err != nil {
-		return grant{}, Remember(err), err
+		return issuedToken{}, Remember(err), err
 	}
-	return g, usableFor(g.ExpiresAt.Time, a.now()), nil
+	return issued, usableFor(issued.ExpiresAt.Time, a.now()), nil
 }
 
 // usableFor says how long to keep a token. If it is unclear when it expires,

@@ -39,9 +39,13 @@ func Run(ctx context.Context, dir string, argv []string) (profile.Secret, error)
 	defer stop(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errSlow)
 	defer cancel()
-	stdout, stderr := capped{stop: stop}, capped{stop: stop}
+	stdout := capped{stop: stop}
+	stderr := capped{stop: stop}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, linger
+	cmd.Dir = dir
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = linger
 	// A session of its own has no terminal to prompt on, and can be ended with all its children.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -56,7 +60,7 @@ func Run(ctx context.Context, dir string, argv []string) (profile.Secret, error)
 	case cmd.Process == nil:
 		err = fmt.Errorf("cannot be started: %w", errors.Unwrap(err))
 	case !cmd.ProcessState.Success():
-		err = fmt.Errorf("failed with %v%s", cmd.ProcessState, complaint(stderr.String(), words))
+		err = fmt.Errorf("failed with %v%s", cmd.ProcessState, stderrSummary(stderr.String(), words))
 	case len(words) == 0:
 		err = errors.New("printed no token: run it by hand to see why")
 	case len(words) > 1:
@@ -67,8 +71,8 @@ func Run(ctx context.Context, dir string, argv []string) (profile.Secret, error)
 	return profile.Secret{}, fmt.Errorf("runs %.200q, which %w", argv[0], err)
 }
 
-// complaint returns the start of the standard error as one inert line, less what may be the token.
-func complaint(stderr string, printed []string) string {
+// stderrSummary returns the start of the standard error as one inert line, less what may be the token.
+func stderrSummary(stderr string, printed []string) string {
 	const shortestSecret = 8
 	text := inert.Line(stderr)
 	for _, word := range printed {

@@ -51,7 +51,8 @@ type annotation struct {
 
 // annotate writes a workflow command. Nothing else on a screen can.
 func (s screen) annotate(a annotation) {
-	data, property := strings.NewReplacer("%", "%25"), strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	data := strings.NewReplacer("%", "%25")
+	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	properties := "file=" + property.Replace(inert.Flat(a.file))
 	if a.line > 0 {
 		properties += fmt.Sprint(",line=", a.line)

@@ -21,9 +21,11 @@ type serverFlags struct {
 // server returns the server that the token is for, and refuses a target elsewhere.
 // A URL never chooses it, or a link to any other site would be sent the token.
 func (f serverFlags) server(p Process, targets ...target.Target) (string, error) {
-	source, named := "--server", f.Server
+	source := "--server"
+	named := f.Server
 	if named == "" {
-		source, named = "GITHUB_SERVER_URL", p.Getenv("GITHUB_SERVER_URL")
+		source = "GITHUB_SERVER_URL"
+		named = p.Getenv("GITHUB_SERVER_URL")
 	}
 	server, err := target.Server(cmp.Or(named, target.DefaultServer))
 	if err != nil {
@@ -45,7 +47,8 @@ func (f serverFlags) token(p Process) (profile.Secret, error) {
 		if err != nil {
 			return profile.Secret{}, program.Misusef("--token-file names a file that %w", err)
 		}
-		token, missing = strings.TrimSpace(string(text)), errors.New("--token-file names a file that is empty")
+		token = strings.TrimSpace(string(text))
+		missing = errors.New("--token-file names a file that is empty")
 	}
 	if token == "" {
 		return profile.Secret{}, program.Misuse(missing)

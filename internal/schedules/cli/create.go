@@ -36,7 +36,8 @@ type stepFlags struct {
 // steps puts the flags' values back in the order of the command line.
 func (f stepFlags) steps(in *invocation) (steps []schedules.Step, _ error) {
 	next := func(values *[]string) (value string) {
-		value, *values = (*values)[0], (*values)[1:]
+		value = (*values)[0]
+		*values = (*values)[1:]
 		return value
 	}
 	for _, item := range in.line.Path {
@@ -55,9 +56,11 @@ func (f stepFlags) steps(in *invocation) (steps []schedules.Step, _ error) {
 			if len(steps) == 0 {
 				return nil, program.Misusef("--%s must follow the --run, --uses or --playbook that it is for", flag)
 			}
-			from, into := &f.With, steps[len(steps)-1].With
+			from := &f.With
+			into := steps[len(steps)-1].With
 			if flag == "secret" {
-				from, into = &f.Secret, steps[len(steps)-1].Secrets
+				from = &f.Secret
+				into = steps[len(steps)-1].Secrets
 			}
 			name, value, ok := strings.Cut(next(from), "=")
 			if !ok {
@@ -95,7 +98,8 @@ func (c createCommand) Run(ctx context.Context, in *invocation) error {
 	}
 	var oidc *schedules.OIDC
 	if c.OIDC != (oidcFlags{}) {
-		if oidc = new(schedules.OIDC(c.OIDC)); oidc.Cloud == "" {
+		oidc = new(schedules.OIDC(c.OIDC))
+		if oidc.Cloud == "" {
 			return program.Misusef("a cloud's flags need --oidc aws, --oidc gcp or --oidc azure")
 		}
 	}

@@ -31,10 +31,11 @@ func (c lintCommand) Run(ctx context.Context, in *invocation) error {
 	if err != nil {
 		return program.Misuse(err)
 	}
-	public := c.Public || job.Repository.Private != nil && !*job.Repository.Private
+	public := c.Public || (job.Repository.Private != nil && !*job.Repository.Private)
 	policies := policyFinder{in: in, file: c.Policy, defaultBranch: job.Repository.DefaultBranch, byRoot: map[string][]byte{}}
 	files, unread := workflowFiles(c.Paths)
-	all, checked := schedules.LintResult{Findings: []schedules.Finding{}}, 0
+	all := schedules.LintResult{Findings: []schedules.Finding{}}
+	checked := 0
 	for _, file := range files {
 		rules, err := policies.find(ctx, file)
 		if err != nil {
@@ -56,11 +57,12 @@ func (c lintCommand) Run(ctx context.Context, in *invocation) error {
 		if err != nil {
 			return err
 		}
-		all.Findings, checked = append(all.Findings, result.Findings...), checked+1
+		all.Findings = append(all.Findings, result.Findings...)
+		checked++
 	}
 	if len(unread) > 0 {
 		err = program.Misuse(errors.Join(unread...))
-	} else if countErrors(all.Findings) > 0 || c.Strict && len(all.Findings) > 0 {
+	} else if countErrors(all.Findings) > 0 || (c.Strict && len(all.Findings) > 0) {
 		err = program.Exit(program.ExitFailure)
 	}
 	if checked == 0 {
@@ -104,13 +106,15 @@ func workflowFiles(paths []string) (files []string, errs []error) {
 		found := []string{filepath.Clean(path)}
 		if isDir(path) {
 			var err error
-			if found, err = workflowsIn(path); err != nil {
+			found, err = workflowsIn(path)
+			if err != nil {
 				errs = append(errs, err)
 			}
 		}
 		for _, file := range found {
 			if !seen[file] {
-				files, seen[file] = append(files, file), true
+				files = append(files, file)
+				seen[file] = true
 			}
 		}
 	}

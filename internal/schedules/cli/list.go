@@ -54,7 +54,8 @@ func (c listCommand) Run(ctx context.Context, in *invocation) error {
 func listRows(all []schedules.Schedule, manyRepositories bool) [][]string {
 	rows := [][]string{{"WORKFLOW", "STATE", "NEXT RUN", "LAST RUN", "OWNER", "EXPIRES", "WHEN"}}
 	for _, s := range all {
-		name, last := s.Workflow, "-"
+		name := s.Workflow
+		last := "-"
 		if manyRepositories {
 			name = s.Repository + " " + name
 		}

@@ -33,7 +33,8 @@ type statusCommand struct {
 
 func (c statusCommand) Run(ctx context.Context, in *invocation) error {
 	if c.Workflow == "" && c.namesWorkflow() {
-		c.Target, c.Workflow = "", c.Target
+		c.Workflow = c.Target
+		c.Target = ""
 	}
 	grace, err := c.minutes(in)
 	if err != nil {
@@ -66,7 +67,7 @@ func (c statusCommand) namesWorkflow() bool {
 	if target.IsURL(c.Target) {
 		return false
 	}
-	return workflow.IsFileName(c.Target) || c.Repo != "" && !strings.Contains(c.Target, "/")
+	return workflow.IsFileName(c.Target) || (c.Repo != "" && !strings.Contains(c.Target, "/"))
 }
 
 func (p *page) health(h schedules.Health, withRuns bool) {

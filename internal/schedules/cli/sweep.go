@@ -71,7 +71,8 @@ func (c sweepCommand) Run(ctx context.Context, in *invocation) error {
 func countActions(r schedules.SweepResult) (all, failed int) {
 	for _, report := range r.Reports {
 		for _, action := range report.Actions {
-			if all++; action.Error != "" {
+			all++
+			if action.Error != "" {
 				failed++
 			}
 		}

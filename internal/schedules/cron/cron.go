@@ -89,7 +89,9 @@ func Parse(text string) (Expr, error) {
 		strict: strings.Join(parts, " "),
 	}
 	if e.either && (e.days == dayField.all() || e.weekdays == weekdayField.all()) {
-		e.days, e.weekdays, e.either = dayField.all(), weekdayField.all(), false
+		e.days = dayField.all()
+		e.weekdays = weekdayField.all()
+		e.either = false
 	}
 	return e, nil
 }
@@ -136,12 +138,14 @@ func (f field) bounds(text string, stepped bool) (first, last int, err error) {
 		return f.first, f.last, nil
 	}
 	from, to, ranged := strings.Cut(text, "-")
-	if first, err = f.value(from); err != nil {
+	first, err = f.value(from)
+	if err != nil {
 		return 0, 0, err
 	}
 	switch {
 	case ranged:
-		if last, err = f.value(to); err == nil && last < first {
+		last, err = f.value(to)
+		if err == nil && last < first {
 			err = fmt.Errorf("%s runs backward: write two ranges, such as %d-%d,%d-%d", text, first, f.last, f.first, last)
 		}
 		return first, last, err

@@ -21,9 +21,10 @@ const (
 func (e Expr) Times(after time.Time, zone *time.Location) iter.Seq[time.Time] {
 	return func(yield func(time.Time) bool) {
 		last := after
-		for wall := range e.walls(wallClock(after.In(zone))) {
+		for wall := range e.clockReadings(wallClock(after.In(zone))) {
 			if t := instant(wall, zone); t.After(last) {
-				if last = t; !yield(t) {
+				last = t
+				if !yield(t) {
 					return
 				}
 			}
@@ -56,7 +57,8 @@ func (e Expr) ShortestGap() (time.Duration, bool) {
 	var last time.Time
 	for date := start; date.Year() <= 2028 && gap > day; date = date.Add(day) {
 		if e.firesOn(date) {
-			gap, last = min(gap, date.Sub(last)), date
+			gap = min(gap, date.Sub(last))
+			last = date
 		}
 	}
 	times := e.timesOfDay()
@@ -96,8 +98,8 @@ func (e Expr) ClockChanges(from time.Time, zone *time.Location) []ClockChange {
 // Hourly reports whether e fires in every hour of its days, so that no choice of hour avoids a clock change.
 func (e Expr) Hourly() bool { return e.hours == hourField.all() }
 
-// walls yields the clock readings that e matches, from a reading on.
-func (e Expr) walls(from time.Time) iter.Seq[time.Time] {
+// clockReadings yields the clock readings that e matches, from a reading on.
+func (e Expr) clockReadings(from time.Time) iter.Seq[time.Time] {
 	return func(yield func(time.Time) bool) {
 		times := e.timesOfDay()
 		for date, fired := from.Truncate(day), from; date.Sub(fired) < horizon; date = date.Add(day) {
@@ -126,8 +128,15 @@ func (e Expr) timesOfDay() (times []time.Duration) {
 
 func (e Expr) firesOn(date time.Time) bool {
 	_, month, d := date.Date()
-	byDate, byWeekday := e.days.has(d), e.weekdays.has(int(date.Weekday()))
-	return e.months.has(int(month)) && (byDate && byWeekday || e.either && (byDate || byWeekday))
+	byDate := e.days.has(d)
+	byWeekday := e.weekdays.has(int(date.Weekday()))
+	if !e.months.has(int(month)) {
+		return false
+	}
+	if e.either {
+		return byDate || byWeekday
+	}
+	return byDate && byWeekday
 }
 
 func offset(t time.Time) time.Duration {
@@ -141,7 +150,8 @@ func wallClock(t time.Time) time.Time { return t.UTC().Add(offset(t)) }
 // instant is the first moment at which the zone's clock shows wall, or has passed it.
 // [time.Date] does not promise which moment it picks around a clock change.
 func instant(wall time.Time, zone *time.Location) time.Time {
-	before, after := offset(wall.Add(-day).In(zone)), offset(wall.Add(day).In(zone))
+	before := offset(wall.Add(-day).In(zone))
+	after := offset(wall.Add(day).In(zone))
 	for _, o := range []time.Duration{before, after} {
 		if t := wall.Add(-o).In(zone); offset(t) == o {
 			return t

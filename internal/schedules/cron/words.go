@@ -14,7 +14,8 @@ func (e Expr) Words() string {
 	if e.Never() {
 		return "never, as the date does not exist"
 	}
-	times, days := e.timeWords(), e.dayWords()
+	times := e.timeWords()
+	days := e.dayWords()
 	if days == "" && !e.Hourly() && strings.Contains(times, ":") {
 		days = "every day"
 	}
@@ -72,7 +73,8 @@ func (e Expr) dayWords() string {
 // evenStep is the distance between times that are evenly spaced, and otherwise zero.
 func evenStep(times []time.Duration) (step time.Duration) {
 	for i := 1; i < len(times); i++ {
-		if step = times[i] - times[i-1]; step != times[1]-times[0] {
+		step = times[i] - times[i-1]
+		if step != times[1]-times[0] {
 			return 0
 		}
 	}
@@ -80,9 +82,11 @@ func evenStep(times []time.Duration) (step time.Duration) {
 }
 
 func every(step time.Duration) string {
-	unit, n := "minute", step/time.Minute
+	unit := "minute"
+	n := step / time.Minute
 	if step%time.Hour == 0 {
-		unit, n = "hour", step/time.Hour
+		unit = "hour"
+		n = step / time.Hour
 	}
 	if n == 1 {
 		return "every " + unit
@@ -101,9 +105,11 @@ func (s set) words(name func(int) string) string {
 			run++
 		}
 		if run < 3 {
-			parts, values = append(parts, name(values[0])), values[1:]
+			parts = append(parts, name(values[0]))
+			values = values[1:]
 		} else {
-			parts, values = append(parts, name(values[0])+" to "+name(values[run-1])), values[run:]
+			parts = append(parts, name(values[0])+" to "+name(values[run-1]))
+			values = values[run:]
 		}
 	}
 	return and(parts)

@@ -114,7 +114,7 @@ func render(spec Spec, j *job) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.grant(spec.Permissions)
+	j.addPermissions(spec.Permissions)
 	root := mapping(
 		field{"name", scalar(j.literal("the title", cmp.Or(spec.Title, spec.Name)))},
 		field{"on", mapping(field{"schedule", sequence(entry)}, field{"workflow_dispatch", bare("")})},

@@ -40,7 +40,8 @@ func Spread(e cron.Expr, name string) string {
 
 // minuteField writes delayed minutes as a range with a step if they are evenly spaced, and otherwise as a list.
 func minuteField(minutes []int, delay int) string {
-	items, even := make([]string, len(minutes)), len(minutes) > 2
+	items := make([]string, len(minutes))
+	even := len(minutes) > 2
 	for i, minute := range minutes {
 		items[i] = strconv.Itoa(minute + delay)
 		even = even && minute == minutes[0]+i*(minutes[1]-minutes[0])

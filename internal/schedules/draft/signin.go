@@ -43,6 +43,6 @@ func (j *job) federate(cloud, action string, inputs map[string]string) {
 			j.refuse("signing in to %s needs a value for %s", cloud, name)
 		}
 	}
-	j.grant(map[string]string{"id-token": "write"})
+	j.addPermissions(map[string]string{"id-token": "write"})
 	j.action(Step{Name: "Sign in to " + cloud, Uses: action, Inputs: inputs})
 }

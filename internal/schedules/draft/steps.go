@@ -50,8 +50,8 @@ func (j *job) refuse(format string, args ...any) {
 	}
 }
 
-// grant adds permissions, and never lowers one.
-func (j *job) grant(permissions map[string]string) {
+// addPermissions never lowers a permission that the job has.
+func (j *job) addPermissions(permissions map[string]string) {
 	for _, scope := range slices.Sorted(maps.Keys(permissions)) {
 		if err := policy.CheckPermission(scope, permissions[scope]); err != nil {
 			j.refuse("%w", err)
@@ -90,7 +90,7 @@ func (j *job) push(name, key string, values map[string]string, fields ...field) 
 }
 
 func (j *job) checkout() {
-	j.grant(map[string]string{"contents": "read"})
+	j.addPermissions(map[string]string{"contents": "read"})
 	j.action(Step{Uses: policy.Checkout, Inputs: map[string]string{"persist-credentials": "false"}})
 }
 
@@ -123,7 +123,7 @@ func (j *job) playbook(s Step, p *policy.Policy) {
 	if err != nil {
 		j.refuse("%w", err)
 	}
-	j.grant(book.Permissions)
+	j.addPermissions(book.Permissions)
 	j.push(cmp.Or(s.Name, "Playbook "+s.Playbook), "env", env, field{"shell", scalar(policy.PlaybookShell)}, field{"run", scalar(book.Script())})
 }
 
@@ -142,7 +142,8 @@ func (j *job) shell(s Step) {
 
 // values merges a step's inputs and secrets. GitHub ignores the case of their names.
 func (j *job) values(s Step, form *regexp.Regexp) map[string]string {
-	values, seen := map[string]string{}, map[string]bool{}
+	values := map[string]string{}
+	seen := map[string]bool{}
 	set := func(name, value string) {
 		if !form.MatchString(name) {
 			j.refuse("%q cannot name an input or a variable: use letters, digits and underscores", name)
@@ -150,7 +151,8 @@ func (j *job) values(s Step, form *regexp.Regexp) map[string]string {
 		if seen[strings.ToLower(name)] {
 			j.refuse("a step sets %q twice: keep one", name)
 		}
-		values[name], seen[strings.ToLower(name)] = value, true
+		values[name] = value
+		seen[strings.ToLower(name)] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Inputs)) {
 		set(name, j.literal(fmt.Sprintf("the value of %q", name), s.Inputs[name]))

@@ -39,7 +39,8 @@ func Sweeper(s SweeperSpec) ([]byte, error) {
 	}
 	s.Metadata.RiskTier = cmp.Or(s.Metadata.RiskTier, "high")
 	s.Metadata.NeverExpires = s.Metadata.Expires.IsZero()
-	sweep, env := "pitcrew-schedules sweep --apply", map[string]string{}
+	sweep := "pitcrew-schedules sweep --apply"
+	env := map[string]string{}
 	if s.CatchUp {
 		sweep += " --catch-up"
 	}

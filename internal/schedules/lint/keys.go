@@ -63,7 +63,7 @@ func keysIn(pairs []workflow.Pair, action string, around []workflow.Pair) (found
 			continue
 		}
 		for _, c := range clouds {
-			if c.keys.MatchString(pair.Key) || action == c.action && strings.EqualFold(pair.Key, c.key) {
+			if c.keys.MatchString(pair.Key) || (action == c.action && strings.EqualFold(pair.Key, c.key)) {
 				found = append(found, warn("stored-cloud-key", pair.Line,
 					"%s is a stored %s key, which works for whoever gets it: sign in by OIDC, with %s of %s", pair.Key, c.name, c.inputs, c.action))
 			}

@@ -54,7 +54,7 @@ func Check(in Input) []Finding {
 	if f.ScheduleLine == 0 {
 		return nil
 	}
-	found := slices.Concat(problems(f), metadata(f.Metadata, in.Now), storedKeys(f), permissions(f), crowding(f.Entries, in.Now), comparisons(f))
+	found := slices.Concat(problems(f), metadata(f.Metadata, in.Now), storedKeys(f), permissions(f), runsTooClose(f.Entries, in.Now), comparisons(f))
 	name := strings.TrimSuffix(path.Base(in.Name), path.Ext(in.Name))
 	for _, entry := range f.Entries {
 		found = append(found, timing(entry, name, in.Now)...)

@@ -38,14 +38,15 @@ func timing(e workflow.Entry, name string, now time.Time) (found []Finding) {
 // maxCompared bounds the entries that are held against each other, as each can have 100,000 runs a year.
 const maxCompared = 50
 
-// crowding finds each entry that, in the next year, has a run too close to one of an entry above it.
+// runsTooClose finds each entry that, in the next year, has a run too close to one of an entry above it.
 // Runs in the same minute pass: that is how a file adds weekly work to its nightly run.
-func crowding(entries []workflow.Entry, now time.Time) (found []Finding) {
+func runsTooClose(entries []workflow.Entry, now time.Time) (found []Finding) {
 	if len(entries) < 2 {
 		return nil
 	}
 	const apart = int64(cron.ShortestInterval / time.Minute)
-	lines, end := map[int64]int{}, now.AddDate(1, 0, 0) // by the minute of a run
+	lines := map[int64]int{} // by the minute of a run
+	end := now.AddDate(1, 0, 0)
 	for _, e := range entries[:min(len(entries), maxCompared)] {
 		if gap, _ := e.Expr.ShortestGap(); gap < cron.ShortestInterval {
 			continue // it has a finding of its own

@@ -32,7 +32,8 @@ func (g gate) names() string {
 
 // admit returns what text names, or else the allowed repositories of an account that is not allowed whole.
 func (g gate) admit(text string) (asked target.Target, admitted []string, err error) {
-	if asked, err = target.Parse(text); err != nil {
+	asked, err = target.Parse(text)
+	if err != nil {
 		return asked, nil, fmt.Errorf("the repository cannot be told: %w", err)
 	}
 	if asked.Server != "" && asked.Server != g.server {
@@ -89,7 +90,8 @@ func (s survey[Request, Result]) behind(g gate) func(context.Context, Request) (
 		if asked.Narrow() {
 			return whole, fmt.Errorf("the target is a whole repository or account, and the URL is of one workflow or run: write %s", asked)
 		}
-		parts, errs := make([]Result, len(names)), make([]error, len(names))
+		parts := make([]Result, len(names))
+		errs := make([]error, len(names))
 		var group errgroup.Group
 		group.SetLimit(repositoriesAtOnce)
 		for i, name := range names {
@@ -106,7 +108,8 @@ func (s survey[Request, Result]) behind(g gate) func(context.Context, Request) (
 		problems := s.problems(&whole)
 		for i, part := range parts {
 			s.add(&whole, part)
-			if *problems = append(*problems, *s.problems(&part)...); errs[i] != nil {
+			*problems = append(*problems, *s.problems(&part)...)
+			if errs[i] != nil {
 				*problems = append(*problems, schedules.Problem{Repository: names[i], Message: errs[i].Error()})
 			}
 		}

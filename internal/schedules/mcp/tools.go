@@ -18,14 +18,17 @@ func tools(c *schedules.Client, g gate) []tool {
 		do: c.Status, target: func(r *schedules.StatusRequest) *string { return &r.Target },
 		problems: func(r *schedules.StatusResult) *[]schedules.Problem { return &r.Problems },
 		add: func(whole *schedules.StatusResult, part schedules.StatusResult) {
-			whole.Schedules, whole.Note = joined(whole.Schedules, part.Schedules), cmp.Or(whole.Note, part.Note)
+			whole.Schedules = joined(whole.Schedules, part.Schedules)
+			whole.Note = cmp.Or(whole.Note, part.Note)
 		},
 	}
 	sweep := survey[schedules.SweepRequest, schedules.SweepResult]{
 		do: c.Sweep, target: func(r *schedules.SweepRequest) *string { return &r.Target },
 		problems: func(r *schedules.SweepResult) *[]schedules.Problem { return &r.Problems },
 		add: func(whole *schedules.SweepResult, part schedules.SweepResult) {
-			whole.Reports, whole.Checked, whole.Applied = joined(whole.Reports, part.Reports), whole.Checked+part.Checked, whole.Applied || part.Applied
+			whole.Reports = joined(whole.Reports, part.Reports)
+			whole.Checked += part.Checked
+			whole.Applied = whole.Applied || part.Applied
 		},
 	}
 	return []tool{

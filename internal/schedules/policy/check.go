@@ -46,7 +46,7 @@ func (p *Policy) checkMetadata(f *workflow.File) (found []Violation) {
 
 func (p *Policy) checkLifetime(f *workflow.File, now time.Time) []Violation {
 	latest, limited := p.LatestExpiry(now)
-	if expires := f.Metadata.Expires; !limited || !expires.IsZero() && !expires.After(latest) {
+	if expires := f.Metadata.Expires; !limited || (!expires.IsZero() && !expires.After(latest)) {
 		return nil
 	}
 	return []Violation{{"policy-lifetime", cmp.Or(f.Metadata.Lines[workflow.KeyExpires], 1),

@@ -31,9 +31,12 @@ func Parse(data []byte) (*Policy, error) {
 	r.version(root)
 	var actions *yaml.Node
 	r.fields(root, "the policy", map[string]func(*yaml.Node){
-		"version":                    func(*yaml.Node) {},
-		"tiers":                      func(n *yaml.Node) { p.tiers = r.tiers(n) },
-		"actions":                    func(n *yaml.Node) { actions, p.actions = n, r.actions(n) },
+		"version": func(*yaml.Node) {},
+		"tiers":   func(n *yaml.Node) { p.tiers = r.tiers(n) },
+		"actions": func(n *yaml.Node) {
+			actions = n
+			p.actions = r.actions(n)
+		},
 		"playbooks":                  func(n *yaml.Node) { p.playbooks = r.playbooks(n) },
 		"high_risk_reviewers":        func(n *yaml.Node) { p.reviewers = r.reviewers(n) },
 		"max_lifetime":               func(n *yaml.Node) { p.maxDays = r.days(n) },
@@ -64,10 +67,14 @@ func (r *reader) version(root *yaml.Node) {
 
 func (r *reader) tiers(n *yaml.Node) map[string][]kind {
 	order := []string{low, medium, high}
-	tiers, places := map[string][]kind{}, map[string]*yaml.Node{}
+	tiers := map[string][]kind{}
+	places := map[string]*yaml.Node{}
 	fields := map[string]func(*yaml.Node){}
 	for _, tier := range order {
-		fields[tier] = func(list *yaml.Node) { tiers[tier], places[tier] = r.kinds(list, "tiers."+tier), list }
+		fields[tier] = func(list *yaml.Node) {
+			tiers[tier] = r.kinds(list, "tiers."+tier)
+			places[tier] = list
+		}
 	}
 	r.fields(n, "tiers", fields)
 	var below []kind
@@ -175,7 +182,8 @@ func (r *reader) env(n *yaml.Node, what string) map[string]string {
 func (r *reader) permissions(n *yaml.Node, what string) map[string]string {
 	permissions := map[string]string{}
 	for _, pair := range r.pairs(n, what) {
-		scope, level := pair.key.Value, r.text(pair.value, what)
+		scope := pair.key.Value
+		level := r.text(pair.value, what)
 		if err := CheckPermission(scope, level); err != nil {
 			r.refuse(pair.key, "%s: %v", what, err)
 		}
@@ -185,13 +193,15 @@ func (r *reader) permissions(n *yaml.Node, what string) map[string]string {
 }
 
 func (r *reader) inputs(n *yaml.Node, what string) map[string]input {
-	inputs, variables := map[string]input{}, map[string]string{}
+	inputs := map[string]input{}
+	variables := map[string]string{}
 	for _, pair := range r.pairs(n, what) {
 		name := r.match(pair.key, "an input's name", nameForm, "letters, digits, - and _")
 		if other, taken := variables[variable(name)]; taken {
 			r.refuse(pair.key, "inputs %s and %s would both be %s: rename one", other, name, variable(name))
 		}
-		inputs[name], variables[variable(name)] = r.input(pair.value, what+"."+name), name
+		inputs[name] = r.input(pair.value, what+"."+name)
+		variables[variable(name)] = name
 	}
 	return inputs
 }

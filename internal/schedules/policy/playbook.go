@@ -91,7 +91,8 @@ func (b Playbook) checkCall(f *workflow.File, job workflow.Job, step workflow.St
 	inputs := map[string]string{}
 	for name := range b.inputs {
 		if value, ok := env[variable(name)]; ok {
-			if inputs[name], ok = expression.Unquote(value); !ok {
+			inputs[name], ok = expression.Unquote(value)
+			if !ok {
 				return fmt.Errorf("input %s of playbook %s is an expression, which cannot be checked", name, b.name)
 			}
 		}

@@ -67,7 +67,8 @@ func (r *reader) document(data []byte) *yaml.Node {
 
 // children returns the content of a map or a list, with aliases followed.
 func (r *reader) children(n *yaml.Node) []*yaml.Node {
-	if r.values += len(n.Content); r.values > maxValues {
+	r.values += len(n.Content)
+	if r.values > maxValues {
 		r.refuse(n, "the policy has more than %d values, counting each use of an alias: shorten it", maxValues)
 	}
 	if r.err != nil {
@@ -84,7 +85,8 @@ func (r *reader) pairs(n *yaml.Node, what string) (pairs []pair) {
 	if n.Kind != yaml.MappingNode {
 		r.refuse(n, "%s must be a map: write its keys as \"key: value\"", what)
 	}
-	children, seen := r.children(n), map[string]int{}
+	children := r.children(n)
+	seen := map[string]int{}
 	for i := 0; i < len(children); i += 2 {
 		key := children[i]
 		if line, repeated := seen[key.Value]; repeated {

@@ -20,7 +20,8 @@ func getRepo(r *request) reply {
 }
 
 func getFile(r *request) reply {
-	c, name := r.repo.resolve(r.URL.Query().Get("ref")), r.PathValue("path")
+	c := r.repo.resolve(r.URL.Query().Get("ref"))
+	name := r.PathValue("path")
 	if c == nil {
 		return notFound()
 	}

@@ -59,9 +59,10 @@ func (s *Server) writeFile(r *request) reply {
 	if !r.decode(&body) || body.Message == "" {
 		return unprocessable(`Invalid request. "message" wasn't supplied.`)
 	}
-	path, branch := r.PathValue("path"), cmp.Or(body.Branch, r.repo.opts.DefaultBranch)
+	path := r.PathValue("path")
+	branch := cmp.Or(body.Branch, r.repo.opts.DefaultBranch)
 	parent := r.repo.branches[branch]
-	if parent == nil || strings.HasPrefix(path, Dir) && s.denied[WorkflowsWrite] {
+	if parent == nil || (strings.HasPrefix(path, Dir) && s.denied[WorkflowsWrite]) {
 		return notFound()
 	}
 	old, exists := parent.files[path]
@@ -74,7 +75,8 @@ func (s *Server) writeFile(r *request) reply {
 		return refuse(http.StatusConflict, path+" does not match "+body.SHA)
 	}
 	files := maps.Clone(parent.files)
-	if files[path] = string(body.Content); r.Method == http.MethodDelete {
+	files[path] = string(body.Content)
+	if r.Method == http.MethodDelete {
 		delete(files, path)
 	}
 	next := r.repo.newCommit(parent, body.Message, files, time.Now())
@@ -87,7 +89,8 @@ func (s *Server) writeFile(r *request) reply {
 
 func compare(r *request) reply {
 	from, to, _ := strings.Cut(r.PathValue("range"), "...")
-	base, head := r.repo.resolve(from), r.repo.resolve(to)
+	base := r.repo.resolve(from)
+	head := r.repo.resolve(to)
 	if base == nil || head == nil {
 		return notFound()
 	}

@@ -69,7 +69,8 @@ func (s *Server) queryRepositories(v variables, first int) reply {
 }
 
 func (s *Server) queryRepository(v variables, show func(*Repo) object) reply {
-	name, null := v.Owner+"/"+v.Name, object{"repository": nil}
+	name := v.Owner + "/" + v.Name
+	null := object{"repository": nil}
 	repo := s.repo(name)
 	if repo == nil {
 		return graphQLRefusal(null, "NOT_FOUND", fmt.Sprintf("Could not resolve to a Repository with the name '%s'.", name))
@@ -119,7 +120,7 @@ func (r *Repo) history(ref, path string, first int) object {
 	nodes := []object{}
 	for c := r.resolve(ref); c != nil && len(nodes) < first; c = c.parent {
 		text, has := c.files[path]
-		if c.parent == nil && !has || c.parent != nil && c.parent.files[path] == text {
+		if (c.parent == nil && !has) || (c.parent != nil && c.parent.files[path] == text) {
 			continue
 		}
 		pulls := []object{}

@@ -30,7 +30,8 @@ func (r *Repo) AddIssue(i Issue) int {
 }
 
 func (r *Repo) addIssue(i Issue) *Issue {
-	i.Number, i.Author = r.nextNumber(), cmp.Or(i.Author, Login)
+	i.Number = r.nextNumber()
+	i.Author = cmp.Or(i.Author, Login)
 	r.issues = append(r.issues, &i)
 	return &i
 }
@@ -63,13 +64,14 @@ func (s *Server) issueRoutes() []route {
 
 // listIssues lists the newest first, and pull requests among them as GitHub does.
 func listIssues(r *request) reply {
-	q, issues := r.URL.Query(), slices.Clone(r.repo.issues)
+	q := r.URL.Query()
+	issues := slices.Clone(r.repo.issues)
 	for _, p := range r.repo.pulls {
 		issues = append(issues, &Issue{Number: p.Number, Title: p.Title, Body: p.Body, Author: p.Author, Closed: p.Closed})
 	}
 	issues = slices.DeleteFunc(issues, func(i *Issue) bool {
-		return !r.wantsState(i.Closed) || q.Has("creator") && q.Get("creator") != i.Author ||
-			q.Has("labels") && !slices.Contains(i.Labels, q.Get("labels"))
+		return !r.wantsState(i.Closed) || (q.Has("creator") && q.Get("creator") != i.Author) ||
+			(q.Has("labels") && !slices.Contains(i.Labels, q.Get("labels")))
 	})
 	slices.SortFunc(issues, func(a, b *Issue) int { return b.Number - a.Number })
 	return paged(r, "", issues, r.repo.issueJSON)
@@ -95,7 +97,9 @@ func updateIssue(r *request) reply {
 		if !r.decode(&body) || !fits(body.Title, body.Body) {
 			return unprocessable("Validation Failed")
 		}
-		i.Title, i.Body, i.Closed = body.Title, body.Body, body.State == "closed"
+		i.Title = body.Title
+		i.Body = body.Body
+		i.Closed = body.State == "closed"
 		return ok(r.repo.issueJSON(i))
 	}
 	return notFound()

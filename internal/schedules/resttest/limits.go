@@ -56,17 +56,22 @@ func (m *meter) enter(rt route, header http.Header) (refusal reply, limited bool
 	m.Requests++
 	m.ByEndpoint[rt.pattern]++
 	m.atOnce++
-	resource, points, perMinute := "core", 1, 900
+	resource := "core"
+	points := 1
+	perMinute := 900
 	if rt.writes() {
 		m.Writes++
 		m.writesAtOnce++
 		points = 5
 	} else if rt.pattern == graphQLPattern {
-		resource, perMinute = "graphql", 2000
+		resource = "graphql"
+		perMinute = 2000
 	}
-	m.MostAtOnce, m.MostWritesAtOnce = max(m.MostAtOnce, m.atOnce), max(m.MostWritesAtOnce, m.writesAtOnce)
+	m.MostAtOnce = max(m.MostAtOnce, m.atOnce)
+	m.MostWritesAtOnce = max(m.MostWritesAtOnce, m.writesAtOnce)
 
-	now, q := time.Now(), m.quotas[resource]
+	now := time.Now()
+	q := m.quotas[resource]
 	if !now.Before(q.reset) {
 		*q = quota{reset: now.Add(time.Hour).Truncate(time.Second)}
 	}
@@ -82,7 +87,7 @@ func (m *meter) enter(rt route, header http.Header) (refusal reply, limited bool
 		return refuse(http.StatusForbidden, "API rate limit exceeded"), true
 	}
 	if m.atOnce > 100 || m.spend(rt.pattern, points, time.Minute) > perMinute ||
-		rt.writes() && (m.spend("writes a minute", 1, time.Minute) > 80 || m.spend("writes an hour", 1, time.Hour) > 500) {
+		(rt.writes() && (m.spend("writes a minute", 1, time.Minute) > 80 || m.spend("writes an hour", 1, time.Hour) > 500)) {
 		m.OverSecondary++
 		header.Set("Retry-After", "60")
 		return refuse(http.StatusForbidden, "You have exceeded a secondary rate limit."), true

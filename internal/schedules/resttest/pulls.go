@@ -34,7 +34,9 @@ func (r *Repo) AddPull(p Pull) int {
 }
 
 func (r *Repo) addPull(p Pull) *Pull {
-	p.Number, p.Author, p.Created = r.nextNumber(), cmp.Or(p.Author, Login), cmp.Or(p.Created, time.Now())
+	p.Number = r.nextNumber()
+	p.Author = cmp.Or(p.Author, Login)
+	p.Created = cmp.Or(p.Created, time.Now())
 	r.pulls = append(r.pulls, &p)
 	return &p
 }
@@ -79,12 +81,15 @@ func (r *Repo) Merge(number int) error {
 			return fmt.Errorf("pull request %d has a conflict in %s", number, path)
 		}
 		text, kept := tip.files[path]
-		if files[path] = text; !kept {
+		files[path] = text
+		if !kept {
 			delete(files, path)
 		}
 	}
 	next := r.newCommit(r.head(), p.Title, files, time.Now())
-	next.merged, p.Merged, p.Closed = next.date, next.date, true
+	next.merged = next.date
+	p.Merged = next.date
+	p.Closed = true
 	r.setBranch(r.opts.DefaultBranch, next, next.date)
 	return nil
 }
@@ -138,7 +143,7 @@ func withPull(handle func(*request, *Pull) reply) func(*request) reply {
 func listPulls(r *request) reply {
 	owner, branch, byHead := strings.Cut(r.URL.Query().Get("head"), ":")
 	pulls := slices.DeleteFunc(slices.Clone(r.repo.pulls), func(p *Pull) bool {
-		return !r.wantsState(p.Closed) || byHead && (p.Branch != branch || !strings.HasPrefix(cmp.Or(p.Fork, r.repo.name), owner+"/"))
+		return !r.wantsState(p.Closed) || (byHead && (p.Branch != branch || !strings.HasPrefix(cmp.Or(p.Fork, r.repo.name), owner+"/")))
 	})
 	slices.SortFunc(pulls, func(a, b *Pull) int { return cmp.Or(b.Created.Compare(a.Created), b.Number-a.Number) })
 	return paged(r, "", pulls, r.repo.pullJSON)
@@ -178,6 +183,7 @@ func requestReviewers(r *request, p *Pull) reply {
 	case slices.Contains(body.Reviewers, p.Author):
 		return unprocessable("Review cannot be requested from pull request author.")
 	}
-	p.Reviewers, p.Teams = slices.Concat(p.Reviewers, body.Reviewers), slices.Concat(p.Teams, body.Teams)
+	p.Reviewers = slices.Concat(p.Reviewers, body.Reviewers)
+	p.Teams = slices.Concat(p.Teams, body.Teams)
 	return created(r.repo.pullJSON(p))
 }

@@ -63,7 +63,8 @@ func paged[T any](r *request, key string, items []T, show func(T) object) reply 
 		n, _ := strconv.Atoi(query.Get(name))
 		return cmp.Or(max(n, 0), usual)
 	}
-	page, size := number("page", 1), min(number("per_page", 30), 100)
+	page := number("page", 1)
+	size := min(number("per_page", 30), 100)
 	shown := []object{}
 	for _, item := range items[min((page-1)*size, len(items)):min(page*size, len(items))] {
 		shown = append(shown, show(item))

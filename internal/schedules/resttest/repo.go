@@ -66,7 +66,8 @@ type Commit struct {
 func (r *Repo) Push(c Commit) {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	branch, at := cmp.Or(c.Branch, r.opts.DefaultBranch), cmp.Or(c.At, time.Now())
+	branch := cmp.Or(c.Branch, r.opts.DefaultBranch)
+	at := cmp.Or(c.At, time.Now())
 	parent := cmp.Or(r.branches[branch], r.head())
 	files := map[string]string{}
 	if parent != nil {
@@ -103,7 +104,8 @@ func (r *Repo) newCommit(parent *commit, message string, files map[string]string
 // setBranch makes or moves a branch, as a push does.
 func (r *Repo) setBranch(branch string, c *commit, at time.Time) {
 	before := r.head()
-	r.branches[branch], r.pushed = c, at
+	r.branches[branch] = c
+	r.pushed = at
 	r.syncWorkflows(c, before, at)
 }
 

@@ -50,11 +50,16 @@ func (r *Repo) Runs(file string) []Run {
 }
 
 func (r *Repo) addRun(run Run) *Run {
-	run.ID, run.Attempt, run.workflowID = r.server.newID(), 1, r.workflow(run.Workflow).id
-	run.Event, run.Conclusion = cmp.Or(run.Event, "schedule"), cmp.Or(run.Conclusion, "success")
-	run.Branch, run.Actor = cmp.Or(run.Branch, r.opts.DefaultBranch), cmp.Or(run.Actor, Login)
+	run.ID = r.server.newID()
+	run.Attempt = 1
+	run.workflowID = r.workflow(run.Workflow).id
+	run.Event = cmp.Or(run.Event, "schedule")
+	run.Conclusion = cmp.Or(run.Conclusion, "success")
+	run.Branch = cmp.Or(run.Branch, r.opts.DefaultBranch)
+	run.Actor = cmp.Or(run.Actor, Login)
 	run.Created = cmp.Or(run.Created, time.Now())
-	run.started, run.url = run.Created, fmt.Sprint(r.url(), "/actions/runs/", run.ID)
+	run.started = run.Created
+	run.url = fmt.Sprint(r.url(), "/actions/runs/", run.ID)
 	r.runs = append(r.runs, &run)
 	return &run
 }
@@ -154,7 +159,8 @@ func cancel(run *Run) reply {
 	if run.done() {
 		return refuse(http.StatusConflict, "Cannot cancel a workflow run that is completed.")
 	}
-	run.Takes, run.Conclusion = time.Since(run.started), "cancelled"
+	run.Takes = time.Since(run.started)
+	run.Conclusion = "cancelled"
 	return reply{status: http.StatusAccepted, body: object{}}
 }
 
@@ -166,6 +172,8 @@ func (s *Server) rerun(run *Run) reply {
 		return refuse(http.StatusForbidden, "Unable to retry this workflow run because it was created over a month ago")
 	}
 	run.Attempt++
-	run.started, run.Takes, run.Conclusion = time.Now(), s.opts.RunTakes, cmp.Or(s.opts.Conclusion, "success")
+	run.started = time.Now()
+	run.Takes = s.opts.RunTakes
+	run.Conclusion = cmp.Or(s.opts.Conclusion, "success")
 	return created(object{})
 }

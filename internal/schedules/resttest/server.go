@@ -90,7 +90,8 @@ func (s *Server) Intercept(f func(r *http.Request, next http.Handler) http.Handl
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r = r.Clone(r.Context())
 	for _, prefix := range []string{"/api/v3", "/api"} {
-		r.URL.Path, r.URL.RawPath = strings.TrimPrefix(r.URL.Path, prefix), strings.TrimPrefix(r.URL.RawPath, prefix)
+		r.URL.Path = strings.TrimPrefix(r.URL.Path, prefix)
+		r.URL.RawPath = strings.TrimPrefix(r.URL.RawPath, prefix)
 	}
 	s.mu.Lock()
 	intercept := s.intercept
@@ -145,7 +146,8 @@ func (s *Server) answer(r *request, rt route) reply {
 		return refuse(http.StatusUnauthorized, "Bad credentials")
 	}
 	if owner := r.PathValue("owner"); owner != "" {
-		if r.repo = s.repo(owner + "/" + r.PathValue("repo")); r.repo == nil {
+		r.repo = s.repo(owner + "/" + r.PathValue("repo"))
+		if r.repo == nil {
 			return notFound()
 		}
 		if s.denied[rt.need] || r.repo.opts.Forbidden {

@@ -139,7 +139,8 @@ func (s *Server) dispatch(r *request, w *listedWorkflow) reply {
 	}
 	unexpected := maps.Clone(body.Inputs)
 	for _, in := range file.Inputs {
-		if delete(unexpected, in.Name); in.Required && !in.HasDefault && body.Inputs[in.Name] == "" {
+		delete(unexpected, in.Name)
+		if in.Required && !in.HasDefault && body.Inputs[in.Name] == "" {
 			return unprocessable(fmt.Sprintf("Required input '%s' not provided", in.Name))
 		}
 	}

@@ -56,8 +56,12 @@ func Parse(text string) (Target, error) {
 	text = trim(text)
 	if !IsURL(text) {
 		m := shortForm.FindStringSubmatch(strings.ToLower(text))
+		if m == nil {
+			return Target{}, errForm
+		}
 		// A name that is lost must not widen a repository to its whole account.
-		if m == nil || strings.Trim(m[2], ".") == "" && strings.Contains(text, "/") && !strings.HasSuffix(text, "/*") {
+		meansRepository := strings.Contains(text, "/") && !strings.HasSuffix(text, "/*")
+		if meansRepository && strings.Trim(m[2], ".") == "" {
 			return Target{}, errForm
 		}
 		return Target{Owner: m[1], Name: m[2]}, nil
@@ -74,15 +78,18 @@ func Parse(text string) (Target, error) {
 	scheme, rest, _ := strings.Cut(canonical, "://")
 	host, path, _ := strings.Cut(rest, "/")
 	t := Target{Server: scheme + "://" + host}
-	if t.Owner, t.Name, _ = strings.Cut(path, "/"); t.Owner == "enterprises" {
+	t.Owner, t.Name, _ = strings.Cut(path, "/")
+	if t.Owner == "enterprises" {
 		return Target{}, fmt.Errorf("an enterprise has no schedules of its own: %w", errForm)
 	}
 	if m := workflowPage.FindStringSubmatch(text); m != nil {
-		if t.Workflow, err = url.PathUnescape(m[1]); err != nil {
+		t.Workflow, err = url.PathUnescape(m[1])
+		if err != nil {
 			t.Workflow = m[1]
 		}
 	} else if m := runPage.FindStringSubmatch(text); m != nil {
-		if t.Run, err = strconv.ParseInt(m[1], 10, 64); err != nil {
+		t.Run, err = strconv.ParseInt(m[1], 10, 64)
+		if err != nil {
 			return Target{}, errors.New("the URL's run id is too large: copy it again")
 		}
 	}
@@ -100,7 +107,8 @@ func Server(text string) (string, error) {
 	text = trim(text)
 	scheme, rest, found := strings.Cut(text, "://")
 	if !found {
-		scheme, rest = "https", text
+		scheme = "https"
+		rest = text
 	}
 	host, _, _ := strings.Cut(strings.ToLower(rest), "/")
 	t, err := Parse(scheme + "://" + hosts.Site(host) + "/owner")

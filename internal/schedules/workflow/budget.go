@@ -72,7 +72,8 @@ func parseMinutes(text string) (minutes float64) {
 		case 's':
 			n /= 60
 		}
-		minutes, text = minutes+n, text[len(m[0]):]
+		minutes += n
+		text = text[len(m[0]):]
 	}
 	return minutes
 }
@@ -80,7 +81,7 @@ func parseMinutes(text string) (minutes float64) {
 // parseMoney reads a sum such as "$5", "5 eur" or "$5 cad". Zero means that it is none.
 func parseMoney(text string) (amount float64, code string) {
 	m := moneyForm.FindStringSubmatch(text)
-	if m == nil || m[1] != "" && m[3] != "" && currencyNames[m[1]] == "" {
+	if m == nil || (m[1] != "" && m[3] != "" && currencyNames[m[1]] == "") {
 		return 0, ""
 	}
 	name := cmp.Or(m[3], m[1])

@@ -52,10 +52,12 @@ func (d *document) comments() ([]comment, error) {
 		}
 		parentIndent = -1
 		m := metadataComment.FindStringSubmatchIndex(line)
-		if m == nil || indent > len("  # ") && n >= d.root.Line && (n < first || n > last) {
+		amongKeys := n >= d.root.Line && (n < first || n > last)
+		if m == nil || (amongKeys && indent > len("  # ")) {
 			continue
 		}
-		start, word := d.Lines[n-1].Start, strings.ToLower(line[m[4]:m[5]])
+		start := d.Lines[n-1].Start
+		word := strings.ToLower(line[m[4]:m[5]])
 		found = append(found, comment{
 			key: standardKey(word), value: line[m[6]:m[7]], everydayKey: word == "risk" || word == "budget",
 			line: n, hash: start + m[2], at: yamledit.Span{Start: start + m[6], End: start + m[7]},
@@ -141,7 +143,8 @@ func (f *File) readMetadata(comments []comment) {
 				m.Lines[c.key] = c.line
 			}
 		case !read[c.key]:
-			read[c.key], m.Lines[c.key] = m.Set(c.key, c.value) == nil, c.line
+			read[c.key] = m.Set(c.key, c.value) == nil
+			m.Lines[c.key] = c.line
 		case alone.Text(c.key) != m.Text(c.key):
 			f.problem(c.line, c.key, "%s is already given on line %d, and that one counts: keep one", c.key, m.Lines[c.key])
 		}

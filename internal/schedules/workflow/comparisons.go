@@ -44,12 +44,14 @@ func compared(text string) (spans []yamledit.Span) {
 
 func (d *document) comparisons() (values []Value) {
 	for n := range walk(d.root) {
-		line, counted := n.Line, 0
+		line := n.Line
+		counted := 0
 		if yamledit.IsBlockScalar(n) {
 			line++
 		}
 		for _, s := range compared(n.Value) {
-			line, counted = line+strings.Count(n.Value[counted:s.Start], "\n"), s.Start
+			line += strings.Count(n.Value[counted:s.Start], "\n")
+			counted = s.Start
 			values = append(values, Value{n.Value[s.Start:s.End], line})
 		}
 	}
@@ -59,7 +61,8 @@ func (d *document) comparisons() (values []Value) {
 // recompare makes the comparisons with one cron into comparisons with another.
 // It serves for a file's text and for a decoded value alike, and leaves comment lines alone.
 func recompare(text, from, to string) (splices []yamledit.Splice) {
-	line, seen := strings.TrimSpace(text), 0
+	line := strings.TrimSpace(text)
+	seen := 0
 	for _, s := range compared(text) {
 		if i := strings.LastIndexByte(text[seen:s.Start], '\n'); i >= 0 {
 			line = strings.TrimLeft(text[seen+i+1:], " \t")
@@ -94,7 +97,9 @@ func OpaqueUse(data []byte) int {
 // opaqueUse searches a node. A name or a concurrency group may hold the cron, but
 // whatever is passed on could be compared elsewhere.
 func opaqueUse(n *yaml.Node, key string, passedOn bool) int {
-	if v := scalar(n); mention.MatchString(v.Text) && mention.MatchString(withoutPlainUses(key, v.Text)) || readsEvent.MatchString(v.Text) {
+	v := scalar(n)
+	unusualUse := mention.MatchString(v.Text) && mention.MatchString(withoutPlainUses(key, v.Text))
+	if unusualUse || readsEvent.MatchString(v.Text) {
 		return v.Line
 	}
 	for _, item := range items(n) {

@@ -52,7 +52,8 @@ func Edit(data []byte, change Change) ([]byte, error) {
 			return nil, err
 		}
 		data = []byte(yamledit.Apply(d.Text, e.splices))
-		if file, err = e.verify(data); err != nil {
+		file, err = e.verify(data)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +92,8 @@ func (c Change) steps() (steps []func(*editor) error, err error) {
 	}
 	var expr cron.Expr
 	if c.Cron != "" {
-		if expr, err = cron.Parse(c.Cron); err != nil {
+		expr, err = cron.Parse(c.Cron)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -190,11 +190,13 @@ func (e *editor) addEntry(cron, zone string) error {
 			return nil
 		}
 	}
-	last, quote := schedule.Content[len(schedule.Content)-1], "'"
+	last := schedule.Content[len(schedule.Content)-1]
+	quote := "'"
 	if model := get(last, "cron"); model != nil && model.Style&yaml.DoubleQuotedStyle != 0 {
 		quote = `"`
 	}
-	want, keys := &meaning{kind: yaml.MappingNode}, []string{"cron: " + quote + cron + quote}
+	want := &meaning{kind: yaml.MappingNode}
+	keys := []string{"cron: " + quote + cron + quote}
 	want.add("cron", cron)
 	if zone != "" {
 		want.add("timezone", strictZone(zone))

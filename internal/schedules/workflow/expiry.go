@@ -21,7 +21,8 @@ func parseExpiry(text string) (time.Time, error) {
 	for _, clock := range []string{"T15:04:05", "T15:04", " 15:04:05", " 15:04"} {
 		for _, zone := range []string{"", "Z07:00", "Z0700", " Z07:00", " Z0700", " UTC"} {
 			if at, failed := time.Parse(time.DateOnly+clock+zone, stamp); failed == nil {
-				t, err = at.UTC().Truncate(time.Second), nil
+				t = at.UTC().Truncate(time.Second)
+				err = nil
 			}
 		}
 	}

@@ -115,7 +115,8 @@ func (m *Metadata) set(key, value string) (err error) {
 	case KeyOwner:
 		m.Owner, err = parseOwner(value)
 	case KeyExpires:
-		m.Expires, m.NeverExpires = time.Time{}, slices.Contains([]string{"never", "none", "no", "no expiry"}, word)
+		m.Expires = time.Time{}
+		m.NeverExpires = slices.Contains([]string{"never", "none", "no", "no expiry"}, word)
 		if !m.NeverExpires {
 			m.Expires, err = parseExpiry(word)
 		}
@@ -152,7 +153,8 @@ func list(text string) string {
 func parseOwner(text string) (string, error) {
 	var names []string
 	for _, name := range ownerSeparator.Split(list(text), -1) {
-		if name = strings.TrimRight(strings.TrimPrefix(unquote(name), "@"), ". '"); name != "" {
+		name = strings.TrimRight(strings.TrimPrefix(unquote(name), "@"), ". '")
+		if name != "" {
 			names = append(names, name)
 		}
 	}
@@ -183,7 +185,8 @@ func (m *Metadata) clear(key string) {
 	case KeyOwner:
 		m.Owner = ""
 	case KeyExpires:
-		m.Expires, m.NeverExpires = time.Time{}, false
+		m.Expires = time.Time{}
+		m.NeverExpires = false
 	case KeyRiskTier:
 		m.RiskTier = ""
 	case KeyTags:

@@ -81,7 +81,8 @@ func (f *File) readTriggers(on *yaml.Node) {
 }
 
 func (f *File) readEntry(n *yaml.Node) {
-	expr, timezone := scalar(get(n, "cron")), get(n, "timezone")
+	expr := scalar(get(n, "cron"))
+	timezone := get(n, "timezone")
 	switch {
 	case expr.Line == 0 && timezone != nil:
 		f.problem(n.Line, "timezone", "timezone goes in the same entry as its cron, with no dash of its own")
@@ -100,7 +101,8 @@ func (f *File) readEntry(n *yaml.Node) {
 	}
 	e := Entry{Cron: expr.Text, Timezone: text(timezone), Line: expr.Line}
 	var err error
-	if e.Expr, err = cron.Parse(e.Cron); err != nil {
+	e.Expr, err = cron.Parse(e.Cron)
+	if err != nil {
 		f.problem(e.Line, "cron", "%v", err)
 	} else if e.Zone, err = cron.Zone(e.Timezone); err != nil {
 		f.problem(scalar(timezone).Line, "timezone", "%v", err)

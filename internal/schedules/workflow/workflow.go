@@ -61,7 +61,8 @@ type Entry struct {
 func (f *File) Next(after time.Time) (next time.Time, found bool) {
 	for _, e := range f.Entries {
 		if t, ok := e.Expr.Next(after, e.Zone); ok && (!found || t.Before(next)) {
-			next, found = t, true
+			next = t
+			found = true
 		}
 	}
 	return next, found

@@ -20,7 +20,7 @@ func WriteJSON[T any](w io.Writer, value T, also string) error {
 		return err
 	}
 	for _, r := range text.String() {
-		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf) || strings.ContainsRune(also, r) {
+		if (r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf)) || strings.ContainsRune(also, r) {
 			for _, unit := range utf16.AppendRune(nil, r) {
 				fmt.Fprintf(&escaped, `\u%04x`, unit)
 			}

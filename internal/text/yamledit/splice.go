@@ -101,7 +101,8 @@ func (d *Source) Below(at, indent int, lines ...string) Splice {
 
 // Cut removes a span. If it has its lines to itself, they go too, with the comment that ends them.
 func (d *Source) Cut(s Span) Splice {
-	first, last := d.LineAt(s.Start), d.LineAt(s.End)
+	first := d.LineAt(s.Start)
+	last := d.LineAt(s.End)
 	switch {
 	case strings.TrimSpace(d.Before(s.Start)) != "" || !lineRest.MatchString(d.Text[s.End:d.LineEnd(s.End)]):
 	case last < len(d.Lines):

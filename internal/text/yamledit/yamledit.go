@@ -54,7 +54,8 @@ func set(file []byte, path []string, value string) ([]byte, error) {
 			return nil, err
 		}
 		text := Apply(d.Text, []Splice{edit})
-		if d, err = parse(text); err != nil {
+		d, err = parse(text)
+		if err != nil {
 			break
 		}
 		if done && maps.Equal(want, leaves(d.root)) {
@@ -81,7 +82,8 @@ func (d document) step(path []string, value string) (edit Splice, done bool, err
 			return Splice{}, false, fmt.Errorf("line %d holds no mapping", n.Line)
 		}
 		holder := n
-		if key, n = written(holder, path[0]); key != nil {
+		key, n = written(holder, path[0])
+		if key != nil {
 			continue
 		}
 		if inherited := entries(holder)[path[0]]; inherited != nil && len(path) > 1 && !isEmpty(inherited) {
