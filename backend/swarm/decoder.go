@@ -25,7 +25,8 @@ func parseCursor(text string) (c cursor, err error) {
 	if text == "" {
 		return c, nil
 	}
-	if _, err = fmt.Sscanf(text, cursorFormat, &c.stamp, &c.count); err != nil || c.stamp <= 0 || c.count < 0 || c.String() != text {
+	_, err = fmt.Sscanf(text, cursorFormat, &c.stamp, &c.count)
+	if err != nil || c.stamp <= 0 || c.count < 0 || c.String() != text {
 		return c, fmt.Errorf("%q is not a cursor of the Swarm backend", text)
 	}
 	return c, nil
@@ -63,8 +64,11 @@ func (d *decoder) take(at time.Time, text []byte) (more bool) {
 	stamp := at.UnixNano()
 	if d.first == 0 {
 		d.first = stamp
-		if d.missed(stamp, text) && !d.gap(stamp) {
-			return false
+		if d.missed(stamp, text) {
+			more = d.gap(stamp)
+			if !more {
+				return false
+			}
 		}
 	}
 	if stamp != d.at.stamp {
@@ -73,16 +77,24 @@ func (d *decoder) take(at time.Time, text []byte) (more bool) {
 		d.caughtUp = d.caughtUp && stamp != d.first
 	}
 	d.at.count++
-	if d.caughtUp = d.caughtUp || d.at.beyond(d.taken); !d.caughtUp {
+	d.caughtUp = d.caughtUp || d.at.beyond(d.taken)
+	if !d.caughtUp {
 		return true
 	}
 	text, whole := bytes.CutSuffix(text, []byte("\n"))
 	// A line's last frame stays with the one before, as a mark may span the two.
-	if !whole && len(d.line) >= longLine && !d.flush() {
-		return false
+	if !whole && len(d.line) >= longLine {
+		more = d.flush()
+		if !more {
+			return false
+		}
 	}
-	d.line, d.taken = append(d.line, text...), d.at
-	return !whole || d.flush()
+	d.line = append(d.line, text...)
+	d.taken = d.at
+	if !whole {
+		return true
+	}
+	return d.flush()
 }
 
 // missed reports whether a stream that begins with this frame lacks what came before it.

@@ -32,7 +32,8 @@ func (b *Backend) Destroy(ctx context.Context, name string) error {
 // Removing the service would not do: an engine older than cleansUpSince leaves its tasks running.
 func (c *cluster) stop(ctx context.Context, name string) error {
 	tasks, err := c.tasks(ctx, name)
-	if err != nil || len(tasks) == 1 && tasks[0].Status.State == swarm.TaskStateComplete {
+	complete := len(tasks) == 1 && tasks[0].Status.State == swarm.TaskStateComplete
+	if err != nil || complete {
 		return err
 	}
 	if err := poll(ctx, func() (bool, error) { return c.cancel(ctx, name) }); err != nil {

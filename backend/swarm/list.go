@@ -55,7 +55,9 @@ func workersOf(owner string, secrets []swarm.Secret, services []swarm.Service, t
 	}
 	for _, service := range services {
 		phase := backend.Launched
-		if tasks := byService[service.ID]; cancelled(service) || len(tasks) > 0 && ended(original(tasks)) {
+		tasks := byService[service.ID]
+		hasEnded := len(tasks) > 0 && ended(original(tasks))
+		if cancelled(service) || hasEnded {
 			phase = backend.Exited
 		}
 		add(service.Spec.Annotations, service.Meta, phase)

@@ -23,7 +23,12 @@ func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Se
 	return func(yield func(backend.Line, error) bool) {
 		from, err := parseCursor(req.After)
 		if err == nil {
-			err = b.cluster.read(ctx, req.Name, from, func(e entry) bool { return e.mark != "" && e.Text == "" || yield(e.Line, nil) })
+			err = b.cluster.read(ctx, req.Name, from, func(e entry) bool {
+				if e.mark != "" && e.Text == "" {
+					return true // the line is only a marker
+				}
+				return yield(e.Line, nil)
+			})
 		}
 		if err != nil {
 			yield(backend.Line{}, err)
@@ -35,7 +40,8 @@ func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Se
 func (c *cluster) read(ctx context.Context, name string, from cursor, each func(entry) bool) error {
 	stopped := false
 	pass := func(e entry) bool {
-		from, stopped = e.end, !each(e)
+		from = e.end
+		stopped = !each(e)
 		return !stopped
 	}
 	err := poll(ctx, func() (bool, error) {
@@ -44,7 +50,8 @@ func (c *cluster) read(ctx context.Context, name string, from cursor, each func(
 			return true, err
 		}
 		// Following has no end, so a plain read takes what is left once the task has ended.
-		last, until := ended(task), ended
+		last := ended(task)
+		until := ended
 		if last {
 			until = forever
 		}
@@ -65,7 +72,8 @@ func (c *cluster) read(ctx context.Context, name string, from cursor, each func(
 
 // logs feeds a task's log to a decoder, until either ends.
 func (c *cluster) logs(ctx context.Context, task swarm.Task, options container.LogsOptions, d *decoder) error {
-	options.ShowStdout, options.Timestamps = true, true
+	options.ShowStdout = true
+	options.Timestamps = true
 	stream, err := c.api.TaskLogs(ctx, task.ID, options)
 	if err == nil {
 		defer stream.Close()

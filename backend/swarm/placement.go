@@ -31,7 +31,8 @@ func (b *Backend) Size(ctx context.Context) (profile.Quantities, error) {
 func (b *Backend) usableNodes(ctx context.Context) ([]swarm.Node, error) {
 	nodes, err := b.cluster.nodes(ctx)
 	return slices.DeleteFunc(nodes, func(node swarm.Node) bool {
-		return node.Status.State != swarm.NodeStateReady || node.Spec.Availability != swarm.NodeAvailabilityActive || !b.shape.placement.allows(node)
+		available := node.Status.State == swarm.NodeStateReady && node.Spec.Availability == swarm.NodeAvailabilityActive
+		return !available || !b.shape.placement.allows(node)
 	}), err
 }
 

@@ -54,8 +54,8 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 			"upgrade it to 24 or later, or run `docker container prune` on the nodes now and then")
 	}
 	s := b.shape
-	shape := fmt.Appendf(nil, "%q", [][]string{{format, pinned, s.network, s.exports.Reveal()}, s.runnerDirs, slices.Sorted(slices.Values(s.placement.texts()))})
-	return backend.Resolved{Image: pinned, Fingerprint: fmt.Sprintf("%x", sha256.Sum256(shape)), Warnings: warnings}, nil
+	inputs := fmt.Appendf(nil, "%q", [][]string{{format, pinned, s.network, s.exports.Reveal()}, s.runnerDirs, slices.Sorted(slices.Values(s.placement.texts()))})
+	return backend.Resolved{Image: pinned, Fingerprint: fmt.Sprintf("%x", sha256.Sum256(inputs)), Warnings: warnings}, nil
 }
 
 func fits(limits profile.Resources, node swarm.Node) bool {
@@ -65,9 +65,9 @@ func fits(limits profile.Resources, node swarm.Node) bool {
 
 // pin returns NAME@DIGEST or an image's id, and warnings.
 func (c *cluster) pin(ctx context.Context, name string, refresh bool) (string, []string, error) {
-	parsed, err := reference.ParseAnyReference(name)
+	parsed, err := dockerhost.ParseImage(name, DefaultImage)
 	if err != nil {
-		return "", nil, fmt.Errorf("%q is not an image's name (%w): write one such as %s", name, err, DefaultImage)
+		return "", nil, err
 	}
 	local, err := c.localImage(ctx, parsed.String())
 	if err != nil {

@@ -16,7 +16,8 @@ import (
 
 const (
 	// Tasks have no events. Polls begin quick, as most waits are for a start or a stop.
-	firstPoll, slowestPoll = 20 * time.Millisecond, 500 * time.Millisecond
+	firstPoll   = 20 * time.Millisecond
+	slowestPoll = 500 * time.Millisecond
 	// nodeTrust is how long one look at a node serves all of its workers.
 	nodeTrust = time.Second
 )
@@ -91,7 +92,9 @@ func (c *cluster) reach(ctx context.Context, task swarm.Task) error {
 	if task.Status.State == swarm.TaskStateOrphaned {
 		return fmt.Errorf("%w: the swarm has given up its node, %s", backend.ErrUnreachable, task.NodeID)
 	}
-	if seen, ok := c.nodesSeen.Load(task.NodeID); task.NodeID == "" || ok && time.Since(seen.(time.Time)) < nodeTrust {
+	seen, ok := c.nodesSeen.Load(task.NodeID)
+	seenRecently := ok && time.Since(seen.(time.Time)) < nodeTrust
+	if task.NodeID == "" || seenRecently {
 		return nil
 	}
 	node, _, err := c.api.NodeInspectWithRaw(ctx, task.NodeID)
@@ -121,7 +124,8 @@ func (c *cluster) during(ctx context.Context, name string, until func(swarm.Task
 	err := do(ctx)
 	interrupted := err != nil && ctx.Err() != nil
 	cancel()
-	if cause := <-awaited; interrupted {
+	cause := <-awaited
+	if interrupted {
 		return cause
 	}
 	return err

@@ -39,7 +39,8 @@ func (s stage) run(ctx context.Context, startTimeout time.Duration, step func(co
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, startTimeout*s.fifths/5)
 	defer cancel()
-	switch err := step(ctx); {
+	err := step(ctx)
+	switch {
 	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -59,10 +60,15 @@ func (b *Backend) boot(ctx context.Context, r record) error {
 	if err != nil {
 		return err
 	}
-	for _, step := range []struct {
+	steps := []struct {
 		stage
 		check func(context.Context, string) error
-	}{{startStage, b.tart.checkRunning}, {agentStage, b.tart.checkAgent}, {addressStage, b.tart.checkAddress}} {
+	}{
+		{startStage, b.tart.checkRunning},
+		{agentStage, b.tart.checkAgent},
+		{addressStage, b.tart.checkAddress},
+	}
+	for _, step := range steps {
 		err := step.run(ctx, r.StartTimeout, func(ctx context.Context) error {
 			return retry(ctx, func() error { return step.check(ctx, r.VM) })
 		})
@@ -127,7 +133,9 @@ func (p program) start(ctx context.Context, r record, ended func(error)) error {
 	if err := os.Remove(p.file(r.VM, "control.sock")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = busy, log, log
+	cmd.Stdin = busy
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("tart run: %w", err)
 	}
@@ -176,7 +184,8 @@ func (p program) checkAddress(ctx context.Context, vm string) error {
 	out, err := p.run(ctx, "ip", vm)
 	if err != nil {
 		// The host's leases do not show a guest that names itself by other than its MAC.
-		if out, _ = p.run(ctx, "ip", vm, "--resolver", "agent"); len(out) == 0 {
+		out, _ = p.run(ctx, "ip", vm, "--resolver", "agent")
+		if len(out) == 0 {
 			return err
 		}
 	}

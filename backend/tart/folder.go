@@ -75,7 +75,8 @@ func held(path string) (bool, error) {
 }
 
 func tryLock(file *os.File, kind int) (bool, error) {
-	switch err := syscall.Flock(int(file.Fd()), kind|syscall.LOCK_NB); {
+	err := syscall.Flock(int(file.Fd()), kind|syscall.LOCK_NB)
+	switch {
 	case err == nil:
 		return true, nil
 	case errors.Is(err, syscall.EWOULDBLOCK):

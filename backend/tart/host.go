@@ -26,7 +26,8 @@ func (b *Backend) Size(context.Context) (profile.Quantities, error) {
 func (b *Backend) FreeDisk(context.Context) (int64, error) {
 	for dir := b.tart.home; ; dir = filepath.Dir(dir) {
 		var disk unix.Statfs_t
-		switch err := unix.Statfs(dir, &disk); {
+		err := unix.Statfs(dir, &disk)
+		switch {
 		case err == nil:
 			return int64(disk.Bavail * uint64(disk.Bsize)), nil
 		case !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir):

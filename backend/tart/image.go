@@ -32,7 +32,8 @@ func (b *Backend) pin(ctx context.Context, req backend.ResolveRequest) (image re
 		return image, nil, err
 	}
 	var from origin
-	switch remote := strings.Contains(name, "/"); {
+	remote := strings.Contains(name, "/")
+	switch {
 	case !remote:
 		from, err = b.tart.localOrigin(name, states[name])
 	case last != nil && (!req.Refresh || byDigest(name)):
@@ -112,7 +113,8 @@ func (b *Backend) keep(ctx context.Context, req backend.ResolveRequest, from ori
 	if err := b.tart.clone(ctx, from.name, r); err != nil {
 		return r, err
 	}
-	if r.Hardware, err = b.tart.hardware(ctx, r.VM); err != nil {
+	r.Hardware, err = b.tart.hardware(ctx, r.VM)
+	if err != nil {
 		return r, err
 	}
 	r.Phase = backend.Prepared

@@ -50,7 +50,8 @@ func (b *Backend) runHook(ctx context.Context, r record, name string, hook profi
 	out, err := b.tart.inGuest(limited, r, nil, hookScript)
 
 	var problem string
-	switch status := strings.TrimSpace(string(out)); {
+	status := strings.TrimSpace(string(out))
+	switch {
 	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 		problem = fmt.Sprintf("ran for longer than its timeout of %v", hook.Timeout)
 	case err != nil:
@@ -60,7 +61,8 @@ func (b *Backend) runHook(ctx context.Context, r record, name string, hook profi
 	default:
 		problem = fmt.Sprintf("failed with exit status %.10s", status)
 	}
-	if tail, _ := b.tart.inGuest(ctx, r, nil, `tail -c 4096 "$state/output"`); lastLines(tail) != "" {
+	tail, _ := b.tart.inGuest(ctx, r, nil, `tail -c 4096 "$state/output"`)
+	if lastLines(tail) != "" {
 		problem += ": " + lastLines(tail)
 	}
 	return fmt.Errorf("the %s hook %s", name, problem)

@@ -12,7 +12,8 @@ const maxLine = 64 << 10
 // the bytes that it takes up. A last line with no newline counts only if data is
 // complete, as the rest of it may be yet to come.
 func cutLine(data []byte, complete bool) (n int, line []byte) {
-	switch end := bytes.IndexByte(data, '\n'); {
+	end := bytes.IndexByte(data, '\n')
+	switch {
 	case end >= 0 && end <= maxLine:
 		return end + 1, bytes.TrimSuffix(data[:end], []byte("\r"))
 	case len(data) > maxLine:
@@ -32,7 +33,8 @@ func lastLines(output []byte) string {
 	const most, width = 10, 400
 	var lines []string
 	for line := range strings.Lines(string(output)) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, strings.ToValidUTF8(line[:min(len(line), width)], ""))
 		}
 	}

@@ -69,7 +69,8 @@ func (o Options) validate() error {
 	}
 	if o.ReleaseURL != "" {
 		u, err := url.Parse(o.ReleaseURL)
-		refuseIf(err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http", "ReleaseURL", o.ReleaseURL, "use an address such as "+defaultReleaseURL)
+		isWebAddress := err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
+		refuseIf(!isWebAddress, "ReleaseURL", o.ReleaseURL, "use an address such as "+defaultReleaseURL)
 	}
 	return errors.Join(problems...)
 }

@@ -66,8 +66,11 @@ type reader struct {
 func (rd *reader) catchUp(r record) (size int64, err error) {
 	if r.End != nil {
 		size = r.End.Size
-	} else if size, err = r.outputSize(); err != nil {
-		return 0, err
+	} else {
+		size, err = r.outputSize()
+		if err != nil {
+			return 0, err
+		}
 	}
 	output, err := os.Open(r.folder.file(outputFile))
 	if err != nil {
@@ -107,13 +110,15 @@ func (rd *reader) date(stamps *bufio.Reader) {
 		rd.stamped += int64(len(stamp))
 		var through, nanos int64
 		if _, err := fmt.Sscan(stamp, &through, &nanos); err == nil {
-			rd.through, rd.at = through, time.Unix(0, nanos)
+			rd.through = through
+			rd.at = time.Unix(0, nanos)
 		}
 	}
 }
 
 func (rd *reader) emit(line backend.Line) error {
-	line.Time, line.Cursor = cmp.Or(rd.at, time.Now()), formatCursor(rd.offset)
+	line.Time = cmp.Or(rd.at, time.Now())
+	line.Cursor = formatCursor(rd.offset)
 	if !rd.yield(line) {
 		return errStopped
 	}

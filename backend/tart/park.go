@@ -60,7 +60,8 @@ func (b *Backend) Unpark(ctx context.Context, name string) error {
 	err = b.boot(ctx, r)
 	if err != nil && r.suspendable() && ctx.Err() == nil && !errors.Is(err, backend.ErrNoRoom) {
 		// Tart would try the same state again, unless it is told to stop.
-		if err = b.tart.stop(ctx, r); err == nil {
+		err = b.tart.stop(ctx, r)
+		if err == nil {
 			err = b.boot(ctx, r)
 		}
 	}

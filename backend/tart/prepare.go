@@ -45,7 +45,8 @@ func (b *Backend) create(ctx context.Context, req backend.Request, s shape) (r r
 	image, err := b.images.read(req.Image)
 	if errors.Is(err, backend.ErrNotFound) {
 		return r, fmt.Errorf("%s: %w", req.Spec.Image, backend.ErrImageGone)
-	} else if err != nil {
+	}
+	if err != nil {
 		return r, err
 	}
 
@@ -62,18 +63,20 @@ func (b *Backend) create(ctx context.Context, req backend.Request, s shape) (r r
 		Name: req.Name, Owner: req.Owner, Profile: req.Spec.Name, Metadata: req.Metadata,
 		Hardware: image.Hardware, Shape: s, StartTimeout: req.Spec.StartTimeout,
 	}
-	settings := r.resize(req.Spec.Resources)
+	flags := r.resize(req.Spec.Resources)
 	if err := r.begin(f); err != nil {
 		return r, err
 	}
 	return r, cloneStage.run(ctx, r.StartTimeout, func(ctx context.Context) error {
-		if err := b.tart.clone(ctx, image.VM, r); says(err, saysMissing, saysBroken) {
+		err := b.tart.clone(ctx, image.VM, r)
+		if says(err, saysMissing, saysBroken) {
 			return fmt.Errorf("%w: %w", backend.ErrImageGone, err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		// Two VMs with one MAC cannot both run, and a new one later would void a saved state.
-		_, err := b.tart.run(ctx, append([]string{"set", r.VM, "--random-mac"}, settings...)...)
+		_, err = b.tart.run(ctx, append([]string{"set", r.VM, "--random-mac"}, flags...)...)
 		if says(err, "at minimum") {
 			return fmt.Errorf("resources is less than the image needs: raise it (%w)", err)
 		}

@@ -86,14 +86,17 @@ func (p program) environment(verb string) []string {
 func (p program) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	path := p.path
 	if path == "" {
-		if path = lookUp("tart", searchPath()); path == "" {
+		path = lookUp("tart", searchPath())
+		if path == "" {
 			return nil, errors.New("tart is not installed, or not in PATH: install it, or set tart.path")
 		}
 	} else if _, err := exec.LookPath(path); err != nil {
 		return nil, fmt.Errorf("tart is not installed at %s: install it, or correct tart.path: %w", path, errors.Unwrap(err))
 	}
 	cmd := exec.CommandContext(ctx, inBundle(path), args...)
-	cmd.Env, cmd.Dir, cmd.WaitDelay = p.environment(args[0]), "/", 5*time.Second
+	cmd.Env = p.environment(args[0])
+	cmd.Dir = "/"
+	cmd.WaitDelay = 5 * time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd, nil
 }
@@ -134,8 +137,11 @@ func (p program) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, 
 		return err
 	}
 	stderr := capped{room: maxComplaint}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
-	switch err := cmd.Run(); {
+	cmd.Stdin = stdin
+	cmd.Stdout = stdout
+	cmd.Stderr = &stderr
+	err = cmd.Run()
+	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
@@ -203,7 +209,10 @@ const (
 func (p program) states(ctx context.Context) (map[string]state, error) {
 	out, err := p.run(ctx, "list", "--format", "json")
 	// A listing fails if a VM is deleted meanwhile.
-	for retries := 3; retries > 0 && says(err, "") && pause(ctx) == nil; retries-- {
+	for retries := 3; retries > 0 && says(err, ""); retries-- {
+		if pause(ctx) != nil {
+			break
+		}
 		out, err = p.run(ctx, "list", "--format", "json")
 	}
 	if err != nil {

@@ -29,10 +29,15 @@ func withTag(name string) string {
 func (p program) remoteOrigin(ctx context.Context, req backend.ResolveRequest, states map[string]state) (origin, []string, error) {
 	name := withTag(req.Spec.Image)
 	var warnings []string
-	if cached := states[name] != absent; !cached || req.Refresh && !byDigest(name) {
-		if err := p.pull(ctx, name, req.Progress); err != nil && (!cached || ctx.Err() != nil) {
+	cached := states[name] != absent
+	mayHaveMoved := req.Refresh && !byDigest(name)
+	if !cached || mayHaveMoved {
+		err := p.pull(ctx, name, req.Progress)
+		canFallBack := cached && ctx.Err() == nil
+		if err != nil && !canFallBack {
 			return origin{}, nil, err
-		} else if err != nil {
+		}
+		if err != nil {
 			warnings = append(warnings, fmt.Sprintf("using the cached copy of %s: %v", name, err))
 		}
 	}
@@ -78,12 +83,13 @@ func (p *progress) Write(data []byte) (int, error) {
 }
 
 func (p *progress) take(line string) {
-	percent := strings.HasSuffix(line, "%")
-	news := strings.HasPrefix(line, "pulling disk") || strings.HasPrefix(line, "waiting for lock") ||
-		percent && (line == "100%" || time.Since(p.reported) >= progressSpacing)
+	newPhase := strings.HasPrefix(line, "pulling disk") || strings.HasPrefix(line, "waiting for lock")
+	percentIsDue := strings.HasSuffix(line, "%") && time.Since(p.reported) >= progressSpacing
+	news := newPhase || percentIsDue || line == "100%"
 	// A percentage that stands still is not progress, and lets the caller notice a stall.
 	if p.report != nil && news && line != p.last {
-		p.last, p.reported = line, time.Now()
+		p.last = line
+		p.reported = time.Now()
 		p.report(p.image + ": " + line)
 	}
 }

@@ -99,10 +99,12 @@ func (s shelf) read(name string) (record, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, notFound(name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return r, err
 	}
-	switch err := json.Unmarshal(data, &r); {
+	err = json.Unmarshal(data, &r)
+	switch {
 	case r.Format > recordFormat:
 		return r, fmt.Errorf("%s has format %d, and this PitCrew reads %d: upgrade it", path, r.Format, recordFormat)
 	case err != nil || r.Format < 1 || !validVM.MatchString(r.VM):
@@ -124,10 +126,11 @@ func (s shelf) all(owner string) ([]record, error) {
 		if !entry.IsDir() {
 			continue
 		}
-		switch r, err := s.read(entry.Name()); {
+		r, err := s.read(entry.Name())
+		switch {
 		case errors.Is(err, backend.ErrNotFound):
 			r.folder.sweep()
-		case r.Owner != "" && r.Owner != owner:
+		case r.Owner != "" && r.Owner != owner: // another's, even if it is damaged
 		case err != nil:
 			return nil, err
 		default:
@@ -162,7 +165,8 @@ func (s shelf) locked(ctx context.Context, name string, do func(record) error) e
 	unlock, err := s.folder(name).lock(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		return notFound(name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer unlock()
@@ -187,7 +191,10 @@ func (s shelf) move(ctx context.Context, name string, from, to backend.Phase) er
 // begin saves a new record in a folder that the caller has claimed. `tart clone`
 // replaces any VM without a word, so the VM gets a name that none can have.
 func (r *record) begin(f folder) error {
-	r.Format, r.Created, r.Phase, r.folder = recordFormat, time.Now(), backend.Preparing, f
+	r.Format = recordFormat
+	r.Created = time.Now()
+	r.Phase = backend.Preparing
+	r.folder = f
 	r.VM = "pitcrew-" + r.Name + "-" + strings.ToLower(rand.Text()[:10])
 	// Nothing makes these later, when it could be racing the folder's removal.
 	for _, name := range []string{busyFile, logFile, outputFile, timesFile} {

@@ -51,10 +51,11 @@ func (rs releases) open(ctx context.Context, platform string) (*os.File, error) 
 	if cached && time.Since(info.ModTime()) < releaseRefresh {
 		return os.Open(path)
 	}
-	switch current, lookUpErr := rs.lookUp(ctx, platform); {
+	current, lookUpErr := rs.lookUp(ctx, platform)
+	switch {
 	case lookUpErr != nil && !cached:
 		err = lookUpErr
-	case lookUpErr != nil || cached && checksumOf(path) == current.checksum:
+	case lookUpErr != nil || (cached && checksumOf(path) == current.checksum):
 		err = os.Chtimes(path, time.Time{}, time.Now())
 	default:
 		err = rs.download(ctx, current, path)
@@ -87,7 +88,8 @@ func (r listing) archive(platform string) (archive, error) {
 		}
 		checksum, published := strings.CutPrefix(asset.Digest, "sha256:")
 		if noted := regexp.MustCompile(`<!-- BEGIN SHA ` + platform + ` -->([[:xdigit:]]{64})<`).FindStringSubmatch(r.Notes); noted != nil {
-			checksum, published = noted[1], true
+			checksum = noted[1]
+			published = true
 		}
 		if !published {
 			return archive{}, fmt.Errorf("the release publishes no SHA-256 for %s", name)

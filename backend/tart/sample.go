@@ -28,7 +28,8 @@ func (b *Backend) Sample(ctx context.Context, name string) (backend.Sample, erro
 	}
 	script, parse := linuxSample, parseLinux
 	if r.Hardware.macOS() {
-		script, parse = macOSSample, parseMacOS
+		script = macOSSample
+		parse = parseMacOS
 	}
 	out, err := b.tart.inGuest(ctx, r, nil, script)
 	if err != nil {
@@ -59,7 +60,9 @@ func counters(text string) map[string]int64 {
 
 // parseMacOS returns the bytes in use as Activity Monitor counts them, and the fraction of time that was idle.
 func parseMacOS(text string) (memory int64, idle float64, err error) {
-	size, readings, pages := pageSize.FindStringSubmatch(text), idlePercent.FindAllStringSubmatch(text, -1), counters(text)
+	size := pageSize.FindStringSubmatch(text)
+	readings := idlePercent.FindAllStringSubmatch(text, -1)
+	pages := counters(text)
 	if size == nil || len(readings) != 2 || pages["Anonymous pages"] == 0 {
 		return 0, 0, errors.New("top and vm_stat printed something unexpected")
 	}
@@ -72,7 +75,8 @@ func parseMacOS(text string) (memory int64, idle float64, err error) {
 // parseLinux returns the bytes that are not available, and the fraction of time that was idle.
 func parseLinux(text string) (memory int64, idle float64, err error) {
 	const idleColumn, ioWaitColumn = 3, 4
-	readings, kib := cpuTicks.FindAllStringSubmatch(text, -1), counters(text)
+	readings := cpuTicks.FindAllStringSubmatch(text, -1)
+	kib := counters(text)
 	if len(readings) != 2 || kib["MemTotal"] == 0 {
 		return 0, 0, errors.New("/proc/stat and /proc/meminfo hold something unexpected")
 	}
@@ -80,12 +84,14 @@ func parseLinux(text string) (memory int64, idle float64, err error) {
 	for i, sign := range []float64{-1, 1} {
 		for column, field := range strings.Fields(readings[i][1]) {
 			ticks, _ := strconv.ParseFloat(field, 64)
-			if total += sign * ticks; column == idleColumn || column == ioWaitColumn {
+			total += sign * ticks
+			if column == idleColumn || column == ioWaitColumn {
 				idleTicks += sign * ticks
 			}
 		}
 	}
-	if idle = 1; total > 0 {
+	idle = 1
+	if total > 0 {
 		idle = idleTicks / total
 	}
 	return (kib["MemTotal"] - kib["MemAvailable"]) << 10, idle, nil

@@ -19,7 +19,8 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 	}
 	var states map[string]state
 	if _, err := os.Stat(b.tart.home); !errors.Is(err, fs.ErrNotExist) { // a listing would make it
-		if states, err = b.tart.states(ctx); err != nil {
+		states, err = b.tart.states(ctx)
+		if err != nil {
 			return backend.Survey{Down: err}
 		}
 	}

@@ -62,7 +62,9 @@ func (b *Backend) follow(ctx context.Context, r record, have int64) error {
 	if err := r.store(have, chunk); err != nil {
 		return r.orNotFound(err)
 	}
-	if string(status) == "-" || want > 0 && int64(len(chunk)) == want {
+	stillRunning := string(status) == "-"
+	moreToCopy := want > 0 && int64(len(chunk)) == want
+	if stillRunning || moreToCopy {
 		return nil
 	}
 	code, err := strconv.ParseUint(string(status), 10, 8)
@@ -83,9 +85,11 @@ func (b *Backend) lost(ctx context.Context, r record, cause error) error {
 		if err := pause(ctx); err != nil {
 			return err
 		}
-		if active, err := b.tart.active(ctx, r); err != nil {
+		active, err := b.tart.active(ctx, r)
+		if err != nil {
 			return err
-		} else if !active {
+		}
+		if !active {
 			return b.end(ctx, r.Name, ending{Code: killed, Loss: "the VM stopped before its runner was seen to end: " + r.lastWords().Error()})
 		}
 	}
@@ -101,7 +105,8 @@ func (b *Backend) end(ctx context.Context, name string, end ending) error {
 		if r.End != nil {
 			return nil
 		}
-		if end.Size, err = r.outputSize(); err != nil {
+		end.Size, err = r.outputSize()
+		if err != nil {
 			return err
 		}
 		r.End = &end

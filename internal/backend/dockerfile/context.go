@@ -123,14 +123,16 @@ func (c *buildContext) follow(source string, depth int) error {
 func (c *buildContext) visit(name string, entry fs.DirEntry, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%w: let this user read it, or list it in %s", err, ignoreFile)
 	}
 	if name == "." || c.files[name] != nil {
 		c.matches++
 		return nil
 	}
-	switch ignored, err := c.ignored.MatchesOrParentMatches(name); {
+	ignored, err := c.ignored.MatchesOrParentMatches(name)
+	switch {
 	case err != nil:
 		return fmt.Errorf("read %s: %w", ignoreFile, err)
 	case ignored && entry.IsDir() && !c.hasExceptionIn(name):
@@ -193,7 +195,8 @@ func (c *buildContext) packFile(w *tar.Writer, name string) error {
 	}
 	if !info.Mode().IsRegular() {
 		target, err := fs.ReadLink(c.dir, name)
-		header.Typeflag, header.Linkname = tar.TypeSymlink, target
+		header.Typeflag = tar.TypeSymlink
+		header.Linkname = target
 		return errors.Join(err, w.WriteHeader(header))
 	}
 	file, err := c.dir.Open(name)
@@ -201,7 +204,8 @@ func (c *buildContext) packFile(w *tar.Writer, name string) error {
 		return err
 	}
 	defer file.Close()
-	header.Typeflag, header.Size = tar.TypeReg, info.Size()
+	header.Typeflag = tar.TypeReg
+	header.Size = info.Size()
 	if err := w.WriteHeader(header); err != nil {
 		return err
 	}

@@ -26,7 +26,8 @@ func NewClient(host, key string) (*client.Client, string, error) {
 	}
 	if endpoint.Host == "" {
 		var err error
-		if endpoint, err = currentContext(key); err != nil {
+		endpoint, err = currentContext(key)
+		if err != nil {
 			return nil, "", err
 		}
 	}
@@ -58,7 +59,8 @@ func currentContext(key string) (endpoint dockercontext.Endpoint, err error) {
 		endpoint.Host = client.DefaultDockerHost
 		return endpoint, nil
 	}
-	if endpoint, err = loadContext(name); err != nil {
+	endpoint, err = loadContext(name)
+	if err != nil {
 		return endpoint, fmt.Errorf("load the Docker context %q: %w: choose another with `docker context use`, or set %s", name, err, key)
 	}
 	return endpoint, nil

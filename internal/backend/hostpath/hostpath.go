@@ -27,17 +27,21 @@ func Aliases(name string) []string {
 	if end, err := filepath.EvalSymlinks(name); err == nil {
 		names = append(names, end)
 	}
-	for followed := true; followed && len(names) < maxLinks; {
-		if name, followed = followLink(name); followed {
-			names = append(names, name)
+	for len(names) < maxLinks {
+		next, followed := followLink(name)
+		if !followed {
+			break
 		}
+		name = next
+		names = append(names, name)
 	}
 	return names
 }
 
 // followLink replaces the first link on an absolute path by its target.
 func followLink(name string) (string, bool) {
-	dir, elements := "/", strings.Split(name, "/")
+	dir := "/"
+	elements := strings.Split(name, "/")
 	for i, element := range elements {
 		target, err := os.Readlink(filepath.Join(dir, element))
 		if err != nil {
