@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/netip"
-	"os"
 	"strings"
 	"time"
 
@@ -90,66 +88,6 @@ func retry(ctx context.Context, check func() error) error {
 		return err == nil, nil
 	})
 	return cmp.Or(last, err)
-}
-
-// suspendable reports whether a worker's memory can be saved. With a shared folder that fails.
-func (r record) suspendable() bool { return r.Hardware.macOS() && len(r.Shape.Shares) == 0 }
-
-func (r record) runArguments() []string {
-	args := []string{"run", r.VM, "--no-graphics", "--no-audio", "--no-clipboard"}
-	if r.suspendable() {
-		args = append(args, "--suspendable")
-	}
-	if r.Shape.Softnet {
-		args = append(args, "--net-softnet")
-	}
-	if len(r.Shape.SoftnetAllow) > 0 {
-		args = append(args, "--net-softnet-allow="+strings.Join(r.Shape.SoftnetAllow, ","))
-	}
-	for _, share := range r.Shape.Shares {
-		args = append(args, "--dir="+share)
-	}
-	return args
-}
-
-// start begins the process that is the VM, and calls ended when it is over. The
-// process shares no context and no pipe with this one. It needs the record's lock.
-func (p program) start(ctx context.Context, r record, ended func(error)) error {
-	cmd, err := p.command(context.WithoutCancel(ctx), r.runArguments()...)
-	if err != nil {
-		return err
-	}
-	busy, err := hold(ctx, r.folder.file(busyFile))
-	if err != nil {
-		return err
-	}
-	defer busy.Close()
-	log, err := os.OpenFile(r.folder.file(logFile), os.O_WRONLY|os.O_TRUNC|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	// The socket of an earlier boot can keep exec from reaching the guest.
-	if err := os.Remove(p.file(r.VM, "control.sock")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	cmd.Stdin = busy
-	cmd.Stdout = log
-	cmd.Stderr = log
-	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("tart run: %w", err)
-	}
-	go func() {
-		_ = cmd.Wait() // a crashed VM exits 0 too
-		ended(diagnose(r.lastWords()))
-	}()
-	return nil
-}
-
-// lastWords is what `tart run` printed.
-func (r record) lastWords() *refusal {
-	log, _ := os.ReadFile(r.folder.file(logFile))
-	return &refusal{"run", cmp.Or(complaint(log), "it ended without a word")}
 }
 
 // diagnose explains a `tart run` that ended while its VM was booting.

@@ -2,7 +2,7 @@ package tart
 
 import (
 	"context"
-	_ "embed" // for the scripts
+	_ "embed"
 	"io"
 )
 

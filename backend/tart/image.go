@@ -15,7 +15,7 @@ import (
 // An origin is what a pinned image is cloned from.
 type origin struct {
 	name string // for `tart clone`
-	// content changes when what is under the name does.
+	// content identifies the image's current content.
 	content string
 }
 

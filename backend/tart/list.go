@@ -24,7 +24,7 @@ func (b *Backend) List(ctx context.Context, owner string) ([]backend.Worker, err
 	return workers, nil
 }
 
-// phaseOf joins how far a worker had come with what has become of its VM.
+// phaseOf combines a worker's recorded phase with the state of its VM.
 func phaseOf(recorded backend.Phase, vm state) backend.Phase {
 	switch {
 	case recorded == backend.Parked && vm == running:

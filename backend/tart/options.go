@@ -12,7 +12,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
 )
 
-// Options says where Tart is, and shapes the workers. The zero value is usable.
+// Options says where Tart is, and configures the workers. The zero value is usable.
 type Options struct {
 	// Path is the absolute path of the tart program. Empty means the one in
 	// PATH, or else in Homebrew's folders or /Applications.
@@ -30,7 +30,7 @@ type Options struct {
 	// [NAME:]PATH[:ro], with an absolute PATH. Only a lone one may lack a NAME.
 	Shares []string
 	// Private lists the paths on this host that no share may expose, such as
-	// credentials and the state directory. It does not shape workers.
+	// credentials and the state directory. It does not affect workers.
 	Private []string
 	// Softnet is for specs that allow everything: their workers use the softnet program
 	// too, which shortens their DHCP leases. All other workers use it anyway.

@@ -36,18 +36,6 @@ func (b *Backend) Park(ctx context.Context, name string) error {
 	return b.workers.move(ctx, name, backend.Preparing, backend.Parked)
 }
 
-// suspend waits for the save, which `tart suspend` only asks for. If that fails
-// the VM ends up stopped, which is parked too.
-func (p program) suspend(ctx context.Context, r record) error {
-	if _, err := p.run(ctx, "suspend", r.VM); err != nil {
-		return err
-	}
-	return until(ctx, func() (bool, error) {
-		active, err := p.active(ctx, r)
-		return !active, err
-	})
-}
-
 // Unpark resumes a worker's VM, or boots it if it has no saved state that works.
 func (b *Backend) Unpark(ctx context.Context, name string) error {
 	r, err := b.workers.read(name)

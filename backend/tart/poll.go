@@ -7,7 +7,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
-// pause is the wait between two looks at something that gives no notice.
+// pause waits between two polls.
 func pause(ctx context.Context) error {
 	timing.Sleep(ctx, 50*time.Millisecond)
 	return ctx.Err()

@@ -4,15 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -64,8 +61,8 @@ func inBundle(path string) string {
 	return path
 }
 
-// environment is the little of this process's that a tart command gets. The
-// rest may hold credentials, or TRACEPARENT, which makes Tart export its arguments.
+// environment returns the few variables that a tart command gets. This process's others may hold credentials, or
+// TRACEPARENT, which makes Tart export its arguments.
 func (p program) environment(verb string) []string {
 	names := []string{"HOME", "USER", "LOGNAME", "TMPDIR", "TART_NO_AUTO_PRUNE"}
 	if verb == "pull" {
@@ -99,35 +96,6 @@ func (p program) command(ctx context.Context, args ...string) (*exec.Cmd, error)
 	cmd.WaitDelay = 5 * time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd, nil
-}
-
-// A refusal is a tart command that failed. Its exit codes have several meanings each, so the text tells.
-type refusal struct {
-	verb string
-	text string // in full, as the cause comes late in one of Apple's nested errors
-}
-
-func (r *refusal) Error() string { return "tart " + r.verb + ": " + lastLines([]byte(r.text)) }
-
-var sweepWarning = regexp.MustCompile(`(?m)^Failed to perform garbage collection: .*$`)
-
-// complaint is what Tart printed, less a warning that any command may give and then carry on.
-func complaint(printed []byte) string {
-	return string(bytes.TrimSpace(sweepWarning.ReplaceAll(printed, nil)))
-}
-
-// What Tart says.
-const (
-	saysMissing    = "does not exist"
-	saysNotRunning = "is not running"
-	// saysBroken goes on with "some of its files" up to 2.35.0, and then with "files for a supported layout".
-	saysBroken = "VM is missing "
-)
-
-// says reports whether Tart refused with any of the phrases.
-func says(err error, phrases ...string) bool {
-	r, refused := errors.AsType[*refusal](err)
-	return refused && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(r.text, phrase) })
 }
 
 // stream runs a command to its end. stdin may be nil.
@@ -173,84 +141,3 @@ func (c *capped) Write(data []byte) (int, error) {
 	c.kept.Write(data[:min(len(data), c.room-c.kept.Len())])
 	return len(data), nil
 }
-
-func (p program) checkVersion(ctx context.Context) error {
-	out, err := p.run(ctx, "--version")
-	if err != nil {
-		return err
-	}
-	version := strings.TrimSpace(string(out))
-	if version != "SNAPSHOT" && slices.Compare(numbersOf(version), numbersOf(minVersion)) < 0 {
-		return fmt.Errorf("tart's version is %.40q, and PitCrew needs %s or later: upgrade it, or set tart.path", version, minVersion)
-	}
-	return nil
-}
-
-// numbersOf returns the parts of a version, or nil if it is none.
-func numbersOf(version string) []int {
-	var major, minor, patch int
-	if _, err := fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch); err != nil {
-		return nil
-	}
-	return []int{major, minor, patch}
-}
-
-// state is what Tart says of a VM.
-type state string
-
-const (
-	absent    state = ""
-	running   state = "running"
-	suspended state = "suspended"
-	stopped   state = "stopped"
-)
-
-// states returns every local VM and cached image, by name.
-func (p program) states(ctx context.Context) (map[string]state, error) {
-	out, err := p.run(ctx, "list", "--format", "json")
-	// A listing fails if a VM is deleted meanwhile.
-	for retries := 3; retries > 0 && says(err, ""); retries-- {
-		if pause(ctx) != nil {
-			break
-		}
-		out, err = p.run(ctx, "list", "--format", "json")
-	}
-	if err != nil {
-		return nil, err
-	}
-	var entries []struct {
-		Name  string
-		State state
-	}
-	if err := json.Unmarshal(out, &entries); err != nil {
-		return nil, fmt.Errorf("read tart's list: %w", err)
-	}
-	states := make(map[string]state, len(entries))
-	for _, entry := range entries {
-		states[entry.Name] = cmp.Or(entry.State, stopped)
-	}
-	return states, nil
-}
-
-// hardware is the part of `tart get` that matters here.
-type hardware struct {
-	OS     string `json:"os"`
-	CPUs   int    `json:"cpu"`
-	DiskGB int64  `json:"disk"`
-}
-
-func (h hardware) macOS() bool { return h.OS == "darwin" }
-
-func (p program) hardware(ctx context.Context, vm string) (h hardware, err error) {
-	out, err := p.run(ctx, "get", vm, "--format", "json")
-	if err != nil {
-		return h, err
-	}
-	if err := json.Unmarshal(out, &h); err != nil {
-		return h, fmt.Errorf("read tart's description of %s: %w", vm, err)
-	}
-	return h, nil
-}
-
-// file is the path of a VM's folder, or of a file in it.
-func (p program) file(vm, name string) string { return filepath.Join(p.home, "vms", vm, name) }

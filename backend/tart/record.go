@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -21,14 +20,14 @@ import (
 
 const recordFormat = 1
 
-// The files in a VM's folder on a shelf.
+// The files in a VM's folder in a recordStore.
 const (
 	recordFile = "record.json"
 	// busyFile is locked by the `tart clone` or `tart run` at work on the VM. Both
 	// outlive a killed manager, and Tart's listing shows neither at first.
 	busyFile   = "busy"
 	logFile    = "tart.log" // what the last `tart run` printed
-	outputFile = "output"   // the copy of the guest's
+	outputFile = "output"   // the host's copy of the guest's output
 	timesFile  = "times"    // when each part of that was copied
 )
 
@@ -49,14 +48,14 @@ type record struct {
 	Hardware hardware          `json:"hardware"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 
-	// Of an image: its name in the profile, and what stands for its content.
+	// For an image: its name in the profile, and what identifies its content.
 	Source  string `json:"source,omitempty"`
 	Content string `json:"content,omitempty"`
-	// Of an image that a worker has found a runner in: where, and the date of its run.sh.
+	// For an image in which a worker has found a runner: the runner's folder, and the date of its run.sh.
 	RunnerDir  string    `json:"runner_dir,omitempty"`
 	RunnerDate time.Time `json:"runner_date,omitzero"`
 
-	// Of a worker.
+	// For a worker.
 	Shape        shape         `json:"shape,omitzero"`
 	StartTimeout time.Duration `json:"start_timeout_ns,omitempty"`
 	End          *ending       `json:"end,omitempty"`
@@ -79,7 +78,7 @@ func (s shelf) folder(name string) folder { return folder(filepath.Join(string(s
 
 func notFound(name string) error { return fmt.Errorf("%s: %w", name, backend.ErrNotFound) }
 
-// orNotFound takes a missing file for a record that has just been removed.
+// orNotFound turns a missing file into ErrNotFound if the record has just been removed.
 func (r record) orNotFound(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, statErr := os.Stat(r.folder.file(recordFile)); errors.Is(statErr, fs.ErrNotExist) {
@@ -140,23 +139,6 @@ func (s shelf) all(owner string) ([]record, error) {
 	return records, nil
 }
 
-// sweep removes the folder if it has no record and nobody is writing one.
-func (f folder) sweep() {
-	dir, err := os.Open(string(f))
-	if err != nil {
-		return
-	}
-	defer release(dir)
-	if locked, _ := tryLock(dir, syscall.LOCK_EX); locked && f.is(dir) && !f.hasRecord() {
-		_ = os.RemoveAll(string(f)) // the next listing tries again
-	}
-}
-
-func (f folder) hasRecord() bool {
-	_, err := os.Stat(f.file(recordFile))
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
 // locked calls do with a record that nobody else changes meanwhile.
 func (s shelf) locked(ctx context.Context, name string, do func(record) error) error {
 	if !validName.MatchString(name) {
@@ -196,7 +178,7 @@ func (r *record) begin(f folder) error {
 	r.Phase = backend.Preparing
 	r.folder = f
 	r.VM = "pitcrew-" + r.Name + "-" + strings.ToLower(rand.Text()[:10])
-	// Nothing makes these later, when it could be racing the folder's removal.
+	// These are created now, as creating one later could race with the folder's removal.
 	for _, name := range []string{busyFile, logFile, outputFile, timesFile} {
 		if err := os.WriteFile(f.file(name), nil, 0o600); err != nil {
 			return err

@@ -81,7 +81,7 @@ func checkResources(r profile.Resources) error {
 	return nil
 }
 
-// checkHost finds beforehand what would fail every boot.
+// checkHost finds the faults on this host that would make every boot fail.
 func (b *Backend) checkHost() error {
 	s := b.shape
 	var problems []error

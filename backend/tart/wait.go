@@ -43,9 +43,9 @@ func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 	}
 }
 
-// follow waits a while for news of a worker, and stores it: output beyond the
-// bytes that the caller has, or its end. Any number of callers may follow at
-// once, as each writes the same bytes to the same place.
+// follow waits a while for more output or for the worker's exit, and stores what it gets. have is the bytes of
+// output that the caller has. Any number of callers may follow at once, as each writes the same bytes to the same
+// place.
 func (b *Backend) follow(ctx context.Context, r record, have int64) error {
 	if r.Phase == backend.Parked {
 		return fmt.Errorf("%s is parked, not launched", r.Name)

@@ -9,8 +9,8 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/runnerage"
 )
 
-// noteRunnerDate saves the date of an image's runner, which a guest has printed in
-// seconds. Only a booted guest can tell, and Resolve has no lease to boot one.
+// noteRunnerDate saves the date of an image's runner, which a guest has printed in Unix seconds. Only a booted
+// guest shows the date, and Resolve has no lease to boot one.
 func (b *Backend) noteRunnerDate(ctx context.Context, image, printed string) {
 	seconds, err := strconv.ParseInt(printed, 10, 64)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// A folder holds what PitCrew keeps about one thing, and is its lock too.
+// A folder holds PitCrew's files for one VM or cache. It also serves as their lock.
 type folder string
 
 func (f folder) file(name string) string { return filepath.Join(string(f), name) }
@@ -90,4 +90,21 @@ func tryLock(file *os.File, kind int) (bool, error) {
 func release(file *os.File) {
 	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
 	file.Close()
+}
+
+// sweep removes the folder if it has no record and nobody is writing one.
+func (f folder) sweep() {
+	dir, err := os.Open(string(f))
+	if err != nil {
+		return
+	}
+	defer release(dir)
+	if locked, _ := tryLock(dir, syscall.LOCK_EX); locked && f.is(dir) && !f.hasRecord() {
+		_ = os.RemoveAll(string(f)) // the next listing tries again
+	}
+}
+
+func (f folder) hasRecord() bool {
+	_, err := os.Stat(f.file(recordFile))
+	return !errors.Is(err, fs.ErrNotExist)
 }
