@@ -27,7 +27,7 @@ const (
 	rawSockets = "NET_RAW"
 )
 
-// An workerNetwork is a bridge network that PitCrew made for workers with one policy.
+// A workerNetwork is a bridge network that PitCrew made for workers with one policy.
 type workerNetwork struct {
 	id, name, bridge string
 	subnet           netip.Prefix

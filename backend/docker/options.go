@@ -9,7 +9,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Options says where the engine is, and shapes the workers. The zero value is usable.
+// Options says where the engine is, and configures the workers. The zero value is usable.
 type Options struct {
 	// Host is the engine's address, such as unix:///run/docker.sock or
 	// ssh://me@host. Empty means DOCKER_HOST, then the current Docker context,
@@ -30,7 +30,7 @@ type Options struct {
 	Network string
 	// FirewallImage has the sh, sleep and nft that load the rules of PitCrew's networks,
 	// with the right to change the host's firewall. If it lacks nft, apt adds that.
-	// Empty means [DefaultFirewallImage]. It does not shape workers.
+	// Empty means [DefaultFirewallImage]. It does not affect workers.
 	FirewallImage string
 	// Build makes the image from a Dockerfile, for specs that name no image.
 	// The zero value builds nothing.
@@ -58,7 +58,7 @@ type Options struct {
 	// Mounts are files and folders of the engine's host that workers can read.
 	Mounts []Mount
 	// Private lists the paths on this host that no mount may expose, such as
-	// credentials and the state directory. It does not shape workers.
+	// credentials and the state directory. It does not affect workers.
 	Private []string
 	// Tmpfs are folders in memory, which count towards a worker's limit.
 	Tmpfs []Tmpfs
@@ -90,7 +90,7 @@ type Options struct {
 	// DockerInJobs gives each worker a Docker daemon of its own, in a sidecar.
 	// The daemon is rootless, unless Runtime or Sidecar.Privileged is set.
 	DockerInJobs bool
-	// Sidecar shapes that daemon.
+	// Sidecar configures that daemon.
 	Sidecar Sidecar
 }
 
@@ -151,7 +151,7 @@ type Tmpfs struct {
 	Size int64
 }
 
-// Sidecar shapes the Docker daemon that a worker's jobs use.
+// Sidecar configures the Docker daemon that a worker's jobs use.
 type Sidecar struct {
 	// Image has sh, dockerd and docker, and for a rootless daemon rootlesskit,
 	// slirp4netns and newuidmap. Empty means a release of Docker's own image.

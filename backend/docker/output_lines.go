@@ -16,7 +16,7 @@ const (
 	frameOverhead = 80
 )
 
-// An logEntry is a line of a container's log, or up to maxLine bytes of one.
+// A logEntry is a line of a container's log, or up to maxLine bytes of one.
 type logEntry struct {
 	time time.Time
 	text string

@@ -24,10 +24,10 @@ type cluster struct {
 	api  *client.Client
 	host string
 
-	greeting  chan struct{} // holds a token while the API version is negotiated
-	connected atomic.Bool
-	nodesSeen sync.Map // when each node was last found not to be down, by id
-	sources   dockerhost.Sources
+	connectLock chan struct{} // holds a token while the API version is negotiated
+	connected   atomic.Bool
+	nodesSeen   sync.Map // when each node was last found not to be down, by id
+	sources     dockerhost.Sources
 }
 
 func newCluster(host string) (*cluster, error) {
@@ -35,7 +35,7 @@ func newCluster(host string) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &cluster{api: api, host: host, greeting: make(chan struct{}, 1)}, nil
+	return &cluster{api: api, host: host, connectLock: make(chan struct{}, 1)}, nil
 }
 
 // connect precedes every other call, as the client reads its API version unlocked while it negotiates it.
@@ -44,8 +44,8 @@ func (c *cluster) connect(ctx context.Context) error {
 		return nil
 	}
 	select {
-	case c.greeting <- struct{}{}:
-		defer func() { <-c.greeting }()
+	case c.connectLock <- struct{}{}:
+		defer func() { <-c.connectLock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -76,7 +76,7 @@ func (c *cluster) nodes(ctx context.Context) ([]swarm.Node, error) {
 
 // explain wraps an error from the client, and names the remedy if no manager node was reached.
 func (c *cluster) explain(action string, err error) error {
-	// Its type is that of any passing outage.
+	// This error has the same type as a temporary outage, so only its text identifies it.
 	if strings.Contains(err.Error(), "not a swarm manager") {
 		return fmt.Errorf("the Docker engine at %s is not a swarm's manager node: set %s to one, or run `docker swarm init` there", c.host, hostKey)
 	}

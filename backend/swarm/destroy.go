@@ -45,7 +45,7 @@ func (c *cluster) stop(ctx context.Context, name string) error {
 			return false, err
 		}
 		for _, task := range slices.DeleteFunc(tasks, ended) {
-			err := c.reach(ctx, task)
+			err := c.checkNode(ctx, task)
 			if !errors.Is(err, backend.ErrUnreachable) {
 				return false, err
 			}
@@ -57,8 +57,8 @@ func (c *cluster) stop(ctx context.Context, name string) error {
 	})
 }
 
-// cancel is the one update that a job gets. Any update ends its tasks and runs
-// it anew, and this one leaves it nothing to run, and no secret.
+// cancel is the only update that a Swarm job gets. Any update ends the job's tasks and runs it again, so this one
+// leaves it nothing to run, and no secret.
 func (c *cluster) cancel(ctx context.Context, name string) (done bool, err error) {
 	service, err := c.service(ctx, name)
 	if err != nil || cancelled(service) {

@@ -35,13 +35,13 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 // image and runs both hooks. After ErrNoRoom, neither is left.
 func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.Secret) error {
 	c := b.cluster
-	if _, err := b.shape.reach(req.Spec); err != nil {
+	if _, err := b.settings.describeReach(req.Spec); err != nil {
 		return err
 	}
 	if err := b.create(ctx, req, jit); err != nil {
 		return err
 	}
-	task, err := c.await(ctx, req.Name, func(task swarm.Task) bool { return started(task) || unplaceable(task) })
+	task, err := c.awaitTask(ctx, req.Name, func(task swarm.Task) bool { return started(task) || unplaceable(task) })
 	switch {
 	case err != nil:
 		return err
@@ -63,7 +63,7 @@ func unplaceable(task swarm.Task) bool {
 
 func (b *Backend) create(ctx context.Context, req backend.Request, jit profile.Secret) error {
 	c := b.cluster
-	script, err := b.shape.script(req.Spec, jit)
+	script, err := b.settings.script(req.Spec, jit)
 	if err != nil {
 		return fmt.Errorf("launch %s: %w", req.Name, err)
 	}
@@ -81,8 +81,8 @@ func (b *Backend) create(ctx context.Context, req backend.Request, jit profile.S
 	if err != nil {
 		return c.explain("create the secret of "+req.Name, err)
 	}
-	_, err = c.api.ServiceCreate(ctx, b.shape.service(req, secret.ID), options)
-	if err != nil && strings.Contains(err.Error(), "network "+b.shape.network+" not found") {
+	_, err = c.api.ServiceCreate(ctx, b.settings.service(req, secret.ID), options)
+	if err != nil && strings.Contains(err.Error(), "network "+b.settings.network+" not found") {
 		err = fmt.Errorf("%w: create it with `docker network create --driver overlay`, or change swarm.network", err)
 	}
 	if err != nil {
@@ -94,16 +94,16 @@ func (b *Backend) create(ctx context.Context, req backend.Request, jit profile.S
 // awaitRunner follows a worker's script to the start of its runner, and times its hooks.
 func (b *Backend) awaitRunner(ctx context.Context, req backend.Request) error {
 	hooks := map[mark]profile.Hook{inPreinstall: req.Spec.Preinstall, inPrerun: req.Spec.Prerun}
-	reading, overrun := context.WithCancel(ctx)
-	defer overrun()
+	reading, stopReading := context.WithCancel(ctx)
+	defer stopReading()
 	var (
 		stage = booted
-		said  = new(dockerhost.LastWords)
-		timer = time.AfterFunc(never, overrun)
+		tail  = new(dockerhost.LastWords)
+		timer = time.AfterFunc(never, stopReading)
 	)
 	defer timer.Stop()
-	err := b.cluster.read(reading, req.Name, cursor{}, func(e entry) bool {
-		said.Add(e.Text)
+	err := b.cluster.readLog(reading, req.Name, cursor{}, func(e logEntry) bool {
+		tail.Add(e.Text)
 		if _, exited := e.mark.exit(); e.mark != "" && !exited {
 			stage = e.mark
 			timer.Stop()
@@ -118,31 +118,31 @@ func (b *Backend) awaitRunner(ctx context.Context, req backend.Request) error {
 		return nil
 	case reading.Err() != nil && ctx.Err() == nil:
 		// Nothing else stops the hook, and the runner that would follow it.
-		return errors.Join(fmt.Errorf("the %s hook ran for more than %v: make it quicker, or raise %[1]s_timeout%[3]s", stage, hooks[stage].Timeout, said),
+		return errors.Join(fmt.Errorf("the %s hook ran for more than %v: make it quicker, or raise %[1]s_timeout%[3]s", stage, hooks[stage].Timeout, tail),
 			b.Destroy(ctx, req.Name))
 	case err != nil:
 		return err
 	}
-	return b.cluster.postMortem(ctx, req.Name, stage, said)
+	return b.cluster.explainEarlyExit(ctx, req.Name, stage, tail)
 }
 
-// postMortem says why a worker ended before its runner started.
-func (c *cluster) postMortem(ctx context.Context, name string, stage mark, said *dockerhost.LastWords) error {
+// explainEarlyExit says why a worker ended before its runner started.
+func (c *cluster) explainEarlyExit(ctx context.Context, name string, stage mark, tail *dockerhost.LastWords) error {
 	task, exit, err := c.wait(ctx, name)
 	if err != nil {
 		return err
 	}
-	story := fmt.Sprintf("%s exited with status %d", name, exit.Code)
+	message := fmt.Sprintf("%s exited with status %d", name, exit.Code)
 	if exit.OutOfMemory {
-		story += ", out of memory (raise resources.memory)"
+		message += ", out of memory (raise resources.memory)"
 	}
 	if stage == booted {
-		story += " before its runner started"
+		message += " before its runner started"
 	} else {
-		story += fmt.Sprintf(" at its %s hook", stage)
+		message += fmt.Sprintf(" at its %s hook", stage)
 	}
 	if task.Status.Err != "" {
-		story += fmt.Sprintf("; its node says %q", task.Status.Err)
+		message += fmt.Sprintf("; its node says %q", task.Status.Err)
 	}
-	return errors.New(story + said.String())
+	return errors.New(message + tail.String())
 }

@@ -56,7 +56,7 @@ func workersOf(owner string, secrets []swarm.Secret, services []swarm.Service, t
 	for _, service := range services {
 		phase := backend.Launched
 		tasks := byService[service.ID]
-		hasEnded := len(tasks) > 0 && ended(original(tasks))
+		hasEnded := len(tasks) > 0 && ended(firstTask(tasks))
 		if cancelled(service) || hasEnded {
 			phase = backend.Exited
 		}

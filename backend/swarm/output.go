@@ -23,7 +23,7 @@ func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Se
 	return func(yield func(backend.Line, error) bool) {
 		from, err := parseCursor(req.After)
 		if err == nil {
-			err = b.cluster.read(ctx, req.Name, from, func(e entry) bool {
+			err = b.cluster.readLog(ctx, req.Name, from, func(e logEntry) bool {
 				if e.mark != "" && e.Text == "" {
 					return true // the line is only a marker
 				}
@@ -36,16 +36,16 @@ func (b *Backend) Output(ctx context.Context, req backend.OutputRequest) iter.Se
 	}
 }
 
-// read passes on a worker's log from a cursor to its end, or until each returns false.
-func (c *cluster) read(ctx context.Context, name string, from cursor, each func(entry) bool) error {
+// readLog passes on a worker's log from a cursor to its end, or until each returns false.
+func (c *cluster) readLog(ctx context.Context, name string, from cursor, each func(logEntry) bool) error {
 	stopped := false
-	pass := func(e entry) bool {
+	pass := func(e logEntry) bool {
 		from = e.end
 		stopped = !each(e)
 		return !stopped
 	}
 	err := poll(ctx, func() (bool, error) {
-		task, err := c.await(ctx, name, started)
+		task, err := c.awaitTask(ctx, name, started)
 		if err != nil || task.Status.State == swarm.TaskStateRejected {
 			return true, err
 		}
@@ -53,11 +53,11 @@ func (c *cluster) read(ctx context.Context, name string, from cursor, each func(
 		last := ended(task)
 		until := ended
 		if last {
-			until = forever
+			until = neverMet
 		}
-		d := &decoder{each: pass, taken: from}
-		err = c.during(ctx, name, until, func(ctx context.Context) error {
-			return c.logs(ctx, task, container.LogsOptions{Follow: !last, Since: from.since()}, d)
+		d := &decoder{each: pass, delivered: from}
+		err = c.runUntil(ctx, name, until, func(ctx context.Context) error {
+			return c.decodeLog(ctx, task, container.LogsOptions{Follow: !last, Since: from.since()}, d)
 		})
 		if last && err == nil && !stopped {
 			d.finish(task.Status.Timestamp)
@@ -70,14 +70,14 @@ func (c *cluster) read(ctx context.Context, name string, from cursor, each func(
 	return err
 }
 
-// logs feeds a task's log to a decoder, until either ends.
-func (c *cluster) logs(ctx context.Context, task swarm.Task, options container.LogsOptions, d *decoder) error {
+// decodeLog feeds a task's log to a decoder, until either ends.
+func (c *cluster) decodeLog(ctx context.Context, task swarm.Task, options container.LogsOptions, d *decoder) error {
 	options.ShowStdout = true
 	options.Timestamps = true
 	stream, err := c.api.TaskLogs(ctx, task.ID, options)
 	if err == nil {
 		defer stream.Close()
-		err = dockerhost.ReadLog(stream, d.take)
+		err = dockerhost.ReadLog(stream, d.addFrame)
 	}
 	switch {
 	case err == nil || errors.Is(err, dockerhost.ErrStopped):

@@ -32,7 +32,7 @@ func (b *Backend) usableNodes(ctx context.Context) ([]swarm.Node, error) {
 	nodes, err := b.cluster.nodes(ctx)
 	return slices.DeleteFunc(nodes, func(node swarm.Node) bool {
 		available := node.Status.State == swarm.NodeStateReady && node.Spec.Availability == swarm.NodeAvailabilityActive
-		return !available || !b.shape.placement.allows(node)
+		return !available || !b.settings.placement.allows(node)
 	}), err
 }
 

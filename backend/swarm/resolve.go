@@ -26,7 +26,7 @@ const DefaultImage = "ghcr.io/actions/actions-runner:latest"
 // cleansUpSince is the API version of Docker 24, which removes a job's tasks with its service.
 const cleansUpSince = "1.43"
 
-const noNode = "no ready, active node meets swarm.constraints and is large enough for resources, so jobs will wait: add one, or change those keys"
+const noNodeWarning = "no ready, active node meets swarm.constraints and is large enough for resources, so jobs will wait: add one, or change those keys"
 
 // Resolve pins the spec's image by its digest in the registry. It pulls nothing:
 // each node does that for its first worker. An image that was built or loaded
@@ -35,25 +35,25 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if err := dockerhost.CheckLimits(req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
-	if _, err := b.shape.reach(req.Spec); err != nil {
+	if _, err := b.settings.describeReach(req.Spec); err != nil {
 		return backend.Resolved{}, err
 	}
 	nodes, err := b.usableNodes(ctx)
 	if err != nil {
 		return backend.Resolved{}, err
 	}
-	pinned, warnings, err := b.cluster.pin(ctx, cmp.Or(req.Spec.Image, DefaultImage), req.Refresh)
+	pinned, warnings, err := b.cluster.pinImage(ctx, cmp.Or(req.Spec.Image, DefaultImage), req.Refresh)
 	if err != nil {
 		return backend.Resolved{}, err
 	}
 	if !slices.ContainsFunc(nodes, func(node swarm.Node) bool { return fits(req.Spec.Resources, node) }) {
-		warnings = append(warnings, noNode)
+		warnings = append(warnings, noNodeWarning)
 	}
 	if versions.LessThan(b.cluster.api.ClientVersion(), cleansUpSince) {
 		warnings = append(warnings, "the manager node's Docker may keep the containers of finished workers until it restarts: "+
 			"upgrade it to 24 or later, or run `docker container prune` on the nodes now and then")
 	}
-	s := b.shape
+	s := b.settings
 	inputs := fmt.Appendf(nil, "%q", [][]string{{format, pinned, s.network, s.exports.Reveal()}, s.runnerDirs, slices.Sorted(slices.Values(s.placement.texts()))})
 	return backend.Resolved{Image: pinned, Fingerprint: fmt.Sprintf("%x", sha256.Sum256(inputs)), Warnings: warnings}, nil
 }
@@ -63,8 +63,8 @@ func fits(limits profile.Resources, node swarm.Node) bool {
 	return limits.CPUs*1e9 <= float64(has.NanoCPUs) && limits.Memory <= has.MemoryBytes
 }
 
-// pin returns NAME@DIGEST or an image's id, and warnings.
-func (c *cluster) pin(ctx context.Context, name string, refresh bool) (string, []string, error) {
+// pinImage returns NAME@DIGEST or an image's id, and warnings.
+func (c *cluster) pinImage(ctx context.Context, name string, refresh bool) (string, []string, error) {
 	parsed, err := dockerhost.ParseImage(name, DefaultImage)
 	if err != nil {
 		return "", nil, err
@@ -75,7 +75,7 @@ func (c *cluster) pin(ctx context.Context, name string, refresh bool) (string, [
 	}
 	ref, named := parsed.(reference.Named)
 	if local != nil && !named {
-		return local.ID, []string{onlyWhereHeld(name)}, nil
+		return local.ID, []string{localImageWarning(name)}, nil
 	}
 	if !named {
 		return "", nil, fmt.Errorf("the manager node has no image %s, and an id cannot be pulled: name a tag in a registry", name)
@@ -92,7 +92,7 @@ func (c *cluster) pin(ctx context.Context, name string, refresh bool) (string, [
 
 // pinCopy is pin for a tag that the manager node holds. It never takes a registry's image for one that was made there.
 func (c *cluster) pinCopy(ctx context.Context, ref reference.Named, local *image.InspectResponse, refresh bool) (string, []string, error) {
-	warnings := []string{onlyWhereHeld(reference.FamiliarString(ref))}
+	warnings := []string{localImageWarning(reference.FamiliarString(ref))}
 	held := dockerhost.RepoDigest(ref, local.RepoDigests)
 	if held == nil {
 		return local.ID, warnings, nil
@@ -117,7 +117,7 @@ func (c *cluster) pinCopy(ctx context.Context, ref reference.Named, local *image
 	return local.ID, warnings, nil
 }
 
-func onlyWhereHeld(name string) string {
+func localImageWarning(name string) string {
 	return fmt.Sprintf("the image %s has no digest from a registry, so it works only on nodes that hold the very same one: "+
 		"push it to a registry, or load it on every node", name)
 }

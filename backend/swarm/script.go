@@ -20,7 +20,7 @@ const maxExports = 256 << 10
 
 // script returns the content of a worker's secret. The hooks are in it too, as
 // Swarm would read {{ in a service's environment as a template.
-func (s shape) script(spec profile.Spec, jit profile.Secret) ([]byte, error) {
+func (s workerSettings) script(spec profile.Spec, jit profile.Secret) ([]byte, error) {
 	script := []byte(s.exports.Reveal())
 	if cpus := spec.Resources.CPUs; cpus > 0 {
 		// nproc knows nothing of a CPU quota, and obeys this variable.
@@ -39,8 +39,8 @@ func (s shape) script(spec profile.Spec, jit profile.Secret) ([]byte, error) {
 	return append(script, workerScript...), nil
 }
 
-// A mark is what worker.sh says of its progress. It ends a line, which may
-// begin with output that had no newline. A job can forge one.
+// A mark is a progress marker that worker.sh prints. It ends a line, which may begin with output that had no
+// newline. A job can forge one.
 type mark string
 
 const (

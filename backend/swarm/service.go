@@ -50,7 +50,7 @@ func workerOf(a swarm.Annotations, created time.Time, phase backend.Phase) (back
 }
 
 // service describes a worker's job.
-func (s shape) service(req backend.Request, secretID string) swarm.ServiceSpec {
+func (s workerSettings) service(req backend.Request, secretID string) swarm.ServiceSpec {
 	nanoCPUs := int64(math.Round(req.Spec.Resources.CPUs * 1e9))
 	memory := req.Spec.Resources.Memory
 	spec := swarm.ServiceSpec{

@@ -21,13 +21,13 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 	}
 	report := backend.Survey{Product: "the swarm's manager node", Unfit: dockerhost.CheckLimits(spec.Resources)}
 	if report.Unfit == nil && !slices.ContainsFunc(nodes, func(node swarm.Node) bool { return fits(spec.Resources, node) }) {
-		report.Unfit = errors.New(noNode)
+		report.Unfit = errors.New(noNodeWarning)
 	}
-	report.Reach, report.Unconfinable = b.shape.reach(spec)
+	report.Reach, report.Unconfinable = b.settings.describeReach(spec)
 	report.Image = backend.ImageSurvey{
 		Name: cmp.Or(spec.Image, DefaultImage), Where: "can be pinned",
 		Unseen: errors.New("each node pulls its own copy of the image: run doctor on a node, with `backend: docker`, to look inside it"),
 	}
-	_, report.Image.Warnings, report.Image.Missing = b.cluster.pin(ctx, report.Image.Name, true)
+	_, report.Image.Warnings, report.Image.Missing = b.cluster.pinImage(ctx, report.Image.Name, true)
 	return report
 }

@@ -10,19 +10,13 @@ package swarm
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"maps"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Options says where the swarm is, and shapes the workers. The zero value is usable.
+// Options says where the swarm is, and configures the workers. The zero value is usable.
 type Options struct {
 	// Host is the address of a manager node's engine, such as ssh://me@host. Empty
 	// means DOCKER_HOST, then the current Docker context, then the default socket.
@@ -52,8 +46,8 @@ func (o Options) Key() string {
 
 // Backend runs workers on one swarm. It is safe for concurrent use.
 type Backend struct {
-	cluster *cluster
-	shape   shape
+	cluster  *cluster
+	settings workerSettings
 }
 
 var (
@@ -65,7 +59,7 @@ var (
 // New returns a backend. It does not contact the swarm. Its error joins one for
 // each bad option, which starts with the option's key, such as swarm.constraints.
 func New(opts Options) (*Backend, error) {
-	shape, err := shapeOf(opts)
+	settings, err := settingsOf(opts)
 	if err != nil {
 		return nil, err
 	}
@@ -73,50 +67,19 @@ func New(opts Options) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Backend{cluster, shape}, nil
+	return &Backend{cluster, settings}, nil
 }
 
 // With returns a backend with other worker options. It shares b's connection,
 // and its polling of the swarm. Host is ignored.
 func (b *Backend) With(opts Options) (*Backend, error) {
-	shape, err := shapeOf(opts)
+	settings, err := settingsOf(opts)
 	if err != nil {
 		return nil, err
 	}
-	return &Backend{b.cluster, shape}, nil
+	return &Backend{b.cluster, settings}, nil
 }
 
 // Close drops the idle connections to the manager node. Workers run on, and
 // backends that share the connection stay usable.
 func (b *Backend) Close() error { return b.cluster.api.Close() }
-
-// shape is the options that make a worker what it is, checked and with their defaults.
-type shape struct {
-	placement  placement
-	runnerDirs []string
-	network    string
-	exports    profile.Secret // shell text
-}
-
-func shapeOf(opts Options) (shape, error) {
-	placement, err := parsePlacement(opts.Constraints)
-	problems := []error{err}
-	s := shape{placement: placement, runnerDirs: []string{"/home/runner", "/actions-runner"}, network: opts.Network}
-	if opts.RunnerDir != "" {
-		s.runnerDirs = []string{path.Clean(opts.RunnerDir)}
-	}
-	if !path.IsAbs(s.runnerDirs[0]) {
-		problems = append(problems, fmt.Errorf("swarm.runner_dir is %q: use an absolute path in the image, such as /home/runner", opts.RunnerDir))
-	}
-	var exports strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(opts.Env)) {
-		value := opts.Env[name].Reveal()
-		problems = append(problems, dockerhost.CheckVariable(name, value))
-		fmt.Fprintf(&exports, "export %s=%s\n", name, dockerhost.Quote(value))
-	}
-	if exports.Len() > maxExports {
-		problems = append(problems, fmt.Errorf("env has %d bytes in all: keep it under %d, to fit in a Swarm secret", exports.Len(), maxExports))
-	}
-	s.exports = profile.NewSecret(exports.String())
-	return s, errors.Join(problems...)
-}

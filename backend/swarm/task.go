@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// Tasks have no events. Polls begin quick, as most waits are for a start or a stop.
+	// Tasks have no events. Polling starts fast, as most waits are for a start or a stop.
 	firstPoll   = 20 * time.Millisecond
 	slowestPoll = 500 * time.Millisecond
-	// nodeTrust is how long one look at a node serves all of its workers.
-	nodeTrust = time.Second
+	// nodeCheckInterval is how long one check of a node is reused for all of its workers.
+	nodeCheckInterval = time.Second
 )
 
 // poll calls check until it is done or fails.
@@ -44,12 +44,12 @@ func ended(task swarm.Task) bool {
 // started reports whether a task has come as far as running.
 func started(task swarm.Task) bool { return task.Status.State == swarm.TaskStateRunning || ended(task) }
 
-// original returns a job's first task. Any other is a replacement.
-func original(tasks []swarm.Task) swarm.Task {
+// firstTask returns a job's first task. Any other is a replacement.
+func firstTask(tasks []swarm.Task) swarm.Task {
 	return slices.MinFunc(tasks, func(a, b swarm.Task) int { return a.CreatedAt.Compare(b.CreatedAt) })
 }
 
-// tasks returns those of a worker's service, or ErrNotFound.
+// tasks returns the tasks of a worker's service, or ErrNotFound.
 func (c *cluster) tasks(ctx context.Context, name string) ([]swarm.Task, error) {
 	if err := c.connect(ctx); err != nil {
 		return nil, err
@@ -63,9 +63,9 @@ func (c *cluster) service(ctx context.Context, name string) (swarm.Service, erro
 	return service, c.explainWorker("inspect", name, err)
 }
 
-// await returns a worker's task once it meets a condition. It fails with
+// awaitTask returns a worker's task once it meets a condition. It fails with
 // ErrNotFound if the worker is destroyed, and ErrUnreachable if its node is lost.
-func (c *cluster) await(ctx context.Context, name string, until func(swarm.Task) bool) (task swarm.Task, err error) {
+func (c *cluster) awaitTask(ctx context.Context, name string, until func(swarm.Task) bool) (task swarm.Task, err error) {
 	err = poll(ctx, func() (bool, error) {
 		tasks, err := c.tasks(ctx, name)
 		if err != nil {
@@ -78,22 +78,22 @@ func (c *cluster) await(ctx context.Context, name string, until func(swarm.Task)
 			}
 			return false, err
 		}
-		task = original(tasks)
+		task = firstTask(tasks)
 		if task.DesiredState != swarm.TaskStateRemove && until(task) {
 			return true, nil
 		}
-		return false, c.reach(ctx, task)
+		return false, c.checkNode(ctx, task)
 	})
 	return task, err
 }
 
-// reach returns ErrUnreachable if a task's node is lost. The task itself would still be shown as running.
-func (c *cluster) reach(ctx context.Context, task swarm.Task) error {
+// checkNode returns ErrUnreachable if a task's node is lost. The task itself would still be shown as running.
+func (c *cluster) checkNode(ctx context.Context, task swarm.Task) error {
 	if task.Status.State == swarm.TaskStateOrphaned {
 		return fmt.Errorf("%w: the swarm has given up its node, %s", backend.ErrUnreachable, task.NodeID)
 	}
 	seen, ok := c.nodesSeen.Load(task.NodeID)
-	seenRecently := ok && time.Since(seen.(time.Time)) < nodeTrust
+	seenRecently := ok && time.Since(seen.(time.Time)) < nodeCheckInterval
 	if task.NodeID == "" || seenRecently {
 		return nil
 	}
@@ -110,14 +110,14 @@ func (c *cluster) reach(ctx context.Context, task swarm.Task) error {
 	return nil
 }
 
-// during runs do with a context that ends when await does, as a read of a log
-// outlasts its task, its service and its node. It is no error that until was met.
-func (c *cluster) during(ctx context.Context, name string, until func(swarm.Task) bool, do func(context.Context) error) error {
+// runUntil calls do with a context that ends when awaitTask returns. A read of a log would otherwise outlast its
+// task, its service and its node. It is no error that until was met.
+func (c *cluster) runUntil(ctx context.Context, name string, until func(swarm.Task) bool, do func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	awaited := make(chan error, 1)
 	go func() {
-		_, err := c.await(ctx, name, until)
+		_, err := c.awaitTask(ctx, name, until)
 		awaited <- err
 		cancel()
 	}()

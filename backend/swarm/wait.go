@@ -14,8 +14,8 @@ import (
 const (
 	// unknownStatus is for a worker whose container is gone. An engine removes its tasks' containers when it shuts down.
 	unknownStatus = 255
-	// logPatience lets a node's logs come back after a change of leader.
-	logPatience = 20 * time.Second
+	// logRetryTime lets a node's logs come back after a change of leader.
+	logRetryTime = 20 * time.Second
 )
 
 // Wait returns once a worker's task has ended. While its node is down, or once
@@ -27,7 +27,7 @@ func (b *Backend) Wait(ctx context.Context, name string) (backend.Exit, error) {
 
 func (c *cluster) wait(ctx context.Context, name string) (swarm.Task, backend.Exit, error) {
 	exit := backend.Exit{Code: unknownStatus}
-	task, err := c.await(ctx, name, ended)
+	task, err := c.awaitTask(ctx, name, ended)
 	if err != nil {
 		return task, backend.Exit{}, err
 	}
@@ -38,12 +38,12 @@ func (c *cluster) wait(ctx context.Context, name string) (swarm.Task, backend.Ex
 		return task, exit, nil
 	}
 
-	deadline := time.Now().Add(logPatience)
+	deadline := time.Now().Add(logRetryTime)
 	err = poll(ctx, func() (bool, error) {
-		err := c.during(ctx, name, forever, func(ctx context.Context) error {
-			return c.logs(ctx, task, container.LogsOptions{Tail: "20"}, &decoder{each: func(e entry) bool {
-				if told, ok := e.mark.exit(); ok {
-					exit = told
+		err := c.runUntil(ctx, name, neverMet, func(ctx context.Context) error {
+			return c.decodeLog(ctx, task, container.LogsOptions{Tail: "20"}, &decoder{each: func(e logEntry) bool {
+				if reported, ok := e.mark.exit(); ok {
+					exit = reported
 				}
 				return true
 			}})
@@ -59,4 +59,4 @@ func (c *cluster) wait(ctx context.Context, name string) (swarm.Task, backend.Ex
 	return task, exit, nil
 }
 
-func forever(swarm.Task) bool { return false }
+func neverMet(swarm.Task) bool { return false }

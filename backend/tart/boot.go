@@ -12,28 +12,28 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 )
 
-// A stage is a step on a VM's way up.
-type stage struct {
+// A bootStage is one step in starting a VM.
+type bootStage struct {
 	name string
 	// fifths is how much of the profile's start timeout it may take.
 	fifths time.Duration
-	// cause is the likely one, if it takes longer.
-	cause string
+	// likelyCause explains a timeout.
+	likelyCause string
 }
 
 const keychainRemedy = "turn on automatic login for this user, or run `security unlock-keychain login.keychain`"
 
 var (
-	cloneStage = stage{"clone", 2, "another tart process may be holding the Tart home, or its disk may be unable to clone files, as APFS does"}
-	startStage = stage{"start", 1, "another tart process may be holding the Tart home, or the login keychain may be locked: " + keychainRemedy}
-	agentStage = stage{"guest agent", 3, "the image may lack the Tart guest agent, as vanilla images do, or may not log in by itself; " +
+	cloneStage = bootStage{"clone", 2, "another tart process may be holding the Tart home, or its disk may be unable to clone files, as APFS does"}
+	startStage = bootStage{"start", 1, "another tart process may be holding the Tart home, or the login keychain may be locked: " + keychainRemedy}
+	agentStage = bootStage{"guest agent", 3, "the image may lack the Tart guest agent, as vanilla images do, or may not log in by itself; " +
 		"if it only boots slowly, raise start_timeout"}
-	addressStage = stage{"address", 1, "the host's DHCP leases may be used up, as about 253 VMs in a day will do: " +
+	addressStage = bootStage{"address", 1, "the host's DHCP leases may be used up, as about 253 VMs in a day will do: " +
 		"set tart.softnet, or shorten bootpd's DHCPLeaseTimeSecs"}
 )
 
-// run holds a step to the stage's deadline, and names the stage in its error.
-func (s stage) run(ctx context.Context, startTimeout time.Duration, step func(context.Context) error) error {
+// run runs a step under the stage's deadline, and names the stage in its error.
+func (s bootStage) run(ctx context.Context, startTimeout time.Duration, step func(context.Context) error) error {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, startTimeout*s.fifths/5)
 	defer cancel()
@@ -42,7 +42,7 @@ func (s stage) run(ctx context.Context, startTimeout time.Duration, step func(co
 	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("boot stage %q was not done after %v: %s (%w)", s.name, time.Since(began).Round(100*time.Millisecond), s.cause, err)
+		return fmt.Errorf("boot stage %q was not done after %v: %s (%w)", s.name, time.Since(began).Round(100*time.Millisecond), s.likelyCause, err)
 	case ctx.Err() != nil:
 		return fmt.Errorf("boot stage %q: %w", s.name, context.Cause(ctx))
 	default:
@@ -59,7 +59,7 @@ func (b *Backend) boot(ctx context.Context, r record) error {
 		return err
 	}
 	steps := []struct {
-		stage
+		bootStage
 		check func(context.Context, string) error
 	}{
 		{startStage, b.tart.checkRunning},
@@ -80,7 +80,7 @@ func (b *Backend) boot(ctx context.Context, r record) error {
 // retry calls check until it passes, or else returns its last answer before ctx ended.
 func retry(ctx context.Context, check func() error) error {
 	var last error
-	err := until(ctx, func() (bool, error) {
+	err := pollUntil(ctx, func() (bool, error) {
 		err := check()
 		if ctx.Err() == nil {
 			last = err
@@ -90,13 +90,13 @@ func retry(ctx context.Context, check func() error) error {
 	return cmp.Or(last, err)
 }
 
-// diagnose explains a `tart run` that ended while its VM was booting.
-func diagnose(err error) error {
+// explainBootFailure explains a `tart run` that ended while its VM was booting.
+func explainBootFailure(err error) error {
 	switch {
-	case says(err, "exceeds the system limit", "maximum supported number of active virtual machines"):
+	case failedWith(err, "exceeds the system limit", "maximum supported number of active virtual machines"):
 		return fmt.Errorf("%w: a Mac runs two macOS VMs at most, counting those of other users and programs; "+
 			"if fewer are running, it has lost a slot until it is rebooted (%w)", backend.ErrNoRoom, err)
-	case says(err, "SecKeyCreateRandomKey", "Failed to generate keypair", "Interaction is not allowed"):
+	case failedWith(err, "SecKeyCreateRandomKey", "Failed to generate keypair", "Interaction is not allowed"):
 		return fmt.Errorf("the login keychain is locked or missing: %s (%w)", keychainRemedy, err)
 	default:
 		return fmt.Errorf("the VM stopped: %w", err)

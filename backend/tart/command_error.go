@@ -8,31 +8,32 @@ import (
 	"strings"
 )
 
-// A refusal is a tart command that failed. Its exit codes have several meanings each, so the text tells.
-type refusal struct {
+// A commandError is the failure of a tart command. Each exit code has several meanings, so only the text shows the
+// cause.
+type commandError struct {
 	verb string
 	text string // in full, as the cause comes late in one of Apple's nested errors
 }
 
-func (e *refusal) Error() string { return "tart " + e.verb + ": " + lastLines([]byte(e.text)) }
+func (e *commandError) Error() string { return "tart " + e.verb + ": " + lastLines([]byte(e.text)) }
 
-var sweepWarning = regexp.MustCompile(`(?m)^Failed to perform garbage collection: .*$`)
+var gcWarning = regexp.MustCompile(`(?m)^Failed to perform garbage collection: .*$`)
 
-// complaint is what Tart printed, less a warning that any command may give and then carry on.
-func complaint(printed []byte) string {
-	return string(bytes.TrimSpace(sweepWarning.ReplaceAll(printed, nil)))
+// errorText returns what Tart printed, without a harmless warning that any command may give.
+func errorText(printed []byte) string {
+	return string(bytes.TrimSpace(gcWarning.ReplaceAll(printed, nil)))
 }
 
 // Phrases in Tart's errors.
 const (
-	saysMissing    = "does not exist"
-	saysNotRunning = "is not running"
-	// saysBroken goes on with "some of its files" up to 2.35.0, and then with "files for a supported layout".
-	saysBroken = "VM is missing "
+	textMissing    = "does not exist"
+	textNotRunning = "is not running"
+	// textBroken goes on with "some of its files" up to 2.35.0, and then with "files for a supported layout".
+	textBroken = "VM is missing "
 )
 
-// says reports whether Tart refused with any of the phrases.
-func says(err error, phrases ...string) bool {
-	failure, ok := errors.AsType[*refusal](err)
+// failedWith reports whether a tart command failed with any of the phrases.
+func failedWith(err error, phrases ...string) bool {
+	failure, ok := errors.AsType[*commandError](err)
 	return ok && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failure.text, phrase) })
 }

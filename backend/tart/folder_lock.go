@@ -16,19 +16,19 @@ func (f folder) file(name string) string { return filepath.Join(string(f), name)
 
 // lock takes the folder's lock. If the folder is gone, or goes meanwhile, the error is [fs.ErrNotExist].
 func (f folder) lock(ctx context.Context) (unlock func(), err error) {
-	dir, err := hold(ctx, string(f))
+	dir, err := openLocked(ctx, string(f))
 	if err != nil {
 		return nil, err
 	}
-	if !f.is(dir) {
-		release(dir)
+	if !f.isSameAs(dir) {
+		unlockAndClose(dir)
 		return nil, fs.ErrNotExist
 	}
-	return func() { release(dir) }, nil
+	return func() { unlockAndClose(dir) }, nil
 }
 
-// is reports whether an open folder is still the one at f.
-func (f folder) is(dir *os.File) bool {
+// isSameAs reports whether an open folder is still the one at f.
+func (f folder) isSameAs(dir *os.File) bool {
 	opened, err := dir.Stat()
 	if err != nil {
 		return false
@@ -37,8 +37,8 @@ func (f folder) is(dir *os.File) bool {
 	return err == nil && os.SameFile(opened, current)
 }
 
-// claim is lock, but makes the folder if need be.
-func (f folder) claim(ctx context.Context) (unlock func(), err error) {
+// createAndLock is lock, but first creates the folder if it is missing.
+func (f folder) createAndLock(ctx context.Context) (unlock func(), err error) {
 	for {
 		if err := os.MkdirAll(string(f), 0o700); err != nil {
 			return nil, err
@@ -49,27 +49,27 @@ func (f folder) claim(ctx context.Context) (unlock func(), err error) {
 	}
 }
 
-// hold opens a file and waits for its lock, which lasts until release, or until
-// the file is closed here and in every child that was given it.
-func hold(ctx context.Context, path string) (*os.File, error) {
+// openLocked opens a file and waits for its lock. The lock lasts until unlockAndClose, or until the file is closed
+// here and in every child process that inherited it.
+func openLocked(ctx context.Context, path string) (*os.File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := until(ctx, func() (bool, error) { return tryLock(file, syscall.LOCK_EX) }); err != nil {
+	if err := pollUntil(ctx, func() (bool, error) { return tryLock(file, syscall.LOCK_EX) }); err != nil {
 		file.Close()
 		return nil, err
 	}
 	return file, nil
 }
 
-// held reports whether anyone holds a file's lock.
-func held(path string) (bool, error) {
+// isLocked reports whether anyone holds a file's lock.
+func isLocked(path string) (bool, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return false, err
 	}
-	defer release(file)
+	defer unlockAndClose(file)
 	free, err := tryLock(file, syscall.LOCK_SH)
 	return !free, err
 }
@@ -86,20 +86,20 @@ func tryLock(file *os.File, kind int) (bool, error) {
 	}
 }
 
-// release unlocks before it closes, as a child that is being forked shares the file for a moment.
-func release(file *os.File) {
+// unlockAndClose unlocks before it closes, as a child that is being forked shares the file for a moment.
+func unlockAndClose(file *os.File) {
 	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
 	file.Close()
 }
 
-// sweep removes the folder if it has no record and nobody is writing one.
-func (f folder) sweep() {
+// removeIfAbandoned removes the folder if it has no record and nobody is writing one.
+func (f folder) removeIfAbandoned() {
 	dir, err := os.Open(string(f))
 	if err != nil {
 		return
 	}
-	defer release(dir)
-	if locked, _ := tryLock(dir, syscall.LOCK_EX); locked && f.is(dir) && !f.hasRecord() {
+	defer unlockAndClose(dir)
+	if locked, _ := tryLock(dir, syscall.LOCK_EX); locked && f.isSameAs(dir) && !f.hasRecord() {
 		_ = os.RemoveAll(string(f)) // the next listing tries again
 	}
 }

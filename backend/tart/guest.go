@@ -29,6 +29,6 @@ func (p program) inGuest(ctx context.Context, r record, stdin io.Reader, script 
 	if stdin != nil {
 		command = append(command, "-i")
 	}
-	command = append(command, r.VM, "/bin/sh", "-c", prelude+script, "pitcrew", r.Shape.RunnerDir)
-	return p.feed(ctx, stdin, append(command, args...)...)
+	command = append(command, r.VM, "/bin/sh", "-c", prelude+script, "pitcrew", r.Settings.RunnerDir)
+	return p.runWithInput(ctx, stdin, append(command, args...)...)
 }

@@ -12,16 +12,16 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 )
 
-// An origin is what a pinned image is cloned from.
-type origin struct {
+// An imageSource is what a pinned image is cloned from.
+type imageSource struct {
 	name string // for `tart clone`
 	// content identifies the image's current content.
 	content string
 }
 
-// pin returns the profile's own clone of its image. Unlike a local VM that cannot
-// change, and unlike a cached image Tart never evicts it and tells its OS.
-func (b *Backend) pin(ctx context.Context, req backend.ResolveRequest) (image record, warnings []string, err error) {
+// pinImage returns the profile's own clone of its image. A local VM could change. A cached image could be evicted,
+// and Tart does not report its OS. The clone has none of these problems.
+func (b *Backend) pinImage(ctx context.Context, req backend.ResolveRequest) (image record, warnings []string, err error) {
 	name := req.Spec.Image
 	states, err := b.tart.states(ctx)
 	if err != nil {
@@ -31,19 +31,19 @@ func (b *Backend) pin(ctx context.Context, req backend.ResolveRequest) (image re
 	if err != nil {
 		return image, nil, err
 	}
-	var from origin
+	var from imageSource
 	remote := strings.Contains(name, "/")
 	switch {
 	case !remote:
-		from, err = b.tart.localOrigin(name, states[name])
+		from, err = b.tart.localSource(name, states[name])
 	case last != nil && (!req.Refresh || byDigest(name)):
 		return *last, nil, nil
 	default:
-		from, warnings, err = b.tart.remoteOrigin(ctx, req, states)
+		from, warnings, err = b.tart.remoteSource(ctx, req, states)
 	}
 	switch {
 	case err == nil:
-		image, err = b.keep(ctx, req, from)
+		image, err = b.cloneImage(ctx, req, from)
 		return image, warnings, err
 	case last != nil && ctx.Err() == nil:
 		return *last, []string{fmt.Sprintf("using the last copy of %s: %v", name, err)}, nil
@@ -65,33 +65,33 @@ func (b *Backend) lastPinned(req backend.ResolveRequest, states map[string]state
 	return last, err
 }
 
-func (p program) localOrigin(name string, s state) (origin, error) {
+func (p program) localSource(name string, s state) (imageSource, error) {
 	switch s {
 	case absent:
-		return origin{}, fmt.Errorf("there is no VM named %s in %s: see `tart list`, or name an image with its registry, such as %s", name, p.home, exampleImage)
+		return imageSource{}, fmt.Errorf("there is no VM named %s in %s: see `tart list`, or name an image with its registry, such as %s", name, p.home, exampleImage)
 	case running, suspended:
 		// The clones of a suspended VM would share its memory and its MAC.
-		return origin{}, fmt.Errorf("the VM %s is %s, and only a stopped one can be an image: shut it down", name, s)
+		return imageSource{}, fmt.Errorf("the VM %s is %s, and only a stopped one can be an image: shut it down", name, s)
 	}
 	config, err := os.ReadFile(p.file(name, "config.json"))
 	if err != nil {
-		return origin{}, err
+		return imageSource{}, err
 	}
 	disk, err := os.Stat(p.file(name, "disk.img"))
 	if errors.Is(err, fs.ErrNotExist) { // a stacked VM writes to an overlay of an image that never changes
 		disk, err = os.Stat(p.file(name, "overlay.asif"))
 	}
 	if err != nil {
-		return origin{}, err
+		return imageSource{}, err
 	}
-	return origin{name, digest(name, string(config), fmt.Sprint(disk.Size(), disk.ModTime().UnixNano()))}, nil
+	return imageSource{name, digest(name, string(config), fmt.Sprint(disk.Size(), disk.ModTime().UnixNano()))}, nil
 }
 
-// keep returns the profile's clone of an origin, which it makes if need be.
-func (b *Backend) keep(ctx context.Context, req backend.ResolveRequest, from origin) (record, error) {
+// cloneImage returns the profile's clone of a source, and makes it if there is none.
+func (b *Backend) cloneImage(ctx context.Context, req backend.ResolveRequest, from imageSource) (record, error) {
 	name := "image-" + digest(req.Owner, req.Spec.Name, req.Spec.Image, from.content)[:16]
 	f := b.images.folder(name)
-	unlock, err := f.claim(ctx)
+	unlock, err := f.createAndLock(ctx)
 	if err != nil {
 		return record{}, err
 	}
@@ -100,13 +100,13 @@ func (b *Backend) keep(ctx context.Context, req backend.ResolveRequest, from ori
 	r, err := b.images.read(name)
 	if errors.Is(err, backend.ErrNotFound) {
 		r = record{Name: name, Owner: req.Owner, Profile: req.Spec.Name, Source: req.Spec.Image, Content: from.content}
-		err = r.begin(f)
+		err = r.create(f)
 	}
 	if err != nil {
 		return r, err
 	}
 	if r.Phase == backend.Prepared {
-		if _, err := b.tart.hardware(ctx, r.VM); !says(err, saysMissing, saysBroken) {
+		if _, err := b.tart.hardware(ctx, r.VM); !failedWith(err, textMissing, textBroken) {
 			return r, err
 		}
 	}
@@ -128,7 +128,7 @@ func (b *Backend) Prune(ctx context.Context, req backend.PruneRequest) error {
 	images, err := b.images.all(req.Owner)
 	for _, r := range images {
 		if (req.Profile == "" || req.Profile == r.Profile) && !slices.Contains(req.Keep, r.Name) {
-			err = errors.Join(err, b.tart.discard(ctx, b.images, r.Name))
+			err = errors.Join(err, b.tart.removeByName(ctx, b.images, r.Name))
 		}
 	}
 	return err

@@ -24,9 +24,9 @@ func withTag(name string) string {
 	return name
 }
 
-// remoteOrigin returns an image's digest in Tart's cache. It pulls by itself, as
+// remoteSource returns an image's digest in Tart's cache. It pulls by itself, as
 // `tart clone` neither refreshes a tag nor tells which digest it took.
-func (p program) remoteOrigin(ctx context.Context, req backend.ResolveRequest, states map[string]state) (origin, []string, error) {
+func (p program) remoteSource(ctx context.Context, req backend.ResolveRequest, states map[string]state) (imageSource, []string, error) {
 	name := withTag(req.Spec.Image)
 	var warnings []string
 	cached := states[name] != absent
@@ -35,7 +35,7 @@ func (p program) remoteOrigin(ctx context.Context, req backend.ResolveRequest, s
 		err := p.pull(ctx, name, req.Progress)
 		canFallBack := cached && ctx.Err() == nil
 		if err != nil && !canFallBack {
-			return origin{}, nil, err
+			return imageSource{}, nil, err
 		}
 		if err != nil {
 			warnings = append(warnings, fmt.Sprintf("using the cached copy of %s: %v", name, err))
@@ -43,25 +43,25 @@ func (p program) remoteOrigin(ctx context.Context, req backend.ResolveRequest, s
 	}
 	out, err := p.run(ctx, "fqn", name)
 	pinned := strings.TrimSpace(string(out))
-	return origin{pinned, pinned}, warnings, err
+	return imageSource{pinned, pinned}, warnings, err
 }
 
 func (p program) pull(ctx context.Context, name string, report func(string)) error {
-	err := p.stream(ctx, nil, &progress{image: name, report: report}, "pull", name)
+	err := p.stream(ctx, nil, &pullProgress{image: name, report: report}, "pull", name)
 	switch {
 	case err == nil:
 		return nil
-	case says(err, "-25308", "User interaction is not allowed"):
+	case failedWith(err, "-25308", "User interaction is not allowed"):
 		return fmt.Errorf("pull %s: the keychain is locked: unlock it, or set TART_REGISTRY_USERNAME and TART_REGISTRY_PASSWORD (%w)", name, err)
-	case says(err, "AuthFailed", "code: 401", "code: 403", "code: 404"):
+	case failedWith(err, "AuthFailed", "code: 401", "code: 403", "code: 404"):
 		return fmt.Errorf("pull %s: check the name, and sign in with `tart login` if the image is private (%w)", name, err)
 	default:
 		return fmt.Errorf("pull %s: %w", name, err)
 	}
 }
 
-// progress passes on the lines of a pull that show it to be downloading.
-type progress struct {
+// pullProgress passes on the lines of a pull that show it to be downloading.
+type pullProgress struct {
 	image  string
 	report func(string) // may be nil
 
@@ -70,19 +70,19 @@ type progress struct {
 	reported time.Time
 }
 
-func (p *progress) Write(data []byte) (int, error) {
+func (p *pullProgress) Write(data []byte) (int, error) {
 	p.rest = append(p.rest, data...)
 	for {
 		n, line := cutLine(p.rest, false)
 		if n == 0 {
 			return len(data), nil
 		}
-		p.take(string(bytes.TrimSpace(line)))
+		p.handleLine(string(bytes.TrimSpace(line)))
 		p.rest = p.rest[n:]
 	}
 }
 
-func (p *progress) take(line string) {
+func (p *pullProgress) handleLine(line string) {
 	newPhase := strings.HasPrefix(line, "pulling disk") || strings.HasPrefix(line, "waiting for lock")
 	percentIsDue := strings.HasSuffix(line, "%") && time.Since(p.reported) >= progressSpacing
 	news := newPhase || percentIsDue || line == "100%"

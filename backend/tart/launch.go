@@ -33,7 +33,7 @@ func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.S
 	if _, err := b.tart.inGuest(ctx, r, strings.NewReader(config+"\n"), launchScript); err != nil {
 		return fmt.Errorf("start the runner: %w", err)
 	}
-	return b.workers.move(ctx, r.Name, backend.Prepared, backend.Launched)
+	return b.workers.changePhase(ctx, r.Name, backend.Prepared, backend.Launched)
 }
 
 // runHook runs a hook, if there is one. One that times out is left for Destroy to end.

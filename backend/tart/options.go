@@ -65,7 +65,7 @@ func (o Options) validate() error {
 	for _, share := range o.Shares {
 		refuseIf(!validShare.MatchString(share), "tart.shares", share, "use [NAME:]PATH[:ro] with an absolute path, such as cache:/Users/ci/cache:ro")
 		refuseIf(len(o.Shares) > 1 && strings.HasPrefix(share, "/"), "tart.shares", share, "Tart needs a name for each of several shares: use NAME:PATH")
-		problems = append(problems, o.exposure(share))
+		problems = append(problems, o.checkShare(share))
 	}
 	if o.ReleaseURL != "" {
 		u, err := url.Parse(o.ReleaseURL)
@@ -75,8 +75,8 @@ func (o Options) validate() error {
 	return errors.Join(problems...)
 }
 
-// exposure returns an error if a share would let a job see a private path.
-func (o Options) exposure(share string) error {
+// checkShare returns an error if a share would let a job see a private path.
+func (o Options) checkShare(share string) error {
 	match := validShare.FindStringSubmatch(share)
 	if match == nil {
 		return nil // refused already

@@ -33,7 +33,7 @@ func (b *Backend) output(ctx context.Context, req backend.OutputRequest, yield f
 	if err != nil {
 		return err
 	}
-	rd := reader{offset: offset, yield: yield}
+	rd := outputReader{offset: offset, yield: yield}
 	for {
 		r, err := b.workers.read(req.Name)
 		if err != nil {
@@ -52,8 +52,8 @@ func (b *Backend) output(ctx context.Context, req backend.OutputRequest, yield f
 	}
 }
 
-// A reader yields the host's copy of the output.
-type reader struct {
+// A outputReader yields the host's copy of the output.
+type outputReader struct {
 	offset int64
 	yield  func(backend.Line) bool
 
@@ -63,7 +63,7 @@ type reader struct {
 }
 
 // catchUp yields the whole lines that the host has, and returns how many bytes it had.
-func (rd *reader) catchUp(r record) (size int64, err error) {
+func (rd *outputReader) catchUp(r record) (size int64, err error) {
 	if r.End != nil {
 		size = r.End.Size
 	} else {
@@ -92,7 +92,7 @@ func (rd *reader) catchUp(r record) (size int64, err error) {
 		return n, line, nil
 	})
 	for lines.Scan() {
-		rd.date(stamps)
+		rd.advanceTime(stamps)
 		if err := rd.emit(backend.Line{Text: lines.Text()}); err != nil {
 			return 0, err
 		}
@@ -100,8 +100,8 @@ func (rd *reader) catchUp(r record) (size int64, err error) {
 	return size, lines.Err()
 }
 
-// date reads on in the file of times, to the chunk that reached the reader's offset.
-func (rd *reader) date(stamps *bufio.Reader) {
+// advanceTime reads on in the file of times, to the chunk that reached the reader's offset.
+func (rd *outputReader) advanceTime(stamps *bufio.Reader) {
 	for rd.through < rd.offset {
 		stamp, err := stamps.ReadString('\n')
 		if err != nil {
@@ -116,7 +116,7 @@ func (rd *reader) date(stamps *bufio.Reader) {
 	}
 }
 
-func (rd *reader) emit(line backend.Line) error {
+func (rd *outputReader) emit(line backend.Line) error {
 	line.Time = cmp.Or(rd.at, time.Now())
 	line.Cursor = formatCursor(rd.offset)
 	if !rd.yield(line) {
@@ -126,7 +126,7 @@ func (rd *reader) emit(line backend.Line) error {
 }
 
 // explainLoss ends an output that was cut short with a gap and its reason. Their cursors follow the last byte's.
-func (rd *reader) explainLoss(end ending) error {
+func (rd *outputReader) explainLoss(end exitRecord) error {
 	if end.Loss == "" {
 		return nil
 	}

@@ -18,7 +18,7 @@ func (b *Backend) Park(ctx context.Context, name string) error {
 		return err
 	}
 	// A worker that a crash leaves half parked is listed as unfinished, and replaced.
-	if err := b.workers.move(ctx, name, backend.Prepared, backend.Preparing); err != nil {
+	if err := b.workers.changePhase(ctx, name, backend.Prepared, backend.Preparing); err != nil {
 		return err
 	}
 	// A stop is a power cut, and so is a save or a restore that fails.
@@ -33,7 +33,7 @@ func (b *Backend) Park(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return b.workers.move(ctx, name, backend.Preparing, backend.Parked)
+	return b.workers.changePhase(ctx, name, backend.Preparing, backend.Parked)
 }
 
 // Unpark resumes a worker's VM, or boots it if it has no saved state that works.
@@ -42,7 +42,7 @@ func (b *Backend) Unpark(ctx context.Context, name string) error {
 	if err != nil || r.Phase == backend.Prepared {
 		return err
 	}
-	if err := b.workers.move(ctx, name, backend.Parked, backend.Preparing); err != nil {
+	if err := b.workers.changePhase(ctx, name, backend.Parked, backend.Preparing); err != nil {
 		return err
 	}
 	err = b.boot(ctx, r)
@@ -61,5 +61,5 @@ func (b *Backend) Unpark(ctx context.Context, name string) error {
 		now := time.Now().UTC()
 		_, _ = b.tart.inGuest(ctx, r, nil, clockScript, strconv.FormatInt(now.Unix(), 10), now.Format("010215042006.05"))
 	}
-	return b.workers.move(ctx, name, backend.Preparing, backend.Prepared)
+	return b.workers.changePhase(ctx, name, backend.Preparing, backend.Prepared)
 }

@@ -13,8 +13,8 @@ func pause(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// until asks again and again until it is told yes, or fails.
-func until(ctx context.Context, done func() (bool, error)) error {
+// pollUntil calls done until it returns true or an error.
+func pollUntil(ctx context.Context, done func() (bool, error)) error {
 	for {
 		if ok, err := done(); ok || err != nil {
 			return err

@@ -17,7 +17,7 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 	if err != nil {
 		return err
 	}
-	confined, _ := b.shape.confined(ctx, list, req.Scope) // Resolve gives the warnings
+	confined, _ := b.settings.withAllowList(ctx, list, req.Scope) // Resolve gives the warnings
 	r, err := b.create(ctx, req, confined)
 	if err != nil {
 		return err
@@ -25,17 +25,17 @@ func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
 	if err := b.boot(ctx, r); err != nil {
 		return explainSoftnet(list, err)
 	}
-	if err := b.furnish(ctx, r, req.Image); err != nil {
+	if err := b.setUpGuest(ctx, r, req.Image); err != nil {
 		return err
 	}
 	if err := b.runHook(ctx, r, "preinstall", req.Spec.Preinstall); err != nil {
 		return err
 	}
-	return b.workers.move(ctx, r.Name, backend.Preparing, backend.Prepared)
+	return b.workers.changePhase(ctx, r.Name, backend.Preparing, backend.Prepared)
 }
 
 // create makes a worker's record, and then its VM.
-func (b *Backend) create(ctx context.Context, req backend.Request, s shape) (r record, err error) {
+func (b *Backend) create(ctx context.Context, req backend.Request, s workerSettings) (r record, err error) {
 	if !validName.MatchString(req.Name) {
 		return r, fmt.Errorf("%q is not a worker's name: use up to 64 letters, digits, dots, dashes and underscores, with no dot first", req.Name)
 	}
@@ -51,7 +51,7 @@ func (b *Backend) create(ctx context.Context, req backend.Request, s shape) (r r
 	}
 
 	f := b.workers.folder(req.Name)
-	unlock, err := f.claim(ctx)
+	unlock, err := f.createAndLock(ctx)
 	if err != nil {
 		return r, err
 	}
@@ -61,15 +61,15 @@ func (b *Backend) create(ctx context.Context, req backend.Request, s shape) (r r
 	}
 	r = record{
 		Name: req.Name, Owner: req.Owner, Profile: req.Spec.Name, Metadata: req.Metadata,
-		Hardware: image.Hardware, Shape: s, StartTimeout: req.Spec.StartTimeout,
+		Hardware: image.Hardware, Settings: s, StartTimeout: req.Spec.StartTimeout,
 	}
 	flags := r.resize(req.Spec.Resources)
-	if err := r.begin(f); err != nil {
+	if err := r.create(f); err != nil {
 		return r, err
 	}
 	return r, cloneStage.run(ctx, r.StartTimeout, func(ctx context.Context) error {
 		err := b.tart.clone(ctx, image.VM, r)
-		if says(err, saysMissing, saysBroken) {
+		if failedWith(err, textMissing, textBroken) {
 			return fmt.Errorf("%w: %w", backend.ErrImageGone, err)
 		}
 		if err != nil {
@@ -77,11 +77,11 @@ func (b *Backend) create(ctx context.Context, req backend.Request, s shape) (r r
 		}
 		// Two VMs with one MAC cannot both run, and a new one later would void a saved state.
 		_, err = b.tart.run(ctx, append([]string{"set", r.VM, "--random-mac"}, flags...)...)
-		if says(err, "at minimum") {
+		if failedWith(err, "at minimum") {
 			return fmt.Errorf("resources is less than the image needs: raise it (%w)", err)
 		}
 		// Resolve cannot always tell: up to 2.32.1, Tart gives the size of an ASIF disk's file as its capacity.
-		if says(err, "should be larger than the current disk size") {
+		if failedWith(err, "should be larger than the current disk size") {
 			return fmt.Errorf("tart.disk is less than the image's disk, which can only grow: raise it, or leave it out (%w)", err)
 		}
 		return err
@@ -97,15 +97,15 @@ func (r *record) resize(resources profile.Resources) (flags []string) {
 	if resources.Memory > 0 {
 		flags = append(flags, "--memory", strconv.FormatInt(resources.Memory/mebibyte, 10))
 	}
-	if r.Shape.DiskGB > r.Hardware.DiskGB {
-		r.Hardware.DiskGB = r.Shape.DiskGB
-		flags = append(flags, "--disk-size", strconv.FormatInt(r.Shape.DiskGB, 10))
+	if r.Settings.DiskGB > r.Hardware.DiskGB {
+		r.Hardware.DiskGB = r.Settings.DiskGB
+		flags = append(flags, "--disk-size", strconv.FormatInt(r.Settings.DiskGB, 10))
 	}
 	return flags
 }
 
-// furnish readies a booted guest for its hooks and its runner.
-func (b *Backend) furnish(ctx context.Context, r record, image string) error {
+// setUpGuest prepares a booted guest for its hooks, and installs a runner if it has none.
+func (b *Backend) setUpGuest(ctx context.Context, r record, image string) error {
 	runner, err := b.tart.inGuest(ctx, r, nil, resetScript)
 	if err != nil {
 		return fmt.Errorf("set up the guest: %w", err)
@@ -117,11 +117,11 @@ func (b *Backend) furnish(ctx context.Context, r record, image string) error {
 	}
 	archive, err := b.releases.open(ctx, r.Hardware.platform())
 	if err != nil {
-		return fmt.Errorf("the image has no run.sh in %s, and fetching a runner failed; if it has one elsewhere, set tart.runner_dir: %w", r.Shape.RunnerDir, err)
+		return fmt.Errorf("the image has no run.sh in %s, and fetching a runner failed; if it has one elsewhere, set tart.runner_dir: %w", r.Settings.RunnerDir, err)
 	}
 	defer archive.Close()
 	if _, err := b.tart.inGuest(ctx, r, archive, `mkdir -p "$runner" && tar -xzf - -C "$runner"`); err != nil {
-		return fmt.Errorf("unpack the runner into %s: %w", r.Shape.RunnerDir, err)
+		return fmt.Errorf("unpack the runner into %s: %w", r.Settings.RunnerDir, err)
 	}
 	return nil
 }

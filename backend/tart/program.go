@@ -18,12 +18,12 @@ import (
 const (
 	// minVersion is the first whose exec works with a long path to the VM.
 	minVersion = "2.30.6"
-	// morePath is where Tart, Softnet and Docker's credential programs are installed. launchd's PATH lacks it.
-	morePath = "/opt/homebrew/bin:/usr/local/bin:/Applications/tart.app/Contents/MacOS"
+	// extraPath is where Tart, Softnet and Docker's credential programs are installed. launchd's PATH lacks it.
+	extraPath = "/opt/homebrew/bin:/usr/local/bin:/Applications/tart.app/Contents/MacOS"
 
 	// A job controls what a guest prints, so only this much of it is kept.
-	maxAnswer    = 8 << 20
-	maxComplaint = 8 << 10
+	maxStdout = 8 << 20
+	maxStderr = 8 << 10
 )
 
 // program is Tart's command line, in one home.
@@ -32,7 +32,7 @@ type program struct {
 	home string
 }
 
-func searchPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin") + ":" + morePath }
+func searchPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin") + ":" + extraPath }
 
 // searchPath ends with the folder of the program itself, where softnet may be too.
 func (p program) searchPath() string {
@@ -104,7 +104,7 @@ func (p program) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, 
 	if err != nil {
 		return err
 	}
-	stderr := capped{room: maxComplaint}
+	stderr := cappedBuffer{room: maxStderr}
 	cmd.Stdin = stdin
 	cmd.Stdout = stdout
 	cmd.Stderr = &stderr
@@ -115,29 +115,29 @@ func (p program) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, 
 	case ctx.Err() != nil:
 		return fmt.Errorf("tart %s: %w", args[0], ctx.Err())
 	default:
-		return &refusal{args[0], cmp.Or(complaint(stderr.kept.Bytes()), err.Error())}
+		return &commandError{args[0], cmp.Or(errorText(stderr.kept.Bytes()), err.Error())}
 	}
 }
 
-// feed runs a command, and returns its standard output.
-func (p program) feed(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
-	stdout := capped{room: maxAnswer}
+// runWithInput runs a command, and returns its standard output.
+func (p program) runWithInput(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
+	stdout := cappedBuffer{room: maxStdout}
 	err := p.stream(ctx, stdin, &stdout, args...)
 	return stdout.kept.Bytes(), err
 }
 
 // run is feed with no input.
 func (p program) run(ctx context.Context, args ...string) ([]byte, error) {
-	return p.feed(ctx, nil, args...)
+	return p.runWithInput(ctx, nil, args...)
 }
 
-// capped keeps the start of what is written to it.
-type capped struct {
+// cappedBuffer keeps the start of what is written to it.
+type cappedBuffer struct {
 	kept bytes.Buffer
 	room int
 }
 
-func (c *capped) Write(data []byte) (int, error) {
+func (c *cappedBuffer) Write(data []byte) (int, error) {
 	c.kept.Write(data[:min(len(data), c.room-c.kept.Len())])
 	return len(data), nil
 }

@@ -56,25 +56,25 @@ type record struct {
 	RunnerDate time.Time `json:"runner_date,omitzero"`
 
 	// For a worker.
-	Shape        shape         `json:"shape,omitzero"`
-	StartTimeout time.Duration `json:"start_timeout_ns,omitempty"`
-	End          *ending       `json:"end,omitempty"`
+	Settings     workerSettings `json:"shape,omitzero"`
+	StartTimeout time.Duration  `json:"start_timeout_ns,omitempty"`
+	End          *exitRecord    `json:"end,omitempty"`
 
 	folder folder
 }
 
-// An ending is written once all the output that there will be is on the host.
-type ending struct {
+// An exitRecord says how a worker ended. It is written once the host has all the output that it will get.
+type exitRecord struct {
 	Code int   `json:"code"`
 	Size int64 `json:"size"`
 	// Loss says why the end of the output is missing. Empty means that it is not.
 	Loss string `json:"loss,omitempty"`
 }
 
-// A shelf is a folder of records, each in a folder of its name.
-type shelf string
+// A recordStore is a folder of records, each in a folder with its name.
+type recordStore string
 
-func (s shelf) folder(name string) folder { return folder(filepath.Join(string(s), name)) }
+func (s recordStore) folder(name string) folder { return folder(filepath.Join(string(s), name)) }
 
 func notFound(name string) error { return fmt.Errorf("%s: %w", name, backend.ErrNotFound) }
 
@@ -89,7 +89,7 @@ func (r record) orNotFound(err error) error {
 }
 
 // read returns a record. With an error it returns as much of it as could be read.
-func (s shelf) read(name string) (record, error) {
+func (s recordStore) read(name string) (record, error) {
 	r := record{folder: s.folder(name)}
 	path := r.folder.file(recordFile)
 	if !validName.MatchString(name) {
@@ -114,8 +114,8 @@ func (s shelf) read(name string) (record, error) {
 	return r, nil
 }
 
-// all returns an owner's records in order of name, and sweeps away the folders that a crash left with none.
-func (s shelf) all(owner string) ([]record, error) {
+// all returns an owner's records in order of name. It removes any folder that a crash left without a record.
+func (s recordStore) all(owner string) ([]record, error) {
 	entries, err := os.ReadDir(string(s))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -128,7 +128,7 @@ func (s shelf) all(owner string) ([]record, error) {
 		r, err := s.read(entry.Name())
 		switch {
 		case errors.Is(err, backend.ErrNotFound):
-			r.folder.sweep()
+			r.folder.removeIfAbandoned()
 		case r.Owner != "" && r.Owner != owner: // another's, even if it is damaged
 		case err != nil:
 			return nil, err
@@ -140,7 +140,7 @@ func (s shelf) all(owner string) ([]record, error) {
 }
 
 // locked calls do with a record that nobody else changes meanwhile.
-func (s shelf) locked(ctx context.Context, name string, do func(record) error) error {
+func (s recordStore) locked(ctx context.Context, name string, do func(record) error) error {
 	if !validName.MatchString(name) {
 		return notFound(name)
 	}
@@ -159,8 +159,8 @@ func (s shelf) locked(ctx context.Context, name string, do func(record) error) e
 	return do(r)
 }
 
-// move changes a record's phase, and fails if that was not the one expected.
-func (s shelf) move(ctx context.Context, name string, from, to backend.Phase) error {
+// changePhase changes a record's phase, and fails if that was not the one expected.
+func (s recordStore) changePhase(ctx context.Context, name string, from, to backend.Phase) error {
 	return s.locked(ctx, name, func(r record) error {
 		if r.Phase != from {
 			return fmt.Errorf("%s is %s, not %s", name, r.Phase, from)
@@ -170,9 +170,9 @@ func (s shelf) move(ctx context.Context, name string, from, to backend.Phase) er
 	})
 }
 
-// begin saves a new record in a folder that the caller has claimed. `tart clone`
-// replaces any VM without a word, so the VM gets a name that none can have.
-func (r *record) begin(f folder) error {
+// create saves a new record in a folder that the caller has locked. `tart clone` silently replaces any VM of the
+// same name, so the VM gets a random one.
+func (r *record) create(f folder) error {
 	r.Format = recordFormat
 	r.Created = time.Now()
 	r.Phase = backend.Preparing

@@ -32,11 +32,11 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if err := b.tart.checkVersion(ctx); err != nil {
 		return backend.Resolved{}, err
 	}
-	image, warnings, err := b.pin(ctx, req)
+	image, warnings, err := b.pinImage(ctx, req)
 	if err != nil {
 		return backend.Resolved{}, err
 	}
-	s := b.shape
+	s := b.settings
 	if s.DiskGB > 0 && s.DiskGB < image.Hardware.DiskGB {
 		return backend.Resolved{}, fmt.Errorf("tart.disk is %dGB, and the disk of %s has at least %dGB and can only grow: raise it, or leave it out",
 			s.DiskGB, req.Spec.Image, image.Hardware.DiskGB)
@@ -44,7 +44,7 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if cpus := req.Spec.Resources.CPUs; cpus > float64(runtime.NumCPU()) {
 		warnings = append(warnings, fmt.Sprintf("resources.cpus is %v, and this host has %d: Tart may refuse to start such a VM", cpus, runtime.NumCPU()))
 	}
-	_, unopened := s.confined(ctx, list, req.Scope)
+	_, unopened := s.withAllowList(ctx, list, req.Scope)
 	parts := []string{image.Content, fmt.Sprintf("%d %q %q %t", s.DiskGB, s.RunnerDir, s.Shares, s.Softnet)}
 	if s.Softnet || !list.Everything {
 		parts = append(parts, fmt.Sprintf("allow %q", list.Strings()))
@@ -83,7 +83,7 @@ func checkResources(r profile.Resources) error {
 
 // checkHost finds the faults on this host that would make every boot fail.
 func (b *Backend) checkHost() error {
-	s := b.shape
+	s := b.settings
 	var problems []error
 	if s.Softnet && !b.tart.hasSoftnet() {
 		problems = append(problems, errors.New("tart.softnet is set, and softnet is not installed: install it, and let it run as root"))

@@ -19,17 +19,17 @@ func (b *Backend) noteRunnerDate(ctx context.Context, image, printed string) {
 	date := time.Unix(seconds, 0).UTC()
 	// A warning is not worth failing a worker for, and the next worker tries again.
 	_ = b.images.locked(ctx, image, func(r record) error {
-		if r.RunnerDir == b.shape.RunnerDir && r.RunnerDate.Equal(date) {
+		if r.RunnerDir == b.settings.RunnerDir && r.RunnerDate.Equal(date) {
 			return nil
 		}
-		r.RunnerDir = b.shape.RunnerDir
+		r.RunnerDir = b.settings.RunnerDir
 		r.RunnerDate = date
 		return r.save()
 	})
 }
 
-// ageWarnings has the same words from day to day, so that they are logged once.
-func (s shape) ageWarnings(image record, now time.Time) []string {
+// ageWarnings warns of an old runner. The text is the same every day, so that it is logged once.
+func (s workerSettings) ageWarnings(image record, now time.Time) []string {
 	if image.RunnerDir != s.RunnerDir || !runnerage.IsOld(image.RunnerDate, now) {
 		return nil
 	}

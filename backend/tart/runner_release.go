@@ -22,9 +22,9 @@ const (
 	maxArchive     = 1 << 30
 )
 
-// releases keeps the runner's current archive for each platform. One is in the
-// cache only once it has been checked, and is dated when it was last current.
-type releases struct {
+// runnerReleases caches the runner's current archive for each platform. An archive enters the cache only after its
+// checksum is verified. Its modification time is when it was last known to be current.
+type runnerReleases struct {
 	url    string
 	client *http.Client
 	cache  folder
@@ -39,8 +39,8 @@ func (h hardware) platform() string {
 }
 
 // open returns a platform's archive. While GitHub cannot be asked, that is the last one fetched.
-func (rs releases) open(ctx context.Context, platform string) (*os.File, error) {
-	unlock, err := rs.cache.claim(ctx)
+func (rs runnerReleases) open(ctx context.Context, platform string) (*os.File, error) {
+	unlock, err := rs.cache.createAndLock(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +66,8 @@ func (rs releases) open(ctx context.Context, platform string) (*os.File, error) 
 	return os.Open(path)
 }
 
-// listing is GitHub's description of a release.
-type listing struct {
+// releaseInfo is GitHub's description of a release.
+type releaseInfo struct {
 	Tag    string `json:"tag_name"`
 	Notes  string `json:"body"`
 	Assets []struct {
@@ -79,8 +79,9 @@ type listing struct {
 
 type archive struct{ name, url, checksum string }
 
-// archive picks a platform's. Its checksum is the one in the notes, or else the one that GitHub computed.
-func (r listing) archive(platform string) (archive, error) {
+// archive picks a platform's archive. Its checksum comes from the release notes, or else is the one that GitHub
+// computed.
+func (r releaseInfo) archive(platform string) (archive, error) {
 	name := fmt.Sprintf("actions-runner-%s-%s.tar.gz", platform, strings.TrimPrefix(r.Tag, "v"))
 	for _, asset := range r.Assets {
 		if asset.Name != name {
@@ -99,7 +100,7 @@ func (r listing) archive(platform string) (archive, error) {
 	return archive{}, fmt.Errorf("the release has no %s", name)
 }
 
-func (rs releases) lookUp(ctx context.Context, platform string) (archive, error) {
+func (rs runnerReleases) lookUp(ctx context.Context, platform string) (archive, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
 	body, err := rs.get(ctx, rs.url)
@@ -107,7 +108,7 @@ func (rs releases) lookUp(ctx context.Context, platform string) (archive, error)
 		return archive{}, err
 	}
 	defer body.Close()
-	var r listing
+	var r releaseInfo
 	if err := json.NewDecoder(io.LimitReader(body, maxRelease)).Decode(&r); err != nil {
 		return archive{}, fmt.Errorf("read %s: %w", rs.url, err)
 	}
@@ -115,7 +116,7 @@ func (rs releases) lookUp(ctx context.Context, platform string) (archive, error)
 }
 
 // download needs the cache's lock.
-func (rs releases) download(ctx context.Context, a archive, path string) error {
+func (rs runnerReleases) download(ctx context.Context, a archive, path string) error {
 	body, err := rs.get(ctx, a.url)
 	if err != nil {
 		return err
@@ -140,7 +141,7 @@ func (rs releases) download(ctx context.Context, a archive, path string) error {
 	return os.Rename(part.Name(), path)
 }
 
-func (rs releases) get(ctx context.Context, url string) (io.ReadCloser, error) {
+func (rs runnerReleases) get(ctx context.Context, url string) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, err

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	lookupTimeout = 5 * time.Second
-	orRunOpen     = "or set `allow: everything` in the profile"
+	lookupTimeout     = 5 * time.Second
+	orAllowEverything = "or set `allow: everything` in the profile"
 )
 
 // allowList returns a spec's allow, or why Softnet cannot hold workers to it.
@@ -26,12 +26,12 @@ func (b *Backend) allowList(spec profile.Spec) (allow.List, error) {
 		return list, fmt.Errorf("allow %w", err)
 	}
 	if !list.Everything && !b.tart.hasSoftnet() {
-		return list, fmt.Errorf("%w, as softnet is not installed: install it and let it run as root, %s", backend.ErrCannotConfine, orRunOpen)
+		return list, fmt.Errorf("%w, as softnet is not installed: install it and let it run as root, %s", backend.ErrCannotConfine, orAllowEverything)
 	}
 	for _, entry := range list.Entries {
 		if entry.Port != 0 {
 			return list, fmt.Errorf("%w and %s, as Softnet opens every port of an address or none: write %s in allow, %s",
-				backend.ErrCannotConfine, entry, entry.Host(), orRunOpen)
+				backend.ErrCannotConfine, entry, entry.Host(), orAllowEverything)
 		}
 	}
 	return list, nil
@@ -39,9 +39,9 @@ func (b *Backend) allowList(spec profile.Spec) (allow.List, error) {
 
 func (p program) hasSoftnet() bool { return lookUp("softnet", p.searchPath()) != "" }
 
-// confined returns the shape of a VM that may reach what a list has, and its scope.
-// Each warning names a host that has no address, and so stays closed.
-func (s shape) confined(ctx context.Context, list allow.List, scope string) (_ shape, warnings []string) {
+// withAllowList returns the settings of a VM that may reach what a list allows, and its scope. Each warning names
+// a host that has no address, and so stays closed.
+func (s workerSettings) withAllowList(ctx context.Context, list allow.List, scope string) (_ workerSettings, warnings []string) {
 	if list.Everything {
 		if s.Softnet {
 			s.SoftnetAllow = []string{"0.0.0.0/0"}
@@ -88,7 +88,7 @@ func explainSoftnet(list allow.List, bootErr error) error {
 	if list.Everything || !blamed {
 		return bootErr
 	}
-	return fmt.Errorf("%w (%w): let softnet run as root, %s", backend.ErrCannotConfine, bootErr, orRunOpen)
+	return fmt.Errorf("%w (%w): let softnet run as root, %s", backend.ErrCannotConfine, bootErr, orAllowEverything)
 }
 
 // describeReach returns the Reach and Unconfinable of a survey.

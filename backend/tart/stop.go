@@ -32,7 +32,7 @@ func (b *Backend) Stop(ctx context.Context, name string, grace time.Duration) er
 			cause = fmt.Errorf("it did not end within %v of SIGINT", grace)
 		}
 		loss := "the VM was stopped while its runner was running: " + cause.Error()
-		if err := b.end(ctx, name, ending{Code: killed, Loss: loss}); err != nil {
+		if err := b.recordExit(ctx, name, exitRecord{Code: killed, Loss: loss}); err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,7 @@ func (p program) surveyImage(name string, states map[string]state) backend.Image
 	case found.Missing != nil:
 	case !strings.Contains(name, "/"):
 		found.Where = "is a local VM"
-		_, found.Missing = p.localOrigin(name, states[name])
+		_, found.Missing = p.localSource(name, states[name])
 	case states[withTag(name)] != absent:
 		found.Where = "is in Tart's cache"
 	default:

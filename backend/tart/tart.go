@@ -36,10 +36,10 @@ const (
 // concurrent use, also beside other backends and processes in the same home.
 type Backend struct {
 	tart     program
-	shape    shape
-	workers  shelf
-	images   shelf
-	releases releases
+	settings workerSettings
+	workers  recordStore
+	images   recordStore
+	releases runnerReleases
 }
 
 var (
@@ -52,8 +52,8 @@ var (
 	_ backend.Pruner    = (*Backend)(nil)
 )
 
-// shape is the options that make a worker what it is, with their defaults.
-type shape struct {
+// workerSettings is the options that affect workers, with their defaults.
+type workerSettings struct {
 	DiskGB    int64    `json:"disk_gb,omitempty"`
 	RunnerDir string   `json:"runner_dir,omitempty"`
 	Shares    []string `json:"shares,omitempty"`
@@ -75,15 +75,15 @@ func New(opts Options) (*Backend, error) {
 	ours := filepath.Join(home, "pitcrew")
 	return &Backend{
 		tart: program{path: opts.Path, home: home},
-		shape: shape{
+		settings: workerSettings{
 			DiskGB:    (opts.Disk + gigabyte - 1) / gigabyte,
 			RunnerDir: path.Clean(cmp.Or(strings.TrimPrefix(opts.RunnerDir, "~/"), defaultRunnerDir)),
 			Shares:    slices.Clone(opts.Shares),
 			Softnet:   opts.Softnet,
 		},
-		workers: shelf(filepath.Join(ours, "workers")),
-		images:  shelf(filepath.Join(ours, "images")),
-		releases: releases{
+		workers: recordStore(filepath.Join(ours, "workers")),
+		images:  recordStore(filepath.Join(ours, "images")),
+		releases: runnerReleases{
 			url:    cmp.Or(opts.ReleaseURL, defaultReleaseURL),
 			client: cmp.Or(opts.HTTPClient, http.DefaultClient),
 			cache:  folder(filepath.Join(ours, "runners")),

@@ -26,7 +26,7 @@ const (
 func (p program) states(ctx context.Context) (map[string]state, error) {
 	out, err := p.run(ctx, "list", "--format", "json")
 	// A listing fails if a VM is deleted meanwhile.
-	for retries := 3; retries > 0 && says(err, ""); retries-- {
+	for retries := 3; retries > 0 && failedWith(err, ""); retries-- {
 		if pause(ctx) != nil {
 			break
 		}
@@ -73,20 +73,20 @@ func (p program) hardware(ctx context.Context, vm string) (h hardware, err error
 func (p program) file(vm, name string) string { return filepath.Join(p.home, "vms", vm, name) }
 
 // suspendable reports whether a worker's memory can be saved. With a shared folder that fails.
-func (r record) suspendable() bool { return r.Hardware.macOS() && len(r.Shape.Shares) == 0 }
+func (r record) suspendable() bool { return r.Hardware.macOS() && len(r.Settings.Shares) == 0 }
 
 func (r record) runArguments() []string {
 	args := []string{"run", r.VM, "--no-graphics", "--no-audio", "--no-clipboard"}
 	if r.suspendable() {
 		args = append(args, "--suspendable")
 	}
-	if r.Shape.Softnet {
+	if r.Settings.Softnet {
 		args = append(args, "--net-softnet")
 	}
-	if len(r.Shape.SoftnetAllow) > 0 {
-		args = append(args, "--net-softnet-allow="+strings.Join(r.Shape.SoftnetAllow, ","))
+	if len(r.Settings.SoftnetAllow) > 0 {
+		args = append(args, "--net-softnet-allow="+strings.Join(r.Settings.SoftnetAllow, ","))
 	}
-	for _, share := range r.Shape.Shares {
+	for _, share := range r.Settings.Shares {
 		args = append(args, "--dir="+share)
 	}
 	return args
@@ -99,7 +99,7 @@ func (p program) start(ctx context.Context, r record, ended func(error)) error {
 	if err != nil {
 		return err
 	}
-	busy, err := hold(ctx, r.folder.file(busyFile))
+	busy, err := openLocked(ctx, r.folder.file(busyFile))
 	if err != nil {
 		return err
 	}
@@ -121,15 +121,15 @@ func (p program) start(ctx context.Context, r record, ended func(error)) error {
 	}
 	go func() {
 		_ = cmd.Wait() // a crashed VM exits 0 too
-		ended(diagnose(r.lastWords()))
+		ended(explainBootFailure(r.runError()))
 	}()
 	return nil
 }
 
-// lastWords is what `tart run` printed.
-func (r record) lastWords() *refusal {
+// runError returns what `tart run` printed, as an error.
+func (r record) runError() *commandError {
 	log, _ := os.ReadFile(r.folder.file(logFile))
-	return &refusal{"run", cmp.Or(complaint(log), "it ended without a word")}
+	return &commandError{"run", cmp.Or(errorText(log), "it ended without a word")}
 }
 
 // suspend waits for the save, which `tart suspend` only asks for. If that fails
@@ -138,30 +138,30 @@ func (p program) suspend(ctx context.Context, r record) error {
 	if _, err := p.run(ctx, "suspend", r.VM); err != nil {
 		return err
 	}
-	return until(ctx, func() (bool, error) {
+	return pollUntil(ctx, func() (bool, error) {
 		active, err := p.active(ctx, r)
 		return !active, err
 	})
 }
 
-// stopPatience is the seconds that `tart stop` gives a VM before it kills the process.
-const stopPatience = "10"
+// stopTimeoutSeconds is the seconds that `tart stop` gives a VM before it kills the process.
+const stopTimeoutSeconds = "10"
 
 // clone makes a record's VM. It needs the record's lock.
 func (p program) clone(ctx context.Context, source string, r record) error {
-	busy, err := hold(ctx, r.folder.file(busyFile))
+	busy, err := openLocked(ctx, r.folder.file(busyFile))
 	if err != nil {
 		return err
 	}
-	defer release(busy)
+	defer unlockAndClose(busy)
 	// The locked file is tart's standard input, so tart keeps the lock if this process is killed.
-	_, err = p.feed(ctx, busy, "clone", source, r.VM)
+	_, err = p.runWithInput(ctx, busy, "clone", source, r.VM)
 	return err
 }
 
 // active reports whether a VM is running, or about to.
 func (p program) active(ctx context.Context, r record) (bool, error) {
-	if busy, err := held(r.folder.file(busyFile)); busy || err != nil {
+	if busy, err := isLocked(r.folder.file(busyFile)); busy || err != nil {
 		return busy, r.orNotFound(err)
 	}
 	states, err := p.states(ctx)
@@ -170,10 +170,10 @@ func (p program) active(ctx context.Context, r record) (bool, error) {
 
 // stop cuts a VM's power, discards its saved state, and returns once it has stopped.
 func (p program) stop(ctx context.Context, r record) error {
-	return until(ctx, func() (bool, error) {
-		_, commandErr := p.run(ctx, "stop", r.VM, "--timeout", stopPatience)
+	return pollUntil(ctx, func() (bool, error) {
+		_, commandErr := p.run(ctx, "stop", r.VM, "--timeout", stopTimeoutSeconds)
 		active, err := p.active(ctx, r)
-		if active && !says(commandErr, saysNotRunning, saysMissing, saysBroken) {
+		if active && !failedWith(commandErr, textNotRunning, textMissing, textBroken) {
 			return false, errors.Join(err, commandErr)
 		}
 		return !active, err
@@ -191,7 +191,7 @@ func (p program) remove(ctx context.Context, r record) error {
 	if err != nil {
 		return err
 	}
-	if states[r.VM] != absent && !says(commandErr, saysBroken) {
+	if states[r.VM] != absent && !failedWith(commandErr, textBroken) {
 		return errors.Join(fmt.Errorf("the VM %s is still there, %s", r.VM, states[r.VM]), commandErr)
 	}
 	// Tart neither lists nor deletes what an interrupted delete left.

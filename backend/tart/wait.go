@@ -14,7 +14,7 @@ import (
 const (
 	// maxOutput is how much of a worker's output the host keeps. A job's own log is not part of it.
 	maxOutput = 256 << 20
-	maxChunk  = maxAnswer / 2
+	maxChunk  = maxStdout / 2
 	// followTimeout ends a call to a guest that hangs. The script gives up sooner.
 	followTimeout = 45 * time.Second
 	// killed is the exit status of a runner that left none.
@@ -55,7 +55,7 @@ func (b *Backend) follow(ctx context.Context, r record, have int64) error {
 	defer cancel()
 	answer, err := b.tart.inGuest(call, r, nil, followScript, strconv.FormatInt(have, 10), strconv.FormatInt(want, 10))
 	if err != nil {
-		return b.lost(ctx, r, err)
+		return b.handleNoAnswer(ctx, r, err)
 	}
 	status, chunk, _ := bytes.Cut(answer, []byte("\n"))
 	chunk = chunk[:min(int64(len(chunk)), want)]
@@ -69,17 +69,17 @@ func (b *Backend) follow(ctx context.Context, r record, have int64) error {
 	}
 	code, err := strconv.ParseUint(string(status), 10, 8)
 	if err != nil {
-		return b.lost(ctx, r, fmt.Errorf("it gave the status %.20q", status))
+		return b.handleNoAnswer(ctx, r, fmt.Errorf("it gave the status %.20q", status))
 	}
-	end := ending{Code: int(code)}
+	end := exitRecord{Code: int(code)}
 	if want == 0 {
 		end.Loss = fmt.Sprintf("only the first %d MiB of output are kept", maxOutput>>20)
 	}
-	return b.end(ctx, r.Name, end)
+	return b.recordExit(ctx, r.Name, end)
 }
 
-// lost takes in that a guest did not answer, which ends the worker only if its VM has stopped.
-func (b *Backend) lost(ctx context.Context, r record, cause error) error {
+// handleNoAnswer deals with a guest that did not answer. The worker has ended only if its VM has stopped.
+func (b *Backend) handleNoAnswer(ctx context.Context, r record, cause error) error {
 	// A VM that is going down drops its calls a moment before its process ends.
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); {
 		if err := pause(ctx); err != nil {
@@ -90,7 +90,7 @@ func (b *Backend) lost(ctx context.Context, r record, cause error) error {
 			return err
 		}
 		if !active {
-			return b.end(ctx, r.Name, ending{Code: killed, Loss: "the VM stopped before its runner was seen to end: " + r.lastWords().Error()})
+			return b.recordExit(ctx, r.Name, exitRecord{Code: killed, Loss: "the VM stopped before its runner was seen to end: " + r.runError().Error()})
 		}
 	}
 	if now, err := b.workers.read(r.Name); err != nil || now.End != nil {
@@ -99,8 +99,8 @@ func (b *Backend) lost(ctx context.Context, r record, cause error) error {
 	return fmt.Errorf("the VM %s is running, and its guest does not answer: %w", r.VM, cause)
 }
 
-// end records how a worker ended, unless that is known.
-func (b *Backend) end(ctx context.Context, name string, end ending) error {
+// recordExit records how a worker ended, unless that is already recorded.
+func (b *Backend) recordExit(ctx context.Context, name string, end exitRecord) error {
 	return b.workers.locked(ctx, name, func(r record) (err error) {
 		if r.End != nil {
 			return nil

@@ -12,7 +12,7 @@ import (
 func Overlap(first, second string) bool {
 	others := Aliases(second)
 	return slices.ContainsFunc(Aliases(first), func(a string) bool {
-		return slices.ContainsFunc(others, func(b string) bool { return lies(a, b) || lies(b, a) })
+		return slices.ContainsFunc(others, func(b string) bool { return isUnder(a, b) || isUnder(b, a) })
 	})
 }
 
@@ -56,9 +56,9 @@ func followLink(name string) (string, bool) {
 	return name, false
 }
 
-// lies reports whether a path is at or below another, by name or, as with a
+// isUnder reports whether a path is at or below another, by name or, as with a
 // bind mount or a hard link, by identity.
-func lies(name, under string) bool {
+func isUnder(name, under string) bool {
 	if Within(name, under) {
 		return true
 	}

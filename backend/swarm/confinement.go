@@ -8,9 +8,9 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// reach says what a spec's jobs can reach. No rules can be loaded on a swarm's
-// nodes, so it is an error unless the operator has chosen to go without them.
-func (s shape) reach(spec profile.Spec) (string, error) {
+// describeReach says what a spec's jobs can reach. PitCrew cannot load firewall rules on a swarm's nodes, so it
+// fails unless the operator has chosen to do without them.
+func (s workerSettings) describeReach(spec profile.Spec) (string, error) {
 	list, err := allow.Parse(spec.Allow)
 	switch {
 	case err != nil:

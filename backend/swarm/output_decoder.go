@@ -2,8 +2,6 @@ package swarm
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
@@ -13,36 +11,8 @@ import (
 // longLine is the length from which a line comes as several.
 const longLine = 64 << 10
 
-const cursorFormat = "1:%d:%d"
-
-// A cursor is the place after a frame of a log. The zero value is its start.
-type cursor struct {
-	stamp int64 // the frame's time in Unix nanoseconds
-	count int   // the frames so far with that time, as those of a long line share one
-}
-
-func parseCursor(text string) (c cursor, err error) {
-	if text == "" {
-		return c, nil
-	}
-	_, err = fmt.Sscanf(text, cursorFormat, &c.stamp, &c.count)
-	if err != nil || c.stamp <= 0 || c.count < 0 || c.String() != text {
-		return c, fmt.Errorf("%q is not a cursor of the Swarm backend", text)
-	}
-	return c, nil
-}
-
-func (c cursor) String() string { return fmt.Sprintf(cursorFormat, c.stamp, c.count) }
-
-// since asks for the frames from the cursor's time on, inclusive.
-func (c cursor) since() string { return time.Unix(0, c.stamp).UTC().Format(time.RFC3339Nano) }
-
-func (c cursor) beyond(other cursor) bool {
-	return cmp.Or(cmp.Compare(c.stamp, other.stamp), cmp.Compare(c.count, other.count)) > 0
-}
-
-// An entry is a line of a log, without the mark that may end it.
-type entry struct {
+// A logEntry is a line of a log, without the mark that may end it.
+type logEntry struct {
 	backend.Line
 	mark mark
 	end  cursor
@@ -50,17 +20,17 @@ type entry struct {
 
 // A decoder turns one stream of a log's timestamped frames into entries.
 type decoder struct {
-	each  func(entry) bool
-	taken cursor // frames up to here are not news
+	each      func(logEntry) bool
+	delivered cursor // frames up to here have been passed on
 
 	first    int64  // the time of the stream's first frame
 	at       cursor // the stream's place
-	caughtUp bool   // from then on a frame is news, even if the node's clock went back
+	caughtUp bool   // from then on every frame is new, even if the node's clock went back
 	line     []byte
 }
 
-// take takes one frame: a line, or 16 KiB of one.
-func (d *decoder) take(at time.Time, text []byte) (more bool) {
+// addFrame takes the next frame: a line, or 16 KiB of one.
+func (d *decoder) addFrame(at time.Time, text []byte) (more bool) {
 	stamp := at.UnixNano()
 	if d.first == 0 {
 		d.first = stamp
@@ -77,7 +47,7 @@ func (d *decoder) take(at time.Time, text []byte) (more bool) {
 		d.caughtUp = d.caughtUp && stamp != d.first
 	}
 	d.at.count++
-	d.caughtUp = d.caughtUp || d.at.beyond(d.taken)
+	d.caughtUp = d.caughtUp || d.at.isAfter(d.delivered)
 	if !d.caughtUp {
 		return true
 	}
@@ -90,7 +60,7 @@ func (d *decoder) take(at time.Time, text []byte) (more bool) {
 		}
 	}
 	d.line = append(d.line, text...)
-	d.taken = d.at
+	d.delivered = d.at
 	if !whole {
 		return true
 	}
@@ -99,8 +69,8 @@ func (d *decoder) take(at time.Time, text []byte) (more bool) {
 
 // missed reports whether a stream that begins with this frame lacks what came before it.
 func (d *decoder) missed(stamp int64, text []byte) bool {
-	if d.taken != (cursor{}) {
-		return stamp > d.taken.stamp
+	if d.delivered != (cursor{}) {
+		return stamp > d.delivered.stamp
 	}
 	_, m := cutMark(strings.TrimSpace(string(text)))
 	return m != booted
@@ -108,7 +78,7 @@ func (d *decoder) missed(stamp int64, text []byte) bool {
 
 // finish ends the log of a task that ended at a time.
 func (d *decoder) finish(end time.Time) {
-	afterGap := d.taken.stamp != 0 && d.taken.count == 0
+	afterGap := d.delivered.stamp != 0 && d.delivered.count == 0
 	switch {
 	case len(d.line) > 0:
 		d.flush()
@@ -119,11 +89,11 @@ func (d *decoder) finish(end time.Time) {
 
 func (d *decoder) gap(stamp int64) (more bool) {
 	end := cursor{stamp: stamp}
-	return d.each(entry{Line: backend.Line{Time: time.Unix(0, stamp), Cursor: end.String(), Gap: true}, end: end})
+	return d.each(logEntry{Line: backend.Line{Time: time.Unix(0, stamp), Cursor: end.String(), Gap: true}, end: end})
 }
 
 func (d *decoder) flush() (more bool) {
 	text, m := cutMark(strings.TrimSuffix(string(d.line), "\r"))
 	d.line = d.line[:0]
-	return d.each(entry{backend.Line{Time: time.Unix(0, d.taken.stamp), Text: text, Cursor: d.taken.String()}, m, d.taken})
+	return d.each(logEntry{backend.Line{Time: time.Unix(0, d.delivered.stamp), Text: text, Cursor: d.delivered.String()}, m, d.delivered})
 }

@@ -30,7 +30,7 @@ func TestAStreamYieldsEachLineOnceAndMarksWhatIsMissing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			d := &decoder{taken: tc.from, each: func(e entry) bool {
+			d := &decoder{delivered: tc.from, each: func(e logEntry) bool {
 				if e.Gap {
 					e.Text = "(gap)"
 				}
@@ -38,7 +38,7 @@ func TestAStreamYieldsEachLineOnceAndMarksWhatIsMissing(t *testing.T) {
 				return true
 			}}
 			for _, f := range tc.frames {
-				require.True(t, d.take(time.Unix(0, f.stamp), []byte(f.text)))
+				require.True(t, d.addFrame(time.Unix(0, f.stamp), []byte(f.text)))
 			}
 			assert.Equal(t, tc.want, got)
 		})
