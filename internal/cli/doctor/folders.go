@@ -55,20 +55,6 @@ func checkStateDir(path string) []Finding {
 	return []Finding{folder}
 }
 
-// unheld makes a step of one that takes no context, and is left behind if it is late.
-func unheld[T any](step func() T) func(context.Context) (T, error) {
-	return func(ctx context.Context) (value T, err error) {
-		done := make(chan T, 1)
-		go func() { done <- step() }()
-		select {
-		case value = <-done:
-			return value, nil
-		case <-ctx.Done():
-			return value, ctx.Err()
-		}
-	}
-}
-
 // lookAt goes by the nearest folder that exists, in which the rest would be made.
 func lookAt(path string) folderFacts {
 	for dir := path; ; dir = filepath.Dir(dir) {
