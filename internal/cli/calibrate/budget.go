@@ -28,7 +28,7 @@ type Budget struct {
 	Reason   string             `json:"reason"`
 }
 
-// hostBudget is what an automatic budget takes of a host: all but a tenth.
+// hostBudget is what an automatic budget takes of a host: 90%.
 func hostBudget(quantity string, host float64) float64 {
 	return plan.AutoBudget(profile.Quantities{quantity: host}, nil)[quantity]
 }
@@ -41,31 +41,31 @@ func (c Config) host() profile.Quantities {
 	return c.Host
 }
 
-// offer is the budget that may be proposed for a quantity, or zero for none.
-func (c Config) offer(quantity string) float64 {
+// proposedBudget is the budget that may be proposed for a quantity, or zero for none.
+func (c Config) proposedBudget(quantity string) float64 {
 	if c.Only != "" || c.AutoBudget || c.BudgetLocked != "" {
 		return 0
 	}
-	return rules(quantity, Profile{}).down(hostBudget(quantity, c.host()[quantity]))
+	return ruleFor(quantity, Profile{}).roundDown(hostBudget(quantity, c.host()[quantity]))
 }
 
-// room is the most of a quantity that the budget has or can be given. It is zero if that is unknown.
-func (c Config) room(quantity string) (amount float64, limited bool) {
+// budgetRoom is the most of a quantity that the budget has or can be given. It is zero if that is unknown.
+func (c Config) budgetRoom(quantity string) (amount float64, limited bool) {
 	if c.AutoBudget {
 		return hostBudget(quantity, c.host()[quantity]), true
 	}
 	amount, limited = c.Budget[quantity]
-	return max(amount, c.offer(quantity)), limited
+	return max(amount, c.proposedBudget(quantity)), limited
 }
 
-// costFollows reports whether admission.cost only restates a limit. Any other is the operator's choice.
-func costFollows(s profile.Spec, quantity string) bool {
+// costEqualsLimit reports whether admission.cost only restates a limit. Any other is the operator's choice.
+func costEqualsLimit(s profile.Spec, quantity string) bool {
 	cost, written := s.Admission.Cost[quantity]
 	return written && cost > 0 && cost == limitOf(s, quantity)
 }
 
 func resized(s profile.Spec, quantity string, limit float64) profile.Spec {
-	if costFollows(s, quantity) {
+	if costEqualsLimit(s, quantity) {
 		s.Admission.Cost = maps.Clone(s.Admission.Cost)
 		s.Admission.Cost[quantity] = limit
 	}
@@ -77,7 +77,7 @@ func resized(s profile.Spec, quantity string, limit float64) profile.Spec {
 	return s
 }
 
-// fit cuts each raise to what leaves every profile able to start, and returns the
+// fit reduces each increase until every profile can still start, and returns the
 // specs as they would be. Finding n is about the profile at index chosen[n].
 func (c Config) fit(findings []Finding, chosen []int) []profile.Spec {
 	specs := make([]profile.Spec, len(c.Profiles))
@@ -88,13 +88,13 @@ func (c Config) fit(findings []Finding, chosen []int) []profile.Spec {
 		for n, i := range chosen {
 			for _, q := range quantities {
 				out := findings[n].Of(q)
-				if !out.changes() || raises != (*out.Proposed > value(out.Limit)) {
+				if !out.changes() || raises != (*out.Proposed > orZero(out.Limit)) {
 					continue
 				}
-				if cost, written := specs[i].Admission.Cost[q]; written && !costFollows(specs[i], q) {
-					out.because("admission.cost stays at %v, as it is set apart from resources", profile.Quantities{q: cost})
-				} else if room, limited := c.room(q); raises && limited {
-					out.atMost(largestFit(specs, i, rules(q, c.Profiles[i]), room, *out.Proposed),
+				if cost, written := specs[i].Admission.Cost[q]; written && !costEqualsLimit(specs[i], q) {
+					out.addReason("admission.cost stays at %v, as it is set apart from resources", profile.Quantities{q: cost})
+				} else if room, limited := c.budgetRoom(q); raises && limited {
+					out.atMost(largestFit(specs, i, ruleFor(q, c.Profiles[i]), room, *out.Proposed),
 						"no more than the budget is known to have room for, beside all reservations")
 				}
 				if c.Profiles[i].Locked == "" {
@@ -108,7 +108,8 @@ func (c Config) fit(findings []Finding, chosen []int) []profile.Spec {
 
 // largestFit returns the largest limit, up to the one wanted, that a profile can have. It is no less than the one it has.
 func largestFit(specs []profile.Spec, i int, r rule, room, wanted float64) float64 {
-	trial, limit := slices.Clone(specs), limitOf(specs[i], r.quantity)
+	trial := slices.Clone(specs)
+	limit := limitOf(specs[i], r.quantity)
 	cuts := sort.Search(int(math.Ceil((wanted-limit)/r.step)), func(cuts int) bool {
 		trial[i] = resized(specs[i], r.quantity, wanted-float64(cuts)*r.step)
 		return plan.Check(profile.Quantities{r.quantity: room}, trial) == nil
@@ -116,7 +117,7 @@ func largestFit(specs []profile.Spec, i int, r rule, room, wanted float64) float
 	return max(limit, wanted-float64(cuts)*r.step)
 }
 
-// budget proposes the host's size less a tenth, for a quantity whose budget is missing, too small or more than there is.
+// budget proposes 90% of the host for a quantity whose budget is missing, too small or larger than the host.
 func (c Config) budget(specs []profile.Spec, jobs map[string][]job) *Budget {
 	b := &Budget{Current: c.Budget, Auto: c.AutoBudget, Host: c.host(), Busiest: busiest(specs, jobs), Proposed: profile.Quantities{}}
 	for _, s := range specs {
@@ -128,7 +129,7 @@ func (c Config) budget(specs []profile.Spec, jobs map[string][]job) *Budget {
 	case c.BudgetLocked != "":
 		b.Reason = c.BudgetLocked
 	case b.Host == nil:
-		b.Reason = "history does not tell the size of the machine that workers run on"
+		b.Reason = "history does not have the size of the machine that workers run on"
 	case b.Jobs < MinJobs:
 		b.Reason = "there are too few jobs"
 	default:
@@ -136,12 +137,12 @@ func (c Config) budget(specs []profile.Spec, jobs map[string][]job) *Budget {
 		if len(c.Budget) > 0 && c.Budget[profile.CPUs]+c.Budget[profile.Memory] == 0 {
 			b.Reason = "it does not count cpus or memory"
 		}
-		c.amend(b, specs)
+		c.proposeBudgetChanges(b, specs)
 	}
 	return b
 }
 
-func (c Config) amend(b *Budget, specs []profile.Spec) {
+func (c Config) proposeBudgetChanges(b *Budget, specs []profile.Spec) {
 	var reasons []string
 	for _, q := range quantities {
 		var reason string
@@ -155,11 +156,12 @@ func (c Config) amend(b *Budget, specs []profile.Spec) {
 		default:
 			continue
 		}
-		if err := plan.Check(profile.Quantities{q: c.offer(q)}, specs); err != nil {
+		if err := plan.Check(profile.Quantities{q: c.proposedBudget(q)}, specs); err != nil {
 			first, _, _ := strings.Cut(err.Error(), "\n")
-			reasons = append(reasons, reason+", but with the host's less a tenth, "+first)
-		} else if c.offer(q) > 0 {
-			b.Proposed[q], reasons = c.offer(q), append(reasons, reason+", so it gets the host's less a tenth, rounded down")
+			reasons = append(reasons, reason+", but with 90% of the host's, "+first)
+		} else if c.proposedBudget(q) > 0 {
+			b.Proposed[q] = c.proposedBudget(q)
+			reasons = append(reasons, reason+", so it gets 90% of the host's, rounded down")
 		}
 	}
 	b.Reason = cmp.Or(strings.Join(reasons, "; "), b.Reason)
@@ -168,7 +170,8 @@ func (c Config) amend(b *Budget, specs []profile.Spec) {
 func busiest(specs []profile.Spec, jobs map[string][]job) profile.Quantities {
 	most := profile.Quantities{}
 	for _, q := range quantities {
-		steps, charged := map[int64]float64{}, true
+		steps := map[int64]float64{}
+		charged := true
 		for _, s := range specs {
 			cost, set := s.WithDefaults().Admission.Cost[q]
 			for _, j := range jobs[s.Name] {

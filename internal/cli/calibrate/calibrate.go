@@ -23,7 +23,7 @@ type Profile struct {
 	profile.Spec
 	// Local reports that its workers have the manager's own machine to run on.
 	Local bool
-	// VM reports that its workers have whole CPUs, and an image with a least size of its own.
+	// VM reports that its workers have whole CPUs, and an image with a minimum size.
 	VM bool
 	// HasSidecar reports that the runner and a sidecar divide the limits.
 	HasSidecar bool
@@ -69,13 +69,13 @@ type Proposal struct {
 	Charged *float64 `json:"charged"`
 	// Proposed is nil if there is no proposal. It may equal Limit.
 	Proposed *float64 `json:"proposed"`
-	// Jobs is how many it rests on.
+	// Jobs is how many jobs it is based on.
 	Jobs int `json:"jobs"`
-	// Reasons are the steps that led to it, or to declining.
+	// Reasons are the steps that led to it, or to making none.
 	Reasons []string `json:"reasons"`
 }
 
-func (p Proposal) changes() bool { return p.Proposed != nil && *p.Proposed != value(p.Limit) }
+func (p Proposal) changes() bool { return p.Proposed != nil && *p.Proposed != orZero(p.Limit) }
 
 // quantities are those that have a limit.
 var quantities = [...]string{profile.CPUs, profile.Memory}
@@ -94,11 +94,12 @@ func (e *Evidence) Propose(c Config) Report {
 	var chosen []int
 	for i, p := range c.Profiles {
 		if c.Only == "" || c.Only == p.Name {
-			f := describe(p, e.jobs[p.Name])
+			f := measure(p, e.jobs[p.Name])
 			for _, q := range quantities {
-				propose(f.Of(q), rules(q, p), p, c.Host[q], e.jobs[p.Name])
+				propose(f.Of(q), ruleFor(q, p), p, c.Host[q], e.jobs[p.Name])
 			}
-			report.Profiles, chosen = append(report.Profiles, f), append(chosen, i)
+			report.Profiles = append(report.Profiles, f)
+			chosen = append(chosen, i)
 		}
 	}
 	specs := c.fit(report.Profiles, chosen)
@@ -108,7 +109,7 @@ func (e *Evidence) Propose(c Config) Report {
 	return report
 }
 
-func value(known *float64) float64 {
+func orZero(known *float64) float64 {
 	if known == nil {
 		return 0
 	}

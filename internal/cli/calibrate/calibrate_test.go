@@ -74,7 +74,7 @@ func TestProposals(t *testing.T) {
 		want, reason string
 	}{
 		"headroom":               {[]batch{light(20)}, nil, "1.25 2.5GiB", "plus 25%"},
-		"too few":                {[]batch{light(19), {n: 50, nap: true}}, nil, "- -", "it takes 20"},
+		"too few":                {[]batch{light(19), {n: 50, nap: true}}, nil, "- -", "20 are needed"},
 		"one heavy job":          {[]batch{light(19), {n: 1, cpus: 3, memory: 4}}, nil, "1.25 5GiB", "highest peak"},
 		"a burst raises nothing": {[]batch{{n: 20, cpus: 4, memory: 7, cpuLimit: 4, memoryLimit: 8}}, nil, "4 8.75GiB", "not raised"},
 		"held at the limit":      {[]batch{starved}, nil, "6 12GiB", "20 killed at this limit"},

@@ -8,27 +8,29 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// Edit returns a config's file with the proposals made. Where a part of it cannot
-// be edited the rest is proposed anew, as it may have counted on that change.
+// Edit returns a config's file with the proposals made. If one part cannot
+// be edited, the proposals are made again without it, because the others may depend on that change.
 func (e *Evidence) Edit(c Config, file []byte) (Report, []byte) {
 	c.Profiles = slices.Clone(c.Profiles)
 	for {
 		report := e.Propose(c)
-		if edited, whole := c.edit(report, file); whole {
+		if edited, complete := c.edit(report, file); complete {
 			return report, edited
 		}
 	}
 }
 
-// edit makes a report's changes, and locks each part of the config that refuses its own.
-func (c *Config) edit(report Report, file []byte) (_ []byte, whole bool) {
-	whole = true
+// edit makes a report's changes, and locks each part of the config that cannot be edited.
+func (c *Config) edit(report Report, file []byte) (_ []byte, complete bool) {
+	complete = true
 	set := func(lock *string, quantity string, amount float64, path ...string) {
-		if edited, err := yamledit.Set(file, append(path, quantity), Spell(quantity, amount)); err != nil {
-			*lock, whole = err.Error(), false
-		} else {
-			file = edited
+		edited, err := yamledit.Set(file, append(path, quantity), Spell(quantity, amount))
+		if err != nil {
+			*lock = err.Error()
+			complete = false
+			return
 		}
+		file = edited
 	}
 	for _, q := range quantities {
 		for _, f := range report.Profiles {
@@ -37,7 +39,7 @@ func (c *Config) edit(report Report, file []byte) (_ []byte, whole bool) {
 			}
 			p := &c.Profiles[slices.IndexFunc(c.Profiles, func(p Profile) bool { return p.Name == f.Profile })]
 			set(&p.Locked, q, *f.Of(q).Proposed, "profiles", p.Name, "resources")
-			if costFollows(p.Spec, q) {
+			if costEqualsLimit(p.Spec, q) {
 				set(&p.Locked, q, *f.Of(q).Proposed, "profiles", p.Name, "admission", "cost")
 			}
 		}
@@ -45,7 +47,7 @@ func (c *Config) edit(report Report, file []byte) (_ []byte, whole bool) {
 			set(&c.BudgetLocked, q, report.Budget.Proposed[q], "admission", "budget")
 		}
 	}
-	return file, whole
+	return file, complete
 }
 
 // Spell writes an amount exactly, as a config or a flag takes it.
@@ -54,9 +56,11 @@ func Spell(quantity string, amount float64) string {
 	switch bytes := int64(amount); {
 	case quantity != profile.Memory:
 	case bytes%(256*mebibyte) == 0 && bytes >= 1024*mebibyte:
-		amount, unit = amount/(1024*mebibyte), "GiB"
+		amount = amount / (1024 * mebibyte)
+		unit = "GiB"
 	default:
-		amount, unit = amount/mebibyte, "MiB"
+		amount = amount / mebibyte
+		unit = "MiB"
 	}
 	return strconv.FormatFloat(amount, 'f', -1, 64) + unit
 }

@@ -16,35 +16,36 @@ type Evidence struct{ jobs map[string][]job }
 type job struct {
 	started, ended time.Time
 	meanCPUs       *float64
-	cpus, memory   reading
+	cpus, memory   usage
 }
 
-func (j job) of(quantity string) reading {
+func (j job) of(quantity string) usage {
 	if quantity == profile.CPUs {
 		return j.cpus
 	}
 	return j.memory
 }
 
-// A reading is one job's use of one quantity.
-type reading struct {
+// A usage is one job's use of one quantity.
+type usage struct {
 	peak *float64 // nil if it was not sampled
-	// limit is the worker's, or else the peak, which it was no less than.
+	// limit is the worker's limit. If that is unknown it is the peak, which is a lower bound.
 	limit float64
-	// held reports that the job reached the limit, so that it may have needed more than it used.
-	held bool
+	// hitLimit reports that the job reached the limit, so that it may have needed more than it used.
+	hitLimit bool
 }
 
-// Add takes in a job. Each profile's must come oldest first.
+// Add records a job. Add each profile's jobs oldest first.
 func (e *Evidence) Add(u history.Use) {
-	j := job{started: u.Started, ended: u.Ended, meanCPUs: u.MeanCPUs, cpus: reading{peak: u.PeakCPUs}}
+	j := job{started: u.Started, ended: u.Ended, meanCPUs: u.MeanCPUs, cpus: usage{peak: u.PeakCPUs}}
 	if u.PeakMemory != nil {
 		j.memory.peak = new(float64(*u.PeakMemory))
 	}
 	cpus := u.Resources[profile.CPUs]
-	j.cpus.limit, j.memory.limit = cmp.Or(cpus, value(j.cpus.peak)), cmp.Or(u.Resources[profile.Memory], value(j.memory.peak))
-	j.cpus.held = value(u.Throttled) >= throttledPart || cpus > 0 && value(u.MeanCPUs) >= saturatedPart*cpus
-	j.memory.held = u.Cause == lifecycle.CauseOutOfMemory
+	j.cpus.limit = cmp.Or(cpus, orZero(j.cpus.peak))
+	j.memory.limit = cmp.Or(u.Resources[profile.Memory], orZero(j.memory.peak))
+	j.cpus.hitLimit = orZero(u.Throttled) >= throttledShare || (cpus > 0 && orZero(u.MeanCPUs) >= saturatedShare*cpus)
+	j.memory.hitLimit = u.Cause == lifecycle.CauseOutOfMemory
 	if e.jobs == nil {
 		e.jobs = map[string][]job{}
 	}

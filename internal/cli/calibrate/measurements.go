@@ -33,8 +33,8 @@ func spread(jobs []job, figure func(job) *float64) *Spread {
 	return &Spread{Jobs: len(known), P50: percentile(known, 50), P95: percentile(known, 95), Max: percentile(known, 100)}
 }
 
-// describe returns a finding with its measurements, and no proposal yet.
-func describe(p Profile, jobs []job) Finding {
+// measure returns a finding with its measurements, and no proposal yet.
+func measure(p Profile, jobs []job) Finding {
 	f := Finding{
 		Profile: p.Name, Jobs: len(jobs), Locked: p.Locked,
 		MeanCPUs:   spread(jobs, func(j job) *float64 { return j.meanCPUs }),
@@ -45,10 +45,10 @@ func describe(p Profile, jobs []job) Finding {
 		if j.memory.peak == nil {
 			f.Unmeasured++
 		}
-		if j.memory.held {
+		if j.memory.hitLimit {
 			f.OutOfMemory++
 		}
-		if j.cpus.held {
+		if j.cpus.hitLimit {
 			f.Throttled++
 		}
 	}

@@ -31,8 +31,8 @@ func matching(typed string, words []word) offer {
 	return offer{listed, slices.DeleteFunc(words, func(w word) bool { return w.text == "" || !strings.HasPrefix(w.text, typed) })}
 }
 
-// A place is how far a command line has come.
-type place struct {
+// A position is the state of parsing the words typed so far.
+type position struct {
 	command   *kong.Node
 	arguments int        // of the command, so far
 	awaiting  *kong.Flag // the flag whose value comes next, if any
@@ -41,9 +41,10 @@ type place struct {
 
 // offerFor completes the last of the words, of which there is at least one.
 func offerFor(root *kong.Node, words []string) offer {
-	at, typed := place{command: root}, words[len(words)-1]
+	at := position{command: root}
+	typed := words[len(words)-1]
 	for i, text := range words[:len(words)-1] {
-		if i > 0 || text != "help" { // which stands before a command, for --help
+		if i > 0 || text != "help" { // "help COMMAND" is completed like "COMMAND"
 			at = at.after(text)
 		}
 	}
@@ -67,7 +68,7 @@ func offerFor(root *kong.Node, words []string) offer {
 	return matching(typed, commands)
 }
 
-func (p place) after(text string) place {
+func (p position) after(text string) position {
 	child := slices.IndexFunc(p.command.Children, func(n *kong.Node) bool { return n.Name == text })
 	switch {
 	case p.awaiting != nil:
@@ -85,20 +86,22 @@ func (p place) after(text string) place {
 	return p
 }
 
-func (p place) isFlag(text string) bool { return !p.literal && strings.HasPrefix(text, "-") }
+func (p position) isFlag(text string) bool { return !p.literal && strings.HasPrefix(text, "-") }
 
 // flag returns the flag that is spelled so, or nil.
-func (p place) flag(text string) *kong.Flag {
+func (p position) flag(text string) *kong.Flag {
 	name, long := strings.CutPrefix(text, "--")
 	for _, f := range slices.Concat(p.command.AllFlags(false)...) {
-		if long && (name == f.Name || slices.Contains(f.Aliases, name)) || f.Short != 0 && text == "-"+string(f.Short) {
+		isLongForm := long && (name == f.Name || slices.Contains(f.Aliases, name))
+		isShortForm := f.Short != 0 && text == "-"+string(f.Short)
+		if isLongForm || isShortForm {
 			return f
 		}
 	}
 	return nil
 }
 
-func (p place) offerFlags(typed string) offer {
+func (p position) offerFlags(typed string) offer {
 	name, value, assigned := strings.Cut(typed, "=")
 	if flag := p.flag(name); assigned && flag != nil {
 		return valuesOf(flag.Value, flag.PlaceHolder, value)

@@ -1,5 +1,5 @@
 // Package demo shows PitCrew at work with no account, network or Docker. It
-// plays a list of acts, in each of which a real manager serves the jobs of a
+// runs a list of scenarios, in each of which a real manager serves the jobs of a
 // simulated GitHub on loopback.
 package demo
 
@@ -23,7 +23,7 @@ type Options struct {
 	Out io.Writer
 	// Logger receives the manager's own log. Nil means silence.
 	Logger *slog.Logger
-	// Show words what history has of a job, with which [Run] ends. Nil means that none is shown.
+	// Show formats a job from history, which [Run] prints last. Nil means that none is shown.
 	Show func(ctx context.Context, from *history.Reader, ref string) (string, error)
 }
 
@@ -32,50 +32,50 @@ type Options struct {
 // the others and sums up, which is no error.
 //
 // Each worker runs this program with the argument "demo-runner", which must lead to [Runner].
-func Run(ctx context.Context, o Options) error { return perform(ctx, o, acts()) }
+func Run(ctx context.Context, o Options) error { return runScenarios(ctx, o, scenarios()) }
 
-func perform(ctx context.Context, o Options, acts []act) (err error) {
-	s, err := newStage(ctx, o, newNarrator(cmp.Or(o.Out, io.Discard)))
+func runScenarios(ctx context.Context, o Options, all []scenario) (err error) {
+	env, err := newEnvironment(ctx, o, newPrinter(cmp.Or(o.Out, io.Discard)))
 	if err != nil {
 		return err
 	}
-	// Clearing up is not cut short.
+	// Cleaning up continues after Ctrl-C.
 	after := context.WithoutCancel(ctx)
-	defer func() { err = errors.Join(err, s.close(after)) }()
+	defer func() { err = errors.Join(err, env.close(after)) }()
 
-	s.narrator.say("A real manager serves a simulated GitHub. Each worker is %s.", s.workers.noun)
-	for i, a := range acts {
+	env.printer.printf("A real manager serves a simulated GitHub. Each worker is %s.", env.workers.noun)
+	for i, sc := range all {
 		if err != nil || ctx.Err() != nil {
 			break
 		}
-		s.narrator.say("\n%d/%d  %s", i+1, len(acts), a.title)
-		err = s.play(ctx, a)
+		env.printer.printf("\n%d/%d  %s", i+1, len(all), sc.title)
+		err = env.runScenario(ctx, sc)
 	}
-	sum, unknown := s.summarize(after)
-	if unknown != nil {
-		return errors.Join(err, unknown)
+	sum, sumErr := env.summarize(after)
+	if sumErr != nil {
+		return errors.Join(err, sumErr)
 	}
-	s.narrator.say("\n%s", sum)
+	env.printer.printf("\n%s", sum)
 	if err == nil && ctx.Err() == nil && o.Show != nil {
-		err = s.showFailure(after, o)
+		err = env.showFailure(after, o)
 	}
 	return errors.Join(err, sum.faults())
 }
 
-// showFailure shows the evidence of the job that failed.
-func (s *stage) showFailure(ctx context.Context, o Options) error {
-	page, err := s.history.Jobs(ctx, history.Filter{Result: string(githubtest.Failed), Limit: 1})
+// showFailure shows what history kept of the job that failed.
+func (env *environment) showFailure(ctx context.Context, o Options) error {
+	page, err := env.history.Jobs(ctx, history.Filter{Result: string(githubtest.Failed), Limit: 1})
 	if err != nil {
 		return err
 	}
 	if len(page.Jobs) == 0 {
-		return errors.Join(errors.New("the job that failed is not in history"), s.history.Fault())
+		return errors.Join(errors.New("the job that failed is not in history"), env.history.Fault())
 	}
 	ref := page.Jobs[0].Ref()
-	text, err := o.Show(ctx, s.history.Reader, ref)
+	text, err := o.Show(ctx, env.history.Reader, ref)
 	if err == nil {
-		s.narrator.say("\nThe workers are gone, and their evidence is kept. For the job that failed:\n\n$ pitcrew job %s\n%s", ref, text)
-		s.narrator.say("\nTo watch live traffic in the console: pitcrew demo --serve")
+		env.printer.printf("\nThe workers are gone, and their history is kept. For the job that failed:\n\n$ pitcrew job %s\n%s", ref, text)
+		env.printer.printf("\nTo watch live traffic in the console: pitcrew demo --serve")
 	}
 	return err
 }

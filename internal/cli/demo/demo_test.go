@@ -56,9 +56,9 @@ func useTempDir(t *testing.T) {
 	})
 }
 
-func oneJob() act {
-	a := acts()[0]
-	a.script = []cue{{runsOn: "small", name: "lint", takes: time.Millisecond}}
+func oneJob() scenario {
+	a := scenarios()[0]
+	a.batches = []batch{{runsOn: "small", name: "lint", duration: time.Millisecond}}
 	return a
 }
 
@@ -71,27 +71,27 @@ func TestEveryJobRunsOnAWorkerOfItsOwn(t *testing.T) {
 			useTempDir(t)
 			var out strings.Builder
 			err := Run(t.Context(), Options{Backend: kind, Out: &out})
-			story := out.String()
-			t.Log(story)
+			output := out.String()
+			t.Log(output)
 			require.NoError(t, err)
 
-			assert.Contains(t, story, noun)
-			assert.Contains(t, story, "26 succeeded, 1 failed\n")
-			assert.Contains(t, story, "27 distinct, for 27 jobs that ran\n")
-			assert.Contains(t, story, "0 workers, 0 registrations\n")
-			assert.Regexp(t, `wait of build +9 jobs +median .*\n +wait of lint +1 job +median `, story)
+			assert.Contains(t, output, noun)
+			assert.Contains(t, output, "26 succeeded, 1 failed\n")
+			assert.Contains(t, output, "27 distinct, for 27 jobs that ran\n")
+			assert.Contains(t, output, "0 workers, 0 registrations\n")
+			assert.Regexp(t, `wait of build +9 jobs +median .*\n +wait of lint +1 job +median `, output)
 			for _, tier := range []string{"hot", "stopped", "cold"} {
-				assert.Regexp(t, tier+` +running +test +on \S+ \(`+tier+`\)\n(?s:.*)wait of `+tier+` +1 job `, story)
+				assert.Regexp(t, tier+` +running +test +on \S+ \(`+tier+`\)\n(?s:.*)wait of `+tier+` +1 job `, output)
 			}
-			assert.Regexp(t, `(?s)manager is gone.*queued +docs.*a new manager.*running +docs`, story)
-			assert.Regexp(t, `small +adopted `, story)
-			assert.NotRegexp(t, `lint +withheld`, story)
-			assert.NotRegexp(t, "warning|failing", story)
-			for _, a := range acts() {
-				assert.Contains(t, story, a.title)
-				for _, c := range a.script {
+			assert.Regexp(t, `(?s)manager is gone.*queued +docs.*a new manager.*running +docs`, output)
+			assert.Regexp(t, `small +adopted `, output)
+			assert.NotRegexp(t, `lint +withheld`, output)
+			assert.NotRegexp(t, "warning|failing", output)
+			for _, a := range scenarios() {
+				assert.Contains(t, output, a.title)
+				for _, c := range a.batches {
 					for _, job := range c.jobs() {
-						assert.Regexp(t, c.runsOn+" +running +"+regexp.QuoteMeta(job.Name), story)
+						assert.Regexp(t, c.runsOn+" +running +"+regexp.QuoteMeta(job.Name), output)
 					}
 				}
 			}
@@ -109,18 +109,18 @@ func TestCtrlCLetsTheRunningJobFinish(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, demo.Start())
 
-	var story strings.Builder
+	var output strings.Builder
 	for lines := bufio.NewScanner(out); lines.Scan(); {
-		fmt.Fprintln(&story, lines.Text())
+		fmt.Fprintln(&output, lines.Text())
 		if strings.Contains(lines.Text(), "running    lint") {
 			// A terminal signals the whole group.
 			require.NoError(t, syscall.Kill(-demo.Process.Pid, syscall.SIGINT))
 		}
 	}
-	t.Log(story.String())
+	t.Log(output.String())
 	require.NoError(t, demo.Wait())
-	assert.Regexp(t, `(?s)Interrupted.*jobs +1 succeeded.*0 workers, 0 registrations`, story.String())
-	assert.NotContains(t, story.String(), acts()[1].title)
+	assert.Regexp(t, `(?s)Interrupted.*jobs +1 succeeded.*0 workers, 0 registrations`, output.String())
+	assert.NotContains(t, output.String(), scenarios()[1].title)
 }
 
 // A cutter ends a context at the first line that holds its text.
@@ -144,9 +144,9 @@ func TestStoppingAtAnyPointLeavesNothing(t *testing.T) {
 			ctx, cut := context.WithCancel(t.Context())
 			defer cut()
 			burst := oneJob()
-			burst.script[0].matrix, burst.script[0].takes = 20, 100*time.Millisecond
+			burst.batches[0].matrix, burst.batches[0].duration = 20, 100*time.Millisecond
 			out := &cutter{at: at, cut: cut}
-			require.NoError(t, perform(ctx, Options{Out: out}, []act{burst}), out)
+			require.NoError(t, runScenarios(ctx, Options{Out: out}, []scenario{burst}), out)
 			assert.Regexp(t, `(?s)jobs +(none|[^\n]*canceled)\n.*0 workers, 0 registrations`, out.String())
 		})
 	}
@@ -156,19 +156,19 @@ func TestStoppingWhileThereIsNoManagerLeavesNothing(t *testing.T) {
 	ctx, cut := context.WithCancel(t.Context())
 	defer cut()
 	out := &cutter{at: "the manager is gone", cut: cut}
-	require.NoError(t, perform(ctx, Options{Out: out}, acts()[4:]), out)
+	require.NoError(t, runScenarios(ctx, Options{Out: out}, scenarios()[4:]), out)
 	assert.Regexp(t, `(?s)Interrupted.*jobs +2 succeeded.*0 workers, 0 registrations`, out.String())
 }
 
 func TestALostJobAndAStrayRegistrationAreFaults(t *testing.T) {
 	var out strings.Builder
-	s, err := newStage(t.Context(), Options{}, newNarrator(&out))
+	s, err := newEnvironment(t.Context(), Options{}, newPrinter(&out))
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, s.close(t.Context())) }()
 	s.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return githubtest.CrashInJob })
 	s.github.AddForeignRunner(repository, "stray")
 
-	require.NoError(t, s.play(t.Context(), oneJob()))
+	require.NoError(t, s.runScenario(t.Context(), oneJob()))
 	sum, err := s.summarize(t.Context())
 	require.NoError(t, err)
 	require.EqualError(t, sum.faults(), "the demo lost 1 job\nthe manager left 1 registration behind")
@@ -177,7 +177,7 @@ func TestALostJobAndAStrayRegistrationAreFaults(t *testing.T) {
 
 func TestClosingRemovesImagesAndStrayContainers(t *testing.T) {
 	api := standintest.Engine(t)
-	s, err := newStage(t.Context(), Options{Backend: "docker"}, newNarrator(t.Output()))
+	s, err := newEnvironment(t.Context(), Options{Backend: "docker"}, newPrinter(t.Output()))
 	require.NoError(t, err)
 	detached := oneJob()
 	detached.config.Shutdown = pitcrew.Detach
@@ -191,7 +191,7 @@ func TestClosingRemovesImagesAndStrayContainers(t *testing.T) {
 		return len(cs), len(is)
 	}
 
-	played := s.play(t.Context(), detached)
+	played := s.runScenario(t.Context(), detached)
 	sum, summed := s.summarize(t.Context())
 	containers, images := onEngine()
 	require.NoError(t, errors.Join(played, summed, s.close(t.Context())))

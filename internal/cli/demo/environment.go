@@ -19,9 +19,9 @@ import (
 
 const repository = "acme/app"
 
-// A stage is what lasts from the first act to the last.
-type stage struct {
-	narrator *narrator
+// An environment is what all scenarios share: the simulated GitHub, the backend, the state directory and history.
+type environment struct {
+	printer  *printer
 	logger   *slog.Logger
 	github   *githubtest.Server
 	scope    github.Scope
@@ -35,46 +35,50 @@ type stage struct {
 	jobs []*githubtest.Job
 	// held are the jobs that run until release.
 	held []*githubtest.Job
-	// undo holds what close does, last first.
-	undo []func(context.Context) error
+	// cleanups are run by close, in reverse order.
+	cleanups []func(context.Context) error
 }
 
-func newStage(ctx context.Context, o Options, n *narrator) (_ *stage, err error) {
-	s := &stage{narrator: n, logger: o.Logger, github: githubtest.New(githubtest.Options{})}
+func newEnvironment(ctx context.Context, o Options, n *printer) (_ *environment, err error) {
+	env := &environment{printer: n, logger: o.Logger, github: githubtest.New(githubtest.Options{})}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, s.close(context.WithoutCancel(ctx)))
+			err = errors.Join(err, env.close(context.WithoutCancel(ctx)))
 		}
 	}()
-	if s.stateDir, err = os.MkdirTemp("", "pitcrew-demo-"); err != nil {
+	env.stateDir, err = os.MkdirTemp("", "pitcrew-demo-")
+	if err != nil {
 		return nil, fmt.Errorf("make a state directory: %w: set TMPDIR to a folder that you may write to", err)
 	}
-	s.undo = append(s.undo, func(context.Context) error { return os.RemoveAll(s.stateDir) })
+	env.cleanups = append(env.cleanups, func(context.Context) error { return os.RemoveAll(env.stateDir) })
 	// A demo that is left to serve must not fill the disk.
-	if s.history, err = history.Open(s.stateDir, history.Options{MaxSize: 256 << 20, Logger: o.Logger}); err != nil {
+	env.history, err = history.Open(env.stateDir, history.Options{MaxSize: 256 << 20, Logger: o.Logger})
+	if err != nil {
 		return nil, err
 	}
-	s.undo = append(s.undo, func(context.Context) error { return s.history.Close() })
-	if s.scope, err = s.serveGitHub(); err != nil {
+	env.cleanups = append(env.cleanups, func(context.Context) error { return env.history.Close() })
+	env.scope, err = env.serveGitHub()
+	if err != nil {
 		return nil, err
 	}
-	if s.workers, err = newWorkers(ctx, o.Backend, s.stateDir); err != nil {
+	env.workers, err = newWorkers(ctx, o.Backend, env.stateDir)
+	if err != nil {
 		return nil, err
 	}
-	s.undo = append(s.undo, s.workers.close, s.destroyLeftovers)
-	return s, nil
+	env.cleanups = append(env.cleanups, env.workers.close, env.destroyLeftovers)
+	return env, nil
 }
 
 // serveGitHub puts the simulator where other processes can reach it.
-func (s *stage) serveGitHub() (github.Scope, error) {
+func (env *environment) serveGitHub() (github.Scope, error) {
 	socket, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("serve the simulated GitHub: %w", err)
 	}
-	server := &http.Server{Handler: s.github}
+	server := &http.Server{Handler: env.github}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(socket) }()
-	s.undo = append(s.undo, func(context.Context) error {
+	env.cleanups = append(env.cleanups, func(context.Context) error {
 		closeErr := server.Close()
 		if err := <-served; !errors.Is(err, http.ErrServerClosed) {
 			return fmt.Errorf("serve the simulated GitHub: %w", err)
@@ -82,35 +86,35 @@ func (s *stage) serveGitHub() (github.Scope, error) {
 		return closeErr
 	})
 	return github.NewScope(github.Options{
-		URL: "http://" + socket.Addr().String() + "/" + repository, Token: profile.NewSecret(s.github.Token()),
+		URL: "http://" + socket.Addr().String() + "/" + repository, Token: profile.NewSecret(env.github.Token()),
 	})
 }
 
 // leftovers returns the workers that the managers have not removed.
-func (s *stage) leftovers(ctx context.Context) ([]backend.Worker, error) {
-	if s.owner == "" {
+func (env *environment) leftovers(ctx context.Context) ([]backend.Worker, error) {
+	if env.owner == "" {
 		return nil, nil
 	}
-	left, err := s.workers.List(ctx, s.owner)
+	left, err := env.workers.List(ctx, env.owner)
 	if err != nil {
 		return nil, fmt.Errorf("look for workers left over: %w", err)
 	}
 	return left, nil
 }
 
-func (s *stage) destroyLeftovers(ctx context.Context) error {
-	left, err := s.leftovers(ctx)
+func (env *environment) destroyLeftovers(ctx context.Context) error {
+	left, err := env.leftovers(ctx)
 	for _, worker := range left {
-		err = errors.Join(err, s.workers.Destroy(ctx, worker.Name))
+		err = errors.Join(err, env.workers.Destroy(ctx, worker.Name))
 	}
 	return err
 }
 
-func (s *stage) close(ctx context.Context) (err error) {
+func (env *environment) close(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for _, undo := range slices.Backward(s.undo) {
-		err = errors.Join(err, undo(ctx))
+	for _, cleanup := range slices.Backward(env.cleanups) {
+		err = errors.Join(err, cleanup(ctx))
 	}
 	return err
 }

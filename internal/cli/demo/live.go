@@ -26,24 +26,24 @@ type Live struct {
 	Config  config.File
 	History *history.Store
 
-	stage    *stage
-	fleet    pitcrew.Config
-	observer lifecycle.Observer
+	env           *environment
+	managerConfig pitcrew.Config
+	observer      lifecycle.Observer
 }
 
 // NewLive prepares a manager, with workers as in [Run]. The caller closes it.
 func NewLive(ctx context.Context, o Options) (*Live, error) {
-	s, err := newStage(ctx, o, newNarrator(cmp.Or(o.Out, io.Discard)))
+	env, err := newEnvironment(ctx, o, newPrinter(cmp.Or(o.Out, io.Discard)))
 	if err != nil {
 		return nil, err
 	}
-	l := &Live{Config: liveConfig(), History: s.history, stage: s}
-	l.fleet.Budget = profile.Quantities(l.Config.Admission.Budget.Quantities)
+	l := &Live{Config: liveConfig(), History: env.history, env: env}
+	l.managerConfig.Budget = profile.Quantities(l.Config.Admission.Budget.Quantities)
 	for _, p := range l.Config.Profiles {
-		l.fleet.Pools = append(l.fleet.Pools, pitcrew.Pool{Profile: p.Value.Profile(p.Name)})
+		l.managerConfig.Pools = append(l.managerConfig.Pools, pitcrew.Pool{Profile: p.Value.Profile(p.Name)})
 	}
-	l.Manager, err = pitcrew.New(s.complete(l.fleet, func(e lifecycle.Event) {
-		s.narrator.event(e)
+	l.Manager, err = pitcrew.New(env.completeConfig(l.managerConfig, func(e lifecycle.Event) {
+		env.printer.event(e)
 		l.observer.Observe(e)
 	}))
 	if err != nil {
@@ -55,29 +55,32 @@ func NewLive(ctx context.Context, o Options) (*Live, error) {
 // Run serves until ctx ends, and then cancels the jobs and drains. It tells the observer of every event.
 func (l *Live) Run(ctx context.Context, observer lifecycle.Observer) error {
 	l.observer = observer
-	s := l.stage
-	s.narrator.setting(l.fleet)
+	env := l.env
+	env.printer.config(l.managerConfig)
 	open, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	manager := startShift(ctx, l.Manager, fail)
+	manager := runInBackground(ctx, l.Manager, fail)
 	if status, err := l.Status(open); err == nil {
-		s.owner = status.Owner
+		env.owner = status.Owner
 	}
-	for pause := time.Second; await(open, time.After(pause)) == nil; pause = time.Second + rand.N(4*time.Second) {
+	pause := time.Second
+	for await(open, time.After(pause)) == nil {
+		pause = time.Second + rand.N(4*time.Second)
 		// A host that cannot keep up must not pile up jobs.
 		const backlog = 16
-		if s.jobs = slices.DeleteFunc(s.jobs, ended); len(s.jobs) < backlog {
-			s.queue(nextCue())
+		env.jobs = slices.DeleteFunc(env.jobs, ended)
+		if len(env.jobs) < backlog {
+			env.queue(randomBatch())
 		}
 	}
-	for _, job := range s.jobs {
+	for _, job := range env.jobs {
 		job.Cancel()
 	}
-	return manager.end()
+	return manager.stop()
 }
 
 // Close removes all that the demo made, even if ctx has ended.
-func (l *Live) Close(ctx context.Context) error { return l.stage.close(context.WithoutCancel(ctx)) }
+func (l *Live) Close(ctx context.Context) error { return l.env.close(context.WithoutCancel(ctx)) }
 
 func ended(job *githubtest.Job) bool {
 	select {
@@ -106,20 +109,20 @@ func liveConfig() (f config.File) {
 	return f
 }
 
-// nextCue draws a job. On average they use three quarters of the budget, so that bursts are withheld.
-func nextCue() cue {
-	menu := []cue{
-		{runsOn: "lint", name: "vet", takes: 4 * time.Second},
-		{runsOn: "lint", name: "format", takes: 2 * time.Second},
-		{runsOn: "lint", name: "docs", takes: 6 * time.Second},
-		{runsOn: "test", name: "unit", matrix: 3, takes: 7 * time.Second},
-		{runsOn: "test", name: "end to end", takes: 16 * time.Second},
-		{runsOn: "build", name: "release", takes: 18 * time.Second},
+// randomBatch draws a job. On average they use three quarters of the budget, so that bursts are withheld.
+func randomBatch() batch {
+	menu := []batch{
+		{runsOn: "lint", name: "vet", duration: 4 * time.Second},
+		{runsOn: "lint", name: "format", duration: 2 * time.Second},
+		{runsOn: "lint", name: "docs", duration: 6 * time.Second},
+		{runsOn: "test", name: "unit", matrix: 3, duration: 7 * time.Second},
+		{runsOn: "test", name: "end to end", duration: 16 * time.Second},
+		{runsOn: "build", name: "release", duration: 18 * time.Second},
 	}
-	c := menu[rand.N(len(menu))]
-	c.takes = c.takes/2 + rand.N(c.takes)
+	b := menu[rand.N(len(menu))]
+	b.duration = b.duration/2 + rand.N(b.duration)
 	if rand.N(7) == 0 {
-		c.result = githubtest.Failed
+		b.result = githubtest.Failed
 	}
-	return c
+	return b
 }

@@ -12,22 +12,23 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// A shift is one manager, from its start to its stop.
-type shift struct {
+// A runningManager is one manager, from its start to its stop.
+type runningManager struct {
 	*pitcrew.Manager
-	// changed is signalled when a pool or a worker has.
+	// changed is signalled when a pool or a worker changes.
 	changed chan struct{}
-	// busy has the name of each worker whose job the story has told of.
+	// busy has the name of each worker whose job's start has been printed.
 	busy   *sync.Map
 	drain  context.CancelFunc
 	served chan error
 }
 
-// begin starts a manager. If it cannot serve, fail gets the cause.
-func (s *stage) begin(ctx context.Context, c pitcrew.Config, fail context.CancelCauseFunc) (*shift, error) {
-	changed, busy := make(chan struct{}, 1), new(sync.Map)
-	manager, err := pitcrew.New(s.complete(c, func(e lifecycle.Event) {
-		s.narrator.event(e)
+// startManager starts a manager. If it cannot serve, fail gets the cause.
+func (env *environment) startManager(ctx context.Context, c pitcrew.Config, fail context.CancelCauseFunc) (*runningManager, error) {
+	changed := make(chan struct{}, 1)
+	busy := new(sync.Map)
+	manager, err := pitcrew.New(env.completeConfig(c, func(e lifecycle.Event) {
+		env.printer.event(e)
 		if e.Kind == lifecycle.WorkerChanged && e.Worker.State == lifecycle.Busy {
 			busy.Store(e.Worker.Name, true)
 		}
@@ -41,12 +42,13 @@ func (s *stage) begin(ctx context.Context, c pitcrew.Config, fail context.Cancel
 	if err != nil {
 		return nil, err
 	}
-	m := startShift(ctx, manager, fail)
-	m.changed, m.busy = changed, busy
+	m := runInBackground(ctx, manager, fail)
+	m.changed = changed
+	m.busy = busy
 	return m, nil
 }
 
-func startShift(ctx context.Context, manager *pitcrew.Manager, fail context.CancelCauseFunc) *shift {
+func runInBackground(ctx context.Context, manager *pitcrew.Manager, fail context.CancelCauseFunc) *runningManager {
 	serving, drain := context.WithCancel(context.WithoutCancel(ctx))
 	served := make(chan error, 1)
 	go func() {
@@ -56,16 +58,16 @@ func startShift(ctx context.Context, manager *pitcrew.Manager, fail context.Canc
 		}
 		served <- err
 	}()
-	return &shift{Manager: manager, drain: drain, served: served}
+	return &runningManager{Manager: manager, drain: drain, served: served}
 }
 
-// awaitTold waits until the story has told of each job from this manager, which hears of a start later than GitHub.
-func (m *shift) awaitTold(ctx context.Context, jobs []*githubtest.Job) error {
-	untold := func(job githubtest.JobState) bool {
-		_, told := m.busy.Load(job.Runner)
-		return !told
+// awaitStartsPrinted waits until each job's start has been printed. The manager learns of a start later than GitHub does.
+func (m *runningManager) awaitStartsPrinted(ctx context.Context, jobs []*githubtest.Job) error {
+	notPrinted := func(job githubtest.JobState) bool {
+		_, printed := m.busy.Load(job.Runner)
+		return !printed
 	}
-	for slices.ContainsFunc(states(jobs), untold) {
+	for slices.ContainsFunc(states(jobs), notPrinted) {
 		if err := await(ctx, m.changed); err != nil {
 			return err
 		}
@@ -73,24 +75,24 @@ func (m *shift) awaitTold(ctx context.Context, jobs []*githubtest.Job) error {
 	return nil
 }
 
-// end drains, and waits for the manager to return.
-func (m *shift) end() error {
+// stop drains, and waits for the manager to return.
+func (m *runningManager) stop() error {
 	m.drain()
 	defer time.AfterFunc(patience, m.Detach).Stop()
 	return <-m.served
 }
 
-// handOver stops a manager under its running jobs, queues a cue's jobs while
-// there is none, and starts another. It is not cut short, so that the workers
+// restartManager stops a manager while its jobs run, queues a batch of jobs while
+// there is none, and starts another. It ignores cancellation, so that the workers
 // have a manager to remove them. The result is nil if none could be started.
-func (s *stage) handOver(ctx context.Context, old *shift, a act, c cue, fail context.CancelCauseFunc) (*shift, error) {
+func (env *environment) restartManager(ctx context.Context, old *runningManager, sc scenario, b batch, fail context.CancelCauseFunc) (*runningManager, error) {
 	const absence = 400 * time.Millisecond
 	old.Detach()
-	stopped := old.end()
-	s.narrator.print(time.Now(), line{what: "stopped", detail: "the manager is gone, and its workers run on"})
-	s.queue(c)
+	stopped := old.stop()
+	env.printer.row(time.Now(), line{what: "stopped", detail: "the manager is gone, and its workers run on"})
+	env.queue(b)
 	time.Sleep(absence)
-	s.narrator.print(time.Now(), line{what: "started", detail: "a new manager adopts the workers that it finds"})
-	next, err := s.begin(ctx, a.config, fail)
+	env.printer.row(time.Now(), line{what: "started", detail: "a new manager adopts the workers that it finds"})
+	next, err := env.startManager(ctx, sc.config, fail)
 	return next, errors.Join(stopped, err)
 }

@@ -12,35 +12,36 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// A narrator prints what happens. It is safe for concurrent use.
-type narrator struct {
+// A printer prints what happens. It is safe for concurrent use.
+type printer struct {
 	out   *log.Logger
 	start time.Time
 }
 
-func newNarrator(out io.Writer) *narrator {
-	return &narrator{out: log.New(out, "", 0), start: time.Now()}
+func newPrinter(out io.Writer) *printer {
+	return &printer{out: log.New(out, "", 0), start: time.Now()}
 }
 
-func (n *narrator) say(format string, args ...any) { n.out.Printf(format, args...) }
+func (p *printer) printf(format string, args ...any) { p.out.Printf(format, args...) }
 
-// A line is one row of the story. Any field may be empty.
+// A line is one row of the output. Any field may be empty.
 type line struct {
 	profile, what, job, detail string
 }
 
-func (n *narrator) print(at time.Time, l line) {
-	row := fmt.Sprintf("%8.1fs  %-8s  %-9s  %-11s  %s", at.Sub(n.start).Seconds(), l.profile, l.what, l.job, l.detail)
-	n.out.Print(strings.TrimRight(row, " "))
+func (p *printer) row(at time.Time, l line) {
+	row := fmt.Sprintf("%8.1fs  %-8s  %-9s  %-11s  %s", at.Sub(p.start).Seconds(), l.profile, l.what, l.job, l.detail)
+	p.out.Print(strings.TrimRight(row, " "))
 }
 
-// setting introduces an act's profiles and budget.
-func (n *narrator) setting(c pitcrew.Config) {
+// config prints a scenario's profiles and budget.
+func (p *printer) config(c pitcrew.Config) {
 	if len(c.Budget) > 0 {
-		n.say("     budget:  %s", c.Budget)
+		p.printf("     budget:  %s", c.Budget)
 	}
 	for _, pool := range c.Pools {
-		spec, capacity := pool.Profile.Spec(), pool.Profile.Capacity(time.Now())
+		spec := pool.Profile.Spec()
+		capacity := pool.Profile.Capacity(time.Now())
 		keys := []string{fmt.Sprint("max ", capacity.Max)}
 		add := func(key string, n int) {
 			if n > 0 {
@@ -53,28 +54,28 @@ func (n *narrator) setting(c pitcrew.Config) {
 		if script := spec.Preinstall.Script; script != "" {
 			keys = append(keys, fmt.Sprintf("preinstall %q", script))
 		}
-		n.say("     runs-on: %-8s %s", spec.Name, strings.Join(keys, ", "))
+		p.printf("     runs-on: %-8s %s", spec.Name, strings.Join(keys, ", "))
 	}
 }
 
-func (n *narrator) cue(c cue) {
-	l := line{profile: c.runsOn, what: "queued", job: c.name}
-	if c.matrix > 0 {
-		l.detail = fmt.Sprintf("%d jobs at once", c.matrix)
+func (p *printer) queued(b batch) {
+	l := line{profile: b.runsOn, what: "queued", job: b.name}
+	if b.matrix > 0 {
+		l.detail = fmt.Sprintf("%d jobs at once", b.matrix)
 	}
-	n.print(time.Now(), l)
+	p.row(time.Now(), l)
 }
 
-func (n *narrator) event(e lifecycle.Event) {
+func (p *printer) event(e lifecycle.Event) {
 	if e.Missed > 0 {
-		n.print(e.Time, line{what: "warning", detail: fmt.Sprintf("%d events are not shown", e.Missed)})
+		p.row(e.Time, line{what: "warning", detail: fmt.Sprintf("%d events are not shown", e.Missed)})
 	}
 	if l, ok := describe(e); ok {
-		n.print(e.Time, l)
+		p.row(e.Time, l)
 	}
 }
 
-// describe words an event, if it is part of the story.
+// describe returns the line for an event, if it is one that the demo shows.
 func describe(e lifecycle.Event) (_ line, ok bool) {
 	w, health := e.Worker, e.Health
 	switch {

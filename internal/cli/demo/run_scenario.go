@@ -16,53 +16,59 @@ import (
 // patience bounds each step that should take seconds, so that a broken demo ends.
 const patience = time.Minute
 
-// play starts an act's manager, follows the script until its last job ends, and drains.
-func (s *stage) play(ctx context.Context, a act) error {
-	timed, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the act did not end within %s", patience))
+// runScenario starts a scenario's manager, queues its jobs, waits for them to end, and drains.
+func (env *environment) runScenario(ctx context.Context, sc scenario) error {
+	timed, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the scenario did not end within %s", patience))
 	defer stop()
-	playing, fail := context.WithCancelCause(timed)
+	running, fail := context.WithCancelCause(timed)
 	defer fail(nil)
-	s.narrator.setting(a.config)
-	earlier := len(s.jobs)
-	manager, err := s.begin(ctx, a.config, fail)
+	env.printer.config(sc.config)
+	earlier := len(env.jobs)
+	manager, err := env.startManager(ctx, sc.config, fail)
 	if err != nil {
 		return err
 	}
 
-	if err = s.awaitReady(playing, manager.Manager, manager.changed); err == nil {
-		err = s.follow(playing, a.script, func(c cue) (err error) {
-			if err := manager.awaitTold(playing, s.held); err != nil {
+	err = env.awaitReady(running, manager.Manager, manager.changed)
+	if err == nil {
+		err = env.queueBatches(running, sc.batches, func(b batch) (err error) {
+			if err := manager.awaitStartsPrinted(running, env.held); err != nil {
 				return err
 			}
-			if manager, err = s.handOver(ctx, manager, a, c, fail); err != nil {
+			manager, err = env.restartManager(ctx, manager, sc, b, fail)
+			if err != nil {
 				return err
 			}
-			defer s.release()
-			return manager.awaitTold(playing, s.held)
+			defer env.release()
+			return manager.awaitStartsPrinted(running, env.held)
 		})
 	}
 	if manager == nil {
 		return err
 	}
 	if ctx.Err() != nil {
-		s.narrator.say("\nInterrupted: running jobs finish, and the others are canceled.")
+		env.printer.printf("\nInterrupted: running jobs finish, and the others are canceled.")
 		err = nil
 	}
-	s.cancelWaiting()
-	s.release()
+	env.cancelWaiting()
+	env.release()
 	// If the manager could not begin, that is the cause of any other error.
-	if err = cmp.Or(manager.end(), err); err == nil && a.compare && ctx.Err() == nil {
-		s.narrator.say("\n%s", compareWaits(a.config.Pools, states(s.jobs[earlier:])))
+	err = cmp.Or(manager.stop(), err)
+	if err == nil && sc.compareWaits && ctx.Err() == nil {
+		env.printer.printf("\n%s", compareWaits(sc.config.Pools, states(env.jobs[earlier:])))
 	}
 	return err
 }
 
-// complete adds the stage to an act's config.
-func (s *stage) complete(c pitcrew.Config, observe lifecycle.ObserverFunc) pitcrew.Config {
-	c.StateDir, c.Logger, c.Observers, c.Recorder = s.stateDir, s.logger, []lifecycle.Observer{observe, s.history}, s.history
+// completeConfig adds the environment to a scenario's config.
+func (env *environment) completeConfig(c pitcrew.Config, observe lifecycle.ObserverFunc) pitcrew.Config {
+	c.StateDir = env.stateDir
+	c.Logger = env.logger
+	c.Observers = []lifecycle.Observer{observe, env.history}
+	c.Recorder = env.history
 	c.Pools = slices.Clone(c.Pools)
 	for i, pool := range c.Pools {
-		c.Pools[i] = pitcrew.Pool{Profile: withImage{pool.Profile, s.workers.image}, Backend: s.workers.Backend, Scope: s.scope}
+		c.Pools[i] = pitcrew.Pool{Profile: withImage{pool.Profile, env.workers.image}, Backend: env.workers.Backend, Scope: env.scope}
 	}
 	return c
 }
@@ -80,13 +86,13 @@ func (p withImage) Spec() profile.Spec {
 }
 
 // awaitReady waits for every pool and its warm workers, so that no job's wait includes the manager's start.
-func (s *stage) awaitReady(ctx context.Context, manager *pitcrew.Manager, poolChanged <-chan struct{}) error {
+func (env *environment) awaitReady(ctx context.Context, manager *pitcrew.Manager, poolChanged <-chan struct{}) error {
 	for {
 		status, err := manager.Status(ctx)
 		if err != nil {
 			return err
 		}
-		s.owner = status.Owner
+		env.owner = status.Owner
 		i := slices.IndexFunc(status.Pools, func(p lifecycle.PoolStatus) bool {
 			return p.Condition != lifecycle.Ready || p.Count(lifecycle.Idle) < p.Hot || p.Count(lifecycle.Stopped) < p.Stopped
 		})
@@ -102,22 +108,22 @@ func (s *stage) awaitReady(ctx context.Context, manager *pitcrew.Manager, poolCh
 	}
 }
 
-// follow queues each cue's jobs on time, and waits for them all to end.
-func (s *stage) follow(ctx context.Context, script []cue, handOver func(cue) error) error {
+// queueBatches queues each batch on time, and waits for them all to end.
+func (env *environment) queueBatches(ctx context.Context, batches []batch, restart func(batch) error) error {
 	start := time.Now()
-	for _, c := range script {
-		if err := await(ctx, time.After(time.Until(start.Add(c.at)))); err != nil {
+	for _, b := range batches {
+		if err := await(ctx, time.After(time.Until(start.Add(b.at)))); err != nil {
 			return err
 		}
-		if !c.unattended {
-			s.queue(c)
+		if !b.whileManagerDown {
+			env.queue(b)
 			continue
 		}
-		if err := handOver(c); err != nil {
+		if err := restart(b); err != nil {
 			return err
 		}
 	}
-	for _, job := range s.jobs {
+	for _, job := range env.jobs {
 		if err := await(ctx, job.Done()); err != nil {
 			return err
 		}
@@ -125,27 +131,27 @@ func (s *stage) follow(ctx context.Context, script []cue, handOver func(cue) err
 	return nil
 }
 
-func (s *stage) queue(c cue) {
-	s.narrator.cue(c)
-	for _, spec := range c.jobs() {
-		job := s.github.Queue(spec)
-		s.jobs = append(s.jobs, job)
-		if c.takes == 0 {
-			s.held = append(s.held, job)
+func (env *environment) queue(b batch) {
+	env.printer.queued(b)
+	for _, spec := range b.jobs() {
+		job := env.github.Queue(spec)
+		env.jobs = append(env.jobs, job)
+		if b.duration == 0 {
+			env.held = append(env.held, job)
 		}
 	}
 }
 
 // release lets the held jobs end.
-func (s *stage) release() {
-	for _, job := range s.held {
+func (env *environment) release() {
+	for _, job := range env.held {
 		job.Finish()
 	}
-	s.held = nil
+	env.held = nil
 }
 
-func (s *stage) cancelWaiting() {
-	for _, job := range s.jobs {
+func (env *environment) cancelWaiting() {
+	for _, job := range env.jobs {
 		if job.State().Phase != githubtest.Running {
 			job.Cancel()
 		}

@@ -9,36 +9,36 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// An act shows one thing in a few seconds. It has a manager of its own, and
-// shares GitHub, the backend and the state directory with the other acts.
-type act struct {
+// A scenario shows one thing in a few seconds. It has a manager of its own, and
+// shares GitHub, the backend and the state directory with the other scenarios.
+type scenario struct {
 	title string
-	// config needs only each pool's profile. The stage adds the backend, the
+	// config needs only each pool's profile. The environment adds the backend, the
 	// scope, the state directory, the logger, its observer and history.
 	config pitcrew.Config
-	// script is in order of time.
-	script []cue
-	// compare ends the act with each profile's waits, side by side.
-	compare bool
+	// batches are in order of time.
+	batches []batch
+	// compareWaits ends the scenario with each profile's waits, side by side.
+	compareWaits bool
 }
 
-// A cue queues jobs on GitHub.
-type cue struct {
+// A batch is jobs that are queued on GitHub together.
+type batch struct {
 	// at counts from when every pool is ready and warm.
 	at     time.Duration
 	runsOn string
 	name   string
 	// matrix is how many such jobs arrive together. Zero means one.
 	matrix int
-	// takes is how long each job runs. Zero means until another manager has adopted it.
-	takes time.Duration
+	// duration is how long each job runs. Zero means until another manager has adopted it.
+	duration time.Duration
 	// result is how each job ends. Empty means that it succeeds.
 	result githubtest.Phase
-	// unattended stops the manager before the jobs come, and starts another after.
-	unattended bool
+	// whileManagerDown stops the manager before the jobs come, and starts another after.
+	whileManagerDown bool
 }
 
-func acts() []act {
+func scenarios() []scenario {
 	const ms = time.Millisecond
 	small := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "small"}, profile.Capacity{Max: 3})}
 	large := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: "large"}, profile.Capacity{Max: 1})}
@@ -48,32 +48,32 @@ func acts() []act {
 	tier := func(name string, capacity profile.Capacity) pitcrew.Pool {
 		return pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: name, Preinstall: profile.Hook{Script: "sleep 1"}}, capacity)}
 	}
-	return []act{
+	return []scenario{
 		{
 			title:  "Each job gets a fresh worker, which is destroyed whatever the result",
 			config: config,
-			script: []cue{
-				{at: 300 * ms, runsOn: "small", name: "lint", takes: 800 * ms},
-				{at: 1150 * ms, runsOn: "large", name: "build", takes: 800 * ms},
-				{at: 2000 * ms, runsOn: "small", name: "flaky test", takes: 700 * ms, result: githubtest.Failed},
+			batches: []batch{
+				{at: 300 * ms, runsOn: "small", name: "lint", duration: 800 * ms},
+				{at: 1150 * ms, runsOn: "large", name: "build", duration: 800 * ms},
+				{at: 2000 * ms, runsOn: "small", name: "flaky test", duration: 700 * ms, result: githubtest.Failed},
 			},
 		},
 		{
 			title:  "A burst beyond max waits its turn, and delays no other profile",
 			config: config,
-			script: []cue{
-				{at: 300 * ms, runsOn: "small", name: "test", matrix: 7, takes: 900 * ms},
-				{at: 900 * ms, runsOn: "large", name: "release", takes: 1500 * ms},
+			batches: []batch{
+				{at: 300 * ms, runsOn: "small", name: "test", matrix: 7, duration: 900 * ms},
+				{at: 900 * ms, runsOn: "large", name: "release", duration: 1500 * ms},
 			},
 		},
 		{
 			title:  "Under one budget, a reserved profile starts at once in a flood",
 			config: pitcrew.Config{Pools: []pitcrew.Pool{build, lint}, Budget: profile.Quantities{profile.Units: 4}},
-			script: []cue{
-				{at: 300 * ms, runsOn: "build", name: "compile", matrix: 9, takes: 1000 * ms},
-				{at: 1000 * ms, runsOn: "lint", name: "vet", takes: 500 * ms},
+			batches: []batch{
+				{at: 300 * ms, runsOn: "build", name: "compile", matrix: 9, duration: 1000 * ms},
+				{at: 1000 * ms, runsOn: "lint", name: "vet", duration: 500 * ms},
 			},
-			compare: true,
+			compareWaits: true,
 		},
 		{
 			title: "A warm worker has run its slow preinstall before its job comes",
@@ -82,32 +82,32 @@ func acts() []act {
 				tier("stopped", profile.Capacity{Max: 1, Stopped: 1}),
 				tier("cold", profile.Capacity{Max: 1}),
 			}},
-			script: []cue{
+			batches: []batch{
 				// A worker that has only just connected may be counted as cold.
-				{at: 1200 * ms, runsOn: "hot", name: "test", takes: 300 * ms},
-				{at: 1200 * ms, runsOn: "stopped", name: "test", takes: 300 * ms},
-				{at: 1200 * ms, runsOn: "cold", name: "test", takes: 300 * ms},
+				{at: 1200 * ms, runsOn: "hot", name: "test", duration: 300 * ms},
+				{at: 1200 * ms, runsOn: "stopped", name: "test", duration: 300 * ms},
+				{at: 1200 * ms, runsOn: "cold", name: "test", duration: 300 * ms},
 			},
-			compare: true,
+			compareWaits: true,
 		},
 		{
 			title:  "Jobs outlive their manager: the next one adopts them, and serves the queue",
 			config: pitcrew.Config{Pools: []pitcrew.Pool{small}},
-			script: []cue{
+			batches: []batch{
 				{at: 100 * ms, runsOn: "small", name: "deploy", matrix: 2},
-				{at: 500 * ms, runsOn: "small", name: "docs", takes: 400 * ms, unattended: true},
+				{at: 500 * ms, runsOn: "small", name: "docs", duration: 400 * ms, whileManagerDown: true},
 			},
 		},
 	}
 }
 
-// jobs returns what the cue queues.
-func (c cue) jobs() []githubtest.JobSpec {
-	specs := make([]githubtest.JobSpec, max(c.matrix, 1))
+// jobs returns what the batch queues.
+func (b batch) jobs() []githubtest.JobSpec {
+	specs := make([]githubtest.JobSpec, max(b.matrix, 1))
 	for i := range specs {
-		specs[i] = githubtest.JobSpec{Repository: repository, Labels: []string{c.runsOn}, Name: c.name, Steps: c.steps()}
-		if c.matrix > 0 {
-			specs[i].Name = fmt.Sprintf("%s (%d)", c.name, i+1)
+		specs[i] = githubtest.JobSpec{Repository: repository, Labels: []string{b.runsOn}, Name: b.name, Steps: b.steps()}
+		if b.matrix > 0 {
+			specs[i].Name = fmt.Sprintf("%s (%d)", b.name, i+1)
 		}
 	}
 	return specs

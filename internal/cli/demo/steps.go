@@ -17,17 +17,17 @@ while :; do
 	kill -0 "$timer" 2>/dev/null || break
 done`
 
-// steps returns what each of the cue's jobs runs. A job that is held has none: GitHub ends it.
-func (c cue) steps() []githubtest.Step {
-	if c.takes == 0 {
+// steps returns what each of the batch's jobs runs. A job that is held has none: GitHub ends it.
+func (b batch) steps() []githubtest.Step {
+	if b.duration == 0 {
 		return nil
 	}
 	check := `test -s result`
-	if c.result == githubtest.Failed {
+	if b.result == githubtest.Failed {
 		check = `test -s missing`
 	}
 	return []githubtest.Step{
-		{Name: "Work", Run: work, Env: map[string]string{"TAKES": fmt.Sprintf("%.3f", c.takes.Seconds())}},
+		{Name: "Work", Run: work, Env: map[string]string{"TAKES": fmt.Sprintf("%.3f", b.duration.Seconds())}},
 		{Name: "Check the result", Run: check},
 	}
 }

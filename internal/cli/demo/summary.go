@@ -13,17 +13,17 @@ import (
 	"github.com/pitcrew/pitcrew/github/githubtest"
 )
 
-// A summary is the outcome as GitHub and the backend have it, not as the manager told it.
+// A summary is the outcome according to GitHub and the backend, so that it checks the manager.
 type summary struct {
 	jobs                           []githubtest.JobState
 	workersLeft, registrationsLeft int
 }
 
-func (s *stage) summarize(ctx context.Context) (summary, error) {
+func (env *environment) summarize(ctx context.Context) (summary, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	left, err := s.leftovers(ctx)
-	return summary{jobs: states(s.jobs), workersLeft: len(left), registrationsLeft: len(s.github.Runners())}, err
+	left, err := env.leftovers(ctx)
+	return summary{jobs: states(env.jobs), workersLeft: len(left), registrationsLeft: len(env.github.Runners())}, err
 }
 
 func states(jobs []*githubtest.Job) (all []githubtest.JobState) {
@@ -57,7 +57,7 @@ func (s summary) String() string {
 // faults reports every promise that was broken.
 func (s summary) faults() error {
 	var faults []error
-	if lost := len(s.jobs) - s.in(githubtest.Succeeded) - s.in(githubtest.Failed) - s.in(githubtest.Canceled); lost > 0 {
+	if lost := len(s.jobs) - s.countIn(githubtest.Succeeded) - s.countIn(githubtest.Failed) - s.countIn(githubtest.Canceled); lost > 0 {
 		faults = append(faults, fmt.Errorf("the demo lost %s", count(lost, "job")))
 	}
 	if ran := len(s.waits()); s.workers() != ran {
@@ -72,7 +72,7 @@ func (s summary) faults() error {
 	return errors.Join(faults...)
 }
 
-func (s summary) in(phase githubtest.Phase) (n int) {
+func (s summary) countIn(phase githubtest.Phase) (n int) {
 	for _, job := range s.jobs {
 		if job.Phase == phase {
 			n++
@@ -84,7 +84,7 @@ func (s summary) in(phase githubtest.Phase) (n int) {
 func (s summary) results() string {
 	var results []string
 	for _, phase := range []githubtest.Phase{githubtest.Succeeded, githubtest.Failed, githubtest.Canceled, githubtest.Lost, githubtest.Running} {
-		if n := s.in(phase); n > 0 {
+		if n := s.countIn(phase); n > 0 {
 			results = append(results, fmt.Sprintf("%d %s", n, phase))
 		}
 	}

@@ -15,13 +15,13 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// placeFacts is what an engine, a swarm or a Tart home says.
-type placeFacts struct {
+// locationFacts is what an engine, a swarm or a Tart home says.
+type locationFacts struct {
 	name     string
 	profiles []profileFacts
-	// size is nil if no backend has told it, and free if none has a disk.
+	// size is nil if no backend reported it. free is nil if no backend has a disk.
 	size profile.Quantities
-	free *fact[int64]
+	free *result[int64]
 }
 
 type profileFacts struct {
@@ -33,22 +33,25 @@ type profileFacts struct {
 
 func (p profileFacts) answers() bool { return p.Backend != nil && p.Down == nil }
 
-func surveyPlaces(ctx context.Context, profiles []Profile) (places []placeFacts) {
-	for _, p := range each(profiles, func(p Profile) profileFacts { return surveyProfile(ctx, p) }) {
-		i := slices.IndexFunc(places, func(place placeFacts) bool { return place.name == p.Place })
+func surveyLocations(ctx context.Context, profiles []Profile) (locations []locationFacts) {
+	for _, p := range inParallel(profiles, func(p Profile) profileFacts { return surveyProfile(ctx, p) }) {
+		i := slices.IndexFunc(locations, func(location locationFacts) bool { return location.name == p.Place })
 		if i < 0 {
-			i, places = len(places), append(places, placeFacts{name: p.Place})
+			i = len(locations)
+			locations = append(locations, locationFacts{name: p.Place})
 		}
-		places[i].profiles, places[i].size = append(places[i].profiles, p), plan.Larger(places[i].size, p.size)
+		locations[i].profiles = append(locations[i].profiles, p)
+		locations[i].size = plan.Larger(locations[i].size, p.size)
 	}
-	return each(places, func(place placeFacts) placeFacts {
-		// An engine elsewhere is measured in a profile's image, which not every one can do.
-		for _, p := range place.profiles {
-			if p.FreeDisk != nil && (place.free == nil || place.free.err != nil && !errors.Is(place.free.err, errLate)) {
-				place.free = new(learn(ctx, p.FreeDisk))
+	return inParallel(locations, func(location locationFacts) locationFacts {
+		// A remote engine's disk is measured by a command in a profile's image. If that fails, try the next image.
+		for _, p := range location.profiles {
+			needsReading := location.free == nil || (location.free.err != nil && !errors.Is(location.free.err, errTimedOut))
+			if p.FreeDisk != nil && needsReading {
+				location.free = new(withTimeout(ctx, p.FreeDisk))
 			}
 		}
-		return place
+		return location
 	})
 }
 
@@ -57,23 +60,25 @@ func surveyProfile(ctx context.Context, p Profile) profileFacts {
 	if p.Backend == nil {
 		return f
 	}
-	report := learn(ctx, func(ctx context.Context) (backend.Survey, error) {
+	report := withTimeout(ctx, func(ctx context.Context) (backend.Survey, error) {
 		report := p.Backend.Survey(ctx, p.Spec().WithDefaults())
 		return report, report.Down
 	})
-	if f.Survey, f.Down = report.value, report.err; f.Down == nil {
-		f.size = learn(ctx, p.Backend.Size).value
+	f.Survey = report.value
+	f.Down = report.err
+	if f.Down == nil {
+		f.size = withTimeout(ctx, p.Backend.Size).value
 	}
 	return f
 }
 
-func judgePlace(place placeFacts, floor int64, currentRunner string, now time.Time) (findings []Finding) {
-	for _, p := range place.profiles {
+func judgeLocation(location locationFacts, floor int64, currentRunner string, now time.Time) (findings []Finding) {
+	for _, p := range location.profiles {
 		name := p.Spec().Name
-		findings = append(findings, about(name, judgeProfile(p, currentRunner, now)...)...)
-		findings = append(findings, about(name, judgeTrial(p)...)...)
+		findings = append(findings, withSubject(name, judgeProfile(p, currentRunner, now)...)...)
+		findings = append(findings, withSubject(name, judgeTrial(p)...)...)
 		if p.answers() {
-			findings = append(findings, about(name, judgeDisk(place.free, cmp.Or(floor, plan.DefaultMinFreeDisk)))...)
+			findings = append(findings, withSubject(name, judgeDisk(location.free, cmp.Or(floor, plan.DefaultMinFreeDisk)))...)
 		}
 	}
 	return findings
@@ -111,7 +116,7 @@ func judgeLimits(r backend.Survey) []Finding {
 	return findings
 }
 
-func judgeDisk(free *fact[int64], floor int64) Finding {
+func judgeDisk(free *result[int64], floor int64) Finding {
 	switch {
 	case free == nil:
 		return Finding{Check: Disk, Verdict: Unknown, Detail: "each node has a disk of its own", Remedy: "run `docker system df` on the nodes"}
@@ -122,9 +127,11 @@ func judgeDisk(free *fact[int64], floor int64) Finding {
 	f := Finding{Check: Disk, Remedy: "free some, such as old images, or lower min_free_disk"}
 	switch {
 	case free.value < floor:
-		f.Verdict, f.Detail = Fault, fmt.Sprintf("%s, and no worker starts below %s", has, units.BytesSize(float64(floor)))
+		f.Verdict = Fault
+		f.Detail = fmt.Sprintf("%s, and no worker starts below %s", has, units.BytesSize(float64(floor)))
 	case free.value/2 < floor:
-		f.Verdict, f.Detail = Warning, fmt.Sprintf("%s, close to the %s below which no worker starts", has, units.BytesSize(float64(floor)))
+		f.Verdict = Warning
+		f.Detail = fmt.Sprintf("%s, close to the %s below which no worker starts", has, units.BytesSize(float64(floor)))
 	default:
 		return pass(Disk, "%s", has)
 	}

@@ -8,46 +8,47 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-func judgeBudget(s Setup, places []placeFacts) (findings []Finding) {
+func judgeBudget(s Setup, locations []locationFacts) (findings []Finding) {
 	switch {
 	case s.AutoBudget, s.Budget[profile.CPUs] > 0, s.Budget[profile.Memory] > 0:
 	case len(s.Budget) == 0:
-		return []Finding{pass(Budget, "there is none, so each profile is held to its max alone")}
+		return []Finding{pass(Budget, "there is none, so only its max limits each profile")}
 	default:
-		return []Finding{pass(Budget, "it names no cpus or memory to set against the host's")}
+		return []Finding{pass(Budget, "it has no cpus or memory to compare with the host's")}
 	}
-	for _, place := range places {
+	for _, location := range locations {
 		switch {
-		case place.size != nil:
-		case slices.ContainsFunc(place.profiles, profileFacts.answers):
-			return []Finding{{Check: Budget, Verdict: Unknown, Detail: place.name + " does not tell its size", Remedy: "compare admission.budget with its CPUs and memory"}}
+		case location.size != nil:
+		case slices.ContainsFunc(location.profiles, profileFacts.answers):
+			return []Finding{{Check: Budget, Verdict: Unknown, Detail: location.name + " does not report its size", Remedy: "compare admission.budget with its CPUs and memory"}}
 		default:
 			return skip(Backend, Budget)
 		}
 	}
-	if len(places) == 0 {
+	if len(locations) == 0 {
 		return skip(Config, Budget)
 	}
 	var largest profile.Quantities
 	together := profile.Quantities{}
-	for _, p := range places {
+	for _, p := range locations {
 		largest = plan.Larger(largest, p.size)
 		for name, amount := range p.size {
 			together[name] += amount
 		}
 	}
 	for _, name := range []string{profile.CPUs, profile.Memory} {
-		say := func(of profile.Quantities) string { return profile.Quantities{name: of[name]}.String() }
+		format := func(of profile.Quantities) string { return profile.Quantities{name: of[name]}.String() }
 		switch amount := s.Budget[name]; {
 		case amount > together[name]:
-			findings = append(findings, Finding{Check: Budget, Verdict: Fault, Detail: fmt.Sprintf("the budget has %s, and the host %s", say(s.Budget), say(together)),
+			findings = append(findings, Finding{Check: Budget, Verdict: Fault, Detail: fmt.Sprintf("the budget has %s, and the host %s", format(s.Budget), format(together)),
 				Remedy: "lower admission.budget." + name + ", or set the budget to auto; to overcommit, lower a profile's admission.cost"})
 		case amount > largest[name]: // an engine's VM may live inside the Mac that another backend sees
-			findings = append(findings, Finding{Check: Budget, Verdict: Warning, Detail: fmt.Sprintf("the budget has %s, and the largest backend %s", say(s.Budget), say(largest)),
+			findings = append(findings, Finding{Check: Budget, Verdict: Warning, Detail: fmt.Sprintf("the budget has %s, and the largest backend %s", format(s.Budget), format(largest)),
 				Remedy: "lower admission.budget." + name + ", unless the backends are separate machines"})
 		}
 	}
-	budget, specs := s.Budget, make([]profile.Spec, len(s.Profiles))
+	budget := s.Budget
+	specs := make([]profile.Spec, len(s.Profiles))
 	if s.AutoBudget {
 		budget = plan.AutoBudget(largest, budget)
 	}

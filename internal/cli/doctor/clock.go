@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// notableSkew is more than a clock that is kept in time ever drifts.
-	notableSkew = 30 * time.Second
-	// appLead is how far ahead a host may be before GitHub refuses what it signs as an App.
-	appLead = 90 * time.Second
-	// runnerSkew is how far off a worker may be before its runner cannot sign in.
-	runnerSkew = 5 * time.Minute
+	// warningSkew is more than a synchronized clock ever drifts.
+	warningSkew = 30 * time.Second
+	// maxAppLead is how far ahead a host may be before GitHub refuses what it signs as an App.
+	maxAppLead = 90 * time.Second
+	// maxRunnerSkew is how far off a worker may be before its runner cannot sign in.
+	maxRunnerSkew = 5 * time.Minute
 )
 
 func judgeClock(stamp *scaleset.Stamp, isApp bool) Finding {
@@ -24,24 +24,24 @@ func judgeClock(stamp *scaleset.Stamp, isApp bool) Finding {
 	// The date was cut to a whole second.
 	lead := -timing.Ahead(stamp.Date, stamp.Sent.Truncate(time.Second), stamp.Received)
 	f := judgeSkew("this host's clock", "GitHub's", lead, "turn on time synchronization, as with `timedatectl set-ntp true`")
-	if isApp && lead > appLead {
+	if isApp && lead > maxAppLead {
 		f.Verdict = Fault
 	}
 	return f
 }
 
 func judgeSkew(clock, reference string, lead time.Duration, remedy string) Finding {
-	if lead.Abs() < notableSkew {
+	if lead.Abs() < warningSkew {
 		return pass(Clock, "%s agrees with %s", clock, reference)
 	}
 	verdict, side := Warning, "ahead of"
-	if lead.Abs() >= runnerSkew {
+	if lead.Abs() >= maxRunnerSkew {
 		verdict = Fault
 	}
 	if lead < 0 {
 		side = "behind"
 	}
-	// Rounding gives every scope the same words.
+	// Rounding gives every scope the same message, so that the findings are merged.
 	return Finding{Check: Clock, Verdict: verdict, Remedy: remedy,
 		Detail: fmt.Sprintf("%s is about %v %s %s", clock, lead.Abs().Round(10*time.Second), side, reference)}
 }

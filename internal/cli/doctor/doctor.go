@@ -1,7 +1,7 @@
-// Package doctor checks each thing that leaves jobs queued. It gathers facts from
-// GitHub, the backends and the host at once, and judges them in pure functions.
-// It leaves only the images that a manager would make, and touches nothing that
-// a running manager holds.
+// Package doctor checks each thing that leaves jobs queued. It first gathers facts from
+// GitHub, the backends and the host, in parallel. Pure functions, named judge..., then turn
+// the facts into findings. It leaves behind only the images that a manager would make,
+// and touches nothing that a running manager holds.
 package doctor
 
 import (
@@ -19,7 +19,7 @@ import (
 type Setup struct {
 	Sites    []Site
 	Profiles []Profile
-	// Known holds what was found while the setup was put together.
+	// Known holds the findings from loading the config.
 	Known []Finding
 
 	StateDir, Instance string
@@ -29,7 +29,7 @@ type Setup struct {
 	AutoBudget  bool
 	MinFreeDisk int64 // as in pitcrew.Config
 
-	// NoWorker leaves out the profiles' trials.
+	// NoWorker skips the trials, in which a worker of each profile is started.
 	NoWorker bool
 	// Progress receives a line about a trial now and then, from any goroutine. Only trials need it.
 	Progress func(profileName, line string)
@@ -44,7 +44,7 @@ type Site struct {
 	Client *access.Client
 }
 
-// A Profile is one with the backend that runs it.
+// A Profile is a profile and the backend that runs it.
 type Profile struct {
 	profile.Profile
 	// Place names its engine, swarm or Tart home, which other profiles may share.
@@ -61,31 +61,32 @@ type Surveyor interface {
 	backend.Sizer
 }
 
-// Run makes every check but that of labels. If ctx ends, it still cleans up before it returns.
+// Run makes every check except the one of labels. If ctx ends, it still cleans up before it returns.
 func Run(ctx context.Context, s Setup) []Finding {
 	manager := sync.OnceValue(func() managerFacts { return askManager(ctx, s.StateDir) })
 	var sites []siteFacts
-	var places []placeFacts
+	var locations []locationFacts
 	var folders []Finding
 	var gathering sync.WaitGroup
 	gathering.Go(func() {
-		sites = each(s.Sites, func(site Site) siteFacts { return visit(ctx, site, s.Instance, manager) })
+		sites = inParallel(s.Sites, func(site Site) siteFacts { return gatherSite(ctx, site, s.Instance, manager) })
 	})
 	gathering.Go(func() {
-		places = surveyPlaces(ctx, s.Profiles)
-		runTrials(ctx, s, places)
+		locations = surveyLocations(ctx, s.Profiles)
+		runTrials(ctx, s, locations)
 	})
 	gathering.Go(func() { folders = checkFolders(ctx, s.StateDir, s.LockDir) })
 	gathering.Go(func() { manager() })
 	gathering.Wait()
 
-	now, findings := time.Now(), slices.Concat(s.Known, folders)
+	now := time.Now()
+	findings := slices.Concat(s.Known, folders)
 	for _, site := range sites {
 		findings = append(findings, judgeSite(site, now)...)
 	}
-	for _, place := range places {
-		findings = append(findings, judgePlace(place, s.MinFreeDisk, newestRunner(sites), now)...)
+	for _, location := range locations {
+		findings = append(findings, judgeLocation(location, s.MinFreeDisk, newestRunner(sites), now)...)
 	}
-	findings = append(findings, judgeBudget(s, places)...)
+	findings = append(findings, judgeBudget(s, locations)...)
 	return merge(append(findings, judgeManager(manager(), s.Profiles, findings, now)...))
 }

@@ -41,7 +41,7 @@ var reportOrder = []Check{
 	Backend, Limits, Network, Image, Runner, Worker, Tools, Daemon, Disk, Budget, StateDir, LockDir, Manager, Labels,
 }
 
-// A Verdict is how a check came out.
+// A Verdict is the outcome of a check.
 type Verdict string
 
 // The verdicts.
@@ -50,14 +50,14 @@ const (
 	Warning Verdict = "warning" // some jobs may wait or fail, now or soon
 	Fault   Verdict = "fault"
 	Unknown Verdict = "unknown" // it could not be checked
-	Skipped Verdict = "skipped" // another finding stands in its way
+	Skipped Verdict = "skipped" // it needs another check to pass first
 )
 
 // A Finding is a check's verdict on some profiles or scopes.
 type Finding struct {
 	Check   Check   `json:"check"`
 	Verdict Verdict `json:"verdict"`
-	// Subjects are the profiles, scopes or pools that it holds for. Empty means the host.
+	// Subjects are the profiles, scopes or pools that it applies to. Empty means the host.
 	Subjects []string `json:"subjects,omitempty"`
 	Detail   string   `json:"detail"`
 	// Remedy is empty if the verdict is OK or Skipped, and only then.
@@ -76,8 +76,8 @@ func skip(needs Check, checks ...Check) (all []Finding) {
 	return all
 }
 
-// about gives findings their subject.
-func about(subject string, findings ...Finding) []Finding {
+// withSubject sets the subject of findings.
+func withSubject(subject string, findings ...Finding) []Finding {
 	for i := range findings {
 		findings[i].Subjects = []string{subject}
 	}
@@ -88,22 +88,23 @@ func scopeSubject(url string) string { return strings.TrimPrefix(url, "https://"
 
 func poolSubject(profileName, url string) string { return profileName + " at " + scopeSubject(url) }
 
-// covers reports whether a finding holds for a pool: it is about the host, the profile, the scope or the pool itself.
+// covers reports whether a finding applies to a pool: it is about the host, the profile, the scope or the pool itself.
 func (f Finding) covers(profileName, url string) bool {
-	return f.Subjects == nil || holds(f.Subjects, profileName) || holds(f.Subjects, scopeSubject(url)) || holds(f.Subjects, poolSubject(profileName, url))
+	return f.Subjects == nil || containsFold(f.Subjects, profileName) || containsFold(f.Subjects, scopeSubject(url)) || containsFold(f.Subjects, poolSubject(profileName, url))
 }
 
-// merge puts findings in the order of the report, and makes one of those that differ only in their subjects.
+// merge sorts findings in the order of the report, and combines those that differ only in their subjects.
 func merge(findings []Finding) (merged []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Compare(slices.Index(reportOrder, a.Check), slices.Index(reportOrder, b.Check))
 	})
-	places := map[[4]string]int{}
+	indexes := map[[4]string]int{}
 	for _, f := range findings {
 		key := [4]string{string(f.Check), string(f.Verdict), f.Detail, f.Remedy}
-		i, seen := places[key]
+		i, seen := indexes[key]
 		if !seen {
-			places[key], merged = len(merged), append(merged, f)
+			indexes[key] = len(merged)
+			merged = append(merged, f)
 			continue
 		}
 		for _, subject := range f.Subjects {

@@ -19,23 +19,23 @@ import (
 type folderFacts struct {
 	path   string
 	exists bool
-	// unwritable is why this user can neither write nor make it.
+	// unwritable is why this user cannot write to it or create it.
 	unwritable error
 	networked  bool
 }
 
 func checkFolders(ctx context.Context, stateDir, lockDir string) []Finding {
-	// A dead mount holds a call for good, and no context ends it.
-	state := learn(ctx, unheld(func() []Finding { return checkStateDir(stateDir) }))
+	// A call on a dead mount blocks forever, and a context cannot interrupt it.
+	state := withTimeout(ctx, cancellable(func() []Finding { return checkStateDir(stateDir) }))
 	if state.err != nil {
 		state.value = FromError(StateDir, Fault, state.err, "check the disk that holds "+stateDir)
 	}
 	if lockDir == "" {
 		return append(state.value, pass(LockDir, "there is none, so no other process shares the budget"))
 	}
-	lock := learn(ctx, unheld(func() []Finding {
+	lock := withTimeout(ctx, cancellable(func() []Finding {
 		owners, err := admission.DeadOwners(lockDir)
-		return judgeLockDir(lookAt(lockDir), fact[[]string]{owners, err})
+		return judgeLockDir(inspectFolder(lockDir), result[[]string]{owners, err})
 	}))
 	if lock.err != nil {
 		lock.value = FromError(LockDir, Fault, lock.err, "check the disk that holds "+lockDir)
@@ -44,19 +44,19 @@ func checkFolders(ctx context.Context, stateDir, lockDir string) []Finding {
 }
 
 func checkStateDir(path string) []Finding {
-	folder := judgeFolder(StateDir, "state_dir", lookAt(path))
+	folder := judgeFolder(StateDir, "state_dir", inspectFolder(path))
 	if folder.Verdict != OK {
 		return []Finding{folder}
 	}
-	// A manager starts afresh from a file that is missing or damaged.
+	// A manager starts with empty state if the file is missing or damaged.
 	if _, err := statedir.Read(path); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, statedir.ErrDamaged) {
 		return FromError(StateDir, Fault, err, "run doctor as the manager's user, or give the folder's files to this one")
 	}
 	return []Finding{folder}
 }
 
-// lookAt goes by the nearest folder that exists, in which the rest would be made.
-func lookAt(path string) folderFacts {
+// inspectFolder checks the path, or else its nearest parent that exists, where a manager would create it.
+func inspectFolder(path string) folderFacts {
 	for dir := path; ; dir = filepath.Dir(dir) {
 		info, err := os.Stat(dir)
 		switch {
@@ -88,7 +88,7 @@ func judgeFolder(check Check, key string, f folderFacts) Finding {
 	return pass(check, "%s can be written", f.path)
 }
 
-func judgeLockDir(f folderFacts, dead fact[[]string]) (findings []Finding) {
+func judgeLockDir(f folderFacts, dead result[[]string]) (findings []Finding) {
 	folder := judgeFolder(LockDir, "admission.lock_dir", f)
 	switch {
 	case folder.Verdict == OK && dead.err != nil:

@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// wayOut matches where one of PitCrew's errors turns from its cause to an instruction.
-var wayOut = regexp.MustCompile(`: ((?:add|build|check|copy|correct|create|delete|export|free|give|have|install|leave|lower|make|name|push|put|raise|remove|repair|run|see|set|shut|start|stop|switch|upgrade|use|wait|write)[ ,].*)$`)
+// remedyPattern matches the instruction at the end of one of PitCrew's errors.
+var remedyPattern = regexp.MustCompile(`: ((?:add|build|check|copy|correct|create|delete|export|free|give|have|install|leave|lower|make|name|push|put|raise|remove|repair|run|see|set|shut|start|stop|switch|upgrade|use|wait|write)[ ,].*)$`)
 
-// FromError returns a finding for each line of an error. One that names no way out gets the fallback.
+// FromError returns a finding for each line of an error. A line with no instruction gets the fallback as its remedy.
 func FromError(check Check, verdict Verdict, err error, fallback string) []Finding {
 	return fromLines(check, verdict, strings.Split(err.Error(), "\n"), fallback)
 }
@@ -16,8 +16,9 @@ func FromError(check Check, verdict Verdict, err error, fallback string) []Findi
 func fromLines(check Check, verdict Verdict, lines []string, fallback string) (all []Finding) {
 	for _, line := range lines {
 		f := Finding{Check: check, Verdict: verdict, Detail: line, Remedy: fallback}
-		if at := wayOut.FindStringSubmatchIndex(line); at != nil {
-			f.Detail, f.Remedy = line[:at[0]], line[at[2]:]
+		if at := remedyPattern.FindStringSubmatchIndex(line); at != nil {
+			f.Detail = line[:at[0]]
+			f.Remedy = line[at[2]:]
 		}
 		all = append(all, f)
 	}
@@ -27,7 +28,7 @@ func fromLines(check Check, verdict Verdict, lines []string, fallback string) (a
 // outputStart matches where one of PitCrew's errors starts to quote a build or a worker.
 var outputStart = regexp.MustCompile(`[;.] (its last output|Last lines of output)`)
 
-// splitOutput parts an error's own message from any output that it quotes.
+// splitOutput separates an error's own message from any output that it quotes.
 func splitOutput(err error) (message, output string) {
 	text := err.Error()
 	at := outputStart.FindStringIndex(text)

@@ -9,22 +9,22 @@ import (
 )
 
 const (
-	// patience is the deadline of each step. It outlasts the retries of a refused sign-in.
-	patience = 25 * time.Second
-	// atOnce bounds the scopes, and the profiles, that are looked at together. GitHub allows 100 calls at a time.
-	atOnce = 16
+	// stepTimeout is the deadline of each step. It is longer than the retries of a refused sign-in take.
+	stepTimeout = 25 * time.Second
+	// maxParallel limits how many scopes, or profiles, are checked at once. GitHub allows 100 calls at a time.
+	maxParallel = 16
 )
 
-var errLate = errors.New("no answer in time")
+var errTimedOut = errors.New("no answer in time")
 
-// each looks at several items at once, and returns the results in their order.
-func each[T, R any](items []T, look func(T) R) []R {
+// inParallel calls check for several items at once, and returns the results in the items' order.
+func inParallel[T, R any](items []T, check func(T) R) []R {
 	results := make([]R, len(items))
 	var group errgroup.Group
-	group.SetLimit(atOnce)
+	group.SetLimit(maxParallel)
 	for i, item := range items {
 		group.Go(func() error {
-			results[i] = look(item)
+			results[i] = check(item)
 			return nil
 		})
 	}
@@ -32,25 +32,25 @@ func each[T, R any](items []T, look func(T) R) []R {
 	return results
 }
 
-// A fact is a value, or why it could not be had.
-type fact[T any] struct {
+// A result is a value, or the error from trying to get it.
+type result[T any] struct {
 	value T
 	err   error
 }
 
-// learn takes one step under its deadline.
-func learn[T any](ctx context.Context, step func(context.Context) (T, error)) fact[T] {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// withTimeout runs one step with a deadline.
+func withTimeout[T any](ctx context.Context, step func(context.Context) (T, error)) result[T] {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	value, err := step(ctx)
 	if err != nil && ctx.Err() != nil {
-		err = errLate
+		err = errTimedOut
 	}
-	return fact[T]{value, err}
+	return result[T]{value, err}
 }
 
-// unheld makes a step of one that takes no context, and is left behind if it is late.
-func unheld[T any](step func() T) func(context.Context) (T, error) {
+// cancellable wraps a step that takes no context. If the context ends first, the step is left running.
+func cancellable[T any](step func() T) func(context.Context) (T, error) {
 	return func(ctx context.Context) (value T, err error) {
 		done := make(chan T, 1)
 		go func() { done <- step() }()

@@ -10,57 +10,57 @@ import (
 	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
-// expiryNotice is how long before its end a token is warned of.
-const expiryNotice = 7 * 24 * time.Hour
+// expiryWarning is how long before a token expires doctor starts to warn.
+const expiryWarning = 7 * 24 * time.Hour
 
 const tryAgain = "check this host's network and proxy, and GitHub's status page, and run doctor again"
 
 func judgeSite(f siteFacts, now time.Time) []Finding {
 	name := scopeSubject(f.URL)
 	if f.Client == nil {
-		return about(name, skip(Credentials, Connection, Scope, RunnerGroup, GroupPolicy, Clock, Session)...)
+		return withSubject(name, skip(Credentials, Connection, Scope, RunnerGroup, GroupPolicy, Clock, Session)...)
 	}
 	clock := judgeClock(f.stamp, f.Client.IsApp)
-	if f.signIn != nil {
-		return about(name, judgeRefusal(f.Client, f.signIn, clock)...)
+	if f.signInErr != nil {
+		return withSubject(name, judgeSignInFailure(f.Client, f.signInErr, clock)...)
 	}
-	findings := about(name, pass(Connection, "GitHub answers"), judgeCredential(f.expires, now), judgeScope(f), clock)
+	findings := withSubject(name, pass(Connection, "GitHub answers"), judgeCredential(f.expires, now), judgeScope(f), clock)
 	for _, g := range f.groups {
-		findings = append(findings, about(name, judgeGroup(f.Site, g)...)...)
+		findings = append(findings, withSubject(name, judgeGroup(f.Site, g)...)...)
 		for _, s := range g.sessions {
-			findings = append(findings, about(poolSubject(s.profile, f.URL), judgeSession(f.Client, s))...)
+			findings = append(findings, withSubject(poolSubject(s.profile, f.URL), judgeSession(f.Client, s))...)
 		}
 	}
 	return findings
 }
 
-// judgeRefusal blames a failed sign-in on one check, and skips those that need it.
-func judgeRefusal(client *access.Client, err error, clock Finding) []Finding {
-	e, onWire := errors.AsType[*scaleset.Error](err)
+// judgeSignInFailure attributes a failed sign-in to one check, and skips those that depend on it.
+func judgeSignInFailure(client *access.Client, err error, clock Finding) []Finding {
+	e, isAPIError := errors.AsType[*scaleset.Error](err)
 	reached := pass(Connection, "GitHub answers")
 	switch {
-	case onWire && (e.Throttled || e.Status/100 != 4), errors.Is(err, errLate):
+	case isAPIError && (e.Throttled || e.Status/100 != 4), errors.Is(err, errTimedOut):
 		if clock.Verdict == Unknown {
 			clock = skip(Connection, Clock)[0]
 		}
 		return append(skip(Connection, Credentials, Scope, RunnerGroup, GroupPolicy, Session), clock, fromGitHub(Connection, Fault, client, err))
-	case onWire && e.Status == http.StatusUnauthorized && client.IsApp && clock.Verdict == Fault:
+	case isAPIError && e.Status == http.StatusUnauthorized && client.IsApp && clock.Verdict == Fault:
 		return append(skip(Clock, Credentials, Scope, RunnerGroup, GroupPolicy, Session), reached, clock)
-	case onWire && e.Status == http.StatusNotFound && e.Op == scaleset.OpRegistrationToken:
+	case isAPIError && e.Status == http.StatusNotFound && e.Op == scaleset.OpRegistrationToken:
 		return append(skip(Scope, Credentials, RunnerGroup, GroupPolicy, Session), reached, clock, fromGitHub(Scope, Fault, client, err))
 	}
 	return append(skip(Credentials, Scope, RunnerGroup, GroupPolicy, Session), reached, clock, fromGitHub(Credentials, Fault, client, err))
 }
 
-// fromGitHub words a failed call.
+// fromGitHub turns a failed call into a finding.
 func fromGitHub(check Check, verdict Verdict, client *access.Client, err error) Finding {
 	need := access.ManageRunners(client.At.Kind)
-	e, onWire := errors.AsType[*scaleset.Error](err)
+	e, isAPIError := errors.AsType[*scaleset.Error](err)
 	switch {
-	case onWire && e.Throttled:
+	case isAPIError && e.Throttled:
 		return Finding{Check: check, Verdict: verdict, Detail: access.ErrThrottled.Error(),
 			Remedy: "wait for the limit to reset; if it recurs, use a credential that nothing else uses"}
-	case onWire && client.Remedy(e, need) != "":
+	case isAPIError && client.Remedy(e, need) != "":
 		return Finding{Check: check, Verdict: verdict, Detail: err.Error(), Remedy: client.Remedy(e, need)}
 	}
 	return FromError(check, verdict, err, tryAgain)[0]
@@ -70,7 +70,7 @@ func judgeCredential(expires, now time.Time) Finding {
 	switch {
 	case expires.IsZero():
 		return pass(Credentials, "may manage runners")
-	case expires.Sub(now) < expiryNotice:
+	case expires.Sub(now) < expiryWarning:
 		return Finding{Check: Credentials, Verdict: Warning, Detail: "the token expires on " + expires.Format(time.DateOnly),
 			Remedy: "put a new token in its place, and reload or restart the manager"}
 	}

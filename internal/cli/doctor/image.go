@@ -42,12 +42,13 @@ func judgeImage(image backend.ImageSurvey, currentRunner string, now time.Time) 
 	return append(findings, judgeAge(image, currentRunner, now))
 }
 
-// judgeAge goes by versions where both are known, and otherwise by the image's date.
-// An old runner is no fault: once GitHub refuses it, a manager has each one update itself.
+// judgeAge compares versions if both are known, and otherwise uses the image's date.
+// An old runner is only a warning: once GitHub refuses it, a manager has each one update itself.
 func judgeAge(image backend.ImageSurvey, current string, now time.Time) Finding {
 	stale := Finding{Check: Runner, Verdict: Warning,
 		Remedy: "pull or build a newer image: GitHub refuses a runner 30 days after a newer one is released, and each worker must then update first"}
-	compared, created := image.Runner != "" && current != "", image.Created.UTC().Format(time.DateOnly)
+	compared := image.Runner != "" && current != ""
+	created := image.Created.UTC().Format(time.DateOnly)
 	switch {
 	case compared && versions.LessThan(image.Runner, current):
 		stale.Detail = fmt.Sprintf("the image has runner %s, and GitHub offers %s", image.Runner, current)

@@ -11,22 +11,22 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// yamlAround matches what a workflow has around its labels: comments, keys, and the dashes of a list.
-var yamlAround = regexp.MustCompile(`(?mi)(^|\s)#.*$|(^|\{)\s*(runs-on|labels)\s*:|^\s*-\s`)
+// runsOnSyntax matches what a workflow has around its labels: comments, keys, and the dashes of a list.
+var runsOnSyntax = regexp.MustCompile(`(?mi)(^|\s)#.*$|(^|\{)\s*(runs-on|labels)\s*:|^\s*-\s`)
 
 // ParseLabels reads a runs-on as people type or paste it: a,b or [a, "b"], with or without its key.
 func ParseLabels(text string) (labels []string, err error) {
 	if strings.Contains(text, "${{") {
 		return nil, errors.New("holds an expression: give the labels that it comes to")
 	}
-	for label := range strings.FieldsFuncSeq(yamlAround.ReplaceAllString(text, ""), func(r rune) bool { return r == ',' || r == '\n' }) {
+	for label := range strings.FieldsFuncSeq(runsOnSyntax.ReplaceAllString(text, ""), func(r rune) bool { return r == ',' || r == '\n' }) {
 		label = strings.TrimFunc(label, func(r rune) bool {
 			return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(`[]{}"'“”‘’`+"`", r)
 		})
 		if strings.HasPrefix(label, "group:") {
 			return nil, errors.New("names a group: give only the labels")
 		}
-		if label != "" && !holds(labels, label) {
+		if label != "" && !containsFold(labels, label) {
 			labels = append(labels, label)
 		}
 	}
@@ -36,16 +36,17 @@ func ParseLabels(text string) (labels []string, err error) {
 	return labels, nil
 }
 
-func holds(labels []string, label string) bool {
+func containsFold(labels []string, label string) bool {
 	return slices.ContainsFunc(labels, func(have string) bool { return strings.EqualFold(have, label) })
 }
 
 // MatchLabels says which profiles would take a job with these labels, or else which lack the fewest.
 func MatchLabels(labels []string, specs []profile.Spec) (findings []Finding) {
-	job, fewest := "["+strings.Join(labels, ", ")+"]", len(labels)
+	job := "[" + strings.Join(labels, ", ") + "]"
+	fewest := len(labels)
 	lacks := make([][]string, len(specs))
 	for i, spec := range specs {
-		lacks[i] = slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return holds(spec.AllLabels(), label) })
+		lacks[i] = slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return containsFold(spec.AllLabels(), label) })
 		fewest = min(fewest, len(lacks[i]))
 	}
 	if words := strings.Fields(labels[0]); len(labels) == 1 && len(words) > 1 && fewest > 0 {
@@ -60,9 +61,9 @@ func MatchLabels(labels []string, specs []profile.Spec) (findings []Finding) {
 		switch {
 		case len(lacks[i]) > fewest:
 		case fewest == 0:
-			findings = append(findings, about(spec.Name, pass(Labels, "would take %s", job))...)
+			findings = append(findings, withSubject(spec.Name, pass(Labels, "would take %s", job))...)
 		default:
-			findings = append(findings, about(spec.Name, Finding{Check: Labels, Verdict: Fault,
+			findings = append(findings, withSubject(spec.Name, Finding{Check: Labels, Verdict: Fault,
 				Detail: fmt.Sprintf("no profile takes %s, and the nearest lacks %s", job, strings.Join(lacks[i], ", ")),
 				Remedy: "add what it lacks to the profile's labels, or drop that from runs-on: no label is implied",
 			})...)

@@ -17,12 +17,12 @@ import (
 
 // managerFacts is what the state directory's manager says, and what it has saved.
 type managerFacts struct {
-	status fact[lifecycle.Status]
+	status result[lifecycle.Status]
 	saved  statedir.State
 }
 
 func askManager(ctx context.Context, stateDir string) managerFacts {
-	m := managerFacts{status: learn(ctx, control.Client{StateDir: stateDir}.Status)}
+	m := managerFacts{status: withTimeout(ctx, control.Client{StateDir: stateDir}.Status)}
 	m.saved, _ = statedir.Read(stateDir) // checkStateDir reports what would stop a manager
 	return m
 }
@@ -31,8 +31,8 @@ func (m managerFacts) absent() bool {
 	return errors.Is(m.status.err, control.ErrNoManager) || errors.Is(m.status.err, syscall.ENOTDIR)
 }
 
-// silent reports whether there may be a manager that does not answer.
-func (m managerFacts) silent() bool { return m.status.err != nil && !m.absent() }
+// unresponsive reports whether there may be a manager that does not answer.
+func (m managerFacts) unresponsive() bool { return m.status.err != nil && !m.absent() }
 
 func (m managerFacts) savedSession(scope, set string) string {
 	for _, p := range m.saved.Pools {
@@ -43,7 +43,7 @@ func (m managerFacts) savedSession(scope, set string) string {
 	return ""
 }
 
-// explainedBy holds the checks whose fault is the likely cause of a pool's failing.
+// explainedBy lists, for each reason that a pool fails, the checks whose faults are the likely cause.
 var explainedBy = map[admission.Reason][]Check{
 	lifecycle.ReasonGitHub:   {Connection, Credentials, Scope, RunnerGroup, Clock, Session},
 	lifecycle.ReasonBackend:  {Backend},
@@ -56,7 +56,7 @@ var explainedBy = map[admission.Reason][]Check{
 // judgeManager reports what keeps the manager from serving, unless other findings already do.
 func judgeManager(m managerFacts, profiles []Profile, others []Finding, now time.Time) (findings []Finding) {
 	switch {
-	case m.silent():
+	case m.unresponsive():
 		return FromError(Manager, Unknown, m.status.err, "check that the manager's process is not suspended")
 	case m.absent():
 		findings = append(findings, Finding{Check: Manager, Verdict: Warning, Detail: "no manager is running with this state directory", Remedy: "start one with `pitcrew run`"})
@@ -65,10 +65,10 @@ func judgeManager(m managerFacts, profiles []Profile, others []Finding, now time
 	}
 	for _, p := range profiles {
 		name := p.Spec().Name
-		findings = append(findings, about(name, judgeService(m, name, p.Capacity(now).Max)...)...)
+		findings = append(findings, withSubject(name, judgeAvailability(m, name, p.Capacity(now).Max)...)...)
 	}
 	for _, p := range m.status.value.Pools {
-		findings = append(findings, about(p.Profile, judgePool(p, others, m.status.value.Time)...)...)
+		findings = append(findings, withSubject(p.Profile, judgePool(p, others, m.status.value.Time)...)...)
 	}
 	if findings == nil {
 		return []Finding{pass(Manager, "a manager is running")}
@@ -76,7 +76,7 @@ func judgeManager(m managerFacts, profiles []Profile, others []Finding, now time
 	return findings
 }
 
-// judgePool passes on what the manager says stands in a pool's way.
+// judgePool reports what blocks a pool, according to the manager.
 func judgePool(p lifecycle.PoolStatus, others []Finding, now time.Time) []Finding {
 	explains := func(f Finding) bool {
 		return f.Verdict == Fault && slices.Contains(explainedBy[p.Reason], f.Check) && f.covers(p.Profile, p.Scope)
@@ -97,8 +97,8 @@ func judgePool(p lifecycle.PoolStatus, others []Finding, now time.Time) []Findin
 	return nil
 }
 
-// judgeService says why a profile takes no jobs although nothing is broken.
-func judgeService(m managerFacts, name string, most int) []Finding {
+// judgeAvailability says why a profile takes no jobs although nothing is broken.
+func judgeAvailability(m managerFacts, name string, maxWorkers int) []Finding {
 	warn := func(detail, remedy string) []Finding {
 		return []Finding{{Check: Manager, Verdict: Warning, Detail: detail, Remedy: remedy}}
 	}
@@ -107,7 +107,7 @@ func judgeService(m managerFacts, name string, most int) []Finding {
 		return warn("the running manager does not serve the profile", "run `pitcrew reload`")
 	case slices.Contains(m.saved.Paused, name), m.saved.AllPaused && !slices.Contains(m.saved.Resumed, name):
 		return warn("the profile is paused", "run `pitcrew resume`")
-	case most == 0:
+	case maxWorkers == 0:
 		return warn("max is 0 at this time, so the profile takes no jobs", "raise max, or change the schedule")
 	}
 	return nil

@@ -31,8 +31,8 @@ func judgeNetwork(p profileFacts) []Finding {
 	case f.declined:
 		return []Finding{{Check: Network, Verdict: Unknown, Detail: "no rules were loaded, so it is not checked that jobs reach " + p.Reach,
 			Remedy: "run doctor without --no-worker"}}
-	case f.waitsFor != "":
-		return skip(f.waitsFor, Network)
+	case f.blockedBy != "":
+		return skip(f.blockedBy, Network)
 	case f.resolveErr != nil:
 		return skip(Image, Network)
 	case f.rulesErr != nil:

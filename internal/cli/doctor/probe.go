@@ -35,8 +35,8 @@ type probeReport struct {
 	sudoWorks bool
 	// daemonNamed reports that the worker has DOCKER_HOST or the usual socket.
 	daemonNamed bool
-	// looked reports that the fields above are complete.
-	looked bool
+	// complete reports that the fields above are complete.
+	complete bool
 
 	// containerExited is false if no container was tried, or the attempt never ended.
 	containerExited bool
@@ -48,12 +48,13 @@ type probeReport struct {
 func (r *probeReport) add(mark, line string) {
 	statement, marked := strings.CutPrefix(line, mark+" ")
 	if !marked {
-		if r.looked {
+		if r.complete {
 			r.containerOutput.Add(line)
 		}
 		return
 	}
-	switch word, value, _ := strings.Cut(statement, " "); word {
+	word, value, _ := strings.Cut(statement, " ")
+	switch word {
 	case "found":
 		if r.found == nil {
 			r.found = map[string]bool{}
@@ -64,7 +65,7 @@ func (r *probeReport) add(mark, line string) {
 	case "daemon-named":
 		r.daemonNamed = true
 	case "looked":
-		r.looked = true
+		r.complete = true
 	case "container-exited":
 		r.containerExited = true
 		r.containerPassed = value == "0"

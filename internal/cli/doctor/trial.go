@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// trialsAtOnce is small, as no budget counts these workers and jobs may be running.
-	trialsAtOnce = 2
-	// cleanUpTime is how long the removal of a worker may take, also after Ctrl-C.
-	cleanUpTime = time.Minute
+	// maxParallelTrials is small, as no budget counts these workers and jobs may be running.
+	maxParallelTrials = 2
+	// cleanupTimeout is how long the removal of a worker may take, also after Ctrl-C.
+	cleanupTimeout = time.Minute
 )
 
 // A Trial says how to start a worker of a profile, only to look at it.
@@ -49,8 +49,8 @@ type TrialBackend interface {
 type trialFacts struct {
 	// declined reports that the user asked for no worker.
 	declined bool
-	// waitsFor is the check whose finding rules a trial out, if any.
-	waitsFor   Check
+	// blockedBy is the check whose finding rules a trial out, if any.
+	blockedBy  Check
 	resolveErr error
 	// started reports that a worker was asked for.
 	started bool
@@ -60,28 +60,29 @@ type trialFacts struct {
 	// probeErr is why the report is incomplete, if it is.
 	probeErr error
 	report   probeReport
-	// leftOver is why the worker could not be removed.
-	leftOver error
+	// removeErr is why the worker could not be removed.
+	removeErr error
 }
 
-// runTrials tries each profile that can be tried, and records the outcomes in places.
-func runTrials(ctx context.Context, s Setup, places []placeFacts) {
+// runTrials tries each profile that can be tried, and records the outcomes in locations.
+func runTrials(ctx context.Context, s Setup, locations []locationFacts) {
 	owner, ownerErr := statedir.Owner(s.StateDir, s.Instance)
 	runner := trialRunner{owner: owner, progress: s.Progress}
 	var trials errgroup.Group
-	trials.SetLimit(trialsAtOnce)
-	for _, place := range places {
-		disk := judgeDisk(place.free, cmp.Or(s.MinFreeDisk, plan.DefaultMinFreeDisk))
-		for i := range place.profiles {
-			p := &place.profiles[i]
-			switch blocker := trialBlocker(*p, disk); {
+	trials.SetLimit(maxParallelTrials)
+	for _, location := range locations {
+		disk := judgeDisk(location.free, cmp.Or(s.MinFreeDisk, plan.DefaultMinFreeDisk))
+		for i := range location.profiles {
+			p := &location.profiles[i]
+			blocker := trialBlocker(*p, disk)
+			switch {
 			case p.Trial == nil:
 			case s.NoWorker:
 				p.trial.declined = true
 			case blocker != "":
-				p.trial.waitsFor = blocker
+				p.trial.blockedBy = blocker
 			case ownerErr != nil:
-				p.trial.waitsFor = StateDir
+				p.trial.blockedBy = StateDir
 			default:
 				trials.Go(func() error {
 					runner.run(ctx, p, s.scopeOf(p.Spec().Name))
@@ -91,8 +92,8 @@ func runTrials(ctx context.Context, s Setup, places []placeFacts) {
 		}
 	}
 	_ = trials.Wait() // none fails
-	for _, place := range places {
-		runner.removeNetworks(ctx, place)
+	for _, location := range locations {
+		runner.removeNetworks(ctx, location)
 	}
 }
 
@@ -132,24 +133,24 @@ func (r trialRunner) run(ctx context.Context, p *profileFacts, scope string) {
 	p.trial = r.tryWorker(ctx, *p.Trial, pool, resolved.Image)
 	p.trial.started = true
 	if checker, ok := backend.As[backend.ConfinementChecker](p.Trial.Images); ok {
-		ctx, cancel := context.WithTimeout(ctx, cleanUpTime)
+		ctx, cancel := context.WithTimeout(ctx, cleanupTimeout)
 		defer cancel()
 		p.trial.rulesErr = checker.CheckConfinement(ctx, pool)
 	}
 }
 
 // removeNetworks removes what was made to confine the trials' workers on one engine.
-func (r trialRunner) removeNetworks(ctx context.Context, place placeFacts) {
-	i := slices.IndexFunc(place.profiles, func(p profileFacts) bool { return p.Confined && p.trial.started })
+func (r trialRunner) removeNetworks(ctx context.Context, location locationFacts) {
+	i := slices.IndexFunc(location.profiles, func(p profileFacts) bool { return p.Confined && p.trial.started })
 	if i < 0 {
 		return
 	}
-	p := place.profiles[i]
+	p := location.profiles[i]
 	pruner, ok := backend.As[backend.Pruner](p.Trial.Workers)
 	if !ok {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	if err := pruner.Prune(ctx, backend.PruneRequest{Owner: r.workerOwner()}); err != nil {
 		r.progress(p.Spec().Name, "the network of doctor's worker stays until doctor runs again: "+err.Error())
@@ -165,7 +166,7 @@ func resurvey(ctx context.Context, p profileFacts, imageID string) backend.Image
 	if p.Trial.Built {
 		spec.Image = imageID
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	survey := p.Trial.Workers.Survey(ctx, spec)
 	if survey.Down != nil {
@@ -182,7 +183,7 @@ func resurvey(ctx context.Context, p profileFacts, imageID string) backend.Image
 // removeAbandoned removes the workers of a doctor that was killed. It leaves
 // recent ones, as another doctor may be using them.
 func removeAbandoned(ctx context.Context, b backend.Backend, owner string) {
-	ctx, cancel := context.WithTimeout(ctx, cleanUpTime)
+	ctx, cancel := context.WithTimeout(ctx, cleanupTimeout)
 	defer cancel()
 	workers, _ := b.List(ctx, owner) // the next run tries again
 	for _, w := range workers {
@@ -199,9 +200,9 @@ func (r trialRunner) tryWorker(ctx context.Context, t Trial, pool backend.Resolv
 	spec.Prerun = probeHook(mark, t.DockerInJobs)
 	req := backend.Request{Name: "pitcrew-doctor-" + strings.ToLower(rand.Text()[:8]), Owner: r.workerOwner(), Scope: pool.Scope, Spec: spec, Image: imageID}
 	defer func() {
-		f.leftOver = destroy(ctx, t.Workers, req.Name)
-		if f.leftOver != nil {
-			r.progress(spec.Name, f.leftOver.Error()) // after Ctrl-C no finding is printed
+		f.removeErr = destroy(ctx, t.Workers, req.Name)
+		if f.removeErr != nil {
+			r.progress(spec.Name, f.removeErr.Error()) // after Ctrl-C no finding is printed
 		}
 	}()
 
@@ -226,7 +227,7 @@ func prepare(ctx context.Context, b backend.Backend, req backend.Request) error 
 // runProbe runs a prepared worker's probe, and reads its report. The error says
 // how the worker ended, which matters only if the report is incomplete.
 func runProbe(ctx context.Context, b backend.Backend, req backend.Request, mark string) (probeReport, error) {
-	launching, cancel := context.WithTimeout(ctx, probeTimeout+patience)
+	launching, cancel := context.WithTimeout(ctx, probeTimeout+stepTimeout)
 	defer cancel()
 	ending := b.Launch(launching, req, profile.NewSecret("unused"))
 	if ending == nil { // only if the worker's output imitated the backend's own
@@ -234,7 +235,7 @@ func runProbe(ctx context.Context, b backend.Backend, req backend.Request, mark 
 	}
 
 	var report probeReport
-	reading, cancel := context.WithTimeout(ctx, patience)
+	reading, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	for line, err := range b.Output(reading, backend.OutputRequest{Name: req.Name}) {
 		if reading.Err() != nil { // the worker still runs, so the launch failed before the probe
@@ -249,7 +250,7 @@ func runProbe(ctx context.Context, b backend.Backend, req backend.Request, mark 
 }
 
 func destroy(ctx context.Context, b backend.Backend, name string) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	err := b.Destroy(ctx, name)
 	if err != nil {

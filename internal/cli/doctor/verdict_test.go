@@ -61,7 +61,7 @@ func TestARunnerIsJudgedByItsVersionOrElseItsImagesAge(t *testing.T) {
 }
 
 func TestADiskNearItsFloorWarnsAndAnUnmeasuredOneDoesNotPass(t *testing.T) {
-	for free, want := range map[fact[int64]]Verdict{{value: 9}: Fault, {value: 10}: Warning, {value: 20}: OK, {err: errLate}: Unknown} {
+	for free, want := range map[result[int64]]Verdict{{value: 9}: Fault, {value: 10}: Warning, {value: 20}: OK, {err: errTimedOut}: Unknown} {
 		assert.Equal(t, want, judgeDisk(&free, 10).Verdict, "%v", free)
 	}
 }
@@ -71,12 +71,12 @@ func TestANetworkFileSystemHoldsNoLocks(t *testing.T) {
 }
 
 func TestABudgetMaySpanBackendsOnlyIfTheyAreSeparateMachines(t *testing.T) {
-	four := placeFacts{size: profile.Quantities{profile.CPUs: 4}}
+	four := locationFacts{size: profile.Quantities{profile.CPUs: 4}}
 	for cpus, want := range map[float64]Verdict{4: OK, 8: Warning, 9: Fault} {
 		s := Setup{Budget: profile.Quantities{profile.CPUs: cpus}}
-		assert.Equal(t, want, judgeBudget(s, []placeFacts{four, four})[0].Verdict, cpus)
-		assert.Equal(t, Skipped, judgeBudget(s, []placeFacts{four, {}})[0].Verdict)
-		assert.Equal(t, Unknown, judgeBudget(s, []placeFacts{{profiles: []profileFacts{{Profile: Profile{Backend: hung{}}}}}})[0].Verdict)
+		assert.Equal(t, want, judgeBudget(s, []locationFacts{four, four})[0].Verdict, cpus)
+		assert.Equal(t, Skipped, judgeBudget(s, []locationFacts{four, {}})[0].Verdict)
+		assert.Equal(t, Unknown, judgeBudget(s, []locationFacts{{profiles: []profileFacts{{Profile: Profile{Backend: hung{}}}}}})[0].Verdict)
 	}
 }
 
@@ -86,7 +86,7 @@ func TestAFailingPoolIsAFaultUnlessAnotherCheckExplainsIt(t *testing.T) {
 	assert.Equal(t, Fault, judgeManager(m, nil, []Finding{{Check: Disk, Verdict: Fault}}, noon)[0].Verdict)
 	assert.Equal(t, OK, judgeManager(m, nil, []Finding{{Check: Image, Verdict: Fault}}, noon)[0].Verdict)
 	for subject, want := range map[string]Verdict{"small": OK, "large": Fault} {
-		assert.Equal(t, want, judgeManager(m, nil, about(subject, Finding{Check: Image, Verdict: Fault}), noon)[0].Verdict, subject)
+		assert.Equal(t, want, judgeManager(m, nil, withSubject(subject, Finding{Check: Image, Verdict: Fault}), noon)[0].Verdict, subject)
 	}
 }
 
@@ -110,11 +110,11 @@ func TestAFullPoolIsAWarningThoughNoJobIsKnownToWait(t *testing.T) {
 
 func TestAPoolThatHasHandedJobsBackIsNotSaidToHoldItsSession(t *testing.T) {
 	pool := lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Withheld}, HandedBack: true}
-	found := judgeSession(nil, sessionFacts{holder: fact[holder]{value: holderOf(pool)}})
+	found := judgeSession(nil, sessionFacts{holder: result[sessionHolder]{value: holderOf(pool)}})
 	assert.Equal(t, OK, found.Verdict)
 	assert.Contains(t, found.Detail, "has closed the message session")
 	pool.Advertised = 1
-	assert.Equal(t, running, holderOf(pool))
+	assert.Equal(t, heldByManager, holderOf(pool))
 }
 
 func TestAStateFileThatWouldStopAManagerIsAFault(t *testing.T) {
@@ -156,6 +156,6 @@ func TestChecksThatHangCostOneDeadlineTogether(t *testing.T) {
 			}
 		}
 		assert.Equal(t, []Check{Connection, Backend}, faults)
-		assert.Equal(t, patience, time.Since(start))
+		assert.Equal(t, stepTimeout, time.Since(start))
 	})
 }

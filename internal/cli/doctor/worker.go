@@ -39,8 +39,8 @@ func judgeTrial(p profileFacts) []Finding {
 	case f.declined:
 		return []Finding{{Check: Worker, Verdict: Unknown, Detail: "no worker was started, so its tools and Docker daemon are not checked",
 			Remedy: "run doctor without --no-worker"}}
-	case f.waitsFor != "":
-		return skip(f.waitsFor, Worker, Tools, Daemon)
+	case f.blockedBy != "":
+		return skip(f.blockedBy, Worker, Tools, Daemon)
 	case p.cannotConfine() != nil:
 		return skip(Network, Worker, Tools, Daemon)
 	case f.resolveErr != nil: // judgeProfile reports it
@@ -51,19 +51,19 @@ func judgeTrial(p profileFacts) []Finding {
 	switch {
 	case f.prepareErr != nil:
 		findings = judgeFailedStart(p, f.prepareErr)
-	case !f.report.looked:
+	case !f.report.complete:
 		findings = judgeFailedStart(p, f.probeErr)
 	default:
 		findings = append(judgeTools(f.report), pass(Worker, "a worker starts"), judgeDaemon(f.report, p.Trial.DockerInJobs))
 	}
-	if f.leftOver != nil {
-		findings = append(findings, Finding{Check: Worker, Verdict: Warning, Detail: f.leftOver.Error(),
+	if f.removeErr != nil {
+		findings = append(findings, Finding{Check: Worker, Verdict: Warning, Detail: f.removeErr.Error(),
 			Remedy: "remove it and any sidecar with `docker rm --force --volumes`"})
 	}
 	return findings
 }
 
-// judgeFailedStart blames the daemon of jobs, or else the worker, and skips the checks that had to wait.
+// judgeFailedStart attributes a failed start to the jobs' Docker daemon or to the worker, and skips the checks that depend on it.
 func judgeFailedStart(p profileFacts, err error) []Finding {
 	if errors.Is(err, backend.ErrImageGone) {
 		return append(skip(Worker, Tools, Daemon), Finding{Check: Worker, Verdict: Unknown,

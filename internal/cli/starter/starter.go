@@ -61,7 +61,8 @@ func share(host Size, backend config.Backend) (budget, worker Size, workers int6
 		step = 64 * units.MiB
 	}
 	budget = Size{host.CPUs - host.CPUs/10, max(host.Memory*9/10/step, 1) * step}
-	usual, most := Size{2, 4 * units.GiB}, budget.CPUs
+	usual := Size{2, 4 * units.GiB}
+	most := budget.CPUs
 	if backend == config.OnTart {
 		usual, most = Size{4, 8 * units.GiB}, 2 // a Mac runs two macOS VMs at most
 	}
@@ -88,7 +89,8 @@ func (c Config) YAML() string {
 	line("", "")
 	line("instance: "+scalar(c.Instance), "differs on each host that serves these profiles")
 	line("\nadmission:", "")
-	worker, workers := Size{1, 2 * units.GiB}, int64(config.DefaultMax)
+	worker := Size{1, 2 * units.GiB}
+	workers := int64(config.DefaultMax)
 	if c.Host == (Size{}) {
 		line("  budget: auto", "the engine's CPUs and memory, less a tenth")
 	} else {
