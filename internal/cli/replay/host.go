@@ -128,7 +128,7 @@ func (h *host) admit(ctx context.Context, member admission.Member) error {
 	h.needsSync = false
 	for i, p := range h.pools {
 		g := decision.Grants[i]
-		if p.awaitingGrant || plan.Stirs(g, p.grant) {
+		if p.awaitingGrant || plan.NeedsReplan(g, p.grant) {
 			p.Grant(g, costs[p.Spec.Name])
 			p.dirty = true
 		}

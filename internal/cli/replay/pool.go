@@ -43,7 +43,7 @@ func newPool(h *host, want pitcrew.Pool) *pool {
 		host: h, profile: want.Profile, backend: want.Backend, scope: want.Scope.URL(), dirty: true,
 		random: rand.New(rand.NewPCG(1, 1)), workers: map[*plan.Worker]*worker{}, untimed: map[Step]bool{},
 	}
-	p.Respec(want.Profile.Spec().WithDefaults())
+	p.SetSpec(want.Profile.Spec().WithDefaults())
 	p.Key = p.Spec.Name + " " + p.scope
 	p.Capacity = want.Profile.Capacity(h.now)
 	p.Listed = true

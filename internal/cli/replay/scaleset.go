@@ -155,7 +155,7 @@ func (s *scaleSet) scheduleReport() {
 	}
 	s.reportPending = true
 	s.pool.after(reportDelay, func() {
-		s.pool.Heard(github.Report{ScaleSetID: scaleSetID, Connected: true, Assigned: len(s.waiting) + s.running, Events: s.events}, s.pool.host.now)
+		s.pool.ListenerReported(github.Report{ScaleSetID: scaleSetID, Connected: true, Assigned: len(s.waiting) + s.running, Events: s.events}, s.pool.host.now)
 		s.events = s.events[:0]
 		s.reportPending = false
 	})

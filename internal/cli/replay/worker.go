@@ -102,7 +102,7 @@ func (p *pool) launch(m *worker) {
 }
 
 func (p *pool) observeSign(m *worker, kind plan.SignKind) {
-	p.Saw(m.Worker, plan.Sign{Kind: kind}, p.host.now, p.host.now)
+	p.RunnerPrinted(m.Worker, plan.Sign{Kind: kind}, p.host.now, p.host.now)
 }
 
 // pickUp is how long GitHub takes to start a job on a runner that is waiting.

@@ -174,7 +174,7 @@ func (l *Loop) applyGrants(decision admission.Decision, pools []*pool, costs map
 	l.admission.decision = decision
 	for i, p := range pools {
 		g := decision.Grants[i]
-		if p.awaitingGrant || plan.Stirs(g, p.grant) {
+		if p.awaitingGrant || plan.NeedsReplan(g, p.grant) {
 			p.Grant(g, costs[p.key.profile])
 			l.markDirty(p)
 		}

@@ -104,7 +104,7 @@ func (l *Loop) noteDiskAtRest(h *host, r diskReading) {
 	}
 	hasWorkers := slices.ContainsFunc(l.pools, func(p *pool) bool { return len(p.Workers) > 0 })
 	h.disk.readAt = r.began
-	h.disk.watch.Saw(r.free, !hasWorkers, l.now)
+	h.disk.watch.NoteFree(r.free, !hasWorkers, l.now)
 }
 
 // diskChanged has the pools trim what is their own: stopped workers, and images that have been superseded.

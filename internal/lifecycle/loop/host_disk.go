@@ -23,7 +23,7 @@ type hostDisk struct {
 func (l *Loop) watchDisk(h *host) {
 	d := &h.disk
 	d.watch.Reserve = plan.DiskReserve(l.fleet.MinFreeDisk)
-	wait := d.watch.Rest(quotas(h.jobs), d.cost) - l.now.Sub(d.readAt)
+	wait := d.watch.CheckInterval(quotas(h.jobs), d.cost) - l.now.Sub(d.readAt)
 	l.checkWithin(&d.timer, max(wait, firstCheck), diskCheckDue{h})
 }
 
@@ -75,7 +75,7 @@ func (f hostDiskRead) apply(l *Loop) {
 	l.takeHostDiskReading(h, f.reading)
 	jobs := h.runningJobs()
 	d.cost = f.cost
-	rest := d.watch.Rest(quotas(jobs), f.cost)
+	rest := d.watch.CheckInterval(quotas(jobs), f.cost)
 	if !f.settled {
 		rest = min(rest, firstCheck) // so that workers start again as soon as there is room
 	}
@@ -98,7 +98,7 @@ func (l *Loop) takeHostDiskReading(h *host, r diskReading) {
 	if r.err != nil {
 		d.watch.Unknown()
 	} else {
-		d.watch.Saw(r.free, false, l.now)
+		d.watch.NoteFree(r.free, false, l.now)
 	}
 	for _, s := range l.backends {
 		if s.disk.host == h {

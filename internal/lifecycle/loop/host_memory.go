@@ -24,7 +24,7 @@ func (j *job) hasMemoryLimit() bool {
 }
 
 func (l *Loop) watchMemory(h *host) {
-	l.checkWithin(&h.memory.timer, min(h.memory.watch.Rest(), firstCheck), memoryCheckDue{h})
+	l.checkWithin(&h.memory.timer, min(h.memory.watch.CheckInterval(), firstCheck), memoryCheckDue{h})
 }
 
 type memoryCheckDue struct{ host *host }
@@ -69,9 +69,9 @@ type hostMemoryRead struct {
 
 func (f hostMemoryRead) apply(l *Loop) {
 	m := &f.host.memory
-	verdict := m.watch.Saw(f.readings, l.now)
+	verdict := m.watch.Check(f.readings, l.now)
 	if f.settled {
 		l.kill(f.host, verdict, &m.killed)
 	}
-	l.checkAfter(&m.timer, m.watch.Rest(), memoryCheckDue{f.host})
+	l.checkAfter(&m.timer, m.watch.CheckInterval(), memoryCheckDue{f.host})
 }

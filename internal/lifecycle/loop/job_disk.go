@@ -27,11 +27,11 @@ func (l *Loop) measureAllJobs(h *host, jobs []*job) {
 	for i, j := range jobs {
 		workers[i] = j.worker
 	}
-	if d.measuringAll || !d.watch.SurveyDue(workers, l.now) {
+	if d.measuringAll || !d.watch.MeasurementDue(workers, l.now) {
 		return
 	}
 	d.measuringAll = true
-	d.watch.BeginSurvey()
+	d.watch.BeginMeasurement()
 	runningOut := d.watch.RunningOut()
 	drop := backend.DropRequest{Owner: l.owner, Free: d.watch.Enough()}
 
@@ -58,9 +58,9 @@ func (f allJobsMeasured) apply(l *Loop) {
 	d := &f.host.disk
 	d.measuringAll = false
 	l.takeHostDiskReading(f.host, f.reading)
-	verdict := d.watch.Surveyed(f.written, l.now)
+	verdict := d.watch.Measured(f.written, l.now)
 	if verdict != nil && !f.cachesDropped {
-		d.watch.Resurvey() // the caches go before any job does
+		d.watch.ExpireMeasurement() // the caches go before any job does
 		return
 	}
 	l.kill(f.host, verdict, &d.killed)

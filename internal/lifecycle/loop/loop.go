@@ -132,7 +132,7 @@ func (l *Loop) begin() {
 		}
 		p := l.ensurePool(poolKey{record.Profile, record.Scope})
 		for _, name := range record.Due {
-			p.Leftover(name, l.now)
+			p.AdoptRunner(name, l.now)
 		}
 	}
 	l.postAfter(firstListWait, firstListOverdue{})

@@ -35,7 +35,7 @@ func (p *pool) beginRollout(spec profile.Spec) {
 		}
 		call.cancel()
 	}
-	p.Respec(spec)
+	p.SetSpec(spec)
 }
 
 func (l *Loop) resolve(p *pool, refresh bool) {

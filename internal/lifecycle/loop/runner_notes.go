@@ -42,7 +42,7 @@ func (l *Loop) removeFormerRunners() {
 		p := l.ensurePool(poolKey{r.Profile, r.Scope})
 		if l.workersKnown(p) {
 			r.withoutWorker = true
-			p.Interrupted(name, l.now)
+			p.AdoptRunnerWithLease(name, l.now)
 		}
 	}
 }

@@ -112,13 +112,13 @@ func (f reportReceived) applyTo(l *Loop, p *pool) {
 	r := f.report
 	l.emitJobEvents(p, r.Events)
 	if f.session.closing {
-		p.Heard(github.Report{Events: r.Events}, l.now)
+		p.ListenerReported(github.Report{Events: r.Events}, l.now)
 		if sameScaleSet(f.session.set, p.set) {
 			p.report.Saved = r.Saved
 		}
 		return
 	}
-	p.Heard(r, l.now)
+	p.ListenerReported(r, l.now)
 	if r.Saved == "" {
 		r.Saved = p.report.Saved
 	}

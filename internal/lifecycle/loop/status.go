@@ -82,7 +82,7 @@ func workerStatus(w *plan.Worker) lifecycle.WorkerStatus {
 	s := lifecycle.WorkerStatus{
 		Name: w.Name, State: w.State, Since: w.Since, Created: w.Created, SpecHash: w.Revision.Hash,
 		Leased: w.Leased, Launched: w.Launched, JobStarted: w.JobStarted(), Exited: w.Ended, Cost: maps.Clone(w.Cost),
-		Job: w.Job, Cause: w.Cause, Problem: cmp.Or(w.Problem, w.Trouble),
+		Job: w.Job, Cause: w.Cause, Problem: cmp.Or(w.Problem, w.CallError),
 	}
 	s.Job.Labels = slices.Clone(s.Job.Labels)
 	if w.Revision.Backend != nil { // of any other revision only the hash is known

@@ -35,7 +35,7 @@ func (l *Loop) step(p *pool) {
 	l.updateClaim(p)
 	l.updateRecord(p)
 	nextListen := l.updateSession(p)
-	p.fullness.Note(p.Intake(p.advertised()), l.now)
+	p.fullness.Note(p.Occupancy(p.advertised()), l.now)
 	nextEvent := l.emitChanges(p)
 	l.setTimer(p, nextAction, nextListen, nextEvent, nextCapacityCheck(p.Capacity, l.now))
 }

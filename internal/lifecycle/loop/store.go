@@ -72,12 +72,12 @@ func (l *Loop) updateRecord(p *pool) {
 		ScaleSet:    p.set.Name,
 		RunnerGroup: p.set.RunnerGroup,
 		Listener:    p.report.Saved,
-		Due:         p.Due(),
+		Due:         p.DeregistrationsDue(),
 		Backlog:     p.Backlog(l.now),
 		HandedBack:  p.HandedBack(),
 	}
 	if record.Backlog > 0 {
-		record.Awaited = p.Awaited(l.now)
+		record.Awaited = p.Awaited()
 	}
 	for _, leases := range p.claim.Leases {
 		record.Charge = append(record.Charge, statedir.Charge{Cost: leases.Cost, Workers: leases.Working + leases.Spare + leases.Leaving})

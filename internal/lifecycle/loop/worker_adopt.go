@@ -19,7 +19,7 @@ func (l *Loop) reconcile(s *backendState, workers []backend.Worker, began time.T
 		}
 	}
 	for _, p := range l.pools {
-		for _, w := range p.Parkings(s.backend) {
+		for _, w := range p.StoppedOn(s.backend) {
 			if !parked[w.Name] {
 				p.Vanished(w, began, l.now)
 				l.markDirty(p)

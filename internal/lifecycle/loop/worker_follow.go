@@ -75,14 +75,14 @@ type signSeen struct {
 	at     time.Time
 }
 
-func (f signSeen) applyTo(l *Loop, p *pool) { p.Saw(f.worker, f.sign, f.at, l.now) }
+func (f signSeen) applyTo(l *Loop, p *pool) { p.RunnerPrinted(f.worker, f.sign, f.at, l.now) }
 
 type waitErrorChanged struct {
 	worker *plan.Worker
 	err    error // nil once Wait works again
 }
 
-func (f waitErrorChanged) applyTo(l *Loop, p *pool) { p.Watched(f.worker, f.err, l.now) }
+func (f waitErrorChanged) applyTo(l *Loop, p *pool) { p.WaitErrorChanged(f.worker, f.err, l.now) }
 
 type workerExited struct {
 	worker *plan.Worker
@@ -114,7 +114,7 @@ func (l *Loop) unfollow(p *pool, w *plan.Worker) {
 	l.endRecording(wio.recording)
 	if f := wio.follower; f != nil {
 		f.stop()
-		p.LastWords(w, f.lastLines())
+		p.NoteLastOutput(w, f.lastLines())
 		p.PrintedResult(w, f.lastResult())
 	}
 }

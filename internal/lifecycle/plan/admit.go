@@ -38,8 +38,8 @@ func Merge(policies []admission.Policy) ([]admission.Policy, map[string]profile.
 	return merged, costs
 }
 
-// Stirs reports whether a grant gives a pool something to do or to tell, after the last one.
-func Stirs(g, last admission.Grant) bool {
+// NeedsReplan reports whether a grant gives a pool something to do or to tell, after the last one.
+func NeedsReplan(g, last admission.Grant) bool {
 	return g.Start > 0 || g.Retire > 0 || g.Advertise != last.Advertise || g.Withheld.Reason != last.Withheld.Reason
 }
 

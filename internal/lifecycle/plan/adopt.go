@@ -25,10 +25,7 @@ type Found struct {
 
 // Awaited names the workers that the jobs of [Pool.Backlog] are waiting for. Without
 // them, the next process could not tell those jobs from ones that were already running.
-func (p *Pool) Awaited(now time.Time) []string {
-	if p.Backlog(now) == 0 {
-		return nil
-	}
+func (p *Pool) Awaited() []string {
 	var names []string
 	for _, w := range p.Workers {
 		if w.available() && w.origin != adopted {
@@ -104,8 +101,8 @@ func (p *Pool) Uses(b backend.Backend) bool {
 	return on(p.Rollout.Current) || on(p.Rollout.Good) || slices.ContainsFunc(p.Workers, livesThere)
 }
 
-// Parkings returns the stopped workers that live on a backend.
-func (p *Pool) Parkings(b backend.Backend) []*Worker {
+// StoppedOn returns the stopped workers that live on a backend.
+func (p *Pool) StoppedOn(b backend.Backend) []*Worker {
 	var workers []*Worker
 	for _, w := range p.workersIn(lifecycle.Stopped) {
 		if w.Backend == b {
@@ -123,8 +120,8 @@ func (p *Pool) Vanished(w *Worker, listed, now time.Time) {
 	}
 }
 
-// Leftover takes over a registration that has no worker, in order to remove it.
-func (p *Pool) Leftover(name string, now time.Time) {
+// AdoptRunner takes over a registration that has no worker, in order to remove it.
+func (p *Pool) AdoptRunner(name string, now time.Time) {
 	if p.Worker(name) != nil {
 		return
 	}
@@ -137,14 +134,14 @@ func (p *Pool) Leftover(name string, now time.Time) {
 	})
 }
 
-// Interrupted is Leftover for a runner that an earlier process may have left
-// registered. It holds a lease until GitHub has been asked to remove it, so that
+// AdoptRunnerWithLease is AdoptRunner for one that an earlier process may have
+// left registered. It holds a lease until GitHub has been asked to remove it, so that
 // the worker which takes its place does not make one runner too many.
-func (p *Pool) Interrupted(name string, now time.Time) {
+func (p *Pool) AdoptRunnerWithLease(name string, now time.Time) {
 	if p.Worker(name) != nil {
 		return
 	}
-	p.Leftover(name, now)
+	p.AdoptRunner(name, now)
 	w := p.Worker(name)
 	w.Cost = p.Cost()
 	w.Charged = !p.Unreachable

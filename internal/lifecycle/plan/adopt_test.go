@@ -48,16 +48,16 @@ func TestAdoptedWorkers(t *testing.T) {
 			assert.Nil(p.t, p.LastFailure)
 		},
 		"a runner with no worker holds a lease until GitHub has been asked to remove it": func(p *pool) {
-			p.Interrupted("old", p.now)
+			p.AdoptRunnerWithLease("old", p.now)
 			assert.Equal(p.t, 1, p.leases())
 			p.errs[plan.Deregister] = errBroken
 			p.settle()
 			assert.Zero(p.t, p.leases())
-			assert.Equal(p.t, []string{"old"}, p.Due())
+			assert.Equal(p.t, []string{"old"}, p.DeregistrationsDue())
 		},
 		"a stopped worker is lost only if a listing that began after it was parked lacks it": func(p *pool) {
 			p.keep(0, 1)
-			w := p.Parkings(p.backend)[0]
+			w := p.StoppedOn(p.backend)[0]
 			p.Vanished(w, p.now, p.now)
 			p.pass(time.Second)
 			p.called(plan.Create, 1)

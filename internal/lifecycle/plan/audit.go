@@ -90,7 +90,7 @@ func (p *Pool) matchRunners(runners []github.Runner, suspects map[string]bool, n
 				w.registration.elsewhere = r.Elsewhere
 			}
 		case p.audit.suspects[r.Name]:
-			p.Leftover(r.Name, now)
+			p.AdoptRunner(r.Name, now)
 		default:
 			suspects[r.Name] = true
 		}

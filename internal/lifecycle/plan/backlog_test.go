@@ -148,7 +148,7 @@ func TestJobsThatWaitLong(t *testing.T) {
 			p.RestoreBacklog(3, false)
 			p.adopt("running", backend.Launched, plan.Found{})
 			p.adopt("awaited", backend.Launched, plan.Found{Awaited: true})
-			assert.Equal(p.t, []string{"awaited"}, p.Awaited(p.now))
+			assert.Equal(p.t, []string{"awaited"}, p.Awaited())
 			p.say("running", plan.Running)
 			p.waits(3)
 			p.say("awaited", plan.Running)
@@ -165,7 +165,7 @@ func TestJobsThatWaitLong(t *testing.T) {
 			p.waits(2)
 		},
 		"in a scale set that it does not remember, one worker looks for handed-back jobs": func(p *pool) {
-			p.Heard(github.Report{ScaleSetID: 1, Connected: true, Unfamiliar: true}, p.now)
+			p.ListenerReported(github.Report{ScaleSetID: 1, Connected: true, Unfamiliar: true}, p.now)
 			p.settle()
 			p.has("idle")
 			p.backlogIs(true, false)

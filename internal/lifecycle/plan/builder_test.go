@@ -84,7 +84,7 @@ func (p *pool) settle() {
 	for range 1000 {
 		p.plan()
 		if !p.silent && !p.Demand.Known && p.WantsSession(p.now) {
-			p.Heard(p.report(), p.now)
+			p.ListenerReported(p.report(), p.now)
 			continue
 		}
 		granted := p.grant()
@@ -155,7 +155,7 @@ func (p *pool) answerOne() bool {
 	case plan.Launch:
 		p.Launched(w, err, p.now)
 		if err == nil && !p.mute {
-			p.Saw(w, plan.Sign{Kind: plan.Listening}, p.now, p.now)
+			p.RunnerPrinted(w, plan.Sign{Kind: plan.Listening}, p.now, p.now)
 		}
 	case plan.Deregister:
 		p.Deregistered(w, err, p.now)
@@ -229,13 +229,13 @@ func (p *pool) setMode(mode plan.Mode) {
 // deploy changes the spec's image.
 func (p *pool) deploy(image string) {
 	p.image = image
-	p.Respec(p.Spec)
+	p.SetSpec(p.Spec)
 	p.settle()
 }
 
 // hear has GitHub report its count, with some events.
 func (p *pool) hear(events ...github.JobEvent) {
-	p.Heard(p.report(events...), p.now)
+	p.ListenerReported(p.report(events...), p.now)
 	p.settle()
 }
 
@@ -254,7 +254,7 @@ func (p *pool) unassign(result string) {
 
 // start has a worker take one of the assigned jobs.
 func (p *pool) start(name string) {
-	p.Saw(p.worker(name), plan.Sign{Kind: plan.Running, Job: "test"}, p.now, p.now)
+	p.RunnerPrinted(p.worker(name), plan.Sign{Kind: plan.Running, Job: "test"}, p.now, p.now)
 	p.hear(github.JobEvent{Kind: github.JobStarted, Job: github.Job{ID: "job-" + name, Runner: name}})
 }
 
@@ -272,7 +272,7 @@ func (p *pool) complete(name string) {
 
 // say has a worker's runner print something.
 func (p *pool) say(name string, kind plan.SignKind) {
-	p.Saw(p.worker(name), plan.Sign{Kind: kind}, p.now, p.now)
+	p.RunnerPrinted(p.worker(name), plan.Sign{Kind: kind}, p.now, p.now)
 	p.settle()
 }
 

@@ -78,7 +78,7 @@ func TestDemand(t *testing.T) {
 		},
 		"a scale set that is about to be replaced keeps no hot worker": func(p *pool) {
 			p.keep(1, 1)
-			p.Heard(github.Report{Connected: true, Draining: true}, p.now)
+			p.ListenerReported(github.Report{Connected: true, Draining: true}, p.now)
 			p.settle()
 			p.has("stopped")
 		},
@@ -139,10 +139,10 @@ func TestWhatGitHubIsTold(t *testing.T) {
 			p.advertises(10)
 		},
 		"a pool is full when it holds as many jobs as it advertises": func(p *pool) {
-			assert.Equal(p.t, plan.NotAsking, p.Intake(2))
+			assert.Equal(p.t, plan.NotAsking, p.Occupancy(2))
 			p.assign(1)
-			assert.Equal(p.t, plan.HasRoom, p.Intake(2))
-			assert.Equal(p.t, plan.Full, p.Intake(1))
+			assert.Equal(p.t, plan.HasRoom, p.Occupancy(2))
+			assert.Equal(p.t, plan.Full, p.Occupancy(1))
 		},
 	}.check(t)
 }

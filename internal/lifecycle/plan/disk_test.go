@@ -32,25 +32,25 @@ func TestJobsAreMeasuredWhenTheFreeSpaceHasHalvedOrIsShort(t *testing.T) {
 		now := time.Unix(1e9, 0)
 		job := &plan.Worker{Created: now, Revision: &plan.Revision{}}
 		d := plan.DiskWatch{Reserve: gib}
-		d.Saw(100*gib, true, now)
+		d.NoteFree(100*gib, true, now)
 		now = now.Add(time.Hour)
-		d.Saw(free, false, now)
-		assert.Equal(t, due, d.SurveyDue([]*plan.Worker{job}, now), free)
-		d.BeginSurvey()
-		assert.False(t, d.SurveyDue([]*plan.Worker{job}, now), free)
+		d.NoteFree(free, false, now)
+		assert.Equal(t, due, d.MeasurementDue([]*plan.Worker{job}, now), free)
+		d.BeginMeasurement()
+		assert.False(t, d.MeasurementDue([]*plan.Worker{job}, now), free)
 	}
 }
 
 func TestAJobIsMeasuredOnceItMayBeOverItsDiskLimit(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	var d plan.DiskWatch
-	d.Saw(100*gib, true, now)
+	d.NoteFree(100*gib, true, now)
 	q := plan.NewQuota(10*gib, &d, now)
-	d.Saw(95*gib, false, now)
+	d.NoteFree(95*gib, false, now)
 	assert.False(t, q.Due(&d, now))
-	assert.Equal(t, 5*time.Second, d.Rest([]*plan.Quota{q}, 100*time.Millisecond))
+	assert.Equal(t, 5*time.Second, d.CheckInterval([]*plan.Quota{q}, 100*time.Millisecond))
 
-	d.Saw(89*gib, false, now)
+	d.NoteFree(89*gib, false, now)
 	assert.True(t, q.Due(&d, now))
 	q.Begin(&d, now)
 	assert.False(t, q.Due(&d, now))

@@ -17,8 +17,8 @@ const (
 	// fastestWrite is in bytes a second. Looks are timed for a job that writes so fast.
 	fastestWrite                     = 1 << 30
 	minDiskInterval, maxDiskInterval = 250 * time.Millisecond, 30 * time.Second
-	// surveyLife is how long a survey stands while the disk is running out, if the free space stays the same.
-	surveyLife = time.Minute
+	// measurementLife is how long a measurement stands while the disk is running out, if the free space stays the same.
+	measurementLife = time.Minute
 	// A baseline with fewer than roomyReserves free might come after most of what a
 	// job has written. It replaces only one that is older than baselineLife.
 	roomyReserves = 6
@@ -34,7 +34,7 @@ func DiskReserve(floor int64) int64 { return min(max(floor/2, 0), maxDiskReserve
 // A DiskWatch finds the job that is filling a host's disk.
 //
 // Free space is cheap to read, and what a job has written is not. So the jobs are
-// surveyed only when the free space has halved, which gives a baseline, and when it is
+// measured only when the free space has halved, which gives a baseline, and when it is
 // short. Of the jobs that still write, the one that has grown most since the baseline
 // is filling the disk, unless more has gone to whatever else writes there.
 type DiskWatch struct {
@@ -47,13 +47,13 @@ type DiskWatch struct {
 	// fallen adds up every fall of the free space.
 	fallen int64
 	base   baseline
-	// recent is the last survey since the baseline at which the disk was not running out. It may be zero.
+	// recent is the last measurement since the baseline at which the disk was not running out. It may be zero.
 	recent baseline
 	// disk is the [backend.DiskUse.Disk] that the baseline is of.
 	disk string
-	// surveyed is the level at which the last survey began, and peak the most that has been free since.
-	surveyed level
-	peak     int64
+	// lastMeasured is the level at which the last measurement began, and peak the most that has been free since.
+	lastMeasured level
+	peak         int64
 }
 
 // A baseline is the disk at an earlier time.
@@ -80,8 +80,8 @@ func (b baseline) writtenBy(w *Worker) (written int64, known bool) {
 	return 0, b.at.Sub(firstWrite) < baselineDelay
 }
 
-// Saw takes in the free space. With empty set, the host has no workers, so that is a baseline.
-func (d *DiskWatch) Saw(free int64, empty bool, now time.Time) {
+// NoteFree takes in the free space. With empty set, the host has no workers, so that is a baseline.
+func (d *DiskWatch) NoteFree(free int64, empty bool, now time.Time) {
 	if d.level.known() {
 		d.fallen += max(d.level.free-free, 0)
 	}
@@ -107,7 +107,7 @@ func (d *DiskWatch) Saw(free int64, empty bool, now time.Time) {
 func (d *DiskWatch) Unknown() {
 	d.level = level{}
 	d.failures = min(d.failures+1, 10)
-	d.Resurvey()
+	d.ExpireMeasurement()
 }
 
 // Freed notes that the manager has deleted some bytes, such as caches.
@@ -124,15 +124,15 @@ func (d *DiskWatch) RunningOut() bool { return d.level.runningOut(d.Reserve, dis
 // Enough returns the free space at which the disk is not running out at any speed.
 func (d *DiskWatch) Enough() int64 { return (earlyReserves + 1) * d.Reserve }
 
-// SurveyDue reports whether the host's jobs should all be measured now.
-func (d *DiskWatch) SurveyDue(jobs []*Worker, now time.Time) bool {
+// MeasurementDue reports whether the host's jobs should all be measured now.
+func (d *DiskWatch) MeasurementDue(jobs []*Worker, now time.Time) bool {
 	if d.Reserve == 0 || !d.level.known() || len(jobs) == 0 {
 		return false
 	}
 	free := d.level.free
-	stale := now.Sub(d.surveyed.at) >= surveyLife
+	stale := now.Sub(d.lastMeasured.at) >= measurementLife
 	if d.RunningOut() {
-		return stale || d.peak-free >= d.Reserve/8 || (free == 0 && d.surveyed.free > 0)
+		return stale || d.peak-free >= d.Reserve/8 || (free == 0 && d.lastMeasured.free > 0)
 	}
 	unknown := slices.ContainsFunc(jobs, func(w *Worker) bool {
 		_, known := d.base.writtenBy(w)
@@ -147,18 +147,18 @@ func (d *DiskWatch) mayResetBaseline(now time.Time) bool {
 	return d.level.free >= roomyReserves*d.Reserve || (old && d.level.free >= 2*d.Reserve && !d.RunningOut())
 }
 
-// BeginSurvey notes that the jobs are being measured.
-func (d *DiskWatch) BeginSurvey() {
-	d.surveyed = d.level
+// BeginMeasurement notes that the jobs are being measured.
+func (d *DiskWatch) BeginMeasurement() {
+	d.lastMeasured = d.level
 	d.peak = d.level.free
 }
 
-// Resurvey makes the last survey count as stale.
-func (d *DiskWatch) Resurvey() { d.surveyed = level{} }
+// ExpireMeasurement makes the last measurement count as stale.
+func (d *DiskWatch) ExpireMeasurement() { d.lastMeasured = level{} }
 
-// Surveyed takes in what each job has written, once Saw has the free space just
+// Measured takes in what each job has written, once NoteFree has the free space just
 // after that. It returns the job that must end, or nil.
-func (d *DiskWatch) Surveyed(uses map[*Worker]backend.DiskUse, now time.Time) *Verdict {
+func (d *DiskWatch) Measured(uses map[*Worker]backend.DiskUse, now time.Time) *Verdict {
 	if !d.level.known() {
 		return nil
 	}
@@ -233,8 +233,8 @@ func (d *DiskWatch) hasStopped(w *Worker, written map[*Worker]int64) bool {
 	return measured && written[w]-before <= share/4
 }
 
-// Rest returns how long the next look at the free space can wait, given the jobs that have a limit and how long a look takes.
-func (d *DiskWatch) Rest(quotas []*Quota, cost time.Duration) time.Duration {
+// CheckInterval returns how long the next look at the free space can wait, given the jobs that have a limit and how long a look takes.
+func (d *DiskWatch) CheckInterval(quotas []*Quota, cost time.Duration) time.Duration {
 	if !d.level.known() {
 		return min(time.Duration(d.failures*d.failures)*time.Second, maxDiskInterval)
 	}

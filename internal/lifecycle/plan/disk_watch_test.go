@@ -28,12 +28,12 @@ func TestOnlyTheLargestCauseOfAFullDiskIsBlamed(t *testing.T) {
 		start := time.Unix(1000, 0)
 		a, b := &Worker{Name: "a", Created: start, Revision: &Revision{}}, &Worker{Name: "b", Created: start, Revision: &Revision{}}
 		d := DiskWatch{Reserve: DiskReserve(DefaultMinFreeDisk)}
-		d.Saw(tc.before*mib, true, start)
+		d.NoteFree(tc.before*mib, true, start)
 		now := start.Add(time.Minute)
-		d.Saw(tc.after*mib, false, now)
+		d.NoteFree(tc.after*mib, false, now)
 
 		var blamed string
-		if v := d.Surveyed(map[*Worker]backend.DiskUse{a: {Written: tc.a * mib}, b: {Written: tc.b * mib}}, now); v != nil {
+		if v := d.Measured(map[*Worker]backend.DiskUse{a: {Written: tc.a * mib}, b: {Written: tc.b * mib}}, now); v != nil {
 			blamed = v.Worker.Name
 		}
 		assert.Equal(t, tc.want, blamed, name)
@@ -57,11 +57,11 @@ func TestOnlyWritesToTheFullerOfTwoDisksCount(t *testing.T) {
 		now := time.Unix(1000, 0)
 		w := &Worker{Created: now, Revision: &Revision{}}
 		d := DiskWatch{Reserve: DiskReserve(DefaultMinFreeDisk)}
-		d.Saw(10*gib, false, now)
-		assert.Nil(t, d.Surveyed(map[*Worker]backend.DiskUse{w: tc.before}, now), name)
+		d.NoteFree(10*gib, false, now)
+		assert.Nil(t, d.Measured(map[*Worker]backend.DiskUse{w: tc.before}, now), name)
 		now = now.Add(time.Minute)
-		d.Saw(gib/2, false, now)
-		assert.Equal(t, tc.blamed, d.Surveyed(map[*Worker]backend.DiskUse{w: tc.after}, now) != nil, name)
+		d.NoteFree(gib/2, false, now)
+		assert.Equal(t, tc.blamed, d.Measured(map[*Worker]backend.DiskUse{w: tc.after}, now) != nil, name)
 	}
 }
 
@@ -72,11 +72,11 @@ func TestAFirstReadingThatComesLateBlamesNoSmallerJob(t *testing.T) {
 	filler := &Worker{Name: "filler", Created: start, Revision: &Revision{}}
 	neighbour := &Worker{Name: "neighbour", Created: start, Revision: &Revision{}}
 	d := DiskWatch{Reserve: DiskReserve(DefaultMinFreeDisk)}
-	d.Saw(1500*mib, false, start.Add(5*time.Second))
+	d.NoteFree(1500*mib, false, start.Add(5*time.Second))
 	now := start.Add(10 * time.Second)
-	d.Saw(500*mib, false, now)
+	d.NoteFree(500*mib, false, now)
 
-	verdict := d.Surveyed(map[*Worker]backend.DiskUse{filler: {Written: 8000 * mib}, neighbour: {Written: 900 * mib}}, now)
+	verdict := d.Measured(map[*Worker]backend.DiskUse{filler: {Written: 8000 * mib}, neighbour: {Written: 900 * mib}}, now)
 	require.NotNil(t, verdict)
 	assert.Equal(t, "filler", verdict.Worker.Name)
 }

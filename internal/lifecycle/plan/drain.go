@@ -20,8 +20,8 @@ func (p *Pool) delaysDrain(w *Worker) bool {
 	return !w.Gone() || yetToDeregister
 }
 
-// Due lists the runners whose deregistration has failed since their workers went.
-func (p *Pool) Due() []string {
+// DeregistrationsDue lists the runners whose deregistration has failed since their workers went.
+func (p *Pool) DeregistrationsDue() []string {
 	var names []string
 	for _, w := range p.Workers {
 		overdue := w.runnerRetry.Failures > 0 || w.origin == leftover || p.Unreachable

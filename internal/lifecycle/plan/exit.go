@@ -26,7 +26,7 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	hadWorked := w.State == lifecycle.Idle && cause != lifecycle.CauseOutdated && now.Sub(w.Since) >= connectTime
 	switch {
 	case w.leaving():
-		p.LastWords(w, output)
+		p.NoteLastOutput(w, output)
 	case cause == lifecycle.CauseExpired && !w.stayedConnected(now):
 		// Workers that started together exit together, and count once.
 		if !w.Leased.Before(w.Revision.earlyExit) {

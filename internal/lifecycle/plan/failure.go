@@ -28,8 +28,8 @@ func (p *Pool) Failing() bool {
 	return rev.Retry.Failures > 0 || heldByFault
 }
 
-// LastWords takes in the end of a worker's output, in case that is the one that failed last.
-func (p *Pool) LastWords(w *Worker, output []string) {
+// NoteLastOutput takes in the end of a worker's output, in case that is the one that failed last.
+func (p *Pool) NoteLastOutput(w *Worker, output []string) {
 	if last := p.LastFailure; last != nil && last.Worker == w.Name && len(output) > 0 {
 		last.Output = output
 	}

@@ -97,13 +97,13 @@ func TestFailedStarts(t *testing.T) {
 			p.errs[plan.Register] = errBroken
 			p.errs[plan.Deregister] = errBroken
 			p.keep(10, 0)
-			assert.Len(p.t, p.Due(), 10)
+			assert.Len(p.t, p.DeregistrationsDue(), 10)
 			assert.Zero(p.t, p.leases())
 			p.pass(9 * time.Minute)
 			p.called(plan.Create, 11)
 			clear(p.errs)
 			p.pass(3 * time.Minute)
-			assert.Empty(p.t, p.Due())
+			assert.Empty(p.t, p.DeregistrationsDue())
 		},
 	}.check(t)
 }

@@ -73,18 +73,18 @@ func TestTheEndOfAJob(t *testing.T) {
 			p.busy()
 			p.room = 0
 			p.errs[plan.Deregister] = github.ErrBusy
-			p.Watched(p.worker("w1"), backend.ErrUnreachable, p.now)
+			p.WaitErrorChanged(p.worker("w1"), backend.ErrUnreachable, p.now)
 			p.pass(time.Minute)
 			p.has("busy")
 			p.called(plan.Deregister, 2)
 			p.advertises(11)
 			assert.Zero(p.t, p.leases())
-			p.Watched(p.worker("w1"), nil, p.now)
+			p.WaitErrorChanged(p.worker("w1"), nil, p.now)
 			assert.Equal(p.t, 1, p.leases())
 		},
 		"an idle worker on a lost machine is replaced": func(p *pool) {
 			p.keep(1, 0)
-			p.Watched(p.worker("w1"), backend.ErrUnreachable, p.now)
+			p.WaitErrorChanged(p.worker("w1"), backend.ErrUnreachable, p.now)
 			p.settle()
 			p.ended("w1", lifecycle.CauseLost)
 			p.has("idle")

@@ -58,8 +58,8 @@ func usageOf(readings []MemoryReading) memoryUsage {
 	return u
 }
 
-// Saw takes in a reading of each of the host's jobs. It returns the one that must end, or nil.
-func (m *MemoryWatch) Saw(readings []MemoryReading, now time.Time) *Verdict {
+// Check takes in a reading of each of the host's jobs. It returns the one that must end, or nil.
+func (m *MemoryWatch) Check(readings []MemoryReading, now time.Time) *Verdict {
 	if len(readings) == 0 {
 		m.level = level{}
 		return nil
@@ -90,8 +90,8 @@ func (m *MemoryWatch) Saw(readings []MemoryReading, now time.Time) *Verdict {
 		size(grower.Use.Worker), size(host.Total))}
 }
 
-// Rest returns how long the next look can wait.
-func (m *MemoryWatch) Rest() time.Duration {
+// CheckInterval returns how long the next look can wait.
+func (m *MemoryWatch) CheckInterval() time.Duration {
 	if !m.level.known() {
 		return maxMemoryInterval
 	}

@@ -33,7 +33,7 @@ func TestTheJobThatTookTheLastOfTheMemoryIsBlamed(t *testing.T) {
 				free := total - l.a - l.b - l.outside
 				return MemoryReading{Worker: w, Use: backend.MemoryUse{Worker: used * mib, Free: free * mib, Total: total * mib}}
 			}
-			verdict := watch.Saw([]MemoryReading{reading(a, l.a), reading(b, l.b)}, time.Unix(1000+60*int64(i), 0))
+			verdict := watch.Check([]MemoryReading{reading(a, l.a), reading(b, l.b)}, time.Unix(1000+60*int64(i), 0))
 			if verdict != nil {
 				blamed = verdict.Worker.Name
 			}

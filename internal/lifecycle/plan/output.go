@@ -65,8 +65,8 @@ func ReadSign(line string) Sign {
 	return Sign{}
 }
 
-// Saw takes in a sign from a worker's output, printed at a time.
-func (p *Pool) Saw(w *Worker, sign Sign, at, now time.Time) {
+// RunnerPrinted takes in a sign from a worker's output, printed at a time.
+func (p *Pool) RunnerPrinted(w *Worker, sign Sign, at, now time.Time) {
 	// The backend's clock may differ from ours, so it is trusted only for what we did not witness.
 	if !w.Adopted() || at.IsZero() || at.After(now) {
 		at = now

@@ -64,7 +64,7 @@ func (p *pool) randomStep(r *rand.Rand) {
 			p.setMode(oneOf(r, plan.Serving, plan.Serving, plan.Serving, plan.Serving, plan.Paused, plan.Terminating))
 		},
 		func() { p.scaleSet += oneOf[int64](r, 0, 0, 1) },
-		func() { p.Interrupted("runner"+strconv.Itoa(r.Int()), p.now) },
+		func() { p.AdoptRunnerWithLease("runner"+strconv.Itoa(r.Int()), p.now) },
 		func() {
 			phase := oneOf(r, backend.Prepared, backend.Parked, backend.Launched, backend.Exited)
 			p.adopt("old"+strconv.Itoa(r.Int()), phase, plan.Found{Awaited: r.IntN(2) == 0})
@@ -90,7 +90,7 @@ func (p *pool) randomNewsOf(w *plan.Worker, r *rand.Rand) {
 			func() { p.say(w.Name, oneOf(r, plan.Listening, plan.Running, plan.Completed)) },
 			func() { p.say(w.Name, oneOf(r, plan.Refused, plan.Retrying, plan.Updating, plan.Skipped)) },
 			func() { p.exit(w.Name, oneOf(r, 0, 0, 1, 7, 137)) },
-			func() { p.Watched(w, oneOf(r, nil, errBroken, backend.ErrUnreachable), p.now) },
+			func() { p.WaitErrorChanged(w, oneOf(r, nil, errBroken, backend.ErrUnreachable), p.now) },
 		)
 	}
 	oneOf(r, news...)()

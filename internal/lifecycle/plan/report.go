@@ -9,8 +9,8 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// Heard takes in a listener's report.
-func (p *Pool) Heard(r github.Report, now time.Time) {
+// ListenerReported takes in a listener's report.
+func (p *Pool) ListenerReported(r github.Report, now time.Time) {
 	d := &p.Demand
 	if d.Known && p.Waiting(now) == 0 {
 		for _, w := range p.workersIn(lifecycle.Idle) {

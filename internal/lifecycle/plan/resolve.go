@@ -11,8 +11,8 @@ import (
 // firstRefresh follows a start, which takes the local copy of an image so as to serve at once.
 const firstRefresh = time.Minute
 
-// Respec makes the pool resolve its spec again, which has or may have changed.
-func (p *Pool) Respec(spec profile.Spec) {
+// SetSpec makes the pool resolve its spec again, which has or may have changed.
+func (p *Pool) SetSpec(spec profile.Spec) {
 	if allowsLess(p.Spec.Allow, spec.Allow) {
 		p.Rollout.withdraw()
 	}

@@ -80,7 +80,7 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 	} else {
 		p.setRunner(w, registered)
 	}
-	w.Trouble = ""
+	w.CallError = ""
 	if w.origin == leftover {
 		w.Charged = false
 	}
@@ -101,7 +101,7 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 		}
 	case w.State == lifecycle.Removing:
 		// GitHub can hold a dead runner's job for hours.
-		w.Trouble = err.Error()
+		w.CallError = err.Error()
 		limit := p.deadRunnerWaitLimit()
 		if errors.Is(err, github.ErrBusy) {
 			limit = maxSlowWait
@@ -110,7 +110,7 @@ func (p *Pool) Deregistered(w *Worker, err error, now time.Time) {
 	case errors.Is(err, github.ErrBusy):
 		p.returnToJob(w, now)
 	default:
-		w.Trouble = err.Error()
+		w.CallError = err.Error()
 		w.runnerRetry.Fail(w.Name, maxCallWait, now)
 	}
 }
@@ -138,7 +138,7 @@ func (p *Pool) returnToJob(w *Worker, now time.Time) {
 func (p *Pool) Destroyed(w *Worker, err error, now time.Time) {
 	if err != nil {
 		p.setMachine(w, unusable)
-		w.Trouble = err.Error()
+		w.CallError = err.Error()
 		w.machineRetry.Fail(w.Name, maxCallWait, now)
 		return
 	}

@@ -145,7 +145,7 @@ func TestRollouts(t *testing.T) {
 			p.errs[plan.Resolve] = errBroken
 			tighter := p.Spec
 			tighter.Allow = nil
-			p.Respec(tighter)
+			p.SetSpec(tighter)
 			p.assign(1)
 			p.has("")
 			assert.True(p.t, p.Failing())

@@ -11,11 +11,11 @@ import (
 // unreachableRecheck is how often GitHub is asked whether a runner on a lost machine still holds its job.
 const unreachableRecheck = time.Minute
 
-// Watched takes in why a launched worker cannot be waited for, or nil once it can again.
-func (p *Pool) Watched(w *Worker, err error, now time.Time) {
-	w.Trouble = ""
+// WaitErrorChanged takes in why a launched worker cannot be waited for, or nil once it can again.
+func (p *Pool) WaitErrorChanged(w *Worker, err error, now time.Time) {
+	w.CallError = ""
 	if err != nil {
-		w.Trouble = "wait for worker: " + err.Error()
+		w.CallError = "wait for worker: " + err.Error()
 	}
 	switch {
 	case w.process == unreachable && err == nil:

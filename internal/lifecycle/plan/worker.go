@@ -34,8 +34,8 @@ type Worker struct {
 	Exit *backend.Exit
 	// Problem is what went wrong with it, if anything did.
 	Problem string
-	// Trouble is the error of a call that is being retried.
-	Trouble string
+	// CallError is the error of a call that is being retried.
+	CallError string
 
 	// What has been learned about it. These may come in any order and any state.
 	output       runnerOutput
