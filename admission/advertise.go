@@ -13,7 +13,8 @@ func (h *host) advertise() {
 		}
 	}
 	for _, c := range h.claimants {
-		room, contending := h.room(c), 0
+		room := h.room(c)
+		contending := 0
 		for _, d := range c.pools {
 			contending += min(1, d.staying)
 		}
@@ -21,7 +22,8 @@ func (h *host) advertise() {
 		for _, d := range c.pools {
 			more := room + c.spare - d.spare()
 			// A pool with less than its part of Max gets in line with the profile's others.
-			if more == 0 && (getsInLine || c.working >= c.Max && (d.staying+1)*contending <= c.Max) {
+			belowItsPart := c.working >= c.Max && (d.staying+1)*contending <= c.Max
+			if more == 0 && (getsInLine || belowItsPart) {
 				more = 1
 			}
 			d.grant.Advertise = max(1, min(d.staying+more, max(c.Max, d.staying)))

@@ -37,7 +37,8 @@ func (d *dimensions) reset(budget profile.Quantities) {
 func (d *dimensions) zero() amounts {
 	n := len(d.names)
 	if d.used+n > len(d.block) {
-		d.block, d.used = make(amounts, max(2*len(d.block), 128*n)), 0
+		d.block = make(amounts, max(2*len(d.block), 128*n))
+		d.used = 0
 	}
 	d.used += n
 	return d.block[d.used-n : d.used : d.used]

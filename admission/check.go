@@ -12,9 +12,12 @@ import (
 func Check(budget profile.Quantities, policies []Policy) error {
 	var d dimensions
 	d.reset(budget)
-	total, reserved, firmly := d.of(budget), d.zero(), d.zero()
+	total := d.of(budget)
+	reserved := d.zero()
+	firmly := d.zero()
 	for _, p := range policies {
-		if reserved.add(d.of(p.Cost), p.Reserved); !p.Borrowable {
+		reserved.add(d.of(p.Cost), p.Reserved)
+		if !p.Borrowable {
 			firmly.add(d.of(p.Cost), p.Reserved)
 		}
 	}

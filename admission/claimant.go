@@ -64,11 +64,18 @@ func (c *claimant) slots() int { return c.Max - c.working - c.spare - c.leaving 
 func (c *claimant) next(wants func(*demand) int) *demand {
 	var best *demand
 	for _, d := range c.pools {
-		if wants(d) > 0 && (best == nil || d.staying < best.staying || d.staying == best.staying && d.turn < best.turn) {
+		if wants(d) > 0 && (best == nil || d.goesBefore(best)) {
 			best = d
 		}
 	}
 	return best
+}
+
+func (d *demand) goesBefore(other *demand) bool {
+	if d.staying != other.staying {
+		return d.staying < other.staying
+	}
+	return d.turn < other.turn
 }
 
 func jobsOf(d *demand) int { return d.jobs }

@@ -37,7 +37,11 @@ func (w Withheld) Describe(budget []Usage) string {
 	}
 	for i, name := range slices.Sorted(maps.Keys(w.Needs)) {
 		amount, unit, _ := strings.Cut(profile.Quantities{name: w.Needs[name]}.String(), " ")
-		text += fmt.Sprintf("%s %s more %s%s", [...]string{", needs", " and"}[min(i, 1)], amount, unit, largestHolder(budget, name))
+		joiner := " and"
+		if i == 0 {
+			joiner = ", needs"
+		}
+		text += fmt.Sprintf("%s %s more %s%s", joiner, amount, unit, largestHolder(budget, name))
 	}
 	return text
 }

@@ -171,7 +171,8 @@ func (m *fileMember) Sync(ctx context.Context, s State) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
-	seen.ledger, seen.keen = content, slices.ContainsFunc(s.Pools, unsettled)
+	seen.ledger = content
+	seen.keen = slices.ContainsFunc(s.Pools, unsettled)
 	m.seen.Store(seen)
 	m.synced.send()
 	return decision, nil

@@ -20,7 +20,8 @@ type scratch struct {
 func (s *scratch) reset(budget profile.Quantities, members []*entry) {
 	var policies, pools int
 	for _, m := range members {
-		policies, pools = policies+len(m.Policies), pools+len(m.Pools)
+		policies += len(m.Policies)
+		pools += len(m.Pools)
 	}
 	s.dimensions.reset(budget)
 	s.claimants = s.claimants[:0]
@@ -95,9 +96,12 @@ func (h *host) enter(m *entry) []demand {
 		}
 		d := &pools[i]
 		*d = demand{of: c, turn: m.Turns[i]}
-		c.pools, c.turn = append(c.pools, d), max(c.turn, d.turn)
+		c.pools = append(c.pools, d)
+		c.turn = max(c.turn, d.turn)
 		if !c.absent {
-			d.jobs, d.warm, d.asked = pool.Jobs, pool.Warm, pool.Jobs+pool.Warm
+			d.jobs = pool.Jobs
+			d.warm = pool.Warm
+			d.asked = pool.Jobs + pool.Warm
 		}
 		for _, leases := range pool.Leases {
 			h.hold(d, leases)
@@ -107,7 +111,8 @@ func (h *host) enter(m *entry) []demand {
 }
 
 func (h *host) addClaimant(m *entry, policy Policy) *claimant {
-	policy.Reserved, policy.Weight = min(policy.Reserved, policy.Max), cmp.Or(policy.Weight, 1)
+	policy.Reserved = min(policy.Reserved, policy.Max)
+	policy.Weight = cmp.Or(policy.Weight, 1)
 	order := len(h.claimants)
 	h.claimantBlock = h.claimantBlock[:order+1]
 	c := &h.claimantBlock[order]
@@ -116,23 +121,28 @@ func (h *host) addClaimant(m *entry, policy Policy) *claimant {
 		reserve: h.zero(), held: h.zero(), claimed: h.zero(), headroom: h.zero(), returning: h.zero(), protected: h.zero(),
 		yieldable: h.zero(), sheltered: h.zero(),
 	}
-	h.claimants, h.byProfile[policy.Profile] = append(h.claimants, c), c
+	h.claimants = append(h.claimants, c)
+	h.byProfile[policy.Profile] = c
 	return c
 }
 
 func (h *host) hold(d *demand, l Leases) {
-	c, cost := d.of, h.of(l.Cost)
+	c := d.of
+	cost := h.of(l.Cost)
 	switch {
 	case c.absent:
 		l = Leases{Working: l.Working + l.Spare + l.Leaving}
 	case d.jobs > 0:
 		// The pool's own jobs have first call on them.
-		l.Working, l.Spare = l.Working+l.Spare, 0
+		l.Working += l.Spare
+		l.Spare = 0
 	}
 	c.held.add(cost, l.Working+l.Spare+l.Leaving)
 	c.returning.add(cost, l.Leaving)
 	c.sheltered.add(cost, l.Spare)
-	c.working, c.spare, c.leaving = c.working+l.Working, c.spare+l.Spare, c.leaving+l.Leaving
+	c.working += l.Working
+	c.spare += l.Spare
+	c.leaving += l.Leaving
 	d.staying += l.Working + l.Spare
 	if l.Spare > 0 {
 		d.spares = append(d.spares, spares{cost, l.Spare})
@@ -151,7 +161,8 @@ func (h *host) account(c *claimant) {
 		c.protected[i] = min(c.reserve[i], c.held[i]+c.cost[i]*float64(jobs))
 		var firm float64
 		if c.firm() {
-			firm, c.protected[i] = c.reserve[i], c.reserve[i]
+			firm = c.reserve[i]
+			c.protected[i] = c.reserve[i]
 		}
 		if c.absent {
 			c.protected[i] = max(c.protected[i], c.held[i])

@@ -52,7 +52,8 @@ func (l *ledger) has(owner string) bool {
 func (l *ledger) leave(owner string) bool {
 	e := l.entry(owner)
 	e.replace(State{Pools: slices.DeleteFunc(withoutDemand(e.State).Pools, func(p Pool) bool { return p.workers() == 0 })})
-	if e.presence = gone; len(e.Pools) == 0 {
+	e.presence = gone
+	if len(e.Pools) == 0 {
 		l.forget(owner)
 	}
 	return len(e.Pools) > 0
@@ -65,7 +66,8 @@ func (l *ledger) forget(owner string) {
 func withoutDemand(s State) State {
 	s.Pools = slices.Clone(s.Pools)
 	for i := range s.Pools {
-		s.Pools[i].Jobs, s.Pools[i].Warm = 0, 0
+		s.Pools[i].Jobs = 0
+		s.Pools[i].Warm = 0
 	}
 	return s
 }
@@ -115,7 +117,8 @@ func (l *ledger) sync(owner string, s State) Decision {
 	decision := Decision{Grants: make([]Grant, len(mine)), Budget: h.usage(owner), Warnings: append(warnings, l.absences()...)}
 	for i := range mine {
 		d := &mine[i]
-		if d.grant.Guarantee = h.guarantee(d.of); d.grant.Start < d.asked {
+		d.grant.Guarantee = h.guarantee(d.of)
+		if d.grant.Start < d.asked {
 			d.grant.Withheld = d.of.withheld
 		}
 		decision.Grants[i] = d.grant
@@ -129,10 +132,15 @@ func (e *entry) charge(pools []demand) {
 	if !slices.ContainsFunc(pools, func(d demand) bool { return d.grant.Start > 0 }) {
 		return
 	}
-	e.Pools, e.Turns = slices.Clone(e.Pools), slices.Clone(e.Turns)
+	e.Pools = slices.Clone(e.Pools)
+	e.Turns = slices.Clone(e.Turns)
 	for i, d := range pools {
-		if p, warm := &e.Pools[i], d.grant.Start-d.startedJobs; d.grant.Start > 0 {
-			p.Jobs, p.Warm, e.Turns[i] = p.Jobs-d.startedJobs, p.Warm-warm, d.turn
+		if d.grant.Start > 0 {
+			p := &e.Pools[i]
+			warm := d.grant.Start - d.startedJobs
+			p.Jobs -= d.startedJobs
+			p.Warm -= warm
+			e.Turns[i] = d.turn
 			p.Leases = append(slices.Clip(p.Leases), Leases{Cost: d.of.Cost, Working: d.startedJobs, Spare: warm})
 		}
 	}

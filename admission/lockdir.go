@@ -115,7 +115,11 @@ func decodeLedger(data []byte) (*ledger, error) {
 // sound reports whether a ledger is one that the planner could have written.
 func (l *ledger) sound() bool {
 	for i, e := range l.Members {
-		if e == nil || checkOwner(e.Owner) != nil || len(e.Turns) != len(e.Pools) || e.validate() != nil || i > 0 && l.Members[i-1].Owner >= e.Owner {
+		wellFormed := e != nil && checkOwner(e.Owner) == nil && len(e.Turns) == len(e.Pools) && e.validate() == nil
+		if !wellFormed {
+			return false
+		}
+		if i > 0 && l.Members[i-1].Owner >= e.Owner {
 			return false
 		}
 	}
@@ -135,8 +139,9 @@ func (d lockDir) alive(owner string) bool {
 // anything, is from an earlier process.
 func (d lockDir) presence(owner string) presence {
 	info, err := os.Stat(d.path(owner + ownerSuffix))
+	notSynced := err == nil && info.Size() == 0
 	switch {
-	case !d.alive(owner) || err == nil && info.Size() == 0:
+	case !d.alive(owner) || notSynced:
 		return gone
 	case err == nil && time.Since(info.ModTime()) > stuckAfter:
 		return stuck

@@ -21,7 +21,9 @@ func (h *host) plan() {
 func (h *host) serveJob(c *claimant, reserved bool) bool {
 	d := c.next(jobsOf)
 	if c.slots() > 0 && c.withheld.Reason == "" && h.fits(c) {
-		d.jobs, d.startedJobs, c.working = d.jobs-1, d.startedJobs+1, c.working+1
+		d.jobs--
+		d.startedJobs++
+		c.working++
 		h.start(d)
 		return true
 	}
@@ -42,7 +44,8 @@ func (h *host) serveJob(c *claimant, reserved bool) bool {
 		return true
 	}
 	reason := h.whyBlocked(c, reserved)
-	if c.withhold(Withheld{Reason: reason, Needs: needs}); c.withheld.Reason == Queued {
+	c.withhold(Withheld{Reason: reason, Needs: needs})
+	if c.withheld.Reason == Queued {
 		c.withheld.Behind = h.head.Profile
 	}
 	c.blocked = true
@@ -62,7 +65,8 @@ func (h *host) serveWarmth(c *claimant) bool {
 		c.withhold(Withheld{Reason: NoSpare, Needs: h.needs(c)})
 	default:
 		d := c.next(warmOf)
-		d.warm, c.spare = d.warm-1, c.spare+1
+		d.warm--
+		c.spare++
 		h.start(d)
 		return true
 	}
@@ -116,7 +120,8 @@ func (h *host) start(d *demand) {
 	c.held.add(c.cost, 1)
 	h.held.add(c.cost, 1)
 	h.clock++
-	c.turn, d.turn = h.clock, h.clock
+	c.turn = h.clock
+	d.turn = h.clock
 	d.staying++
 	d.grant.Start++
 	h.claim(c)
@@ -133,7 +138,8 @@ func (h *host) setAside(d *demand) {
 		h.unheld[i] -= own
 		h.free[i] -= cost - own - back
 	}
-	d.jobs, c.working = d.jobs-1, c.working+1
+	d.jobs--
+	c.working++
 	if h.head == nil {
 		h.head = c
 	}
@@ -157,7 +163,7 @@ func (h *host) whyBlocked(c *claimant, reserved bool) Reason {
 		switch {
 		case cost == 0:
 			continue
-		case cost > h.total[i] || !reserved && cost > h.total[i]-firmly:
+		case cost > h.total[i] || (!reserved && cost > h.total[i]-firmly):
 			return TooLarge
 		}
 		spareOnly = spareOnly || cost > h.total[i]-h.protected[i]+c.protected[i]

@@ -35,7 +35,7 @@ func (h *host) usage(owner string) []Usage {
 
 // guarantee is what a claimant can count on, whatever the others do.
 func (h *host) guarantee(c *claimant) Guarantee {
-	covered, overbooked, squeezed := false, false, false
+	var covered, overbooked, squeezed bool
 	for i, cost := range c.cost {
 		if cost > 0 {
 			covered = true

@@ -30,7 +30,8 @@ func (h *host) vacate(c *claimant) bool {
 // retireFrom retires a pool's first spare worker. If the pool picks one of
 // another cost, the next plan makes up the difference.
 func (h *host) retireFrom(d *demand) {
-	c, first := d.of, &d.spares[0]
+	c := d.of
+	first := &d.spares[0]
 	for i, cost := range first.cost {
 		shared := min(cost, c.yieldable[i])
 		c.yieldable[i] -= shared
@@ -40,12 +41,14 @@ func (h *host) retireFrom(d *demand) {
 		c.returning[i] += cost - shared
 		h.staying[i] -= cost
 	}
-	if first.n--; first.n == 0 {
+	first.n--
+	if first.n == 0 {
 		d.spares = d.spares[1:]
 	}
 	d.staying--
 	d.grant.Retire++
-	c.spare, c.leaving = c.spare-1, c.leaving+1
+	c.spare--
+	c.leaving++
 }
 
 // yieldUntil retires spare workers until no quantity is short, or none is left that would help.
@@ -85,7 +88,8 @@ func (h *host) shed() {
 // coming is how much of the ith quantity a claimant may take once leaving
 // workers have left, if more were freed for anyone, and more for it alone.
 func (h *host) coming(c *claimant, i int, shared, own float64) float64 {
-	shared, own = shared+h.soon[i], own+c.returning[i]
+	shared += h.soon[i]
+	own += c.returning[i]
 	return min(h.unheld[i]+shared, max(0, h.free[i]+shared)+c.headroom[i]) + own
 }
 

@@ -57,7 +57,8 @@ func (d *demand) hear(events []JobEvent, now time.Time) (repeated bool) {
 		if !news {
 			continue
 		}
-		d.recent[id], repeated = s, false
+		d.recent[id] = s
+		repeated = false
 		switch a, counts := d.floor[id]; {
 		case event.Kind == JobAssigned:
 			d.floor[id] = assignment{until: now.Add(assignmentLife)}
@@ -76,19 +77,23 @@ func (d *demand) age(now time.Time) {
 	}
 	maps.DeleteFunc(d.floor, func(_ string, a assignment) bool { return !now.Before(a.until) })
 	if age := now.Sub(d.recentSince); age > jobMemory {
-		if d.older = d.recent; age > 2*jobMemory {
+		d.older = d.recent
+		if age > 2*jobMemory {
 			d.older = nil
 		}
-		d.recent, d.recentSince = map[string]sighting{}, now
+		d.recent = map[string]sighting{}
+		d.recentSince = now
 	}
 }
 
 func (s sighting) after(event JobEvent) (_ sighting, news bool) {
 	at := event.Job.AssignedAt
-	if !at.IsZero() && !s.assignedAt.IsZero() && event.Kind == JobAssigned && at.After(s.assignedAt) {
+	reassigned := event.Kind == JobAssigned && !s.assignedAt.IsZero() && at.After(s.assignedAt)
+	if reassigned {
 		s = sighting{} // a lapsed assignment is made again under the same id
 	}
-	if event.Kind.step() <= s.step || !at.IsZero() && at.Before(s.assignedAt) && event.Job.Runner == "" {
+	ofEarlierAssignment := !at.IsZero() && at.Before(s.assignedAt) && event.Job.Runner == ""
+	if event.Kind.step() <= s.step || ofEarlierAssignment {
 		return s, false
 	}
 	s.step = event.Kind.step()

@@ -30,7 +30,8 @@ func (w *watch) drain(ctx context.Context, session *scaleset.Session, stats *sca
 			if !timing.Sleep(ctx, drainInterval) {
 				return ctx.Err()
 			}
-			if stats, err = session.Refresh(ctx); err == nil {
+			stats, err = session.Refresh(ctx)
+			if err == nil {
 				w.err = nil
 				w.delays.Reset()
 				continue

@@ -138,7 +138,11 @@ func (w *watch) prepare(ctx context.Context) (scaleset.Set, error) {
 		return set, err
 	}
 	if set.ID != w.setID {
-		w.setID, w.demand, w.draining, w.dropped, w.lastRun = set.ID, demand{}, false, nil, time.Time{}
+		w.setID = set.ID
+		w.demand = demand{}
+		w.draining = false
+		w.dropped = nil
+		w.lastRun = time.Time{}
 	}
 	if set.ID != w.saved.Set {
 		w.unfamiliar = set.ID != w.created.Load()
@@ -166,14 +170,16 @@ func (w *watch) open(ctx context.Context, set scaleset.Set) (*scaleset.Session, 
 	defer cancel()
 	session, stats, err := w.scope.client.OpenSession(late, set.ID, "pitcrew")
 	if session != nil {
-		w.saved.Session, w.conflictSince = session.ID, time.Time{}
+		w.saved.Session = session.ID
+		w.conflictSince = time.Time{}
 	} else if errors.Is(err, scaleset.ErrTaken) && w.conflictSince.IsZero() {
 		w.conflictSince = time.Now()
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if w.draining, w.dropped = compareLabels(w.want.Labels, set, w.saved.Labels); !w.draining {
+	w.draining, w.dropped = compareLabels(w.want.Labels, set, w.saved.Labels)
+	if !w.draining {
 		w.saved.Labels = labelDigest(w.want.Labels)
 	}
 	if stats != nil {

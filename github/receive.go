@@ -89,7 +89,8 @@ func (r *receiver) recount(ctx context.Context) error {
 	if !r.doubt && time.Since(r.readAt) < staleAfter {
 		return nil
 	}
-	r.doubt, r.readAt = false, time.Now()
+	r.doubt = false
+	r.readAt = time.Now()
 	ctx, cancel := context.WithTimeout(ctx, asideTimeout)
 	defer cancel()
 	stats, err := r.session.Refresh(ctx)
@@ -120,7 +121,9 @@ func (r *receiver) next(ctx context.Context) error {
 		r.failedIn = time.Since(began)
 		return err
 	}
-	r.err, r.failures, r.idle = nil, 0, message == nil
+	r.err = nil
+	r.failures = 0
+	r.idle = message == nil
 	r.heardAt = time.Now()
 	r.delays.Reset()
 	fruitless := message == nil || message.ID == r.cursor
@@ -136,7 +139,8 @@ func (r *receiver) next(ctx context.Context) error {
 }
 
 func (r *receiver) handle(ctx context.Context, message *scaleset.Message) {
-	now, stats := time.Now(), message.Statistics
+	now := time.Now()
+	stats := message.Statistics
 	events, offers := sortJobs(message.Jobs)
 	// A message that comes again, or that waited for this session, may carry statistics as old as itself.
 	if repeated := r.demand.hear(events, now); repeated || stats == nil {
@@ -146,7 +150,8 @@ func (r *receiver) handle(ctx context.Context, message *scaleset.Message) {
 		r.demand.read(*stats, now)
 		r.readAt = now
 	}
-	r.cursor, r.fresh = message.ID, false
+	r.cursor = message.ID
+	r.fresh = false
 	r.report(events)
 
 	r.unsettled.Add(1)

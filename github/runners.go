@@ -16,7 +16,8 @@ func (l *listener) Register(ctx context.Context, name string) (Registration, err
 	var waited bool
 	leave := func() {}
 	err := l.persist(ctx, func() (err error) {
-		if registration, err = l.register(ctx, name); throttled(err) && !waited {
+		registration, err = l.register(ctx, name)
+		if throttled(err) && !waited {
 			waited = true
 			l.throttled.Add(1)
 			nudge(l.changed)

@@ -76,7 +76,8 @@ func NewScope(options Options) (Scope, error) {
 func (s *scope) URL() string { return s.at.String() }
 
 func (s *scope) Listener(set ScaleSet) Listener {
-	if set.Labels = slices.Clone(set.Labels); len(set.Labels) == 0 {
+	set.Labels = slices.Clone(set.Labels)
+	if len(set.Labels) == 0 {
 		set.Labels = []string{set.Name}
 	}
 	return &listener{scope: s, want: set, changed: make(chan struct{}, 1)}

@@ -9,8 +9,11 @@ import (
 
 func eviction(h host) {
 	m := h.join("one", 8)
-	hot, large := m.profile("hot", 1), m.profile("large", 4)
-	hot.Working, hot.Spare, large.jobs = 5, 3, 1
+	hot := m.profile("hot", 1)
+	large := m.profile("large", 4)
+	hot.Working = 5
+	hot.Spare = 3
+	large.jobs = 1
 	m.sync()
 	assert.Zero(h.t, hot.Retire, "the job would still not fit")
 
@@ -19,7 +22,9 @@ func eviction(h host) {
 	require.Equal(h.t, 2, hot.Retire)
 	assert.Equal(h.t, admission.MakingRoom, large.Withheld.Reason)
 
-	hot.Spare, hot.Leaving, hot.warm = 1, 2, 2
+	hot.Spare = 1
+	hot.Leaving = 2
+	hot.warm = 2
 	m.sync()
 	assert.Zero(h.t, hot.Retire+hot.Start+large.Start, "those that are leaving count")
 	hot.Leaving = 0
@@ -29,25 +34,34 @@ func eviction(h host) {
 
 func refusedEviction(h host) {
 	m := h.join("one", 2)
-	hot, other := m.profile("hot", 1), m.profile("other", 1)
-	hot.Spare, other.jobs = 2, 1
+	hot := m.profile("hot", 1)
+	other := m.profile("other", 1)
+	hot.Spare = 2
+	other.jobs = 1
 	for _, retire := range []int{1, 1, 0} {
 		m.sync()
 		assert.Equal(h.t, []int{retire, 0}, []int{hot.Retire, other.Start})
-		hot.Spare, hot.Working = hot.Spare-retire, hot.Working+retire
+		hot.Spare -= retire
+		hot.Working += retire
 	}
 }
 
 func shelter(h host) {
 	m := h.join("one", 4)
-	hot, other := m.profile("hot", 1), m.profile("other", 1)
-	hot.Reserved, hot.Spare, other.jobs = 2, 4, endless
+	hot := m.profile("hot", 1)
+	other := m.profile("other", 1)
+	hot.Reserved = 2
+	hot.Spare = 4
+	other.jobs = endless
 	m.sync()
 	assert.Equal(h.t, 2, hot.Retire)
 
-	hot.Spare, other.Working = 2, 2
+	hot.Spare = 2
+	other.Working = 2
 	lender := m.profile("lender", 2)
-	lender.Reserved, lender.Borrowable, lender.jobs = 1, true, 1
+	lender.Reserved = 1
+	lender.Borrowable = true
+	lender.jobs = 1
 	m.pool(hot.Policy, "second").jobs = 1
 	m.sync()
 	assert.Equal(h.t, 1, hot.Retire, "but not from its own jobs, whoever else waits")
@@ -55,17 +69,23 @@ func shelter(h host) {
 
 func shelterAfterCostChange(h host) {
 	m := h.join("one", 8)
-	hot, other := m.profile("hot", 3), m.profile("other", 2)
-	hot.Reserved, hot.older, hot.Spare = 2, []admission.Leases{{Cost: units(1), Working: 2}}, 1
-	other.Working, other.jobs = 1, 1
+	hot := m.profile("hot", 3)
+	other := m.profile("other", 2)
+	hot.Reserved = 2
+	hot.older = []admission.Leases{{Cost: units(1), Working: 2}}
+	hot.Spare = 1
+	other.Working = 1
+	other.jobs = 1
 	m.sync()
 	assert.Zero(h.t, hot.Retire, "what it freed would go back to the reservation")
 }
 
 func warmthEvictsNobody(h host) {
 	m := h.join("one", 2)
-	a, b := m.profile("a", 1), m.profile("b", 1)
-	a.Spare, b.warm = 2, 2
+	a := m.profile("a", 1)
+	b := m.profile("b", 1)
+	a.Spare = 2
+	b.warm = 2
 	m.sync()
 	assert.Zero(h.t, a.Retire+b.Start)
 	assert.Equal(h.t, admission.NoSpare, b.Withheld.Reason)
@@ -74,7 +94,8 @@ func warmthEvictsNobody(h host) {
 func smallerBudget(h host) {
 	m := h.join("one", 5)
 	a := m.profile("a", 1)
-	a.Working, a.Spare = 3, 3
+	a.Working = 3
+	a.Spare = 3
 	m.sync()
 	assert.Equal(h.t, 1, a.Retire)
 	m.budget = units(1)

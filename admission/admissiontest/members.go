@@ -13,8 +13,10 @@ import (
 
 // pair returns two members under one budget, each with a profile of cost 1.
 func (h host) pair(budget float64) (one, two *manager, a, b *pool) {
-	one, two = h.join("one", budget), h.join("two", budget)
-	a, b = one.profile("a", 1), two.profile("b", 1)
+	one = h.join("one", budget)
+	two = h.join("two", budget)
+	a = one.profile("a", 1)
+	b = two.profile("b", 1)
 	one.sync()
 	two.sync()
 	return one, two, a, b
@@ -22,7 +24,8 @@ func (h host) pair(budget float64) (one, two *manager, a, b *pool) {
 
 func grantIsCharged(h host) {
 	one, two, a, b := h.pair(4)
-	a.jobs, b.jobs = 3, 4
+	a.jobs = 3
+	b.jobs = 4
 	one.sync()
 	two.sync()
 	assert.Equal(h.t, []int{3, 1}, []int{a.Start, b.Start})
@@ -34,7 +37,8 @@ func grantIsCharged(h host) {
 
 func noJumping(h host) {
 	one, two, a, b := h.pair(2)
-	a.jobs, b.jobs = endless, 1
+	a.jobs = endless
+	b.jobs = 1
 	one.sync()
 	two.sync()
 	a.Working--
@@ -45,7 +49,8 @@ func noJumping(h host) {
 
 func budgetsDisagree(h host) {
 	one, two, a, _ := h.pair(8)
-	two.budget, a.jobs = units(3), endless
+	two.budget = units(3)
+	a.jobs = endless
 	two.sync()
 	one.sync()
 	assert.Equal(h.t, 3, a.Start)
@@ -58,7 +63,10 @@ func budgetsDisagree(h host) {
 
 func closing(h host) {
 	one, two, a, b := h.pair(8)
-	a.Working, a.Spare, a.Reserved, b.jobs = 1, 2, 5, endless
+	a.Working = 1
+	a.Spare = 2
+	a.Reserved = 5
+	b.jobs = endless
 	one.sync()
 	one.close()
 	two.sync()
@@ -88,7 +96,8 @@ func joinedOnly(h host) {
 
 func releaseWakes(h host) {
 	one, two, a, b := h.pair(1)
-	a.jobs, b.jobs = 1, 1
+	a.jobs = 1
+	b.jobs = 1
 	one.sync()
 	two.sync()
 	require.Zero(h.t, b.Working)
@@ -99,7 +108,8 @@ func releaseWakes(h host) {
 
 func jobWakes(h host) {
 	one, two, a, b := h.pair(1)
-	a.warm, b.jobs = 1, 1
+	a.warm = 1
+	b.jobs = 1
 	one.sync()
 	two.sync()
 	require.Equal(h.t, admission.MakingRoom, b.Withheld.Reason)

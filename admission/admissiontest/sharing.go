@@ -10,8 +10,10 @@ import (
 
 func oneOfTwoStarts(h host) {
 	m := h.join("one", 6)
-	a, b := m.profile("a", 4), m.profile("b", 4)
-	a.jobs, b.jobs = 1, 1
+	a := m.profile("a", 4)
+	b := m.profile("b", 4)
+	a.jobs = 1
+	b.jobs = 1
 	m.sync()
 	require.Equal(h.t, 1, a.Start+b.Start)
 	assert.ElementsMatch(h.t, []admission.Withheld{{}, {Reason: admission.NextInLine, Needs: units(2)}}, []admission.Withheld{a.Withheld, b.Withheld})
@@ -20,8 +22,11 @@ func oneOfTwoStarts(h host) {
 
 func largeJobUnderFlood(h host, lent int) {
 	m := h.join("one", 8)
-	small, large := m.profile("small", 1), m.profile("large", 4)
-	small.jobs, large.Reserved, large.Borrowable = endless, lent, lent > 0
+	small := m.profile("small", 1)
+	large := m.profile("large", 4)
+	small.jobs = endless
+	large.Reserved = lent
+	large.Borrowable = lent > 0
 	m.sync()
 	require.Equal(h.t, 8, small.Start)
 	assert.InDelta(h.t, 4*lent, m.usage().Lent, 0)
@@ -40,8 +45,13 @@ func largeJobUnderFlood(h host, lent int) {
 
 func lenderLeavesHeadroom(h host) {
 	m := h.join("one", 8)
-	firm, lender, flood := m.profile("p", 4), m.profile("l", 4), m.profile("flood", 1)
-	firm.Reserved, lender.Reserved, lender.Borrowable, flood.jobs = 1, 1, true, endless
+	firm := m.profile("p", 4)
+	lender := m.profile("l", 4)
+	flood := m.profile("flood", 1)
+	firm.Reserved = 1
+	lender.Reserved = 1
+	lender.Borrowable = true
+	flood.jobs = endless
 	m.sync()
 	require.Equal(h.t, 4, flood.Start)
 	assert.Equal(h.t, []admission.Guarantee{admission.StartAtOnce, admission.NextFreed, admission.SpareOnly},
@@ -61,8 +71,10 @@ func lenderLeavesHeadroom(h host) {
 
 func sharesConverge(h host, weight, share int) {
 	m := h.join("one", 12)
-	a, b := m.profile("a", 1), m.profile("b", 1)
-	a.jobs, a.Weight = endless, weight
+	a := m.profile("a", 1)
+	b := m.profile("b", 1)
+	a.jobs = endless
+	a.Weight = weight
 	m.sync()
 	require.Equal(h.t, 12, a.Working)
 	b.jobs = endless
@@ -76,8 +88,12 @@ func sharesConverge(h host, weight, share int) {
 
 func neverStarts(h host) {
 	m := h.join("one", 8)
-	firm, large, small := m.profile("firm", 4), m.profile("large", 6), m.profile("small", 1)
-	firm.Reserved, large.jobs, small.jobs = 1, 1, 4
+	firm := m.profile("firm", 4)
+	large := m.profile("large", 6)
+	small := m.profile("small", 1)
+	firm.Reserved = 1
+	large.jobs = 1
+	small.jobs = 4
 	require.EqualError(h.t, admission.Check(m.budget, m.state().Policies),
 		"profiles.large can never start: it needs 6 units, and the budget has 8 units, less 4 units firmly reserved by others")
 
@@ -89,7 +105,8 @@ func neverStarts(h host) {
 
 func removedProfileDrains(h host) {
 	m := h.join("one", 4)
-	old, next := m.profile("old", 1), m.profile("next", 2)
+	old := m.profile("old", 1)
+	next := m.profile("next", 2)
 	old.jobs = endless
 	m.sync()
 	m.policies = m.policies[1:]
@@ -104,8 +121,10 @@ func removedProfileDrains(h host) {
 
 func firmStartsAtOnce(h host) {
 	m := h.join("one", 8)
-	lint, flood := m.profile("lint", 1), m.profile("flood", 1)
-	lint.Reserved, flood.jobs = 2, endless
+	lint := m.profile("lint", 1)
+	flood := m.profile("flood", 1)
+	lint.Reserved = 2
+	flood.jobs = endless
 	m.sync()
 	assert.Equal(h.t, 6, flood.Start)
 	assert.Equal(h.t, admission.Reserved, flood.Withheld.Reason)
@@ -117,7 +136,9 @@ func firmStartsAtOnce(h host) {
 func noBudget(h host) {
 	m := h.join("one", 0)
 	a := m.profile("a", 100)
-	m.budget, a.Max, a.jobs = nil, 3, 5
+	m.budget = nil
+	a.Max = 3
+	a.jobs = 5
 	m.sync()
 	assert.Equal(h.t, admission.Grant{Start: 3, Advertise: 3, Guarantee: admission.IsolationOnly, Withheld: admission.Withheld{Reason: admission.AtMax}}, a.Grant)
 	assert.Empty(h.t, m.decision.Budget)
@@ -125,7 +146,8 @@ func noBudget(h host) {
 
 func everyQuantityBinds(h host) {
 	m := h.join("one", 0)
-	m.budget, m.limits = profile.Quantities{profile.CPUs: 1, profile.Memory: 8 << 30}, profile.Quantities{profile.MacOSVMs: 2}
+	m.budget = profile.Quantities{profile.CPUs: 1, profile.Memory: 8 << 30}
+	m.limits = profile.Quantities{profile.MacOSVMs: 2}
 	for _, test := range []struct {
 		cost  profile.Quantities
 		start int
@@ -134,9 +156,11 @@ func everyQuantityBinds(h host) {
 		{profile.Quantities{profile.CPUs: 0.1, profile.Memory: 2 << 30}, 4},
 		{profile.Quantities{profile.CPUs: 0.1, profile.MacOSVMs: 1}, 2},
 	} {
-		m.policies, m.pools = nil, nil
+		m.policies = nil
+		m.pools = nil
 		a := m.profile("a", 0)
-		a.Policy.Cost, a.jobs = test.cost, endless
+		a.Policy.Cost = test.cost
+		a.jobs = endless
 		m.sync()
 		assert.Equal(h.t, test.start, a.Start, test.cost)
 	}
@@ -146,31 +170,40 @@ func maxAcrossScopes(h host) {
 	m := h.join("one", 100)
 	first := m.profile("a", 1)
 	second := m.pool(first.Policy, "second")
-	first.Max, first.jobs, second.jobs = 4, endless, endless
+	first.Max = 4
+	first.jobs = endless
+	second.jobs = endless
 	m.sync()
 	assert.Equal(h.t, []int{2, 2}, []int{first.Start, second.Start})
 	assert.Equal(h.t, admission.AtMax, second.Withheld.Reason)
 
-	first.jobs, first.Working, first.Spare = 0, 0, 2
+	first.jobs = 0
+	first.Working = 0
+	first.Spare = 2
 	m.sync()
 	assert.Equal(h.t, []int{2, 0}, []int{first.Retire, second.Start}, "spare workers give up their places")
-	first.Spare, first.Leaving = 0, 1
+	first.Spare = 0
+	first.Leaving = 1
 	m.sync()
 	assert.Equal(h.t, 1, second.Start, "a leaving worker keeps its place")
 }
 
 func advertising(h host) {
 	m := h.join("one", 8)
-	a, b := m.profile("a", 1), m.profile("b", 4)
+	a := m.profile("a", 1)
+	b := m.profile("b", 4)
 	advertised := func() []int { m.sync(); return []int{a.Advertise, b.Advertise} }
 	assert.Equal(h.t, []int{8, 2}, advertised(), "an empty host")
 	a.Max = 3
 	assert.Equal(h.t, []int{3, 2}, advertised(), "within max")
-	a.Max, a.Spare = endless, 8
+	a.Max = endless
+	a.Spare = 8
 	assert.Equal(h.t, []int{8, 2}, advertised(), "spare workers would give way")
-	a.Spare, a.Working = 0, 8
+	a.Spare = 0
+	a.Working = 8
 	assert.Equal(h.t, []int{8, 1}, advertised(), "a full host, and never 0")
-	a.Working, b.Working = 4, 1
+	a.Working = 4
+	b.Working = 1
 	assert.Equal(h.t, []int{4, 1}, advertised(), "each has its share")
 	a.Weight = 3
 	assert.Equal(h.t, []int{5, 1}, advertised(), "one more, to get in line")
@@ -179,7 +212,8 @@ func advertising(h host) {
 func adoption(h host) {
 	m := h.join("one", 4)
 	a := m.profile("a", 1)
-	a.Working, a.jobs = 6, 1
+	a.Working = 6
+	a.jobs = 1
 	m.sync()
 	assert.Zero(h.t, a.Start+a.Retire)
 	assert.Equal(h.t, admission.OverBudget, a.Withheld.Reason)

@@ -78,7 +78,8 @@ func (m *member) Sync(ctx context.Context, s admission.State) (admission.Decisio
 	quiet := s
 	quiet.Pools = slices.Clone(s.Pools)
 	for i := range quiet.Pools {
-		quiet.Pools[i].Jobs, quiet.Pools[i].Warm = 0, 0
+		quiet.Pools[i].Jobs = 0
+		quiet.Pools[i].Warm = 0
 	}
 	decision, err := m.inner.Sync(ctx, quiet)
 	if err != nil {

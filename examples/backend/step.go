@@ -61,7 +61,9 @@ func (w worker) start(s step, env []string, command ...string) error {
 	cmd := exec.Command("sh", append([]string{"-c", supervisor, "sh"}, command...)...)
 	cmd.Dir = w.path(homeFolder)
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir}, env...) // not the token
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{leash, status}
+	cmd.Stdout = output
+	cmd.Stderr = output
+	cmd.ExtraFiles = []*os.File{leash, status}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // a group of its own, out of Ctrl-C's reach
 	if err := cmd.Start(); err != nil {
 		return err

@@ -24,7 +24,8 @@ func (s *Server) PutFile(repository, ref, path string, content []byte) {
 	if s.files[at] == nil {
 		s.files[at] = map[string][]byte{}
 	}
-	if s.files[at][path] = bytes.Clone(content); content == nil {
+	s.files[at][path] = bytes.Clone(content)
+	if content == nil {
 		delete(s.files[at], path)
 	}
 }
@@ -34,7 +35,8 @@ func (s *Server) getContents(r *request) reply {
 	if rep := s.getRepository(r); rep.status != http.StatusOK {
 		return rep
 	}
-	at, path := branch{r.scopeName(), cmp.Or(r.URL.Query().Get("ref"), defaultBranch)}, r.params["path"]
+	at := branch{r.scopeName(), cmp.Or(r.URL.Query().Get("ref"), defaultBranch)}
+	path := r.params["path"]
 	grant, _ := s.grantOf(r)
 	switch {
 	case r.Header.Get("Accept") != "application/vnd.github.object+json":

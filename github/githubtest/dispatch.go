@@ -58,7 +58,9 @@ func (s *Server) serves(set *scaleSet, j *Job) bool {
 }
 
 func (s *Server) markQueued(j *Job) {
-	j.state.Phase, j.state.ScaleSet, j.state.AssignedAt = Queued, "", time.Time{}
+	j.state.Phase = Queued
+	j.state.ScaleSet = ""
+	j.state.AssignedAt = time.Time{}
 	j.next.set(s, time.Until(j.state.QueuedAt.Add(maxQueueTime)), func() { s.end(j, Canceled) })
 }
 
@@ -98,7 +100,8 @@ func (s *Server) place(j *Job) {
 	most := 0
 	for _, set := range s.sets {
 		if set.room() > most && s.serves(set, j) {
-			best, most = set, set.room()
+			best = set
+			most = set.room()
 		}
 	}
 	if best != nil {
@@ -113,7 +116,8 @@ func (s *Server) place(j *Job) {
 
 func (s *Server) leaveLane(j *Job) {
 	if lane := s.lanes[j.lane]; lane != nil {
-		if lane.remove(j); len(*lane) == 0 {
+		lane.remove(j)
+		if len(*lane) == 0 {
 			delete(s.lanes, j.lane)
 		}
 	}
@@ -156,14 +160,17 @@ func (s *Server) assign(j *Job) {
 	set := j.set
 	set.offered.remove(j)
 	set.waiting.add(j)
-	j.state.Phase, j.state.ScaleSet, j.state.AssignedAt = Assigned, set.name, time.Now()
+	j.state.Phase = Assigned
+	j.state.ScaleSet = set.name
+	j.state.AssignedAt = time.Now()
 	j.next.set(s, s.opts.AssignmentLapse, func() { s.lapse(j) })
 	s.post(set, s.message(jobAssigned, j))
 	s.pair(set)
 }
 
 func (s *Server) lapse(j *Job) {
-	if j.state.Lapses++; j.state.Lapses > maxReassignments {
+	j.state.Lapses++
+	if j.state.Lapses > maxReassignments {
 		s.end(j, Canceled)
 		return
 	}

@@ -169,7 +169,9 @@ func (s *Server) start(j *Job, rn *runner) {
 	j.set.waiting.remove(j)
 	j.set.running++
 	j.runner, rn.job = rn, j
-	j.state.Phase, j.state.Runner, j.state.StartedAt = Running, rn.name, time.Now()
+	j.state.Phase = Running
+	j.state.Runner = rn.name
+	j.state.StartedAt = time.Now()
 	j.next.stop()
 	s.heldJobs[rn.key] = j
 	s.post(j.set, s.message(jobStarted, j))
@@ -193,7 +195,8 @@ func (s *Server) end(j *Job, phase Phase) {
 		phase = Lost // it is dead, though it may not have hung up yet
 	}
 	j.next.stop()
-	j.state.Phase, j.state.FinishedAt = phase, time.Now()
+	j.state.Phase = phase
+	j.state.FinishedAt = time.Now()
 	defer close(j.done)
 	if phase == Lost {
 		if s.opts.LostJobDelay > 0 {

@@ -139,7 +139,8 @@ func (s *Server) greet(rn *runner) {
 
 func (s *Server) faultForRunner(id int64) RunnerFault {
 	s.mu.Lock()
-	rn, decide := s.runners[id], s.runnerFault
+	rn := s.runners[id]
+	decide := s.runnerFault
 	if rn == nil || decide == nil {
 		s.mu.Unlock()
 		return ""

@@ -81,7 +81,8 @@ func pageOf(r *request, all []object) ([]object, http.Header) {
 		n, _ := strconv.ParseInt(query.Get(name), 10, 32)
 		return cmp.Or(max(int(n), 0), fallback)
 	}
-	size, number := min(positive("per_page", 30), 100), positive("page", 1)
+	size := min(positive("per_page", 30), 100)
+	number := positive("page", 1)
 	rest := all[min((number-1)*size, len(all)):]
 	if len(rest) <= size {
 		return rest, nil

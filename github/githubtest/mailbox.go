@@ -108,11 +108,13 @@ func (s *Server) poll(r *request, set *scaleSet) reply {
 		return badRequest("lastMessageId must be an integer.")
 	}
 	ses := set.session
-	ses.polled, ses.capacity = true, capacity
+	ses.polled = true
+	ses.capacity = capacity
 	ses.polls++
 	s.keepSession(set)
 	defer func() {
-		if ses.polls--; set.session == ses {
+		ses.polls--
+		if set.session == ses {
 			s.keepSession(set)
 		}
 	}()

@@ -13,7 +13,8 @@ const currentRunner = "2.330.0"
 // asManager admits a REST call whose credential may manage the scope's runners.
 func asManager(h func(*Server, *request, *scope) reply) handler {
 	return func(s *Server, r *request) reply {
-		name, isApp := r.scopeName(), r.claims.Kind == installationToken
+		name := r.scopeName()
+		isApp := r.claims.Kind == installationToken
 		grant, known := s.grantOf(r)
 		switch {
 		case !known:
@@ -35,7 +36,8 @@ func (*Server) listDownloads(*request, *scope) reply {
 func (*Server) listGroups(r *request, sc *scope) reply {
 	groups := []object{}
 	for _, id := range slices.Sorted(maps.Keys(sc.groups)) {
-		g, visibility := sc.groups[id], "all"
+		g := sc.groups[id]
+		visibility := "all"
 		if g.selected != nil {
 			visibility = "selected"
 		}
@@ -55,7 +57,8 @@ func (s *Server) listSelected(r *request, sc *scope) reply {
 	if g == nil {
 		return restNotFound()
 	}
-	kind, members := "repositories", []object{}
+	kind := "repositories"
+	members := []object{}
 	if r.params["enterprise"] != "" {
 		kind = "organizations"
 	}

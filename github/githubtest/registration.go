@@ -101,7 +101,8 @@ type runner struct {
 func (rn *runner) snapshot() Runner {
 	r := Runner{ID: rn.id, Scope: rn.scope.name, Name: rn.name, Online: rn.online, Busy: rn.job != nil}
 	if rn.set != nil {
-		r.ScaleSet, r.ScaleSetID = rn.set.name, rn.set.id
+		r.ScaleSet = rn.set.name
+		r.ScaleSetID = rn.set.id
 	}
 	return r
 }
@@ -136,7 +137,8 @@ func (s *Server) register(rn *runner) bool {
 		return false
 	}
 	rn.id = s.nextID()
-	s.runners[rn.id], rn.scope.runners[name] = rn, rn
+	s.runners[rn.id] = rn
+	rn.scope.runners[name] = rn
 	if rn.set != nil {
 		rn.set.registered++
 	}

@@ -120,11 +120,13 @@ func (s *Server) route(r *request, host string) (route, bool) {
 	}
 	service, queue := brokerService, brokerQueueRoutes
 	if s.opts.Acquire {
-		service, queue = pipelinesService, pipelinesQueueRoutes
+		service = pipelinesService
+		queue = pipelinesQueueRoutes
 	}
 	rt, ok := r.match("", queue)
 	if !ok {
-		if rt, ok = r.match(service, serviceRoutes); ok {
+		rt, ok = r.match(service, serviceRoutes)
+		if ok {
 			rt.handle = checkQuery(rt.handle)
 		}
 	}
@@ -150,7 +152,8 @@ func (r *request) match(prefix string, routes []route) (route, bool) {
 	}
 	for _, rt := range routes {
 		if rt.method == cmp.Or(r.Method, http.MethodGet) {
-			if r.params, ok = matchPath(rt.pattern, path); ok {
+			r.params, ok = matchPath(rt.pattern, path)
+			if ok {
 				return rt, true
 			}
 		}
@@ -159,7 +162,9 @@ func (r *request) match(prefix string, routes []route) (route, bool) {
 }
 
 func matchPath(pattern, path string) (map[string]string, bool) {
-	if extra := strings.Count(path, "/") - strings.Count(pattern, "/"); extra < 0 || extra > 0 && !strings.HasSuffix(pattern, "...}") {
+	extra := strings.Count(path, "/") - strings.Count(pattern, "/")
+	takesExtra := strings.HasSuffix(pattern, "...}")
+	if extra < 0 || (extra > 0 && !takesExtra) {
 		return nil, false
 	}
 	params := map[string]string{}

@@ -190,7 +190,8 @@ func (s *Server) updateSet(r *request, set *scaleSet) reply {
 
 // configure applies all that an update can change, which labels are not.
 func (s *Server) configure(set *scaleSet, in setRequest) reply {
-	name, g := cmp.Or(in.Name, set.name), set.scope.groups[cmp.Or(in.RunnerGroupID, set.group.id)]
+	name := cmp.Or(in.Name, set.name)
+	g := set.scope.groups[cmp.Or(in.RunnerGroupID, set.group.id)]
 	if g == nil {
 		return exception(http.StatusNotFound, "RunnerGroupNotFoundException", "No runner group has that id.")
 	}
@@ -199,7 +200,8 @@ func (s *Server) configure(set *scaleSet, in setRequest) reply {
 			return exception(http.StatusBadRequest, "RunnerScaleSetExistsException", "The runner scale set "+name+" already exists.")
 		}
 	}
-	set.name, set.group = name, g
+	set.name = name
+	set.group = g
 	if disable := in.RunnerSetting.DisableUpdate; disable != nil {
 		set.selfUpdate = !*disable
 	}

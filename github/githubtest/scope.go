@@ -56,7 +56,9 @@ func (s *Server) AddRunnerGroup(g RunnerGroup) int64 {
 		found = &group{id: s.nextID(), name: g.Name}
 		sc.groups[found.id] = found
 	}
-	found.allowPublic, found.selected, found.workflows = g.AllowPublic, slices.Clone(g.Selected), slices.Clone(g.Workflows)
+	found.allowPublic = g.AllowPublic
+	found.selected = slices.Clone(g.Selected)
+	found.workflows = slices.Clone(g.Workflows)
 	s.fillAll()
 	return found.id
 }
@@ -133,7 +135,8 @@ func (s *Server) getRepository(r *request) reply {
 	if !known && r.credential() != "" {
 		return badCredentials()
 	}
-	if visibility == Missing || visibility != Public && (!known || !grant.sees(name)) {
+	readable := visibility == Public || (known && grant.sees(name))
+	if visibility == Missing || !readable {
 		return restNotFound()
 	}
 	return jsonReply(http.StatusOK, object{

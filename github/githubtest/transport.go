@@ -102,7 +102,8 @@ func (s *Server) answer(r *http.Request, scheme string) (reply, error) {
 	if r.Body != nil {
 		defer r.Body.Close()
 		var err error
-		if req.body, err = io.ReadAll(io.LimitReader(r.Body, maxBody+1)); err != nil {
+		req.body, err = io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+		if err != nil {
 			return reply{}, err
 		}
 	}

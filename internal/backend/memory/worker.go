@@ -187,7 +187,8 @@ func (w *worker) linesAfter(cursor string) (lines []backend.Line, more <-chan st
 	defer w.mu.Unlock()
 	var seen int
 	if cursor != "" {
-		if seen, err = strconv.Atoi(cursor); err != nil || seen < 0 || seen > w.dropped+len(w.lines) {
+		seen, err = strconv.Atoi(cursor)
+		if err != nil || seen < 0 || seen > w.dropped+len(w.lines) {
 			return nil, nil, fmt.Errorf("%q is not a cursor of %s", cursor, w.name)
 		}
 	}
