@@ -18,7 +18,7 @@ func (h *host) advertise() {
 		for _, d := range c.pools {
 			contending += min(1, d.staying)
 		}
-		getsInLine := room == 0 && c.working+c.spare < c.Max && h.belowItsDue(c, weights)
+		getsInLine := room == 0 && c.working+c.spare < c.Max && h.belowItsShare(c, weights)
 		for _, d := range c.pools {
 			more := room + c.spare - d.spare()
 			// A pool with less than its part of Max gets in line with the profile's others.
@@ -46,15 +46,15 @@ func (h *host) room(c *claimant) int {
 	for i, cost := range c.cost {
 		if cost > 0 {
 			// Its own spare workers are counted one for one, not by their cost.
-			room = min(room, math.Floor(h.coming(c, i, h.yieldable[i]-c.yieldable[i], 0)/cost))
+			room = min(room, math.Floor(h.availableSoon(c, i, h.yieldable[i]-c.yieldable[i], 0)/cost))
 		}
 	}
 	return max(0, int(room))
 }
 
-// belowItsDue reports whether a claimant holds less than its reservation or its
+// belowItsShare reports whether a claimant holds less than its reservation or its
 // fair share, among contenders of that total weight.
-func (h *host) belowItsDue(c *claimant, weights int) bool {
+func (h *host) belowItsShare(c *claimant, weights int) bool {
 	if !c.contends() {
 		weights += c.Weight
 	}

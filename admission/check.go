@@ -14,11 +14,11 @@ func Check(budget profile.Quantities, policies []Policy) error {
 	d.reset(budget)
 	total := d.of(budget)
 	reserved := d.zero()
-	firmly := d.zero()
+	firmReserved := d.zero()
 	for _, p := range policies {
 		reserved.add(d.of(p.Cost), p.Reserved)
 		if !p.Borrowable {
-			firmly.add(d.of(p.Cost), p.Reserved)
+			firmReserved.add(d.of(p.Cost), p.Reserved)
 		}
 	}
 	say := func(i int, amount float64) string { return profile.Quantities{d.names[i]: d.plain(i, amount)}.String() }
@@ -40,9 +40,9 @@ func Check(budget profile.Quantities, policies []Policy) error {
 					say(i, cost*float64(p.Reserved)), say(i, reserved[i]), say(i, total[i])))
 			case p.Reserved == 0 && cost > total[i]:
 				fault("", fmt.Sprintf("can never start: it needs %s, and the budget has %s", say(i, cost), say(i, total[i])))
-			case p.Reserved == 0 && cost > total[i]-firmly[i]:
+			case p.Reserved == 0 && cost > total[i]-firmReserved[i]:
 				fault("", fmt.Sprintf("can never start: it needs %s, and the budget has %s, less %s firmly reserved by others",
-					say(i, cost), say(i, total[i]), say(i, firmly[i])))
+					say(i, cost), say(i, total[i]), say(i, firmReserved[i])))
 			}
 		}
 	}

@@ -17,13 +17,13 @@ import (
 
 const (
 	// A member that waits for room, or could give some, looks at the ledger this often.
-	keenLook = 20 * time.Millisecond
+	fastPoll = 20 * time.Millisecond
 	// Any other has only its advertised capacity to correct.
-	idleLook = 500 * time.Millisecond
+	slowPoll = 500 * time.Millisecond
 	// renewEvery is how often a member is asked to Sync, to show that it is not stuck.
 	renewEvery = stuckAfter / 3
-	// joinPatience outlasts another member's glance at the owner's lock.
-	joinPatience = 500 * time.Millisecond
+	// joinTimeout outlasts another member's brief test of the owner's lock.
+	joinTimeout  = 500 * time.Millisecond
 	closeTimeout = 3 * time.Second
 )
 
@@ -36,10 +36,10 @@ const (
 func FileLock(dir string) Admitter { return lockDir(dir) }
 
 type fileMember struct {
-	dir     lockDir
-	owner   string
-	life    *flock.Flock
-	changed signal
+	dir       lockDir
+	owner     string
+	ownerLock *flock.Flock
+	changed   signal
 	// awaited are the owners that were running when the folder was emptied, each
 	// with the time until which it may come back. Only Sync uses it.
 	awaited map[string]time.Time
@@ -53,10 +53,10 @@ type fileMember struct {
 
 // view is what a member's last decision rested on.
 type view struct {
-	at     time.Time
-	ledger []byte
-	others map[string]presence
-	keen   bool
+	at       time.Time
+	ledger   []byte
+	others   map[string]presence
+	pollFast bool
 }
 
 func (d lockDir) Join(ctx context.Context, req JoinRequest) (Member, error) {
@@ -70,11 +70,11 @@ func (d lockDir) Join(ctx context.Context, req JoinRequest) (Member, error) {
 		dir: d, owner: req.Owner, awaited: map[string]time.Time{},
 		changed: make(signal, 1), synced: make(signal, 1), stopped: make(chan struct{}),
 	}
-	if err := m.lockForLife(ctx); err != nil {
+	if err := m.lockOwnerFile(ctx); err != nil {
 		return nil, err
 	}
-	if err := os.Truncate(m.life.Path(), 0); err != nil {
-		return nil, errors.Join(err, m.life.Close())
+	if err := os.Truncate(m.ownerLock.Path(), 0); err != nil {
+		return nil, errors.Join(err, m.ownerLock.Close())
 	}
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	m.stop = stop
@@ -82,27 +82,27 @@ func (d lockDir) Join(ctx context.Context, req JoinRequest) (Member, error) {
 	return m, nil
 }
 
-func (m *fileMember) lockForLife(ctx context.Context) error {
-	patient, cancel := context.WithTimeout(ctx, joinPatience)
+func (m *fileMember) lockOwnerFile(ctx context.Context) error {
+	bounded, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
-	life := m.dir.newLock(m.owner + ownerSuffix)
-	switch _, err := life.TryLockContext(patient, lockRetry); {
+	ownerLock := m.dir.newLock(m.owner + ownerSuffix)
+	switch _, err := ownerLock.TryLockContext(bounded, lockRetry); {
 	case err == nil:
-		m.life = life
+		m.ownerLock = ownerLock
 		return nil
-	case patient.Err() != nil && ctx.Err() == nil:
+	case bounded.Err() != nil && ctx.Err() == nil:
 		return fmt.Errorf("owner %s has already joined through %s: a copied state directory needs its state.json removed", m.owner, m.dir)
 	default:
-		return fmt.Errorf("lock %s: %w", life.Path(), err)
+		return fmt.Errorf("lock %s: %w", ownerLock.Path(), err)
 	}
 }
 
 // renew shows that the owner is answering. If the folder has been emptied, it takes its lock again.
 func (m *fileMember) renew(ctx context.Context) error {
-	path := m.life.Path()
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || !m.life.Locked() {
+	path := m.ownerLock.Path()
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || !m.ownerLock.Locked() {
 		m.awaitOthers()
-		if err := errors.Join(m.life.Close(), m.lockForLife(ctx)); err != nil {
+		if err := errors.Join(m.ownerLock.Close(), m.lockOwnerFile(ctx)); err != nil {
 			return err
 		}
 	}
@@ -172,14 +172,14 @@ func (m *fileMember) Sync(ctx context.Context, s State) (Decision, error) {
 		return Decision{}, err
 	}
 	seen.ledger = content
-	seen.keen = slices.ContainsFunc(s.Pools, unsettled)
+	seen.pollFast = slices.ContainsFunc(s.Pools, dependsOnOthers)
 	m.seen.Store(seen)
 	m.synced.send()
 	return decision, nil
 }
 
-// unsettled reports whether other members' decisions and a pool's own can depend on each other.
-func unsettled(p Pool) bool {
+// dependsOnOthers reports whether other members' decisions and a pool's own can depend on each other.
+func dependsOnOthers(p Pool) bool {
 	return p.Jobs+p.Warm > 0 || slices.ContainsFunc(p.Leases, func(l Leases) bool { return l.Spare+l.Leaving > 0 })
 }
 
@@ -204,10 +204,10 @@ func (m *fileMember) watch(ctx context.Context) {
 		var look <-chan time.Time
 		switch seen := m.seen.Load(); {
 		case seen == told:
-		case seen.keen:
-			look = time.After(keenLook)
+		case seen.pollFast:
+			look = time.After(fastPoll)
 		default:
-			look = time.After(idleLook)
+			look = time.After(slowPoll)
 		}
 		select {
 		case <-ctx.Done():
@@ -249,5 +249,5 @@ func (m *fileMember) Close() error {
 		}
 		return m.dir.removeOwnerFile(m.owner)
 	})
-	return errors.Join(err, m.life.Close())
+	return errors.Join(err, m.ownerLock.Close())
 }

@@ -46,16 +46,16 @@ type host struct {
 	// free is what anyone may take. A waiting job sets its cost aside by
 	// subtracting it, so that free is negative while that much is owed.
 	free amounts
-	// soon is what leaving workers will add to free, and yieldable what spare ones could.
-	soon, yieldable amounts
+	// freeing is what leaving workers will add to free, and yieldable what spare ones could.
+	freeing, yieldable amounts
 	// protected is what the reservations that are firm, in use or wanted come
 	// to, with the leases of absent owners.
 	protected amounts
-	// spokenFor adds up all reservations and the leases of absent owners, and firmly the firm reservations.
-	spokenFor, firmly amounts
+	// committed adds up all reservations and the leases of absent owners, and firmReserved the firm reservations.
+	committed, firmReserved amounts
 
-	victims []*claimant // those with spare workers, in the order in which they give way
-	head    *claimant   // the first whose job waits for room
+	withSpares []*claimant // those with spare workers, in the order in which they give way
+	head       *claimant   // the first whose job waits for room
 }
 
 // newHost adds up the members' states. It returns each member's pools, in order.
@@ -63,22 +63,22 @@ func newHost(budget profile.Quantities, members []*entry, clock uint64, s *scrat
 	s.reset(budget, members)
 	h := &host{scratch: s, clock: clock}
 	h.total, h.unheld, h.free = h.of(budget), h.of(budget), h.of(budget)
-	h.held, h.staying, h.soon, h.yieldable = h.zero(), h.zero(), h.zero(), h.zero()
-	h.protected, h.spokenFor, h.firmly = h.zero(), h.zero(), h.zero()
+	h.held, h.staying, h.freeing, h.yieldable = h.zero(), h.zero(), h.zero(), h.zero()
+	h.protected, h.committed, h.firmReserved = h.zero(), h.zero(), h.zero()
 
 	pools := make([][]demand, len(members))
 	for i, m := range members {
-		pools[i] = h.enter(m)
+		pools[i] = h.addMember(m)
 	}
 	for _, c := range h.claimants {
 		h.account(c)
 	}
-	slices.SortFunc(h.victims, func(a, b *claimant) int { return precedence(b, a) })
+	slices.SortFunc(h.withSpares, func(a, b *claimant) int { return precedence(b, a) })
 	return h, pools
 }
 
-// enter makes a member's claimants. Of an absent member only the leases count.
-func (h *host) enter(m *entry) []demand {
+// addMember makes a member's claimants. Of an absent member only the leases count.
+func (h *host) addMember(m *entry) []demand {
 	clear(h.byProfile)
 	if m.presence != gone {
 		for _, policy := range m.Policies {
@@ -104,7 +104,7 @@ func (h *host) enter(m *entry) []demand {
 			d.asked = pool.Jobs + pool.Warm
 		}
 		for _, leases := range pool.Leases {
-			h.hold(d, leases)
+			h.addLeases(d, leases)
 		}
 	}
 	return pools
@@ -126,7 +126,7 @@ func (h *host) addClaimant(m *entry, policy Policy) *claimant {
 	return c
 }
 
-func (h *host) hold(d *demand, l Leases) {
+func (h *host) addLeases(d *demand, l Leases) {
 	c := d.of
 	cost := h.of(l.Cost)
 	switch {
@@ -169,30 +169,30 @@ func (h *host) account(c *claimant) {
 		}
 		// Only what it holds beyond a firm reservation can pass to others.
 		staying := c.held[i] - c.returning[i]
-		soon := min(c.returning[i], max(0, c.held[i]-firm))
+		freeing := min(c.returning[i], max(0, c.held[i]-firm))
 		c.yieldable[i] = min(c.sheltered[i], max(0, staying-firm))
 		c.headroom[i] = max(0, firm-c.held[i])
-		c.returning[i] -= soon
+		c.returning[i] -= freeing
 		c.sheltered[i] -= c.yieldable[i]
 
 		h.held[i] += c.held[i]
 		h.staying[i] += staying
 		h.unheld[i] -= c.held[i]
 		h.free[i] -= c.held[i] + c.headroom[i]
-		h.soon[i] += soon
+		h.freeing[i] += freeing
 		h.yieldable[i] += c.yieldable[i]
 		h.protected[i] += c.protected[i]
-		h.spokenFor[i] += max(c.reserve[i], c.protected[i])
-		h.firmly[i] += firm
+		h.committed[i] += max(c.reserve[i], c.protected[i])
+		h.firmReserved[i] += firm
 	}
-	h.weigh(c)
+	h.updateShare(c)
 	if c.spare > 0 {
-		h.victims = append(h.victims, c)
+		h.withSpares = append(h.withSpares, c)
 	}
 }
 
-// weigh works out a claimant's weighted dominant share.
-func (h *host) weigh(c *claimant) {
+// updateShare works out a claimant's weighted dominant share.
+func (h *host) updateShare(c *claimant) {
 	dominant := 0.0
 	for i, total := range h.total {
 		if total > 0 {

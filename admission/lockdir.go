@@ -25,9 +25,9 @@ const (
 	ownerSuffix = ".owner"
 
 	lockRetry = 2 * time.Millisecond
-	// lockPatience is far longer than a turn at the ledger takes. A caller that
+	// lockTimeout is far longer than a turn at the ledger takes. A caller that
 	// waited on would have no reason to give for the jobs that wait behind it.
-	lockPatience = 3 * time.Second
+	lockTimeout = 3 * time.Second
 	// stuckAfter is how long an owner's demand lasts without a Sync.
 	stuckAfter = 30 * time.Second
 )
@@ -56,7 +56,7 @@ func (d lockDir) update(ctx context.Context, change func(*ledger) error) ([]byte
 	if err := d.create(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	lock := d.newLock(lockFile)
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
@@ -106,14 +106,14 @@ func decodeLedger(data []byte) (*ledger, error) {
 	switch {
 	case l.Version > ledgerVersion:
 		return nil, fmt.Errorf("has format %d, and this PitCrew reads up to %d: upgrade this one", l.Version, ledgerVersion)
-	case err == nil && l.Version == ledgerVersion && l.sound():
+	case err == nil && l.Version == ledgerVersion && l.valid():
 		return &l, nil
 	}
 	return nil, errors.New("is damaged: delete it, and the running managers will write their leases again")
 }
 
-// sound reports whether a ledger is one that the planner could have written.
-func (l *ledger) sound() bool {
+// valid reports whether a ledger is one that the planner could have written.
+func (l *ledger) valid() bool {
 	for i, e := range l.Members {
 		wellFormed := e != nil && checkOwner(e.Owner) == nil && len(e.Turns) == len(e.Pools) && e.validate() == nil
 		if !wellFormed {

@@ -4,7 +4,7 @@ import "github.com/pitcrew/pitcrew/profile"
 
 // plan decides for every member at once. The rules are in docs/admission.md.
 func (h *host) plan() {
-	h.shed()
+	h.retireExcess()
 	hasJob := func(c *claimant) bool { return c.next(jobsOf) != nil }
 
 	// Every job inside a reservation sets its cost aside, so that nothing more is lent.
@@ -12,9 +12,9 @@ func (h *host) plan() {
 		func(c *claimant) bool { return h.serveJob(c, true) })
 	h.inTurn(func(c *claimant) bool { return !c.blocked && hasJob(c) },
 		func(c *claimant) bool { return h.serveJob(c, false) })
-	// Warmth gives way to jobs, so it takes nothing from what is advertised.
+	// Warm workers give way to jobs, so they take nothing from what is advertised.
 	h.advertise()
-	h.inTurn(func(c *claimant) bool { return c.next(warmOf) != nil }, h.serveWarmth)
+	h.inTurn(func(c *claimant) bool { return c.next(warmOf) != nil }, h.serveWarm)
 }
 
 // serveJob sees to a claimant's next job, and reports whether to go on to the one after.
@@ -56,7 +56,7 @@ func (h *host) serveJob(c *claimant, reserved bool) bool {
 	return false
 }
 
-func (h *host) serveWarmth(c *claimant) bool {
+func (h *host) serveWarm(c *claimant) bool {
 	switch {
 	case c.withheld.Reason != "":
 	case c.slots() <= 0:
@@ -148,7 +148,7 @@ func (h *host) setAside(d *demand) {
 
 func (h *host) claim(c *claimant) {
 	c.claimed.add(c.cost, 1)
-	h.weigh(c)
+	h.updateShare(c)
 }
 
 // whyBlocked says why a job has no room coming. For TooLarge and NoSpare it
@@ -156,14 +156,14 @@ func (h *host) claim(c *claimant) {
 func (h *host) whyBlocked(c *claimant, reserved bool) Reason {
 	var spareOnly, over, taken bool
 	for i, cost := range c.cost {
-		firmly := h.firmly[i]
+		firmReserved := h.firmReserved[i]
 		if c.firm() {
-			firmly -= c.reserve[i]
+			firmReserved -= c.reserve[i]
 		}
 		switch {
 		case cost == 0:
 			continue
-		case cost > h.total[i] || (!reserved && cost > h.total[i]-firmly):
+		case cost > h.total[i] || (!reserved && cost > h.total[i]-firmReserved):
 			return TooLarge
 		}
 		spareOnly = spareOnly || cost > h.total[i]-h.protected[i]+c.protected[i]

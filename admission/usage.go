@@ -40,8 +40,8 @@ func (h *host) guarantee(c *claimant) Guarantee {
 		if cost > 0 {
 			covered = true
 			// Each process checks only its own reservations against the budget.
-			overbooked = overbooked || h.spokenFor[i] > h.total[i]
-			squeezed = squeezed || cost > h.total[i]-h.spokenFor[i]+c.reserve[i]
+			overbooked = overbooked || h.committed[i] > h.total[i]
+			squeezed = squeezed || cost > h.total[i]-h.committed[i]+c.reserve[i]
 		}
 	}
 	switch {

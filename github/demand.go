@@ -21,8 +21,8 @@ type demand struct {
 	stats scaleset.Statistics
 	// floor holds the assignments that count, by job.
 	floor map[string]assignment
-	// Sightings are forgotten a generation at a time, which also gives a burst's memory back.
-	recent, older map[string]sighting
+	// Jobs are forgotten a generation at a time, which also gives a burst's memory back.
+	recent, older map[string]jobProgress
 	recentSince   time.Time
 }
 
@@ -31,8 +31,8 @@ type assignment struct {
 	started bool
 }
 
-// A sighting is what has been heard of one job.
-type sighting struct {
+// A jobProgress is what has been heard of one job.
+type jobProgress struct {
 	step       int       // the furthest, by JobEventKind.step
 	assignedAt time.Time // by GitHub's clock; it tells a job's assignments apart
 }
@@ -47,8 +47,8 @@ func (k JobEventKind) step() int {
 	return 3
 }
 
-// hear takes in a message's events, and reports whether all were heard before.
-func (d *demand) hear(events []JobEvent, now time.Time) (repeated bool) {
+// readEvents takes in a message's events, and reports whether all were heard before.
+func (d *demand) readEvents(events []JobEvent, now time.Time) (repeated bool) {
 	d.age(now)
 	repeated = len(events) > 0
 	for _, event := range events {
@@ -81,16 +81,16 @@ func (d *demand) age(now time.Time) {
 		if age > 2*jobMemory {
 			d.older = nil
 		}
-		d.recent = map[string]sighting{}
+		d.recent = map[string]jobProgress{}
 		d.recentSince = now
 	}
 }
 
-func (s sighting) after(event JobEvent) (_ sighting, news bool) {
+func (s jobProgress) after(event JobEvent) (_ jobProgress, news bool) {
 	at := event.Job.AssignedAt
 	reassigned := event.Kind == JobAssigned && !s.assignedAt.IsZero() && at.After(s.assignedAt)
 	if reassigned {
-		s = sighting{} // a lapsed assignment is made again under the same id
+		s = jobProgress{} // a lapsed assignment is made again under the same id
 	}
 	ofEarlierAssignment := !at.IsZero() && at.Before(s.assignedAt) && event.Job.Runner == ""
 	if event.Kind.step() <= s.step || ofEarlierAssignment {
@@ -107,7 +107,7 @@ func (s sighting) after(event JobEvent) (_ sighting, news bool) {
 // because the message about its end may come late or never.
 func (d *demand) read(stats scaleset.Statistics, now time.Time) {
 	d.stats = stats
-	if !d.disputed(now) {
+	if !d.undercounted(now) {
 		maps.DeleteFunc(d.floor, func(_ string, a assignment) bool { return a.started })
 	}
 }
@@ -122,5 +122,5 @@ func (d *demand) assigned(now time.Time) int {
 	return max(int(d.stats.Assigned), floor)
 }
 
-// disputed reports that the statistics count fewer jobs than were assigned.
-func (d *demand) disputed(now time.Time) bool { return d.assigned(now) > int(d.stats.Assigned) }
+// undercounted reports that the statistics count fewer jobs than were assigned.
+func (d *demand) undercounted(now time.Time) bool { return d.assigned(now) > int(d.stats.Assigned) }

@@ -11,14 +11,14 @@ import (
 
 const (
 	drainInterval = 3 * time.Second
-	// phantomLimit is twice the life of a real assignment.
-	phantomLimit = 2 * assignmentLife
+	// staleJobLimit is twice the life of a real assignment.
+	staleJobLimit = 2 * assignmentLife
 )
 
 // drained says whether a set can go. lastRun is when it last had a job running,
 // or began to drain. GitHub can count a job that no longer exists for hours.
 func drained(stats scaleset.Statistics, lastRun, now time.Time) bool {
-	return stats.Running == 0 && (stats.Assigned == 0 || now.Sub(lastRun) >= phantomLimit)
+	return stats.Running == 0 && (stats.Assigned == 0 || now.Sub(lastRun) >= staleJobLimit)
 }
 
 // drain deletes the set once its jobs have ended, since GitHub ignores a change
@@ -37,7 +37,7 @@ func (w *watch) drain(ctx context.Context, session *scaleset.Session, stats *sca
 				continue
 			}
 		}
-		if ends(err) || ctx.Err() != nil {
+		if needsNewSession(err) || ctx.Err() != nil {
 			return err
 		}
 		stats = nil

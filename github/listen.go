@@ -86,7 +86,7 @@ func (w *watch) followCapacity(ctx context.Context, capacities <-chan int) {
 			}
 			// Jobs that are queued while a set advertises 0 can be stranded for good.
 			w.capacity.Store(int64(max(capacity, 1)))
-			nudge(w.capacityChanged)
+			notify(w.capacityChanged)
 		}
 	}
 }

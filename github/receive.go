@@ -16,8 +16,8 @@ const (
 	// staleAfter is how long a count stands without a message. Zero is no
 	// exception: a message can be lost when ids restart, and its job would wait unseen.
 	staleAfter = 3 * time.Minute
-	// fruitlessGap keeps a server that answers at once with nothing new from being polled in a tight loop.
-	fruitlessGap = 250 * time.Millisecond
+	// minPollInterval keeps a server that answers at once with nothing new from being polled in a tight loop.
+	minPollInterval = 250 * time.Millisecond
 	// After this many failed polls in a row, a refresh tells whether the session still exists.
 	failuresBeforeRefresh = 3
 	// giveUpAfter is how long a session may bring only failures. A poll whose answer
@@ -30,28 +30,28 @@ type receiver struct {
 	*watch
 	session *scaleset.Session
 
-	cursor   int64
-	fresh    bool // no message has come yet
-	idle     bool // the last poll came back empty
-	doubt    bool // the statistics need a current reading
-	readAt   time.Time
-	heardAt  time.Time // when a poll or a refresh last worked
-	cutAt    time.Time
-	failures int
+	cursor     int64
+	fresh      bool // no message has come yet
+	idle       bool // the last poll came back empty
+	statsStale bool // the statistics need a current reading
+	readAt     time.Time
+	heardAt    time.Time // when a poll or a refresh last worked
+	cutAt      time.Time
+	failures   int
 	// failedIn is how long the last failed poll took.
 	failedIn time.Duration
 
-	settling  sync.WaitGroup
-	unsettled atomic.Int32
+	acknowledging  sync.WaitGroup
+	unacknowledged atomic.Int32
 }
 
 // receive polls until the session or ctx ends.
 func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset.Session, stats *scaleset.Statistics) error {
-	r := &receiver{watch: w, session: session, fresh: true, doubt: stats == nil, readAt: time.Now(), heardAt: time.Now()}
+	r := &receiver{watch: w, session: session, fresh: true, statsStale: stats == nil, readAt: time.Now(), heardAt: time.Now()}
 	ctx, cancel := context.WithCancel(ctx)
 	defer func() {
 		cancel()
-		r.settling.Wait()
+		r.acknowledging.Wait()
 		w.acquireErr.Store(nil)
 	}()
 	w.updateErr = nil
@@ -64,7 +64,7 @@ func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset
 			return err
 		}
 		err := r.next(ctx)
-		if ends(err) {
+		if needsNewSession(err) {
 			return err
 		}
 		if err != nil && time.Since(r.heardAt) > giveUpAfter {
@@ -72,26 +72,26 @@ func (w *watch) receive(ctx context.Context, set scaleset.Set, session *scaleset
 		}
 		if err != nil {
 			r.failures++
-			r.doubt = r.doubt || r.failures%failuresBeforeRefresh == 0
+			r.statsStale = r.statsStale || r.failures%failuresBeforeRefresh == 0
 			w.retryAfter(ctx, err)
 		}
 	}
 	return ctx.Err()
 }
 
-// ends reports whether err calls for a new session. What a poll answers once its
+// needsNewSession reports whether err calls for a new session. What a poll answers once its
 // session or set is gone is not documented, so any refusal does.
-func ends(err error) bool { return errors.Is(err, errReopen) || access.Lasting(err) }
+func needsNewSession(err error) bool { return errors.Is(err, errReopen) || access.Lasting(err) }
 
-// recount gets current statistics if they are in doubt. Polls go on if it
+// recount gets current statistics if they are stale. Polls go on if it
 // cannot, so it fails only when the session is gone.
 func (r *receiver) recount(ctx context.Context) error {
-	if !r.doubt && time.Since(r.readAt) < staleAfter {
+	if !r.statsStale && time.Since(r.readAt) < staleAfter {
 		return nil
 	}
-	r.doubt = false
+	r.statsStale = false
 	r.readAt = time.Now()
-	ctx, cancel := context.WithTimeout(ctx, asideTimeout)
+	ctx, cancel := context.WithTimeout(ctx, optionalCallTimeout)
 	defer cancel()
 	stats, err := r.session.Refresh(ctx)
 	if errors.Is(err, scaleset.ErrGone) {
@@ -110,7 +110,7 @@ func (r *receiver) next(ctx context.Context) error {
 	began := time.Now()
 	// Ids have been seen to restart, and a cursor then hides new messages. It is
 	// needed only to skip those that are not yet acknowledged.
-	if r.unsettled.Load() == 0 && r.idle {
+	if r.unacknowledged.Load() == 0 && r.idle {
 		r.cursor = 0
 	}
 	message, err := r.poll(ctx)
@@ -126,14 +126,14 @@ func (r *receiver) next(ctx context.Context) error {
 	r.idle = message == nil
 	r.heardAt = time.Now()
 	r.delays.Reset()
-	fruitless := message == nil || message.ID == r.cursor
+	nothingNew := message == nil || message.ID == r.cursor
 	if message == nil {
 		r.report(nil)
 	} else {
 		r.handle(ctx, message)
 	}
-	if fruitless {
-		timing.Sleep(ctx, fruitlessGap-time.Since(began))
+	if nothingNew {
+		timing.Sleep(ctx, minPollInterval-time.Since(began))
 	}
 	return nil
 }
@@ -143,10 +143,10 @@ func (r *receiver) handle(ctx context.Context, message *scaleset.Message) {
 	stats := message.Statistics
 	events, offers := sortJobs(message.Jobs)
 	// A message that comes again, or that waited for this session, may carry statistics as old as itself.
-	if repeated := r.demand.hear(events, now); repeated || stats == nil {
-		r.doubt = true
+	if repeated := r.demand.readEvents(events, now); repeated || stats == nil {
+		r.statsStale = true
 	} else {
-		r.doubt = r.fresh && stats.Assigned < r.demand.stats.Assigned
+		r.statsStale = r.fresh && stats.Assigned < r.demand.stats.Assigned
 		r.demand.read(*stats, now)
 		r.readAt = now
 	}
@@ -154,9 +154,9 @@ func (r *receiver) handle(ctx context.Context, message *scaleset.Message) {
 	r.fresh = false
 	r.report(events)
 
-	r.unsettled.Add(1)
-	r.settling.Go(func() {
-		defer r.unsettled.Add(-1)
+	r.unacknowledged.Add(1)
+	r.acknowledging.Go(func() {
+		defer r.unacknowledged.Add(-1)
 		if r.acquire(ctx, offers) {
 			r.acknowledge(ctx, message.ID)
 		}
@@ -173,14 +173,14 @@ func (r *receiver) acquire(ctx context.Context, offers []int64) bool {
 		err := r.session.Acquire(ctx, offers)
 		if err == nil {
 			r.acquireErr.Store(nil)
-			nudge(r.changed)
+			notify(r.changed)
 			return true
 		}
 		if ctx.Err() != nil {
 			return false
 		}
 		r.acquireErr.Store(new(r.scope.explain(err)))
-		nudge(r.changed)
+		notify(r.changed)
 		timing.Sleep(ctx, retryDelay(err, delays))
 	}
 }
@@ -189,5 +189,5 @@ func (r *receiver) acquire(ctx context.Context, offers []int64) bool {
 func (r *receiver) acknowledge(ctx context.Context, id int64) {
 	late, cancel := timing.Linger(ctx, lingerGrace)
 	defer cancel()
-	_ = r.persist(ctx, func() error { return r.session.Acknowledge(late, id) })
+	_ = r.withRetries(ctx, func() error { return r.session.Acknowledge(late, id) })
 }

@@ -56,7 +56,7 @@ func (w *watch) warnings(now time.Time) []string {
 		warnings = append(warnings, fmt.Sprintf("the server dropped the labels %q, so jobs that ask for them will not arrive: "+
 			"Enterprise Server before 3.21 needs the feature flag DistributedTask.AllowRunnerScaleSetCustomLabels", w.dropped))
 	}
-	if w.demand.disputed(now) {
+	if w.demand.undercounted(now) {
 		warnings = append(warnings, "GitHub's statistics count fewer jobs than it has assigned: going by the assignments")
 	}
 	if w.updateErr != nil {

@@ -19,8 +19,8 @@ const (
 	fewRetries = 4
 	// slowRetry is the least wait after a fault that needs the operator.
 	slowRetry = 30 * time.Second
-	// asideTimeout bounds a call that jobs wait behind but can do without.
-	asideTimeout = 5 * time.Second
+	// optionalCallTimeout bounds a call that jobs wait behind but can do without.
+	optionalCallTimeout = 5 * time.Second
 )
 
 // newBackOff returns waits that grow without end to between 9 and 15 s.
@@ -52,9 +52,9 @@ func throttled(err error) bool {
 	return ok && e.Throttled
 }
 
-// persist repeats call a few times after passing faults, and waits out rate
+// withRetries repeats call a few times after passing faults, and waits out rate
 // limits for as long as ctx allows. Its error is ready for the operator.
-func (l *listener) persist(ctx context.Context, call func() error) error {
+func (l *listener) withRetries(ctx context.Context, call func() error) error {
 	delays := newBackOff()
 	for retries := 0; ; {
 		err := call()

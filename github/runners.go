@@ -15,12 +15,12 @@ func (l *listener) Register(ctx context.Context, name string) (Registration, err
 	var registration Registration
 	var waited bool
 	leave := func() {}
-	err := l.persist(ctx, func() (err error) {
+	err := l.withRetries(ctx, func() (err error) {
 		registration, err = l.register(ctx, name)
 		if throttled(err) && !waited {
 			waited = true
 			l.throttled.Add(1)
-			nudge(l.changed)
+			notify(l.changed)
 			leave = l.scope.awaitTurn(ctx)
 		}
 		return err
@@ -30,7 +30,7 @@ func (l *listener) Register(ctx context.Context, name string) (Registration, err
 	}
 	leave()
 	l.throttled.Add(-1)
-	nudge(l.changed)
+	notify(l.changed)
 	if err != nil && ctx.Err() != nil {
 		// The wait used up the time, even if the limit ended just before it did.
 		err = fmt.Errorf("%w (%w)", l.scope.explain(&scaleset.Error{Throttled: true}), ctx.Err())
@@ -79,7 +79,7 @@ func (l *listener) freeName(ctx context.Context, set int64, name string) error {
 }
 
 func (l *listener) Deregister(ctx context.Context, name string) error {
-	return l.persist(ctx, func() error {
+	return l.withRetries(ctx, func() error {
 		id, known := l.scope.runnerIDs.Peek(name)
 		if !known {
 			runner, found, err := l.scope.client.FindRunner(ctx, name)
@@ -98,7 +98,7 @@ func (l *listener) Deregister(ctx context.Context, name string) error {
 
 func (l *listener) Runners(ctx context.Context) ([]Runner, error) {
 	var runners []Runner
-	err := l.persist(ctx, func() error {
+	err := l.withRetries(ctx, func() error {
 		set, found, err := l.findSet(ctx)
 		if err != nil {
 			return err

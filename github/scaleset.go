@@ -29,7 +29,7 @@ type listener struct {
 var _ Deleter = (*listener)(nil)
 
 func (l *listener) Delete(ctx context.Context) error {
-	return l.persist(ctx, func() error {
+	return l.withRetries(ctx, func() error {
 		set, found, err := l.findSet(ctx)
 		if !found {
 			return err
@@ -53,7 +53,7 @@ func (l *listener) ensureSet(ctx context.Context) (scaleset.Set, error) {
 			return scaleset.Set{}, 0, err
 		}
 		l.current.Store(set.ID)
-		nudge(l.changed)
+		notify(l.changed)
 		return set, keepSet, nil
 	})
 }
@@ -93,7 +93,7 @@ func (l *listener) settings() scaleset.Settings {
 
 // applySettings gives the set the settings that are wanted. It returns the set as it is afterwards.
 func (l *listener) applySettings(ctx context.Context, set scaleset.Set) (scaleset.Set, error) {
-	ctx, cancel := context.WithTimeout(ctx, asideTimeout)
+	ctx, cancel := context.WithTimeout(ctx, optionalCallTimeout)
 	defer cancel()
 	updated := set
 	updated.Settings = l.settings()
@@ -109,8 +109,8 @@ func (l *listener) forgetSet(id int64) {
 	l.set.Forget(func(set scaleset.Set) bool { return set.ID == id })
 }
 
-// nudge wakes whoever waits on a channel with a buffer of one, now or next.
-func nudge(ch chan<- struct{}) {
+// notify wakes whoever waits on a channel with a buffer of one, now or next.
+func notify(ch chan<- struct{}) {
 	select {
 	case ch <- struct{}{}:
 	default:

@@ -110,7 +110,7 @@ func (s *scope) mayServe(ctx context.Context) error {
 func (s *scope) readVisibility(ctx context.Context) (bool, time.Duration, error) {
 	if s.wasPrivate.Load() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, asideTimeout)
+		ctx, cancel = context.WithTimeout(ctx, optionalCallTimeout)
 		defer cancel()
 	}
 	public, err := s.client.Public(ctx)

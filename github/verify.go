@@ -23,7 +23,7 @@ var _ Verifier = (*scope)(nil)
 
 func (s *scope) Verify(ctx context.Context) error {
 	l := &listener{scope: s}
-	err := l.persist(ctx, func() error { return s.client.SignIn(ctx) })
+	err := l.withRetries(ctx, func() error { return s.client.SignIn(ctx) })
 	if access.Lasting(err) {
 		return fmt.Errorf("%w: %w", ErrRejected, err)
 	}

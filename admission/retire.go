@@ -18,8 +18,8 @@ func (h *host) retire(c *claimant, wanted func(i int) bool) bool {
 	return false
 }
 
-// vacate makes a spare worker give up its place within Max, and reports whether there was one.
-func (h *host) vacate(c *claimant) bool {
+// retireForMax makes a spare worker give up its place within Max, and reports whether there was one.
+func (h *host) retireForMax(c *claimant) bool {
 	i := slices.IndexFunc(c.pools, func(d *demand) bool { return len(d.spares) > 0 })
 	if i >= 0 {
 		h.retireFrom(c.pools[i])
@@ -36,7 +36,7 @@ func (h *host) retireFrom(d *demand) {
 		shared := min(cost, c.yieldable[i])
 		c.yieldable[i] -= shared
 		h.yieldable[i] -= shared
-		h.soon[i] += shared
+		h.freeing[i] += shared
 		c.sheltered[i] -= cost - shared
 		c.returning[i] += cost - shared
 		h.staying[i] -= cost
@@ -51,10 +51,10 @@ func (h *host) retireFrom(d *demand) {
 	c.leaving++
 }
 
-// yieldUntil retires spare workers until no quantity is short, or none is left that would help.
-func (h *host) yieldUntil(short func(i int) bool) {
+// retireUntil retires spare workers until no quantity is short, or none is left that would help.
+func (h *host) retireUntil(short func(i int) bool) {
 	for i := range h.names {
-		for _, victim := range h.victims {
+		for _, victim := range h.withSpares {
 			if !short(i) {
 				break
 			}
@@ -63,32 +63,32 @@ func (h *host) yieldUntil(short func(i int) bool) {
 			}
 		}
 	}
-	for len(h.victims) > 0 && h.victims[0].spare == 0 {
-		h.victims = h.victims[1:]
+	for len(h.withSpares) > 0 && h.withSpares[0].spare == 0 {
+		h.withSpares = h.withSpares[1:]
 	}
 }
 
-// shed retires the spare workers that a smaller Max, a smaller budget or a new
+// retireExcess retires the spare workers that a smaller Max, a smaller budget or a new
 // firm reservation has left no room for.
-func (h *host) shed() {
-	for _, c := range h.victims {
-		for c.working+c.spare > c.Max && h.vacate(c) {
+func (h *host) retireExcess() {
+	for _, c := range h.withSpares {
+		for c.working+c.spare > c.Max && h.retireForMax(c) {
 			continue
 		}
 	}
-	h.yieldUntil(func(i int) bool { return h.free[i]+h.soon[i] < 0 })
+	h.retireUntil(func(i int) bool { return h.free[i]+h.freeing[i] < 0 })
 	// A reservation shelters nothing above the budget itself.
-	for _, c := range h.victims {
+	for _, c := range h.withSpares {
 		for h.retire(c, func(i int) bool { return h.staying[i] > h.total[i] }) {
 			continue
 		}
 	}
 }
 
-// coming is how much of the ith quantity a claimant may take once leaving
+// availableSoon is how much of the ith quantity a claimant may take once leaving
 // workers have left, if more were freed for anyone, and more for it alone.
-func (h *host) coming(c *claimant, i int, shared, own float64) float64 {
-	shared += h.soon[i]
+func (h *host) availableSoon(c *claimant, i int, shared, own float64) float64 {
+	shared += h.freeing[i]
 	own += c.returning[i]
 	return min(h.unheld[i]+shared, max(0, h.free[i]+shared)+c.headroom[i]) + own
 }
@@ -97,18 +97,18 @@ func (h *host) coming(c *claimant, i int, shared, own float64) float64 {
 // have left. Spare workers are retired only if that makes it so.
 func (h *host) makeRoom(c *claimant) bool {
 	for i, cost := range c.cost {
-		if cost > 0 && cost > h.coming(c, i, h.yieldable[i], c.sheltered[i]) {
+		if cost > 0 && cost > h.availableSoon(c, i, h.yieldable[i], c.sheltered[i]) {
 			return false
 		}
 	}
 	if c.working+c.spare >= c.Max {
-		h.vacate(c)
+		h.retireForMax(c)
 	}
-	short := func(i int) bool { return c.cost[i] > 0 && c.cost[i] > h.coming(c, i, 0, 0) }
+	short := func(i int) bool { return c.cost[i] > 0 && c.cost[i] > h.availableSoon(c, i, 0, 0) }
 	// Those in its own firm reservation give way to its jobs at another scope.
 	for h.retire(c, func(i int) bool { return c.sheltered[i] > 0 && short(i) }) {
 		continue
 	}
-	h.yieldUntil(short)
+	h.retireUntil(short)
 	return true
 }
