@@ -45,7 +45,8 @@ func TestConformance(t *testing.T) {
 func conform(t *testing.T, options tart.Options, source string) {
 	options.RunnerDir = "~/suite runner"
 	backendtest.Run(t, backendtest.Subject{
-		Image: withRunnerScript(t, options, source),
+		Image:   withRunnerScript(t, options, source),
+		Timeout: 5 * time.Minute, // a real VM boots slowly
 		Open: func(t *testing.T) backend.Backend {
 			b, err := tart.New(options)
 			require.NoError(t, err)
