@@ -32,7 +32,8 @@ func escapeOf(text string) rune {
 
 const byteOrderMark = "\ufeff"
 
-// split returns the instructions of a Dockerfile. BuildKit's parser would link in protobuf.
+// split returns the instructions of a Dockerfile. BuildKit's parser takes a shift such as
+// $((1 << n)) for a here-document, and the classic builder does not.
 func split(text string) []instruction {
 	escape := string(escapeOf(text))
 	lines := strings.Split(strings.TrimPrefix(text, byteOrderMark), "\n")
