@@ -133,7 +133,7 @@ func (e *engine) outputTail(ctx context.Context, w *worker) string {
 	var output bytes.Buffer
 	_, _ = stdcopy.StdCopy(&output, &output, logs) // whatever arrived is worth showing
 
-	var tail dockerhost.LastWords
+	var tail dockerhost.OutputTail
 	for line := range strings.Lines(output.String()) {
 		text, _ := withoutMark(strings.TrimRight(line, " \t\r\n"))
 		tail.Add(text)

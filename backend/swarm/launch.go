@@ -98,7 +98,7 @@ func (b *Backend) awaitRunner(ctx context.Context, req backend.Request) error {
 	defer stopReading()
 	var (
 		stage = booted
-		tail  = new(dockerhost.LastWords)
+		tail  = new(dockerhost.OutputTail)
 		timer = time.AfterFunc(never, stopReading)
 	)
 	defer timer.Stop()
@@ -127,7 +127,7 @@ func (b *Backend) awaitRunner(ctx context.Context, req backend.Request) error {
 }
 
 // explainEarlyExit says why a worker ended before its runner started.
-func (c *cluster) explainEarlyExit(ctx context.Context, name string, stage mark, tail *dockerhost.LastWords) error {
+func (c *cluster) explainEarlyExit(ctx context.Context, name string, stage mark, tail *dockerhost.OutputTail) error {
 	task, exit, err := c.wait(ctx, name)
 	if err != nil {
 		return err

@@ -50,14 +50,14 @@ func ReadLog(log io.Reader, each func(at time.Time, text []byte) (more bool)) er
 	return err
 }
 
-// LastWords is the end of a worker's output, for an error to quote.
-type LastWords struct{ tail runnerlog.Tail }
+// OutputTail is the end of a worker's output, for an error to quote.
+type OutputTail struct{ tail runnerlog.Tail }
 
 // Add takes the next line.
-func (w *LastWords) Add(line string) { w.tail.Add(line) }
+func (w *OutputTail) Add(line string) { w.tail.Add(line) }
 
 // String ends a sentence, or is empty. It quotes the output, so that control characters stay text.
-func (w *LastWords) String() string {
+func (w *OutputTail) String() string {
 	lines := w.tail.Lines()
 	if len(lines) == 0 {
 		return ""

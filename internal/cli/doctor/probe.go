@@ -41,7 +41,7 @@ type probeReport struct {
 	// containerExited is false if no container was tried, or the attempt never ended.
 	containerExited bool
 	containerPassed bool
-	containerOutput dockerhost.LastWords
+	containerOutput dockerhost.OutputTail
 }
 
 // add takes the next line of the worker's output.
