@@ -38,7 +38,8 @@ func useCharts(samples []history.Sample, limits profile.Quantities) []chart {
 		if s.CPUs != nil {
 			busy = *s.CPUs
 		}
-		cpus, memory = append(cpus, point{s.Time, busy}), append(memory, point{s.Time, float64(s.Memory)})
+		cpus = append(cpus, point{s.Time, busy})
+		memory = append(memory, point{s.Time, float64(s.Memory)})
 	}
 	const silence = 30 * time.Second // several samples are missing
 	bytes := func(n float64) string { return amount(profile.Memory, n) }
@@ -52,7 +53,8 @@ func useCharts(samples []history.Sample, limits profile.Quantities) []chart {
 // unknown value, and between points that are more than silence apart.
 func plot(c chart, points []point, limit float64, silence time.Duration, word func(float64) string, layout string) chart {
 	from, to := points[0].at, points[len(points)-1].at
-	c.From, c.To = from.Local().Format(layout), to.Local().Format(layout)
+	c.From = from.Local().Format(layout)
+	c.To = to.Local().Format(layout)
 	runs, peak := unbroken(points, silence)
 	if len(runs) == 0 {
 		c.Summary = "Unknown"
@@ -64,14 +66,16 @@ func plot(c chart, points []point, limit float64, silence time.Duration, word fu
 		c.Summary += " of " + word(limit)
 		top = max(limit, peak)
 	}
-	c.Top, c.Middle = word(top), word(top/2)
+	c.Top = word(top)
+	c.Middle = word(top / 2)
 
 	var curve, area strings.Builder
 	x := func(p point) int { return int(chartWidth * p.at.Sub(from).Seconds() / max(to.Sub(from).Seconds(), 1)) }
 	for _, run := range runs {
 		var path strings.Builder
 		for i := 0; i < len(run); {
-			column, highest := x(run[i]), 0.0
+			column := x(run[i])
+			highest := 0.0
 			for ; i < len(run) && x(run[i]) == column; i++ { // a long job's points share a column, and its peaks must show
 				highest = max(highest, run[i].value)
 			}
@@ -80,7 +84,8 @@ func plot(c chart, points []point, limit float64, silence time.Duration, word fu
 		fmt.Fprintf(&curve, "M%sh0", &path) // h0 makes a lone point a dot
 		fmt.Fprintf(&area, "M%d,%d %sV%dZ", x(run[0]), chartHeight, &path, chartHeight)
 	}
-	c.Curve, c.Area = curve.String(), area.String()
+	c.Curve = curve.String()
+	c.Area = area.String()
 	return c
 }
 
@@ -94,7 +99,8 @@ func unbroken(points []point, silence time.Duration) (runs [][]point, peak float
 		}
 		peak = max(peak, p.value)
 		if i+1 == len(points) || math.IsNaN(points[i+1].value) || points[i+1].at.Sub(p.at) > silence {
-			runs, start = append(runs, points[start:i+1]), i+1
+			runs = append(runs, points[start:i+1])
+			start = i + 1
 		}
 	}
 	return runs, peak

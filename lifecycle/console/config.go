@@ -27,9 +27,11 @@ func (c *Handler) config(*http.Request) (page, error) {
 		key, _, found := strings.Cut(text+" ", ": ")
 		switch {
 		case strings.HasPrefix(strings.TrimSpace(text), "#"):
-			line.Value, line.Comment = "", text
+			line.Value = ""
+			line.Comment = text
 		case found && !strings.Contains(strings.TrimLeft(key, " -"), " "):
-			line.Key, line.Value = key, text[len(key):]
+			line.Key = key
+			line.Value = text[len(key):]
 		}
 		lines = append(lines, line)
 	}

@@ -51,7 +51,8 @@ func (c *Handler) job(r *http.Request) (page, error) {
 			return page{}, err
 		}
 		v.Charts = useCharts(samples, w.Resources)
-		if v.Log, err = c.log(r, w.Name); err != nil {
+		v.Log, err = c.log(r, w.Name)
+		if err != nil {
 			return page{}, err
 		}
 		changing = (changing || w.Ended.IsZero() || !v.Log.Done) && v.Log.Later == ""
@@ -66,14 +67,20 @@ func (c *Handler) job(r *http.Request) (page, error) {
 func newJobView(e history.Entry, now time.Time) jobView {
 	v := jobView{Worker: e.Worker}
 	if w := e.Worker; w != nil {
-		v.Title, v.Profile, v.Scope = w.Name, w.Profile, w.Scope
-		v.Killed = w.Problem != "" || e.Job != nil && w.Cause != "" && w.Cause != lifecycle.CauseFinished
+		v.Title = w.Name
+		v.Profile = w.Profile
+		v.Scope = w.Scope
+		v.Killed = w.Problem != "" || (e.Job != nil && w.Cause != "" && w.Cause != lifecycle.CauseFinished)
 	}
 	if e.Job == nil {
 		return v
 	}
 	row := newJobRow(*e.Job, now)
-	v.Job, v.Title, v.Profile, v.Scope, v.Run = &row, row.Title, row.Profile, row.Scope, runLink(*e.Job)
+	v.Job = &row
+	v.Title = row.Title
+	v.Profile = row.Profile
+	v.Scope = row.Scope
+	v.Run = runLink(*e.Job)
 	v.Timeline = timeline(row, now)
 	return v
 }

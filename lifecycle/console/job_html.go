@@ -33,7 +33,8 @@ func (v jobView) titleHTML() g.Node {
 		state = pill(j.Outcome)
 		about = g.Group{g.If(j.Repository != "", g.Group{text(j.Repository), text(" · ")}), text("assigned " + moment(j.Seen))}
 	} else {
-		state, about = pill(cmp.Or(string(v.Worker.State), "ended")), text("A worker that has had no job")
+		state = pill(cmp.Or(string(v.Worker.State), "ended"))
+		about = text("A worker that has had no job")
 	}
 	return box("head", key("title"),
 		h.Div(box("inline", h.H1(text(v.Title)), state), h.P(h.Class("soft"), about)),

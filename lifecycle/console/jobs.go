@@ -46,7 +46,8 @@ func (c *Handler) jobs(r *http.Request) (page, error) {
 	if c.History == nil {
 		return p, nil
 	}
-	now, form := time.Now(), url.Values{}
+	now := time.Now()
+	form := url.Values{}
 	for _, name := range []string{"name", "repository", "profile", "result", "tier", "since"} {
 		value := strings.TrimSpace(r.FormValue(name))
 		if len(value) > longestFilter {

@@ -35,9 +35,11 @@ type logView struct {
 // log returns the lines that follow the number in the parameter from, or else
 // the last ones. The parameter after leaves out those that the reader has.
 func (c *Handler) log(r *http.Request, worker string) (logView, error) {
-	q, name := history.OutputQuery{Worker: worker, Limit: logPage, MaxBytes: logPageBytes}, "from"
+	q := history.OutputQuery{Worker: worker, Limit: logPage, MaxBytes: logPageBytes}
+	name := "from"
 	if r.FormValue(name) == "" {
-		q.Tail, name = true, "after"
+		q.Tail = true
+		name = "after"
 	}
 	if text := r.FormValue(name); text != "" {
 		n, err := strconv.ParseUint(text, 10, 62)
@@ -59,7 +61,8 @@ func (c *Handler) log(r *http.Request, worker string) (logView, error) {
 	}
 	if len(out.Lines) > 0 {
 		before := out.Lines[0].Number - max(out.Lines[0].Missing, 1)
-		v.Skipped, v.Earlier = before, fmt.Sprintf("?from=%d#output", max(before-pageLength(out.Lines), 0))
+		v.Skipped = before
+		v.Earlier = fmt.Sprintf("?from=%d#output", max(before-pageLength(out.Lines), 0))
 		if q.Tail {
 			v.Skipped = max(before-q.After, 0)
 		}
@@ -112,7 +115,8 @@ func (c *Handler) download(w http.ResponseWriter, r *http.Request) {
 		if text.Flush() != nil || !out.More {
 			return
 		}
-		if out, err = c.History.Output(r.Context(), history.OutputQuery{Worker: entry.Worker.Name, After: out.Next, MaxBytes: logPageBytes}); err != nil {
+		out, err = c.History.Output(r.Context(), history.OutputQuery{Worker: entry.Worker.Name, After: out.Next, MaxBytes: logPageBytes})
+		if err != nil {
 			panic(http.ErrAbortHandler) // breaks the connection, so that part of a log cannot pass for all of it
 		}
 	}

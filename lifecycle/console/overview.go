@@ -78,7 +78,8 @@ func newGauge(u admission.Usage) gauge {
 		of("aside", "Set aside", u.SetAside), of("free", "Free", u.Free),
 	)}
 	if over := math.Round((u.Held+u.Reserved-u.Total)*1000) / 1000; over > 0 {
-		g.Over, g.Bar.Mark = amount(u.Quantity, over), u.Total/(u.Total+over)
+		g.Over = amount(u.Quantity, over)
+		g.Bar.Mark = u.Total / (u.Total + over)
 	}
 	return g
 }

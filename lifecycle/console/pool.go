@@ -42,7 +42,8 @@ func (c *Handler) card(p lifecycle.PoolStatus, status lifecycle.Status) card {
 	group := func(class, name string, states ...lifecycle.State) part {
 		return part{Class: class, Name: name, Text: workersIn([]lifecycle.PoolStatus{p}, states...), Width: float64(p.Count(states...))}
 	}
-	busy, idle := group("busy", "Busy", lifecycle.Busy), group("idle", "Idle", lifecycle.Idle)
+	busy := group("busy", "Busy", lifecycle.Busy)
+	idle := group("idle", "Idle", lifecycle.Idle)
 	starting := group("starting", "Starting", lifecycle.Preparing, lifecycle.Starting)
 	k := card{PoolStatus: p, Promise: promise(p), Until: waiting.Until(p.Reason, p), Counts: []part{
 		busy, idle, starting, group("stopped", "Stopped", lifecycle.Stopped),
@@ -54,7 +55,8 @@ func (c *Handler) card(p lifecycle.PoolStatus, status lifecycle.Status) card {
 		k.Slots.Cuts = cuts(max(p.Max, int(busy.Width+idle.Width+starting.Width)))
 	}
 	rows := c.workerRows(p.Workers, status.Time)
-	k.Listed, k.Folded = rows[:min(len(rows), listed)], rows[min(len(rows), listed):]
+	k.Listed = rows[:min(len(rows), listed)]
+	k.Folded = rows[min(len(rows), listed):]
 
 	if wait := p.RetryAt.Sub(status.Time); wait > 0 {
 		k.Retry = duration(max(wait.Round(time.Second), time.Second))
@@ -115,7 +117,9 @@ func workersIn(pools []lifecycle.PoolStatus, states ...lifecycle.State) string {
 
 // jobsWaitingIn counts the waiting jobs of some pools.
 func jobsWaitingIn(pools []lifecycle.PoolStatus) string {
-	sum, lowerBound, anyUnknown := 0, false, false
+	sum := 0
+	lowerBound := false
+	anyUnknown := false
 	for _, p := range pools {
 		if p.Waiting == nil {
 			anyUnknown = true

@@ -54,7 +54,8 @@ func (c *Handler) profile(r *http.Request) (page, error) {
 	v := profileView{Name: r.PathValue("name")}
 	for _, pool := range status.Pools {
 		if strings.EqualFold(pool.Profile, v.Name) {
-			v.Name, v.Cards = pool.Profile, append(v.Cards, c.card(pool, status))
+			v.Name = pool.Profile
+			v.Cards = append(v.Cards, c.card(pool, status))
 		}
 	}
 	if p, ok := c.profileNamed(v.Name); ok {
@@ -63,7 +64,8 @@ func (c *Handler) profile(r *http.Request) (page, error) {
 	}
 	if c.History != nil {
 		past, err := c.History.Summary(r.Context(), history.Period{Profile: v.Name, Since: status.Time.Add(-lookBack), Until: status.Time})
-		if v.Unreadable = err; err == nil {
+		v.Unreadable = err
+		if err == nil {
 			v.recall(past, status.Time)
 		}
 	}
@@ -76,17 +78,23 @@ func (c *Handler) profile(r *http.Request) (page, error) {
 // plan adds what the config says of the profile.
 func (v *profileView) plan(p Profile, scopes int, now time.Time) {
 	zone := cmp.Or(p.Location, time.Local)
-	spec, w := p.Spec(), newWeek(p, scopes, now.In(zone))
-	v.Name, v.Spec, v.Week, v.Zone = spec.Name, &spec, &w, zone.String()
+	spec := p.Spec()
+	w := newWeek(p, scopes, now.In(zone))
+	v.Name = spec.Name
+	v.Spec = &spec
+	v.Week = &w
+	v.Zone = zone.String()
 	if zone == time.Local {
 		v.Zone = "this host's time zone"
 	}
-	v.HourlyCost, v.WeekCost = p.HourlyCost, p.HourlyCost*w.HotHours
+	v.HourlyCost = p.HourlyCost
+	v.WeekCost = p.HourlyCost * w.HotHours
 }
 
 // recall adds what history says of the profile.
 func (v *profileView) recall(past history.Summary, now time.Time) {
-	v.Past, v.IdleCost = &past, v.HourlyCost*past.Idle.Hours()
+	v.Past = &past
+	v.IdleCost = v.HourlyCost * past.Idle.Hours()
 	for _, tier := range tiers() {
 		v.Waits = append(v.Waits, tierWaits{tier, past.Tiers[lifecycle.Tier(tier)]})
 	}
@@ -102,7 +110,8 @@ func (v *profileView) recall(past history.Summary, now time.Time) {
 	for t := now.Add(-lookBack).Truncate(time.Hour); !t.After(now); t = t.Add(time.Hour) {
 		value := blank
 		if n, recorded := jobs[t.Unix()]; recorded {
-			value, blank = float64(n), 0
+			value = float64(n)
+			blank = 0
 		}
 		points = append(points, point{t, value})
 	}

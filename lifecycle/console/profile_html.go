@@ -46,7 +46,8 @@ func (v profileView) pastHTML() g.Node {
 
 func (v profileView) tilesHTML() g.Node {
 	past := v.Past
-	wait, cost := g.Group{text(none)}, g.Group{text(none), h.Small(text("Set "), code("hourly_cost"), text(" to see it"))}
+	wait := g.Group{text(none)}
+	cost := g.Group{text(none), h.Small(text("Set "), code("hourly_cost"), text(" to see it"))}
 	if past.Waits.Count > 0 {
 		wait = g.Group{text(percentile(past.Waits, past.Waits.P50)), small(slowWaits(past.Waits))}
 	}

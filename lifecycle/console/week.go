@@ -81,7 +81,9 @@ func (d *day) draw(w *window, from, length time.Duration) {
 	}
 	if n := len(d.Bar.Parts) - 1; n >= 0 {
 		if last := d.Bar.Parts[n]; last.Class == w.Class && last.Name == w.Name && at(last.Start+last.Width) == from {
-			d.Bar.Parts, from, length = d.Bar.Parts[:n], at(last.Start), at(last.Width)+length
+			d.Bar.Parts = d.Bar.Parts[:n]
+			from = at(last.Start)
+			length = at(last.Width) + length
 		}
 	}
 	d.Bar.Parts = append(d.Bar.Parts, part{
