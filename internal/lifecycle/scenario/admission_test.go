@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"testing"
 	"time"
 
@@ -198,5 +199,36 @@ func TestChangingAStatusChangesNothingInTheManager(t *testing.T) {
 		after, err := json.Marshal(m.status())
 		require.NoError(t, err)
 		assert.JSONEq(t, string(before), string(after))
+	})
+}
+
+func TestF15BurstsOfTwoProfilesKeepToTheBudget(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.budgeted(6, plain("small"), claiming("large", 0, profile.Admission{Cost: units(2)})))
+		queued := slices.Concat(w.queue("small", 10, 5*time.Second), w.queue("large", 6, 5*time.Second))
+		peak := 0
+		for range 200 {
+			pass(latency)
+			cost := 0
+			for _, worker := range w.host.Workers() {
+				cost += map[string]int{"small": 1, "large": 2}[worker.Metadata["profile"]]
+			}
+			peak = max(peak, cost)
+		}
+		assert.Equal(t, 6, peak)
+		queued.succeed(t, time.Minute)
+		assert.Nil(t, m.pool("large").LastFailure)
+	})
+}
+
+func TestF16LargeJobOutranksWarmthAndAFloodOfSmallOnes(t *testing.T) {
+	simulate(t, func(_ *testing.T, w *world) {
+		w.start(w.budgeted(4, claiming("small", 4, profile.Admission{}), claiming("large", 0, profile.Admission{Cost: units(4)})))
+		w.serves("large", moment)
+		for i := range 100 {
+			w.queue("small", 1, time.Duration(10+i%7)*time.Second)
+		}
+		pass(moment)
+		w.serves("large", 20*time.Second)
 	})
 }

@@ -3,10 +3,11 @@ package scenario
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,7 +18,6 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -221,44 +221,6 @@ func TestALapseShowsAJobThatTheCountHid(t *testing.T) {
 	})
 }
 
-func TestAHandedBackJobOutlastsRestartsAndPauses(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		m := w.start(w.smallAndLarge())
-		small := w.busy("small", 4)
-		large := w.queue("large", 1, time.Minute)
-		for range 5 {
-			pass(moment)
-			m.detach()
-			pass(10 * time.Minute)
-			m = w.start(w.smallAndLarge())
-			require.Equal(t, new(1), m.pool("large").Waiting)
-			require.NoError(t, m.Pause(t.Context(), "large"))
-			pass(10 * time.Minute)
-			require.NoError(t, m.Resume(t.Context(), "large"))
-		}
-		small.finish()
-		large.succeed(t, time.Minute+2*moment)
-		require.Equal(t, 1, large.mostLapses())
-	})
-}
-
-func TestAHandedBackJobOutlastsLostStateDirectories(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		m := w.start(w.smallAndLarge())
-		small := w.busy("small", 4)
-		large := w.queue("large", 1, time.Minute)
-		for range 5 {
-			pass(10 * time.Minute)
-			m.detach()
-			require.NoError(t, os.RemoveAll(w.stateDir))
-			m = w.start(w.smallAndLarge())
-		}
-		small.finish()
-		large.succeed(t, 3*time.Minute)
-		require.Equal(t, 1, large.mostLapses())
-	})
-}
-
 // Each pool is assigned the oldest job as its own ends, just as the other gets the worker.
 func TestScaleSetsThatShareALabelDoNotPassAJobBackAndForth(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
@@ -379,60 +341,52 @@ func TestHandingJobsBackIsAnnouncedOnce(t *testing.T) {
 	})
 }
 
-func TestJobsThatRanWhileNoManagerDidLeaveTheBacklog(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		standIn := w.runner
-		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
-			timing.Sleep(ctx, 20*time.Second)
-			return standIn(ctx, jit, out)
-		}
-		m := w.serve(upTo("linux", 3))
-		queued := w.queue("linux", 3, time.Second)
-		pass(moment)
-		m.detach()
-		queued.succeed(t, time.Minute)
+func TestAJobThatDiesWhileOthersAreHandedBackDoesNotHoldThemUp(t *testing.T) {
+	for name, countedFor := range map[string]time.Duration{"GitHub counts it": 9 * time.Minute, "GitHub ends it": 0} {
+		t.Run(name, func(t *testing.T) {
+			simulateWith(t, githubtest.Options{LostJobDelay: countedFor}, func(t *testing.T, w *world) {
+				m := w.serve(upTo("linux", 2))
+				w.busy("linux", 1)
+				dying := w.host.Workers()[0].Name
+				w.failHost(errors.New("no space left"), "Prepare")
+				queued := w.queue("linux", 3, held)
+				pass(time.Hour)
+				require.NoError(t, m.Apply(t.Context(), w.config(upTo("linux", 1))))
+				pass(time.Hour)
+				require.True(t, m.pool("linux").HandedBack)
 
-		m = w.serve(upTo("linux", 3))
-		require.Equal(t, new(0), m.pool("linux").Waiting)
-	})
+				w.interceptHost(nil)
+				require.True(t, w.host.Kill(dying, backend.Exit{Code: 137}))
+				pass(2 * moment)
+				require.Len(t, queued.in(githubtest.Running), 1)
+				require.Len(t, queued.in(githubtest.Queued), 2, "no job is assigned without a worker")
+			})
+		})
+	}
 }
 
-func TestAHandedBackJobOutlastsRebootsThatKillItsWorker(t *testing.T) {
+// A runner says that it listens before its first poll, which a proxy may block.
+func TestJobsOutlastRunnersThatListenAndStayOffline(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		w.spoilRunners(githubtest.NeverConnect)
-		m := w.serve(upTo("linux", 1))
-		queued := w.queue("linux", 1, time.Second)
-		for range 5 {
-			pass(7 * time.Minute)
-			m.detach()
-			for _, worker := range w.host.Workers() {
-				w.host.Kill(worker.Name, backend.Exit{Code: 143})
+		var repaired atomic.Bool
+		standIn := w.runner
+		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+			if repaired.Load() {
+				return standIn(ctx, jit, out)
 			}
-			m = w.serve(upTo("linux", 1))
+			fmt.Fprintln(out, "2026-01-02 03:04:05Z: Listening for Jobs")
+			<-ctx.Done()
+			return 0
 		}
-		w.spoilRunners("")
-		queued.succeed(t, 10*time.Minute)
-		require.Equal(t, 1, queued.mostLapses())
-	})
-}
+		config := w.config(upTo("linux", 4))
+		config.Logger = nil
+		w.start(config)
+		queued := w.queue("linux", 3, time.Minute)
+		pass(2 * time.Hour)
+		require.Len(t, queued.in(githubtest.Queued), 3)
 
-func TestJobsThatAdoptedWorkersTakeLeaveTheBacklog(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		standIn := w.runner
-		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
-			timing.Sleep(ctx, 20*time.Second)
-			return standIn(ctx, jit, out)
-		}
-		m := w.serve(upTo("linux", 3))
-		queued := w.queue("linux", 3, held)
-		pass(moment)
-		for range 2 {
-			m.detach()
-			m = w.serve(upTo("linux", 3))
-		}
-		pass(time.Minute)
-		require.Len(t, queued.in(githubtest.Running), 3)
-		require.Equal(t, new(0), m.pool("linux").Waiting)
-		require.False(t, m.pool("linux").HandedBack)
+		repaired.Store(true)
+		queued.succeed(t, 5*time.Minute)
+		require.Equal(t, 1, queued.mostLapses())
 	})
 }

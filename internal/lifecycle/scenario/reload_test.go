@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,7 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/backendtest"
+	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
@@ -224,5 +228,77 @@ func TestReloadLeavesAnUnchangedProfilesPullAlone(t *testing.T) {
 		pass(4 * time.Minute)
 		m.apply(w.config(upTo("linux", 2), upTo("other", 1)))
 		w.serves("linux", time.Minute)
+	})
+}
+
+func (m *running) apply(config pitcrew.Config) {
+	m.t.Helper()
+	require.NoError(m.t, m.Apply(m.t.Context(), config))
+}
+
+func TestApplyAddsAndRemovesProfilesAndABadConfigChangesNothing(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.budgeted(2, claiming("old", 1, profile.Admission{})))
+		busy := w.busy("old", 2)
+
+		require.Error(t, m.Apply(t.Context(), w.budgeted(2, upTo("bad name", 1))))
+		moved := w.budgeted(2, plain("new"))
+		moved.StateDir = t.TempDir()
+		require.ErrorContains(t, m.Apply(t.Context(), moved), "state_dir cannot change")
+		assert.Equal(t, lifecycle.Ready, m.pool("old").Condition)
+
+		m.apply(w.budgeted(2, plain("new")))
+		waiting := w.queue("new", 1, time.Second)
+		pass(time.Minute)
+		assert.Equal(t, lifecycle.ReasonRemoved, m.pool("old").Reason)
+		assert.Zero(t, m.status().Budget[0].Free, "nothing is free until the removed profile drains")
+
+		busy.finish()
+		slices.Concat(busy, waiting).succeed(t, moment)
+		pass(moment)
+		assert.Len(t, m.status().Pools, 1)
+		w.clean()
+	})
+}
+
+func TestSmallerBudgetDrainsWithoutStoppingBusyWorkers(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.budgeted(4, plain("linux"), claiming("warm", 1, profile.Admission{})))
+		busy := w.busy("linux", 3)
+		m.apply(w.budgeted(2, plain("linux"), claiming("warm", 1, profile.Admission{})))
+		pass(moment)
+		waiting := w.queue("warm", 1, held)
+		pass(moment)
+		assert.Len(t, w.host.Workers(), 3)
+		assert.Equal(t, admission.OverBudget, m.pool("warm").Reason)
+
+		busy[0].Finish()
+		pass(moment)
+		assert.Empty(t, waiting.in(githubtest.Running))
+		busy[1].Finish()
+		pass(moment)
+		assert.Len(t, waiting.in(githubtest.Running), 1)
+	})
+}
+
+func TestProfileRemovedWhileTheManagerWasDownDrains(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 4, Hot: 1, Stopped: 1}))
+		busy := w.busy("linux", 1)
+		pass(moment)
+		m.detach()
+
+		config := w.config(upTo("other", 1))
+		config.Pools[0].Scope, config.Pools[0].Backend = w.scopeOf("acme/site", w.github.Token()), w.newHost()
+		config.FormerBackends = []backend.Backend{w.host}
+		config.FormerScope = func(string) github.Scope { return w.scope }
+		m = w.start(config)
+		assert.Len(t, w.host.Workers(), 1)
+		assert.Equal(t, 1, m.pool("linux").Count(lifecycle.Busy))
+
+		busy.finish()
+		pass(moment)
+		busy.succeed(t, moment)
+		w.clean()
 	})
 }

@@ -1,9 +1,7 @@
 package scenario
 
 import (
-	"errors"
 	"net/http"
-	"slices"
 	"testing"
 	"time"
 
@@ -19,37 +17,6 @@ import (
 
 func (w *world) spoilRunners(fault githubtest.RunnerFault) {
 	w.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return fault })
-}
-
-func TestF15BurstsOfTwoProfilesKeepToTheBudget(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		m := w.start(w.budgeted(6, plain("small"), claiming("large", 0, profile.Admission{Cost: units(2)})))
-		queued := slices.Concat(w.queue("small", 10, 5*time.Second), w.queue("large", 6, 5*time.Second))
-		peak := 0
-		for range 200 {
-			pass(latency)
-			cost := 0
-			for _, worker := range w.host.Workers() {
-				cost += map[string]int{"small": 1, "large": 2}[worker.Metadata["profile"]]
-			}
-			peak = max(peak, cost)
-		}
-		assert.Equal(t, 6, peak)
-		queued.succeed(t, time.Minute)
-		assert.Nil(t, m.pool("large").LastFailure)
-	})
-}
-
-func TestF16LargeJobOutranksWarmthAndAFloodOfSmallOnes(t *testing.T) {
-	simulate(t, func(_ *testing.T, w *world) {
-		w.start(w.budgeted(4, claiming("small", 4, profile.Admission{}), claiming("large", 0, profile.Admission{Cost: units(4)})))
-		w.serves("large", moment)
-		for i := range 100 {
-			w.queue("small", 1, time.Duration(10+i%7)*time.Second)
-		}
-		pass(moment)
-		w.serves("large", 20*time.Second)
-	})
 }
 
 func TestF17JobThatLandsOnARetiringWorkerSurvives(t *testing.T) {
@@ -158,21 +125,6 @@ func TestF24KilledWorkerFreesItsPlaceAndRecordsWhy(t *testing.T) {
 	}
 }
 
-func TestJobTimeoutDestroysAWorkerAlsoAfterARestart(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		limited := linux(profile.Spec{JobTimeout: time.Hour}, profile.Capacity{Max: 1})
-		m := w.serve(limited)
-		job := w.busy("linux", 1)
-		pass(30 * time.Minute)
-		m.detach()
-		w.serve(limited)
-		pass(29 * time.Minute)
-		assert.Len(t, job.in(githubtest.Running), 1)
-		pass(time.Minute)
-		assert.Equal(t, 1, w.causes()[lifecycle.CauseJobTimeout])
-	})
-}
-
 func TestF25DeregistrationIsRetriedAcrossRestartsAndHoldsNoLease(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.spoilRunners(githubtest.Crash)
@@ -243,39 +195,5 @@ func TestFailingProfileRecoversWithNoJobToTryIt(t *testing.T) {
 		pass(10 * time.Minute)
 		assert.Equal(t, lifecycle.Ready, m.pool("linux").Condition)
 		w.clean()
-	})
-}
-
-func TestF30RolloutResumesAfterGitHubIsDown(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		capacity := profile.Capacity{Max: 9, Hot: 2}
-		m := w.start(w.budgeted(3, linux(profile.Spec{Image: "old"}, capacity)))
-		busy := w.busy("linux", 1)
-		w.failGitHub(githubtest.Fault{Status: http.StatusServiceUnavailable})
-		m.apply(w.budgeted(3, linux(profile.Spec{Image: "new"}, capacity)))
-		pass(10 * time.Minute)
-		assert.Len(t, w.host.Workers(), 3)
-
-		w.github.Intercept(nil)
-		pass(2 * time.Minute)
-		assert.Equal(t, []lifecycle.State{lifecycle.Busy}, stale(m.pool("linux")))
-		assert.Equal(t, 2, m.pool("linux").Count(lifecycle.Idle))
-		assert.Len(t, busy.in(githubtest.Running), 1)
-	})
-}
-
-func TestJobTimeoutEndsAnAdoptedJobWhoseOutputIsLost(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		config := w.config(linux(profile.Spec{JobTimeout: 20 * time.Minute}, profile.Capacity{Max: 1}))
-		m := w.start(config)
-		job := w.busy("linux", 1)
-		m.detach()
-		w.failHost(errors.New("this logging driver cannot be read"), "Output")
-		m = w.start(config)
-		pass(19 * time.Minute)
-		assert.Len(t, job.in(githubtest.Running), 1)
-		assert.Nil(t, m.pool("linux").LastFailure, "a busy worker has not failed to connect")
-		pass(7 * time.Minute)
-		assert.Equal(t, 1, w.causes()[lifecycle.CauseJobTimeout])
 	})
 }

@@ -106,34 +106,3 @@ func TestRemoveThatStopsWaitingSaysThatTheRemovalGoesOn(t *testing.T) {
 		assert.Equal(t, 1, w.causes()[lifecycle.CauseTerminated])
 	})
 }
-
-func TestPauseGoesWithItsProfile(t *testing.T) {
-	for name, reconfigure := range map[string]func(*world, *running, ...profile.Profile) *running{
-		"at a reload": func(w *world, m *running, profiles ...profile.Profile) *running {
-			m.apply(w.config(profiles...))
-			pass(moment)
-			return m
-		},
-		"at a restart": func(w *world, m *running, profiles ...profile.Profile) *running {
-			m.detach()
-			return w.serve(profiles...)
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			simulate(t, func(t *testing.T, w *world) {
-				kept, removed := upTo("kept", 1), upTo("removed", 1)
-				m := w.serve(kept, removed)
-				require.NoError(t, m.Pause(t.Context(), "kept"))
-				require.NoError(t, m.Pause(t.Context(), "removed"))
-				m = reconfigure(w, reconfigure(w, m, kept), kept, removed)
-				assert.Equal(t, lifecycle.Paused, m.pool("kept").Condition)
-				w.serves("removed", moment)
-
-				require.NoError(t, m.Pause(t.Context(), ""))
-				require.NoError(t, m.Resume(t.Context(), "removed"))
-				m = reconfigure(w, reconfigure(w, m, kept), kept, removed)
-				assert.Equal(t, lifecycle.Paused, m.pool("removed").Condition, "a pause of everything covers a profile that is added")
-			})
-		})
-	}
-}

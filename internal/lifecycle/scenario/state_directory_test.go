@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -68,5 +69,15 @@ func TestAManagerGivesWayToOneThatTookItsDeletedDirectory(t *testing.T) {
 		w.serves("linux", 2*time.Minute)
 		busy.finish()
 		busy.succeed(t, moment)
+	})
+}
+
+func TestSecondManagerIsToldWhoHoldsTheStateDirectory(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.serve(upTo("linux", 1))
+		second, err := pitcrew.New(w.config(upTo("linux", 1)))
+		require.NoError(t, err)
+		require.ErrorContains(t, second.Run(t.Context()), fmt.Sprintf("in use by another manager (pid %d on ", os.Getpid()))
+		w.serves("linux", moment)
 	})
 }

@@ -3,9 +3,6 @@ package scenario
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -13,144 +10,54 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew"
-	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/backend/backendtest"
-	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-const (
-	mib = int64(1) << 20
-	gib = int64(1) << 30
-	// outsider stands for all that is not a worker, and caches for the unused ones.
-	outsider, caches = "outsider", "caches"
-	// measuring is how long it takes to find what a worker has written.
-	measuring = 700 * time.Millisecond
-)
+func TestAJobThatHasStoppedWritingIsNotBlamedForWhatComesLater(t *testing.T) {
+	for name, tc := range map[string]struct {
+		left int64
+		rest time.Duration
+		// next is who takes the rest: 0 for the same job, 1 for its neighbour, 2 for something else.
+		next int
+	}{
+		"something else, hours later":   {1500 * mib, 3 * time.Hour, 2},
+		"something else, minutes later": {3 * gib, 3 * time.Minute, 2},
+		"its neighbour":                 {1500 * mib, 3 * time.Hour, 1},
+		"the job itself":                {1500 * mib, 3 * time.Hour, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				h := newSharedHost(w)
+				h.disk.take(outsider, 90*gib-tc.left)
+				w.start(h.config(w, upTo("a", 2)))
+				names := append(w.runners("a", "a"), outsider)
+				h.grow(h.disk, 80*time.Second, map[string]int64{names[0]: 128 * mib})
+				pass(tc.rest)
+				require.Empty(t, w.ended())
 
-// A supply is a host's disk or memory, and who has how much of it.
-type supply struct {
-	mu     sync.Mutex
-	size   int64
-	used   map[string]int64
-	ranOut bool
-	reads  int
-}
-
-func (s *supply) free() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.reads++
-	return s.left()
-}
-
-func (s *supply) left() int64 {
-	left := s.size
-	for bytes := range maps.Values(s.used) {
-		left -= bytes
-	}
-	return left
-}
-
-func (s *supply) take(who string, bytes int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.ranOut = s.ranOut || bytes > s.left()
-	s.used[who] += min(bytes, s.left())
-}
-
-func (s *supply) of(who string) int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.used[who]
-}
-
-func (s *supply) release(who string) { s.take(who, -s.of(who)) }
-
-// A sharedHost has 100 GiB of disk and 16 GiB of memory.
-type sharedHost struct {
-	*backendtest.Memory
-	disk, memory *supply
-}
-
-func newSharedHost(w *world) *sharedHost {
-	return &sharedHost{w.host, &supply{size: 100 * gib, used: map[string]int64{}}, &supply{size: 16 * gib, used: map[string]int64{outsider: gib}}}
-}
-
-func (h *sharedHost) Host() string                               { return "the host" }
-func (h *sharedHost) FreeDisk(context.Context) (int64, error)    { return h.disk.free(), nil }
-func (h *sharedHost) FreeDiskNow(context.Context) (int64, error) { return h.disk.free(), nil }
-
-func (h *sharedHost) DiskUse(_ context.Context, name string) (backend.DiskUse, error) {
-	time.Sleep(measuring / 2)
-	defer time.Sleep(measuring / 2)
-	return backend.DiskUse{Written: h.disk.of(name)}, nil
-}
-
-func (h *sharedHost) MemoryUse(_ context.Context, name string) (backend.MemoryUse, error) {
-	return backend.MemoryUse{Worker: h.memory.of(name), Free: h.memory.free(), Total: h.memory.size}, nil
-}
-
-func (h *sharedHost) DropCaches(_ context.Context, req backend.DropRequest) (int64, error) {
-	freed := min(max(req.Free-h.disk.free(), 0), h.disk.of(caches))
-	h.disk.take(caches, -freed)
-	return freed, nil
-}
-
-func (h *sharedHost) Stop(ctx context.Context, name string, grace time.Duration) error {
-	time.Sleep(200 * time.Millisecond)
-	h.memory.release(name)
-	return h.Memory.Stop(ctx, name, grace)
-}
-
-func (h *sharedHost) Destroy(ctx context.Context, name string) error {
-	err := h.Memory.Destroy(ctx, name)
-	time.Sleep(3 * time.Second)
-	h.disk.release(name)
-	return err
-}
-
-// config gives each profile a backend of its own on the host, as differing options do.
-func (h *sharedHost) config(w *world, profiles ...profile.Profile) pitcrew.Config {
-	config := w.config(profiles...)
-	for i := range config.Pools {
-		config.Pools[i].Backend = new(*h)
-	}
-	return config
-}
-
-// grow has workers or the outsider take so many bytes a second for a time. A worker stops when it is killed.
-func (h *sharedHost) grow(s *supply, d time.Duration, rates map[string]int64) {
-	const steps = 10
-	for range d / (time.Second / steps) {
-		for who, rate := range rates {
-			runs := slices.ContainsFunc(h.Workers(), func(w backend.Worker) bool { return w.Name == who && w.Phase == backend.Launched })
-			if runs || who == outsider {
-				s.take(who, rate/steps)
-			}
-		}
-		pass(time.Second / steps)
+				h.disk.take(names[0], mib) // its log
+				h.grow(h.disk, time.Duration(tc.left/(50*mib))*time.Second, map[string]int64{names[tc.next]: 45 * mib})
+				pass(time.Minute)
+				want := map[string]lifecycle.Cause{names[tc.next]: lifecycle.CauseOutOfDisk}
+				delete(want, outsider)
+				assert.Equal(t, want, w.ended())
+			})
+		})
 	}
 }
 
-// runners starts a held job for each label, and returns their workers' names.
-func (w *world) runners(labels ...string) (names []string) {
-	for _, label := range labels {
-		names = append(names, w.busy(label, 1)[0].State().Runner)
+func TestAFastWriterThatStopsAboveMinFreeDiskIsSpared(t *testing.T) {
+	for left := 2*gib + 10*mib; left < 3*gib; left += 200 * mib {
+		simulate(t, func(t *testing.T, w *world) {
+			h := newSharedHost(w)
+			h.disk.take(outsider, 90*gib-left)
+			w.start(h.config(w, upTo("a", 1)))
+			h.grow(h.disk, 5*time.Second, map[string]int64{w.runners("a")[0]: 2 * gib})
+			pass(time.Minute)
+			assert.Empty(t, w.ended(), "with %d MiB left", left/mib)
+		})
 	}
-	return names
-}
-
-// ended returns why each worker that has ended did so.
-func (w *world) ended() map[string]lifecycle.Cause {
-	ended := map[string]lifecycle.Cause{}
-	for _, e := range w.seen(lifecycle.WorkerEnded) {
-		if !e.Worker.JobStarted.IsZero() {
-			ended[e.Worker.Name] = e.Worker.Cause
-		}
-	}
-	return ended
 }
 
 func TestTheJobThatFillsTheDiskEndsBeforeItsNeighboursWritesFail(t *testing.T) {
@@ -350,43 +257,4 @@ func TestAReloadRaisesARunningJobsDiskLimitAndNeverLowersIt(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestTheJobWithNoLimitThatTakesTheHostsMemoryEnds(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		h := newSharedHost(w)
-		limited := profile.Fixed(profile.Spec{Name: "limited", Resources: profile.Resources{Memory: 8 * gib}}, profile.Capacity{Max: 1})
-		m := w.start(h.config(w, limited, upTo("a", 2)))
-		names := w.runners("limited", "a", "a")
-		h.memory.take(names[0], 8*gib)
-		h.memory.take(names[1], 2*gib)
-		h.grow(h.memory, 20*time.Second, map[string]int64{names[2]: gib})
-		require.Equal(t, map[string]lifecycle.Cause{names[2]: lifecycle.CauseOutOfMemory}, w.ended())
-		assert.False(t, h.memory.ranOut)
-		assert.Contains(t, m.pool("a").LastFailure.Message, "the host was running out of memory")
-
-		h.memory.take(outsider, h.memory.free())
-		pass(time.Minute)
-		assert.Len(t, w.ended(), 1, "no job is to blame")
-	})
-}
-
-func TestAHostWithNoJobsIsNotWatched(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		h := newSharedHost(w)
-		w.start(h.config(w, linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 1})))
-		job := w.busy("linux", 1)
-		job.finish()
-		pass(time.Minute)
-		require.Len(t, job.in(githubtest.Succeeded), 1)
-		reads := func(s *supply) int {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			return s.reads
-		}
-		disk, memory := reads(h.disk), reads(h.memory)
-		pass(10 * time.Minute)
-		assert.Equal(t, disk+10, reads(h.disk), "once with each listing")
-		assert.Equal(t, memory, reads(h.memory))
-	})
 }

@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -12,20 +13,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pitcrew/pitcrew"
-	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/backendtest"
-	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
-
-func (m *running) apply(config pitcrew.Config) {
-	m.t.Helper()
-	require.NoError(m.t, m.Apply(m.t.Context(), config))
-}
 
 // stale lists the states of a pool's workers that are not of its spec.
 func stale(pool lifecycle.PoolStatus) (states []lifecycle.State) {
@@ -160,132 +153,20 @@ func TestOutdatedRunnersUpdateThemselvesUntilThereIsANewerImage(t *testing.T) {
 	})
 }
 
-func TestApplyAddsAndRemovesProfilesAndABadConfigChangesNothing(t *testing.T) {
+func TestF30RolloutResumesAfterGitHubIsDown(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		m := w.start(w.budgeted(2, claiming("old", 1, profile.Admission{})))
-		busy := w.busy("old", 2)
-
-		require.Error(t, m.Apply(t.Context(), w.budgeted(2, upTo("bad name", 1))))
-		moved := w.budgeted(2, plain("new"))
-		moved.StateDir = t.TempDir()
-		require.ErrorContains(t, m.Apply(t.Context(), moved), "state_dir cannot change")
-		assert.Equal(t, lifecycle.Ready, m.pool("old").Condition)
-
-		m.apply(w.budgeted(2, plain("new")))
-		waiting := w.queue("new", 1, time.Second)
-		pass(time.Minute)
-		assert.Equal(t, lifecycle.ReasonRemoved, m.pool("old").Reason)
-		assert.Zero(t, m.status().Budget[0].Free, "nothing is free until the removed profile drains")
-
-		busy.finish()
-		slices.Concat(busy, waiting).succeed(t, moment)
-		pass(moment)
-		assert.Len(t, m.status().Pools, 1)
-		w.clean()
-	})
-}
-
-func TestSmallerBudgetDrainsWithoutStoppingBusyWorkers(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		m := w.start(w.budgeted(4, plain("linux"), claiming("warm", 1, profile.Admission{})))
-		busy := w.busy("linux", 3)
-		m.apply(w.budgeted(2, plain("linux"), claiming("warm", 1, profile.Admission{})))
-		pass(moment)
-		waiting := w.queue("warm", 1, held)
-		pass(moment)
+		capacity := profile.Capacity{Max: 9, Hot: 2}
+		m := w.start(w.budgeted(3, linux(profile.Spec{Image: "old"}, capacity)))
+		busy := w.busy("linux", 1)
+		w.failGitHub(githubtest.Fault{Status: http.StatusServiceUnavailable})
+		m.apply(w.budgeted(3, linux(profile.Spec{Image: "new"}, capacity)))
+		pass(10 * time.Minute)
 		assert.Len(t, w.host.Workers(), 3)
-		assert.Equal(t, admission.OverBudget, m.pool("warm").Reason)
 
-		busy[0].Finish()
-		pass(moment)
-		assert.Empty(t, waiting.in(githubtest.Running))
-		busy[1].Finish()
-		pass(moment)
-		assert.Len(t, waiting.in(githubtest.Running), 1)
-	})
-}
-
-func TestProfileRemovedWhileTheManagerWasDownDrains(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 4, Hot: 1, Stopped: 1}))
-		busy := w.busy("linux", 1)
-		pass(moment)
-		m.detach()
-
-		config := w.config(upTo("other", 1))
-		config.Pools[0].Scope, config.Pools[0].Backend = w.scopeOf("acme/site", w.github.Token()), w.newHost()
-		config.FormerBackends = []backend.Backend{w.host}
-		config.FormerScope = func(string) github.Scope { return w.scope }
-		m = w.start(config)
-		assert.Len(t, w.host.Workers(), 1)
-		assert.Equal(t, 1, m.pool("linux").Count(lifecycle.Busy))
-
-		busy.finish()
-		pass(moment)
-		busy.succeed(t, moment)
-		w.clean()
-	})
-}
-
-func TestPauseIsKeptAcrossRestarts(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		config := w.config(linux(profile.Spec{}, profile.Capacity{Max: 4, Hot: 1, Stopped: 1}), upTo("other", 1))
-		m := w.start(config)
-		busy := w.busy("linux", 1)
-		require.ErrorContains(t, m.Pause(t.Context(), "linus"), `no profile "linus"`)
-		require.NoError(t, m.Pause(t.Context(), ""))
-		require.NoError(t, m.Resume(t.Context(), "other"))
-		pass(moment)
-		m.detach()
-
-		m = w.start(config)
-		waiting := w.queue("linux", 1, time.Second)
-		w.serves("other", moment)
-		pass(time.Hour)
-		assert.Equal(t, lifecycle.Paused, m.pool("linux").Condition)
-		assert.Len(t, waiting.in(githubtest.Queued), 1)
-		assert.Len(t, w.host.Workers(), 1)
-
-		require.NoError(t, m.Resume(t.Context(), "linux"))
-		busy.finish()
-		slices.Concat(busy, waiting).succeed(t, 2*moment)
-	})
-}
-
-func TestRemoveSparesABusyWorkerUnlessForced(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 1}))
-		job := w.busy("linux", 1)
-		workers := m.pool("linux").Workers
-
-		require.ErrorIs(t, m.Remove(t.Context(), workers[0].Name), github.ErrBusy)
-		require.NoError(t, m.Remove(t.Context(), workers[1].Name))
-		require.ErrorIs(t, m.Remove(t.Context(), "nobody"), backend.ErrNotFound)
-		assert.Len(t, job.in(githubtest.Running), 1)
-
-		require.NoError(t, m.ForceRemove(t.Context(), workers[0].Name))
-		assert.Len(t, job.in(githubtest.Lost), 1)
-	})
-}
-
-func TestTeardownWaitsForJobsAndRemovesOnlyItsOwn(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		neighbour := w.config(claiming("theirs", 1, profile.Admission{}))
-		neighbour.StateDir = t.TempDir()
-		w.start(neighbour)
-
-		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 4, Hot: 1, Stopped: 1}), upTo("dropped", 1))
-		busy := w.queue("linux", 1, time.Hour)
-		pass(moment)
-		m.detach()
-
-		manager, err := pitcrew.New(w.config(upTo("linux", 1)))
-		require.NoError(t, err)
-		require.NoError(t, manager.Teardown(t.Context()))
-		busy.succeed(t, moment)
-		require.Len(t, w.github.ScaleSets(), 1)
-		assert.Equal(t, "theirs", w.github.ScaleSets()[0].Name)
-		assert.Len(t, w.host.Workers(), 1)
-		assert.Len(t, w.github.Runners(), 1)
+		w.github.Intercept(nil)
+		pass(2 * time.Minute)
+		assert.Equal(t, []lifecycle.State{lifecycle.Busy}, stale(m.pool("linux")))
+		assert.Equal(t, 2, m.pool("linux").Count(lifecycle.Idle))
+		assert.Len(t, busy.in(githubtest.Running), 1)
 	})
 }

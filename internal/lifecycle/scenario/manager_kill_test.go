@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,7 +15,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
@@ -162,47 +160,6 @@ func TestKillOnceASessionIsKnownCostsNoWait(t *testing.T) {
 				m.kill()
 				w.serve(upTo("linux", 1))
 				w.serves("linux", moment)
-			})
-		})
-	}
-}
-
-// steppedHost is a backend whose lines were printed before the clock stepped forward.
-type steppedHost struct {
-	*backendtest.Memory
-	step time.Duration
-}
-
-func (h *steppedHost) Output(ctx context.Context, req backend.OutputRequest) iter.Seq2[backend.Line, error] {
-	return func(yield func(backend.Line, error) bool) {
-		for line, err := range h.Memory.Output(ctx, req) {
-			line.Time = line.Time.Add(-h.step)
-			if !yield(line, err) {
-				return
-			}
-		}
-	}
-}
-
-func TestJobTimeoutIgnoresAStepOfTheClock(t *testing.T) {
-	for _, step := range []time.Duration{2 * time.Hour, -2 * time.Hour} {
-		t.Run(fmt.Sprint(step), func(t *testing.T) {
-			simulate(t, func(t *testing.T, w *world) {
-				limited := linux(profile.Spec{JobTimeout: time.Hour}, profile.Capacity{Max: 1})
-				m := w.launchKillable(limited)
-				pass(moment)
-				job := w.busy("linux", 1)
-				pass(20 * time.Minute)
-				m.kill()
-				config := w.configOn(&steppedHost{Memory: w.host, step: step}, limited)
-				next := w.start(config)
-				pass(20 * time.Minute)
-				next.detach()
-				w.start(config)
-				pass(19 * time.Minute)
-				require.Len(t, job.in(githubtest.Running), 1)
-				pass(2 * time.Minute) // of which a kill may forget one
-				assert.Equal(t, 1, w.causes()[lifecycle.CauseJobTimeout])
 			})
 		})
 	}

@@ -1,0 +1,131 @@
+package scenario
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/backend/backendtest"
+	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+func names(workers []backend.Worker) (names []string) {
+	for _, w := range workers {
+		names = append(names, w.Name)
+	}
+	return names
+}
+
+func TestF18WorkersInEveryStateAreAdoptedAndCharged(t *testing.T) {
+	for name, lose := range map[string]bool{"with its state": false, "with its state lost": true} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				config := w.budgeted(4, linux(profile.Spec{}, profile.Capacity{Max: 9, Hot: 1, Stopped: 1}), plain("other"))
+				config.Shutdown = pitcrew.Detach
+				m := w.start(config)
+				busy := w.busy("linux", 2)
+				pass(moment)
+				before := names(w.host.Workers())
+				m.stop()
+				pass(moment)
+				require.True(t, m.exited())
+				if lose {
+					require.NoError(t, os.RemoveAll(w.stateDir))
+				}
+
+				m = w.start(config)
+				if lose {
+					pass(3 * time.Minute) // for the worker that looks for jobs which were handed back
+				}
+				assert.Equal(t, before, names(w.host.Workers()))
+				assert.Equal(t, [2]int{1, 1}, tiers(m.pool("linux")))
+				others := w.queue("other", 4, held)
+				pass(time.Minute)
+				assert.Len(t, others.in(githubtest.Running), 2)
+				busy.finish()
+				busy.succeed(t, moment)
+			})
+		})
+	}
+}
+
+func TestWorkerCaughtBeforeItsLaunchIsRemoved(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(upTo("linux", 1))
+		queued := w.queue("linux", 1, time.Second)
+		pass(bootTime / 2)
+		m.detach()
+		require.Len(t, w.github.Runners(), 1)
+
+		w.serve(upTo("linux", 1))
+		queued.succeed(t, moment)
+		pass(moment)
+		assert.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseAbandoned: 1, lifecycle.CauseFinished: 1}, w.causes())
+		w.clean()
+	})
+}
+
+func TestHostRebootLeavesNothingBehind(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		warm := linux(profile.Spec{}, profile.Capacity{Max: 4, Hot: 1, Stopped: 1})
+		m := w.serve(warm)
+		w.busy("linux", 1)
+		pass(moment)
+		m.detach()
+		before := names(w.host.Workers())
+		for _, name := range before {
+			w.host.Kill(name, backend.Exit{Code: 143})
+		}
+
+		m = w.serve(warm)
+		assert.Equal(t, [2]int{1, 1}, tiers(m.pool("linux")))
+		assert.NotSubset(t, names(w.host.Workers()), before[:1])
+		assert.Len(t, w.host.Workers(), 2)
+		assert.Len(t, w.github.Runners(), 1)
+	})
+}
+
+func TestF29OnlyThisInstallationsLeftoversAreRemoved(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		neighbour := w.config(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
+		neighbour.StateDir, neighbour.Instance = t.TempDir(), "neighbour"
+		w.start(neighbour).detach()
+		theirs := names(w.host.Workers())
+
+		// A crash between registering and creating leaves a runner with no worker.
+		w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
+			if call.Method == "Prepare" {
+				<-ctx.Done()
+			}
+			return ctx.Err()
+		})
+		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).detach()
+		w.interceptHost(nil)
+		require.NoError(t, os.RemoveAll(filepath.Join(w.stateDir, "runners"))) // a power failure can lose its note
+		leftover := w.github.Runners()[1].Name
+		lookalike := leftover[:len(leftover)-1] + "x"
+		_, err := w.scope.Listener(github.ScaleSet{Name: "linux"}).Register(t.Context(), lookalike)
+		require.NoError(t, err)
+
+		w.serve(upTo("linux", 1))
+		assert.Len(t, w.github.Runners(), 3, "one listing is not enough")
+		pass(time.Hour)
+		var left []string
+		for _, runner := range w.github.Runners() {
+			left = append(left, runner.Name)
+		}
+		assert.Equal(t, append(slices.Clone(theirs), lookalike), left)
+		assert.Equal(t, theirs, names(w.host.Workers()))
+	})
+}
