@@ -129,3 +129,20 @@ func TestF29OnlyThisInstallationsLeftoversAreRemoved(t *testing.T) {
 		assert.Equal(t, theirs, names(w.host.Workers()))
 	})
 }
+
+func TestWorkerIsAdoptedAtTheCostThatWasRaisedWhileItWasStopped(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		costing := func(n float64) profile.Profile {
+			return linux(profile.Spec{Admission: profile.Admission{Cost: units(n)}}, profile.Capacity{Max: 1, Stopped: 1})
+		}
+		m := w.start(w.budgeted(4, costing(1)))
+		m.apply(w.budgeted(4, costing(2)))
+		pass(moment)
+		w.busy("linux", 1)
+		m.detach()
+
+		workers := w.start(w.budgeted(4, costing(2))).pool("linux").Workers
+		require.Len(t, workers, 1)
+		assert.Equal(t, units(2), workers[0].Cost)
+	})
+}

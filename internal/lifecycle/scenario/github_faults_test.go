@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -337,5 +338,44 @@ func TestF03EmptyAnswerIsNoProofThatARunnerWasRemoved(t *testing.T) {
 		w.github.Intercept(nil)
 		pass(time.Minute)
 		w.clean()
+	})
+}
+
+func TestPoolThatCouldNotRegisterRecoversWithNoJobToTryIt(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.serve(upTo("linux", 1))
+		w.failGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpRegisterRunner)
+		job := w.queue("linux", 1, held)
+		pass(time.Minute)
+		job[0].Cancel()
+		pass(time.Minute)
+		require.Equal(t, lifecycle.Failing, m.pool("linux").Condition)
+
+		w.github.Intercept(nil)
+		pass(10 * time.Minute)
+		assert.Equal(t, lifecycle.Ready, m.pool("linux").Condition)
+	})
+}
+
+func TestF05RunnerThatAVanishedScaleSetLeftBehindIsRemoved(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).detach()
+		w.host.Vanish(w.host.Workers()[0].Name)
+		require.NoError(t, os.RemoveAll(w.stateDir))
+		w.github.DeleteScaleSet("linux")
+		require.Len(t, w.github.Runners(), 1)
+
+		w.serve(upTo("linux", 1))
+		pass(2 * time.Minute)
+		w.clean()
+	})
+}
+
+func TestF06JobWhoseMessageIsLostRunsThoughTheCountWasZero(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.serve(upTo("linux", 1))
+		release, _ := w.github.HoldMessages("linux")
+		defer release()
+		w.serves("linux", 4*time.Minute+moment)
 	})
 }

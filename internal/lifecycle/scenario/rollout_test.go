@@ -170,3 +170,38 @@ func TestF30RolloutResumesAfterGitHubIsDown(t *testing.T) {
 		assert.Len(t, busy.in(githubtest.Running), 1)
 	})
 }
+
+func TestRolloutWithNoRoomReplacesEachHotWorkerOnce(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		capacity := profile.Capacity{Max: 2, Hot: 2}
+		m := w.serve(linux(profile.Spec{Image: "old"}, capacity))
+		pass(time.Minute)
+		// Its first try fails, so that hot workers are made from the old spec while the new one is on trial.
+		w.spoilNextRunners(1, githubtest.Crash)
+		m.apply(w.config(linux(profile.Spec{Image: "new"}, capacity)))
+		pass(10 * time.Minute)
+		pool := m.pool("linux")
+		assert.Empty(t, pool.Warnings)
+		assert.Empty(t, stale(pool))
+		assert.Equal(t, 2, pool.Count(lifecycle.Idle))
+		assert.LessOrEqual(t, len(w.seen(lifecycle.WorkerEnded)), 4)
+	})
+}
+
+// The pool asks admission for one warm worker both before and after the tag moves.
+func TestMovedTagIsRolledOutWhileAHotWorkerIsWithheld(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		spec := profile.Spec{Image: "runner", ImageRefresh: 10 * time.Minute}
+		m := w.serve(linux(spec, profile.Capacity{Max: 3, Hot: 1, Stopped: 2}))
+		m.apply(w.config(linux(spec, profile.Capacity{Max: 1, Hot: 2, Stopped: 2})))
+		pass(2 * time.Minute)
+		old := m.pool("linux")
+		require.Equal(t, [2]int{1, 2}, tiers(old))
+
+		w.host.Retag("runner")
+		pass(15 * time.Minute)
+		pool := m.pool("linux")
+		assert.NotEqual(t, old.SpecHash, pool.SpecHash)
+		assert.Empty(t, stale(pool))
+	})
+}

@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"testing"
 	"time"
@@ -9,8 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -195,5 +199,56 @@ func TestFailingProfileRecoversWithNoJobToTryIt(t *testing.T) {
 		pass(10 * time.Minute)
 		assert.Equal(t, lifecycle.Ready, m.pool("linux").Condition)
 		w.clean()
+	})
+}
+
+func TestStoppedWorkersThatParkWellAndCannotBeWokenDoNotEndTheBackoff(t *testing.T) {
+	for name, fault := range map[string]error{"broken": errors.New("cannot start container"), "full": backend.ErrNoRoom} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				w.serve(linux(profile.Spec{}, profile.Capacity{Max: 4, Stopped: 3}))
+				w.failHost(fault, "Unpark")
+				// The stopped workers are not replaced meanwhile, so the job gets a cold one in the end.
+				w.serves("linux", time.Minute)
+				causes := w.causes()
+				assert.LessOrEqual(t, causes[lifecycle.CauseStartFailed]+causes[lifecycle.CauseNoRoom], 4, "the three, and one made at the first wake")
+			})
+		})
+	}
+}
+
+func TestIdleWorkerFromBeforeAFailureDoesNotEndTheBackoff(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		broken := errors.New("cannot create container")
+		w.failHost(broken, "Prepare")
+		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 1}))
+		pass(10 * time.Second)
+		w.interceptHost(nil)
+		pass(5 * time.Minute)
+		require.Equal(t, 1, m.pool("linux").Count(lifecycle.Idle), "it was started after several failures")
+
+		w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
+			if call.Method != "Prepare" {
+				return nil
+			}
+			timing.Sleep(ctx, bootTime)
+			return broken
+		})
+		before := w.causes()[lifecycle.CauseStartFailed]
+		m.apply(w.config(linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 2})))
+		pass(2 * time.Minute)
+		assert.Equal(t, lifecycle.Failing, m.pool("linux").Condition)
+		assert.Less(t, w.causes()[lifecycle.CauseStartFailed]-before, 15)
+	})
+}
+
+func TestJobThatOnlyAGhostLeavesUntakenIsNoPhantom(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.serve(linux(profile.Spec{StartTimeout: 10 * time.Second}, profile.Capacity{Max: 1, Hot: 1}))
+		w.github.MarkOffline(w.github.Runners()[0].Name)
+		w.serves("linux", 2*time.Minute)
+		for _, e := range w.seen(lifecycle.Warning) {
+			assert.NotContains(t, e.Message, "hands to no connected worker")
+		}
 	})
 }
