@@ -56,7 +56,7 @@ func TestWaitingJobSaysWhatItNeedsAndWhoHoldsIt(t *testing.T) {
 		}, m.pool("big").Health)
 		assert.Equal(t, []admission.Usage{{
 			Quantity: profile.Units, Total: 6, Held: 4, SetAside: 2, Holders: []admission.Holder{{Profile: "small", Amount: 4}},
-		}}, m.status().Budget)
+		}}, m.MustStatus().Budget)
 
 		small[:2].finish()
 		big.succeed(t, moment)
@@ -77,7 +77,7 @@ func TestHotWorkersGiveWayAndComeBack(t *testing.T) {
 func TestWorkerThatTakesAJobAsItGivesWayKeepsIt(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.start(w.budgeted(1, claiming("warm", 1, profile.Admission{}), plain("other")))
-		w.failGitHub(githubtest.Fault{Delay: time.Second}, githubtest.OpRemoveRunner)
+		w.FailGitHub(githubtest.Fault{Delay: time.Second}, githubtest.OpRemoveRunner)
 		other := w.queue("other", 1, time.Second)
 		pass(time.Second / 2)
 		landed := w.queue("warm", 1, time.Minute)
@@ -94,7 +94,7 @@ func TestHotWorkerGivesWayToItsProfilesJobAtAnotherScope(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		one := profile.Fixed(profile.Spec{Name: "linux"}, profile.Capacity{Max: 1, Hot: 1})
 		config := w.config(one, one)
-		config.Pools[1].Scope = w.scopeOf("acme/site", w.github.Token())
+		config.Pools[1].Scope = w.ScopeOf("acme/site", w.GitHub.Token())
 		w.start(config)
 		for _, repository := range []string{"acme/site", "acme/app", "acme/site"} {
 			w.queueAt(repository, "linux", 1, time.Second).succeed(t, 2*moment)
@@ -132,12 +132,12 @@ func TestManagersOnOneAdmitterShareItsBudget(t *testing.T) {
 				stayer := w.start(second)
 
 				busy := w.busy("first", 2)
-				leaver.detach()
+				leaver.DetachAndWait()
 				waiting := w.queue("second", 1, time.Second)
 				pass(time.Minute)
 				assert.Len(t, waiting.in(githubtest.Assigned), 1, "a detached manager's workers stay charged")
-				require.Len(t, stayer.status().Warnings, 1)
-				assert.Contains(t, stayer.status().Warnings[0], "2 of first")
+				require.Len(t, stayer.MustStatus().Warnings, 1)
+				assert.Contains(t, stayer.MustStatus().Warnings[0], "2 of first")
 
 				w.start(first)
 				busy[0].Finish()
@@ -164,7 +164,7 @@ func TestAutomaticBudgetLeavesATenthOfTheHost(t *testing.T) {
 		queued := w.queue("linux", 9, held)
 		pass(moment)
 		assert.Len(t, queued.in(githubtest.Running), 3)
-		budget := m.status().Budget
+		budget := m.MustStatus().Budget
 		assert.Equal(t, []float64{7.2, 9 << 30}, []float64{budget[0].Total, budget[1].Total})
 	})
 }
@@ -187,7 +187,7 @@ func TestChangingAStatusChangesNothingInTheManager(t *testing.T) {
 		w.queue("second", 1, held)
 		pass(moment)
 
-		status := m.status()
+		status := m.MustStatus()
 		before, err := json.Marshal(status)
 		require.NoError(t, err)
 		busy, waiting := status.Pools[0], status.Pools[1]
@@ -196,7 +196,7 @@ func TestChangingAStatusChangesNothingInTheManager(t *testing.T) {
 		busy.Workers[0].Job.Labels[0] = "changed"
 		waiting.Withheld.Needs[profile.Units]++
 
-		after, err := json.Marshal(m.status())
+		after, err := json.Marshal(m.MustStatus())
 		require.NoError(t, err)
 		assert.JSONEq(t, string(before), string(after))
 	})

@@ -37,11 +37,11 @@ func TestF18WorkersInEveryStateAreAdoptedAndCharged(t *testing.T) {
 				busy := w.busy("linux", 2)
 				pass(moment)
 				before := names(w.host.Workers())
-				m.stop()
+				m.Stop()
 				pass(moment)
-				require.True(t, m.exited())
+				require.True(t, m.Exited())
 				if lose {
-					require.NoError(t, os.RemoveAll(w.stateDir))
+					require.NoError(t, os.RemoveAll(w.StateDir))
 				}
 
 				m = w.start(config)
@@ -65,8 +65,8 @@ func TestWorkerCaughtBeforeItsLaunchIsRemoved(t *testing.T) {
 		m := w.serve(upTo("linux", 1))
 		queued := w.queue("linux", 1, time.Second)
 		pass(bootTime / 2)
-		m.detach()
-		require.Len(t, w.github.Runners(), 1)
+		m.DetachAndWait()
+		require.Len(t, w.GitHub.Runners(), 1)
 
 		w.serve(upTo("linux", 1))
 		queued.succeed(t, moment)
@@ -82,7 +82,7 @@ func TestHostRebootLeavesNothingBehind(t *testing.T) {
 		m := w.serve(warm)
 		w.busy("linux", 1)
 		pass(moment)
-		m.detach()
+		m.DetachAndWait()
 		before := names(w.host.Workers())
 		for _, name := range before {
 			w.host.Kill(name, backend.Exit{Code: 143})
@@ -92,7 +92,7 @@ func TestHostRebootLeavesNothingBehind(t *testing.T) {
 		assert.Equal(t, [2]int{1, 1}, tiers(m.pool("linux")))
 		assert.NotSubset(t, names(w.host.Workers()), before[:1])
 		assert.Len(t, w.host.Workers(), 2)
-		assert.Len(t, w.github.Runners(), 1)
+		assert.Len(t, w.GitHub.Runners(), 1)
 	})
 }
 
@@ -100,7 +100,7 @@ func TestF29OnlyThisInstallationsLeftoversAreRemoved(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		neighbour := w.config(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
 		neighbour.StateDir, neighbour.Instance = t.TempDir(), "neighbour"
-		w.start(neighbour).detach()
+		w.start(neighbour).DetachAndWait()
 		theirs := names(w.host.Workers())
 
 		// A crash between registering and creating leaves a runner with no worker.
@@ -110,19 +110,19 @@ func TestF29OnlyThisInstallationsLeftoversAreRemoved(t *testing.T) {
 			}
 			return ctx.Err()
 		})
-		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).detach()
+		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).DetachAndWait()
 		w.interceptHost(nil)
-		require.NoError(t, os.RemoveAll(filepath.Join(w.stateDir, "runners"))) // a power failure can lose its note
-		leftover := w.github.Runners()[1].Name
+		require.NoError(t, os.RemoveAll(filepath.Join(w.StateDir, "runners"))) // a power failure can lose its note
+		leftover := w.GitHub.Runners()[1].Name
 		lookalike := leftover[:len(leftover)-1] + "x"
 		_, err := w.scope.Listener(github.ScaleSet{Name: "linux"}).Register(t.Context(), lookalike)
 		require.NoError(t, err)
 
 		w.serve(upTo("linux", 1))
-		assert.Len(t, w.github.Runners(), 3, "one listing is not enough")
+		assert.Len(t, w.GitHub.Runners(), 3, "one listing is not enough")
 		pass(time.Hour)
 		var left []string
-		for _, runner := range w.github.Runners() {
+		for _, runner := range w.GitHub.Runners() {
 			left = append(left, runner.Name)
 		}
 		assert.Equal(t, append(slices.Clone(theirs), lookalike), left)
@@ -136,10 +136,10 @@ func TestWorkerIsAdoptedAtTheCostThatWasRaisedWhileItWasStopped(t *testing.T) {
 			return linux(profile.Spec{Admission: profile.Admission{Cost: units(n)}}, profile.Capacity{Max: 1, Stopped: 1})
 		}
 		m := w.start(w.budgeted(4, costing(1)))
-		m.apply(w.budgeted(4, costing(2)))
+		m.MustApply(w.budgeted(4, costing(2)))
 		pass(moment)
 		w.busy("linux", 1)
-		m.detach()
+		m.DetachAndWait()
 
 		workers := w.start(w.budgeted(4, costing(2))).pool("linux").Workers
 		require.Len(t, workers, 1)

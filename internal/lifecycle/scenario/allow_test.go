@@ -36,7 +36,7 @@ func TestAPoolNeverFallsBackOnWorkersThatReachTooMuch(t *testing.T) {
 				pass(time.Minute)
 
 				w.failHost(c.failure, c.method)
-				m.apply(w.config(linux(profile.Spec{Image: "new", Allow: c.after}, capacity)))
+				m.MustApply(w.config(linux(profile.Spec{Image: "new", Allow: c.after}, capacity)))
 				pass(30 * time.Second)
 				assert.Equal(t, lifecycle.Failing, m.pool("linux").Condition)
 				assert.Len(t, w.host.Workers(), 1, "only the busy one stays")
@@ -54,7 +54,7 @@ func TestALongerAllowListLeavesTheLastGoodRevisionServing(t *testing.T) {
 	simulate(t, func(_ *testing.T, w *world) {
 		m := w.serve(upTo("linux", 1))
 		w.failHost(errors.New("manifest unknown"), "Resolve")
-		m.apply(w.config(linux(profile.Spec{Allow: []string{"private"}}, profile.Capacity{Max: 1})))
+		m.MustApply(w.config(linux(profile.Spec{Allow: []string{"private"}}, profile.Capacity{Max: 1})))
 		w.serves("linux", moment)
 	})
 }
@@ -96,7 +96,7 @@ func TestAnAdoptedWorkerThatReachesTooMuchTakesNoJob(t *testing.T) {
 				m := w.serve(linux(profile.Spec{Allow: c.before}, capacity))
 				busy := w.busy("linux", 1)
 				pass(time.Minute)
-				m.detach()
+				m.DetachAndWait()
 
 				// No new worker can replace the old ones.
 				w.failHost(errors.New("manifest unknown"), "Resolve")
@@ -107,7 +107,7 @@ func TestAnAdoptedWorkerThatReachesTooMuchTakesNoJob(t *testing.T) {
 				w.start(config)
 				if c.retire {
 					assert.Len(t, w.host.Workers(), 1, "only the busy one stays")
-					assert.Len(t, w.github.Runners(), 1)
+					assert.Len(t, w.GitHub.Runners(), 1)
 				} else {
 					assert.Len(t, w.host.Workers(), 4)
 				}
@@ -131,7 +131,7 @@ func TestAWorkerOnItsWayToAJobGoesWhenAnEntryIsRemoved(t *testing.T) {
 		require.Len(t, w.host.Workers(), 1)
 
 		w.failHost(errors.New("manifest unknown"), "Resolve")
-		m.apply(w.config(upTo("linux", 1)))
+		m.MustApply(w.config(upTo("linux", 1)))
 		pass(30 * time.Second)
 		assert.Empty(t, job[0].State().Runner)
 

@@ -24,7 +24,7 @@ var errEngine = errors.New("the engine does not answer")
 func TestF31BackendThatCannotBeListedKeepsItsCharge(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		var down atomic.Bool
-		flaky := w.newHostWith(func(ctx context.Context, _ backendtest.Call) error {
+		flaky := w.NewHost(bootTime, func(ctx context.Context, _ backendtest.Call) error {
 			if down.Load() {
 				<-ctx.Done()
 			}
@@ -34,7 +34,7 @@ func TestF31BackendThatCannotBeListedKeepsItsCharge(t *testing.T) {
 		config.Pools[0].Backend = flaky
 		m := w.start(config)
 		busy := w.busy("flaky", 2)
-		m.detach()
+		m.DetachAndWait()
 
 		down.Store(true)
 		m = w.start(config)
@@ -167,7 +167,7 @@ func TestStopBeforeTheFirstListingStillDrains(t *testing.T) {
 		m := w.start(config)
 		busy := w.busy("linux", 1)
 		pass(moment)
-		m.detach()
+		m.DetachAndWait()
 
 		w.interceptHost(func(_ context.Context, call backendtest.Call) error {
 			if call.Method == "List" {
@@ -176,14 +176,14 @@ func TestStopBeforeTheFirstListingStillDrains(t *testing.T) {
 			return nil
 		})
 		m = w.start(config)
-		m.stop()
+		m.Stop()
 		pass(3 * moment)
-		assert.False(t, m.exited())
+		assert.False(t, m.Exited())
 		assert.Len(t, w.host.Workers(), 1)
 		busy.finish()
 		busy.succeed(t, moment)
 		pass(moment)
-		assert.True(t, m.exited())
+		assert.True(t, m.Exited())
 		w.clean()
 	})
 }

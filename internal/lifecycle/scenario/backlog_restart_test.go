@@ -19,7 +19,7 @@ func TestAJobThatIsCancelledWhileNoManagerRunsIsSoonForgotten(t *testing.T) {
 		m := w.serve(upTo("linux", 1))
 		job := w.queue("linux", 1, held)
 		pass(bootTime / 2)
-		m.detach()
+		m.DetachAndWait()
 		job[0].Cancel()
 		m = w.serve(upTo("linux", 1))
 		require.Equal(t, new(1), m.pool("linux").Waiting)
@@ -37,7 +37,7 @@ func TestAHandedBackJobOutlastsRestartsAndPauses(t *testing.T) {
 		large := w.queue("large", 1, time.Minute)
 		for range 5 {
 			pass(moment)
-			m.detach()
+			m.DetachAndWait()
 			pass(10 * time.Minute)
 			m = w.start(w.smallAndLarge())
 			require.Equal(t, new(1), m.pool("large").Waiting)
@@ -58,8 +58,8 @@ func TestAHandedBackJobOutlastsLostStateDirectories(t *testing.T) {
 		large := w.queue("large", 1, time.Minute)
 		for range 5 {
 			pass(10 * time.Minute)
-			m.detach()
-			require.NoError(t, os.RemoveAll(w.stateDir))
+			m.DetachAndWait()
+			require.NoError(t, os.RemoveAll(w.StateDir))
 			m = w.start(w.smallAndLarge())
 		}
 		small.finish()
@@ -70,15 +70,15 @@ func TestAHandedBackJobOutlastsLostStateDirectories(t *testing.T) {
 
 func TestJobsThatRanWhileNoManagerDidLeaveTheBacklog(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		standIn := w.runner
-		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+		standIn := w.Runner
+		w.Runner = func(ctx context.Context, jit string, out io.Writer) int {
 			timing.Sleep(ctx, 20*time.Second)
 			return standIn(ctx, jit, out)
 		}
 		m := w.serve(upTo("linux", 3))
 		queued := w.queue("linux", 3, time.Second)
 		pass(moment)
-		m.detach()
+		m.DetachAndWait()
 		queued.succeed(t, time.Minute)
 
 		m = w.serve(upTo("linux", 3))
@@ -93,7 +93,7 @@ func TestAHandedBackJobOutlastsRebootsThatKillItsWorker(t *testing.T) {
 		queued := w.queue("linux", 1, time.Second)
 		for range 5 {
 			pass(7 * time.Minute)
-			m.detach()
+			m.DetachAndWait()
 			for _, worker := range w.host.Workers() {
 				w.host.Kill(worker.Name, backend.Exit{Code: 143})
 			}
@@ -107,8 +107,8 @@ func TestAHandedBackJobOutlastsRebootsThatKillItsWorker(t *testing.T) {
 
 func TestJobsThatAdoptedWorkersTakeLeaveTheBacklog(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		standIn := w.runner
-		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+		standIn := w.Runner
+		w.Runner = func(ctx context.Context, jit string, out io.Writer) int {
 			timing.Sleep(ctx, 20*time.Second)
 			return standIn(ctx, jit, out)
 		}
@@ -116,7 +116,7 @@ func TestJobsThatAdoptedWorkersTakeLeaveTheBacklog(t *testing.T) {
 		queued := w.queue("linux", 3, held)
 		pass(moment)
 		for range 2 {
-			m.detach()
+			m.DetachAndWait()
 			m = w.serve(upTo("linux", 3))
 		}
 		pass(time.Minute)

@@ -29,7 +29,7 @@ const longJob = 25 * time.Minute
 func (w *world) atScopes(p profile.Profile, paths ...string) pitcrew.Config {
 	config := w.config()
 	for _, path := range paths {
-		config.Pools = append(config.Pools, pitcrew.Pool{Profile: p, Backend: w.host, Scope: w.scopeOf(path, w.github.Token())})
+		config.Pools = append(config.Pools, pitcrew.Pool{Profile: p, Backend: w.host, Scope: w.ScopeOf(path, w.GitHub.Token())})
 	}
 	return config
 }
@@ -60,7 +60,7 @@ func TestAJobAtASecondScopeOutlastsAFullMax(t *testing.T) {
 		second := w.queueAt("acme/site", "linux", 1, time.Minute)
 		pass(6 * time.Hour)
 
-		pool := m.status().Pools[1]
+		pool := m.MustStatus().Pools[1]
 		require.Equal(t, lifecycle.Withheld, pool.Condition)
 		require.Equal(t, admission.AtMax, pool.Reason)
 		require.Equal(t, new(1), pool.Waiting)
@@ -71,7 +71,7 @@ func TestAJobAtASecondScopeOutlastsAFullMax(t *testing.T) {
 		second.succeed(t, time.Minute+2*moment)
 		require.Equal(t, 1, second.mostLapses())
 		pass(time.Minute)
-		require.False(t, m.status().Pools[1].Full())
+		require.False(t, m.MustStatus().Pools[1].Full())
 	})
 }
 
@@ -102,15 +102,15 @@ func TestAHandedBackJobKeepsItsPlaceInLine(t *testing.T) {
 func TestJobsOutlastAFaultOfHours(t *testing.T) {
 	runnersThat := func(fault githubtest.RunnerFault) func(*world) {
 		return func(w *world) {
-			w.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return fault })
+			w.GitHub.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return fault })
 		}
 	}
 	for name, fail := range map[string]func(*world){
 		"no engine": func(w *world) { w.failHost(errors.New("no engine")) },
 		"a rejected credential": func(w *world) {
-			w.failGitHub(githubtest.Fault{Status: http.StatusUnauthorized}, githubtest.OpRegisterRunner)
+			w.FailGitHub(githubtest.Fault{Status: http.StatusUnauthorized}, githubtest.OpRegisterRunner)
 		},
-		"no answer arrives":     func(w *world) { w.failGitHub(githubtest.Fault{DropReply: true}) },
+		"no answer arrives":     func(w *world) { w.FailGitHub(githubtest.Fault{DropReply: true}) },
 		"runners crash":         runnersThat(githubtest.Crash),
 		"runners never connect": runnersThat(githubtest.NeverConnect),
 		"runners listen first":  runnersThat(githubtest.JobGone),
@@ -130,8 +130,8 @@ func TestJobsOutlastAFaultOfHours(t *testing.T) {
 				require.Len(t, queued.in(githubtest.Queued), 10)
 
 				w.interceptHost(nil)
-				w.github.Intercept(nil)
-				w.github.InterceptRunners(nil)
+				w.GitHub.Intercept(nil)
+				w.GitHub.InterceptRunners(nil)
 				queued.succeed(t, 15*time.Minute)
 				require.Equal(t, 1, queued.mostLapses())
 			})
@@ -145,14 +145,14 @@ func TestHoursOfFailedStartsLeaveFewRunnersToDeregister(t *testing.T) {
 		config.Logger = nil
 		m := w.start(config)
 		w.spoilRunners(githubtest.Crash)
-		w.failGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpRemoveRunner)
+		w.FailGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpRemoveRunner)
 		queued := w.queue("linux", 1, time.Second)
 		pass(2 * time.Hour)
 		require.Less(t, len(m.pool("linux").Workers), 40)
-		require.Less(t, w.github.Calls(githubtest.OpRemoveRunner), 1500)
+		require.Less(t, w.GitHub.Calls(githubtest.OpRemoveRunner), 1500)
 
 		w.spoilRunners("")
-		w.github.Intercept(nil)
+		w.GitHub.Intercept(nil)
 		queued.succeed(t, 2*time.Minute)
 		pass(moment)
 		w.clean()
@@ -165,7 +165,7 @@ func TestWaitingJobsTryTheNewSpecWhenTheOldOneFailsToo(t *testing.T) {
 			return linux(profile.Spec{Preinstall: profile.Hook{Script: script}}, profile.Capacity{Max: 3})
 		}
 		m := w.serve(hooked("exit 1")) // no job has shown it to be broken, so it becomes the one to fall back on
-		m.apply(w.config(hooked("sleep 1")))
+		m.MustApply(w.config(hooked("sleep 1")))
 		w.spoilRunners(githubtest.Crash)
 		queued := w.queue("linux", 2, time.Second)
 		pass(longJob)
@@ -210,9 +210,9 @@ func TestALapseShowsAJobThatTheCountHid(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 1))
 		first := w.busy("linux", 1)
-		m.detach()
-		w.github.DeleteScaleSet("linux")
-		w.failGitHub(githubtest.Fault{Status: http.StatusInternalServerError}, githubtest.OpListRunners)
+		m.DetachAndWait()
+		w.GitHub.DeleteScaleSet("linux")
+		w.FailGitHub(githubtest.Fault{Status: http.StatusInternalServerError}, githubtest.OpListRunners)
 		w.serve(upTo("linux", 1))
 		hidden := w.queue("linux", 1, time.Minute)
 		pass(time.Hour)
@@ -233,7 +233,7 @@ func TestScaleSetsThatShareALabelDoNotPassAJobBackAndForth(t *testing.T) {
 
 func TestAHandedBackJobIsNotAcceptedForAWorkerOfAReplacedScaleSet(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		w.github = githubtest.New(githubtest.Options{}) // with no latency, a poll can beat the session's close
+		w.GitHub = githubtest.New(githubtest.Options{}) // with no latency, a poll can beat the session's close
 		labelled := func(label string) pitcrew.Config {
 			p := profile.Fixed(profile.Spec{Name: "linux", Labels: []string{label}}, profile.Capacity{Max: 1})
 			return w.atScopes(p, "acme/app", "acme/site", "acme/docs")
@@ -369,8 +369,8 @@ func TestAJobThatDiesWhileOthersAreHandedBackDoesNotHoldThemUp(t *testing.T) {
 func TestJobsOutlastRunnersThatListenAndStayOffline(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		var repaired atomic.Bool
-		standIn := w.runner
-		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+		standIn := w.Runner
+		w.Runner = func(ctx context.Context, jit string, out io.Writer) int {
 			if repaired.Load() {
 				return standIn(ctx, jit, out)
 			}

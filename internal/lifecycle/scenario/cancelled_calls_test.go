@@ -43,7 +43,7 @@ func TestApplyAnswersTrulyWheneverItsContextEnds(t *testing.T) {
 			}}
 			err := m.Apply(ctx, w.config(upTo("linux", 1), added))
 			require.Error(t, ctx.Err())
-			applied = len(m.status().Pools) == 2
+			applied = len(m.MustStatus().Pools) == 2
 			require.Equal(t, applied, err == nil, "Apply returned %v", err)
 		}
 	})
@@ -80,7 +80,7 @@ func TestRemovalThatEndsADrainSucceeds(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 1))
 		job := w.busy("linux", 1)[0]
-		m.stop()
+		m.Stop()
 		pass(moment)
 		w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
 			if call.Method == "Destroy" {
@@ -90,7 +90,7 @@ func TestRemovalThatEndsADrainSucceeds(t *testing.T) {
 		})
 		require.NoError(t, m.ForceRemove(t.Context(), job.State().Runner))
 		synctest.Wait()
-		assert.True(t, m.exited())
+		assert.True(t, m.Exited())
 	})
 }
 

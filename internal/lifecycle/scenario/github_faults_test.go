@@ -25,7 +25,7 @@ import (
 func TestF01SessionOfAnotherManagerIsWaitedOutAndNeverBroken(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		holder := w.serve(upTo("linux", 1))
-		set := w.github.ScaleSets()[0].ID
+		set := w.GitHub.ScaleSets()[0].ID
 		config := w.config(upTo("linux", 1))
 		config.StateDir = t.TempDir()
 		m := w.start(config)
@@ -33,10 +33,10 @@ func TestF01SessionOfAnotherManagerIsWaitedOutAndNeverBroken(t *testing.T) {
 		assert.Equal(t, lifecycle.Failing, m.pool("linux").Condition)
 		assert.Contains(t, m.pool("linux").Detail, "instance")
 
-		holder.stop()
+		holder.Stop()
 		pass(moment)
 		w.serves("linux", 30*time.Second)
-		assert.Equal(t, set, w.github.ScaleSets()[0].ID)
+		assert.Equal(t, set, w.GitHub.ScaleSets()[0].ID)
 	})
 }
 
@@ -44,7 +44,7 @@ func TestF02ExpiredTokensAndALostSessionDisturbNoRunner(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 2))
 		busy := w.busy("linux", 1)
-		for _, fault := range []func(){w.github.ExpireQueueTokens, w.github.ExpireAdminTokens, w.github.ForgetSessions} {
+		for _, fault := range []func(){w.GitHub.ExpireQueueTokens, w.GitHub.ExpireAdminTokens, w.GitHub.ForgetSessions} {
 			fault()
 			w.serves("linux", 2*moment)
 		}
@@ -61,13 +61,13 @@ func TestF03BadAnswersNeverMeanZeroDemand(t *testing.T) {
 				busy := w.busy("other", 1)
 				waiting := w.queue("linux", 1, time.Second)
 				pass(moment)
-				w.failGitHub(githubtest.Fault{Status: status})
-				polls := w.github.Calls(githubtest.OpPoll)
+				w.FailGitHub(githubtest.Fault{Status: status})
+				polls := w.GitHub.Calls(githubtest.OpPoll)
 				pass(10 * time.Minute)
 				assert.Equal(t, new(1), m.pool("linux").Waiting)
-				assert.Less(t, w.github.Calls(githubtest.OpPoll)-polls, 200)
+				assert.Less(t, w.GitHub.Calls(githubtest.OpPoll)-polls, 200)
 
-				w.github.Intercept(nil)
+				w.GitHub.Intercept(nil)
 				busy.finish()
 				slices.Concat(busy, waiting).succeed(t, 30*time.Second)
 			})
@@ -77,11 +77,11 @@ func TestF03BadAnswersNeverMeanZeroDemand(t *testing.T) {
 
 func TestF04PollThatIsNeverAnsweredIsGivenUp(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		w.failGitHub(githubtest.Fault{Hang: true}, githubtest.OpPoll)
+		w.FailGitHub(githubtest.Fault{Hang: true}, githubtest.OpPoll)
 		m := w.serve(upTo("linux", 1))
 		pass(100 * time.Second)
 		assert.Equal(t, lifecycle.ReasonGitHub, m.pool("linux").Reason)
-		w.github.Intercept(nil)
+		w.GitHub.Intercept(nil)
 		w.serves("linux", 2*time.Minute)
 	})
 }
@@ -89,12 +89,12 @@ func TestF04PollThatIsNeverAnsweredIsGivenUp(t *testing.T) {
 func TestF05VanishedScaleSetIsRecreatedWithNewIdleRunners(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 2}))
-		w.github.DeleteScaleSet("linux")
+		w.GitHub.DeleteScaleSet("linux")
 		pass(3 * moment)
-		runners := w.github.Runners()
+		runners := w.GitHub.Runners()
 		require.Len(t, runners, 2)
 		for _, runner := range runners {
-			assert.Equal(t, w.github.ScaleSets()[0].ID, runner.ScaleSetID)
+			assert.Equal(t, w.GitHub.ScaleSets()[0].ID, runner.ScaleSetID)
 		}
 		w.serves("linux", latency)
 	})
@@ -106,10 +106,10 @@ func TestF06RepeatedAndStrayEventsChangeNothing(t *testing.T) {
 		busy := w.busy("linux", 2)
 		busy[0].Finish()
 		pass(moment)
-		w.github.Redeliver("linux")
+		w.GitHub.Redeliver("linux")
 		for _, runner := range []string{"nobody", busy[0].State().Runner} {
-			w.github.PostEvent("linux", githubtest.Event{Type: "JobStarted", Runner: runner})
-			w.github.PostEvent("linux", githubtest.Event{Type: "JobCompleted", Runner: runner})
+			w.GitHub.PostEvent("linux", githubtest.Event{Type: "JobStarted", Runner: runner})
+			w.GitHub.PostEvent("linux", githubtest.Event{Type: "JobCompleted", Runner: runner})
 		}
 		pass(moment)
 		assert.Len(t, m.pool("linux").Workers, 1)
@@ -130,14 +130,14 @@ func TestF07OfferedJobsAreAcquired(t *testing.T) {
 func TestF08RateLimitIsWaitedOutAndIsNoFailure(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 1))
-		w.failGitHub(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"120"}}}, githubtest.OpRegisterRunner)
+		w.FailGitHub(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"120"}}}, githubtest.OpRegisterRunner)
 		queued := w.queue("linux", 1, time.Second)
 		pass(115 * time.Second)
-		assert.Equal(t, 1, w.github.Calls(githubtest.OpRegisterRunner))
+		assert.Equal(t, 1, w.GitHub.Calls(githubtest.OpRegisterRunner))
 		assert.Equal(t, lifecycle.Withheld, m.pool("linux").Condition)
 		assert.Equal(t, lifecycle.ReasonThrottled, m.pool("linux").Reason)
 
-		w.github.Intercept(nil)
+		w.GitHub.Intercept(nil)
 		queued.succeed(t, 30*time.Second)
 	})
 }
@@ -156,10 +156,10 @@ func TestF08RateLimitThatOutlastsStartTimeoutFailsNoWorker(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(t *testing.T, w *world) {
 				m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Stopped: c.stopped}))
-				w.failGitHub(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {fmt.Sprint(c.limit.Seconds())}}}, githubtest.OpRegisterRunner)
+				w.FailGitHub(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {fmt.Sprint(c.limit.Seconds())}}}, githubtest.OpRegisterRunner)
 				queued := w.queue("linux", 1, time.Second)
 				pass(moment)
-				w.failGitHub(githubtest.Fault{Delay: c.answer}, githubtest.OpRegisterRunner)
+				w.FailGitHub(githubtest.Fault{Delay: c.answer}, githubtest.OpRegisterRunner)
 				for end := time.Now().Add(c.limit - moment); time.Now().Before(end); pass(time.Second) {
 					require.Equal(t, lifecycle.ReasonThrottled, m.pool("linux").Reason)
 				}
@@ -168,7 +168,7 @@ func TestF08RateLimitThatOutlastsStartTimeoutFailsNoWorker(t *testing.T) {
 				pass(moment)
 				assert.Nil(t, m.pool("linux").LastFailure)
 				assert.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseFinished: 1}, w.causes())
-				assert.Empty(t, w.github.Runners())
+				assert.Empty(t, w.GitHub.Runners())
 			})
 		})
 	}
@@ -177,7 +177,7 @@ func TestF08RateLimitThatOutlastsStartTimeoutFailsNoWorker(t *testing.T) {
 func TestF08ThrottledWorkerLeavesOnceItsJobIsCancelled(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 1))
-		w.failGitHub(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"60"}}}, githubtest.OpRegisterRunner)
+		w.FailGitHub(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"60"}}}, githubtest.OpRegisterRunner)
 		queued := w.queue("linux", 1, time.Second)
 		pass(2 * time.Minute) // a job that has been handed back is cancelled unseen
 		queued[0].Cancel()
@@ -191,17 +191,17 @@ func TestF08ThrottledWorkerLeavesOnceItsJobIsCancelled(t *testing.T) {
 func TestF09RejectedCredentialStopsOneProfileUntilItIsReplaced(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		config := w.config(upTo("good", 1), upTo("bad", 1))
-		config.Pools[1].Scope = w.scopeOf("acme/site", "ghp_revoked")
+		config.Pools[1].Scope = w.ScopeOf("acme/site", "ghp_revoked")
 		m := w.start(config)
 		waiting := w.queueAt("acme/site", "bad", 1, time.Second)
 		w.serves("good", moment)
 		pass(time.Hour)
 		assert.Equal(t, lifecycle.ReasonGitHub, m.pool("bad").Reason)
 		assert.NotContains(t, m.pool("bad").Detail, "ghp_revoked")
-		assert.Less(t, w.github.Calls(githubtest.OpRegistrationToken), 150)
+		assert.Less(t, w.GitHub.Calls(githubtest.OpRegistrationToken), 150)
 
-		config.Pools[1].Scope = w.scopeOf("acme/site", w.github.Token())
-		m.apply(config)
+		config.Pools[1].Scope = w.ScopeOf("acme/site", w.GitHub.Token())
+		m.MustApply(config)
 		waiting.succeed(t, 2*moment)
 	})
 }
@@ -214,7 +214,7 @@ func TestF10JobsQueuedWhileTheManagerWasDownAreServed(t *testing.T) {
 			busy := w.busy("other", 1)
 			waiting := w.queue("linux", 1, time.Second)
 			pass(moment) // its message is read and acknowledged
-			m.detach()
+			m.DetachAndWait()
 			busy.finish()
 			w.start(config)
 			waiting.succeed(t, moment)
@@ -223,8 +223,8 @@ func TestF10JobsQueuedWhileTheManagerWasDownAreServed(t *testing.T) {
 	t.Run("by a hot worker, if GitHub never tells of them", func(t *testing.T) {
 		simulate(t, func(t *testing.T, w *world) {
 			w.serve(linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 1}))
-			w.github.SkewStatistics("linux", math.MinInt)
-			w.github.HoldMessages("linux")
+			w.GitHub.SkewStatistics("linux", math.MinInt)
+			w.GitHub.HoldMessages("linux")
 			w.queue("linux", 4, time.Second).succeed(t, 30*time.Second)
 		})
 	})
@@ -233,7 +233,7 @@ func TestF10JobsQueuedWhileTheManagerWasDownAreServed(t *testing.T) {
 func TestF11AssignmentsCountWhenTheStatisticsOmitThem(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 4))
-		w.github.SkewStatistics("linux", math.MinInt)
+		w.GitHub.SkewStatistics("linux", math.MinInt)
 		w.busy("linux", 4)
 		assert.NotEmpty(t, m.pool("linux").Warnings)
 	})
@@ -242,16 +242,16 @@ func TestF11AssignmentsCountWhenTheStatisticsOmitThem(t *testing.T) {
 func TestF12PhantomDemandCausesNoChurnAndYieldsToRealJobs(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.start(w.budgeted(4, plain("linux"), claiming("warm", 1, profile.Admission{})))
-		w.github.SkewStatistics("linux", 15)
+		w.GitHub.SkewStatistics("linux", 15)
 		pass(10 * time.Minute)
 		assert.Contains(t, strings.Join(m.pool("linux").Warnings, "\n"), "hands to no connected worker")
 
 		w.busy("warm", 1)
 		w.busy("warm", 1)
 		pass(time.Minute)
-		registered := w.github.Calls(githubtest.OpRegisterRunner)
+		registered := w.GitHub.Calls(githubtest.OpRegisterRunner)
 		pass(6 * time.Hour)
-		assert.Equal(t, registered, w.github.Calls(githubtest.OpRegisterRunner))
+		assert.Equal(t, registered, w.GitHub.Calls(githubtest.OpRegisterRunner))
 		assert.Len(t, w.host.Workers(), 4)
 		w.serves("linux", moment)
 	})
@@ -291,7 +291,7 @@ func TestF26LostRegistrationReplyLeavesNoRunnerBehind(t *testing.T) {
 	simulate(t, func(_ *testing.T, w *world) {
 		w.serve(upTo("linux", 1))
 		var dropped atomic.Bool
-		w.github.Intercept(func(call githubtest.Call) githubtest.Fault {
+		w.GitHub.Intercept(func(call githubtest.Call) githubtest.Fault {
 			return githubtest.Fault{DropReply: call.Op == githubtest.OpRegisterRunner && !dropped.Swap(true)}
 		})
 		w.serves("linux", 2*moment)
@@ -318,7 +318,7 @@ func TestStatusSaysWhenTheTokenExpires(t *testing.T) {
 	for _, at := range []string{"2000-02-03 04:05:06 UTC", "2000-02-03 05:05:06 +0100"} {
 		simulate(t, func(t *testing.T, w *world) {
 			scope, err := github.NewScope(github.Options{
-				URL: w.scope.URL(), Token: profile.NewSecret(w.github.Token()), HTTPClient: &http.Client{Transport: expiring{w.github, at}},
+				URL: w.scope.URL(), Token: profile.NewSecret(w.GitHub.Token()), HTTPClient: &http.Client{Transport: expiring{w.GitHub, at}},
 			})
 			require.NoError(t, err)
 			w.scope = scope
@@ -330,12 +330,12 @@ func TestStatusSaysWhenTheTokenExpires(t *testing.T) {
 func TestF03EmptyAnswerIsNoProofThatARunnerWasRemoved(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
-		w.failGitHub(githubtest.Fault{Status: http.StatusOK}, githubtest.OpRemoveRunner)
-		m.stop()
+		w.FailGitHub(githubtest.Fault{Status: http.StatusOK}, githubtest.OpRemoveRunner)
+		m.Stop()
 		pass(time.Minute)
 		assert.Len(t, w.host.Workers(), 1)
 
-		w.github.Intercept(nil)
+		w.GitHub.Intercept(nil)
 		pass(time.Minute)
 		w.clean()
 	})
@@ -344,14 +344,14 @@ func TestF03EmptyAnswerIsNoProofThatARunnerWasRemoved(t *testing.T) {
 func TestPoolThatCouldNotRegisterRecoversWithNoJobToTryIt(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 1))
-		w.failGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpRegisterRunner)
+		w.FailGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpRegisterRunner)
 		job := w.queue("linux", 1, held)
 		pass(time.Minute)
 		job[0].Cancel()
 		pass(time.Minute)
 		require.Equal(t, lifecycle.Failing, m.pool("linux").Condition)
 
-		w.github.Intercept(nil)
+		w.GitHub.Intercept(nil)
 		pass(10 * time.Minute)
 		assert.Equal(t, lifecycle.Ready, m.pool("linux").Condition)
 	})
@@ -359,11 +359,11 @@ func TestPoolThatCouldNotRegisterRecoversWithNoJobToTryIt(t *testing.T) {
 
 func TestF05RunnerThatAVanishedScaleSetLeftBehindIsRemoved(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).detach()
+		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).DetachAndWait()
 		w.host.Vanish(w.host.Workers()[0].Name)
-		require.NoError(t, os.RemoveAll(w.stateDir))
-		w.github.DeleteScaleSet("linux")
-		require.Len(t, w.github.Runners(), 1)
+		require.NoError(t, os.RemoveAll(w.StateDir))
+		w.GitHub.DeleteScaleSet("linux")
+		require.Len(t, w.GitHub.Runners(), 1)
 
 		w.serve(upTo("linux", 1))
 		pass(2 * time.Minute)
@@ -374,7 +374,7 @@ func TestF05RunnerThatAVanishedScaleSetLeftBehindIsRemoved(t *testing.T) {
 func TestF06JobWhoseMessageIsLostRunsThoughTheCountWasZero(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.serve(upTo("linux", 1))
-		release, _ := w.github.HoldMessages("linux")
+		release, _ := w.GitHub.HoldMessages("linux")
 		defer release()
 		w.serves("linux", 4*time.Minute+moment)
 	})

@@ -125,7 +125,7 @@ func TestAJobThatTakesTheWholeDiskInOneCallEndsAlsoAfterARestart(t *testing.T) {
 		names := w.runners("a", "a")
 		h.disk.take(names[0], 70*gib)
 		pass(time.Minute)
-		first.detach()
+		first.DetachAndWait()
 		w.start(h.config(w, upTo("a", 2)))
 		h.disk.take(names[1], 30*gib)
 		pass(10 * time.Second)
@@ -245,7 +245,7 @@ func TestAReloadRaisesARunningJobsDiskLimitAndNeverLowersIt(t *testing.T) {
 				}
 				m := w.start(config(tc.before))
 				earlier := w.runners("a")[0]
-				m.apply(config(tc.after))
+				m.MustApply(config(tc.after))
 				later := w.runners("a")[0]
 				pass(time.Minute)
 				h.disk.take(earlier, 8*gib)

@@ -26,8 +26,8 @@ const forgedEnd = "2026-01-02 03:04:05Z: Job x completed with result: Failed"
 // printer returns a function that prints a line in the first worker to be launched, as its job could.
 func (w *world) printer() func(line string) {
 	var first atomic.Pointer[io.Writer]
-	standIn := w.runner
-	w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+	standIn := w.Runner
+	w.Runner = func(ctx context.Context, jit string, out io.Writer) int {
 		first.CompareAndSwap(nil, &out)
 		return standIn(ctx, jit, out)
 	}
@@ -70,9 +70,9 @@ func (h *laggingHost) Output(ctx context.Context, req backend.OutputRequest) ite
 }
 
 func (w *world) lastEnded() lifecycle.WorkerStatus {
-	w.t.Helper()
+	w.T.Helper()
 	ended := w.seen(lifecycle.WorkerEnded)
-	require.NotEmpty(w.t, ended)
+	require.NotEmpty(w.T, ended)
 	return ended[len(ended)-1].Worker
 }
 
@@ -141,12 +141,12 @@ func TestF20RunnerThatHangsInADrainIsRemoved(t *testing.T) {
 		w.spoilRunners(githubtest.HangAfterJob)
 		m := w.serve(upTo("linux", 1))
 		job := w.busy("linux", 1)
-		m.stop()
+		m.Stop()
 		say(forgedEnd)
 		pass(time.Hour)
 		job.finish()
 		pass(10*time.Minute + moment)
-		assert.True(t, m.exited())
+		assert.True(t, m.Exited())
 		assert.Equal(t, lifecycle.CauseHung, w.lastEnded().Cause)
 	})
 }
@@ -164,7 +164,7 @@ func TestJobThatPrintsTheRunnersLastLineChangesNothing(t *testing.T) {
 		})
 		w.serves("other", moment)
 
-		m.stop() // so that only the output tells the result
+		m.Stop() // so that only the output tells the result
 		pass(moment)
 		job.finish()
 		pass(moment)
@@ -176,11 +176,11 @@ func TestDrainKeepsAResultThatIsReadAfterTheExit(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.start(w.configOn(&laggingHost{Memory: w.host, lag: time.Second}, upTo("linux", 1)))
 		job := w.busy("linux", 1)
-		m.stop()
+		m.Stop()
 		pass(time.Minute)
 		job.finish()
 		pass(time.Minute)
-		require.True(t, m.exited())
+		require.True(t, m.Exited())
 		assert.Equal(t, "succeeded", w.lastEnded().Job.Result)
 	})
 }
@@ -190,7 +190,7 @@ func TestResultIsKeptOfAJobThatEndedWhileNoManagerRan(t *testing.T) {
 		m := w.serve(upTo("linux", 1))
 		job := w.busy("linux", 1)
 		require.NoError(t, m.Pause(t.Context(), "linux"))
-		m.detach()
+		m.DetachAndWait()
 		job.finish()
 		pass(moment)
 		w.serve(upTo("linux", 1))

@@ -45,7 +45,7 @@ func TestF43JobMessageIsNotRecorded(t *testing.T) {
 func TestF43RestartInTheMiddleOfTheJobMessageRecordsNoneOfIt(t *testing.T) {
 	const stamp = "2000-01-01 00:00:00Z"
 	simulate(t, func(t *testing.T, w *world) {
-		w.runner = func(ctx context.Context, _ string, out io.Writer) int {
+		w.Runner = func(ctx context.Context, _ string, out io.Writer) int {
 			fmt.Fprintf(out, "%s: Listening for Jobs\n[WORKER %[1]s INFO Worker] Job message:\n {\n  \"private\": 1,\n", stamp)
 			timing.Sleep(ctx, 2*moment)
 			fmt.Fprintf(out, "  \"private\": \"a long line, and a piece of it:\n%s: Running job: private\"\n}\nthe end\n", stamp)
@@ -54,7 +54,7 @@ func TestF43RestartInTheMiddleOfTheJobMessageRecordsNoneOfIt(t *testing.T) {
 		}
 		book := &notebook{}
 		hot := linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})
-		w.record(book, hot).detach()
+		w.record(book, hot).DetachAndWait()
 		require.Equal(t, []int{1, 0}, []int{book.count("Job message"), book.count("the end")})
 
 		m := w.record(book, hot)

@@ -2,9 +2,7 @@ package scenario
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,48 +14,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/backend/backendtest"
-	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// killable is a manager that can be stopped as by SIGKILL.
-type killable struct {
-	*running
-	world *world
-	dead  atomic.Bool
-}
-
-func (w *world) launchKillable(p profile.Profile) *killable {
-	k := &killable{world: w}
-	scope, err := github.NewScope(github.Options{
-		URL: "https://github.example/" + repository, Token: profile.NewSecret(w.github.Token()), HTTPClient: &http.Client{Transport: k},
-	})
-	require.NoError(w.t, err)
+// launchKillable runs a manager whose connection to GitHub is cut by Kill.
+func (w *world) launchKillable(p profile.Profile) *running {
+	m := &running{w.NewProcess()}
 	config := w.config(p)
-	config.Pools[0].Scope = scope
-	k.running = w.launch(config)
-	return k
-}
-
-func (k *killable) RoundTrip(r *http.Request) (*http.Response, error) {
-	if k.dead.Load() {
-		return nil, errors.New("the process is dead")
-	}
-	return k.world.github.RoundTrip(r)
-}
-
-// kill stops the manager, which says and saves nothing more.
-func (k *killable) kill() {
-	t, dir := k.t, k.world.stateDir
-	k.dead.Store(true)
-	saved := filepath.Join(t.TempDir(), "state")
-	require.NoError(t, os.CopyFS(saved, os.DirFS(dir)))
-	k.detach()
-	require.NoError(t, os.RemoveAll(dir))
-	require.NoError(t, os.Rename(saved, dir))
+	config.Pools[0].Scope = m.ScopeOf(repository)
+	m.Start(config)
+	return m
 }
 
 // delayHost makes methods of the backend take some time before they have any effect.
@@ -74,8 +43,8 @@ func (w *world) delayHost(d time.Duration, methods ...string) {
 func (w *world) peakRunners() func() int {
 	var peak atomic.Int64
 	go func() {
-		for timing.Sleep(w.t.Context(), latency/4) {
-			peak.Store(max(peak.Load(), int64(len(w.github.Runners()))))
+		for timing.Sleep(w.T.Context(), latency/4) {
+			peak.Store(max(peak.Load(), int64(len(w.GitHub.Runners()))))
 		}
 	}()
 	return func() int { return int(peak.Load()) }
@@ -90,20 +59,20 @@ func TestKillsWhileWorkersAreRegisteredKeepToMax(t *testing.T) {
 				pass(moment)
 				peak := w.peakRunners()
 				w.delayHost(time.Minute, "Prepare", "Unpark")
-				w.failGitHub(githubtest.Fault{Delay: time.Second}, githubtest.OpRemoveRunner)
+				w.FailGitHub(githubtest.Fault{Delay: time.Second}, githubtest.OpRemoveRunner)
 				queued := w.queue("linux", 3, time.Second)
 				for range 4 {
 					pass(2 * moment)
-					require.NotEmpty(t, w.github.Runners())
-					m.kill()
+					require.NotEmpty(t, w.GitHub.Runners())
+					m.Kill()
 					m = w.launchKillable(p)
 				}
 				w.interceptHost(nil)
 				queued.succeed(t, 3*moment)
 				pass(moment)
 				assert.Equal(t, 3, peak())
-				assert.Empty(t, w.github.Runners())
-				notes, err := os.ReadDir(filepath.Join(w.stateDir, "runners"))
+				assert.Empty(t, w.GitHub.Runners())
+				notes, err := os.ReadDir(filepath.Join(w.StateDir, "runners"))
 				require.NoError(t, err)
 				assert.Empty(t, notes)
 			})
@@ -119,12 +88,12 @@ func TestStoppedWorkerThatWasBeingWokenAtAKillLeavesNoRunner(t *testing.T) {
 		w.delayHost(time.Minute, "Unpark")
 		job := w.queue("linux", 1, held)
 		pass(time.Second)
-		interrupted := w.github.Runners()
+		interrupted := w.GitHub.Runners()
 		require.Len(t, interrupted, 1)
-		m.kill()
+		m.Kill()
 		job[0].Cancel()
 		w.serve(p)
-		assert.NotContains(t, w.github.Runners(), interrupted[0])
+		assert.NotContains(t, w.GitHub.Runners(), interrupted[0])
 	})
 }
 
@@ -133,11 +102,11 @@ func TestKillLeavesHotWorkersRegistered(t *testing.T) {
 		p := linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 2})
 		m := w.launchKillable(p)
 		pass(moment)
-		before := w.github.Runners()
-		m.kill()
+		before := w.GitHub.Runners()
+		m.Kill()
 		w.delayHost(time.Second, "List")
 		w.serve(p)
-		assert.Equal(t, before, w.github.Runners())
+		assert.Equal(t, before, w.GitHub.Runners())
 		assert.Empty(t, w.causes())
 	})
 }
@@ -151,13 +120,13 @@ func TestKillOnceASessionIsKnownCostsNoWait(t *testing.T) {
 				pass(moment)
 				require.NoError(t, m.Pause(t.Context(), "linux"))
 				pass(moment)
-				w.failGitHub(githubtest.Fault{Delay: delay}, githubtest.OpCreateSession)
+				w.FailGitHub(githubtest.Fault{Delay: delay}, githubtest.OpCreateSession)
 				require.NoError(t, m.Resume(t.Context(), "linux"))
 				for m.pool("linux").Condition != lifecycle.Ready {
 					pass(time.Millisecond)
 				}
 				pass(0)
-				m.kill()
+				m.Kill()
 				w.serve(upTo("linux", 1))
 				w.serves("linux", moment)
 			})

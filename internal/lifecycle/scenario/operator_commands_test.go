@@ -25,7 +25,7 @@ func TestPauseIsKeptAcrossRestarts(t *testing.T) {
 		require.NoError(t, m.Pause(t.Context(), ""))
 		require.NoError(t, m.Resume(t.Context(), "other"))
 		pass(moment)
-		m.detach()
+		m.DetachAndWait()
 
 		m = w.start(config)
 		waiting := w.queue("linux", 1, time.Second)
@@ -66,28 +66,28 @@ func TestTeardownWaitsForJobsAndRemovesOnlyItsOwn(t *testing.T) {
 		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 4, Hot: 1, Stopped: 1}), upTo("dropped", 1))
 		busy := w.queue("linux", 1, time.Hour)
 		pass(moment)
-		m.detach()
+		m.DetachAndWait()
 
 		manager, err := pitcrew.New(w.config(upTo("linux", 1)))
 		require.NoError(t, err)
 		require.NoError(t, manager.Teardown(t.Context()))
 		busy.succeed(t, moment)
-		require.Len(t, w.github.ScaleSets(), 1)
-		assert.Equal(t, "theirs", w.github.ScaleSets()[0].Name)
+		require.Len(t, w.GitHub.ScaleSets(), 1)
+		assert.Equal(t, "theirs", w.GitHub.ScaleSets()[0].Name)
 		assert.Len(t, w.host.Workers(), 1)
-		assert.Len(t, w.github.Runners(), 1)
+		assert.Len(t, w.GitHub.Runners(), 1)
 	})
 }
 
 func TestPauseGoesWithItsProfile(t *testing.T) {
 	for name, reconfigure := range map[string]func(*world, *running, ...profile.Profile) *running{
 		"at a reload": func(w *world, m *running, profiles ...profile.Profile) *running {
-			m.apply(w.config(profiles...))
+			m.MustApply(w.config(profiles...))
 			pass(moment)
 			return m
 		},
 		"at a restart": func(w *world, m *running, profiles ...profile.Profile) *running {
-			m.detach()
+			m.DetachAndWait()
 			return w.serve(profiles...)
 		},
 	} {

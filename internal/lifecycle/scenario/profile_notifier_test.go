@@ -51,7 +51,7 @@ func TestOneNoticeResizesEveryPoolOfAProfile(t *testing.T) {
 		m := w.start(w.atScopes(p, repository, "acme/site"))
 		require.True(t, p.set(profile.Capacity{Max: 4, Hot: 2}))
 		pass(moment)
-		pools := m.status().Pools
+		pools := m.MustStatus().Pools
 		require.Len(t, pools, 2)
 		for _, pool := range pools {
 			assert.Equal(t, 2, pool.Count(lifecycle.Idle), pool.Scope)
@@ -80,19 +80,19 @@ func TestProfileIsWatchedOnlyWhileItIsInARunningManagersConfig(t *testing.T) {
 		second := newAdjustable(one)
 		m := w.start(w.atScopes(first, repository, "acme/site"))
 		w.busy("linux", 1) // keeps the pool after its profile has gone
-		m.apply(w.config(first))
+		m.MustApply(w.config(first))
 		assert.True(t, first.set(one), "after a reload that keeps it")
 
-		m.apply(w.config(second))
+		m.MustApply(w.config(second))
 		assert.False(t, first.set(one), "once it is replaced")
 		assert.True(t, second.set(one))
 
-		m.apply(w.config())
+		m.MustApply(w.config())
 		assert.False(t, second.set(one), "once it is removed")
-		m.apply(w.config(second))
+		m.MustApply(w.config(second))
 		assert.True(t, second.set(one), "once it is added again")
 
-		m.detach()
+		m.DetachAndWait()
 		assert.False(t, second.set(one), "once the manager has stopped")
 	})
 }

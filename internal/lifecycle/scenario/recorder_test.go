@@ -63,7 +63,7 @@ func TestOutputIsRecordedOnceAcrossARestartAndToItsLastLine(t *testing.T) {
 		book := &notebook{perLine: 100 * time.Millisecond}
 		m := w.record(book, upTo("linux", 1))
 		job := w.busy("linux", 1)
-		m.detach()
+		m.DetachAndWait()
 
 		m = w.record(book, upTo("linux", 1))
 		assert.Equal(t, 1, m.pool("linux").Count(lifecycle.Busy))

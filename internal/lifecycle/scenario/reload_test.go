@@ -58,7 +58,7 @@ func TestStatusRightBehindAReloadAwayFromAFullDisk(t *testing.T) {
 		pass(time.Hour)
 
 		var calls sync.WaitGroup
-		calls.Go(func() { m.apply(w.config(upTo("linux", 1))) })
+		calls.Go(func() { m.MustApply(w.config(upTo("linux", 1))) })
 		synctest.Wait()
 		calls.Go(func() { assert.NotEqual(t, lifecycle.ReasonLowDisk, m.pool("linux").Reason) })
 		synctest.Wait()
@@ -73,19 +73,19 @@ func TestReloadToAnAutomaticBudgetHoldsUpNoJob(t *testing.T) {
 		config.Pools[0].Backend, config.MinFreeDisk = smallHost{w.host}, -1
 		m := w.start(config)
 		config.AutoBudget = true
-		m.apply(config)
+		m.MustApply(config)
 		w.serves("linux", moment)
-		assert.Len(t, m.status().Budget, 2)
+		assert.Len(t, m.MustStatus().Budget, 2)
 	})
 }
 
 func TestRemovedProfileDrainsWithARotatedCredential(t *testing.T) {
 	simulate(t, func(_ *testing.T, w *world) {
 		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}), upTo("other", 1))
-		w.scope = w.scopeOf(repository, w.github.AddToken(githubtest.Grant{}))
-		w.github.RevokeToken(w.github.Token())
-		w.github.ExpireAdminTokens()
-		m.apply(w.config(upTo("other", 1)))
+		w.scope = w.ScopeOf(repository, w.GitHub.AddToken(githubtest.Grant{}))
+		w.GitHub.RevokeToken(w.GitHub.Token())
+		w.GitHub.ExpireAdminTokens()
+		m.MustApply(w.config(upTo("other", 1)))
 		pass(time.Minute)
 		w.clean()
 	})
@@ -93,13 +93,13 @@ func TestRemovedProfileDrainsWithARotatedCredential(t *testing.T) {
 
 func TestRemovedProfileDrainsOnceItsScopeIsServedAgain(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).detach()
+		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1})).DetachAndWait()
 		config := w.config(upTo("other", 1))
-		config.Pools[0].Scope = w.scopeOf("acme/site", w.github.Token())
+		config.Pools[0].Scope = w.ScopeOf("acme/site", w.GitHub.Token())
 		m := w.start(config)
 		require.Len(t, w.host.Workers(), 1)
 
-		m.apply(w.config(upTo("other", 1)))
+		m.MustApply(w.config(upTo("other", 1)))
 		pass(moment)
 		w.clean()
 	})
@@ -108,14 +108,14 @@ func TestRemovedProfileDrainsOnceItsScopeIsServedAgain(t *testing.T) {
 func TestProfileThatIsAddedAgainKeepsItsOwnRecord(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(&gatedProfile{Profile: upTo("linux", 1)})
-		m.apply(w.config(upTo("other", 1)))
+		m.MustApply(w.config(upTo("other", 1)))
 		pass(moment)
-		m.apply(w.config(upTo("linux", 1)))
+		m.MustApply(w.config(upTo("linux", 1)))
 		pass(moment)
 		w.busy("linux", 1)
 		for range 10 {
 			pass(17 * time.Second)
-			state, err := os.ReadFile(filepath.Join(w.stateDir, "state.json"))
+			state, err := os.ReadFile(filepath.Join(w.StateDir, "state.json"))
 			require.NoError(t, err)
 			require.Contains(t, string(state), `"charge"`)
 		}
@@ -124,9 +124,9 @@ func TestProfileThatIsAddedAgainKeepsItsOwnRecord(t *testing.T) {
 
 func TestJobsOfAFormerScaleSetHideNoneOfTheNewOne(t *testing.T) {
 	changes := map[string]func(*world, *running, pitcrew.Config){
-		"reload":  func(_ *world, m *running, config pitcrew.Config) { m.apply(config) },
-		"restart": func(w *world, m *running, config pitcrew.Config) { m.detach(); w.start(config) },
-		"deleted": func(w *world, _ *running, _ pitcrew.Config) { w.github.DeleteScaleSet("linux") },
+		"reload":  func(_ *world, m *running, config pitcrew.Config) { m.MustApply(config) },
+		"restart": func(w *world, m *running, config pitcrew.Config) { m.DetachAndWait(); w.start(config) },
+		"deleted": func(w *world, _ *running, _ pitcrew.Config) { w.GitHub.DeleteScaleSet("linux") },
 	}
 	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
@@ -150,7 +150,7 @@ func TestHotWorkersFollowAPoolBackToItsEarlierScaleSet(t *testing.T) {
 		config := w.config(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
 		m := w.start(config)
 		for _, config.Instance = range []string{"two", ""} {
-			m.apply(config)
+			m.MustApply(config)
 			pass(2 * moment)
 			w.serves("linux", moment)
 			pass(2 * moment)
@@ -162,16 +162,16 @@ func TestBackendOfTheLastGoodSpecIsStillListed(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 1))
 		config := w.config(linux(profile.Spec{}, profile.Capacity{Max: 1}))
-		config.Pools[0].Backend = w.newHostWith(func(_ context.Context, call backendtest.Call) error {
+		config.Pools[0].Backend = w.NewHost(bootTime, func(_ context.Context, call backendtest.Call) error {
 			if call.Method == "Resolve" {
 				return errors.New("manifest unknown")
 			}
 			return nil
 		})
-		m.apply(config)
+		m.MustApply(config)
 		pass(2 * time.Minute)
 		config.Pools[0].Profile = linux(profile.Spec{}, profile.Capacity{Max: 1, Stopped: 1})
-		m.apply(config)
+		m.MustApply(config)
 		pass(moment)
 
 		lost := w.host.Workers()[0].Name
@@ -193,19 +193,19 @@ func TestApplyThatHasGivenUpChangesNothing(t *testing.T) {
 		close(gate)
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 		pass(moment)
-		assert.Equal(t, "linux", m.status().Pools[0].Profile)
+		assert.Equal(t, "linux", m.MustStatus().Pools[0].Profile)
 	})
 }
 
 func TestPoolMovesToAnotherRunnerGroupUnderARunningJob(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		w.scope = w.scopeOf("acme", w.github.Token())
-		w.github.AddRunnerGroup(githubtest.RunnerGroup{Scope: "acme", Name: "builds"})
+		w.scope = w.ScopeOf("acme", w.GitHub.Token())
+		w.GitHub.AddRunnerGroup(githubtest.RunnerGroup{Scope: "acme", Name: "builds"})
 		capacity := profile.Capacity{Max: 2, Hot: 1}
 		m := w.serve(linux(profile.Spec{}, capacity))
 		busy := w.busy("linux", 1)
 
-		m.apply(w.config(linux(profile.Spec{RunnerGroup: "builds"}, capacity)))
+		m.MustApply(w.config(linux(profile.Spec{RunnerGroup: "builds"}, capacity)))
 		pass(2 * time.Minute)
 		w.serves("linux", moment)
 		busy.finish()
@@ -226,14 +226,9 @@ func TestReloadLeavesAnUnchangedProfilesPullAlone(t *testing.T) {
 		})
 		m := w.serve(upTo("linux", 1))
 		pass(4 * time.Minute)
-		m.apply(w.config(upTo("linux", 2), upTo("other", 1)))
+		m.MustApply(w.config(upTo("linux", 2), upTo("other", 1)))
 		w.serves("linux", time.Minute)
 	})
-}
-
-func (m *running) apply(config pitcrew.Config) {
-	m.t.Helper()
-	require.NoError(m.t, m.Apply(m.t.Context(), config))
 }
 
 func TestApplyAddsAndRemovesProfilesAndABadConfigChangesNothing(t *testing.T) {
@@ -247,16 +242,16 @@ func TestApplyAddsAndRemovesProfilesAndABadConfigChangesNothing(t *testing.T) {
 		require.ErrorContains(t, m.Apply(t.Context(), moved), "state_dir cannot change")
 		assert.Equal(t, lifecycle.Ready, m.pool("old").Condition)
 
-		m.apply(w.budgeted(2, plain("new")))
+		m.MustApply(w.budgeted(2, plain("new")))
 		waiting := w.queue("new", 1, time.Second)
 		pass(time.Minute)
 		assert.Equal(t, lifecycle.ReasonRemoved, m.pool("old").Reason)
-		assert.Zero(t, m.status().Budget[0].Free, "nothing is free until the removed profile drains")
+		assert.Zero(t, m.MustStatus().Budget[0].Free, "nothing is free until the removed profile drains")
 
 		busy.finish()
 		slices.Concat(busy, waiting).succeed(t, moment)
 		pass(moment)
-		assert.Len(t, m.status().Pools, 1)
+		assert.Len(t, m.MustStatus().Pools, 1)
 		w.clean()
 	})
 }
@@ -265,7 +260,7 @@ func TestSmallerBudgetDrainsWithoutStoppingBusyWorkers(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.start(w.budgeted(4, plain("linux"), claiming("warm", 1, profile.Admission{})))
 		busy := w.busy("linux", 3)
-		m.apply(w.budgeted(2, plain("linux"), claiming("warm", 1, profile.Admission{})))
+		m.MustApply(w.budgeted(2, plain("linux"), claiming("warm", 1, profile.Admission{})))
 		pass(moment)
 		waiting := w.queue("warm", 1, held)
 		pass(moment)
@@ -286,10 +281,10 @@ func TestProfileRemovedWhileTheManagerWasDownDrains(t *testing.T) {
 		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 4, Hot: 1, Stopped: 1}))
 		busy := w.busy("linux", 1)
 		pass(moment)
-		m.detach()
+		m.DetachAndWait()
 
 		config := w.config(upTo("other", 1))
-		config.Pools[0].Scope, config.Pools[0].Backend = w.scopeOf("acme/site", w.github.Token()), w.newHost()
+		config.Pools[0].Scope, config.Pools[0].Backend = w.ScopeOf("acme/site", w.GitHub.Token()), w.newHost()
 		config.FormerBackends = []backend.Backend{w.host}
 		config.FormerScope = func(string) github.Scope { return w.scope }
 		m = w.start(config)

@@ -39,7 +39,7 @@ func TestRolloutReplacesWarmWorkersAndLetsBusyOnesFinish(t *testing.T) {
 				busy := w.busy("linux", 1)
 				pass(time.Minute)
 
-				m.apply(w.config(linux(profile.Spec{Image: "new"}, capacity)))
+				m.MustApply(w.config(linux(profile.Spec{Image: "new"}, capacity)))
 				pass(20 * time.Second)
 				pool := m.pool("linux")
 				assert.Equal(t, []lifecycle.State{lifecycle.Busy}, stale(pool))
@@ -58,7 +58,7 @@ func TestSpecThatCannotStartLeavesTheLastGoodOneServing(t *testing.T) {
 		pass(time.Minute)
 		good := m.pool("linux")
 
-		m.apply(w.config(linux(profile.Spec{Preinstall: hook("echo typo; exit 127")}, capacity)))
+		m.MustApply(w.config(linux(profile.Spec{Preinstall: hook("echo typo; exit 127")}, capacity)))
 		pass(time.Hour)
 		pool := m.pool("linux")
 		assert.Equal(t, good.Workers, slices.DeleteFunc(pool.Workers, func(w lifecycle.WorkerStatus) bool { return w.State != lifecycle.Idle }))
@@ -68,7 +68,7 @@ func TestSpecThatCannotStartLeavesTheLastGoodOneServing(t *testing.T) {
 		assert.Contains(t, pool.Warnings[0], "typo")
 		w.queue("linux", 6, time.Second).succeed(t, 2*moment)
 
-		m.apply(w.config(linux(profile.Spec{Preinstall: hook("echo fixed")}, capacity)))
+		m.MustApply(w.config(linux(profile.Spec{Preinstall: hook("echo fixed")}, capacity)))
 		pass(time.Minute)
 		pool = m.pool("linux")
 		assert.NotEqual(t, good.SpecHash, pool.SpecHash)
@@ -81,7 +81,7 @@ func TestImageThatCannotBeHadLeavesTheLastGoodOneServing(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 1))
 		w.failHost(errors.New("manifest unknown"), "Resolve")
-		m.apply(w.config(linux(profile.Spec{Image: "typo"}, profile.Capacity{Max: 1})))
+		m.MustApply(w.config(linux(profile.Spec{Image: "typo"}, profile.Capacity{Max: 1})))
 		w.serves("linux", moment)
 		assert.Equal(t, []string{"the last good image is serving: manifest unknown"}, m.pool("linux").Warnings)
 	})
@@ -130,7 +130,7 @@ func TestMovedTagIsRolledOutAndTheOldImageGoesOnceUnused(t *testing.T) {
 		assert.Equal(t, []string{newest}, host.keeps("linux"))
 
 		config.Pools = nil
-		m.apply(config)
+		m.MustApply(config)
 		pass(moment)
 		assert.Empty(t, host.keeps("linux"))
 	})
@@ -138,17 +138,17 @@ func TestMovedTagIsRolledOutAndTheOldImageGoesOnceUnused(t *testing.T) {
 
 func TestOutdatedRunnersUpdateThemselvesUntilThereIsANewerImage(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		w.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return githubtest.Outdated })
+		w.GitHub.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return githubtest.Outdated })
 		m := w.serve(linux(profile.Spec{Image: "runner"}, profile.Capacity{Max: 1}))
 		w.serves("linux", time.Minute)
 		pool := m.pool("linux")
 		assert.Equal(t, lifecycle.CauseOutdated, pool.LastFailure.Cause)
 		assert.Contains(t, strings.Join(pool.Warnings, "\n"), "each runner updates itself")
 
-		w.github.InterceptRunners(nil)
+		w.GitHub.InterceptRunners(nil)
 		w.host.Retag("runner")
 		pass(7 * time.Hour)
-		assert.False(t, w.github.ScaleSets()[0].SelfUpdate)
+		assert.False(t, w.GitHub.ScaleSets()[0].SelfUpdate)
 		assert.Empty(t, m.pool("linux").Warnings)
 	})
 }
@@ -158,12 +158,12 @@ func TestF30RolloutResumesAfterGitHubIsDown(t *testing.T) {
 		capacity := profile.Capacity{Max: 9, Hot: 2}
 		m := w.start(w.budgeted(3, linux(profile.Spec{Image: "old"}, capacity)))
 		busy := w.busy("linux", 1)
-		w.failGitHub(githubtest.Fault{Status: http.StatusServiceUnavailable})
-		m.apply(w.budgeted(3, linux(profile.Spec{Image: "new"}, capacity)))
+		w.FailGitHub(githubtest.Fault{Status: http.StatusServiceUnavailable})
+		m.MustApply(w.budgeted(3, linux(profile.Spec{Image: "new"}, capacity)))
 		pass(10 * time.Minute)
 		assert.Len(t, w.host.Workers(), 3)
 
-		w.github.Intercept(nil)
+		w.GitHub.Intercept(nil)
 		pass(2 * time.Minute)
 		assert.Equal(t, []lifecycle.State{lifecycle.Busy}, stale(m.pool("linux")))
 		assert.Equal(t, 2, m.pool("linux").Count(lifecycle.Idle))
@@ -178,7 +178,7 @@ func TestRolloutWithNoRoomReplacesEachHotWorkerOnce(t *testing.T) {
 		pass(time.Minute)
 		// Its first try fails, so that hot workers are made from the old spec while the new one is on trial.
 		w.spoilNextRunners(1, githubtest.Crash)
-		m.apply(w.config(linux(profile.Spec{Image: "new"}, capacity)))
+		m.MustApply(w.config(linux(profile.Spec{Image: "new"}, capacity)))
 		pass(10 * time.Minute)
 		pool := m.pool("linux")
 		assert.Empty(t, pool.Warnings)
@@ -193,7 +193,7 @@ func TestMovedTagIsRolledOutWhileAHotWorkerIsWithheld(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		spec := profile.Spec{Image: "runner", ImageRefresh: 10 * time.Minute}
 		m := w.serve(linux(spec, profile.Capacity{Max: 3, Hot: 1, Stopped: 2}))
-		m.apply(w.config(linux(spec, profile.Capacity{Max: 1, Hot: 2, Stopped: 2})))
+		m.MustApply(w.config(linux(spec, profile.Capacity{Max: 1, Hot: 2, Stopped: 2})))
 		pass(2 * time.Minute)
 		old := m.pool("linux")
 		require.Equal(t, [2]int{1, 2}, tiers(old))

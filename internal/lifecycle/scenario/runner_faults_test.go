@@ -23,7 +23,7 @@ import (
 // spoilNextRunners gives a fault to the next n runners that start, and to no other.
 func (w *world) spoilNextRunners(n int32, fault githubtest.RunnerFault) {
 	var started atomic.Int32
-	w.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault {
+	w.GitHub.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault {
 		if started.Add(1) > n {
 			return ""
 		}
@@ -33,7 +33,7 @@ func (w *world) spoilNextRunners(n int32, fault githubtest.RunnerFault) {
 
 // spoilRunnersOfOtherSpecs gives a fault to the runners of every spec but one.
 func (w *world) spoilRunnersOfOtherSpecs(goodHash string, fault githubtest.RunnerFault) {
-	w.github.InterceptRunners(func(r githubtest.Runner) githubtest.RunnerFault {
+	w.GitHub.InterceptRunners(func(r githubtest.Runner) githubtest.RunnerFault {
 		good := func(worker backend.Worker) bool { return worker.Name == r.Name && worker.Metadata["spec"] == goodHash }
 		if slices.ContainsFunc(w.host.Workers(), good) {
 			return ""
@@ -72,7 +72,7 @@ func (w *world) configOn(host backend.Backend, p profile.Profile) pitcrew.Config
 
 // stays checks the pool "linux" every second for a time.
 func (m *running) stays(d time.Duration, check func(lifecycle.PoolStatus)) {
-	m.t.Helper()
+	m.T.Helper()
 	for range d / time.Second {
 		pass(time.Second)
 		check(m.pool("linux"))
@@ -107,7 +107,7 @@ func TestF38RunnerThatSkippedItsJobIsReplaced(t *testing.T) {
 func TestF38SpentRunnerIsFoundWhileOthersTakeJobs(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 1}))
-		require.True(t, w.github.DropRunnerSilently(w.github.Runners()[0].Name))
+		require.True(t, w.GitHub.DropRunnerSilently(w.GitHub.Runners()[0].Name))
 		w.queue("linux", 30, 2*time.Second)
 		pass(15*time.Second + moment)
 		assert.Equal(t, 1, w.causes()[lifecycle.CauseGhost])
@@ -137,7 +137,7 @@ func TestF39RunnersThatKeepExitingAtOnceBackOff(t *testing.T) {
 		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 4, Hot: 4}))
 		pass(2 * moment)
 		m.stays(10*time.Minute, func(pool lifecycle.PoolStatus) { require.Equal(t, lifecycle.Failing, pool.Condition) })
-		assert.Less(t, w.github.Calls(githubtest.OpRegisterRunner), 40)
+		assert.Less(t, w.GitHub.Calls(githubtest.OpRegisterRunner), 40)
 
 		w.spoilRunners("")
 		pass(time.Minute)
@@ -151,7 +151,7 @@ func TestF40RunnersDoNotUpdateThemselvesWhereTheyCannot(t *testing.T) {
 		capacity := profile.Capacity{Max: 1, Hot: 1}
 		unable := w.configOn(host, linux(profile.Spec{Image: "runner", Prerun: hook(":")}, capacity))
 		able := w.configOn(host, linux(profile.Spec{Image: "runner"}, capacity))
-		selfUpdate := func() bool { return w.github.ScaleSets()[0].SelfUpdate }
+		selfUpdate := func() bool { return w.GitHub.ScaleSets()[0].SelfUpdate }
 
 		w.spoilRunners(githubtest.Outdated)
 		m := w.start(unable)
@@ -161,11 +161,11 @@ func TestF40RunnersDoNotUpdateThemselvesWhereTheyCannot(t *testing.T) {
 			require.Contains(t, pool.Detail, noSelfUpdate)
 		})
 
-		m.apply(able)
+		m.MustApply(able)
 		w.serves("linux", time.Minute)
 		assert.True(t, selfUpdate())
 
-		m.apply(unable)
+		m.MustApply(unable)
 		pass(moment)
 		assert.False(t, selfUpdate())
 	})
@@ -186,8 +186,8 @@ func TestF40NewerImageIsFoundSoonWhereRunnersCannotUpdate(t *testing.T) {
 func TestF40ExitDuringAnUpdateIsAFailure(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.spoilRunners(githubtest.UpdateFails)
-		standIn := w.runner
-		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+		standIn := w.Runner
+		w.Runner = func(ctx context.Context, jit string, out io.Writer) int {
 			code := standIn(ctx, jit, out)
 			if code == 0 {
 				timing.Sleep(ctx, time.Minute) // for the download, and run.sh's wait for the update
@@ -196,7 +196,7 @@ func TestF40ExitDuringAnUpdateIsAFailure(t *testing.T) {
 		}
 		m := w.serve(linux(profile.Spec{Image: "runner"}, profile.Capacity{Max: 1, Hot: 1}))
 		pass(3 * time.Minute)
-		require.True(t, w.github.ScaleSets()[0].SelfUpdate)
+		require.True(t, w.GitHub.ScaleSets()[0].SelfUpdate)
 		m.stays(5*time.Minute, func(pool lifecycle.PoolStatus) {
 			require.Equal(t, lifecycle.Failing, pool.Condition)
 			require.Contains(t, pool.Detail, "exited while it updated itself")
@@ -215,7 +215,7 @@ func TestF41LastGoodImageOutlastsARunnerThatIsRefusedLate(t *testing.T) {
 		w.spoilRunnersOfOtherSpecs(m.pool("linux").SpecHash, githubtest.OutdatedSlowly)
 
 		replaced := w.causes()[lifecycle.CauseReplaced]
-		m.apply(config("outdated"))
+		m.MustApply(config("outdated"))
 		pass(time.Minute)
 		m.stays(10*time.Minute, func(pool lifecycle.PoolStatus) {
 			require.Contains(t, *host.kept.Load(), "good@0")
@@ -226,7 +226,7 @@ func TestF41LastGoodImageOutlastsARunnerThatIsRefusedLate(t *testing.T) {
 		w.serves("linux", moment)
 
 		w.spoilRunners("")
-		m.apply(config("newer"))
+		m.MustApply(config("newer"))
 		pass(time.Minute)
 		assert.Equal(t, []string{"newer@0"}, *host.kept.Load())
 	})

@@ -21,7 +21,7 @@ import (
 
 // handleSIGTERM makes runners cancel and report their jobs, a time after they are signalled.
 func (w *world) handleSIGTERM(delay time.Duration) {
-	w.runner = func(ctx context.Context, jit string, out io.Writer) int {
+	w.Runner = func(ctx context.Context, jit string, out io.Writer) int {
 		signalled := backendtest.CatchStop(ctx)
 		interrupted, interrupt := context.WithCancel(context.Background())
 		go func() {
@@ -33,7 +33,7 @@ func (w *world) handleSIGTERM(delay time.Duration) {
 			case <-ctx.Done():
 			}
 		}()
-		return fakerunner.Listen(ctx, jit, fakerunner.Options{Client: w.github.Client(), Out: out, Interrupt: interrupted})
+		return fakerunner.Listen(ctx, jit, fakerunner.Options{Client: w.GitHub.Client(), Out: out, Interrupt: interrupted})
 	}
 }
 
@@ -43,9 +43,9 @@ func TestF42RunnerReportsAJobThatTheOperatorEnds(t *testing.T) {
 		end   func(m *running, worker string)
 	}{
 		"job_timeout": {lifecycle.CauseJobTimeout, func(*running, string) { pass(time.Hour) }},
-		"terminate":   {lifecycle.CauseTerminated, func(m *running, _ string) { m.stop() }},
+		"terminate":   {lifecycle.CauseTerminated, func(m *running, _ string) { m.Stop() }},
 		"remove by force": {lifecycle.CauseTerminated, func(m *running, worker string) {
-			require.NoError(m.t, m.ForceRemove(m.t.Context(), worker))
+			require.NoError(m.T, m.ForceRemove(m.T.Context(), worker))
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -103,9 +103,9 @@ func TestWorkerWithNoJobIsRemovedWithNoGracePeriod(t *testing.T) {
 		w.handleSIGTERM(time.Hour)
 		w.spoilRunners(githubtest.NeverConnect)
 		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
-		m.stop()
+		m.Stop()
 		pass(moment)
-		assert.True(t, m.exited())
+		assert.True(t, m.Exited())
 		w.clean()
 	})
 }

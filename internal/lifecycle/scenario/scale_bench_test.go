@@ -33,7 +33,7 @@ func TestABurstIsRegisteredAtGitHubsRateAndLosesNoJob(t *testing.T) {
 		}
 		burst.succeed(t, registrationWindow+time.Minute)
 		assert.Equal(t, registrationLimit, peak())
-		for _, pool := range m.status().Pools {
+		for _, pool := range m.MustStatus().Pools {
 			assert.Nil(t, pool.LastFailure)
 		}
 	})
@@ -111,7 +111,7 @@ func (w *world) countRegistrations() (peak func() int) {
 	var mu sync.Mutex
 	var recent []time.Time
 	var most int
-	w.github.Intercept(func(call githubtest.Call) githubtest.Fault {
+	w.GitHub.Intercept(func(call githubtest.Call) githubtest.Fault {
 		if call.Op == githubtest.OpRegisterRunner {
 			mu.Lock()
 			defer mu.Unlock()

@@ -28,7 +28,7 @@ func TestARenamedScopeTakesNewJobsBesideThoseOfItsOldName(t *testing.T) {
 				config.Pools[0].Scope = &renamedScope{old}
 				config.FormerScope = func(string) github.Scope { return old }
 				if restart {
-					m.detach()
+					m.DetachAndWait()
 					w.start(config)
 				} else {
 					require.NoError(t, m.Apply(t.Context(), config))
@@ -36,7 +36,7 @@ func TestARenamedScopeTakesNewJobsBesideThoseOfItsOldName(t *testing.T) {
 				pass(5 * time.Second)
 				w.queue("linux", 1, time.Second).succeed(t, 10*time.Second)
 				pass(time.Hour)
-				assert.Len(t, w.github.Runners(), 1, "no worker is kept for the job that another is running")
+				assert.Len(t, w.GitHub.Runners(), 1, "no worker is kept for the job that another is running")
 				w.queue("linux", 3, time.Second).succeed(t, 20*time.Second)
 
 				long.finish()

@@ -40,13 +40,13 @@ func TestF35NoSecretIsInMetadataStatusEventsOrState(t *testing.T) {
 		m := w.start(config)
 		w.busy("linux", 1)
 
-		status, err := json.Marshal(m.status())
+		status, err := json.Marshal(m.MustStatus())
 		require.NoError(t, err)
-		state, err := os.ReadFile(filepath.Join(w.stateDir, "state.json"))
+		state, err := os.ReadFile(filepath.Join(w.StateDir, "state.json"))
 		require.NoError(t, err)
 		require.NotEmpty(t, host.jit)
 		for _, text := range []string{host.told, string(status), string(state), fmt.Sprintf("%+v", w.seen(lifecycle.WorkerChanged))} {
-			assert.NotContains(t, text, w.github.Token())
+			assert.NotContains(t, text, w.GitHub.Token())
 			assert.NotContains(t, text, host.jit)
 		}
 	})

@@ -41,7 +41,7 @@ func TestEachJobGetsAFreshWorkerAndNothingIsLeft(t *testing.T) {
 func TestWorkersArePreparedAndRegisteredAllAtOnce(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.serve(upTo("linux", 40))
-		w.failGitHub(githubtest.Fault{Delay: bootTime}, githubtest.OpRegisterRunner)
+		w.FailGitHub(githubtest.Fault{Delay: bootTime}, githubtest.OpRegisterRunner)
 		queued := w.queue("linux", 40, time.Second)
 		queued.succeed(t, time.Minute)
 		for _, job := range queued {
@@ -53,14 +53,14 @@ func TestWorkersArePreparedAndRegisteredAllAtOnce(t *testing.T) {
 func TestMaxHoldsAcrossScopes(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		config := w.config(upTo("linux", 3), upTo("linux", 3))
-		config.Pools[1].Scope = w.scopeOf("acme/site", w.github.Token())
+		config.Pools[1].Scope = w.ScopeOf("acme/site", w.GitHub.Token())
 		m := w.start(config)
 
 		first := w.busy("linux", 3)
 		second := w.queueAt("acme/site", "linux", 1, time.Second)
 		pass(time.Minute)
 		assert.Len(t, w.host.Workers(), 3)
-		pool := m.status().Pools[1]
+		pool := m.MustStatus().Pools[1]
 		assert.Equal(t, lifecycle.Withheld, pool.Condition)
 		assert.Equal(t, admission.AtMax, pool.Reason)
 		assert.Equal(t, new(1), pool.Waiting)
@@ -99,23 +99,23 @@ func TestDrainFinishesJobsAndLeavesOnlyTheScaleSet(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(profile.Fixed(profile.Spec{Name: "linux"}, profile.Capacity{Max: 4, Hot: 1}))
 		busy := w.busy("linux", 1)
-		m.stop()
+		m.Stop()
 		pass(moment)
 		late := w.queue("linux", 1, time.Second)
 		pass(time.Hour)
-		require.False(t, m.exited())
+		require.False(t, m.Exited())
 		assert.Equal(t, lifecycle.Draining, m.pool("linux").Condition)
 		assert.Len(t, w.host.Workers(), 1)
 
 		busy.finish()
 		pass(moment)
-		assert.True(t, m.exited())
+		assert.True(t, m.Exited())
 		busy.succeed(t, moment)
 		assert.Equal(t, "succeeded", w.seen(lifecycle.WorkerEnded)[1].Worker.Job.Result, "with no session, from the runner's output")
 		assert.Len(t, late.in(githubtest.Queued), 1)
 		w.clean()
-		require.Len(t, w.github.ScaleSets(), 1)
-		assert.False(t, w.github.ScaleSets()[0].Session)
+		require.Len(t, w.GitHub.ScaleSets(), 1)
+		assert.False(t, w.GitHub.ScaleSets()[0].Session)
 	})
 }
 
@@ -124,10 +124,10 @@ func TestDrainServesJobsThatWereAlreadyAssigned(t *testing.T) {
 		m := w.serve(upTo("linux", 2))
 		queued := w.queue("linux", 2, time.Second)
 		pass(bootTime / 2)
-		m.stop()
+		m.Stop()
 		queued.succeed(t, moment)
 		pass(moment)
-		assert.True(t, m.exited())
+		assert.True(t, m.Exited())
 		w.clean()
 	})
 }
@@ -138,9 +138,9 @@ func TestTerminateDestroysBusyWorkers(t *testing.T) {
 		config.Shutdown = pitcrew.Terminate
 		m := w.start(config)
 		busy := w.busy("linux", 2)
-		m.stop()
+		m.Stop()
 		pass(moment)
-		assert.True(t, m.exited())
+		assert.True(t, m.Exited())
 		assert.Len(t, busy.in(githubtest.Lost), 2)
 		assert.Equal(t, map[lifecycle.Cause]int{lifecycle.CauseTerminated: 2}, w.causes())
 		w.clean()
@@ -151,7 +151,7 @@ func TestChangedLabelsReplaceTheScaleSetAfterItsJobs(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(upTo("linux", 2))
 		busy := w.busy("linux", 1)
-		m.detach()
+		m.DetachAndWait()
 
 		m = w.serve(profile.Fixed(profile.Spec{Name: "linux", Labels: []string{"x64"}}, profile.Capacity{Max: 2}))
 		pass(time.Minute)
@@ -165,7 +165,7 @@ func TestChangedLabelsReplaceTheScaleSetAfterItsJobs(t *testing.T) {
 func TestUnknownIsNotShownAsZero(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.failHost(errors.New("the engine is not running"))
-		w.failGitHub(githubtest.Fault{Status: 500})
+		w.FailGitHub(githubtest.Fault{Status: 500})
 		pool := w.serve(upTo("linux", 1)).pool("linux")
 		assert.Nil(t, pool.Waiting)
 		assert.Nil(t, pool.Workers)
@@ -184,7 +184,7 @@ func TestNoJobIsAskedForUntilTheImageIsThere(t *testing.T) {
 		pass(time.Hour)
 		assert.Equal(t, lifecycle.ReasonImage, m.pool("linux").Reason)
 		assert.Len(t, queued.in(githubtest.Queued), 1)
-		assert.Zero(t, w.github.Calls(githubtest.OpRegisterRunner))
+		assert.Zero(t, w.GitHub.Calls(githubtest.OpRegisterRunner))
 
 		w.interceptHost(nil)
 		queued.succeed(t, time.Minute)
@@ -193,11 +193,11 @@ func TestNoJobIsAskedForUntilTheImageIsThere(t *testing.T) {
 
 func TestPublicRepositoryIsRefusedWithTheReason(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		w.github.SetVisibility(repository, githubtest.Public)
+		w.GitHub.SetVisibility(repository, githubtest.Public)
 		pool := w.serve(profile.Fixed(profile.Spec{Name: "linux"}, profile.Capacity{Max: 1, Hot: 1})).pool("linux")
 		assert.Equal(t, lifecycle.Failing, pool.Condition)
 		assert.Contains(t, pool.Detail, "allow_public")
-		assert.Empty(t, w.github.ScaleSets())
+		assert.Empty(t, w.GitHub.ScaleSets())
 		w.clean()
 	})
 }
@@ -226,12 +226,12 @@ func TestSlowObserverDelaysNoLaunchAndLearnsWhatItMissed(t *testing.T) {
 func TestIdleManagerOnlyPolls(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.serve(upTo("linux", 1))
-		polls := w.github.Calls(githubtest.OpPoll)
+		polls := w.GitHub.Calls(githubtest.OpPoll)
 		w.interceptHost(func(_ context.Context, call backendtest.Call) error {
 			t.Errorf("called %s at rest", call.Method)
 			return nil
 		})
 		pass(55 * time.Second)
-		assert.Equal(t, polls+1, w.github.Calls(githubtest.OpPoll))
+		assert.Equal(t, polls+1, w.GitHub.Calls(githubtest.OpPoll))
 	})
 }

@@ -20,7 +20,7 @@ import (
 
 // onHost moves a config to a machine of its own.
 func (w *world) onHost(instance string, config pitcrew.Config) pitcrew.Config {
-	config.Instance, config.StateDir = instance, w.t.TempDir()
+	config.Instance, config.StateDir = instance, w.T.TempDir()
 	host := w.newHost()
 	for i := range config.Pools {
 		config.Pools[i].Backend = host
@@ -40,7 +40,7 @@ func TestStoppedHostLeavesItsJobsToAnother(t *testing.T) {
 		both := w.busy("linux", 6)
 		assert.Equal(t, 4, both.taken("linux-a"))
 
-		a.stop()
+		a.Stop()
 		pass(moment)
 		later := w.queue("linux", 6, time.Second)
 		both.finish()

@@ -36,9 +36,9 @@ func TestStalledRecorderAffectsOnlyWhatIsRecorded(t *testing.T) {
 		assert.Empty(t, w.causes())
 
 		w.serves("other", 2*moment) // for which the hot worker gives way
-		m.stop()
+		m.Stop()
 		pass(time.Minute)
-		assert.True(t, m.exited())
+		assert.True(t, m.Exited())
 		w.clean()
 	})
 }
@@ -106,7 +106,7 @@ func TestOutputThatIsNotRecordedInTimeEndsInAGap(t *testing.T) {
 				m := w.start(config)
 				job := w.busy("linux", 1)
 				if c.drain {
-					m.stop()
+					m.Stop()
 				}
 				for range c.lines {
 					say("output")

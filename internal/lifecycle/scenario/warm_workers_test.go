@@ -31,7 +31,7 @@ func tiers(pool lifecycle.PoolStatus) [2]int {
 func TestHotPickUpNeedsNoCall(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.serve(linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 1}))
-		w.failGitHub(githubtest.Fault{Hang: true})
+		w.FailGitHub(githubtest.Fault{Hang: true})
 		w.interceptHost(func(ctx context.Context, _ backendtest.Call) error { <-ctx.Done(); return ctx.Err() })
 		assert.Zero(t, wait(w.serves("linux", moment)))
 		changes := w.seen(lifecycle.WorkerChanged)
@@ -45,7 +45,7 @@ func TestJobsTakeHotThenStoppedThenColdAndTheTiersRefill(t *testing.T) {
 		m := w.serve(linux(profile.Spec{Preinstall: hook("sleep 60")}, profile.Capacity{Max: 10, Hot: 1, Stopped: 1}))
 		pass(2 * time.Minute)
 		require.Equal(t, [2]int{1, 1}, tiers(m.pool("linux")))
-		assert.Len(t, w.github.Runners(), 1, "a stopped worker has no registration")
+		assert.Len(t, w.GitHub.Runners(), 1, "a stopped worker has no registration")
 
 		queued := w.queue("linux", 3, time.Hour)
 		pass(moment)
@@ -67,7 +67,7 @@ func TestStoppedWorkersHoldNoLease(t *testing.T) {
 		m := w.start(w.budgeted(1, linux(profile.Spec{}, profile.Capacity{Max: 1, Stopped: 3})))
 		pass(time.Minute)
 		assert.Equal(t, [2]int{0, 3}, tiers(m.pool("linux")))
-		assert.Zero(t, m.status().Budget[0].Held)
+		assert.Zero(t, m.MustStatus().Budget[0].Held)
 	})
 }
 

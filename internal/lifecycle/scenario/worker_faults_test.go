@@ -20,14 +20,14 @@ import (
 )
 
 func (w *world) spoilRunners(fault githubtest.RunnerFault) {
-	w.github.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return fault })
+	w.GitHub.InterceptRunners(func(githubtest.Runner) githubtest.RunnerFault { return fault })
 }
 
 func TestF17JobThatLandsOnARetiringWorkerSurvives(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
-		w.github.HoldMessages("linux")
-		w.failGitHub(githubtest.Fault{Delay: time.Second}, githubtest.OpRemoveRunner)
+		w.GitHub.HoldMessages("linux")
+		w.FailGitHub(githubtest.Fault{Delay: time.Second}, githubtest.OpRemoveRunner)
 		landed := make(chan jobs, 1)
 		time.AfterFunc(time.Second/2, func() { landed <- w.queue("linux", 1, time.Hour) })
 
@@ -62,11 +62,11 @@ func TestF20RunnerThatHangsAfterItsJobIsRemoved(t *testing.T) {
 func TestF21GhostsAreReplacedAFewAtATime(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 6, Hot: 6}))
-		for i, runner := range w.github.Runners() {
+		for i, runner := range w.GitHub.Runners() {
 			if i%2 == 0 {
-				w.github.DropRunnerSilently(runner.Name)
+				w.GitHub.DropRunnerSilently(runner.Name)
 			} else {
-				w.github.MarkOffline(runner.Name)
+				w.GitHub.MarkOffline(runner.Name)
 			}
 		}
 		pass(6 * time.Minute)
@@ -83,7 +83,7 @@ func TestF22DroppedIdleRunnerIsAnExpiryAndNoFailure(t *testing.T) {
 		m := w.serve(linux(profile.Spec{}, profile.Capacity{Max: 1, Hot: 1}))
 		for range 5 {
 			pass(3 * time.Minute)
-			w.github.DropRunner(w.github.Runners()[0].Name)
+			w.GitHub.DropRunner(w.GitHub.Runners()[0].Name)
 			pass(2 * time.Second)
 			require.Equal(t, 1, m.pool("linux").Count(lifecycle.Idle))
 		}
@@ -132,19 +132,19 @@ func TestF24KilledWorkerFreesItsPlaceAndRecordsWhy(t *testing.T) {
 func TestF25DeregistrationIsRetriedAcrossRestartsAndHoldsNoLease(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.spoilRunners(githubtest.Crash)
-		w.failGitHub(githubtest.Fault{Status: http.StatusBadGateway}, githubtest.OpRemoveRunner, githubtest.OpListRunners)
+		w.FailGitHub(githubtest.Fault{Status: http.StatusBadGateway}, githubtest.OpRemoveRunner, githubtest.OpListRunners)
 		m := w.serve(upTo("linux", 1))
 		queued := w.queue("linux", 1, time.Second)
 		pass(bootTime + time.Second/2)
 		w.spoilRunners("")
 		queued.succeed(t, 2*moment)
 		pass(10 * time.Minute)
-		m.stop()
+		m.Stop()
 		pass(time.Minute)
-		require.True(t, m.exited(), "a drain does not wait for it")
-		require.Len(t, w.github.Runners(), 1)
+		require.True(t, m.Exited(), "a drain does not wait for it")
+		require.Len(t, w.GitHub.Runners(), 1)
 
-		w.github.Intercept(nil)
+		w.GitHub.Intercept(nil)
 		w.serve(upTo("linux", 1))
 		w.clean()
 	})
@@ -153,7 +153,7 @@ func TestF25DeregistrationIsRetriedAcrossRestartsAndHoldsNoLease(t *testing.T) {
 func TestF27OutdatedRunnerIsNamedAndANewImageEndsIt(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.spoilRunners(githubtest.Outdated)
-		w.failGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpUpdateScaleSet)
+		w.FailGitHub(githubtest.Fault{Status: http.StatusForbidden}, githubtest.OpUpdateScaleSet)
 		m := w.serve(linux(profile.Spec{Image: "runner", ImageRefresh: 2 * time.Minute}, profile.Capacity{Max: 1, Hot: 1}))
 		pass(10 * time.Minute)
 		pool := m.pool("linux")
@@ -235,7 +235,7 @@ func TestIdleWorkerFromBeforeAFailureDoesNotEndTheBackoff(t *testing.T) {
 			return broken
 		})
 		before := w.causes()[lifecycle.CauseStartFailed]
-		m.apply(w.config(linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 2})))
+		m.MustApply(w.config(linux(profile.Spec{}, profile.Capacity{Max: 2, Hot: 2})))
 		pass(2 * time.Minute)
 		assert.Equal(t, lifecycle.Failing, m.pool("linux").Condition)
 		assert.Less(t, w.causes()[lifecycle.CauseStartFailed]-before, 15)
@@ -245,7 +245,7 @@ func TestIdleWorkerFromBeforeAFailureDoesNotEndTheBackoff(t *testing.T) {
 func TestJobThatOnlyAGhostLeavesUntakenIsNoPhantom(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.serve(linux(profile.Spec{StartTimeout: 10 * time.Second}, profile.Capacity{Max: 1, Hot: 1}))
-		w.github.MarkOffline(w.github.Runners()[0].Name)
+		w.GitHub.MarkOffline(w.GitHub.Runners()[0].Name)
 		w.serves("linux", 2*time.Minute)
 		for _, e := range w.seen(lifecycle.Warning) {
 			assert.NotContains(t, e.Message, "hands to no connected worker")

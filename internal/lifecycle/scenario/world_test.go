@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/harness"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
@@ -35,17 +35,11 @@ const (
 	moment = 3 * time.Second
 )
 
-type runner func(ctx context.Context, jit string, out io.Writer) (exitCode int)
-
 // world is a simulated GitHub and host, on a virtual clock, for real managers to serve.
 type world struct {
-	t        *testing.T
-	github   *githubtest.Server
-	host     *backendtest.Memory
-	scope    github.Scope
-	stateDir string
-	// runner plays each worker's run.sh. A test may wrap it before it starts a manager.
-	runner runner
+	*harness.World
+	host  *backendtest.Memory
+	scope github.Scope
 
 	intercept atomic.Pointer[func(context.Context, backendtest.Call) error]
 
@@ -63,34 +57,20 @@ func simulateWith(t *testing.T, opts githubtest.Options, test func(*testing.T, *
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		opts.Latency = latency
-		w := &world{t: t, github: githubtest.New(opts), stateDir: t.TempDir()}
-		w.runner = func(ctx context.Context, jit string, out io.Writer) int {
-			return githubtest.RunRunner(ctx, w.github.Client(), jit, out)
-		}
+		w := &world{World: harness.NewWorld(t, opts)}
 		w.host = w.newHost()
-		w.scope = w.scopeOf(repository, w.github.Token())
+		w.scope = w.ScopeOf(repository, w.GitHub.Token())
 		test(t, w)
 	})
 }
 
 func (w *world) newHost() *backendtest.Memory {
-	return w.newHostWith(func(ctx context.Context, call backendtest.Call) error {
+	return w.NewHost(bootTime, func(ctx context.Context, call backendtest.Call) error {
 		if f := w.intercept.Load(); f != nil && *f != nil {
 			return (*f)(ctx, call)
 		}
 		return nil
 	})
-}
-
-func (w *world) newHostWith(intercept func(context.Context, backendtest.Call) error) *backendtest.Memory {
-	host := backendtest.NewMemory(backendtest.MemoryOptions{
-		PrepareTime: bootTime,
-		Hook:        backendtest.Interpret,
-		Intercept:   intercept,
-		Runner:      func(ctx context.Context, jit string, out io.Writer) int { return w.runner(ctx, jit, out) },
-	})
-	w.t.Cleanup(host.Close)
-	return host
 }
 
 // interceptHost has f see every call on the backend. Nil ends that.
@@ -106,22 +86,6 @@ func (w *world) failHost(err error, methods ...string) {
 	})
 }
 
-// failGitHub spoils the calls of those kinds, or all of them if none is named.
-func (w *world) failGitHub(fault githubtest.Fault, ops ...githubtest.Op) {
-	w.github.Intercept(func(call githubtest.Call) githubtest.Fault {
-		if len(ops) == 0 || slices.Contains(ops, call.Op) {
-			return fault
-		}
-		return githubtest.Fault{}
-	})
-}
-
-func (w *world) scopeOf(path, token string) github.Scope {
-	scope, err := github.NewScope(github.Options{URL: "https://github.example/" + path, Token: profile.NewSecret(token), HTTPClient: w.github.Client()})
-	require.NoError(w.t, err)
-	return scope
-}
-
 // upTo is the plainest profile.
 func upTo(name string, limit int) profile.Profile {
 	return profile.Fixed(profile.Spec{Name: name}, profile.Capacity{Max: limit})
@@ -129,8 +93,8 @@ func upTo(name string, limit int) profile.Profile {
 
 func (w *world) config(profiles ...profile.Profile) pitcrew.Config {
 	config := pitcrew.Config{
-		StateDir:  w.stateDir,
-		Logger:    slog.New(slog.NewTextHandler(w.t.Output(), &slog.HandlerOptions{Level: slog.LevelDebug})),
+		StateDir:  w.StateDir,
+		Logger:    slog.New(slog.NewTextHandler(w.T.Output(), &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Observers: []lifecycle.Observer{w},
 	}
 	for _, p := range profiles {
@@ -141,7 +105,7 @@ func (w *world) config(profiles ...profile.Profile) pitcrew.Config {
 
 func (w *world) Observe(e lifecycle.Event) {
 	if strings.Contains(e.Message, plan.ErrIllegalState.Error()) {
-		w.t.Error(e.Message)
+		w.T.Error(e.Message)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -165,12 +129,7 @@ func (w *world) causes() map[lifecycle.Cause]int {
 }
 
 // running is a manager whose Run has been called.
-type running struct {
-	*pitcrew.Manager
-	t    *testing.T
-	stop context.CancelFunc
-	done chan struct{}
-}
+type running struct{ *harness.Process }
 
 // serve runs a manager for some profiles, and gives it time to connect.
 func (w *world) serve(profiles ...profile.Profile) *running { return w.start(w.config(profiles...)) }
@@ -182,55 +141,21 @@ func (w *world) start(config pitcrew.Config) *running {
 }
 
 func (w *world) launch(config pitcrew.Config) *running {
-	manager, err := pitcrew.New(config)
-	require.NoError(w.t, err)
-	ctx, stop := context.WithCancel(w.t.Context())
-	m := &running{Manager: manager, t: w.t, stop: stop, done: make(chan struct{})}
-	go func() {
-		defer close(m.done)
-		if err := manager.Run(ctx); err != nil {
-			w.t.Errorf("Run: %v", err)
-		}
-	}()
-	w.t.Cleanup(m.detach)
+	m := &running{w.NewProcess()}
+	m.Start(config)
 	return m
-}
-
-func (m *running) detach() {
-	m.Detach()
-	<-m.done
-}
-
-func (m *running) exited() bool {
-	select {
-	case <-m.done:
-		return true
-	default:
-		return false
-	}
-}
-
-func (m *running) status() lifecycle.Status {
-	m.t.Helper()
-	status, err := m.Status(m.t.Context())
-	require.NoError(m.t, err)
-	return status
 }
 
 // pool returns the status of a profile's first pool.
 func (m *running) pool(name string) lifecycle.PoolStatus {
-	m.t.Helper()
-	pools := m.status().Pools
+	m.T.Helper()
+	pools := m.MustStatus().Pools
 	i := slices.IndexFunc(pools, func(p lifecycle.PoolStatus) bool { return p.Profile == name })
-	require.GreaterOrEqual(m.t, i, 0, "no pool of %s", name)
+	require.GreaterOrEqual(m.T, i, 0, "no pool of %s", name)
 	return pools[i]
 }
 
-// pass moves the virtual clock, and lets everything settle.
-func pass(d time.Duration) {
-	time.Sleep(d)
-	synctest.Wait()
-}
+var pass = harness.Pass
 
 type jobs []*githubtest.Job
 
@@ -243,25 +168,25 @@ func (w *world) queue(label string, n int, length time.Duration) jobs {
 
 func (w *world) queueAt(repository, label string, n int, length time.Duration) (queued jobs) {
 	for range n {
-		queued = append(queued, w.github.Queue(githubtest.JobSpec{Repository: repository, Labels: []string{label}, Duration: length}))
+		queued = append(queued, w.GitHub.Queue(githubtest.JobSpec{Repository: repository, Labels: []string{label}, Duration: length}))
 	}
 	return queued
 }
 
 // busy queues held jobs, and checks that they start.
 func (w *world) busy(label string, n int) jobs {
-	w.t.Helper()
+	w.T.Helper()
 	queued := w.queue(label, n, held)
 	pass(moment)
-	require.Len(w.t, queued.in(githubtest.Running), n)
+	require.Len(w.T, queued.in(githubtest.Running), n)
 	return queued
 }
 
 // serves checks that a new job runs to its end within a time.
 func (w *world) serves(label string, within time.Duration) githubtest.JobState {
-	w.t.Helper()
+	w.T.Helper()
 	job := w.queue(label, 1, time.Second)
-	job.succeed(w.t, within+time.Second)
+	job.succeed(w.T, within+time.Second)
 	return job[0].State()
 }
 
@@ -294,7 +219,7 @@ func wait(s githubtest.JobState) time.Duration { return s.StartedAt.Sub(s.Queued
 
 // clean checks that no worker and no registration is left.
 func (w *world) clean() {
-	w.t.Helper()
-	require.Empty(w.t, w.host.Workers())
-	require.Empty(w.t, w.github.Runners())
+	w.T.Helper()
+	require.Empty(w.T, w.host.Workers())
+	require.Empty(w.T, w.GitHub.Runners())
 }

@@ -85,7 +85,9 @@ func (f fleet) servingAll() fleet {
 	f.profiles = slices.Clone(f.profiles)
 	for i := range f.profiles {
 		c := &f.profiles[i]
-		if c.removed, c.capacity.Max = false, max(1, c.capacity.Max); c.preinstall == brokenHook {
+		c.removed = false
+		c.capacity.Max = max(1, c.capacity.Max)
+		if c.preinstall == brokenHook {
 			c.preinstall = ""
 		}
 	}

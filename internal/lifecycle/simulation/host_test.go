@@ -4,19 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"iter"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/backend/backendtest"
-	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/harness"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// hostFault is what becomes of the calls that a fault strikes.
+// hostFault is what becomes of the calls that a fault affects.
 type hostFault string
 
 const (
@@ -36,7 +34,7 @@ type host struct {
 	mu      sync.Mutex
 	fleet   fleet
 	fault   hostFault
-	struck  string // the method that the fault strikes; empty means all
+	method  string // the method that the fault affects; empty means all
 	leases  map[string]lease
 	configs map[string]string // by worker
 }
@@ -49,20 +47,15 @@ type lease struct {
 
 func newHost(w *world) *host {
 	h := &host{world: w, leases: map[string]lease{}, configs: map[string]string{}}
-	h.Memory = backendtest.NewMemory(backendtest.MemoryOptions{
-		PrepareTime: oneOf(w, 0, 500*time.Millisecond, 5*time.Second),
-		Hook:        backendtest.Interpret,
-		Runner: func(ctx context.Context, jit string, out io.Writer) int {
-			return githubtest.RunRunner(ctx, w.github.Client(), jit, out)
-		},
-	})
+	h.Memory = w.NewHost(oneOf(w, 0, 500*time.Millisecond, 5*time.Second), nil)
 	return h
 }
 
-func (h *host) strike(fault hostFault, method string) {
+func (h *host) setFault(fault hostFault, method string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.fault, h.struck = fault, method
+	h.fault = fault
+	h.method = method
 }
 
 // admit checks that a worker that is about to become active fits the budget and its max.
@@ -79,7 +72,8 @@ func (h *host) admit(name string, l lease) (settled func()) {
 	held, siblings := 0, 0
 	for name, other := range h.leases {
 		if other.coming || active[name] {
-			if held += other.cost; other.profile == l.profile {
+			held += other.cost
+			if other.profile == l.profile {
 				siblings++
 			}
 		}
@@ -100,8 +94,8 @@ func (h *host) admit(name string, l lease) (settled func()) {
 
 // connection is one process's way to the host.
 type connection struct {
-	host *host
-	dead *atomic.Bool
+	host    *host
+	process *harness.Process
 }
 
 // call runs do as the fault in force allows.
@@ -109,13 +103,13 @@ func (c *connection) call(ctx context.Context, method string, do func() error) e
 	h := c.host
 	h.mu.Lock()
 	fault := h.fault
-	if h.struck != "" && h.struck != method {
+	if h.method != "" && h.method != method {
 		fault = ""
 	}
 	h.mu.Unlock()
 	switch {
-	case c.dead.Load():
-		return errDead
+	case c.process.Killed():
+		return harness.ErrKilled
 	case fault == refuse:
 		return errEngine
 	case fault == hang:

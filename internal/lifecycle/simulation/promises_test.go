@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,8 +35,7 @@ func (w *world) checkPromises() {
 	if w.manager == nil {
 		return
 	}
-	status, err := w.manager.Status(w.t.Context())
-	w.must(err)
+	status := w.manager.MustStatus()
 	faults := []admission.Reason{lifecycle.ReasonGitHub, lifecycle.ReasonBackend, lifecycle.ReasonImage, lifecycle.ReasonWorker}
 	for _, pool := range status.Pools {
 		if pool.Waiting != nil && *pool.Waiting > 0 && (pool.Reason == "" || pool.Detail == "") {
@@ -58,23 +58,22 @@ func (w *world) checkWorkerStates() {
 
 // checkAtRest holds long after the last fault and the last job: only the warm workers are left, and all work.
 func (w *world) checkAtRest() {
-	status, err := w.manager.Status(w.t.Context())
-	w.must(err)
+	status := w.manager.MustStatus()
 	known := 0
 	for _, pool := range status.Pools {
 		known += len(pool.Workers)
 		settled := pool.Count(lifecycle.Idle, lifecycle.Stopped) == len(pool.Workers) &&
 			pool.Count(lifecycle.Idle) <= pool.Hot && pool.Count(lifecycle.Stopped) <= pool.Stopped
 		filled := pool.Count(lifecycle.Idle) == pool.Hot && pool.Count(lifecycle.Stopped) == pool.Stopped
-		if pool.Condition != lifecycle.Ready || *pool.Waiting != 0 || !settled || !filled && pool.Withheld.Reason == "" {
-			w.failf("%s at %s is not at rest: %s", pool.Profile, pool.Scope, w.manager.statusJSON(w))
+		if pool.Condition != lifecycle.Ready || *pool.Waiting != 0 || !settled || (!filled && pool.Withheld.Reason == "") {
+			w.failf("%s at %s is not at rest: %s", pool.Profile, pool.Scope, w.statusJSON())
 			return
 		}
 	}
 	if workers := w.host.Workers(); len(workers) != known {
 		w.failf("the manager knows %d workers of %+v", known, workers)
 	}
-	for _, runner := range w.github.Runners() {
+	for _, runner := range w.GitHub.Runners() {
 		if !runner.Online {
 			w.failf("a dead registration is left: %+v", runner)
 		}
@@ -82,10 +81,10 @@ func (w *world) checkAtRest() {
 }
 
 func (w *world) checkSecrets() {
-	state, err := os.ReadFile(w.stateFile())
+	state, err := os.ReadFile(filepath.Join(w.StateDir, "state.json"))
 	w.must(err)
 	written := w.trace.String() + string(state)
-	if strings.Contains(written, w.github.Token()) {
+	if strings.Contains(written, w.GitHub.Token()) {
 		w.failf("the token has been logged or stored")
 	}
 	for name, config := range w.host.configs {

@@ -3,11 +3,11 @@ package simulation
 import (
 	"net/http"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/harness"
 )
 
 // act takes one random step.
@@ -19,7 +19,7 @@ func (w *world) act() {
 	oneOf(w,
 		w.queue, w.queue, w.queue, w.queue, w.queue, w.cancel, w.heal, w.heal, w.heal,
 		w.edit, w.edit, w.operate, w.restart, w.restart,
-		w.breakGitHub, w.upsetGitHub, w.upsetGitHub, w.breakHost, w.breakRunners, w.upsetWorker,
+		w.breakGitHub, w.disturbGitHub, w.disturbGitHub, w.breakHost, w.breakRunners, w.disturbWorker,
 	)()
 }
 
@@ -34,7 +34,7 @@ func (w *world) queue() {
 	}
 	w.note("queue %d of %+v", n, spec)
 	for range n {
-		w.jobs = append(w.jobs, w.github.Queue(spec))
+		w.jobs = append(w.jobs, w.GitHub.Queue(spec))
 	}
 }
 
@@ -62,9 +62,9 @@ func (w *world) operate() {
 	}
 	w.note("pause %s: %v", name, pause)
 	if pause {
-		w.must(w.manager.Pause(w.t.Context(), name))
+		w.must(w.manager.Pause(w.T.Context(), name))
 	} else {
-		w.must(w.manager.Resume(w.t.Context(), ""))
+		w.must(w.manager.Resume(w.T.Context(), ""))
 	}
 }
 
@@ -76,11 +76,10 @@ func (w *world) restart() {
 	w.note("%s", how)
 	switch how {
 	case "detach":
-		// Its length is no draw, so that the seeds that are kept play the same script.
 		if drain := time.Duration(w.seed%4) * 20 * time.Second; drain > 0 {
 			w.note("after draining for %v", drain)
-			w.manager.stop()
-			w.pass(drain)
+			w.manager.Stop()
+			harness.Pass(drain)
 		}
 		w.detach()
 	case "kill":
@@ -93,19 +92,19 @@ func (w *world) restart() {
 		}
 	default:
 		w.kill()
-		w.must(os.RemoveAll(w.stateDir))
+		w.must(os.RemoveAll(w.StateDir))
 	}
 }
 
 func (w *world) heal() {
 	w.note("heal")
-	w.github.Intercept(nil)
-	w.github.InterceptRunners(nil)
-	w.github.BlankQueueURL(false)
-	w.host.strike("", "")
+	w.GitHub.Intercept(nil)
+	w.GitHub.InterceptRunners(nil)
+	w.GitHub.BlankQueueURL(false)
+	w.host.setFault("", "")
 	for _, name := range names {
-		w.github.SkewStatistics(name, 0)
-		w.github.DelayMessages(name, 0)
+		w.GitHub.SkewStatistics(name, 0)
+		w.GitHub.DelayMessages(name, 0)
 	}
 }
 
@@ -118,35 +117,34 @@ func (w *world) breakGitHub() {
 	op := oneOf(w, "", "", githubtest.OpPoll, githubtest.OpRegisterRunner, githubtest.OpRemoveRunner, githubtest.OpAcknowledge,
 		githubtest.OpAcquireJobs, githubtest.OpCreateSession, githubtest.OpListRunners)
 	w.note("GitHub answers %q with %+v", op, fault)
-	w.github.Intercept(func(call githubtest.Call) githubtest.Fault {
-		if op == "" || call.Op == op {
-			return fault
-		}
-		return githubtest.Fault{}
-	})
+	if op == "" {
+		w.FailGitHub(fault)
+	} else {
+		w.FailGitHub(fault, op)
+	}
 }
 
-func (w *world) upsetGitHub() {
+func (w *world) disturbGitHub() {
 	set := oneOf(w, w.fleet.profiles...).name
-	type upset struct {
+	type disturbance struct {
 		name string
 		do   func()
 	}
 	u := oneOf(w,
-		upset{"expire admin tokens", w.github.ExpireAdminTokens},
-		upset{"expire queue tokens", w.github.ExpireQueueTokens},
-		upset{"forget sessions", w.github.ForgetSessions},
-		upset{"blank queue URLs", func() { w.github.BlankQueueURL(true) }},
-		upset{"delete the set", func() { w.github.DeleteScaleSet(set) }},
-		upset{"redeliver", func() { w.github.Redeliver(set) }},
-		upset{"restart message ids", func() {
+		disturbance{"expire admin tokens", w.GitHub.ExpireAdminTokens},
+		disturbance{"expire queue tokens", w.GitHub.ExpireQueueTokens},
+		disturbance{"forget sessions", w.GitHub.ForgetSessions},
+		disturbance{"blank queue URLs", func() { w.GitHub.BlankQueueURL(true) }},
+		disturbance{"delete the set", func() { w.GitHub.DeleteScaleSet(set) }},
+		disturbance{"redeliver", func() { w.GitHub.Redeliver(set) }},
+		disturbance{"restart message ids", func() {
 			if !w.acquires { // only the back end that assigns directly has been seen to
-				w.github.RestartMessageIDs(set)
+				w.GitHub.RestartMessageIDs(set)
 			}
 		}},
-		upset{"delay messages", func() { w.github.DelayMessages(set, 40*time.Second) }},
-		upset{"count phantoms", func() { w.github.SkewStatistics(set, 3) }},
-		upset{"name a stranger", func() { w.github.PostEvent(set, githubtest.Event{Type: "JobCompleted", Runner: "nobody"}) }},
+		disturbance{"delay messages", func() { w.GitHub.DelayMessages(set, 40*time.Second) }},
+		disturbance{"count phantoms", func() { w.GitHub.SkewStatistics(set, 3) }},
+		disturbance{"name a stranger", func() { w.GitHub.PostEvent(set, githubtest.Event{Type: "JobCompleted", Runner: "nobody"}) }},
 	)
 	w.note("GitHub: %s (%s)", u.name, set)
 	u.do()
@@ -156,17 +154,15 @@ func (w *world) breakHost() {
 	fault := oneOf(w, refuse, refuse, hang, loseReply, beFull)
 	method := oneOf(w, "", "", "Resolve", "Prepare", "Launch", "Park", "Unpark", "Wait", "Output", "List", "Destroy")
 	w.note("the host's %q will %s", method, fault)
-	w.host.strike(fault, method)
+	w.host.setFault(fault, method)
 }
 
 func (w *world) breakRunners() {
-	faults := []githubtest.RunnerFault{githubtest.Crash, githubtest.Outdated, githubtest.NeverConnect, githubtest.CrashInJob, githubtest.HangAfterJob}
-	if !slices.Contains(kept, w.seed) { // a longer list would change the script of a seed that is kept
-		faults = append(faults, githubtest.SkipJob, githubtest.JobGone, githubtest.UpdateFails, githubtest.OutdatedSlowly)
-	}
-	fault := oneOf(w, faults...)
+	fault := oneOf(w,
+		githubtest.Crash, githubtest.Outdated, githubtest.NeverConnect, githubtest.CrashInJob, githubtest.HangAfterJob,
+		githubtest.SkipJob, githubtest.JobGone, githubtest.UpdateFails, githubtest.OutdatedSlowly)
 	w.note("runners will %s", fault)
-	w.github.InterceptRunners(func(r githubtest.Runner) githubtest.RunnerFault {
+	w.GitHub.InterceptRunners(func(r githubtest.Runner) githubtest.RunnerFault {
 		if fault == githubtest.CrashInJob {
 			w.doomed.Store(r.Name, true)
 		}
@@ -174,7 +170,7 @@ func (w *world) breakRunners() {
 	})
 }
 
-func (w *world) upsetWorker() {
+func (w *world) disturbWorker() {
 	how, pick := oneOf(w, "kill", "remove", "drop", "drop silently", "mark offline", "retag", "prune"), w.random.Int()
 	workers := w.host.Workers()
 	if len(workers) == 0 {
@@ -190,11 +186,11 @@ func (w *world) upsetWorker() {
 		w.doomed.Store(name, true)
 		w.host.Vanish(name)
 	case "drop":
-		w.github.DropRunner(name)
+		w.GitHub.DropRunner(name)
 	case "drop silently":
-		w.github.DropRunnerSilently(name)
+		w.GitHub.DropRunnerSilently(name)
 	case "mark offline":
-		w.github.MarkOffline(name)
+		w.GitHub.MarkOffline(name)
 	case "retag":
 		w.host.Retag("runner")
 	case "prune":

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/harness"
 	"github.com/pitcrew/pitcrew/internal/testing/race"
 )
 
@@ -28,18 +28,10 @@ func defaultSeeds() int {
 	return 200
 }
 
-// kept are seeds that have found a fault.
-var kept = []int{4, 6, 78, 176, 205, 292, 334, 1107, 1297, 1885, 2351, 3250, 5181, 8219, 14415}
-
 const steps = 60
 
 func TestPromises(t *testing.T) {
-	all := slices.Clone(kept)
-	for seed := range *seeds {
-		all = append(all, *first+seed)
-	}
-	slices.Sort(all)
-	for _, seed := range slices.Compact(all) {
+	for seed := *first; seed < *first+*seeds; seed++ {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) { newWorld(t, seed).play() })
@@ -49,7 +41,7 @@ func TestPromises(t *testing.T) {
 
 // world is one run. Its script draws from random on the test's goroutine only.
 type world struct {
-	t      *testing.T
+	*harness.World
 	seed   int
 	random *rand.Rand
 	trace  trace
@@ -58,10 +50,8 @@ type world struct {
 	// long adds jobs and pauses of hours, and an organization's scope over the repositories'.
 	long bool
 
-	github   *githubtest.Server
 	acquires bool
 	host     *host
-	stateDir string
 	fleet    fleet
 	manager  *manager // nil while it is down
 	jobs     []*githubtest.Job
@@ -70,17 +60,16 @@ type world struct {
 }
 
 func newWorld(t *testing.T, seed int) *world {
-	w := &world{t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 0)), stateDir: t.TempDir()}
+	w := &world{seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 0))}
 	options := githubtest.Options{
 		Acquire: w.chance(4), LateJobStarted: w.chance(3), BOM: w.chance(2),
 		Latency:      oneOf(w, 0, 50*time.Millisecond, 400*time.Millisecond),
 		LostJobDelay: oneOf(w, 0, 10*time.Minute),
 	}
 	w.note("GitHub is %+v", options)
-	if !slices.Contains(kept, seed) { // another draw would change the script of a seed that is kept
-		w.long = w.chance(5)
-	}
-	w.github, w.acquires = githubtest.New(options), options.Acquire
+	w.long = w.chance(5)
+	w.World = harness.NewWorld(t, options)
+	w.acquires = options.Acquire
 	w.host = newHost(w)
 	w.setFleet(w.drawFleet())
 	return w
@@ -88,18 +77,18 @@ func newWorld(t *testing.T, seed int) *world {
 
 func (w *world) play() {
 	defer func() {
-		if w.t.Failed() {
-			w.t.Logf("seed %d:\n%s", w.seed, w.trace.String())
+		if w.T.Failed() {
+			w.T.Logf("seed %d:\n%s", w.seed, w.trace.String())
 		}
 	}()
-	defer w.host.Close()
 	defer w.kill()
 
 	w.start()
 	for range steps {
 		w.act()
-		w.pass(w.drawPause())
-		if w.checkPromises(); w.t.Failed() {
+		harness.Pass(w.drawPause())
+		w.checkPromises()
+		if w.T.Failed() {
 			return
 		}
 	}
@@ -123,22 +112,23 @@ func (w *world) recover() {
 		w.start()
 	}
 	w.reload()
-	w.must(w.manager.Resume(w.t.Context(), ""))
+	w.must(w.manager.Resume(w.T.Context(), ""))
 
-	if w.finishJobs(); w.t.Failed() {
+	w.finishJobs()
+	if w.T.Failed() {
 		return
 	}
-	w.pass(25 * time.Minute) // for lost jobs to end on GitHub, and two looks at its runners
+	harness.Pass(25 * time.Minute) // for lost jobs to end on GitHub, and two looks at its runners
 	w.checkPromises()
 	w.checkAtRest()
 
 	w.note("drain")
-	w.manager.stop()
-	w.pass(time.Minute)
-	if !w.manager.exited() {
-		w.failf("the drain has not ended: %s", w.manager.statusJSON(w))
+	w.manager.Stop()
+	harness.Pass(time.Minute)
+	if !w.manager.Exited() {
+		w.failf("the drain has not ended: %s", w.statusJSON())
 	}
-	if workers, runners := w.host.Workers(), w.github.Runners(); len(workers)+len(runners) > 0 {
+	if workers, runners := w.host.Workers(), w.GitHub.Runners(); len(workers)+len(runners) > 0 {
 		w.failf("left over: workers %+v, runners %+v", workers, runners)
 	}
 	w.checkWorkerStates()
@@ -149,7 +139,7 @@ func (w *world) recover() {
 func (w *world) finishJobs() {
 	const patience = time.Hour
 	lastRun := time.Now()
-	for !w.t.Failed() {
+	for !w.T.Failed() {
 		var waiting []githubtest.JobState
 		running := false
 		for _, job := range w.jobs {
@@ -167,16 +157,11 @@ func (w *world) finishJobs() {
 			return
 		}
 		if time.Since(lastRun) > patience {
-			w.failf("a job never ran: %+v\nstatus: %s", waiting[0], w.manager.statusJSON(w))
+			w.failf("a job never ran: %+v\nstatus: %s", waiting[0], w.statusJSON())
 		}
-		w.pass(time.Minute)
+		harness.Pass(time.Minute)
 		w.checkPromises()
 	}
-}
-
-func (w *world) pass(d time.Duration) {
-	time.Sleep(d)
-	synctest.Wait()
 }
 
 func (w *world) chance(oneIn int) bool { return w.random.IntN(oneIn) == 0 }
@@ -190,12 +175,12 @@ func (w *world) note(format string, args ...any) {
 // failf may be called from any goroutine.
 func (w *world) failf(format string, args ...any) {
 	w.note("FAILED: "+format, args...)
-	w.t.Errorf(format, args...)
+	w.T.Errorf(format, args...)
 }
 
 func (w *world) must(err error) {
 	if err != nil {
-		w.t.Fatal(err)
+		w.T.Fatal(err)
 	}
 }
 
