@@ -78,7 +78,7 @@ func TestDoctorBlamesEachFaultAtGitHubOnce(t *testing.T) {
 		"no such repository": {func(h *host) { h.github.SetVisibility("acme/app", githubtest.Missing) }, "", doctor.Scope, doctor.Fault, "does not exist"},
 		"public repository":  {func(h *host) { h.github.SetVisibility("acme/app", githubtest.Public) }, "", doctor.Scope, doctor.Fault, "is public.* -> make it private"},
 		"no such group":      {group(githubtest.RunnerGroup{}), "runner_group: gpu", doctor.RunnerGroup, doctor.Fault, `no runner group "gpu" -> create it`},
-		"open group":         {group(githubtest.RunnerGroup{}), "", doctor.GroupPolicy, doctor.OK, "but for public ones"},
+		"open group":         {group(githubtest.RunnerGroup{}), "", doctor.GroupPolicy, doctor.OK, "except public ones"},
 		"nothing selected":   {group(githubtest.RunnerGroup{Selected: []string{}}), "", doctor.GroupPolicy, doctor.Fault, "selected repositories, and none"},
 		"some selected":      {group(githubtest.RunnerGroup{Selected: []string{"acme/app"}}), "", doctor.GroupPolicy, doctor.Warning, "only from acme/app"},
 		"public selected":    {group(githubtest.RunnerGroup{Selected: []string{"acme/app", "acme/site"}}), "", doctor.GroupPolicy, doctor.Warning, "refuses public .* selected acme/site"},
