@@ -1,15 +1,9 @@
 package cli
 
 import (
-	"fmt"
 	"io"
-	"slices"
-	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/pitcrew/pitcrew/internal/cli/program"
-	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 type explainCommand struct {
@@ -41,19 +35,4 @@ func (c explainCommand) Run(in *invocation) error {
 	}
 	_, err = io.WriteString(in.Stdout, e.text(in.colours(in.Stdout)))
 	return err
-}
-
-func noSuchProfile(name string, pools []lifecycle.PoolStatus) error {
-	if len(pools) == 0 {
-		return fmt.Errorf("the manager has no profile %.60q, nor any other", name)
-	}
-	typed := strings.ToLower(fmt.Sprintf("%.60s", name))
-	distance := func(p lifecycle.PoolStatus) int {
-		if strings.Contains(strings.ToLower(p.Profile), typed) {
-			return 0
-		}
-		return levenshtein.ComputeDistance(typed, strings.ToLower(p.Profile))
-	}
-	nearest := slices.MinFunc(pools, func(a, b lifecycle.PoolStatus) int { return distance(a) - distance(b) })
-	return fmt.Errorf("the manager has no profile %.60q: the nearest is %s, and `pitcrew status` lists them all", name, nearest.Profile)
 }

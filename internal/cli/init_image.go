@@ -2,10 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
-	"os"
-
-	"golang.org/x/term"
 
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
@@ -41,9 +37,4 @@ func (in *invocation) offerFirstImage(path string, dirs config.Dirs) {
 		writeLines(in.Stderr, "  ", redact.Lines(err))
 		fmt.Fprint(in.Stderr, "The config is kept. Once that is fixed, `pitcrew doctor` or `pitcrew run` will prepare the image.\n\n")
 	}
-}
-
-func isTerminal(stream io.Writer) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

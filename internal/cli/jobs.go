@@ -9,25 +9,11 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/cli/program"
-	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
 const maxJobs = 100_000
-
-// history opens what the manager has recorded, whether or not it runs.
-func (f managerFlags) history(in *invocation) (*history.Reader, error) {
-	dir, err := f.dir(in)
-	if err != nil {
-		return nil, err
-	}
-	reader, err := history.OpenReader(dir)
-	if errors.Is(err, history.ErrNoHistory) {
-		return nil, fmt.Errorf("there is no history in %s: give the manager's --config or --state-dir, or start `pitcrew run` without history: off", dir)
-	}
-	return reader, err
-}
 
 type jobsCommand struct {
 	managerFlags
@@ -98,22 +84,6 @@ func (c jobsCommand) filter(now time.Time) (history.Filter, error) {
 		Profile: c.Profile, Repository: c.Repository, Tier: lifecycle.Tier(c.Tier), Name: c.Name, Since: since, Until: until, Limit: c.Limit,
 		Result: strings.Replace(strings.ToLower(c.Result), "cancelled", "canceled", 1), // workflows spell it so, and the runners' service does not
 	}, err
-}
-
-// parseMoment reads an age, or a time that is in now's zone unless it names one. No text is the zero time.
-func parseMoment(flag, text string, now time.Time) (time.Time, error) {
-	if text = strings.TrimSpace(text); text == "" {
-		return time.Time{}, nil
-	}
-	if age, err := config.ParseAge(text); err == nil {
-		return now.Add(-age), nil
-	}
-	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", time.DateTime, time.RFC3339} {
-		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return at, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf(`%s is %.60q: write an age such as 2h or 7d, or a time such as 2026-03-01 or "2026-03-01 14:30"`, flag, text)
 }
 
 // latestJobs returns up to the filter's Limit, and reports whether there are more.

@@ -1,62 +1,6 @@
 package cli
 
-import (
-	"context"
-	"io"
-	"time"
-
-	"github.com/pitcrew/pitcrew/internal/cli/program"
-	"github.com/pitcrew/pitcrew/internal/daemon/config"
-	"github.com/pitcrew/pitcrew/internal/daemon/control"
-	"github.com/pitcrew/pitcrew/lifecycle"
-)
-
-const callTimeout = 10 * time.Second
-
-// managerFlags are taken by every command that calls a running manager, or reads its history.
-type managerFlags struct {
-	configFlag
-	StateDir string `key:"state_dir" placeholder:"DIR" help:"The manager's state directory, in place of --config."`
-}
-
-func (f managerFlags) client(in *invocation) (control.Client, error) {
-	dir, err := f.dir(in)
-	return control.Client{StateDir: dir}, err
-}
-
-// dir finds the manager. A config that is being edited will do, as long as its state_dir can be read.
-func (f managerFlags) dir(in *invocation) (string, error) {
-	doc, err := in.document(f.configFlag, "")
-	if err != nil {
-		return "", err
-	}
-	var named config.Path
-	if doc != nil {
-		if doc.Faulty("state_dir") {
-			return "", program.Misuse(doc.Err())
-		}
-		named = doc.StateDir
-	}
-	dir, err := in.environment().StateDir(named)
-	if err != nil {
-		return "", program.Misusef("--state-dir %w", err)
-	}
-	return dir, nil
-}
-
-func (f managerFlags) status(in *invocation) (lifecycle.Status, error) {
-	client, err := f.client(in)
-	if err != nil {
-		return lifecycle.Status{}, err
-	}
-	return statusOf(client)
-}
-
-func statusOf(client control.Client) (lifecycle.Status, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
-	defer cancel()
-	return client.Status(ctx)
-}
+import "io"
 
 type statusCommand struct {
 	managerFlags

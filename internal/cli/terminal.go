@@ -28,3 +28,8 @@ func writeLines(w io.Writer, prefix string, lines []string) {
 
 // writeJSON prints a value that can steer neither a terminal nor a page.
 func writeJSON[T any](w io.Writer, value T) error { return inert.WriteJSON(w, value, "<>&") }
+
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

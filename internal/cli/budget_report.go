@@ -2,18 +2,13 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
-	"github.com/pitcrew/pitcrew/profile"
 )
-
-func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
 
 // budgetReport accounts for each quantity, or says that there is no account.
 func budgetReport(budget []admission.Usage) string {
@@ -35,12 +30,6 @@ func budgetReport(budget []admission.Usage) string {
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 	return out.String()
-}
-
-// amount words an amount without its quantity's name.
-func amount(quantity string, n float64) string {
-	text, _, _ := strings.Cut(profile.Quantities{quantity: n}.String(), " ")
-	return text
 }
 
 // guaranteeReport has a line for each profile, however many scopes it is served at.

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
-	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/internal/text/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
@@ -116,34 +114,4 @@ func outcome(j history.Job) string {
 		text += " (" + known(j.Cause) + ")"
 	}
 	return text
-}
-
-// known returns a stranger's text as plain text, or the mark of what is unknown.
-func known[T ~string](text T) string { return cmp.Or(inert.Flat(string(text)), unknown) }
-
-func moment(t time.Time) string {
-	if t.IsZero() {
-		return unknown
-	}
-	return t.Local().Format(time.DateTime)
-}
-
-// between returns nil unless both ends are known.
-func between(start, end time.Time) *time.Duration {
-	if start.IsZero() || end.IsZero() {
-		return nil
-	}
-	return new(end.Sub(start))
-}
-
-func length(d *time.Duration) string {
-	switch {
-	case d == nil:
-		return unknown
-	case *d < time.Second:
-		return d.Round(time.Millisecond).String()
-	case *d < time.Minute:
-		return d.Round(time.Second / 10).String()
-	}
-	return d.Round(time.Second).String()
 }

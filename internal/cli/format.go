@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/profile"
+)
+
+const unknown = "?"
+
+func shortURL(url string) string { return strings.TrimPrefix(url, "https://") }
+
+// known returns a stranger's text as plain text, or the mark of what is unknown.
+func known[T ~string](text T) string { return cmp.Or(inert.Flat(string(text)), unknown) }
+
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return unknown
+	}
+	return t.Local().Format(time.DateTime)
+}
+
+// between returns nil unless both ends are known.
+func between(start, end time.Time) *time.Duration {
+	if start.IsZero() || end.IsZero() {
+		return nil
+	}
+	return new(end.Sub(start))
+}
+
+func length(d *time.Duration) string {
+	switch {
+	case d == nil:
+		return unknown
+	case *d < time.Second:
+		return d.Round(time.Millisecond).String()
+	case *d < time.Minute:
+		return d.Round(time.Second / 10).String()
+	}
+	return d.Round(time.Second).String()
+}
+
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+// amount words an amount without its quantity's name.
+func amount(quantity string, n float64) string {
+	text, _, _ := strings.Cut(profile.Quantities{quantity: n}.String(), " ")
+	return text
+}

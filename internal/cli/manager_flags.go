@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/daemon/control"
+	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/lifecycle/history"
+)
+
+const callTimeout = 10 * time.Second
+
+// managerFlags are taken by every command that calls a running manager, or reads its history.
+type managerFlags struct {
+	configFlag
+	StateDir string `key:"state_dir" placeholder:"DIR" help:"The manager's state directory, in place of --config."`
+}
+
+func (f managerFlags) client(in *invocation) (control.Client, error) {
+	dir, err := f.dir(in)
+	return control.Client{StateDir: dir}, err
+}
+
+// dir finds the manager. A config that is being edited will do, as long as its state_dir can be read.
+func (f managerFlags) dir(in *invocation) (string, error) {
+	doc, err := in.document(f.configFlag, "")
+	if err != nil {
+		return "", err
+	}
+	var named config.Path
+	if doc != nil {
+		if doc.Faulty("state_dir") {
+			return "", program.Misuse(doc.Err())
+		}
+		named = doc.StateDir
+	}
+	dir, err := in.environment().StateDir(named)
+	if err != nil {
+		return "", program.Misusef("--state-dir %w", err)
+	}
+	return dir, nil
+}
+
+func (f managerFlags) status(in *invocation) (lifecycle.Status, error) {
+	client, err := f.client(in)
+	if err != nil {
+		return lifecycle.Status{}, err
+	}
+	return statusOf(client)
+}
+
+func statusOf(client control.Client) (lifecycle.Status, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	return client.Status(ctx)
+}
+
+// history opens what the manager has recorded, whether or not it runs.
+func (f managerFlags) history(in *invocation) (*history.Reader, error) {
+	dir, err := f.dir(in)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := history.OpenReader(dir)
+	if errors.Is(err, history.ErrNoHistory) {
+		return nil, fmt.Errorf("there is no history in %s: give the manager's --config or --state-dir, or start `pitcrew run` without history: off", dir)
+	}
+	return reader, err
+}
+
+func noSuchProfile(name string, pools []lifecycle.PoolStatus) error {
+	if len(pools) == 0 {
+		return fmt.Errorf("the manager has no profile %.60q, nor any other", name)
+	}
+	typed := strings.ToLower(fmt.Sprintf("%.60s", name))
+	distance := func(p lifecycle.PoolStatus) int {
+		if strings.Contains(strings.ToLower(p.Profile), typed) {
+			return 0
+		}
+		return levenshtein.ComputeDistance(typed, strings.ToLower(p.Profile))
+	}
+	nearest := slices.MinFunc(pools, func(a, b lifecycle.PoolStatus) int { return distance(a) - distance(b) })
+	return fmt.Errorf("the manager has no profile %.60q: the nearest is %s, and `pitcrew status` lists them all", name, nearest.Profile)
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/cli/service"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
+)
+
+// accountWarnings says where this run of the command is not what a service should repeat.
+func accountWarnings(m service.Manager, sudoer string) (all []string) {
+	if m.User == "root" && sudoer != "" && sudoer != m.User {
+		all = append(all, fmt.Sprintf("the service would run as root, with root's state and token: for one that runs as %s, leave out sudo", sudoer))
+	}
+	if strings.Contains(m.Program, "/go-build") {
+		all = append(all, "the service names a program that `go run` has built, which will not last: install pitcrew, and run that")
+	}
+	return all
+}
+
+// tokenFileWarnings says what is amiss with the file that stands in for the config's token, if one does.
+func tokenFileWarnings(path string) []string {
+	switch info, err := os.Stat(path); {
+	case path == "":
+	case err == nil && info.IsDir():
+		return []string{path + " is a folder: name the token's file with --token-file"}
+	case err != nil || info.Size() == 0:
+		return []string{"the service reads its token from " + path + ": save the token there, for this user alone to read"}
+	case info.Mode()&0o044 != 0:
+		return []string{"other users can read " + path + ": run chmod 600 on it"}
+	}
+	return nil
+}
+
+// variableWarnings names the variables that a service would lack.
+func variableWarnings(file config.File, logins []string) (all []string) {
+	variables := []config.Variable{file.ListenTokenEnv, file.Alerts.URLEnv}
+	for _, p := range file.Profiles {
+		variables = append(variables, p.Value.Docker.Proxy.HTTP.Variable, p.Value.Docker.Proxy.HTTPS.Variable)
+		for _, e := range p.Value.Env {
+			variables = append(variables, e.Value.Variable)
+		}
+	}
+	slices.Sort(variables)
+	for _, name := range slices.Compact(variables) {
+		if name == "" {
+			continue
+		}
+		all = append(all, fmt.Sprintf("the config reads the variable %s, and the service will not start without it: name a file in its place", name))
+	}
+	for _, name := range logins {
+		all = append(all, name+" holds a login, so it is left out: set it for the service where other users cannot read it")
+	}
+	return all
+}
