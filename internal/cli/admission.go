@@ -30,7 +30,7 @@ Examples:
 }
 
 func (c forgetCommand) Run(in *invocation) error {
-	doc, err := in.document(c.configFlag, "")
+	doc, err := in.readConfig(c.configFlag, "")
 	switch {
 	case err != nil:
 		return err

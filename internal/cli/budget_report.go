@@ -10,7 +10,7 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// budgetReport accounts for each quantity, or says that there is no account.
+// budgetReport shows how each quantity is used, or says that there is no budget.
 func budgetReport(budget []admission.Usage) string {
 	switch {
 	case budget == nil:
@@ -24,7 +24,7 @@ func budgetReport(budget []admission.Usage) string {
 	for _, u := range budget {
 		row := []string{inert.Flat(u.Quantity)}
 		for _, n := range []float64{u.Total, u.Held, u.Reserved, u.Lent, u.SetAside, u.Free} {
-			row = append(row, amount(u.Quantity, n))
+			row = append(row, formatAmount(u.Quantity, n))
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}

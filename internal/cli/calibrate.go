@@ -24,7 +24,7 @@ type calibrateCommand struct {
 }
 
 func (calibrateCommand) Help() string {
-	return fmt.Sprintf(`Sets what each profile's jobs used beside its limits, and ends with a diff of the config, which it never writes. A proposal takes %d measured jobs. It reads history, so it needs no manager, token or engine.
+	return fmt.Sprintf(`Compares what each profile's jobs used with its limits, and ends with a diff of the config, which it never writes. A proposal needs %d measured jobs. It reads history, so it needs no manager, token or engine.
 
 Examples:
 
@@ -36,16 +36,16 @@ Examples:
 // A calibration is what the command prints.
 type calibration struct {
 	calibrate.Report
-	// Diff is empty if nothing in the file is to change.
+	// Diff is empty if there are no changes to suggest.
 	Diff string `json:"diff"`
 }
 
 func (c calibrateCommand) Run(in *invocation) error {
-	since, err := parseMoment("--since", c.Since, time.Now())
+	since, err := parseTimeFlag("--since", c.Since, time.Now())
 	if err != nil {
 		return program.Misuse(err)
 	}
-	subject, file, err := c.subject(in)
+	subject, file, err := c.loadConfig(in)
 	if err != nil {
 		return err
 	}
@@ -58,18 +58,24 @@ func (c calibrateCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if subject.Host = record.host; file == "" {
-		subject.Profiles, subject.BudgetLocked = record.profiles(), "it takes a config file: `pitcrew init` writes one"
+	subject.Host = record.host
+	if file == "" {
+		subject.Profiles = record.profiles()
+		subject.BudgetLocked = "it takes a config file: `pitcrew init` writes one"
 	}
-	if subject.Only, err = c.only(subject.Profiles); err != nil {
+	subject.Only, err = c.selectedProfile(subject.Profiles)
+	if err != nil {
 		return err
 	}
 
 	var result calibration
 	if file == "" {
 		result.Report = record.Propose(subject)
-	} else if result, err = calibrateFile(&record.Evidence, subject, file); err != nil {
-		return err
+	} else {
+		result, err = calibrateFile(&record.Evidence, subject, file)
+		if err != nil {
+			return err
+		}
 	}
 	if c.JSON {
 		return writeJSON(in.Stdout, result)
@@ -78,11 +84,12 @@ func (c calibrateCommand) Run(in *invocation) error {
 	return err
 }
 
-// only returns the name of the profile that was asked for, in the config's spelling.
-func (c calibrateCommand) only(profiles []calibrate.Profile) (string, error) {
+// selectedProfile returns the name of the profile that was asked for, in the config's spelling.
+func (c calibrateCommand) selectedProfile(profiles []calibrate.Profile) (string, error) {
 	var names []string
 	for _, p := range profiles {
-		if names = append(names, p.Name); strings.EqualFold(p.Name, c.Profile) {
+		names = append(names, p.Name)
+		if strings.EqualFold(p.Name, c.Profile) {
 			return p.Name, nil
 		}
 	}

@@ -16,14 +16,16 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// subject returns the config to calibrate, and its file. Both are zero for a manager that runs on flags.
-func (c calibrateCommand) subject(in *invocation) (subject calibrate.Config, file string, _ error) {
-	if doc, err := in.document(c.configFlag, ""); err != nil || doc == nil || doc.Path() == "" {
+// loadConfig returns the config to calibrate, and its file. Both are zero for a manager that runs on flags.
+func (c calibrateCommand) loadConfig(in *invocation) (subject calibrate.Config, file string, _ error) {
+	doc, err := in.readConfig(c.configFlag, "")
+	if err != nil || doc == nil || doc.Path() == "" {
 		return subject, "", err
-	} else if !isSaved(doc) {
+	}
+	if !isRegularFile(doc) {
 		return subject, "", program.Misuse(errors.New("the config is not a file that a diff could apply to: save it, and name that file with --config"))
 	}
-	s, _, err := in.check(c.configFlag)
+	s, _, err := in.checkConfig(c.configFlag)
 	if err != nil {
 		return subject, "", err
 	}
@@ -35,7 +37,7 @@ func (c calibrateCommand) subject(in *invocation) (subject calibrate.Config, fil
 		subject.BudgetLocked = "other managers share it, through admission.lock_dir"
 	}
 	for i, named := range s.Doc.Profiles {
-		p := sizingOf(named.Name, named.Value)
+		p := calibrationProfile(named.Name, named.Value)
 		if i >= len(s.Local.Profiles) {
 			p.Locked = "it comes from profiles_from: edit it in its repository"
 		}
@@ -44,11 +46,11 @@ func (c calibrateCommand) subject(in *invocation) (subject calibrate.Config, fil
 	return subject, string(s.Local.Path()), nil
 }
 
-func sizingOf(name string, keys config.Profile) calibrate.Profile {
+func calibrationProfile(name string, keys config.Profile) calibrate.Profile {
 	p := calibrate.Profile{Spec: keys.Profile(name).Spec(), VM: keys.Backend == config.OnTart}
 	p.HasSidecar = keys.DockerInJobs
 	p.SidecarPart = keys.Docker.Sidecar.Resources.Limits()
-	p.Local = p.VM || keys.Backend != config.OnSwarm && sharesThisMachine(keys.Docker.Host)
+	p.Local = p.VM || (keys.Backend != config.OnSwarm && sharesThisMachine(keys.Docker.Host))
 	switch {
 	case keys.Preinstall != "":
 		p.Unsampled = "preinstall"
@@ -88,16 +90,20 @@ func readUses(ctx context.Context, reader *history.Reader, since time.Time) (*re
 		record.latest[use.Profile] = use
 	}
 	samples, err := reader.HostSamples(ctx, since, time.Time{})
-	if n := len(samples) - 1; n >= 0 && samples[n].TotalCPUs > 0 && samples[n].TotalMemory > 0 {
-		record.host = profile.Quantities{profile.CPUs: float64(samples[n].TotalCPUs), profile.Memory: float64(samples[n].TotalMemory)}
+	if err != nil || len(samples) == 0 {
+		return record, err
 	}
-	return record, err
+	last := samples[len(samples)-1]
+	if last.TotalCPUs > 0 && last.TotalMemory > 0 {
+		record.host = profile.Quantities{profile.CPUs: float64(last.TotalCPUs), profile.Memory: float64(last.TotalMemory)}
+	}
+	return record, nil
 }
 
 // profiles stands in for a config file: each profile has the limits and the cost of its last job.
 func (r *recordedUse) profiles() (all []calibrate.Profile) {
 	for name, use := range r.latest {
-		p := sizingOf(name, config.Profile{Resources: config.Resources{CPUs: use.Resources[profile.CPUs], Memory: config.Size(use.Resources[profile.Memory])}})
+		p := calibrationProfile(name, config.Profile{Resources: config.Resources{CPUs: use.Resources[profile.CPUs], Memory: config.Size(use.Resources[profile.Memory])}})
 		p.Admission.Cost = use.Cost
 		p.Locked = "there is no config file: give these to `pitcrew run` as --cpus and --memory, or name its file with --config"
 		all = append(all, p)

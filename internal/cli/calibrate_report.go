@@ -13,7 +13,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// text words a calibration. The diff comes last, so that patch and git apply take the whole of it.
+// text formats a calibration. The diff comes last, so that patch and git apply take the whole of it.
 func (c calibration) text() string {
 	if len(c.Profiles) == 0 {
 		return "No job has ended in that time. Run some workflows, or give an earlier --since.\n"
@@ -26,7 +26,7 @@ func (c calibration) text() string {
 		writeBudgetFinding(&out, *c.Budget)
 	}
 	if c.Diff == "" {
-		return out.String() + "Nothing in a config file is to change.\n"
+		return out.String() + "No changes to suggest.\n"
 	}
 	return out.String() + "The config is unchanged. To apply this, give all of this output to `patch FILE`, and then run `pitcrew reload`.\n\n" + c.Diff
 }
@@ -42,9 +42,9 @@ func writeFinding(w io.Writer, f calibrate.Finding) {
 	row := func(name, q string, s *calibrate.Spread) {
 		figures := "0" + strings.Repeat("\t"+unknown, 3)
 		if s != nil {
-			figures = fmt.Sprintf("%d\t%s\t%s\t%s", s.Jobs, measured(q, s.P50), measured(q, s.P95), measured(q, s.Max))
+			figures = fmt.Sprintf("%d\t%s\t%s\t%s", s.Jobs, formatMeasured(q, s.P50), formatMeasured(q, s.P95), formatMeasured(q, s.Max))
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", name, figures, setting(q, f.Of(q).Limit), setting(q, f.Of(q).Charged))
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", name, figures, formatLimit(q, f.Of(q).Limit), formatLimit(q, f.Of(q).Charged))
 	}
 	row("mean cpus", profile.CPUs, f.MeanCPUs)
 	row("peak cpus", profile.CPUs, f.PeakCPUs)
@@ -58,10 +58,13 @@ func writeFinding(w io.Writer, f calibrate.Finding) {
 	for _, q := range []string{profile.CPUs, profile.Memory} {
 		p := f.Of(q)
 		verdict := "no proposal"
-		if from, to := setting(q, p.Limit), setting(q, p.Proposed); p.Proposed != nil && from == to {
+		from := formatLimit(q, p.Limit)
+		to := formatLimit(q, p.Proposed)
+		if p.Proposed != nil && from == to {
 			verdict = "keep " + from
 		} else if p.Proposed != nil {
-			verdict, changes = from+" -> "+to, true
+			verdict = from + " -> " + to
+			changes = true
 		}
 		fmt.Fprintf(w, "  resources.%s: %s, from %s\n", q, verdict, plural.Of(p.Jobs, "job"))
 		writeLines(w, "    ", p.Reasons)
@@ -84,9 +87,11 @@ func writeBudgetFinding(w io.Writer, b calibrate.Budget) {
 	fmt.Fprintln(w)
 }
 
-func measured(quantity string, n float64) string { return amount(quantity, math.Round(n*1000)/1000) }
+func formatMeasured(quantity string, n float64) string {
+	return formatAmount(quantity, math.Round(n*1000)/1000)
+}
 
-func setting(quantity string, n *float64) string {
+func formatLimit(quantity string, n *float64) string {
 	if n == nil {
 		return "none"
 	}

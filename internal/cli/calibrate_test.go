@@ -104,7 +104,7 @@ func TestCalibratesOutputPatchesTheConfigAsItWasSaved(t *testing.T) {
 					require.NoError(t, err)
 					assert.Equal(t, save(c[1]), string(patched))
 					runOffline(t, 0, "validate", file)
-					assert.Contains(t, runOffline(t, 0, "calibrate", "-c", file), "Nothing in a config file is to change")
+					assert.Contains(t, runOffline(t, 0, "calibrate", "-c", file), "No changes to suggest")
 				})
 			}
 		}

@@ -1,5 +1,8 @@
-// Package cli is the pitcrew command. It drives a manager through the public
-// API alone. Each command has a file of its own.
+// Package cli is the pitcrew command. It reads flags and prints. The serving is done by
+// package daemon, and the subpackages hold the logic of the larger commands, such as doctor.
+//
+// COMMAND.go has a command's flags, its help and its Run method. COMMAND_report.go formats
+// its output. To add a command, add such a file and a field in [commands].
 package cli
 
 import (
@@ -26,7 +29,7 @@ type commands struct {
 	Init      initCommand      `cmd:"" help:"Write a config for this machine."`
 	Run       runCommand       `cmd:"" help:"Serve jobs until stopped."`
 	Validate  validateCommand  `cmd:"" help:"Check a config. Needs no network, token or engine."`
-	Doctor    doctorCommand    `cmd:"" help:"Check each thing that leaves jobs queued, and say how to mend it."`
+	Doctor    doctorCommand    `cmd:"" help:"Check each thing that leaves jobs queued, and say how to fix it."`
 	Status    statusCommand    `cmd:"" help:"Show what a running manager is doing, and why jobs wait."`
 	Console   consoleCommand   `cmd:"" help:"Open the console in a browser, signed in."`
 	Explain   explainCommand   `cmd:"" help:"Say what waiting jobs need, who holds it, and what will free it."`
@@ -61,7 +64,7 @@ Examples:
 	pitcrew run --config pitcrew.yml
 	pitcrew status`
 
-// An invocation is what a command has to work with.
+// An invocation is passed to every command's Run method.
 type invocation struct {
 	Process
 	line     *kong.Context
@@ -76,7 +79,7 @@ func newParser(grammar *commands, process Process) *kong.Kong {
 	)
 }
 
-// Main runs a command line, less the program's name, and returns the exit status.
+// Main runs a command line, without the program's name, and returns the exit status.
 func Main(args []string, process Process) int {
 	var grammar commands
 	line, helped, err := program.Parse(newParser(&grammar, process), args)
@@ -87,26 +90,16 @@ func Main(args []string, process Process) int {
 	case err != nil:
 		return in.fail(program.Misusef("%w\nsee `pitcrew --help`", err))
 	}
-	if _, isManager := program.Selected[*runCommand](line); isManager {
+	if line.Command() == "run" { // a manager must never block on its output
 		flush := in.queueOutput()
 		defer flush()
 	}
-	in.logger, in.jsonLogs = grammar.logger(in.Process), grammar.LogFormat == "json"
-	if err := in.run(); err != nil {
+	in.logger = grammar.logger(in.Process)
+	in.jsonLogs = grammar.LogFormat == "json"
+	if err := line.Run(in); err != nil {
 		return in.fail(err)
 	}
 	return 0
-}
-
-// A command is a leaf of the grammar, unless that is a [completion.Command].
-type command interface{ Run(*invocation) error }
-
-func (in *invocation) run() error {
-	if c, ok := program.Selected[command](in.line); ok {
-		return c.Run(in)
-	}
-	c, _ := program.Selected[completion.Command](in.line) // a test holds every leaf to one or the other
-	return c.Run(in.line)
 }
 
 // fail reports an error, a line for each fault, and returns the exit status.
@@ -114,8 +107,8 @@ func (in *invocation) fail(err error) int {
 	if assemble.IsInvalid(err) {
 		err = program.Misuse(err)
 	}
-	status, unsaid := program.Outcome(err)
-	if !unsaid {
+	status, needsPrinting := program.Outcome(err)
+	if !needsPrinting {
 		return status
 	}
 	for _, line := range redact.Lines(err) {

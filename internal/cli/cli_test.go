@@ -3,10 +3,9 @@ package cli
 import (
 	"testing"
 
+	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/pitcrew/pitcrew/internal/cli/completion"
 )
 
 func TestEveryCommandCanBeRun(t *testing.T) {
@@ -14,7 +13,7 @@ func TestEveryCommandCanBeRun(t *testing.T) {
 	require.NotEmpty(t, leaves)
 	for _, leaf := range leaves {
 		switch leaf.Target.Addr().Interface().(type) {
-		case command, completion.Command:
+		case interface{ Run(*invocation) error }, interface{ Run(*kong.Context) error }:
 		default:
 			assert.Fail(t, "it has no Run method that Main can call", leaf.Path())
 		}

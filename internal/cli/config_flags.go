@@ -50,8 +50,8 @@ func givenKeys(line *kong.Context) (given []*kong.Flag) {
 	return given
 }
 
-// replacesFile reports whether a flag has a meaning only in a config made of flags. The others set
-// their key over a file's, as a service stops, and gets its token, in its own way whatever the file says.
+// replacesFile reports whether a flag can only be used instead of a config file. The other two override
+// a key of the file, because a service has its own way to stop and to get its token.
 func replacesFile(flag *kong.Flag) bool {
 	key := flag.Tag.Get("key")
 	return key != config.ShutdownKey && key != config.TokenFileKey

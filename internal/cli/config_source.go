@@ -18,15 +18,16 @@ type configFlag struct {
 	Config string `short:"c" placeholder:"FILE" help:"The config file. Default: ./pitcrew.yml, if it exists."`
 }
 
-// document reads the command's config from its file, or from the flags that
+// readConfig reads the command's config from its file, or from the flags that
 // stand in for one. It returns nil if there is neither.
-func (in *invocation) document(file configFlag, name string) (*config.Document, error) {
+func (in *invocation) readConfig(file configFlag, name string) (*config.Document, error) {
 	dirs, err := in.environment().Dirs()
 	if err != nil {
 		return nil, err
 	}
 	given := givenKeys(in.line)
-	switch first := slices.IndexFunc(given, replacesFile); {
+	first := slices.IndexFunc(given, replacesFile)
+	switch {
 	case first >= 0 && file.Config != "":
 		return nil, program.Misusef("--config and --%s cannot be mixed: put the setting in the file, or use flags alone", given[first].Name)
 	case first >= 0:
@@ -46,15 +47,15 @@ func (in *invocation) document(file configFlag, name string) (*config.Document, 
 	return doc, nil
 }
 
-// isSaved reports whether a config can be read again, as one from a pipe or standard input cannot.
-func isSaved(doc *config.Document) bool {
+// isRegularFile reports whether a config can be read again. One from a pipe or standard input cannot.
+func isRegularFile(doc *config.Document) bool {
 	info, err := os.Stat(string(doc.Path()))
 	return err == nil && info.Mode().IsRegular() && doc.Path() != "/dev/stdin"
 }
 
-// check reads a config, and checks it with no network, credential or engine. The notes say how its feeds are counted.
-func (in *invocation) check(file configFlag) (_ assemble.Setup, notes []string, err error) {
-	doc, err := in.document(file, "")
+// checkConfig reads a config, and checks it with no network, credential or engine. The notes say how its feeds are counted.
+func (in *invocation) checkConfig(file configFlag) (_ assemble.Setup, notes []string, err error) {
+	doc, err := in.readConfig(file, "")
 	if err != nil {
 		return assemble.Setup{}, nil, err
 	}

@@ -39,7 +39,7 @@ func (c demoCommand) Run(in *invocation) error {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process
 
-	options := demo.Options{Backend: c.Backend, Out: in.Stdout, Show: showEvidence}
+	options := demo.Options{Backend: c.Backend, Out: in.Stdout, Show: showJob}
 	if in.logger.Enabled(ctx, slog.LevelDebug) {
 		options.Logger = in.logger
 	}
@@ -57,8 +57,8 @@ func (c demoCommand) Run(in *invocation) error {
 	return demo.Run(ctx, options)
 }
 
-func showEvidence(ctx context.Context, reader *history.Reader, ref string) (string, error) {
-	d, err := readDossier(ctx, reader, ref)
+func showJob(ctx context.Context, reader *history.Reader, ref string) (string, error) {
+	d, err := readJobReport(ctx, reader, ref)
 	return d.text(), err
 }
 

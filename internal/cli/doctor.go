@@ -33,36 +33,37 @@ Examples:
 	pitcrew doctor --labels '[self-hosted, linux, gpu]'`
 }
 
-// A diagnosis is what doctor prints as JSON.
-type diagnosis struct {
+// A doctorResult is what doctor prints as JSON.
+type doctorResult struct {
 	// Healthy reports that no finding is a fault.
 	Healthy  bool             `json:"healthy"`
 	Findings []doctor.Finding `json:"findings"`
 }
 
 func (c doctorCommand) Run(in *invocation) error {
-	checked, notes, err := in.check(c.configFlag)
+	checked, notes, err := in.checkConfig(c.configFlag)
 	if err != nil {
 		return err
 	}
 	var findings []doctor.Finding
 	if c.Labels == nil {
-		findings, err = c.examine(in, checked)
+		findings, err = c.runChecks(in, checked)
 	} else {
 		writeLines(in.Stderr, "note: ", notes)
-		findings, err = c.match(checked)
+		findings, err = c.matchLabels(checked)
 	}
 	if err != nil {
 		return err
 	}
 	for i, f := range findings {
-		findings[i].Detail, findings[i].Remedy = redact.Secrets(f.Detail), redact.Secrets(f.Remedy)
+		findings[i].Detail = redact.Secrets(f.Detail)
+		findings[i].Remedy = redact.Secrets(f.Remedy)
 	}
 	healthy := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Verdict == doctor.Fault })
 	if c.JSON {
-		err = writeJSON(in.Stdout, diagnosis{healthy, findings})
+		err = writeJSON(in.Stdout, doctorResult{healthy, findings})
 	} else {
-		_, err = io.WriteString(in.Stdout, doctorReport(findings, c.Labels == nil, in.colours(in.Stdout)))
+		_, err = io.WriteString(in.Stdout, doctorReport(findings, c.Labels == nil, in.useColour(in.Stdout)))
 	}
 	if err == nil && !healthy {
 		return program.Exit(program.ExitFailure)
@@ -70,7 +71,7 @@ func (c doctorCommand) Run(in *invocation) error {
 	return err
 }
 
-func (c doctorCommand) match(checked assemble.Setup) ([]doctor.Finding, error) {
+func (c doctorCommand) matchLabels(checked assemble.Setup) ([]doctor.Finding, error) {
 	labels, err := doctor.ParseLabels(strings.Join(c.Labels, "\n"))
 	if err != nil {
 		return nil, program.Misusef("--labels %w", err)
@@ -78,7 +79,7 @@ func (c doctorCommand) match(checked assemble.Setup) ([]doctor.Finding, error) {
 	return doctor.MatchLabels(labels, runson.Specs(checked.Config)), nil
 }
 
-func (c doctorCommand) examine(in *invocation, checked assemble.Setup) ([]doctor.Finding, error) {
+func (c doctorCommand) runChecks(in *invocation, checked assemble.Setup) ([]doctor.Finding, error) {
 	parts := assemble.NewParts(in.environment(), checked)
 	defer parts.Close()
 	subject := doctor.NewSetup(in.environment(), parts)

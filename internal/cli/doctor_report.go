@@ -16,18 +16,20 @@ var verdictColours = map[doctor.Verdict]string{
 	doctor.Fault:   "\x1b[31m", // red
 }
 
-// doctorReport words findings for a terminal: a line for each with its remedy
+// doctorReport formats findings for a terminal: a line for each with its remedy
 // beneath, and one for all that were skipped.
-func doctorReport(findings []doctor.Finding, summed, colour bool) string {
+func doctorReport(findings []doctor.Finding, withSummary, colour bool) string {
 	var out strings.Builder
 	var skipped []string
 	counts := map[doctor.Verdict]int{}
 	for _, f := range findings {
-		if counts[f.Verdict]++; f.Verdict == doctor.Skipped {
+		counts[f.Verdict]++
+		if f.Verdict == doctor.Skipped {
 			skipped = append(skipped, string(f.Check))
 			continue
 		}
-		verdict, detail := fmt.Sprintf("%-7s", f.Verdict), f.Detail
+		verdict := fmt.Sprintf("%-7s", f.Verdict)
+		detail := f.Detail
 		if code := verdictColours[f.Verdict]; colour && code != "" {
 			verdict = code + verdict + "\x1b[0m"
 		}
@@ -44,7 +46,7 @@ func doctorReport(findings []doctor.Finding, summed, colour bool) string {
 	if skipped != nil {
 		fmt.Fprintf(&out, "%s  %s, which wait for the above\n", doctor.Skipped, strings.Join(slices.Compact(skipped), ", "))
 	}
-	if summed {
+	if withSummary {
 		fmt.Fprintf(&out, "\n%s, %s", plural.Of(counts[doctor.Fault], "fault"), plural.Of(counts[doctor.Warning], "warning"))
 		if unchecked := counts[doctor.Unknown] + counts[doctor.Skipped]; unchecked > 0 {
 			fmt.Fprintf(&out, ", %d not checked", unchecked)

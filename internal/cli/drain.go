@@ -10,7 +10,7 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-const drainLook = 250 * time.Millisecond
+const drainPollInterval = 250 * time.Millisecond
 
 type drainCommand struct {
 	managerFlags
@@ -26,19 +26,21 @@ Examples:
 }
 
 func (c drainCommand) Run(in *invocation) error {
-	if err := (pauseCommand{pauseFlags{managerFlags: c.managerFlags}}).Run(in); err != nil || !c.Wait {
+	pause := pauseCommand{pauseFlags{managerFlags: c.managerFlags}}
+	if err := pause.Run(in); err != nil || !c.Wait {
 		return err
 	}
 	client, err := c.client(in)
 	if err != nil {
 		return err
 	}
-	for said := ""; ; time.Sleep(drainLook) {
+	var printed string
+	for {
 		status, err := statusOf(client)
 		if err != nil {
 			return fmt.Errorf("workers may be left: %w", err)
 		}
-		left, err := undrained(status)
+		left, err := remainingWork(status)
 		if err != nil {
 			return err
 		}
@@ -46,15 +48,16 @@ func (c drainCommand) Run(in *invocation) error {
 			_, err = fmt.Fprintln(in.Stdout, "No worker is left. Any jobs that are still queued wait on GitHub.")
 			return err
 		}
-		if left != said {
-			said = left
+		if left != printed {
+			printed = left
 			fmt.Fprintf(in.Stdout, "Waiting for %s.\n", left)
 		}
+		time.Sleep(drainPollInterval)
 	}
 }
 
-// undrained words what stands between a paused manager and an empty host, or returns "".
-func undrained(status lifecycle.Status) (string, error) {
+// remainingWork describes what a paused manager must still finish before the host is empty, or returns "".
+func remainingWork(status lifecycle.Status) (string, error) {
 	var workers, jobs, unlisted, listening int
 	for _, p := range status.Pools {
 		if p.Condition != lifecycle.Paused && p.Condition != lifecycle.Draining {

@@ -33,6 +33,6 @@ func (c explainCommand) Run(in *invocation) error {
 	if c.JSON {
 		return writeJSON(in.Stdout, e)
 	}
-	_, err = io.WriteString(in.Stdout, e.text(in.colours(in.Stdout)))
+	_, err = io.WriteString(in.Stdout, e.text(in.useColour(in.Stdout)))
 	return err
 }

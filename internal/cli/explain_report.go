@@ -14,7 +14,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// An explanation is the answer of pitcrew explain, and its JSON form.
+// An explanation is the output of pitcrew explain, and its JSON form.
 type explanation struct {
 	Time     time.Time         `json:"time"`
 	Budget   []admission.Usage `json:"budget"`
@@ -35,18 +35,18 @@ type poolExplanation struct {
 	// The obstacle is that of the pool's jobs.
 	obstacle
 	// Warmth is nil unless warm workers alone are withheld.
-	Warmth *warmth `json:"warmth,omitempty"`
+	Warmth *warmObstacle `json:"warmth,omitempty"`
 
 	Cost            profile.Quantities  `json:"cost"`
 	Guarantee       admission.Guarantee `json:"guarantee,omitempty"`
 	Reserved        int                 `json:"reserved,omitempty"`
 	GuaranteeDetail string              `json:"guarantee_detail"`
 
-	// summary words how many jobs wait, and onGitHub what a full pool leaves there.
+	// summary says how many jobs wait, and onGitHub what a full pool leaves in GitHub's queue.
 	summary, onGitHub string
 }
 
-type warmth struct {
+type warmObstacle struct {
 	Reason admission.Reason `json:"reason"`
 	Detail string           `json:"detail"`
 	obstacle
@@ -56,16 +56,16 @@ type warmth struct {
 type obstacle struct {
 	Needs   profile.Quantities `json:"needs,omitempty"`
 	Behind  string             `json:"behind,omitempty"`
-	Holders []holding          `json:"holders,omitempty"`
+	Holders []quantityHolder   `json:"holders,omitempty"`
 	Until   string             `json:"until,omitempty"`
 }
 
-type holding struct {
+type quantityHolder struct {
 	Quantity string `json:"quantity"`
 	admission.Holder
 }
 
-// explain accounts for the pools of one profile, or of all if name is empty.
+// explain explains the pools of one profile, or of all if name is empty.
 func explain(status lifecycle.Status, name string) explanation {
 	e := explanation{Time: status.Time, Budget: status.Budget, Pools: []poolExplanation{}, Warnings: status.Warnings}
 	for _, p := range status.Pools {
@@ -81,7 +81,7 @@ func explain(status lifecycle.Status, name string) explanation {
 func explainPool(p lifecycle.PoolStatus, budget []admission.Usage) poolExplanation {
 	promise, terms := waiting.Guarantee(p)
 	e := poolExplanation{
-		Profile: p.Profile, Scope: p.Scope, Waiting: p.Waiting, Health: p.Health, Cost: charged(p.Cost, budget),
+		Profile: p.Profile, Scope: p.Scope, Waiting: p.Waiting, Health: p.Health, Cost: budgetedCost(p.Cost, budget),
 		Guarantee: p.Guarantee, Reserved: p.Reserved, GuaranteeDetail: strings.TrimSuffix(promise+": "+terms, ": "),
 		Full: p.Full(), FullSince: p.FullSince, HandedBack: p.HandedBack, summary: jobsWaiting(p),
 	}
@@ -89,15 +89,15 @@ func explainPool(p lifecycle.PoolStatus, budget []admission.Usage) poolExplanati
 	switch reason := p.Withheld.Reason; {
 	case reason == "":
 	case reason == p.Reason:
-		e.obstacle = withheldBy(p, budget)
+		e.obstacle = obstacleOf(p, budget)
 	case p.Condition == lifecycle.Ready: // it would be withheld if a job lacked a grant
-		e.Warmth = &warmth{reason, p.Withheld.Describe(nil), withheldBy(p, budget)}
+		e.Warmth = &warmObstacle{reason, p.Withheld.Describe(nil), obstacleOf(p, budget)}
 	}
 	return e
 }
 
-// charged returns the part of a cost that the budget limits, or nil if that is unknown.
-func charged(cost profile.Quantities, budget []admission.Usage) profile.Quantities {
+// budgetedCost returns the part of a cost that the budget limits, or nil if that is unknown.
+func budgetedCost(cost profile.Quantities, budget []admission.Usage) profile.Quantities {
 	if budget == nil {
 		return nil
 	}
@@ -110,7 +110,7 @@ func charged(cost profile.Quantities, budget []admission.Usage) profile.Quantiti
 	return part
 }
 
-func withheldBy(p lifecycle.PoolStatus, budget []admission.Usage) obstacle {
+func obstacleOf(p lifecycle.PoolStatus, budget []admission.Usage) obstacle {
 	w := p.Withheld
 	o := obstacle{Needs: w.Needs, Behind: w.Behind, Until: waiting.Until(w.Reason, p)}
 	if w.Reason == admission.TooLarge {
@@ -123,7 +123,7 @@ func withheldBy(p lifecycle.PoolStatus, budget []admission.Usage) obstacle {
 		}
 		largestFirst := func(a, b admission.Holder) int { return cmp.Compare(b.Amount, a.Amount) }
 		for _, h := range slices.SortedStableFunc(slices.Values(u.Holders), largestFirst) {
-			o.Holders = append(o.Holders, holding{u.Quantity, h})
+			o.Holders = append(o.Holders, quantityHolder{u.Quantity, h})
 			if h.Absent && h.Owner != "" && !slices.Contains(absent, h.Owner) {
 				absent = append(absent, h.Owner)
 				o.Until += fmt.Sprintf("; owner %s frees nothing until it returns, or until `pitcrew admission forget %[1]s`", h.Owner)
@@ -133,7 +133,7 @@ func withheldBy(p lifecycle.PoolStatus, budget []admission.Usage) obstacle {
 	return o
 }
 
-// text words an explanation for a terminal: a paragraph for each pool, then the budget.
+// text formats an explanation for a terminal: a paragraph for each pool, then the budget.
 func (e explanation) text(colour bool) string {
 	var out strings.Builder
 	field := func(name, text string) {
@@ -152,7 +152,7 @@ func (e explanation) text(colour bool) string {
 	}
 	for _, p := range e.Pools {
 		fmt.Fprintf(&out, "%s at %s: %s\n", inert.Flat(p.Profile), inert.Flat(strings.TrimPrefix(p.Scope, "https://")), p.summary)
-		fmt.Fprintf(&out, "  %-11s%s\n", "state", state(p.Health, p.Full, e.Time, colour))
+		fmt.Fprintf(&out, "  %-11s%s\n", "state", formatHealth(p.Health, p.Full, e.Time, colour))
 		field("reason", string(p.Reason))
 		describe(p.obstacle)
 		if w := p.Warmth; w != nil {
@@ -171,7 +171,7 @@ func (e explanation) text(colour bool) string {
 	return out.String()
 }
 
-func (h holding) String() string {
+func (h quantityHolder) String() string {
 	who := h.Profile
 	switch {
 	case h.Absent:

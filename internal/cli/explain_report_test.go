@@ -108,10 +108,10 @@ func TestStatusStatesEachGuarantee(t *testing.T) {
 		status := crowded()
 		p.Profile = "a"
 		status.Pools = []lifecycle.PoolStatus{p, p}
-		_, got, _ := strings.Cut(report(status, false), "GUARANTEE\n")
+		_, got, _ := strings.Cut(statusReport(status, false), "GUARANTEE\n")
 		assert.Equal(t, "a        "+want+"\n", got)
 	}
-	assert.Contains(t, report(lifecycle.Status{Budget: []admission.Usage{}}, false), "no budget, so profiles have queue isolation only")
+	assert.Contains(t, statusReport(lifecycle.Status{Budget: []admission.Usage{}}, false), "no budget, so profiles have queue isolation only")
 }
 
 func TestAnUnknownProfileNamesTheNearest(t *testing.T) {

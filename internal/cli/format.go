@@ -15,25 +15,25 @@ const unknown = "?"
 
 func shortURL(url string) string { return strings.TrimPrefix(url, "https://") }
 
-// known returns a stranger's text as plain text, or the mark of what is unknown.
-func known[T ~string](text T) string { return cmp.Or(inert.Flat(string(text)), unknown) }
+// textOrUnknown returns untrusted text with its control characters removed, or "?" if it is empty.
+func textOrUnknown[T ~string](text T) string { return cmp.Or(inert.Flat(string(text)), unknown) }
 
-func moment(t time.Time) string {
+func formatTime(t time.Time) string {
 	if t.IsZero() {
 		return unknown
 	}
 	return t.Local().Format(time.DateTime)
 }
 
-// between returns nil unless both ends are known.
-func between(start, end time.Time) *time.Duration {
+// elapsed returns nil unless both ends are known.
+func elapsed(start, end time.Time) *time.Duration {
 	if start.IsZero() || end.IsZero() {
 		return nil
 	}
 	return new(end.Sub(start))
 }
 
-func length(d *time.Duration) string {
+func formatDuration(d *time.Duration) string {
 	switch {
 	case d == nil:
 		return unknown
@@ -47,8 +47,8 @@ func length(d *time.Duration) string {
 
 func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
 
-// amount words an amount without its quantity's name.
-func amount(quantity string, n float64) string {
+// formatAmount formats an amount without its quantity's name.
+func formatAmount(quantity string, n float64) string {
 	text, _, _ := strings.Cut(profile.Quantities{quantity: n}.String(), " ")
 	return text
 }

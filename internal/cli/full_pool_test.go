@@ -38,9 +38,9 @@ func TestAFullPoolsCountIsALowerBound(t *testing.T) {
 		"paused": {lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Paused}, Waiting: new(2)}, `  2\+ +paused\n`, `at least 2 jobs wait`},
 	} {
 		status := lifecycle.Status{Time: now, Pools: []lifecycle.PoolStatus{c.pool}}
-		assert.Regexp(t, c.status, report(status, false), name)
+		assert.Regexp(t, c.status, statusReport(status, false), name)
 		assert.Regexp(t, c.explain, explain(status, "").text(false), name)
-		for _, coloured := range []string{report(status, true), explain(status, "").text(true)} {
+		for _, coloured := range []string{statusReport(status, true), explain(status, "").text(true)} {
 			assert.Equal(t, name == "with room", strings.Contains(coloured, conditionColours[lifecycle.Ready]), "green: %s", name)
 		}
 		var out strings.Builder
@@ -64,13 +64,13 @@ func TestAJobsWaitIsShownAsWhatItIs(t *testing.T) {
 		},
 	} {
 		assert.Regexp(t, c.row, jobTable([]history.Job{c.job}), name)
-		assert.Regexp(t, c.page, dossier{Entry: history.Entry{Job: &c.job}}.text(), name)
+		assert.Regexp(t, c.page, jobReport{Entry: history.Entry{Job: &c.job}}.text(), name)
 	}
 }
 
 func TestAReplayOfLowerBoundsGivesLowerBounds(t *testing.T) {
 	outcome := replay.Outcome{P50: new(36 * time.Second)}
-	var c comparison
+	var c replayResult
 	c.Profiles = []replay.Profile{{Name: "exact", Recorded: outcome, Replayed: outcome}, {Name: "full", LowerBounds: 1, Recorded: outcome, Replayed: outcome}}
 	assert.Regexp(t, `(?s)exact .*recorded +36s .*replayed +36s .*full .*recorded +36s\+ .*replayed +36s\+ `, c.text())
 }

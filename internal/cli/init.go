@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/shirou/gopsutil/v4/mem"
-	"golang.org/x/term"
 
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/internal/cli/program"
@@ -32,7 +31,7 @@ type initCommand struct {
 	Scope    string   `arg:"" name:"url" optional:"" help:"The repository, organization or enterprise to serve."`
 	URL      string   `placeholder:"URL" help:"The same, as a flag."`
 	Config   string   `short:"c" placeholder:"FILE" help:"The file to write. Default: ./pitcrew.yml."`
-	Instance string   `placeholder:"NAME" help:"What tells this host from others. Default: from its host name."`
+	Instance string   `placeholder:"NAME" help:"A name that distinguishes this host from others. Default: from its host name."`
 	Labels   []string `placeholder:"LABEL" help:"Labels to serve besides self-hosted, the system and the architecture."`
 	Backend  string   `placeholder:"NAME" choices:"docker,tart" help:"docker or tart. Default: tart on a Mac that has it, and otherwise docker."`
 
@@ -59,11 +58,11 @@ func (c initCommand) Run(in *invocation) error {
 	if c.Config == "-" {
 		return program.Misuse(errors.New("--config must name a file, as init does not write to standard output"))
 	}
-	c.Backend = cmp.Or(strings.ToLower(c.Backend), string(usualBackend()))
+	c.Backend = cmp.Or(strings.ToLower(c.Backend), string(defaultBackend()))
 	if kind := config.Backend(c.Backend); kind != config.OnDocker && kind != config.OnTart {
 		return program.Misuse(errors.New("--backend must be docker or tart: for a swarm, start from docker and change backend in the file"))
 	}
-	if config.Backend(c.Backend) == config.OnTart && c.builds(in.Process) {
+	if config.Backend(c.Backend) == config.OnTart && c.shouldBuild(in.Process) {
 		return program.Misuse(errors.New("--build is only for Docker: leave it out, and `pitcrew run` pulls Tart's image"))
 	}
 	dirs, err := in.environment().Dirs()
@@ -76,7 +75,7 @@ func (c initCommand) Run(in *invocation) error {
 		return program.Misusef("--config %w", err)
 	}
 	if _, err := os.Lstat(string(path)); err == nil { // before any question is asked
-		return alreadyThere(name)
+		return fileExistsError(name)
 	}
 	c.URL = cmp.Or(c.URL, c.Scope)
 	if c.Instance == "" {
@@ -84,7 +83,7 @@ func (c initCommand) Run(in *invocation) error {
 		c.Instance = starter.Instance(hostname)
 	}
 	if c.URL == "" {
-		if err := c.interview(in); err != nil {
+		if err := c.askForChoices(in); err != nil {
 			return err
 		}
 	}
@@ -92,30 +91,30 @@ func (c initCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	first.Host = workersHost(first.Backend)
+	first.Host = hostSize(first.Backend)
 	first.Packages = !c.NoPackages
 	first.DockerInJobs = !c.NoDockerInJobs
 	first.TokenEnv, first.TokenCommand = in.findToken(first.URL)
 	if err := createFile(string(path), first.YAML()); errors.Is(err, fs.ErrExist) {
-		return alreadyThere(name)
+		return fileExistsError(name)
 	} else if err != nil {
 		return fmt.Errorf("write the config: %w: name a file in a folder that this user can write with --config", err)
 	}
 
 	fmt.Fprintf(in.Stdout, "Wrote %s. Jobs reach it with:\n\n  runs-on: %s\n\n", inert.Flat(name), runson.Value(runson.Specs(checked.Config)[0]))
-	if c.builds(in.Process) {
-		in.offerFirstImage(string(path), dirs)
+	if c.shouldBuild(in.Process) {
+		in.prepareFirstImage(string(path), dirs)
 	}
 	fmt.Fprint(in.Stdout, "Next:\n\n")
 	writeLines(in.Stdout, "  ", c.nextSteps(in, first, string(path)))
 	return nil
 }
 
-func alreadyThere(name string) error {
+func fileExistsError(name string) error {
 	return fmt.Errorf("%s is already there, and init overwrites nothing: edit it, or name another file with --config", name)
 }
 
-func usualBackend() config.Backend {
+func defaultBackend() config.Backend {
 	if _, err := exec.LookPath("tart"); err == nil && runtime.GOOS == "darwin" {
 		return config.OnTart
 	}
@@ -124,9 +123,11 @@ func usualBackend() config.Backend {
 
 // check reads the choices as a config's keys are read. A fault names the subject, or else the flag.
 func (c initCommand) check(in *invocation, subject string) (starter.Config, assemble.Setup, error) {
-	labels, image := hostLabels(runtime.GOARCH), []string(nil)
+	labels := hostLabels(runtime.GOARCH)
+	var image []string
 	if config.Backend(c.Backend) == config.OnTart {
-		labels, image = []string{"self-hosted", "macos", "arm64"}, []string{starter.TartImage}
+		labels = []string{"self-hosted", "macos", "arm64"}
+		image = []string{starter.TartImage}
 	}
 	doc := config.FromFlags(defaultProfile, []config.Flag{
 		{Name: cmp.Or(subject, "--url"), Key: urlKey, Values: []string{c.URL}},
@@ -143,12 +144,12 @@ func (c initCommand) check(in *invocation, subject string) (starter.Config, asse
 	return starter.Config{URL: doc.GitHub[0].URL[0], Instance: doc.Instance, Profile: defaultProfile, Labels: keys.Labels, Backend: keys.Backend}, checked, nil
 }
 
-// interview asks for each choice until its answer is sound.
-func (c *initCommand) interview(in *invocation) error {
-	if stdin, ok := in.Stdin.(*os.File); !ok || !term.IsTerminal(int(stdin.Fd())) {
+// askForChoices asks for each choice until the answer is valid.
+func (c *initCommand) askForChoices(in *invocation) error {
+	if !isTerminal(in.Stdin) {
 		return program.Misuse(errors.New("there is no URL, and no terminal to ask on: give one, as in `pitcrew init --url https://github.com/acme/app`"))
 	}
-	// A fault of a flag must not be laid to an answer.
+	// Check the flags first, so that a fault in one is not blamed on an answer.
 	flags := *c
 	flags.URL = "https://github.com/acme"
 	if _, _, err := flags.check(in, ""); err != nil {
@@ -156,13 +157,15 @@ func (c *initCommand) interview(in *invocation) error {
 	}
 	answers := bufio.NewScanner(in.Stdin)
 	ask := func(question string, choice *string) error {
-		for usual := *choice; ; {
+		usual := *choice
+		for {
 			fmt.Fprint(in.Stderr, question+": ")
 			if !answers.Scan() {
 				fmt.Fprintln(in.Stderr)
 				return errors.New("there was no answer, so nothing is written")
 			}
-			if *choice = cmp.Or(strings.TrimSpace(answers.Text()), usual); *choice == "" {
+			*choice = cmp.Or(strings.TrimSpace(answers.Text()), usual)
+			if *choice == "" {
 				continue
 			}
 			_, _, err := c.check(in, "That")
@@ -178,10 +181,10 @@ func (c *initCommand) interview(in *invocation) error {
 	return ask("A name for this host ["+c.Instance+"]", &c.Instance)
 }
 
-// workersHost returns this machine's size, or zero if that says nothing of where workers run.
-func workersHost(backend config.Backend) starter.Size {
+// hostSize returns this machine's size, or zero if workers run on another machine or in a VM.
+func hostSize(backend config.Backend) starter.Size {
 	memory, err := mem.VirtualMemory()
-	if err != nil || backend == config.OnDocker && !sharesThisMachine("") {
+	if err != nil || (backend == config.OnDocker && !sharesThisMachine("")) {
 		return starter.Size{}
 	}
 	return starter.Size{CPUs: int64(runtime.NumCPU()), Memory: int64(memory.Total)}
@@ -209,7 +212,7 @@ func createFile(path, text string) error {
 	}
 	_, err = file.WriteString(text)
 	if err = cmp.Or(err, file.Close()); err != nil {
-		_ = os.Remove(path) // the first error is the one to mend
+		_ = os.Remove(path) // the first error is the one to report
 	}
 	return err
 }
@@ -217,7 +220,8 @@ func createFile(path, text string) error {
 var needsQuotes = regexp.MustCompile(`[^\w./-]`)
 
 func (c initCommand) nextSteps(in *invocation, first starter.Config, path string) (steps []string) {
-	switch scope := strings.Split(string(first.URL), "/")[3:]; {
+	scope := strings.Split(string(first.URL), "/")[3:]
+	switch {
 	case first.TokenEnv != "" && in.Getenv(first.TokenEnv) == "":
 		steps = append(steps, "export "+first.TokenEnv+"=...  # a token that may manage the runners there")
 	case first.TokenEnv != "":

@@ -8,17 +8,17 @@ import (
 	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
-// builds reports whether init goes on to make the first image.
-func (c initCommand) builds(p Process) bool {
+// shouldBuild reports whether init also prepares the first image.
+func (c initCommand) shouldBuild(p Process) bool {
 	if c.Build != nil {
 		return *c.Build
 	}
 	return config.Backend(c.Backend) == config.OnDocker && isTerminal(p.Stdout) && isTerminal(p.Stderr)
 }
 
-// offerFirstImage makes a new config's image, and says how that went. The
-// config is sound either way, so a failure is not the command's.
-func (in *invocation) offerFirstImage(path string, dirs config.Dirs) {
+// prepareFirstImage makes a new config's image, and says how that went. The
+// config is valid either way, so a failure does not fail the command.
+func (in *invocation) prepareFirstImage(path string, dirs config.Dirs) {
 	ctx, stop := interruptible()
 	defer stop()
 	fmt.Fprintln(in.Stderr, "Preparing the workers' image. The first time takes a few minutes; Ctrl-C leaves it for later.")

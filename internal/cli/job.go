@@ -31,7 +31,7 @@ type jobCommand struct {
 }
 
 func (jobCommand) Help() string {
-	return `A ? means unknown. It reads history, so no manager need be running.
+	return `A ? means unknown. It reads history, so it works without a running manager.
 
 Examples:
 
@@ -45,7 +45,7 @@ func (c jobCommand) Run(in *invocation) error {
 		return err
 	}
 	defer reader.Close()
-	d, err := readDossier(context.Background(), reader, c.ID)
+	d, err := readJobReport(context.Background(), reader, c.ID)
 	if err != nil {
 		return err
 	}
@@ -56,15 +56,17 @@ func (c jobCommand) Run(in *invocation) error {
 	return err
 }
 
-func readDossier(ctx context.Context, reader *history.Reader, ref string) (d dossier, err error) {
-	if d.Entry, err = findEntry(ctx, reader, ref); err != nil || d.Worker == nil {
+func readJobReport(ctx context.Context, reader *history.Reader, ref string) (d jobReport, err error) {
+	d.Entry, err = findEntry(ctx, reader, ref)
+	if err != nil || d.Worker == nil {
 		return d, err
 	}
-	if d.Samples, err = reader.Samples(ctx, d.Worker.Name); err != nil {
+	d.Samples, err = reader.Samples(ctx, d.Worker.Name)
+	if err != nil {
 		return d, err
 	}
 	page, err := reader.Output(ctx, history.OutputQuery{Worker: d.Worker.Name, Tail: true, Limit: runnerlog.TailWindow})
-	d.last = lastMessages(page.Lines)
+	d.lastLines = lastMessages(page.Lines)
 	return d, err
 }
 

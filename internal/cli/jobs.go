@@ -30,7 +30,7 @@ type jobsCommand struct {
 
 func (jobsCommand) Help() string {
 	return `The latest come first. A ? means unknown. A + marks a lower bound: the job may have waited on GitHub before the pool had room.
-It reads history, so no manager need be running.
+It reads history, so it works without a running manager.
 
 Examples:
 
@@ -71,8 +71,8 @@ func (c jobsCommand) Run(in *invocation) error {
 }
 
 func (c jobsCommand) filter(now time.Time) (history.Filter, error) {
-	since, badSince := parseMoment("--since", c.Since, now)
-	until, badUntil := parseMoment("--until", c.Until, now)
+	since, badSince := parseTimeFlag("--since", c.Since, now)
+	until, badUntil := parseTimeFlag("--until", c.Until, now)
 	err := errors.Join(badSince, badUntil)
 	if err == nil && !until.IsZero() && !since.Before(until) {
 		err = errors.New("--since is not before --until: give the earlier time, or the larger age, to --since")
@@ -82,18 +82,21 @@ func (c jobsCommand) filter(now time.Time) (history.Filter, error) {
 	}
 	return history.Filter{
 		Profile: c.Profile, Repository: c.Repository, Tier: lifecycle.Tier(c.Tier), Name: c.Name, Since: since, Until: until, Limit: c.Limit,
-		Result: strings.Replace(strings.ToLower(c.Result), "cancelled", "canceled", 1), // workflows spell it so, and the runners' service does not
+		Result: strings.Replace(strings.ToLower(c.Result), "cancelled", "canceled", 1), // workflows spell it with two l's, and history with one
 	}, err
 }
 
 // latestJobs returns up to the filter's Limit, and reports whether there are more.
 func latestJobs(ctx context.Context, reader *history.Reader, f history.Filter) (jobs []history.Job, more bool, err error) {
-	for jobs = []history.Job{}; ; {
+	jobs = []history.Job{} // so that JSON has [], not null
+	for {
 		page, err := reader.Jobs(ctx, f)
 		if err != nil {
 			return nil, false, err
 		}
-		jobs, f.Page, f.Limit = append(jobs, page.Jobs...), page.Next, f.Limit-len(page.Jobs)
+		jobs = append(jobs, page.Jobs...)
+		f.Page = page.Next
+		f.Limit -= len(page.Jobs)
 		if f.Page == "" || f.Limit <= 0 {
 			return jobs, f.Page != "", nil
 		}
@@ -106,8 +109,8 @@ func jobTable(jobs []history.Job) string {
 	fmt.Fprintln(table, "ID\tSEEN\tPROFILE\tREPOSITORY\tRESULT\tTIER\tWAITED\tRAN\tJOB")
 	for _, j := range jobs {
 		fmt.Fprintln(table, strings.Join([]string{
-			known(j.Ref()), moment(j.Seen), known(j.Profile), known(j.Repository), outcome(j), known(j.Tier),
-			waited(j.Wait), length(between(j.Started, j.Ended)), known(j.Name),
+			textOrUnknown(j.Ref()), formatTime(j.Seen), textOrUnknown(j.Profile), textOrUnknown(j.Repository), jobOutcome(j), textOrUnknown(j.Tier),
+			formatWait(j.Wait), formatDuration(elapsed(j.Started, j.Ended)), textOrUnknown(j.Name),
 		}, "\t"))
 	}
 	_ = table.Flush() // a strings.Builder cannot fail

@@ -14,7 +14,7 @@ import (
 func TestWhatHistoryDoesNotKnowIsNotZero(t *testing.T) {
 	job := history.Job{State: history.JobEnded, Cause: lifecycle.CauseLost}
 	assert.Regexp(t, `\n(\? +){5}\(lost\)( +\?){4}\n$`, jobTable([]history.Job{job}))
-	assert.NotContains(t, dossier{Entry: history.Entry{Job: &job, Worker: &history.Worker{}}}.text(), "0")
+	assert.NotContains(t, jobReport{Entry: history.Entry{Job: &job, Worker: &history.Worker{}}}.text(), "0")
 	assert.Equal(t, "? cpus and 1KiB memory, in 1 sample", peakUse([]history.Sample{{Memory: 1024}}))
 }
 
@@ -27,7 +27,7 @@ func TestOutputStaysTextAndGapsAreMarked(t *testing.T) {
 func TestAMomentIsAnAgeOrALocalTime(t *testing.T) {
 	now := time.Date(2026, 3, 2, 0, 0, 0, 0, time.FixedZone("east", 3600))
 	for _, text := range []string{"1d", "24h", "2026-03-01", "2026-03-01 00:00", "2026-02-28T23:00:00Z"} {
-		at, err := parseMoment("--since", text, now)
+		at, err := parseTimeFlag("--since", text, now)
 		require.NoError(t, err)
 		assert.True(t, at.Equal(now.AddDate(0, 0, -1)), text)
 	}

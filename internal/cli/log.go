@@ -20,7 +20,7 @@ func (f logFlags) logger(p Process) *slog.Logger {
 		return slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: f.LogLevel, ReplaceAttr: plainAttr}))
 	}
 	return slog.New(tint.NewTextHandler(p.Stderr, &tint.Options{
-		Level: f.LogLevel, ReplaceAttr: plainAttr, TimeFormat: time.DateTime, NoColor: !p.colours(p.Stderr),
+		Level: f.LogLevel, ReplaceAttr: plainAttr, TimeFormat: time.DateTime, NoColor: !p.useColour(p.Stderr),
 	}))
 }
 
@@ -29,7 +29,8 @@ func (in *invocation) queueOutput() (flush func()) {
 	dropped := func(writes int) { in.logger.Warn("output was dropped, as nothing was reading it", "lines", writes) }
 	stdout := &queuedWriter{stream: in.Stdout, dropped: dropped}
 	stderr := &queuedWriter{stream: in.Stderr, dropped: dropped}
-	in.Stdout, in.Stderr = stdout, stderr
+	in.Stdout = stdout
+	in.Stderr = stderr
 	return func() {
 		stdout.flush()
 		stderr.flush()

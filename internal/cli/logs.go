@@ -15,11 +15,11 @@ import (
 
 type logsCommand struct {
 	entryFlags
-	Follow bool `short:"f" help:"Go on printing until the worker has ended."`
+	Follow bool `short:"f" help:"Keep printing until the worker has ended."`
 }
 
 func (logsCommand) Help() string {
-	return `Prints what the worker wrote: its hooks' and its runner's output. The steps' own logs are on GitHub. It reads history, so no manager need be running.
+	return `Prints what the worker wrote: its hooks' and its runner's output. The steps' own logs are on GitHub. It reads history, so it works without a running manager.
 
 Examples:
 
@@ -44,12 +44,13 @@ func (c logsCommand) Run(in *invocation) error {
 	}
 	if c.Follow {
 		for line, err := range reader.Follow(ctx, worker, last) {
-			if err == nil {
-				_, err = fmt.Fprintln(in.Stdout, outputLine(line))
-			}
-			if last = line.Number; err != nil {
+			if err != nil {
 				return err
 			}
+			if _, err := fmt.Fprintln(in.Stdout, outputLine(line)); err != nil {
+				return err
+			}
+			last = line.Number
 		}
 	}
 	if last == 0 {
@@ -60,8 +61,9 @@ func (c logsCommand) Run(in *invocation) error {
 
 // worker returns the name of the ID's worker. To follow, it waits for a waiting job to get one.
 func (c logsCommand) worker(ctx context.Context, reader *history.Reader) (string, error) {
-	for ; ; time.Sleep(time.Second / 2) {
-		switch entry, err := findEntry(ctx, reader, c.ID); {
+	for {
+		entry, err := findEntry(ctx, reader, c.ID)
+		switch {
 		case err != nil:
 			return "", err
 		case entry.Worker != nil:
@@ -71,6 +73,7 @@ func (c logsCommand) worker(ctx context.Context, reader *history.Reader) (string
 		case !c.Follow:
 			return "", fmt.Errorf("job %s has no worker yet: add -f to wait for one, or ask `pitcrew explain` why it waits", c.ID)
 		}
+		time.Sleep(time.Second / 2)
 	}
 }
 
@@ -88,7 +91,8 @@ func writeOutput(ctx context.Context, w io.Writer, reader *history.Reader, worke
 		if err := out.Flush(); err != nil {
 			return last, err
 		}
-		last, more = page.Next, page.More
+		last = page.Next
+		more = page.More
 	}
 	return last, nil
 }

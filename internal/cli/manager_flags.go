@@ -30,9 +30,9 @@ func (f managerFlags) client(in *invocation) (control.Client, error) {
 	return control.Client{StateDir: dir}, err
 }
 
-// dir finds the manager. A config that is being edited will do, as long as its state_dir can be read.
+// dir finds the manager. A config with faults is accepted, as long as its state_dir can be read.
 func (f managerFlags) dir(in *invocation) (string, error) {
-	doc, err := in.document(f.configFlag, "")
+	doc, err := in.readConfig(f.configFlag, "")
 	if err != nil {
 		return "", err
 	}

@@ -29,7 +29,7 @@ Examples:
 }
 
 func (c pauseCommand) Run(in *invocation) error {
-	return c.set(in, control.Client.Pause, "%s is paused until `pitcrew resume`. Assigned jobs still run.\n")
+	return c.apply(in, control.Client.Pause, "%s is paused until `pitcrew resume`. Assigned jobs still run.\n")
 }
 
 type resumeCommand struct{ pauseFlags }
@@ -44,10 +44,10 @@ Examples:
 }
 
 func (c resumeCommand) Run(in *invocation) error {
-	return c.set(in, control.Client.Resume, "%s is resumed.\n")
+	return c.apply(in, control.Client.Resume, "%s is resumed.\n")
 }
 
-func (f pauseFlags) set(in *invocation, call func(control.Client, context.Context, string) error, verdict string) error {
+func (f pauseFlags) apply(in *invocation, call func(control.Client, context.Context, string) error, message string) error {
 	client, err := f.client(in)
 	if err != nil {
 		return err
@@ -68,6 +68,6 @@ func (f pauseFlags) set(in *invocation, call func(control.Client, context.Contex
 	if err := call(client, ctx, f.Profile); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(in.Stdout, verdict, subject)
+	_, err = fmt.Fprintf(in.Stdout, message, subject)
 	return err
 }

@@ -92,7 +92,8 @@ func (w *queuedWriter) next() (p []byte, lost int, more bool) {
 		return p, 0, true
 	}
 	if w.lost > 0 {
-		lost, w.lost = w.lost, 0
+		lost = w.lost
+		w.lost = 0
 		return nil, lost, true
 	}
 	close(w.emptied)

@@ -19,7 +19,7 @@ type replayCommand struct {
 }
 
 func (replayCommand) Help() string {
-	return `Sets what the recorded jobs would have met under a config beside what they did meet: waits, warm starts, idle hours and their cost. It reads the history in that config's state_dir, changes nothing, and needs no manager, token, network or engine.
+	return `Compares how the recorded jobs would have run under a config with how they did run: waits, warm starts, idle hours and their cost. It reads the history in that config's state_dir, changes nothing, and needs no manager, token, network or engine.
 
 Examples:
 
@@ -28,18 +28,18 @@ Examples:
 	pitcrew replay --config trial.yml --since 30d --json`
 }
 
-// A comparison is what replay prints.
-type comparison struct {
+// A replayResult is what replay prints.
+type replayResult struct {
 	replay.Report
 	Assumptions []string `json:"assumptions"`
 }
 
 func (c replayCommand) Run(in *invocation) error {
-	since, err := parseMoment("--since", c.Since, time.Now())
+	since, err := parseTimeFlag("--since", c.Since, time.Now())
 	if err != nil {
 		return program.Misuse(err)
 	}
-	checked, notes, err := in.check(c.configFlag)
+	checked, notes, err := in.checkConfig(c.configFlag)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (c replayCommand) Run(in *invocation) error {
 
 	report, err := replay.Run(context.Background(), reader, checked.Config, since)
 	if errors.Is(err, replay.ErrNoJobs) {
-		return fmt.Errorf("no recorded job has started since %s: give an earlier --since, or see what there is with `pitcrew jobs`", moment(since))
+		return fmt.Errorf("no recorded job has started since %s: give an earlier --since, or see what there is with `pitcrew jobs`", formatTime(since))
 	} else if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (c replayCommand) Run(in *invocation) error {
 	}
 	report.Price(prices)
 
-	result := comparison{report, append(replayAssumptions(report, checked.Config), notes...)}
+	result := replayResult{report, append(replayAssumptions(report, checked.Config), notes...)}
 	if c.JSON {
 		return writeJSON(in.Stdout, result)
 	}

@@ -16,9 +16,9 @@ import (
 )
 
 // text has three rows for each profile: what happened, what would have, and the difference.
-func (c comparison) text() string {
+func (c replayResult) text() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "From %s to %s.\n\n", moment(c.From), moment(c.Until))
+	fmt.Fprintf(&out, "From %s to %s.\n\n", formatTime(c.From), formatTime(c.Until))
 	table := newTable(&out)
 	fmt.Fprintln(table, "PROFILE\tJOBS\t\tWAIT P50\tP95\tWORST\tALL WAITS\tWARM STARTS\tIDLE HOURS\tIDLE COST")
 	for _, p := range c.Profiles {
@@ -35,45 +35,56 @@ func (c comparison) text() string {
 // noFigure stands where there is nothing to measure: no job, or no hourly_cost.
 const noFigure = "-"
 
+// The columns of a row that follow the four waits.
+const (
+	warmColumn = iota + 4
+	idleHoursColumn
+	idleCostColumn
+	replayColumns
+)
+
 func outcomeCells(o replay.Outcome, lowerBounds bool) string {
-	cells := slices.Repeat([]string{noFigure}, 7)
+	cells := slices.Repeat([]string{noFigure}, replayColumns)
 	for i, wait := range outcomeWaits(o) {
 		if wait != nil {
-			cells[i] = waiting.Mark(length(wait), lowerBounds)
+			cells[i] = waiting.Mark(formatDuration(wait), lowerBounds)
 		} else if o.NeverStarted > 0 {
 			cells[i] = "never"
 		}
 	}
 	if o.Warm != nil {
-		cells[4] = fmt.Sprintf("%.0f%%", *o.Warm*100)
+		cells[warmColumn] = fmt.Sprintf("%.0f%%", *o.Warm*100)
 	} else if o.P50 != nil {
-		cells[4] = unknown
+		cells[warmColumn] = unknown
 	}
-	if cells[5] = fmt.Sprintf("%.2f", o.IdleHours); o.IdleCost != nil {
-		cells[6] = fmt.Sprintf("%.2f", *o.IdleCost)
+	cells[idleHoursColumn] = fmt.Sprintf("%.2f", o.IdleHours)
+	if o.IdleCost != nil {
+		cells[idleCostColumn] = fmt.Sprintf("%.2f", *o.IdleCost)
 	}
 	return strings.Join(cells, "\t")
 }
 
 func changeCells(was, is replay.Outcome) string {
-	cells := slices.Repeat([]string{noFigure}, 7)
+	cells := slices.Repeat([]string{noFigure}, replayColumns)
 	before := outcomeWaits(was)
 	for i, after := range outcomeWaits(is) {
 		if before[i] == nil || after == nil {
 			continue
 		}
-		change, sign := (*after - *before[i]).Round(time.Second/10), "+"
+		change := (*after - *before[i]).Round(time.Second / 10)
+		sign := "+"
 		if change < 0 {
 			sign = "-"
 		}
-		cells[i] = sign + length(new(change.Abs()))
+		cells[i] = sign + formatDuration(new(change.Abs()))
 	}
 	hundredths := func(n float64) float64 { return math.Round(n * 100) }
 	if was.Warm != nil && is.Warm != nil {
-		cells[4] = fmt.Sprintf("%+.0f points", hundredths(*is.Warm)-hundredths(*was.Warm))
+		cells[warmColumn] = fmt.Sprintf("%+.0f points", hundredths(*is.Warm)-hundredths(*was.Warm))
 	}
-	if cells[5] = fmt.Sprintf("%+.2f", (hundredths(is.IdleHours)-hundredths(was.IdleHours))/100); was.IdleCost != nil && is.IdleCost != nil {
-		cells[6] = fmt.Sprintf("%+.2f", (hundredths(*is.IdleCost)-hundredths(*was.IdleCost))/100)
+	cells[idleHoursColumn] = fmt.Sprintf("%+.2f", (hundredths(is.IdleHours)-hundredths(was.IdleHours))/100)
+	if was.IdleCost != nil && is.IdleCost != nil {
+		cells[idleCostColumn] = fmt.Sprintf("%+.2f", (hundredths(*is.IdleCost)-hundredths(*was.IdleCost))/100)
 	}
 	return strings.Join(cells, "\t")
 }
@@ -90,54 +101,55 @@ func outcomeWaits(o replay.Outcome) []*time.Duration {
 var untimedSteps = map[replay.Step]string{
 	replay.Preparing:  "preparing a worker",
 	replay.Unparking:  "waking a stopped worker",
-	replay.Connecting: "a new runner's connecting",
-	replay.PickingUp:  "a hot worker's taking a job",
+	replay.Connecting: "connecting a new runner",
+	replay.PickingUp:  "starting a job on a hot worker",
 }
 
-// replayAssumptions says what a report rests on, a line for each thing that applies.
+// replayAssumptions lists the assumptions that apply to a report, one line each.
 func replayAssumptions(r replay.Report, config pitcrew.Config) []string {
 	all := []string{
 		"Jobs arrive when they did and run as long as they did. Workers take as long to start as recorded ones.",
 		"The manager runs throughout, is never paused, and no worker fails to start.",
 	}
-	say := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
+	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	var jobs, known int
 	for _, p := range r.Profiles {
-		jobs, known = jobs+p.Jobs, known+p.QueueTimeKnown
+		jobs += p.Jobs
+		known += p.QueueTimeKnown
 	}
 	switch {
 	case jobs == 0:
 	case known == jobs:
-		say("Waits include time in GitHub's queue, which it reported for every job.")
+		add("Waits include time in GitHub's queue, which it reported for every job.")
 	default:
-		say("GitHub reported time in its queue for %d of %s. The others' waits count from their recorded assignment, so more room may help more than is shown.", known, plural.Of(jobs, "job"))
+		add("GitHub reported time in its queue for %d of %s. The others' waits count from their recorded assignment, so more room may help more than is shown.", known, plural.Of(jobs, "job"))
 	}
 	if config.AutoBudget {
-		say("The automatic budget is taken to be %v, from this machine's recorded size. Name a budget if the engine has another size.", r.Budget)
+		add("The automatic budget is taken to be %v, from this machine's recorded size. Name a budget if the engine has another size.", r.Budget)
 	}
 	if config.Admitter != nil {
-		say("No other process uses the budget that admission.lock_dir shares.")
+		add("No other process uses the budget that admission.lock_dir shares.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.LeftOut)) {
-		say("%s: the config lacks this profile, which leaves out %s.", name, plural.Of(r.LeftOut[name], "job"))
+		add("%s: the config lacks this profile, which leaves out %s.", name, plural.Of(r.LeftOut[name], "job"))
 	}
 	for _, p := range r.Profiles {
 		for _, n := range []struct {
 			jobs int
-			fate string
+			text string
 		}{
 			{p.Replayed.NeverStarted, "would never start under this config: GitHub gives a job up after 24 hours"},
 			{p.LowerBounds, "may have waited on GitHub for longer than was recorded, so the waits marked + are lower bounds"},
-			{p.Unfinished, "with no recorded end ran, it is assumed, for the median length, or for longer if seen to"},
+			{p.Unfinished, "with no recorded end got the median length, or a longer one if history shows that"},
 			{p.Unmeasured, "with no recorded wait (cancelled before starting, lapsed, still waiting, or seen late) added load, and no wait"},
 			{p.Moved, "of a scope that it no longer serves went to its first scope"},
 		} {
 			if n.jobs > 0 {
-				say("%s: %s %s.", p.Name, plural.Of(n.jobs, "job"), n.fate)
+				add("%s: %s %s.", p.Name, plural.Of(n.jobs, "job"), n.text)
 			}
 		}
 		for _, step := range p.Untimed {
-			say("%s: history has no time for %s, which is taken to be instant, so those waits are too short.", p.Name, untimedSteps[step])
+			add("%s: history has no time for %s, which is taken to be instant, so those waits are too short.", p.Name, untimedSteps[step])
 		}
 	}
 	return all

@@ -11,10 +11,10 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
-type runCommand struct{ fleetFlags }
+type runCommand struct{ serveFlags }
 
-// fleetFlags are taken by the commands that make a manager.
-type fleetFlags struct {
+// serveFlags are taken by the commands that make a manager.
+type serveFlags struct {
 	configFlag
 	Flags profileFlags `embed:"" group:"Flags in place of a config:"`
 }
@@ -22,9 +22,9 @@ type fleetFlags struct {
 var errNoConfig = program.Misuse(errors.New("there is nothing to serve: give --url or --config, or write ./" + assemble.DefaultFile))
 
 // reader returns the function that reads the command's config, from its file or its flags.
-func (f fleetFlags) reader(in *invocation) assemble.ReadFunc {
+func (f serveFlags) reader(in *invocation) assemble.ReadFunc {
 	return func() (*config.Document, error) {
-		doc, err := in.document(f.configFlag, cmp.Or(f.Flags.Name, defaultProfile))
+		doc, err := in.readConfig(f.configFlag, cmp.Or(f.Flags.Name, defaultProfile))
 		if err == nil && doc == nil {
 			return nil, errNoConfig
 		}

@@ -24,14 +24,15 @@ Examples:
 }
 
 func (c scheduleCommand) Run(in *invocation) error {
-	checked, notes, err := in.check(c.configFlag)
+	checked, notes, err := in.checkConfig(c.configFlag)
 	if err != nil {
 		return err
 	}
 	var names, drawings []string
 	for _, p := range checked.Doc.Profiles {
-		if names = append(names, p.Name); c.Profile == "" || c.Profile == p.Name {
-			week := week{p.Value.Profile(p.Name), checked.PoolCount(p.Name), float64(p.Value.HourlyCost)}
+		names = append(names, p.Name)
+		if c.Profile == "" || c.Profile == p.Name {
+			week := weekChart{p.Value.Profile(p.Name), checked.PoolCount(p.Name), float64(p.Value.HourlyCost)}
 			drawings = append(drawings, week.draw(time.Now().In(p.Value.Timezone.Location())))
 		}
 	}

@@ -15,50 +15,50 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// A week draws one profile's schedule.
-type week struct {
+// A weekChart draws one profile's schedule.
+type weekChart struct {
 	profile.Profile
 	scopes     int
 	hourlyCost float64
 }
 
-// A key is a line of a drawing's legend: a capacity, and how long it holds.
-type key struct {
+// A legendEntry is a line of a drawing's legend: a capacity, and how long it holds.
+type legendEntry struct {
 	profile.Capacity
 	mark  byte
 	hours float64
 }
 
 const (
-	ruler = "0     3     6     9     12    15    18    21    "
-	cell  = 24 * 60 / len(ruler) // minutes
-	marks = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	ruler          = "0     3     6     9     12    15    18    21    "
+	minutesPerCell = 24 * 60 / len(ruler) // minutes
+	marks          = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	// noWindow marks the profile's own capacity.
 	noWindow = '.'
 )
 
-// A legend has a key for each capacity, in order of appearance.
+// A legend has an entry for each capacity, in order of appearance.
 type legend struct {
-	keys    []*key
+	entries []*legendEntry
 	windows int
 }
 
-func (l *legend) key(c profile.Capacity) *key {
+func (l *legend) entryFor(c profile.Capacity) *legendEntry {
 	c.Until = time.Time{}
-	if i := slices.IndexFunc(l.keys, func(k *key) bool { return k.Capacity == c }); i >= 0 {
-		return l.keys[i]
+	if i := slices.IndexFunc(l.entries, func(k *legendEntry) bool { return k.Capacity == c }); i >= 0 {
+		return l.entries[i]
 	}
-	k := &key{Capacity: c, mark: noWindow}
+	k := &legendEntry{Capacity: c, mark: noWindow}
 	if c.Window != "" {
 		k.mark = marks[l.windows%len(marks)]
 		l.windows++
 	}
-	l.keys = append(l.keys, k)
+	l.entries = append(l.entries, k)
 	return k
 }
 
 // draw draws seven days from now's, in now's zone.
-func (w week) draw(now time.Time) string {
+func (w weekChart) draw(now time.Time) string {
 	var out strings.Builder
 	zone := now.Location().String()
 	if now.Location() == time.Local {
@@ -74,30 +74,31 @@ func (w week) draw(now time.Time) string {
 	table := newTable(&out)
 	fmt.Fprintln(table, "\n\tWINDOW\tMAX\tHOT\tSTOPPED\tHOURS")
 	var hotHours, stoppedHours float64
-	for _, k := range l.keys {
-		fmt.Fprintf(table, "%c\t%s\t%d\t%d\t%d\t%s\n", k.mark, cmp.Or(inert.Flat(k.Window), "(none)"), k.Max, k.Hot, k.Stopped, hours(k.hours))
+	for _, k := range l.entries {
+		fmt.Fprintf(table, "%c\t%s\t%d\t%d\t%d\t%s\n", k.mark, cmp.Or(inert.Flat(k.Window), "(none)"), k.Max, k.Hot, k.Stopped, formatHours(k.hours))
 		hot, stopped := calendar.Warm(k.Capacity, w.scopes)
-		hotHours, stoppedHours = hotHours+float64(hot)*k.hours, stoppedHours+float64(stopped)*k.hours
+		hotHours += float64(hot) * k.hours
+		stoppedHours += float64(stopped) * k.hours
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
-	fmt.Fprintf(&out, "\nIdle worker-hours: %s hot", hours(hotHours))
+	fmt.Fprintf(&out, "\nIdle worker-hours: %s hot", formatHours(hotHours))
 	if w.hourlyCost > 0 {
 		fmt.Fprintf(&out, ", which cost %.2f at %s an hour", hotHours*w.hourlyCost, strconv.FormatFloat(w.hourlyCost, 'f', -1, 64))
 	}
-	fmt.Fprintf(&out, "; %s stopped.\n", hours(stoppedHours))
+	fmt.Fprintf(&out, "; %s stopped.\n", formatHours(stoppedHours))
 	return out.String()
 }
 
 // day draws one row, and adds its hours to the legend. A cell that a window
 // touches has its mark, and one that the clocks skip stays blank.
-func (w week) day(start, end time.Time, l *legend) string {
+func (w weekChart) day(start, end time.Time, l *legend) string {
 	row := bytes.Repeat([]byte{' '}, len(ruler))
 	var notes []string
 	for _, s := range calendar.Stretches(w, start, end) {
-		k := l.key(s.Capacity)
+		k := l.entryFor(s.Capacity)
 		k.hours += s.To.Sub(s.From).Hours()
 		for t := s.From.In(start.Location()); t.Before(s.To); t = t.Truncate(calendar.Quarter).Add(calendar.Quarter) {
-			if at := &row[(t.Hour()*60+t.Minute())/cell]; *at == ' ' || *at == noWindow {
+			if at := &row[(t.Hour()*60+t.Minute())/minutesPerCell]; *at == ' ' || *at == noWindow {
 				*at = k.mark
 			}
 		}
@@ -110,11 +111,11 @@ func (w week) day(start, end time.Time, l *legend) string {
 		}
 	}
 	if length := end.Sub(start); length != 24*time.Hour {
-		notes = append(notes, fmt.Sprintf("the clocks change: %s hours", hours(length.Hours())))
+		notes = append(notes, fmt.Sprintf("the clocks change: %s hours", formatHours(length.Hours())))
 	}
 	return strings.TrimRight(fmt.Sprintf("%s  %s  %s", start.Format("Mon _2 Jan"), row, strings.Join(notes, ", ")), " ")
 }
 
-func hours(n float64) string {
+func formatHours(n float64) string {
 	return strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%.2f", n), "0"), ".")
 }

@@ -22,7 +22,7 @@ func nightly(t *testing.T, zone, date string) string {
 	p := profile.Scheduled(profile.Spec{Name: "a"}, profile.Capacity{Max: 3, Stopped: 1}, profile.Schedule{
 		Location: location, Windows: []profile.Window{{Name: "night", From: 23 * time.Hour, To: 4 * time.Hour, Hot: new(2)}},
 	})
-	return week{p, 2, 0.5}.draw(now)
+	return weekChart{p, 2, 0.5}.draw(now)
 }
 
 func TestTheWeekIsRightOnTheDaysThatTheClocksChange(t *testing.T) {
@@ -61,7 +61,7 @@ at once  6        9     6GiB    6
 hot      5        7.5   5GiB    5
 stopped  3        -     3GiB    -
 budget   -        8     none    4
-`, totals(pitcrew.Config{Pools: []pitcrew.Pool{day, day, night}, Budget: profile.Quantities{"cpus": 8, "units": 4}}, time.Unix(0, 0)))
+`, peakTotals(pitcrew.Config{Pools: []pitcrew.Pool{day, day, night}, Budget: profile.Quantities{"cpus": 8, "units": 4}}, time.Unix(0, 0)))
 }
 
 func TestEveryReadyConfigIsValidWithNoWarningButForASidecarAndCanBeDrawn(t *testing.T) {

@@ -37,14 +37,14 @@ Examples:
 }
 
 func (c serviceCommand) Run(in *invocation) error {
-	doc, err := in.document(c.configFlag, "")
+	doc, err := in.readConfig(c.configFlag, "")
 	if err != nil {
 		return err
 	}
 	if doc == nil {
 		return program.Misuse(errNoFile)
 	}
-	if !isSaved(doc) {
+	if !isRegularFile(doc) {
 		return program.Misuse(errors.New("the config is not a file that a service could read at each start: save it, and name that file with --config"))
 	}
 	checked, err := assemble.Check(in.environment(), doc, nil)
@@ -55,10 +55,12 @@ func (c serviceCommand) Run(in *invocation) error {
 	if !filepath.IsAbs(manager.Home) {
 		return program.Misuse(errors.New("HOME is not set to a whole path: run this in a shell of the user whom the service is to run as"))
 	}
-	if manager.TokenFile, err = c.replaceToken(in, doc); err != nil {
+	manager.TokenFile, err = c.replaceToken(in, doc)
+	if err != nil {
 		return program.Misuse(err)
 	}
-	if manager.Program, err = installedProgram(); err != nil {
+	manager.Program, err = installedProgram()
+	if err != nil {
 		return fmt.Errorf("find this program: %w", err)
 	}
 	manager.User = fmt.Sprint(os.Getuid())
@@ -69,9 +71,11 @@ func (c serviceCommand) Run(in *invocation) error {
 	manager.Env, logins = service.Environment(in.Getenv)
 	agentWarnings := c.addAgent(in, &manager, checked.Locations)
 
-	render, start := manager.Systemd, "sudo systemctl daemon-reload && sudo systemctl enable --now pitcrew"
+	render := manager.Systemd
+	start := "sudo systemctl daemon-reload && sudo systemctl enable --now pitcrew"
 	if c.Kind == "launchd" {
-		render, start = manager.Launchd, "launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/local.pitcrew.plist"
+		render = manager.Launchd
+		start = "launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/local.pitcrew.plist"
 	}
 	text, err := render()
 	if err != nil {
@@ -85,9 +89,9 @@ func (c serviceCommand) Run(in *invocation) error {
 	return nil
 }
 
-// addAgent gives the service the user's SSH agent, if an engine needs it and it lasts. It returns what to warn of.
-func (c serviceCommand) addAgent(in *invocation, manager *service.Manager, places []assemble.Location) []string {
-	if !slices.ContainsFunc(places, overSSH) {
+// addAgent gives the service the user's SSH agent, if an engine needs it and it outlives the login. It returns any warnings.
+func (c serviceCommand) addAgent(in *invocation, manager *service.Manager, locations []assemble.Location) []string {
+	if !slices.ContainsFunc(locations, overSSH) {
 		return nil
 	}
 	socket, warning := service.Agent(in.Getenv, c.Kind == "launchd")
@@ -100,7 +104,7 @@ func (c serviceCommand) addAgent(in *invocation, manager *service.Manager, place
 	return []string{warning}
 }
 
-// overSSH reports whether a place's engine has an ssh:// address, which may be a Docker context's. It contacts nothing.
+// overSSH reports whether a location's engine has an ssh:// address, which may be a Docker context's. It contacts nothing.
 func overSSH(p assemble.Location) bool {
 	if p.Kind == config.OnTart {
 		return false
@@ -115,7 +119,7 @@ func overSSH(p assemble.Location) bool {
 
 // replaceToken returns the file that stands in for the config's token, or "" if none has to.
 func (c serviceCommand) replaceToken(in *invocation, doc *config.Document) (string, error) {
-	if c.TokenFile == "" && !slices.ContainsFunc(doc.Sites().Tokens(), needsShell) {
+	if c.TokenFile == "" && !slices.ContainsFunc(doc.Sites().Tokens(), needsLoginSession) {
 		return "", nil
 	}
 	dirs, err := in.environment().Dirs()
@@ -132,12 +136,12 @@ func (c serviceCommand) replaceToken(in *invocation, doc *config.Document) (stri
 	return string(file), err
 }
 
-// needsShell reports whether a token is there only for a user who has logged in, as gh's keyring is.
-func needsShell(c config.Credential) bool {
+// needsLoginSession reports whether a token is available only in a login session, as one in gh's keyring is.
+func needsLoginSession(c config.Credential) bool {
 	return c.TokenEnv != "" || filepath.Base(c.TokenCommand.Argv()[0]) == "gh"
 }
 
-// installedProgram prefers this program's name in PATH, which outlasts an upgrade that moves a link's target.
+// installedProgram prefers this program's name in PATH, which still works after an upgrade that changes a link's target.
 func installedProgram() (string, error) {
 	self, err := os.Executable()
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
-// accountWarnings says where this run of the command is not what a service should repeat.
+// accountWarnings warns if the current user or program is not one that a service should use.
 func accountWarnings(m service.Manager, sudoer string) (all []string) {
 	if m.User == "root" && sudoer != "" && sudoer != m.User {
 		all = append(all, fmt.Sprintf("the service would run as root, with root's state and token: for one that runs as %s, leave out sudo", sudoer))
@@ -21,9 +21,10 @@ func accountWarnings(m service.Manager, sudoer string) (all []string) {
 	return all
 }
 
-// tokenFileWarnings says what is amiss with the file that stands in for the config's token, if one does.
+// tokenFileWarnings says what is wrong with the file that replaces the config's token, if there is one.
 func tokenFileWarnings(path string) []string {
-	switch info, err := os.Stat(path); {
+	info, err := os.Stat(path)
+	switch {
 	case path == "":
 	case err == nil && info.IsDir():
 		return []string{path + " is a folder: name the token's file with --token-file"}

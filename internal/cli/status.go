@@ -31,6 +31,6 @@ func (c statusCommand) Run(in *invocation) error {
 		_, err = io.WriteString(in.Stdout, workerReport(status))
 		return err
 	}
-	_, err = io.WriteString(in.Stdout, report(status, in.colours(in.Stdout)))
+	_, err = io.WriteString(in.Stdout, statusReport(status, in.useColour(in.Stdout)))
 	return err
 }

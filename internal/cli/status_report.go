@@ -22,8 +22,8 @@ var conditionColours = map[lifecycle.Condition]string{
 	lifecycle.Failing:  "\x1b[31m", // red
 }
 
-// report words a status for a terminal: the pools, bad exits, the disk, the budget, warnings, and then failures.
-func report(status lifecycle.Status, colour bool) string {
+// statusReport formats a status for a terminal: the pools, bad exits, the disk, the budget, warnings, and then failures.
+func statusReport(status lifecycle.Status, colour bool) string {
 	scopes := slices.ContainsFunc(status.Pools, func(p lifecycle.PoolStatus) bool { return p.Scope != status.Pools[0].Scope })
 	var out, warnings, failures strings.Builder
 	table := newTable(&out)
@@ -42,8 +42,9 @@ func report(status lifecycle.Status, colour bool) string {
 	}
 	row("PROFILE", "SCOPE", "BUSY", "IDLE", "STOPPED", "WAITING", "STATE")
 	for _, p := range status.Pools {
-		name, scope := inert.Flat(p.Profile), inert.Flat(shortURL(p.Scope))
-		row(name, scope, count(p, lifecycle.Busy), count(p, lifecycle.Idle), count(p, lifecycle.Stopped), waiting.Count(p), stateCell(p, status.Time, colour))
+		name := inert.Flat(p.Profile)
+		scope := inert.Flat(shortURL(p.Scope))
+		row(name, scope, workerCount(p, lifecycle.Busy), workerCount(p, lifecycle.Idle), workerCount(p, lifecycle.Stopped), waiting.Count(p), stateCell(p, status.Time, colour))
 		if scopes {
 			name += " at " + scope
 		}
@@ -111,23 +112,23 @@ func workerReport(status lifecycle.Status) string {
 	return out.String()
 }
 
-func count(p lifecycle.PoolStatus, state lifecycle.State) string {
+func workerCount(p lifecycle.PoolStatus, state lifecycle.State) string {
 	if p.Workers == nil {
 		return unknown
 	}
 	return strconv.Itoa(p.Count(state))
 }
 
-// stateCell words a pool's health, and how long it has been full.
+// stateCell formats a pool's health, and how long it has been full.
 func stateCell(p lifecycle.PoolStatus, now time.Time, colour bool) string {
-	text := state(p.Health, p.Full(), now, colour)
+	text := formatHealth(p.Health, p.Full(), now, colour)
 	if p.Full() {
 		text += "; " + waiting.OnGitHub(p, now)
 	}
 	return text
 }
 
-func state(h lifecycle.Health, full bool, now time.Time, colour bool) string {
+func formatHealth(h lifecycle.Health, full bool, now time.Time, colour bool) string {
 	text := inert.Flat(string(h.Condition))
 	shade := conditionColours[h.Condition]
 	if full && h.Condition == lifecycle.Ready {
@@ -199,7 +200,8 @@ func exitReport(pools []lifecycle.PoolStatus) string {
 	exits := map[string]map[lifecycle.Cause]int{}
 	for _, p := range pools {
 		if exits[p.Profile] == nil {
-			profiles, exits[p.Profile] = append(profiles, p.Profile), map[lifecycle.Cause]int{}
+			profiles = append(profiles, p.Profile)
+			exits[p.Profile] = map[lifecycle.Cause]int{}
 		}
 		for cause, n := range p.Exits {
 			exits[p.Profile][cause] += n

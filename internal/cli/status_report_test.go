@@ -41,11 +41,11 @@ warning: labels overlap
 warning: large: labels dropped
 
 large: worker w1 failed 5s ago (crashed): exit 1
-  | no runner `+"\n", report(status, false))
-	assert.Contains(t, report(status, true), "\x1b[32mready\x1b[0m\n")
+  | no runner `+"\n", statusReport(status, false))
+	assert.Contains(t, statusReport(status, true), "\x1b[32mready\x1b[0m\n")
 
 	status.Pools[1].Scope = "https://git.test/b"
-	assert.Contains(t, report(status, false), "PROFILE  SCOPE       BUSY  IDLE  STOPPED  WAITING  STATE\nsmall    git.test/a  2 ")
+	assert.Contains(t, statusReport(status, false), "PROFILE  SCOPE       BUSY  IDLE  STOPPED  WAITING  STATE\nsmall    git.test/a  2 ")
 }
 
 func TestReportShowsFreeDiskAndBadExits(t *testing.T) {
@@ -56,7 +56,7 @@ func TestReportShowsFreeDiskAndBadExits(t *testing.T) {
 		{Profile: "b", FreeDisk: new(int64(0)), Exits: exits{lifecycle.CauseSurplus: 1}},
 		{Profile: "c", Exits: exits{lifecycle.CauseSignal: 1, lifecycle.CauseOutdated: 2, lifecycle.CauseLost: 3, lifecycle.CauseStartTimeout: 4}},
 	}}
-	assert.Contains(t, report(status, false), `
+	assert.Contains(t, statusReport(status, false), `
 PROFILE  BAD EXITS SINCE THE MANAGER STARTED
 a        3 out of memory, 1 at job_timeout
 c        1 by a signal, 2 with an outdated runner, 3 lost, 4 at start_timeout

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/term"
-
 	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/daemon/reload"
 	"github.com/pitcrew/pitcrew/internal/daemon/teardown"
@@ -20,7 +18,7 @@ import (
 )
 
 type teardownCommand struct {
-	fleetFlags
+	serveFlags
 	Force bool `help:"Destroy busy workers too, which fails their jobs."`
 	Yes   bool `short:"y" help:"Do not ask for a confirmation."`
 }
@@ -66,12 +64,13 @@ func (c teardownCommand) Run(in *invocation) error {
 
 // confirm returns nil only if someone at a terminal says yes.
 func (p Process) confirm() error {
-	if file, ok := p.Stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !isTerminal(p.Stdin) {
 		return program.Misuse(errors.New("nothing is removed: add --yes, as there is no terminal to ask"))
 	}
-	fmt.Fprint(p.Stderr, "Go on? [y/N] ")
+	fmt.Fprint(p.Stderr, "Continue? [y/N] ")
 	answer, _ := bufio.NewReader(p.Stdin).ReadString('\n') // no answer is a no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return errors.New("nothing is removed")
 	}
 	return nil

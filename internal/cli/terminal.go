@@ -10,13 +10,12 @@ import (
 	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
-// colours reports whether a stream should be coloured.
-func (p Process) colours(stream io.Writer) bool {
+// useColour reports whether a stream should be coloured.
+func (p Process) useColour(stream io.Writer) bool {
 	if queued, ok := stream.(*queuedWriter); ok {
 		stream = queued.stream
 	}
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && p.Getenv("NO_COLOR") == "" && p.Getenv("TERM") != "dumb"
+	return isTerminal(stream) && p.Getenv("NO_COLOR") == "" && p.Getenv("TERM") != "dumb"
 }
 
 // writeLines prints each line as plain text, after a prefix.
@@ -26,10 +25,11 @@ func writeLines(w io.Writer, prefix string, lines []string) {
 	}
 }
 
-// writeJSON prints a value that can steer neither a terminal nor a page.
+// writeJSON prints a value, with the characters that could control a terminal or a web page escaped.
 func writeJSON[T any](w io.Writer, value T) error { return inert.WriteJSON(w, value, "<>&") }
 
-func isTerminal(stream io.Writer) bool {
+// isTerminal reports whether an input or output stream is a terminal.
+func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }

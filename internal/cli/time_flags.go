@@ -8,9 +8,10 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
-// parseMoment reads an age, or a time that is in now's zone unless it names one. No text is the zero time.
-func parseMoment(flag, text string, now time.Time) (time.Time, error) {
-	if text = strings.TrimSpace(text); text == "" {
+// parseTimeFlag reads an age, or a time that is in now's zone unless it names one. No text is the zero time.
+func parseTimeFlag(flag, text string, now time.Time) (time.Time, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return time.Time{}, nil
 	}
 	if age, err := config.ParseAge(text); err == nil {

@@ -32,7 +32,7 @@ func (c validateCommand) Run(in *invocation) error {
 		}
 		c.Config = c.File
 	}
-	checked, notes, err := in.check(c.configFlag)
+	checked, notes, err := in.checkConfig(c.configFlag)
 	if checked.Doc == nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (c validateCommand) Run(in *invocation) error {
 	if err := runson.Write(in.Stdout, runson.Specs(checked.Config)); err != nil {
 		return err
 	}
-	fmt.Fprintf(in.Stdout, "\n%s\n", totals(checked.Config, time.Now()))
+	fmt.Fprintf(in.Stdout, "\n%s\n", peakTotals(checked.Config, time.Now()))
 	writeLines(in.Stdout, "note: ", notes)
 	writeLines(in.Stdout, "warning: ", slices.Concat(checked.Warnings(), checked.PrivilegeWarnings(), assemble.NetworkWarnings(checked.Doc.Profiles), buildWarnings))
 	_, err = fmt.Fprintln(in.Stdout, "The config is valid.")

@@ -15,24 +15,24 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// A demand is one profile's coming week.
-type demand struct {
+// A profileWeek is one profile's coming week.
+type profileWeek struct {
 	cost   profile.Quantities
 	scopes int
 	week   []calendar.Stretch
 }
 
-// A tier counts some of the workers that a capacity means at so many scopes.
-type tier func(c profile.Capacity, scopes int) int
+// A workerCounter counts one kind of worker, such as the hot ones, for a capacity at a number of scopes.
+type workerCounter func(c profile.Capacity, scopes int) int
 
-// totals words the most that a config asks of the host at any moment of the coming week.
-func totals(c pitcrew.Config, now time.Time) string {
-	var demands []*demand
-	byName := map[string]*demand{}
+// peakTotals formats the most that a config needs of the host at any moment of the coming week.
+func peakTotals(c pitcrew.Config, now time.Time) string {
+	var demands []*profileWeek
+	byName := map[string]*profileWeek{}
 	for _, pool := range c.Pools {
 		spec := pool.Profile.Spec()
 		if byName[spec.Name] == nil {
-			byName[spec.Name] = &demand{cost: spec.WithDefaults().Admission.Cost, week: calendar.Stretches(pool.Profile, now, now.AddDate(0, 0, 7))}
+			byName[spec.Name] = &profileWeek{cost: spec.WithDefaults().Admission.Cost, week: calendar.Stretches(pool.Profile, now, now.AddDate(0, 0, 7))}
 			demands = append(demands, byName[spec.Name])
 		}
 		byName[spec.Name].scopes++
@@ -48,8 +48,8 @@ func totals(c pitcrew.Config, now time.Time) string {
 	fmt.Fprintf(&out, "%s, in %s.\n", plural.Of(len(demands), "profile"), plural.Of(len(c.Pools), "pool"))
 	table := newTable(&out)
 	fmt.Fprintln(table, "PEAK\tWORKERS\t"+strings.ToUpper(strings.Join(quantities, "\t")))
-	row := func(name string, count tier, cell func(quantity string) string) {
-		fmt.Fprintf(table, "%s\t%.0f", name, peak(demands, count, func(*demand) float64 { return 1 }))
+	row := func(name string, count workerCounter, cell func(quantity string) string) {
+		fmt.Fprintf(table, "%s\t%.0f", name, peak(demands, count, func(*profileWeek) float64 { return 1 }))
 		for _, q := range quantities {
 			fmt.Fprint(table, "\t"+cmp.Or(cell(q), peakAmount(demands, count, q)))
 		}
@@ -68,7 +68,7 @@ func totals(c pitcrew.Config, now time.Time) string {
 	for _, q := range quantities {
 		limit := "none"
 		if n, ok := c.Budget[q]; ok {
-			limit = amount(q, n)
+			limit = formatAmount(q, n)
 		} else if c.AutoBudget {
 			limit = "auto"
 		}
@@ -79,10 +79,12 @@ func totals(c pitcrew.Config, now time.Time) string {
 	return out.String()
 }
 
-// peakAmount words the most of a quantity that a tier's workers cost together.
-func peakAmount(demands []*demand, count tier, quantity string) string {
-	unlimited := func(d *demand) float64 {
-		if _, set := d.cost[quantity]; set || quantity != profile.CPUs && quantity != profile.Memory {
+// peakAmount formats the most of a quantity that the counted workers cost together.
+func peakAmount(demands []*profileWeek, count workerCounter, quantity string) string {
+	unlimited := func(d *profileWeek) float64 {
+		_, hasCost := d.cost[quantity]
+		isResource := quantity == profile.CPUs || quantity == profile.Memory
+		if hasCost || !isResource {
 			return 0
 		}
 		return 1
@@ -90,11 +92,11 @@ func peakAmount(demands []*demand, count tier, quantity string) string {
 	if peak(demands, count, unlimited) > 0 {
 		return "no limit"
 	}
-	return amount(quantity, peak(demands, count, func(d *demand) float64 { return d.cost[quantity] }))
+	return formatAmount(quantity, peak(demands, count, func(d *profileWeek) float64 { return d.cost[quantity] }))
 }
 
-// peak returns the highest sum over a tier's workers at one moment. Profiles whose busy hours differ do not add up.
-func peak(demands []*demand, count tier, each func(*demand) float64) float64 {
+// peak returns the highest sum over the counted workers at one moment. Profiles whose busy hours differ do not add up.
+func peak(demands []*profileWeek, count workerCounter, each func(*profileWeek) float64) float64 {
 	steps := map[int64]float64{}
 	for _, d := range demands {
 		for _, s := range d.week {

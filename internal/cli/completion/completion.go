@@ -20,9 +20,6 @@ type Commands struct {
 	Complete   answerCommand `cmd:"" name:"__complete" hidden:""`
 }
 
-// A Command is one of [Commands].
-type Command interface{ Run(*kong.Context) error }
-
 type scriptCommand struct {
 	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
 }

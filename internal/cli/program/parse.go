@@ -3,7 +3,6 @@ package program
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -90,10 +89,4 @@ func oneOf(words []string) string {
 		return strings.Join(words[:last], ", ") + " or " + words[last]
 	}
 	return strings.Join(words, "")
-}
-
-// Selected returns the command that a line selects, if it is a T. Unlike
-// [kong.Context.Run], it looks up no method by name.
-func Selected[T any](line *kong.Context) (T, bool) {
-	return reflect.TypeAssert[T](line.Selected().Target.Addr())
 }
