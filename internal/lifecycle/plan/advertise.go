@@ -31,7 +31,7 @@ func (p *Pool) Advertised(allowed int, now time.Time) int {
 
 // takesOnlyWhatCanStart reports that the pool may be assigned no job without an idle worker for it.
 func (p *Pool) takesOnlyWhatCanStart(c *clock) bool {
-	return p.HandedBack() || (p.awaitsLapsedJobs(c) && !p.hasSpareRoom())
+	return p.HandedBack() || (p.awaitsJobNews(c) && !p.hasSpareRoom())
 }
 
 // hasSpareRoom reports that more jobs could start now. Room for one more

@@ -34,12 +34,12 @@ type backlog struct {
 	lapsed map[jobKey]struct{} // jobs that have lapsed here, and have not been heard of since
 
 	// toServe counts the jobs that were waiting when the pool stopped taking jobs, at
-	// closedAt. They get workers although the pool is closed. They are also among jobs,
-	// which gets none until it opens again.
+	// closedAt. They get workers although the pool is closed. The rest of the backlog
+	// gets none until it opens again.
 	toServe  int
 	closedAt time.Time
 
-	wasAssigned bool // jobs was restored, and is of assigned jobs, which workers could take with no manager
+	wasAssigned bool // the restored backlog was of assigned jobs, which workers could take with no manager
 	unknown     bool // whoever served the scale set before may have left a backlog
 
 	sessionSince  time.Time   // when the session first gave a count
@@ -98,7 +98,7 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 	if !d.Known || d.Relabelling {
 		return nil
 	}
-	unaccounted := !p.awaitsLapsedJobs(c) && len(b.lapsed) > 0
+	unaccounted := !p.awaitsJobNews(c) && len(b.lapsed) > 0
 	switch {
 	case !wantsSession:
 		return []Action{{Verb: stopCounting}}

@@ -39,7 +39,7 @@ func (p *Pool) trackLapses(job github.Job, now time.Time) {
 	}
 }
 
-// awaitsLapsedJobs reports that it is too soon to tell whether the jobs that lapsed here have come back.
-func (p *Pool) awaitsLapsedJobs(c *clock) bool {
+// awaitsJobNews reports that it is too soon to tell whether the jobs that lapsed here have come back.
+func (p *Pool) awaitsJobNews(c *clock) bool {
 	return !c.reached(p.Demand.backlog.changedAt.Add(newsDelay))
 }

@@ -29,8 +29,8 @@ func Next(p *Pool, now time.Time) ([]Action, time.Time) {
 }
 
 // Settle applies what [Next] asks for until nothing more is due, which ends the
-// grant, and returns the time that Next then gives. It has name name each new
-// worker, and perform begin each action.
+// grant, and returns the time that Next then gives. It calls name for each new
+// worker, and perform to begin each action.
 func (p *Pool) Settle(now time.Time, name func() string, perform func(Action)) time.Time {
 	for _, w := range p.Workers {
 		p.checkState(w)

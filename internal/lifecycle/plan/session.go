@@ -26,7 +26,7 @@ func (p *Pool) wantsSession(c *clock) bool {
 	}
 	// GitHub fills the place of a job that ends, so stay only until it has said which jobs have started.
 	unnamed := func(w *Worker) bool { return w.Job.ID == "" }
-	return p.awaitsLapsedJobs(c) && slices.ContainsFunc(p.workersIn(lifecycle.Busy), unnamed)
+	return p.awaitsJobNews(c) && slices.ContainsFunc(p.workersIn(lifecycle.Busy), unnamed)
 }
 
 // hasProvenWorker reports that a worker has been idle for longer than a broken runner lasts,
