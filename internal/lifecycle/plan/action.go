@@ -31,6 +31,7 @@ const (
 	wake           // start a stopped worker
 	dismiss        // send a worker away, unless it has a job
 	kill           // send it away, job and all
+	makeRoom       // dismiss it, so that the newest revision can be tried
 	markStartable  // its revision may replace the warm workers of others
 	markProven     // its revision no longer needs one to fall back on
 	endHold        // stop delaying starts
@@ -87,6 +88,9 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		p.move(w, lifecycle.Starting, now)
 	case dismiss:
 		p.dismiss(w, a.Cause, now)
+	case makeRoom:
+		p.Rollout.Current.roomMade = true
+		p.dismiss(w, lifecycle.CauseReplaced, now)
 	case kill:
 		w.Cause = a.Cause
 		p.move(w, lifecycle.Removing, now)

@@ -25,7 +25,7 @@ func (p *Pool) replaceWarm(c *clock) []Action {
 	noRoomForTrial := p.grant.withheld && p.shortfall(c).trial > 0 && p.countWorkers().freeing == 0
 	if noRoomForTrial {
 		if i := slices.IndexFunc(warm, func(w *Worker) bool { return w.Charged && r.stale(w) }); i >= 0 {
-			return dismissals(warm[i:i+1], lifecycle.CauseReplaced)
+			return []Action{{Verb: makeRoom, Worker: warm[i]}}
 		}
 	}
 	due := slices.DeleteFunc(warm, func(w *Worker) bool { return !p.dueForReplacement(w, c) })

@@ -76,6 +76,20 @@ func TestRollouts(t *testing.T) {
 			p.resume()
 			p.has("idle, idle v2")
 		},
+		"it does so also while a hot worker is withheld": func(p *pool) {
+			p.room = 1
+			p.proven(2)
+			p.deploy("v2")
+			p.has("idle v2")
+		},
+		"no second one gives way if another pool takes that room": func(p *pool) {
+			p.room = 2
+			p.proven(3)
+			p.room = 1
+			p.deploy("v2")
+			p.pass(time.Minute)
+			p.has("idle")
+		},
 		"only one gives way for each later try of a spec that has failed": func(p *pool) {
 			p.room = 2
 			p.proven(2)
