@@ -1,8 +1,10 @@
 package replay_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
+	"math"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,55 +13,93 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/internal/cli/replay"
+	"github.com/pitcrew/pitcrew/internal/testing/race"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 const pushes = 20
 
 var (
-	seeds = flag.Uint64("seeds", 0, "compare every case with real runs of this many workloads")
+	seeds = flag.Int("seeds", 0, "compare replays with real runs of this many workloads, from seed 0")
 
 	usual = setting{budget: 8, lint: profile.Capacity{Max: 4}, build: profile.Capacity{Max: 4}}
 )
 
-// matches holds an outcome's p50 and p95 to within a tenth, or a second, of a real run's.
-func matches(t *testing.T, waits []time.Duration, name string, got replay.Outcome) {
-	t.Helper()
-	for i, wait := range []*time.Duration{got.P50, got.P95} {
-		n := []int{50, 95}[i]
-		want := waits[(len(waits)*n+99)/100-1].Seconds()
-		require.NotNil(t, wait)
-		t.Logf("%s p%d: real %.1fs, replayed %.1fs, which is %.2f of the tolerance", name, n, want, wait.Seconds(), (wait.Seconds()-want)/max(1, want/10))
-		assert.InDelta(t, want, wait.Seconds(), max(1, want/10), "%s p%d", name, n)
+// workloads returns how many seeds a test runs, if it takes its cases in turn. Without -seeds,
+// each case gets several, but only one under the race detector, where a real run is slow.
+func workloads(cases int) int {
+	if race.Enabled {
+		return cmp.Or(*seeds, cases)
 	}
+	return cmp.Or(*seeds, 3*cases)
 }
 
-// cases calls test for each of n cases with all of -seeds, or else with one that is known to pass.
-// In some workloads a percentile lies in a gap between waits, and even two real runs disagree.
-func cases(n int, test func(i int, seed uint64)) {
-	for i := range n {
-		for seed := range *seeds {
-			test(i, seed)
-		}
-		if *seeds == 0 {
-			test(i, 4)
-		}
+// A tally counts the replayed waits that are within a tenth, or a second, of the real ones.
+type tally struct{ hits, all int }
+
+func (c *tally) add(t *testing.T, name string, want, got time.Duration) {
+	t.Helper()
+	c.all++
+	if (got - want).Abs() <= max(time.Second, want/10) {
+		c.hits++
+		return
 	}
+	t.Logf("miss: %s is %.1fs, and was replayed as %.1fs", name, want.Seconds(), got.Seconds())
 }
 
-// replaysItself holds the replay of a run, under its own setting, to what happened.
-func replaysItself(t *testing.T, truth run, s setting, queueTimes bool) {
+func (c *tally) assertRate(t *testing.T, name string) {
 	t.Helper()
-	report, err := replayed(t, truth.dir, s.offline(), time.Time{})
+	const least = 0.9
+	t.Logf("%s: %d of %d are close", name, c.hits, c.all)
+	assert.GreaterOrEqual(t, float64(c.hits), least*float64(c.all), "%s: too few of %d are close", name, c.all)
+}
+
+// accuracy compares replays with real runs, over many workloads.
+//
+// Some comparisons miss. A moment's difference can give a freed lease to the other profile, and a percentile can
+// lie in the gap between jobs that start at once and jobs that wait for another to end. Real runs also disagree in this way.
+type accuracy struct{ percentiles, means tally }
+
+// add compares a profile's replayed waits with the real ones, which are sorted.
+func (a *accuracy) add(t *testing.T, p replay.Profile, waits []time.Duration) {
+	t.Helper()
+	require.Len(t, waits, p.Jobs)
+	require.Zero(t, p.Replayed.NeverStarted)
+	percentile := func(n int) time.Duration { return waits[(len(waits)*n+99)/100-1] }
+	a.percentiles.add(t, p.Name+" p50", percentile(50), *p.Replayed.P50)
+	a.percentiles.add(t, p.Name+" p95", percentile(95), *p.Replayed.P95)
+
+	var total time.Duration
+	for _, wait := range waits {
+		total += wait
+	}
+	replayedTotal := time.Duration(math.Round(*p.Replayed.TotalHours * float64(time.Hour)))
+	jobs := time.Duration(p.Jobs)
+	mean := total / jobs
+	replayedMean := replayedTotal / jobs
+	a.means.add(t, p.Name+" mean", mean, replayedMean)
+	// A rate alone would not notice if one kind of change were always replayed wrongly.
+	assert.InDelta(t, mean.Seconds(), replayedMean.Seconds(), max(2, mean.Seconds()/4), "%s mean", p.Name)
+}
+
+func (a *accuracy) assertRates(t *testing.T) {
+	t.Helper()
+	a.percentiles.assertRate(t, "percentiles")
+	a.means.assertRate(t, "means")
+}
+
+// addSameConfig replays a run under its own setting, and compares that with what happened.
+func (a *accuracy) addSameConfig(t *testing.T, recorded run, s setting, queueTimes bool) {
+	t.Helper()
+	report, err := replayed(t, recorded.dir, s.offline(), time.Time{})
 	require.NoError(t, err)
 	require.Len(t, report.Profiles, 2)
 	assert.Equal(t, queueTimes, report.Profiles[0].LowerBounds+report.Profiles[1].LowerBounds == 0)
 	for _, p := range report.Profiles {
-		waits := truth.waits[p.Name]
-		assert.Len(t, waits, p.Jobs)
+		waits := recorded.waits[p.Name]
+		a.add(t, p, waits)
 		assert.Equal(t, queueTimes, p.QueueTimeKnown == p.Jobs)
 		assert.InDelta(t, waits[len(waits)-1].Seconds(), p.Recorded.Worst.Seconds(), 0.2)
-		matches(t, waits, p.Name, p.Replayed)
 		assert.InDelta(t, *p.Recorded.Warm, *p.Replayed.Warm, 0.1)
 		assert.InEpsilon(t, p.Recorded.IdleHours, p.Replayed.IdleHours, 0.1)
 	}
@@ -67,25 +107,25 @@ func replaysItself(t *testing.T, truth run, s setting, queueTimes bool) {
 
 func TestReplayUnderTheSameConfigGivesTheRecordedWaits(t *testing.T) {
 	warm := setting{budget: 8, reservedLint: 1, lint: profile.Capacity{Max: 4, Hot: 1}, build: profile.Capacity{Max: 4, Stopped: 2}}
-	all := []struct {
+	// The next test covers a cold history with queue times.
+	cases := []struct {
 		name       string
 		setting    setting
 		queueTimes bool
 	}{{"warm", warm, false}, {"cold", usual, false}, {"warm with queue times", warm, true}}
-	if *seeds == 0 {
-		// Recording is slow under the race detector. The next test replays a cold history with queue times.
-		all = all[:1]
-	}
-	cases(len(all), func(i int, seed uint64) {
-		c := all[i]
+
+	var results accuracy
+	for seed := range workloads(len(cases)) {
+		c := cases[seed%len(cases)]
 		t.Run(fmt.Sprintf("%s seed=%d", c.name, seed), func(t *testing.T) {
-			replaysItself(t, record(t, c.setting, seed, c.queueTimes), c.setting, c.queueTimes)
+			results.addSameConfig(t, record(t, c.setting, uint64(seed), c.queueTimes), c.setting, c.queueTimes)
 		})
-	})
+	}
+	results.assertRates(t)
 }
 
 func TestPredictionForAChangedConfigMatchesARealRun(t *testing.T) {
-	all := []struct {
+	cases := []struct {
 		name   string
 		change func(*setting)
 	}{
@@ -97,24 +137,26 @@ func TestPredictionForAChangedConfigMatchesARealRun(t *testing.T) {
 		{"a smaller max", func(s *setting) { s.build.Max = 2 }},
 		{"a larger max", func(s *setting) { s.lint.Max = 8 }},
 	}
-	histories := map[uint64]string{}
-	cases(len(all), func(i int, seed uint64) {
-		if histories[seed] == "" {
-			truth := record(t, usual, seed, true)
-			histories[seed] = truth.dir
-			t.Run(fmt.Sprintf("no change seed=%d", seed), func(t *testing.T) { replaysItself(t, truth, usual, true) })
-		}
-		t.Run(fmt.Sprintf("%s seed=%d", all[i].name, seed), func(t *testing.T) {
-			s := usual
-			all[i].change(&s)
-			report, err := replayed(t, histories[seed], s.offline(), time.Time{})
+
+	var unchanged, predictions accuracy
+	for seed := range workloads(len(cases)) {
+		c := cases[seed%len(cases)]
+		t.Run(fmt.Sprintf("%s seed=%d", c.name, seed), func(t *testing.T) {
+			recorded := record(t, usual, uint64(seed), true)
+			unchanged.addSameConfig(t, recorded, usual, true)
+
+			changed := usual
+			c.change(&changed)
+			report, err := replayed(t, recorded.dir, changed.offline(), time.Time{})
 			require.NoError(t, err)
-			var waits map[string][]time.Duration
-			synctest.Test(t, func(t *testing.T) { waits = serve(t, s, seed, true) })
 			require.Len(t, report.Profiles, 2)
+			var waits map[string][]time.Duration
+			synctest.Test(t, func(t *testing.T) { waits = serve(t, changed, uint64(seed), true) })
 			for _, p := range report.Profiles {
-				matches(t, waits[p.Name], p.Name, p.Replayed)
+				predictions.add(t, p, waits[p.Name])
 			}
 		})
-	})
+	}
+	t.Run("unchanged", unchanged.assertRates)
+	t.Run("changed", predictions.assertRates)
 }
