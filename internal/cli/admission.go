@@ -34,7 +34,7 @@ func (c forgetCommand) Run(in *invocation) error {
 	switch {
 	case err != nil:
 		return err
-	case doc != nil && doc.Admission.LockDir == "" && doc.Faulty("admission"):
+	case doc != nil && doc.Admission.LockDir == "" && doc.HasFault("admission"):
 		return program.Misuse(doc.Err())
 	case doc == nil || doc.Admission.LockDir == "":
 		return program.Misuse(errors.New("no ledger is named: give --lock-dir, or a --config that sets admission.lock_dir"))

@@ -38,7 +38,7 @@ func (f managerFlags) dir(in *invocation) (string, error) {
 	}
 	var named config.Path
 	if doc != nil {
-		if doc.Faulty("state_dir") {
+		if doc.HasFault("state_dir") {
 			return "", program.Misuse(doc.Err())
 		}
 		named = doc.StateDir

@@ -111,7 +111,7 @@ func (env *environment) destroyLeftovers(ctx context.Context) error {
 }
 
 func (env *environment) close(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	for _, cleanup := range slices.Backward(env.cleanups) {
 		err = errors.Join(err, cleanup(ctx))

@@ -103,7 +103,7 @@ func liveConfig() (f config.File) {
 		{"build", 4, config.Profile{Max: new(2), Preinstall: "sleep 1"}},
 	} {
 		p.keys.Admission.Cost = config.Quantities{profile.CPUs: p.cpus, profile.Memory: p.cpus * 2 * units.GiB}
-		p.keys.MaxIdleAge = config.Duration(patience) // a runner gives up after twice that
+		p.keys.MaxIdleAge = config.Duration(stepTimeout) // a runner gives up after twice that
 		f.Profiles = append(f.Profiles, config.Named[config.Profile]{{Name: p.name, Value: p.keys}}...)
 	}
 	return f

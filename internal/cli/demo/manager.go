@@ -78,7 +78,7 @@ func (m *runningManager) awaitStartsPrinted(ctx context.Context, jobs []*githubt
 // stop drains, and waits for the manager to return.
 func (m *runningManager) stop() error {
 	m.drain()
-	defer time.AfterFunc(patience, m.Detach).Stop()
+	defer time.AfterFunc(stepTimeout, m.Detach).Stop()
 	return <-m.served
 }
 

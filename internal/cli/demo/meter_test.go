@@ -27,5 +27,5 @@ func TestARunnersUseIncludesItsStep(t *testing.T) {
 		sample, err := m.Sample(t.Context(), "worker")
 		cpuSeconds += sample.CPUs * sample.Span.Seconds()
 		return err == nil && sample.Memory > 0 && cpuSeconds > 0.1
-	}, patience, 50*time.Millisecond)
+	}, stepTimeout, 50*time.Millisecond)
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// patience bounds each step that should take seconds, so that a broken demo ends.
-const patience = time.Minute
+// stepTimeout bounds each step that should take seconds, so that a broken demo ends.
+const stepTimeout = time.Minute
 
 // runScenario starts a scenario's manager, queues its jobs, waits for them to end, and drains.
 func (env *environment) runScenario(ctx context.Context, sc scenario) error {
-	timed, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the scenario did not end within %s", patience))
+	timed, stop := context.WithTimeoutCause(ctx, stepTimeout, fmt.Errorf("the scenario did not end within %s", stepTimeout))
 	defer stop()
 	running, fail := context.WithCancelCause(timed)
 	defer fail(nil)

@@ -22,7 +22,7 @@ func Runner(ctx context.Context) (exitCode int) {
 		return 2
 	}
 	// If the demo is killed first, a runner would try to connect for ever.
-	ctx, cancel := context.WithTimeout(ctx, 2*patience)
+	ctx, cancel := context.WithTimeout(ctx, 2*stepTimeout)
 	defer cancel()
 	return githubtest.RunRunner(ctx, nil, jitConfig, os.Stdout)
 }

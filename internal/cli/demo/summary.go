@@ -11,6 +11,7 @@ import (
 
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/text/plural"
 )
 
 // A summary is the outcome according to GitHub and the backend, so that it checks the manager.
@@ -20,7 +21,7 @@ type summary struct {
 }
 
 func (env *environment) summarize(ctx context.Context) (summary, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	left, err := env.leftovers(ctx)
 	return summary{jobs: states(env.jobs), workersLeft: len(left), registrationsLeft: len(env.github.Runners())}, err
@@ -39,7 +40,7 @@ func compareWaits(pools []pitcrew.Pool, jobs []githubtest.JobState) string {
 	for i, pool := range pools {
 		name := pool.Profile.Spec().Name
 		own := summary{jobs: slices.DeleteFunc(slices.Clone(jobs), func(job githubtest.JobState) bool { return job.ScaleSet != name })}
-		lines[i] = fmt.Sprintf("     wait of %-7s %-7s %s", name, count(len(own.jobs), "job"), describeWaits(own.waits()))
+		lines[i] = fmt.Sprintf("     wait of %-7s %-7s %s", name, plural.Of(len(own.jobs), "job"), describeWaits(own.waits()))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -50,24 +51,24 @@ func (s summary) String() string {
      workers    %d distinct, for %s that ran
      wait       %s
      left over  %s, %s`,
-		s.results(), s.workers(), count(len(s.waits()), "job"), describeWaits(s.waits()),
-		count(s.workersLeft, "worker"), count(s.registrationsLeft, "registration"))
+		s.results(), s.workers(), plural.Of(len(s.waits()), "job"), describeWaits(s.waits()),
+		plural.Of(s.workersLeft, "worker"), plural.Of(s.registrationsLeft, "registration"))
 }
 
 // faults reports every promise that was broken.
 func (s summary) faults() error {
 	var faults []error
 	if lost := len(s.jobs) - s.countIn(githubtest.Succeeded) - s.countIn(githubtest.Failed) - s.countIn(githubtest.Canceled); lost > 0 {
-		faults = append(faults, fmt.Errorf("the demo lost %s", count(lost, "job")))
+		faults = append(faults, fmt.Errorf("the demo lost %s", plural.Of(lost, "job")))
 	}
 	if ran := len(s.waits()); s.workers() != ran {
-		faults = append(faults, fmt.Errorf("the demo ran %s on %s", count(ran, "job"), count(s.workers(), "worker")))
+		faults = append(faults, fmt.Errorf("the demo ran %s on %s", plural.Of(ran, "job"), plural.Of(s.workers(), "worker")))
 	}
 	if s.workersLeft > 0 {
-		faults = append(faults, fmt.Errorf("the manager left %s behind", count(s.workersLeft, "worker")))
+		faults = append(faults, fmt.Errorf("the manager left %s behind", plural.Of(s.workersLeft, "worker")))
 	}
 	if s.registrationsLeft > 0 {
-		faults = append(faults, fmt.Errorf("the manager left %s behind", count(s.registrationsLeft, "registration")))
+		faults = append(faults, fmt.Errorf("the manager left %s behind", plural.Of(s.registrationsLeft, "registration")))
 	}
 	return errors.Join(faults...)
 }
@@ -119,11 +120,4 @@ func describeWaits(sorted []time.Duration) string {
 	}
 	median := (sorted[(n-1)/2] + sorted[n/2]) / 2
 	return fmt.Sprintf("median %.2fs, worst %.2fs, from queued to running", median.Seconds(), sorted[n-1].Seconds())
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -83,7 +83,7 @@ func runChild(ctx context.Context, program, tempDir, jitConfig string, out io.Wr
 
 func containers(ctx context.Context, program string) (workers, error) {
 	// An import that is cut short may still leave an image, whose tag nobody would know.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 	defer cancel()
 	image, err := standin.Build(ctx, standin.Options{
 		Programs:  map[string]string{"/usr/local/bin/pitcrew": program},

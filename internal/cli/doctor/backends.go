@@ -35,10 +35,10 @@ func (p profileFacts) answers() bool { return p.Backend != nil && p.Down == nil 
 
 func surveyLocations(ctx context.Context, profiles []Profile) (locations []locationFacts) {
 	for _, p := range inParallel(profiles, func(p Profile) profileFacts { return surveyProfile(ctx, p) }) {
-		i := slices.IndexFunc(locations, func(location locationFacts) bool { return location.name == p.Place })
+		i := slices.IndexFunc(locations, func(location locationFacts) bool { return location.name == p.Location })
 		if i < 0 {
 			i = len(locations)
-			locations = append(locations, locationFacts{name: p.Place})
+			locations = append(locations, locationFacts{name: p.Location})
 		}
 		locations[i].profiles = append(locations[i].profiles, p)
 		locations[i].size = plan.Larger(locations[i].size, p.size)
@@ -89,7 +89,7 @@ func judgeProfile(p profileFacts, currentRunner string, now time.Time) []Finding
 	case p.Backend == nil:
 		return skip(Config, Backend, Limits, Network, Image, Runner, Disk)
 	case p.Down != nil:
-		return append(skip(Backend, Limits, Network, Image, Runner, Disk), FromError(Backend, Fault, p.Down, "check that "+p.Place+" is running and answers")...)
+		return append(skip(Backend, Limits, Network, Image, Runner, Disk), FromError(Backend, Fault, p.Down, "check that "+p.Location+" is running and answers")...)
 	}
 	image := judgeImage(p.Image, currentRunner, now)
 	if err := p.trial.resolveErr; err != nil && p.cannotConfine() == nil {

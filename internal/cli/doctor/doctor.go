@@ -47,8 +47,8 @@ type Site struct {
 // A Profile is a profile and the backend that runs it.
 type Profile struct {
 	profile.Profile
-	// Place names its engine, swarm or Tart home, which other profiles may share.
-	Place string
+	// Location names its engine, swarm or Tart home, which other profiles may share.
+	Location string
 	// Backend is nil if a finding in Known says why there is none.
 	Backend Surveyor
 	// Trial is nil for a kind of backend on which doctor starts no worker.

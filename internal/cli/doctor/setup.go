@@ -62,7 +62,7 @@ func (s *Setup) addFault(check Check, err error) {
 // newProfile returns a profile with its backend, or with none and the reason.
 func newProfile(env assemble.Environment, parts *assemble.Parts, name string, keys config.Profile) (Profile, error) {
 	location := env.LocationOf(keys)
-	p := Profile{Profile: keys.Profile(name), Place: location.String()}
+	p := Profile{Profile: keys.Profile(name), Location: location.String()}
 	b, err := parts.Backend(name, keys)
 	// With no state directory, images would get an owner that no manager has.
 	_, stateDirErr := env.StateDir(parts.Setup.Doc.StateDir)

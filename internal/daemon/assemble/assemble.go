@@ -67,7 +67,7 @@ func (a assembler) assemble(fetched feed.Cache) (Setup, error) {
 	a.guardRegistryLogin(a.doc.Profiles[len(local.Profiles):])
 
 	stateDir, err := a.env.StateDir(a.doc.StateDir)
-	if err != nil && !a.offline && !a.doc.Faulty("state_dir") {
+	if err != nil && !a.offline && !a.doc.HasFault("state_dir") {
 		a.doc.Refuse("state_dir", err.Error())
 	}
 	s := Setup{Local: local, Doc: a.doc, Fetched: fetched, secrets: a.secrets, conns: a.conns}
@@ -83,7 +83,7 @@ func (a assembler) assemble(fetched feed.Cache) (Setup, error) {
 	s.WebhookURL = a.webhookURL()
 	a.private = a.findPrivate(local, sites, stateDir, s.ListenToken, s.WebhookURL)
 	s.Pools = a.pools(a.doc.Expand(sites, repositories))
-	a.doc.Blame("", s.Validate())
+	a.doc.AddError("", s.Validate())
 	if !a.offline {
 		dropPlaceholders(&s.Config)
 		s.FormerScope = formerScope(sites.Top, a.secrets)
@@ -125,12 +125,12 @@ func (a assembler) setAdmission(c *pitcrew.Config) {
 		c.Admitter = admission.FileLock(string(dir))
 	}
 	// Sums over amounts that were refused would report faults that are not there.
-	if a.doc.Faulty("admission.budget") {
+	if a.doc.HasFault("admission.budget") {
 		return
 	}
 	for _, p := range a.doc.Profiles {
 		key := config.ProfileKey(p.Name)
-		if a.doc.Faulty(key+".resources") || a.doc.Faulty(key+".admission") {
+		if a.doc.HasFault(key+".resources") || a.doc.HasFault(key+".admission") {
 			return
 		}
 	}

@@ -28,9 +28,9 @@ const placeholderHost = "unix:///var/run/docker.sock"
 // checkContainer refuses an image and limits that no engine would take.
 func (a assembler) checkContainer(key string, p config.Profile, defaultImage string) {
 	if _, err := dockerhost.ParseImage(cmp.Or(p.Image, defaultImage), defaultImage); err != nil {
-		a.doc.Blame(key+".image", err)
+		a.doc.AddError(key+".image", err)
 	}
-	a.doc.Blame(key, dockerhost.CheckLimits(p.Resources.Limits()))
+	a.doc.AddError(key, dockerhost.CheckLimits(p.Resources.Limits()))
 }
 
 func (a assembler) docker(key string, p config.Profile) backend.Backend {
@@ -40,7 +40,7 @@ func (a assembler) docker(key string, p config.Profile) backend.Backend {
 	}
 	a.checkContainer(key, p, docker.DefaultImage)
 	if p.DockerInJobs {
-		a.doc.Blame(key, dockerhost.CheckSplit(p.Resources.Limits(), options.Sidecar.Resources))
+		a.doc.AddError(key, dockerhost.CheckSplit(p.Resources.Limits(), options.Sidecar.Resources))
 	}
 	if _, err := a.conns.engine(options.Host); err != nil {
 		a.doc.Refuse(key+".docker.host", "leads to no engine: "+err.Error())
@@ -48,7 +48,7 @@ func (a assembler) docker(key string, p config.Profile) backend.Backend {
 	}
 	b, err := a.conns.docker(options)
 	if err != nil {
-		a.doc.Blame(key, err)
+		a.doc.AddError(key, err)
 		return new(docker.Backend)
 	}
 	return b
@@ -69,7 +69,7 @@ func (a assembler) swarm(key string, p config.Profile) backend.Backend {
 	}
 	b, err := a.conns.swarm(options)
 	if err != nil {
-		a.doc.Blame(key, err)
+		a.doc.AddError(key, err)
 		return new(swarm.Backend)
 	}
 	return b
@@ -88,7 +88,7 @@ func (a assembler) tart(key string, p config.Profile) backend.Backend {
 	}
 	b, err := a.conns.tart(options)
 	if err != nil {
-		a.doc.Blame(key, err)
+		a.doc.AddError(key, err)
 		return new(tart.Backend)
 	}
 	return b

@@ -20,7 +20,7 @@ func CheckDockerfiles(doc *config.Document) (warnings []string) {
 	for _, p := range doc.Profiles {
 		key := config.ProfileKey(p.Name)
 		path := string(p.Value.Build.Dockerfile)
-		if path == "" || doc.Faulty(key+".build") || doc.Faulty(key+".docker.platform") {
+		if path == "" || doc.HasFault(key+".build") || doc.HasFault(key+".docker.platform") {
 			continue
 		}
 		contextDir := cmp.Or(string(p.Value.Build.Context), filepath.Dir(path))

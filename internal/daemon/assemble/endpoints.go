@@ -30,7 +30,7 @@ func (a assembler) listenToken() profile.Secret {
 	}
 	source := a.doc.ListenToken()
 	exposed := listen != "" && !guard.Loopback(listen)
-	wantsToken := source.Named() || a.doc.Faulty("listen_token_env") || a.doc.Faulty("listen_token_file")
+	wantsToken := source.Named() || a.doc.HasFault("listen_token_env") || a.doc.HasFault("listen_token_file")
 	if exposed && !wantsToken {
 		a.doc.Refuse("listen", "is not a loopback address, so it needs a token of your own: set listen_token_file or listen_token_env in the config, or listen on 127.0.0.1")
 	}

@@ -39,7 +39,7 @@ func (a assembler) fileFeed(site config.Site) (feed.Feed, bool) {
 	from := a.doc.ProfilesFrom
 	file, err := discover.NewFile(options, from.Path, string(from.Ref))
 	if err != nil {
-		a.doc.Blame("profiles_from", err)
+		a.doc.AddError("profiles_from", err)
 		return feed.Feed{}, false
 	}
 	return feed.Feed{
@@ -65,7 +65,7 @@ func (a assembler) ownerFeed(site config.Site) (feed.Feed, bool) {
 	options.URL, _ = site.URL.Owner()
 	repositories, err := discover.NewRepositories(options)
 	if err != nil {
-		a.doc.Blame(site.Credential.Key, err)
+		a.doc.AddError(site.Credential.Key, err)
 		return feed.Feed{}, false
 	}
 	return feed.Feed{
@@ -85,7 +85,7 @@ func (a assembler) feedOptions(site config.Site) (github.Options, bool) {
 	if a.offline {
 		return github.Options{URL: string(site.URL), Token: profile.NewSecret("unused")}, true
 	}
-	if a.doc.Faulty(site.Credential.Key) {
+	if a.doc.HasFault(site.Credential.Key) {
 		return github.Options{}, false
 	}
 	options, key, err := a.secrets.Options(site)

@@ -81,13 +81,13 @@ func (a assembler) wireClient(site config.Site) *access.Client {
 	}
 	// The scope was made from the same options, so these fail for no new reason.
 	o, key, err := a.secrets.Options(site)
-	a.doc.Blame(key, err)
+	a.doc.AddError(key, err)
 	at, err := access.ParseLocation(o.URL)
-	a.doc.Blame(key, err)
+	a.doc.AddError(key, err)
 	client, err := access.NewClient(at, access.Options{
 		Token: o.Token, App: (*access.App)(o.App), Source: o.Source, Renew: o.Renew,
 		HTTPClient: o.HTTPClient, RootCAs: o.RootCAs,
 	})
-	a.doc.Blame(key, err)
+	a.doc.AddError(key, err)
 	return client
 }

@@ -28,7 +28,7 @@ func dropPlaceholders(result *pitcrew.Config) {
 }
 
 func (a assembler) scope(site config.Site) github.Scope {
-	if _, wildcard := site.URL.Owner(); wildcard || a.offline || a.doc.Faulty(site.Credential.Key) {
+	if _, wildcard := site.URL.Owner(); wildcard || a.offline || a.doc.HasFault(site.Credential.Key) {
 		return placeholderScope(site.URL)
 	}
 	options, key, err := a.secrets.Options(site)
@@ -43,7 +43,7 @@ func (a assembler) scope(site config.Site) github.Scope {
 		if _, withoutCA := github.NewScope(options); withoutCA == nil {
 			key = site.CAKey
 		}
-		a.doc.Blame(key, err)
+		a.doc.AddError(key, err)
 		return placeholderScope(site.URL)
 	}
 	return scope

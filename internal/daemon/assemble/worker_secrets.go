@@ -55,7 +55,7 @@ func (a assembler) findPrivate(local *config.Document, sites config.Sites, state
 	}
 	for _, site := range slices.Concat(sites.Top, slices.Concat(sites.ByProfile...)) {
 		p.variables = append(p.variables, site.Credential.TokenEnv)
-		if a.offline || a.doc.Faulty(site.Credential.Key) {
+		if a.offline || a.doc.HasFault(site.Credential.Key) {
 			continue
 		}
 		options, _, _ := a.secrets.Options(site) // its scope reports the fault
@@ -149,7 +149,7 @@ func (a assembler) workerSecret(key string, v config.Value) profile.Secret {
 func (a assembler) settingsFile(key string, path config.Path) string {
 	a.offline = false
 	text := a.workerSecret(key, config.Value{File: path}).Reveal()
-	if path != "" && strings.TrimSpace(text) == "" && !a.doc.Faulty(key) {
+	if path != "" && strings.TrimSpace(text) == "" && !a.doc.HasFault(key) {
 		a.doc.Refuse(key, credential.ErrEmptyFile.Error())
 	}
 	return text

@@ -30,7 +30,7 @@ func (d *Document) checkProfile(key string, p Profile) {
 	}
 	// A window whose match was refused must not be mistaken for the default window, which has no match.
 	for i := range p.Schedule {
-		if d.Faulty(itemKey(key+".schedule", i, len(p.Schedule))) {
+		if d.HasFault(itemKey(key+".schedule", i, len(p.Schedule))) {
 			p.Schedule[i].Match.Day = List[Days]{{time.Monday}}
 		}
 	}
@@ -38,7 +38,7 @@ func (d *Document) checkProfile(key string, p Profile) {
 
 // checkBackend refuses keys that a profile's backend would ignore, and reports required keys that are missing.
 func (d *Document) checkBackend(key string, p Profile) {
-	if d.Faulty(key + ".backend") {
+	if d.HasFault(key + ".backend") {
 		return
 	}
 	kind := cmp.Or(p.Backend, OnDocker)

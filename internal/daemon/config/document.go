@@ -63,21 +63,21 @@ func (d *Document) Refuse(key, problem string) {
 
 // refuseMissing records that a key is missing, unless an earlier fault explains why.
 func (d *Document) refuseMissing(key, problem string) {
-	if !d.Faulty(key) {
+	if !d.HasFault(key) {
 		d.Refuse(key, problem)
 	}
 }
 
-// Blame records an error from the library, which may join several, as faults of the keys that caused it.
+// AddError records an error from the library, which may join several, as faults of the keys that caused it.
 // A [*profile.FieldError] names its key. Any other error may start with the name of a key inside the
 // given one. Otherwise it is a fault of the given key.
-func (d *Document) Blame(key string, err error) {
+func (d *Document) AddError(key string, err error) {
 	if err == nil {
 		return
 	}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, each := range joined.Unwrap() {
-			d.Blame(key, each)
+			d.AddError(key, each)
 		}
 		return
 	}
@@ -107,9 +107,9 @@ func (d *Document) refuseAt(at position, key, problem string) {
 	}
 }
 
-// Faulty reports whether the key, or one inside it, has been refused. Callers
+// HasFault reports whether the key, or one inside it, has been refused. Callers
 // use it to avoid reporting the effects of that key's missing value.
-func (d *Document) Faulty(key string) bool { return d.refused[key] }
+func (d *Document) HasFault(key string) bool { return d.refused[key] }
 
 // Err returns nil, or the faults in the order of the file, one to a line, up to a limit.
 func (d *Document) Err() error {

@@ -47,10 +47,10 @@ func (d *Document) remoteSite(top []Site) *Site {
 	if from.Repo == "" {
 		d.refuseMissing(key, "is missing: name a repository, as OWNER/REPO or by its URL")
 	}
-	if len(top) == 0 && !d.Faulty("github") {
+	if len(top) == 0 && !d.HasFault("github") {
 		d.Refuse("github.url", "is missing: the profiles of profiles_from are served there")
 	}
-	if len(top) == 0 || d.Faulty("profiles_from") {
+	if len(top) == 0 || d.HasFault("profiles_from") {
 		return nil
 	}
 	repo := from.Repo
@@ -129,7 +129,7 @@ func (d *Document) checkRemoteCost(key string, p Profile, budget Budget) {
 			d.Refuse(key+".admission.cost", fmt.Sprintf("is %v, and from a repository it cannot be below the %v that a worker uses: raise it, or leave it out",
 				profile.Quantities{name: cost}, profile.Quantities{name: uses[name]}))
 		}
-		if uses[name] == 0 && (limited || budget.Auto) && !d.Faulty(key+".resources") {
+		if uses[name] == 0 && (limited || budget.Auto) && !d.HasFault(key+".resources") {
 			d.refuseAt(cmp.Or(d.positions[key+".resources"], d.positions[key]), key, "has no resources."+name+", which the host's budget limits: set it")
 		}
 	}

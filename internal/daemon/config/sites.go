@@ -70,7 +70,7 @@ func (d *Document) Sites() Sites {
 			d.refuseTooManyPools(p.Name)
 			return Sites{ByProfile: make([][]Site, len(d.Profiles))}
 		}
-		if len(served) == 0 && !d.Faulty("github") && !d.Faulty(ProfileKey(p.Name)+".github") {
+		if len(served) == 0 && !d.HasFault("github") && !d.HasFault(ProfileKey(p.Name)+".github") {
 			d.Refuse("github.url", "is missing: name a repository or an organization, such as https://github.com/acme")
 		}
 		sites.ByProfile = append(sites.ByProfile, served)
@@ -117,7 +117,7 @@ func (d *Document) fallbackParents() []Site {
 func (d *Document) profileSites(key string, entry GitHub, top, parents []Site) (sites []Site) {
 	own := d.siteOf(key, entry)
 	urls := entry.URL
-	if len(urls) == 0 && !d.Faulty(key+".url") {
+	if len(urls) == 0 && !d.HasFault(key+".url") {
 		for _, site := range top {
 			urls = append(urls, site.URL)
 		}
@@ -128,7 +128,7 @@ func (d *Document) profileSites(key string, entry GitHub, top, parents []Site) (
 		case entry.credentialCount() > 0:
 			site.Credential = own.Credential
 		case !inherited:
-			if !d.Faulty("github") {
+			if !d.HasFault("github") {
 				d.refuseMissing(key, "is on "+url.Host()+", and the top-level credential is for another host: give it a token_env, token_file, token_command or app of its own")
 			}
 			continue

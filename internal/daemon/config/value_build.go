@@ -18,7 +18,7 @@ func (b *Build) read(d *decoder, key string, n *yaml.Node) {
 	} else {
 		d.decodeValue(key, n, reflect.ValueOf(&b.Dockerfile).Elem())
 	}
-	if d.Faulty(key) || !b.isSet() {
+	if d.HasFault(key) || !b.isSet() {
 		return
 	}
 	if b.Dockerfile == "" && b.Context == "" {

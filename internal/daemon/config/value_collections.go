@@ -28,7 +28,7 @@ func (t *Table[T]) read(d *decoder, key string, n *yaml.Node) {
 		inner := joinKey(key, p.name)
 		d.recordPosition(inner, p.at)
 		d.decodeValue(inner, p.value, reflect.ValueOf(&entry.Value).Elem())
-		if !d.Faulty(inner) {
+		if !d.HasFault(inner) {
 			*t = append(*t, entry)
 		}
 	}

@@ -42,7 +42,7 @@ func (e *Env) read(d *decoder, key string, n *yaml.Node) {
 		d.recordPosition(inner, p.at)
 		entry := Entry[Value]{Name: p.name}
 		entry.Value.read(d, inner, value)
-		if !d.Faulty(inner) {
+		if !d.HasFault(inner) {
 			*e = append(*e, entry)
 		}
 	}

@@ -42,7 +42,7 @@ func (m *Mount) read(d *decoder, key string, n *yaml.Node) {
 	var long longMount
 	d.decodeStruct(key, n, reflect.ValueOf(&long).Elem())
 	switch {
-	case d.Faulty(key):
+	case d.HasFault(key):
 	case long.Type != "" && long.Type != "bind":
 		d.Refuse(key, "has the type "+quote(long.Type)+", and only bind is mounted: use caches for a volume, or docker.tmpfs")
 	case long.ReadOnly != nil && !*long.ReadOnly:

@@ -66,7 +66,7 @@ func TestAMistakeInAScheduleGetsOneMessage(t *testing.T) {
 	} {
 		d, err := Load("f.yml", saved(t, strings.Replace(scheduled("day: mon"), c.old, c.typed, 1)))
 		require.NoError(t, err)
-		d.Blame("", profile.Validate(d.Profiles[0].Value.Profile("a"), time.Time{}))
+		d.AddError("", profile.Validate(d.Profiles[0].Value.Profile("a"), time.Time{}))
 		require.ErrorContains(t, d.Err(), c.want)
 		assert.NotContains(t, d.Err().Error(), "\n")
 	}

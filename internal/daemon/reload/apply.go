@@ -70,7 +70,7 @@ func (r *Reloader) readCandidate(ctx context.Context) (candidate, error) {
 		return candidate{}, err
 	}
 	stateDir, _ := r.options.Env.StateDir(local.StateDir) // no directory is a change too
-	if stateDir != r.current.StateDir && !local.Faulty("state_dir") {
+	if stateDir != r.current.StateDir && !local.HasFault("state_dir") {
 		local.Refuse("state_dir", needsRestart)
 	}
 	refuseRestartKeys(r.current.Local.File, local)

@@ -23,7 +23,7 @@ func refuseRestartKeys(current config.File, next *config.Document) {
 		{"history", current.History == next.History},
 		{"alerts", reflect.DeepEqual(current.Alerts, next.Alerts)},
 	} {
-		if !key.same && !next.Faulty(key.name) {
+		if !key.same && !next.HasFault(key.name) {
 			next.Refuse(key.name, needsRestart)
 		}
 	}
