@@ -16,7 +16,7 @@ import (
 func (m *Module) declarations() string {
 	o := outline{module: m, sections: map[*types.Package]*section{}}
 	for _, p := range m.packages {
-		if p.Name == "main" || isInternal(p.PkgPath) || strings.HasPrefix(p.PkgPath, m.path+"/examples/") {
+		if p.Name == "main" || isInternal(p.PkgPath) || m.isExample(p.PkgPath) {
 			continue
 		}
 		for _, name := range p.Types.Scope().Names() {

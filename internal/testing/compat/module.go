@@ -40,6 +40,8 @@ func Load(dir string) (*Module, error) {
 // owns reports whether an import path is of this module.
 func (m *Module) owns(path string) bool { return strings.HasPrefix(path+"/", m.path+"/") }
 
+func (m *Module) isExample(path string) bool { return strings.HasPrefix(path, m.path+"/examples/") }
+
 func isInternal(path string) bool { return slices.Contains(strings.Split(path, "/"), "internal") }
 
 // inspect walks the files of a package.

@@ -15,11 +15,11 @@ import (
 
 var metricName = regexp.MustCompile(`^pitcrew_[a-z0-9_]+$`)
 
-// Routes lists the patterns that internal packages give to a ServeMux, less
-// those of simulators, whose names end in test, and of the private packages.
+// Routes lists the patterns that the module gives to a ServeMux, less those
+// of examples, of simulators, whose names end in test, and of the private packages.
 func (m *Module) Routes(private ...string) (lines []string, err error) {
 	for _, p := range m.packages {
-		if !isInternal(p.PkgPath) || strings.HasSuffix(p.Name, "test") || slices.Contains(private, p.Name) {
+		if m.isExample(p.PkgPath) || strings.HasSuffix(p.Name, "test") || slices.Contains(private, p.Name) {
 			continue
 		}
 		inspect(p, func(n ast.Node) bool {

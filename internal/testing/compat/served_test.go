@@ -17,7 +17,7 @@ func (*ServeMux) HandleFunc(string) {}
 package socket
 import "net/http"
 func serve(mux *http.ServeMux) { mux.Handle("/private") }
--- m/internal/metrics --
+-- m/metrics --
 package metrics
 import "net/http"
 const path = "/metrics"
