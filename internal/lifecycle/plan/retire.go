@@ -23,7 +23,9 @@ func (p *Pool) replaceWarm(c *clock) []Action {
 	}
 	warm := slices.Concat(p.spare(c), p.workersIn(lifecycle.Stopped))
 	noRoomForTrial := p.grant.withheld && p.shortfall(c).trial > 0 && p.countWorkers().freeing == 0
-	if noRoomForTrial {
+	// Another pool may take the room, so only one worker gives way for a revision's first try.
+	mayMakeRoom := !r.Current.roomMade || r.FellBack()
+	if noRoomForTrial && mayMakeRoom {
 		if i := slices.IndexFunc(warm, func(w *Worker) bool { return w.Charged && r.stale(w) }); i >= 0 {
 			return []Action{{Verb: makeRoom, Worker: warm[i]}}
 		}

@@ -82,6 +82,16 @@ func TestRollouts(t *testing.T) {
 			p.deploy("v2")
 			p.has("idle v2")
 		},
+		"that room goes to the trial, and not to an old stopped worker": func(p *pool) {
+			p.keep(2, 1)
+			p.pass(time.Minute)
+			p.room = 1
+			p.retire = 1
+			p.settle()
+			p.deploy("v2")
+			p.pass(time.Minute)
+			p.has("idle v2")
+		},
 		"no second one gives way if another pool takes that room": func(p *pool) {
 			p.room = 2
 			p.proven(3)

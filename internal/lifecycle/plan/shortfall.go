@@ -45,7 +45,7 @@ func (p *Pool) shortfall(c *clock) shortfall {
 	}
 
 	startingCold := s.jobs+s.hot > t.stopped
-	if s.jobs == 0 && p.onTrial() && !p.Rollout.Current.roomMade {
+	if s.jobs == 0 && p.onTrial() {
 		// A hot worker would try the revision, but may be withheld for good. Ask for it as a trial, for which an old one gives way.
 		startingCold = false
 	}
