@@ -84,6 +84,9 @@ func (s *section) declaration(object types.Object) string {
 	case *types.Var:
 		return "var " + name + " " + s.spell(object.Type())
 	case *types.Func:
+		if object.Signature().TypeParams().Len() > 0 {
+			return "func " + s.signature(object) + " {}" // a generic function must have a body, which is not checked
+		}
 		return "func " + s.signature(object)
 	}
 	if alias, ok := object.Type().(*types.Alias); ok {
