@@ -38,6 +38,11 @@ type firewall struct {
 	loaded string
 	// image is the id of that container's image.
 	image string
+	// distrusted is the id of a container whose replacement could not load the rules. A container
+	// checks the host only as it starts, so that this one runs no longer shows that the rules work.
+	distrusted string
+	// leftovers holds the time when each container under a scratch name was first seen.
+	leftovers map[string]time.Time
 	// managed is the id of the last container that this process made or maintained. Close may remove it.
 	managed string
 	// maintained is the time of the last upkeep.
@@ -165,7 +170,8 @@ func (f *firewall) stillNamed(ctx context.Context, c firewallContainer) bool {
 func (f *firewall) containerFor(ctx context.Context, rules ruleset, imageID string) (c firewallContainer, changed bool, err error) {
 	e := f.engine
 	c, err = e.inspectFirewall(ctx, f.owner)
-	if err != nil || (c.running() && c.rules == rules.digest()) {
+	upToDate := c.running() && c.rules == rules.digest() && c.id != f.distrusted
+	if err != nil || upToDate {
 		return c, false, err
 	}
 	if imageID == "" {

@@ -80,6 +80,9 @@ func (e *engine) createFirewall(ctx context.Context, name, owner, imageID string
 	return created.ID, nil
 }
 
+// errRulesNotLoaded means that firewall.sh ended without loading the rules.
+var errRulesNotLoaded = errors.New("did not load its rules")
+
 // awaitRules starts a container that has not been started, and returns once it has loaded its rules.
 func (e *engine) awaitRules(ctx context.Context, owner string, c firewallContainer) error {
 	w := newHandle(c.id, firewallName(owner))
@@ -100,7 +103,7 @@ func (e *engine) awaitRules(ctx context.Context, owner string, c firewallContain
 	case err != nil:
 		return e.explain("read the output of "+w.name, err)
 	}
-	return fmt.Errorf("%s did not load its rules%s", w.name, e.outputTail(ctx, w))
+	return fmt.Errorf("%s %w%s", w.name, errRulesNotLoaded, e.outputTail(ctx, w))
 }
 
 // runOnHostNetwork runs shell text once, where it can use nft on the host's firewall.

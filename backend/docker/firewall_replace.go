@@ -3,8 +3,13 @@ package docker
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
+	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
 )
 
 // replace swaps the owner's running container for a new one with these rules. If the
@@ -27,10 +32,14 @@ func (f *firewall) replace(ctx context.Context, old firewallContainer, rules rul
 	err = f.takeOver(ctx, old, id)
 	if err == nil {
 		f.managed = id
-		return e.removeContainer(graceCtx, old.id)
+		_ = e.removeContainer(graceCtx, old.id) // the rules are in force, and removeLeftovers tries again
+		return nil
 	}
 	if f.takenByAnother(graceCtx, old.id, id) {
 		err = nil // the caller checks that container's rules
+	}
+	if errors.Is(err, errRulesNotLoaded) {
+		f.distrusted = old.id
 	}
 	return errors.Join(err, e.removeContainer(graceCtx, id), f.reinstate(graceCtx, old))
 }
@@ -47,8 +56,7 @@ func (f *firewall) takeOver(ctx context.Context, old firewallContainer, id strin
 	err := e.api.ContainerPause(graceCtx, old.id)
 	if err == nil {
 		err = e.api.ContainerRename(graceCtx, old.id, e.scratchName(f.owner))
-	}
-	if err != nil { // as on an engine without cgroups, which cannot pause
+	} else { // as on an engine without cgroups, which cannot pause
 		err = e.removeContainer(graceCtx, old.id)
 	}
 	if err == nil {
@@ -89,4 +97,33 @@ func (f *firewall) reinstate(ctx context.Context, old firewallContainer) error {
 		return e.removeContainer(ctx, old.id)
 	}
 	return nil
+}
+
+// removeLeftovers removes the containers that an interrupted replacement left under scratch names.
+// It waits until one has been there for longer than a replacement can take, as another process may be using it.
+func (f *firewall) removeLeftovers(ctx context.Context, now time.Time) error {
+	e := f.engine
+	all, err := e.api.ContainerList(ctx, container.ListOptions{
+		All: true, Filters: filters.NewArgs(filters.Arg("label", firewallLabel+"="+f.owner)),
+	})
+	if err != nil {
+		return e.explain("list the firewall's containers", err)
+	}
+	isScratch := func(name string) bool { return strings.HasPrefix(name, "/"+scratchPrefix(f.owner)) }
+	leftovers := map[string]time.Time{}
+	for _, c := range all {
+		if !slices.ContainsFunc(c.Names, isScratch) {
+			continue
+		}
+		firstSeen, known := f.leftovers[c.ID]
+		if !known {
+			firstSeen = now
+		}
+		leftovers[c.ID] = firstSeen
+		if now.Sub(firstSeen) > firewallTimeout {
+			err = errors.Join(err, e.removeContainer(ctx, c.ID))
+		}
+	}
+	f.leftovers = leftovers
+	return err
 }

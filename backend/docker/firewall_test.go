@@ -75,14 +75,19 @@ func (e *slowFirewallEngine) RoundTrip(req *http.Request) (*http.Response, error
 	return reply.Result(), err
 }
 
-// confinedOnSlowEngine returns a backend whose rules are loaded.
-func confinedOnSlowEngine(t *testing.T) (*Backend, *slowFirewallEngine) {
-	t.Helper()
-	fake := &slowFirewallEngine{network: network.Summary{
+// workersNetwork is how an engine lists the network of the default policy.
+func workersNetwork() network.Summary {
+	return network.Summary{
 		Labels:  map[string]string{firewallLabel: "owner", policyLabel: policy{}.label()},
 		Options: map[string]string{bridgeNameOption: networkList{owner: "owner"}.bridgeFor(policy{})},
 		IPAM:    network.IPAM{Config: []network.IPAMConfig{{Subnet: "172.30.0.0/16"}}},
-	}}
+	}
+}
+
+// confinedOnSlowEngine returns a backend whose rules are loaded.
+func confinedOnSlowEngine(t *testing.T) (*Backend, *slowFirewallEngine) {
+	t.Helper()
+	fake := &slowFirewallEngine{network: workersNetwork()}
 	api, err := client.NewClientWithOpts(client.WithHTTPClient(&http.Client{Transport: fake}))
 	require.NoError(t, err)
 	b := &Backend{engine: &engine{api: api}}

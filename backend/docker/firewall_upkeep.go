@@ -26,7 +26,7 @@ const (
 
 // maintainFirewall updates the addresses of allowed names, removes unused networks, and replaces a firewall's
 // container that is old or has stopped. It ignores a failure, as the listing that calls it is still correct. The
-// next upkeep tries again, and the next worker reports the error.
+// next upkeep tries again, and no worker starts meanwhile unless the rules are in force.
 func (b *Backend) maintainFirewall(ctx context.Context, owner string, workers []container.Summary) {
 	_, inUse := b.engine.firewalls.Load(owner)
 	if !inUse && !slices.ContainsFunc(workers, func(c container.Summary) bool { return c.Labels[networkLabel] != "" }) {
@@ -66,14 +66,14 @@ func (f *firewall) maintain(ctx context.Context, now time.Time) error {
 	}
 	f.names = f.names.updated(ctx, all.own, true)
 	var replaceErr error
-	if c.running() && now.Sub(c.started) > firewallLife {
+	if c.running() && now.Sub(c.started) > firewallLife && c.id != f.distrusted {
 		replaceErr = f.replace(ctx, c, f.rules(ctx, all), imageID)
 	}
 	err = f.ensureRules(ctx, all, imageID)
 	if err == nil {
 		f.managed = f.loaded
 	}
-	return errors.Join(removeErr, replaceErr, err)
+	return errors.Join(removeErr, replaceErr, err, f.removeLeftovers(ctx, now))
 }
 
 // unload removes the container and the table of an owner who has no network left.
