@@ -72,3 +72,12 @@ func TestValidateChecksEveryWindow(t *testing.T) {
 	require.ErrorContains(t, err, "profiles.linux.schedule[1].match.time must")
 	require.ErrorContains(t, err, "profiles.linux.schedule[2] is a second window with no match")
 }
+
+type wrapped struct{ profile.Profile }
+
+func (w wrapped) Unwrap() profile.Profile { return w.Profile }
+
+func TestValidateChecksTheWindowsOfAWrappedSchedule(t *testing.T) {
+	inner := profile.Scheduled(profile.Spec{Name: "linux"}, profile.Capacity{Max: 1}, profile.Schedule{Windows: []profile.Window{{}, {}}})
+	assert.ErrorContains(t, profile.Validate(wrapped{inner}, time.Time{}), "profiles.linux.schedule[1] is a second window with no match")
+}

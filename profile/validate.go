@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/pitcrew/pitcrew/internal/wrapper"
 )
 
 const (
@@ -64,9 +66,10 @@ func Validate(p Profile, at time.Time) error {
 	c.duration("max_idle_age", spec.MaxIdleAge)
 	c.duration("image_refresh", spec.ImageRefresh)
 
-	if s, ok := p.(scheduled); ok {
+	if s, ok := wrapper.As[scheduled](p); ok {
 		c.schedule(s)
-	} else {
+	}
+	if _, ok := p.(scheduled); !ok { // a wrapper may change the capacity
 		c.capacity("", p.Capacity(at))
 	}
 	return errors.Join(c.faults...)
