@@ -82,12 +82,12 @@ func (c *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Link returns the path and query of an address that signs one browser in, within [LinkLifetime].
-// The path starts with the prefix.
+// The path starts with the prefix. Only the newest 64 unused links work, and only in this process.
 func (c *Handler) Link() string {
 	return c.link(invitation{expires: time.Now().Add(LinkLifetime)})
 }
 
-// ReusableLink is like Link, but signs in any number of browsers for 30 days. It is for demos with made-up data.
+// ReusableLink is like Link, but signs in any number of browsers, for up to 30 days. It is for demos with made-up data.
 func (c *Handler) ReusableLink() string {
 	return c.link(invitation{expires: time.Now().Add(sessionLifetime), reusable: true})
 }

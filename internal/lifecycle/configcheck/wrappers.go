@@ -10,7 +10,7 @@ import (
 
 // wrapperWarnings names each type that hides the optional abilities of what it wraps.
 func (c Config) wrapperWarnings() (warnings []string) {
-	const format = "%s wraps a %s and hides its optional abilities, such as %s: give it a method Unwrap() %s, which returns nil if you mean to hide them"
+	const format = "%s wraps a %s and may hide its optional abilities, such as %s: give it a method Unwrap() %s, which returns nil if you mean to hide them"
 	backends := slices.Clone(c.FormerBackends)
 	for _, pool := range c.Pools {
 		backends = append(backends, pool.Backend)
