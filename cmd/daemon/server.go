@@ -28,7 +28,14 @@ type server struct {
 
 // open loads the config, locks the state directory, and opens history and the port. Nothing runs yet.
 func (d *Daemon) open(ctx context.Context) (_ *server, err error) {
-	options := d.reloadOptions(ctx)
+	options, err := d.reloadOptions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	address, err := d.parseURL()
+	if err != nil {
+		return nil, err
+	}
 	s := &server{logger: options.Logger}
 	s.reloader, err = reload.Load(ctx, options)
 	if err != nil {
@@ -52,13 +59,14 @@ func (d *Daemon) open(ctx context.Context) (_ *server, err error) {
 		Status:        s.Status,
 		InForce:       func() config.File { return s.reloader.Snapshot().File },
 		DefaultListen: assemble.DefaultListen,
+		URL:           address,
+		ExtraProfiles: d.consoleProfiles(),
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	c := setup.Config
-	c.Logger = s.logger
+	c := d.extend(setup.Config)
 	s.monitor.Attach(&c)
 	s.Manager, err = pitcrew.New(c)
 	if err != nil {

@@ -27,7 +27,7 @@ type Setup struct {
 	Doc *config.Document
 	// Fetched holds the texts of the feeds that are in use.
 	Fetched feed.Cache
-	// Locations are where its profiles run.
+	// Locations are where its profiles run, but for those on a backend of the embedding program.
 	Locations []Location
 	// ListenToken and WebhookURL are empty if the config has none, or was checked offline.
 	ListenToken, WebhookURL profile.Secret
@@ -83,13 +83,16 @@ func (a assembler) assemble(fetched feed.Cache) (Setup, error) {
 	s.WebhookURL = a.webhookURL()
 	a.private = a.findPrivate(local, sites, stateDir, s.ListenToken, s.WebhookURL)
 	s.Pools = a.pools(a.doc.Expand(sites, repositories))
+	a.addExtensions(&s, config.ExpandSites(sites.Extra, repositories))
 	a.doc.AddError("", s.Validate())
 	if !a.offline {
 		dropPlaceholders(&s.Config)
 		s.FormerScope = formerScope(sites.Top, a.secrets)
 	}
 	for _, p := range a.doc.Profiles {
-		s.Locations = MergeLocations(s.Locations, []Location{a.env.LocationOf(p.Value)})
+		if a.env.Extensions.Backends[string(p.Value.Backend)] == nil {
+			s.Locations = MergeLocations(s.Locations, []Location{a.env.LocationOf(p.Value)})
+		}
 	}
 	return s, Invalid(a.doc.Err())
 }

@@ -12,6 +12,9 @@ import (
 )
 
 func (a assembler) backend(name string, p config.Profile) backend.Backend {
+	if own, ok := a.env.Extensions.Backends[string(p.Backend)]; ok {
+		return own
+	}
 	switch key := config.ProfileKey(name); p.Backend {
 	case config.OnTart:
 		return a.tart(key, p)

@@ -30,6 +30,23 @@ func (s Setup) servedProfiles() map[string]servedProfile {
 	return all
 }
 
+// profileNames returns the names of the file's profiles, and then those of the embedding program's.
+func (s Setup) profileNames() (names []string) {
+	seen := map[string]bool{}
+	for _, p := range s.Doc.Profiles {
+		names = append(names, p.Name)
+		seen[p.Name] = true
+	}
+	for _, pool := range s.Pools {
+		name := pool.Profile.Spec().Name
+		if !seen[name] {
+			names = append(names, name)
+		}
+		seen[name] = true
+	}
+	return names
+}
+
 // Changes describes what going from one setup to another does, a line for each thing.
 func Changes(before, after Setup) (all []string) {
 	if from, to := budgetOf(before.Config), budgetOf(after.Config); from != to {
@@ -53,11 +70,11 @@ func Changes(before, after Setup) (all []string) {
 	}
 
 	old, current := before.servedProfiles(), after.servedProfiles()
-	for _, p := range after.Doc.Profiles {
-		if earlier, ok := old[p.Name]; !ok {
-			all = append(all, "profile "+p.Name+": added")
-		} else if effects := earlier.changes(current[p.Name], before.Instance != after.Instance); len(effects) > 0 {
-			all = append(all, "profile "+p.Name+": "+strings.Join(effects, "; "))
+	for _, name := range after.profileNames() {
+		if earlier, ok := old[name]; !ok {
+			all = append(all, "profile "+name+": added")
+		} else if effects := earlier.changes(current[name], before.Instance != after.Instance); len(effects) > 0 {
+			all = append(all, "profile "+name+": "+strings.Join(effects, "; "))
 		}
 	}
 	for _, p := range before.Doc.Profiles {

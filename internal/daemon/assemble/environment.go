@@ -17,6 +17,8 @@ type Environment struct {
 	Getenv func(name string) string
 	// HTTPClient carries the calls to GitHub. Nil means the library's own.
 	HTTPClient *http.Client
+	// Extensions are the embedding program's own parts.
+	Extensions Extensions
 }
 
 func (e Environment) newSecretReader() *credential.Reader {

@@ -59,7 +59,7 @@ func VerifyCredentials(ctx context.Context, current, next Setup, feeds []feed.Fe
 // servedSites returns each site of a profile once.
 func servedSites(sites config.Sites) []config.Site {
 	seen := map[config.Site]bool{}
-	return slices.DeleteFunc(slices.Concat(sites.ByProfile...), func(site config.Site) bool {
+	return slices.DeleteFunc(append(slices.Concat(sites.ByProfile...), sites.Extra...), func(site config.Site) bool {
 		repeated := seen[site]
 		seen[site] = true
 		return repeated

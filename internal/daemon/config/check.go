@@ -24,6 +24,7 @@ func (d *Document) checkListenAndAlerts() {
 
 // checkProfile records conflicts between a profile's keys.
 func (d *Document) checkProfile(key string, p Profile) {
+	d.checkBackendName(key+".backend", p.Backend)
 	d.checkBackend(key, p)
 	if cmp.Or(p.Backend, OnDocker) == OnDocker && p.Image != "" && p.Build.isSet() {
 		d.Refuse(key+".build", "is set beside image: remove one, as the Dockerfile's FROM line names its base")

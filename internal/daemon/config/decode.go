@@ -38,6 +38,7 @@ func (d *Document) decode(root *yaml.Node, dirs Dirs) bool {
 		d.checkProfile(ProfileKey(p.Name), p.Value)
 	}
 	d.checkListenAndAlerts()
+	d.checkExtensions()
 	return !dec.tooLarge && root.Kind == yaml.MappingNode
 }
 

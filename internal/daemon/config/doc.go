@@ -15,6 +15,7 @@
 // # The other files
 //
 //   - load.go, flags*.go and remote.go read a config from a file, from flags and from a repository.
+//   - extensions.go checks it against what an embedding program adds.
 //   - decode.go fills the structs, and document.go collects the faults.
 //   - yaml_*.go and unknown_keys.go handle YAML itself, and explain common mistakes.
 //   - sites.go and wildcard.go work out each profile's scopes and credentials.

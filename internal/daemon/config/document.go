@@ -24,6 +24,8 @@ type Document struct {
 	positions map[string]position
 	faults    []fault
 	refused   map[string]bool
+
+	extensions Extensions
 }
 
 // position is where a key is written: in a file, or on the command line.

@@ -36,7 +36,7 @@ func addSeeds(f *testing.F) {
 func outcome(t *testing.T, text string) (file File, faults string) {
 	data, err := textfile.UTF8([]byte(text))
 	require.NoError(t, err)
-	d, err := parse("f.yml", data, Dirs{Work: "/none", Home: "/none/ada"})
+	d, err := Extensions{}.parse("f.yml", data, Dirs{Work: "/none", Home: "/none/ada"})
 	if err == nil {
 		d.Sites()
 		file, err = d.File, d.Err()

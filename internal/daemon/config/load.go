@@ -21,7 +21,10 @@ const secretProblem = "holds what looks like a secret, which is not shown: put a
 
 // Load reads a config file. It returns an error if nothing in the file can be
 // used. Other faults are kept for [Document.Err], so that the caller can add its own first.
-func Load(path string, dirs Dirs) (*Document, error) {
+func Load(path string, dirs Dirs) (*Document, error) { return Extensions{}.Load(path, dirs) }
+
+// Load is like the function [Load], for a program that has these extensions.
+func (x Extensions) Load(path string, dirs Dirs) (*Document, error) {
 	var whole Path
 	if err := whole.parse(path, dirs); err != nil {
 		return nil, fmt.Errorf("the config's path %w", err)
@@ -31,19 +34,20 @@ func Load(path string, dirs Dirs) (*Document, error) {
 		return nil, fmt.Errorf("the config %s %w", path, err)
 	}
 	dirs.Work = filepath.Dir(string(whole))
-	d, err := parse(path, data, dirs)
+	d, err := x.parse(path, data, dirs)
 	if err == nil {
 		d.path = whole
 	}
 	return d, err
 }
 
-func parse(name string, data []byte, dirs Dirs) (*Document, error) {
+func (x Extensions) parse(name string, data []byte, dirs Dirs) (*Document, error) {
 	d := newDocument(name)
+	d.extensions = x
 	if !d.read(data, dirs) {
 		return nil, d.Err()
 	}
-	if len(d.Profiles) == 0 && d.ProfilesFrom == nil {
+	if len(d.Profiles) == 0 && d.ProfilesFrom == nil && len(x.Profiles) == 0 {
 		d.refuseMissing("profiles", "is missing or empty: name at least one, as in profiles: {linux: {labels: [self-hosted]}}")
 	}
 	return d, nil

@@ -35,7 +35,7 @@ func validator(t *testing.T) func(text string) error {
 }
 
 func loadError(text string) error {
-	d, err := parse("f.yml", []byte(text), Dirs{Work: "/srv/ci", Home: "/home/ada"})
+	d, err := Extensions{}.parse("f.yml", []byte(text), Dirs{Work: "/srv/ci", Home: "/home/ada"})
 	if err != nil {
 		return err
 	}

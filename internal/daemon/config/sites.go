@@ -10,6 +10,8 @@ const DefaultTokenEnv = "GITHUB_TOKEN"
 
 const maxPools = 10_000
 
+const missingURL = "is missing: name a repository or an organization, such as https://github.com/acme"
+
 // A Site is one scope, with the credential and certificates that are used to reach it.
 type Site struct {
 	URL         URL
@@ -37,6 +39,8 @@ type Sites struct {
 	// ByProfile holds each profile's, in the order of the profiles. A profile
 	// has none only if the document has a fault.
 	ByProfile [][]Site
+	// Extra holds those of the embedding program's profiles: the same as Top, or none.
+	Extra []Site
 	// Remote is the repository of profiles_from. It is nil if there is none, or it has a fault.
 	Remote *Site
 }
@@ -46,6 +50,12 @@ func (d *Document) Sites() Sites {
 	sites := Sites{Top: d.topSites()}
 	if d.ProfilesFrom != nil {
 		sites.Remote = d.remoteSite(sites.Top)
+	}
+	if d.extensions.UsesTopScopes {
+		sites.Extra = sites.Top
+		if len(sites.Top) == 0 && !d.HasFault("github") {
+			d.Refuse("github.url", missingURL)
+		}
 	}
 	parents := sites.Top
 	if len(parents) == 0 {
@@ -71,7 +81,7 @@ func (d *Document) Sites() Sites {
 			return Sites{ByProfile: make([][]Site, len(d.Profiles))}
 		}
 		if len(served) == 0 && !d.HasFault("github") && !d.HasFault(ProfileKey(p.Name)+".github") {
-			d.Refuse("github.url", "is missing: name a repository or an organization, such as https://github.com/acme")
+			d.Refuse("github.url", missingURL)
 		}
 		sites.ByProfile = append(sites.ByProfile, served)
 	}

@@ -1,25 +1,22 @@
 package config
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
-// Backend is the name of a kind of backend. Empty means [OnDocker].
+// Backend is the name of a kind of backend, in lower case. Empty means [OnDocker].
 type Backend string
 
-// The backends.
+// PitCrew's own backends.
 const (
 	OnDocker Backend = "docker"
 	OnTart   Backend = "tart"
 	OnSwarm  Backend = "swarm"
 )
 
+// BuiltInBackends returns the names of PitCrew's own backends.
+func BuiltInBackends() []Backend { return []Backend{OnDocker, OnSwarm, OnTart} }
+
+// parse takes any name, as a program may add backends. checkBackendName refuses an unknown one.
 func (b *Backend) parse(text string, _ Dirs) error {
-	kind := Backend(strings.ToLower(text))
-	if kind != OnDocker && kind != OnTart && kind != OnSwarm {
-		return fmt.Errorf("is %s, which is not a backend: use docker, swarm or tart", quote(text))
-	}
-	*b = kind
+	*b = Backend(strings.ToLower(text))
 	return nil
 }

@@ -19,7 +19,7 @@ func TestATokenCommandIsALineOrAList(t *testing.T) {
 		`./my\ tool '' ~/t`:                  {"./my tool", "", "/home/ada/t"},
 		`[sh, -c, 'a | b', " ", 5]`:          {"sh", "-c", "a | b", " ", "5"},
 	} {
-		d, err := parse("f.yml", []byte(withCommand(written)), Dirs{Work: "/srv/ci", Home: "/home/ada"})
+		d, err := Extensions{}.parse("f.yml", []byte(withCommand(written)), Dirs{Work: "/srv/ci", Home: "/home/ada"})
 		require.NoError(t, err)
 		command := d.Sites().Top[0].Credential.TokenCommand
 		require.NoError(t, d.Err())
@@ -65,7 +65,7 @@ func TestATokenFileStandsInForOneTokenAlone(t *testing.T) {
 		"github: [{url: github.com/a}, {url: git.example/b, token_env: B}]\nprofiles: {p: {}}": "--token-file stands in for one token",
 		"github: {url: github.com/a, " + app + "}\nprofiles: {p: {}}":                          "--token-file stands in for a token",
 	} {
-		d, err := parse("f.yml", []byte(text), Dirs{Work: "/etc"})
+		d, err := Extensions{}.parse("f.yml", []byte(text), Dirs{Work: "/etc"})
 		require.NoError(t, err)
 		d.Override(Flag{Name: "--token-file", Key: TokenFileKey, Values: []string{"t"}}, Dirs{Work: "/srv/ci"})
 		if tokens := d.Sites().Tokens(); fault == "" {

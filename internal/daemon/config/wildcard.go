@@ -23,35 +23,40 @@ func (s Sites) Wildcards() (all []Site) {
 	return all
 }
 
-// Expand returns each profile's sites, with the repositories that were found in
-// place of each OWNER/*. If none were found, the OWNER/* stays. A repository that a
-// profile also names keeps the settings that it has there.
+// Expand returns each profile's sites, as [ExpandSites] gives them.
 func (d *Document) Expand(sites Sites, found map[URL][]URL) [][]Site {
 	expanded := make([][]Site, len(sites.ByProfile))
 	pools := 0
 	for i, written := range sites.ByProfile {
-		named := map[URL]bool{}
-		for _, site := range written {
-			named[site.URL] = true
-		}
-		for _, site := range written {
-			urls := found[site.URL]
-			if len(urls) == 0 {
-				expanded[i] = append(expanded[i], site)
-			}
-			for _, url := range urls {
-				// A repository may be made public between two listings.
-				site.URL = url
-				site.AllowPublic = false
-				if !named[url] {
-					expanded[i] = append(expanded[i], site)
-				}
-			}
-		}
+		expanded[i] = ExpandSites(written, found)
 		pools += len(expanded[i])
 		if pools > maxPools {
 			d.refuseTooManyPools(d.Profiles[i].Name)
 			return make([][]Site, len(expanded))
+		}
+	}
+	return expanded
+}
+
+// ExpandSites puts the repositories that were found in place of each OWNER/*. If none were
+// found, the OWNER/* stays. A repository that is also named keeps the settings that it has there.
+func ExpandSites(written []Site, found map[URL][]URL) (expanded []Site) {
+	named := map[URL]bool{}
+	for _, site := range written {
+		named[site.URL] = true
+	}
+	for _, site := range written {
+		urls := found[site.URL]
+		if len(urls) == 0 {
+			expanded = append(expanded, site)
+		}
+		for _, url := range urls {
+			// A repository may be made public between two listings.
+			site.URL = url
+			site.AllowPublic = false
+			if !named[url] {
+				expanded = append(expanded, site)
+			}
 		}
 	}
 	return expanded

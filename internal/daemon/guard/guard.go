@@ -4,6 +4,7 @@ package guard
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -21,8 +22,8 @@ const BasicChallenge = `Basic realm="PitCrew", charset="UTF-8"`
 // both be loopback, so that a web page cannot reach the server by pointing its own name at this machine.
 func Handler(listen string, token profile.Secret, next http.Handler) http.Handler {
 	open := token.Reveal() == ""
-	exposed := !Loopback(listen)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		exposed := Exposed(listen, r)
 		switch {
 		case open && exposed:
 			http.Error(w, "PitCrew listens beyond loopback and has no token: give it one, or listen on 127.0.0.1.", http.StatusForbidden)
@@ -35,6 +36,13 @@ func Handler(listen string, token profile.Secret, next http.Handler) http.Handle
 			ReadOnly(next).ServeHTTP(w, r)
 		}
 	})
+}
+
+// Exposed reports whether a request may come from another machine. The server of an
+// embedding program may listen on more than it says, so the connection's address counts too.
+func Exposed(listen string, r *http.Request) bool {
+	local, isTCP := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	return !Loopback(listen) || (isTCP && !local.IP.IsLoopback())
 }
 
 // ReadOnly refuses every method but GET and HEAD.

@@ -20,23 +20,23 @@ type StatusFunc func(context.Context) (lifecycle.Status, error)
 
 // Live passes while the manager answers.
 func Live(status StatusFunc) http.Handler {
-	return check(status, func(lifecycle.Status) []string { return nil })
+	return check(status, func(*http.Request, lifecycle.Status) []string { return nil })
 }
 
 // Ready passes while the manager answers, is not shutting down, and has no pool that is connecting or failing.
-// With nameProfiles, each fault says which profile has it.
-func Ready(status StatusFunc, nameProfiles bool) http.Handler {
-	return check(status, func(s lifecycle.Status) []string { return readinessFaults(s, nameProfiles) })
+// For a request that namesProfiles accepts, each fault says which profile has it.
+func Ready(status StatusFunc, namesProfiles func(*http.Request) bool) http.Handler {
+	return check(status, func(r *http.Request, s lifecycle.Status) []string { return readinessFaults(s, namesProfiles(r)) })
 }
 
 // check serves 200 if the manager answers and has no faults, and otherwise 503 with a line for each.
-func check(status StatusFunc, faultsOf func(lifecycle.Status) []string) http.HandlerFunc {
+func check(status StatusFunc, faultsOf func(*http.Request, lifecycle.Status) []string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), statusTimeout)
 		defer cancel()
 		faults := []string{"the manager does not answer"}
 		if s, err := status(ctx); err == nil {
-			faults = faultsOf(s)
+			faults = faultsOf(r, s)
 		}
 		w.Header().Set("Cache-Control", "no-store")
 		if len(faults) > 0 {

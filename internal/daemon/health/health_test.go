@@ -40,10 +40,10 @@ func TestReadinessNamesWhatIsNotServing(t *testing.T) {
 		{lifecycle.Status{ShuttingDown: true}, "shutting down", "shutting down"},
 	} {
 		status := func(context.Context) (lifecycle.Status, error) { return c.status, nil }
-		code, body := get(health.Ready(status, true))
+		code, body := get(health.Ready(status, always(true)))
 		assert.Equal(t, c.named, body)
 		assert.Equal(t, c.named == "ok", code == http.StatusOK, c.named)
-		_, body = get(health.Ready(status, false))
+		_, body = get(health.Ready(status, always(false)))
 		assert.Equal(t, c.anonymous, body)
 		code, _ = get(health.Live(status))
 		assert.Equal(t, http.StatusOK, code, "a restart would not help: %s", c.named)
@@ -56,7 +56,7 @@ func TestAStuckManagerFailsBothChecksInTime(t *testing.T) {
 			<-ctx.Done()
 			return lifecycle.Status{}, ctx.Err()
 		}
-		for _, check := range []http.Handler{health.Live(stuck), health.Ready(stuck, true)} {
+		for _, check := range []http.Handler{health.Live(stuck), health.Ready(stuck, always(true))} {
 			began := time.Now()
 			code, _ := get(check)
 			assert.Equal(t, http.StatusServiceUnavailable, code)
@@ -64,3 +64,5 @@ func TestAStuckManagerFailsBothChecksInTime(t *testing.T) {
 		}
 	})
 }
+
+func always(answer bool) func(*http.Request) bool { return func(*http.Request) bool { return answer } }

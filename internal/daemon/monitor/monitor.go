@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
+	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +24,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/release"
 	"github.com/pitcrew/pitcrew/internal/daemon/web"
 	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/lifecycle/console"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -40,6 +44,10 @@ type Options struct {
 	InForce func() config.File
 	// DefaultListen is the address for a config that names none.
 	DefaultListen config.Address
+	// URL is where an embedding program serves [Monitor.Routes]. Nil means that the monitor opens a port.
+	URL *url.URL
+	// ExtraProfiles are those that the config file does not hold.
+	ExtraProfiles []console.Profile
 }
 
 // A Monitor holds the parts that watch one manager. A part that is off is nil.
@@ -83,7 +91,7 @@ func (m *Monitor) open(s assemble.Setup) error {
 	if err := m.openAlerter(s, host); err != nil {
 		return assemble.Invalid(err)
 	}
-	if m.listener != nil {
+	if m.listener != nil || m.options.URL != nil {
 		m.openSite(s.ListenToken)
 	}
 	return nil
@@ -92,7 +100,7 @@ func (m *Monitor) open(s assemble.Setup) error {
 // listen opens the port. A default one that is taken is only warned of.
 func (m *Monitor) listen(named config.Address) error {
 	address := cmp.Or(named, m.options.DefaultListen)
-	if address == assemble.ListenOff {
+	if address == assemble.ListenOff || m.options.URL != nil {
 		return nil
 	}
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", string(address))
@@ -167,7 +175,10 @@ func (m *Monitor) openAlerter(s assemble.Setup, host string) (err error) {
 
 // openSite makes the console and the metrics. If the config has no token, the console alone gets one from the state directory.
 func (m *Monitor) openSite(token profile.Secret) {
-	m.site = web.NewSite(m.options.Status, m.history, m.options.InForce)
+	m.site = web.NewSite(m.options.Status, m.history, m.options.InForce, m.options.ExtraProfiles...)
+	if m.options.URL != nil {
+		m.site.Console.Prefix = m.options.URL.Path
+	}
 	m.site.Metrics.ForwardingLag = m.forwardingLag()
 	m.site.Metrics.HistoryFault = m.historyFault
 	if token.Reveal() != "" {
@@ -218,12 +229,18 @@ func (m *Monitor) Run(ctx context.Context) {
 	}
 }
 
+// Routes returns the site for the program to serve at Options.URL, which must be set.
+func (m *Monitor) Routes() http.Handler { return m.site.Routes(m.options.URL.Host) }
+
 // ConsoleURL returns where the console is, or "" if it is not served.
 func (m *Monitor) ConsoleURL() string {
-	if m.listener == nil {
-		return ""
+	switch {
+	case m.options.URL != nil:
+		return m.options.URL.String()
+	case m.listener != nil:
+		return web.URL(m.listener.Addr())
 	}
-	return web.URL(m.listener.Addr())
+	return ""
 }
 
 // ConsoleLink returns a link that signs one browser in.
@@ -231,7 +248,8 @@ func (m *Monitor) ConsoleLink() (string, error) {
 	if m.site == nil {
 		return "", errors.New("this manager serves no console: listen is off, or its port was taken: set listen to a free address, and restart the manager")
 	}
-	return m.ConsoleURL() + m.site.Console.Link(), nil
+	origin := strings.TrimSuffix(m.ConsoleURL(), m.site.Console.Prefix) // the link has the prefix
+	return origin + m.site.Console.Link(), nil
 }
 
 // SaveAgain saves the console's token, if the monitor made one, in a state directory that has been made again.

@@ -50,7 +50,8 @@ func loadLocations(env assemble.Environment, first assemble.Setup) (locationTrac
 		errs = append(errs, err)
 	}
 	t := locationTracker{used: first.Locations, saved: earlier, conns: assemble.NewConnections()}
-	if len(earlier) == 0 && len(t.used) == 0 { // the state directory may have been lost
+	hasBackend := len(first.Pools) > 0 || len(first.FormerBackends) > 0
+	if len(earlier) == 0 && !hasBackend { // the state directory may have been lost
 		earlier = []assemble.Location{env.LocationOf(config.Profile{})}
 	}
 	unused := assemble.MergeLocations(t.used, earlier)[len(t.used):]

@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/guard"
@@ -24,14 +25,14 @@ type Site struct {
 	MetricsToken profile.Secret
 }
 
-// NewSite returns the site of a manager. Its history may be nil.
-func NewSite(status func(context.Context) (lifecycle.Status, error), store *history.Store, inForce func() config.File) *Site {
+// NewSite returns the site of a manager. Its history may be nil. The extra profiles are those that no file holds.
+func NewSite(status func(context.Context) (lifecycle.Status, error), store *history.Store, inForce func() config.File, extra ...console.Profile) *Site {
 	return &Site{
 		Console: console.Handler{
 			Status:   status,
 			History:  store,
 			Config:   func() string { return inForce().Masked() },
-			Profiles: func() []console.Profile { return consoleProfiles(inForce()) },
+			Profiles: func() []console.Profile { return append(consoleProfiles(inForce()), extra...) },
 		},
 		Metrics: metrics.Collector{Status: status, Version: release.Version()},
 	}
@@ -49,14 +50,28 @@ func consoleProfiles(file config.File) []console.Profile {
 	return all
 }
 
-// Routes returns the handler for a server at the address listen.
+// Routes returns the handler for a server at the address listen. All of it is under the console's prefix.
 // The health checks are open to all, as a probe has no token and may use any host name.
 func (s *Site) Routes(listen string) http.Handler {
 	status := s.Console.Status
+	isLocal := func(r *http.Request) bool { return !guard.Exposed(listen, r) }
 	mux := http.NewServeMux()
 	mux.Handle("/", &s.Console)
 	mux.Handle("/metrics", guard.Handler(listen, s.MetricsToken, scrape.Handler(&s.Metrics)))
 	mux.Handle("/healthz", guard.ReadOnly(health.Live(status)))
-	mux.Handle("/readyz", guard.ReadOnly(health.Ready(status, guard.Loopback(listen))))
-	return mux
+	mux.Handle("/readyz", guard.ReadOnly(health.Ready(status, isLocal)))
+	return s.underPrefix(mux)
+}
+
+// underPrefix takes the prefix off the requests for the metrics and the health checks. The console needs the whole path.
+func (s *Site) underPrefix(mux *http.ServeMux) http.HandlerFunc {
+	stripped := http.StripPrefix(s.Console.Prefix, mux)
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch strings.TrimPrefix(r.URL.Path, s.Console.Prefix) {
+		case "/metrics", "/healthz", "/readyz":
+			stripped.ServeHTTP(w, r)
+		default:
+			s.Console.ServeHTTP(w, r)
+		}
+	}
 }
