@@ -26,6 +26,9 @@ func (d *Document) checkListenAndAlerts() {
 func (d *Document) checkProfile(key string, p Profile) {
 	d.checkBackendName(key+".backend", p.Backend)
 	d.checkBackend(key, p)
+	if !d.remote { // AddRemote checks those against the host's config
+		d.checkMirror(key, p, d.Mirror)
+	}
 	if cmp.Or(p.Backend, OnDocker) == OnDocker && p.Image != "" && p.Build.isSet() {
 		d.Refuse(key+".build", "is set beside image: remove one, as the Dockerfile's FROM line names its base")
 	}
@@ -34,6 +37,13 @@ func (d *Document) checkProfile(key string, p Profile) {
 		if d.HasFault(itemKey(key+".schedule", i, len(p.Schedule))) {
 			p.Schedule[i].Match.Day = List[Days]{{time.Monday}}
 		}
+	}
+}
+
+// checkMirror refuses a profile that asks for a mirror which the host does not keep.
+func (d *Document) checkMirror(key string, p Profile, host Mirror) {
+	if p.Mirror == MirrorOn && !host.On && !d.HasFault("mirror") {
+		d.Refuse(key+".mirror", "is on, but the host has no mirror: write mirror: on at the top level of the host's config, which turns it on for every profile")
 	}
 }
 

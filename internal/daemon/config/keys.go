@@ -8,6 +8,7 @@ type File struct {
 	ListenTokenEnv  Variable       `yaml:"listen_token_env" doc:"The variable that holds the token of listen."`
 	ListenTokenFile Path           `yaml:"listen_token_file" doc:"The file that holds the token of listen."`
 	History         History        `yaml:"history" doc:"The limits on what is kept of jobs and workers, or off."`
+	Mirror          Mirror         `yaml:"mirror" doc:"Keep a copy of the caches and actions that jobs download: on, off or its limits. Default: off."`
 	Alerts          Alerts         `yaml:"alerts" doc:"A webhook to tell of trouble."`
 	Instance        string         `yaml:"instance" doc:"A suffix for scale set names, so that several hosts can serve one profile."`
 	Shutdown        string         `yaml:"shutdown" doc:"What stopping does to busy workers. Default: drain."`
@@ -22,6 +23,11 @@ type Retention struct {
 	MaxAge          Age  `yaml:"max_age" doc:"How long a job is kept. Default: 30d."`
 	MaxSize         Size `yaml:"max_size" doc:"The size above which the oldest are dropped. Default: 10GiB."`
 	MaxWorkerOutput Size `yaml:"max_worker_output" doc:"The most that is kept of one worker's output. Default: 16MiB."`
+}
+
+// MirrorLimits limit the mirror.
+type MirrorLimits struct {
+	MaxSize Size `yaml:"max_size" doc:"The size above which the least recently used copies are dropped. Default: 50GiB."`
 }
 
 // Alerts is a webhook, and what to tell it.

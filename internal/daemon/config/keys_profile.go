@@ -29,6 +29,7 @@ type Profile struct {
 	Env               Env          `yaml:"env" remote:"ok" doc:"Variables for the hooks and the runner."`
 	Verify            List[string] `yaml:"verify" remote:"ok" show:"masked" doc:"Shell commands that a new image must pass."`
 	Caches            Table[Cache] `yaml:"caches" doc:"Folders that outlive a worker, by name."`
+	Mirror            MirrorSwitch `yaml:"mirror" remote:"ok" doc:"off keeps this profile's jobs from using the mirror. Default: as at the top level."`
 	DockerInJobs      bool         `yaml:"docker_in_jobs" doc:"Give each worker a rootless Docker daemon."`
 	Admission         Claim        `yaml:"admission" remote:"ok" doc:"The profile's claim on the budget."`
 	Docker            Docker       `yaml:"docker" remote:"ok" doc:"Options of the Docker backend."`

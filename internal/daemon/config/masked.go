@@ -92,6 +92,11 @@ func customMaskedNode(v reflect.Value) *yaml.Node {
 			return textNode("off")
 		}
 		return maskedNode(reflect.ValueOf(t.Limits))
+	case Mirror: // one that is off is zero, and is left out
+		if t.Limits == (MirrorLimits{}) {
+			return textNode("on")
+		}
+		return maskedNode(reflect.ValueOf(t.Limits))
 	case Budget:
 		if t.Auto {
 			return textNode("auto")

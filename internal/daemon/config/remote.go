@@ -94,6 +94,7 @@ func (d *Document) AddRemote(name, text string) {
 		}
 		r.checkRemoteCost(ProfileKey(p.Name), p.Value, d.Admission.Budget)
 		r.checkRemoteBackend(ProfileKey(p.Name), p.Value)
+		r.checkMirror(ProfileKey(p.Name), p.Value, d.Mirror)
 		d.Profiles = append(d.Profiles, p)
 	}
 

@@ -81,7 +81,7 @@ func TestTheKeysThatARepositoryMaySet(t *testing.T) {
 		timezone schedule.name schedule.match.day schedule.match.time schedule.max schedule.hot schedule.stopped hourly_cost
 		preinstall preinstall_timeout prerun prerun_timeout idle_timeout start_timeout job_timeout max_idle_age image_refresh
 		admission.cost admission.reserved admission.borrowable admission.weight docker.platform docker.shm_size docker.runner_dir
-		tart.disk tart.runner_dir tart.softnet env verify`),
+		tart.disk tart.runner_dir tart.softnet env verify mirror`),
 		allowed("", reflect.TypeFor[Profile]()))
 }
 

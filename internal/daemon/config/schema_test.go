@@ -109,6 +109,7 @@ func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 		return all
 	}
 	for _, text := range slices.Concat(top(
+		"mirror: on", "mirror: false", "mirror: {}", "mirror: {max_size: 20g}",
 		"x-any: [1]", "state_dir:", `listen: ""`, "listen: OFF", "listen: '[::1]:80'", "history: off", "history: false", "history: {max_age: 2 days}",
 		"history: {max_age: 1h30m, max_size: 1.5 gb}", "min_free_disk: off", "min_free_disk: 0", "instance: 7", "shutdown: Detach",
 		"admission: {budget: Auto}", "admission: {budget: 8}", "admission: {budget: {memory: 8g, seats: '2'}}",
@@ -116,7 +117,7 @@ func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 		"github: {token_command: gh auth token}", "github: [{url: [github.com/acme], token_command: [vault, 1]}]",
 		"github: {app: {client_id: 12, private_key_file: k}}",
 	), inProfile(
-		"", "labels: gpu", "labels: [22.04, true]", "max: '3'", "max:", "resources: {cpus: .5, memory: 4294967296}", "idle_timeout: 1H 30m",
+		"", "mirror: Off", "labels: gpu", "labels: [22.04, true]", "max: '3'", "max:", "resources: {cpus: .5, memory: 4294967296}", "idle_timeout: 1H 30m",
 		"docker_in_jobs: yes", "backend: Docker", "env: [A=b, C, {D: 1}]", "env: {A: {file: f}, B: '', C: {env: D}}", "env: A=b",
 		"caches: [tools, 'npm:~/.npm']", "caches: {tools: , go: {path: /go, max_size: 1g}}", "admission: {cost: 2, weight: 3}",
 		"schedule: {match: {day: mon-fri, time: ['8:00', '19:00']}, hot: 1}", "docker: {pids: -1, gpus: [0, 1], dns: 'a,b', tmpfs: /tmp}",
@@ -127,11 +128,12 @@ func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 		require.NoError(t, validate(text), text)
 	}
 	for _, text := range slices.Concat([]string{"github: {url: github.com/acme}", "profiles: [p]"}, top(
+		"mirror: 50GiB", "mirror: [on]", "mirror: {size: 1g}",
 		"profile: {}", "listen: 8484", "history: {max_age: soon}", "admission: {budget: lots}", "admission: {budget: {memory: [1]}}",
 		"alerts: {url_env: A, on: [fire]}", "alerts: {url_env: A, format: xml}", "github: {token_env: $A}", "github: {token: a}",
 		"github: {app: {client_id: a}}", "github: {token_command: {a: b}}",
 	), inProfile(
-		"maxx: 1", "max: many", "max: 1.5", "backend: podman", "idle_timeout: 90", "resources: {memory: 4 gigs}", "resources: 2", "labels: {a: b}",
+		"mirror: {max_size: 1g}", "maxx: 1", "max: many", "max: 1.5", "backend: podman", "idle_timeout: 90", "resources: {memory: 4 gigs}", "resources: 2", "labels: {a: b}",
 		"docker_in_jobs: maybe", "admission: {weight: 0}", "env: {A: {vault: b}}", "docker: {mounts: [{src: /a}]}", "schedule: [{match: {days: mon}}]",
 	)) {
 		require.Error(t, loadError(text), text)

@@ -46,6 +46,10 @@ func (d definitions) customSchema(v reflect.Value) *Schema {
 		return listOf(anyOf(one.AnyOf[0], matching(ignoreCase(`([ ,]*(`+strings.Join(one.AnyOf[0].Enum, "|")+`))+[ ,]*`))))
 	case History:
 		return anyOf(d.ref(reflect.TypeFor[Retention]()), boolean())
+	case Mirror:
+		return anyOf(d.ref(reflect.TypeFor[MirrorLimits]()), onOrOff())
+	case MirrorSwitch:
+		return onOrOff()
 	case Quantities:
 		return quantities()
 	case Budget:
@@ -116,6 +120,9 @@ func ignoreCase(pattern string) string {
 func boolean() *Schema {
 	return anyOf(&Schema{Type: []string{"boolean"}}, matching(ignoreCase("true|false|yes|no|on|off")))
 }
+
+// onOrOff is a boolean for which an editor offers on and off.
+func onOrOff() *Schema { return anyOf(&Schema{Enum: []string{"on", "off"}}, boolean()) }
 
 func integer(least *int) *Schema {
 	return anyOf(&Schema{Type: []string{"integer"}, Minimum: least}, matching(`[+-]?\d+`))
