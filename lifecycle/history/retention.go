@@ -115,6 +115,7 @@ func (q querier) dropWorker(w workerRow) error {
 	return q.exec(`
 		DELETE FROM chunks WHERE worker = ?1;
 		DELETE FROM samples WHERE worker = ?1;
+		DELETE FROM mirror_use WHERE worker = ?2;
 		DELETE FROM jobs WHERE runner = ?2;
 		DELETE FROM workers WHERE key = ?1`, w.key.V, w.Name)
 }
@@ -139,6 +140,7 @@ func (q querier) dropRest(expired, before time.Time, droppedJobs bool) (more boo
 	return false, q.exec(`
 		DELETE FROM host_samples
 			WHERE time < max(?1, min(?2, coalesce((SELECT min(launched) FROM workers WHERE ended IS NULL), ?2)));
+		DELETE FROM mirror_use WHERE added < ?2 AND NOT EXISTS (SELECT 1 FROM workers WHERE name = worker);
 		DELETE FROM hours WHERE start < ?3`,
 		stamp(expired), stamp(before), stamp(expired.Truncate(time.Hour)))
 }

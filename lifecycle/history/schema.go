@@ -72,6 +72,14 @@ ALTER TABLE jobs ADD COLUMN lapsed_at INTEGER;
 
 -- The one row is the time by which history expires, which follows a jump of the clock only later.
 CREATE TABLE retention_clock (key INTEGER PRIMARY KEY, time INTEGER, lead INTEGER NOT NULL, held INTEGER NOT NULL) STRICT;
+`, `
+-- It goes by the worker's name, as a count can come before the worker's row. added is when the last one came.
+CREATE TABLE mirror_use (
+	worker TEXT PRIMARY KEY, added INTEGER NOT NULL,
+	hits INTEGER NOT NULL, misses INTEGER NOT NULL, action_hits INTEGER NOT NULL, action_misses INTEGER NOT NULL,
+	hit_bytes INTEGER NOT NULL, miss_bytes INTEGER NOT NULL, upload_bytes INTEGER NOT NULL
+) STRICT;
+CREATE INDEX mirror_use_by_time ON mirror_use (added);
 `}
 
 const selectVersion = `PRAGMA user_version`

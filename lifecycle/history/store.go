@@ -48,10 +48,11 @@ type Store struct {
 	stop, done          chan struct{}
 	closed              func() error
 
-	mu      sync.Mutex
-	events  []*lifecycle.Event
-	spools  map[string]*spool
-	touched map[*spool]bool
+	mu         sync.Mutex
+	events     []*lifecycle.Event
+	spools     map[string]*spool
+	touched    map[*spool]bool
+	mirrorUses mirrorUses
 	// recording counts the calls of Record.
 	recording int
 	// exists names the workers that events have shown, and not yet ended.
@@ -83,7 +84,7 @@ func Open(dir string, opts Options) (*Store, error) {
 	s := &Store{
 		Reader: reader, opts: opts,
 		writeSoon: make(chan struct{}, 1), writeNow: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
-		spools: map[string]*spool{}, touched: map[*spool]bool{}, exists: map[string]bool{},
+		spools: map[string]*spool{}, touched: map[*spool]bool{}, exists: map[string]bool{}, mirrorUses: mirrorUses{},
 		tried: make(chan struct{}), changed: make(chan struct{}),
 	}
 	s.closed = sync.OnceValue(func() error {

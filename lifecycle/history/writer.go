@@ -199,8 +199,10 @@ func (w *writer) flush() error {
 	w.mu.Lock()
 	events := w.events
 	spools := slices.Collect(maps.Keys(w.touched))
+	uses := w.mirrorUses
 	tried := w.tried
 	w.events = nil
+	w.mirrorUses = mirrorUses{}
 	w.tried = make(chan struct{})
 	clear(w.touched)
 	w.mu.Unlock()
@@ -208,14 +210,17 @@ func (w *writer) flush() error {
 
 	var deliveries []delivery
 	err := w.connect()
-	if err == nil && len(events)+len(spools)+len(w.hostSamples) > 0 {
+	if err == nil && len(events)+len(spools)+len(uses)+len(w.hostSamples) > 0 {
 		err = w.write(func(c change) (err error) {
 			deliveries, err = c.batch(events, spools, w.hostSamples)
-			return err
+			if err != nil {
+				return err
+			}
+			return c.addMirrorUses(uses, time.Now())
 		})
 	}
 	if err != nil {
-		w.keep(events, spools)
+		w.keep(events, spools, uses)
 		return err
 	}
 	w.hostSamples = nil
@@ -245,10 +250,13 @@ func (c change) batch(events []*lifecycle.Event, spools []*spool, hostSamples []
 }
 
 // keep puts back what could not be stored, within the bounds on memory.
-func (w *writer) keep(events []*lifecycle.Event, spools []*spool) {
+func (w *writer) keep(events []*lifecycle.Event, spools []*spool, uses mirrorUses) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.queue(append(events, w.events...))
+	for worker, use := range uses {
+		w.mirrorUses.add(worker, use)
+	}
 	room := maxEndedOutput
 	ended := 0
 	for _, s := range spools {

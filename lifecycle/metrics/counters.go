@@ -40,8 +40,9 @@ type counters struct {
 
 	mu sync.Mutex
 	// profiles has those whose series exist.
-	profiles map[string]bool
-	seen     *lru.Cache[milestone, struct{}]
+	profiles  map[string]bool
+	mirrorUse map[string]lifecycle.MirrorUse
+	seen      *lru.Cache[milestone, struct{}]
 	// arrivals has the jobs that have yet to start. GitHub's own messages give only the latest assignment.
 	arrivals *lru.Cache[jobKey, arrival]
 }
@@ -75,6 +76,7 @@ func newCounters() *counters {
 			[]string{"profile", "tier"}, waitBounds),
 		jobDuration: newHistogram("pitcrew_job_duration_seconds", "Time from a job's start to its end.", []string{"profile"}, durationBounds),
 		profiles:    map[string]bool{},
+		mirrorUse:   map[string]lifecycle.MirrorUse{},
 		seen:        seen,
 		arrivals:    arrivals,
 	}

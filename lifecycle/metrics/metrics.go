@@ -6,6 +6,7 @@ package metrics
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +31,8 @@ type Collector struct {
 	// HistoryFault returns why history is not being kept, or nil while it is. It is usually a history store's
 	// Fault method. Nil leaves out pitcrew_history_fault.
 	HistoryFault func() error
+	// MirrorSize returns the bytes that the mirror takes on disk. Nil leaves out every pitcrew_mirror_* metric.
+	MirrorSize func() int64
 	// Version is the label of pitcrew_build_info. Empty leaves out that metric.
 	Version string
 
@@ -47,7 +50,7 @@ func (c *Collector) Observe(e lifecycle.Event) { c.counters().count(e) }
 
 // Describe sends the description of every metric that Collect may send.
 func (c *Collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range snapshotMetrics {
+	for _, desc := range slices.Concat(snapshotMetrics, mirrorMetrics) {
 		out <- desc
 	}
 	for _, counter := range c.counters().all() {
@@ -73,6 +76,9 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	}
 	if c.HistoryFault != nil {
 		s.flag(historyFault, c.HistoryFault() != nil)
+	}
+	if c.MirrorSize != nil {
+		s.addMirror(c.MirrorSize(), c.counters().mirrorUses())
 	}
 	for _, counter := range c.counters().all() {
 		counter.Collect(out)

@@ -50,6 +50,7 @@ func serving(s lifecycle.Status) *metrics.Collector {
 		Version:       "1.2.3",
 		Status:        func(context.Context) (lifecycle.Status, error) { return s, nil },
 		HistoryFault:  func() error { return errors.New("private words") },
+		MirrorSize:    func() int64 { return 4096 },
 		ForwardingLag: func(context.Context) (time.Duration, error) { return 90 * time.Second, nil },
 	}
 }
