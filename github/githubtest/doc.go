@@ -27,6 +27,22 @@
 // expression, and has no composite or Docker action and no pre script. Of the
 // commands in a step's output it obeys only add-mask.
 //
+// # Caches, artifacts and actions
+//
+// Every host has version 2 of the cache service, in JSON and in protobuf, and the
+// artifact service, in JSON. Point a job's [Endpoints.ResultsURL] at the server,
+// or call them with a [Server.RuntimeToken]. A lookup tries the token's own ref,
+// a pull request's base and the default branch. At each it tries every key,
+// exactly and then as a prefix, for which the newest entry wins. Each job is a
+// workflow run of its own, and sees only that run's artifacts.
+//
+// The files go to blob storage that behaves like Azure's: a signed URL either
+// reads or writes, and expires. An upload needs a Content-Length, and comes
+// whole or in blocks. A download honours Range, x-ms-range and If-Match. The
+// server holds each file once, in memory, and evicts nothing.
+//
+// [Server.PublishAction] offers an action's archive, and [Server.Traffic] counts what was downloaded.
+//
 // # Oddities
 //
 // These need no option:
@@ -61,4 +77,7 @@
 //   - A message's statistics date from its first delivery.
 //   - A poll gets 401 once its session is gone, and 404 once its set is.
 //   - Names ignore case, and ids are never used twice.
+//   - Cache keys do not ignore case. A reservation blocks its key until it
+//     lapses, and a finalized blob takes no more uploads.
+//   - A read-only token's save gets 200, with ok false and a message.
 package githubtest

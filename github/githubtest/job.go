@@ -26,6 +26,10 @@ type JobSpec struct {
 	Workflow string
 	// Ref is the full name of its branch or tag. Empty means "refs/heads/main".
 	Ref string
+	// BaseRef is the full name of a pull request's base, whose cache entries the job can read. Empty means none.
+	BaseRef string
+	// ReadOnlyCache gives it a runtime token that cannot save a cache entry.
+	ReadOnlyCache bool
 	// SHA is its commit. Empty leaves GITHUB_SHA unset.
 	SHA string
 	// Event is the name of the event that started it. Empty means "push".
@@ -107,7 +111,7 @@ func (s *Server) Queue(spec JobSpec) *Job {
 	spec.Labels = slices.Clone(spec.Labels)
 	spec.Name = cmp.Or(spec.Name, "build")
 	spec.Workflow = cmp.Or(spec.Workflow, "ci.yml")
-	spec.Ref = cmp.Or(spec.Ref, "refs/heads/"+defaultBranch)
+	spec.Ref = cmp.Or(spec.Ref, defaultRef)
 	spec.Event = cmp.Or(spec.Event, "push")
 	spec.Result = cmp.Or(spec.Result, Succeeded)
 	if !slices.Contains([]Phase{Succeeded, Failed, Canceled}, spec.Result) {
@@ -197,6 +201,7 @@ func (s *Server) end(j *Job, phase Phase) {
 	j.next.stop()
 	j.state.Phase = phase
 	j.state.FinishedAt = time.Now()
+	delete(s.jobsWithToken, j.id)
 	defer close(j.done)
 	if phase == Lost {
 		if s.opts.LostJobDelay > 0 {

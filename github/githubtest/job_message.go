@@ -20,7 +20,7 @@ func (j *Job) workflowRef() string {
 // runnerMessage is the job as its runner gets it. The runner found the server at origin.
 func (j *Job) runnerMessage(origin string) *fakerunner.Job {
 	spec := j.spec
-	token := cmp.Or(spec.Endpoints.RuntimeToken, rand.Text())
+	token := j.runtimeToken()
 	owner, name, _ := strings.Cut(spec.Repository, "/")
 	message := &fakerunner.Job{
 		ID:     uuid(j.id),
@@ -45,6 +45,16 @@ func (j *Job) runnerMessage(origin string) *fakerunner.Job {
 	return message
 }
 
+func (j *Job) runtimeToken() string {
+	switch e := j.spec.Endpoints; {
+	case e.RuntimeToken != "":
+		return e.RuntimeToken
+	case e.ResultsURL != "":
+		return j.server.jobToken(j)
+	}
+	return rand.Text()
+}
+
 func (j *Job) githubContext(origin string) map[string]string {
 	spec := j.spec
 	server := strings.TrimSuffix(cmp.Or(spec.Endpoints.ServerURL, origin), "/")
@@ -58,6 +68,7 @@ func (j *Job) githubContext(origin string) map[string]string {
 		"server_url": server, "api_url": cmp.Or(spec.Endpoints.APIURL, server+"/api/v3"),
 		"repository": spec.Repository, "repository_owner": owner, "actor": owner,
 		"ref": spec.Ref, "ref_name": refName, "ref_type": refType, "sha": spec.SHA,
+		"base_ref": strings.TrimPrefix(spec.BaseRef, "refs/heads/"),
 		"workflow": ".github/workflows/" + spec.Workflow, "workflow_ref": j.workflowRef(), "event_name": spec.Event, "job": spec.Name,
 		"run_id": strconv.FormatInt(j.runID(), 10), "run_number": "1", "run_attempt": "1", "retention_days": "90",
 	})

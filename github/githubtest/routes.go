@@ -44,7 +44,20 @@ const (
 	OpRemoveRunner   Op = "remove-runner"
 )
 
+// The calls to the results service, to its blob storage and to the web host.
 const (
+	OpLookUpCache   Op = "look-up-cache"
+	OpCreateCache   Op = "create-cache"
+	OpFinalizeCache Op = "finalize-cache"
+	OpArtifact      Op = "artifact"    // any method of the artifact service
+	OpPutBlob       Op = "put-blob"    // also a block, or a list of blocks
+	OpGetBlob       Op = "get-blob"    // also HEAD
+	OpGetArchive    Op = "get-archive" // of an action, by anyone but a stand-in runner
+)
+
+const (
+	cacheService     = "/twirp/github.actions.results.api.v1.CacheService"
+	artifactService  = "/twirp/github.actions.results.api.v1.ArtifactService"
 	brokerService    = "/rest"
 	brokerQueue      = "/scalesets/message"
 	pipelinesService = "/pipelines/Zq7Tenant"
@@ -102,6 +115,25 @@ var serviceRoutes = []route{
 	{"DELETE", agentsPath + "/{runner}", OpRemoveRunner, inRunner((*Server).removeRunner)},
 }
 
+// webRoutes are at the root of every host, as are blobRoutes.
+var webRoutes = []route{
+	{"POST", cacheService + "/GetCacheEntryDownloadURL", OpLookUpCache, cacheMethod(lookupRequest, (*Server).lookUpCache)},
+	{"POST", cacheService + "/CreateCacheEntry", OpCreateCache, cacheMethod(createRequest, asWriter((*Server).createCache))},
+	{"POST", cacheService + "/FinalizeCacheEntryUpload", OpFinalizeCache, cacheMethod(finalizeRequest, asWriter((*Server).finalizeCache))},
+	{"POST", artifactService + "/CreateArtifact", OpArtifact, artifactMethod((*Server).createArtifact)},
+	{"POST", artifactService + "/FinalizeArtifact", OpArtifact, artifactMethod((*Server).finalizeArtifact)},
+	{"POST", artifactService + "/ListArtifacts", OpArtifact, artifactMethod((*Server).listArtifacts)},
+	{"POST", artifactService + "/GetSignedArtifactURL", OpArtifact, artifactMethod((*Server).signArtifactURL)},
+	{"POST", artifactService + "/DeleteArtifact", OpArtifact, artifactMethod((*Server).deleteArtifact)},
+	{"GET", "/{owner}/{repo}/archive/{file}", OpGetArchive, (*Server).getArchive},
+}
+
+var blobRoutes = []route{
+	{"PUT", blobPattern, OpPutBlob, inBlob(writeBlob, (*Server).upload)},
+	{"GET", blobPattern, OpGetBlob, inBlob(readBlob, (*Server).download)},
+	{"HEAD", blobPattern, OpGetBlob, inBlob(readBlob, (*Server).download)},
+}
+
 var brokerQueueRoutes, pipelinesQueueRoutes = queueRoutes(brokerQueue), queueRoutes(pipelinesService + setsPath + "/{set}/messages")
 
 func queueRoutes(path string) []route {
@@ -133,7 +165,10 @@ func (s *Server) route(r *request, host string) (route, bool) {
 	if handle := rt.handle; s.opts.BOM {
 		rt.handle = func(s *Server, r *request) reply { return handle(s, r).withBOM() }
 	}
-	return rt, ok
+	if !ok {
+		return r.match("", webRoutes)
+	}
+	return rt, true
 }
 
 // restPrefix says where a host has the REST API. GitHub's own web hosts have none.

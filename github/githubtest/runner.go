@@ -25,6 +25,8 @@ import (
 // ACTIONS_RUNNER_PRINT_LOG_TO_STDOUT is 1, and runs the scripts that
 // ACTIONS_RUNNER_HOOK_JOB_STARTED and ACTIONS_RUNNER_HOOK_JOB_COMPLETED name.
 // It runs no hook if GITHUB_ACTIONS is true, as those are then a real runner's.
+// It takes an action from the folder ACTIONS_RUNNER_ACTION_ARCHIVE_CACHE, if
+// that has OWNER_NAME/SHA.tar.gz, and fails the job if that file is damaged.
 func RunRunner(ctx context.Context, client *http.Client, jitConfig string, out io.Writer) (exitCode int) {
 	switch code := fakerunner.Listen(ctx, jitConfig, fakerunner.Options{Client: client, Out: out}); code {
 	case fakerunner.ExitOutdated, fakerunner.ExitKilled, fakerunner.ExitStopped:

@@ -50,6 +50,9 @@ type Options struct {
 	// LostJobDelay is how long a runner that died under a job still counts as
 	// busy. GitHub takes about ten minutes. Zero means no time at all.
 	LostJobDelay time.Duration
+	// SignedURLTTL is the life of a blob's signed URL, and of a cache
+	// reservation that is not finalized. Zero means one hour.
+	SignedURLTTL time.Duration
 }
 
 // A Server simulates GitHub. It is safe for concurrent use, and needs no closing.
@@ -57,6 +60,8 @@ type Server struct {
 	opts   Options
 	secret []byte // signs the server's own tokens
 	token  string
+
+	blobTraffic, archiveTraffic meter
 
 	// mu guards the rest, and every scope, set, session, runner and job.
 	mu           sync.Mutex
@@ -77,6 +82,12 @@ type Server struct {
 	blankQueue   bool
 	callFault    func(Call) Fault
 	runnerFault  func(Runner) RunnerFault
+
+	jobsWithToken map[int64]bool           // the running jobs that have a runtime token, by id
+	caches        map[string][]*cacheEntry // by repository, oldest first
+	artifacts     []*artifact              // oldest first
+	blobs         map[string]*blob         // by path
+	archives      map[commit][]byte
 }
 
 // New returns a GitHub with no scale sets, runners or jobs. Under
@@ -87,6 +98,7 @@ func New(opts Options) *Server {
 	opts.AssignmentLapse = cmp.Or(opts.AssignmentLapse, 5*time.Minute)
 	opts.AdminTokenTTL = cmp.Or(opts.AdminTokenTTL, 15*time.Minute)
 	opts.QueueTokenTTL = cmp.Or(opts.QueueTokenTTL, 50*time.Minute)
+	opts.SignedURLTTL = cmp.Or(opts.SignedURLTTL, time.Hour)
 	s := &Server{
 		opts:         opts,
 		secret:       []byte(rand.Text()),
@@ -101,6 +113,11 @@ func New(opts Options) *Server {
 		epochs:       map[tokenKind]int{},
 		calls:        map[Op]int{},
 		lastID:       defaultGroupID,
+
+		jobsWithToken: map[int64]bool{},
+		caches:        map[string][]*cacheEntry{},
+		blobs:         map[string]*blob{},
+		archives:      map[commit][]byte{},
 	}
 	s.token = s.AddToken(Grant{})
 	return s

@@ -40,7 +40,8 @@ func (s Step) mustBeValid() {
 type Action struct {
 	// Name is OWNER/NAME@REF.
 	Name string
-	// Files is its repository, which the runner downloads from the server. It must hold no symbolic link.
+	// Files is its repository, which the runner downloads from the server. It must
+	// hold no symbolic link. Its commit is the one that [Server.PublishAction] returns.
 	Files fs.FS
 	// Using is the folder of externals whose node runs it. Empty means "node24".
 	Using string
@@ -64,8 +65,9 @@ type Container struct {
 	Options []string
 }
 
-// Endpoints says where a job's steps find GitHub's other services. The server
-// has no git, cache or artifact service: a test serves what it needs.
+// Endpoints says where a job's steps find GitHub's other services. The server has
+// the cache and artifact services, for a ResultsURL that points at it. It has no git
+// service, and no cache service of the kind that CacheURL names.
 type Endpoints struct {
 	// ServerURL is GITHUB_SERVER_URL. Empty means where the runner found the server.
 	ServerURL string
@@ -76,7 +78,8 @@ type Endpoints struct {
 	ResultsURL string
 	// CacheURL is ACTIONS_CACHE_URL. Empty means unset.
 	CacheURL string
-	// RuntimeToken is ACTIONS_RUNTIME_TOKEN, and is masked. Empty means a random one.
+	// RuntimeToken is ACTIONS_RUNTIME_TOKEN, and is masked. Empty means a
+	// new one, which with a ResultsURL the server accepts until the job ends.
 	RuntimeToken string
 }
 

@@ -14,6 +14,7 @@ const (
 	registrationToken tokenKind = "registration"
 	adminToken        tokenKind = "admin"
 	queueToken        tokenKind = "queue"
+	runtimeToken      tokenKind = "runtime"
 )
 
 // claims are all that the server knows of a token it issued, so it stores none.
@@ -25,6 +26,12 @@ type claims struct {
 	Set     int64     `json:"set,omitempty"`
 	Session string    `json:"session,omitempty"`
 	Grant   Grant     `json:"grant,omitzero"`
+
+	// The rest are a runtime token's, whose Scope is its repository. Clients read ac and scp.
+	Access      string `json:"ac,omitempty"` // a list of refAccess, in JSON
+	Services    string `json:"scp,omitempty"`
+	Run         int64  `json:"run,omitempty"` // also the id of its job, if it has one
+	EndsWithJob bool   `json:"ends_with_job,omitempty"`
 }
 
 func (s *Server) sign(c claims, ttl time.Duration) string {

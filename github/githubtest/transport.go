@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
@@ -25,6 +26,7 @@ type request struct {
 	*http.Request
 	origin string // scheme and host, as the client knows them
 	body   []byte
+	upload chunks // the body of a request to blob storage
 	params map[string]string
 	claims claims // of its token, if the server signed that
 }
@@ -60,6 +62,9 @@ func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
 		Request:       r,
 	}
 	maps.Copy(res.Header, rep.header)
+	if length, err := strconv.ParseInt(res.Header.Get("Content-Length"), 10, 64); err == nil {
+		res.ContentLength = length
+	}
 	return res, nil
 }
 
@@ -101,6 +106,11 @@ func (s *Server) answer(r *http.Request, scheme string) (reply, error) {
 	req := &request{Request: r, origin: scheme + "://" + host}
 	if r.Body != nil {
 		defer r.Body.Close()
+	}
+	if rt, ok := req.match("", blobRoutes); ok {
+		return s.answerBlob(rt, req)
+	}
+	if r.Body != nil {
 		var err error
 		req.body, err = io.ReadAll(io.LimitReader(r.Body, maxBody+1))
 		if err != nil {
@@ -119,11 +129,16 @@ func (s *Server) answer(r *http.Request, scheme string) (reply, error) {
 			return s.connectRunner(req), nil
 		case fakerunner.ReportPath:
 			return s.takeReport(req), nil
+		case fakerunner.ResolvePath:
+			return s.resolveAction(req), nil
 		case fakerunner.ActionPath:
 			return s.serveAction(req), nil
 		}
 	}
 	rt, ok := s.route(req, host)
+	if !ok && strings.HasPrefix(r.URL.Path, "/twirp/") {
+		return badRoute("no handler for " + r.URL.Path), nil
+	}
 	if !ok {
 		return pageNotFound(), nil
 	}

@@ -47,8 +47,18 @@ func (c client) report(ctx context.Context, r Report) error {
 	return reply.Close()
 }
 
-func (c client) downloadAction(ctx context.Context, step int) ([]byte, error) {
-	reply, err := post(ctx, c, ActionPath, ActionRequest{Key: c.id.Key, Step: step})
+func (c client) resolveAction(ctx context.Context, step int) (sha string, err error) {
+	answer, err := c.askAboutAction(ctx, ResolvePath, ActionRequest{Step: step})
+	return string(answer), err
+}
+
+func (c client) downloadAction(ctx context.Context, step int, sha string) ([]byte, error) {
+	return c.askAboutAction(ctx, ActionPath, ActionRequest{Step: step, SHA: sha})
+}
+
+func (c client) askAboutAction(ctx context.Context, path string, request ActionRequest) ([]byte, error) {
+	request.Key = c.id.Key
+	reply, err := post(ctx, c, path, request)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,9 @@ const (
 	ConnectPath = "/_githubtest/runner"
 	// ReportPath takes a [Report].
 	ReportPath = ConnectPath + "/report"
-	// ActionPath takes an [ActionRequest], and answers with a zip archive.
+	// ResolvePath takes an [ActionRequest], and answers with the SHA of a commit.
+	ResolvePath = ConnectPath + "/resolve"
+	// ActionPath takes an [ActionRequest] with that SHA, and answers with a tar.gz archive.
 	ActionPath = ConnectPath + "/action"
 )
 
@@ -130,10 +132,11 @@ type Container struct {
 	Options []string
 }
 
-// An ActionRequest asks for the files of the action that a step uses.
+// An ActionRequest asks for the commit or the files of the action that a step uses.
 type ActionRequest struct {
 	Key  string // of the runner's Identity
 	Step int    // an index of Job.Steps
+	SHA  string `json:",omitempty"`
 }
 
 // A Report tells the server one thing about the runner's job.

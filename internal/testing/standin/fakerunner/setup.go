@@ -1,15 +1,11 @@
 package fakerunner
 
 import (
-	"archive/zip"
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 )
@@ -111,44 +107,6 @@ func (r *jobRun) makeFolders(root string) error {
 		}
 	}
 	return nil
-}
-
-func (r *jobRun) installAction(ctx context.Context, step int, log io.Writer) error {
-	action := r.job.Steps[step].Uses
-	if r.folders.temporary != "" {
-		if err := linkNode(r.folders.node(action.Using)); err != nil {
-			return err
-		}
-	}
-	dir := r.folders.action(action)
-	if exists(dir) {
-		return nil
-	}
-	fmt.Fprintf(log, "Download action repository '%s@%s'\n", action.Repository, action.Ref)
-	archive, err := r.client.downloadAction(ctx, step)
-	if err != nil {
-		return err
-	}
-	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
-	if err != nil {
-		return err
-	}
-	return os.CopyFS(dir, files)
-}
-
-// linkNode puts the node on PATH where a runner has its own.
-func linkNode(at string) error {
-	if exists(at) {
-		return nil
-	}
-	node, err := exec.LookPath("node")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(at), 0o777); err != nil {
-		return err
-	}
-	return os.Symlink(node, at)
 }
 
 func exists(file string) bool {

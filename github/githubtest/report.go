@@ -1,10 +1,7 @@
 package githubtest
 
 import (
-	"archive/zip"
-	"bytes"
 	"encoding/json"
-	"errors"
 	"net/http"
 
 	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
@@ -33,25 +30,4 @@ func (s *Server) takeReport(r *request) reply {
 		s.end(j, Phase(report.Result))
 	}
 	return reply{status: http.StatusOK}
-}
-
-// serveAction sends a runner the files of an action that its job uses.
-func (s *Server) serveAction(r *request) reply {
-	var want fakerunner.ActionRequest
-	if json.Unmarshal(r.body, &want) != nil {
-		return badRequest("The body must name a step.")
-	}
-	s.mu.Lock()
-	j := s.heldJobs[want.Key]
-	s.mu.Unlock()
-	if j == nil || want.Step < 0 || want.Step >= len(j.spec.Steps) || j.spec.Steps[want.Step].Uses == nil {
-		return pageNotFound()
-	}
-	var archive bytes.Buffer
-	files := zip.NewWriter(&archive)
-	err := files.AddFS(j.spec.Steps[want.Step].Uses.Files)
-	if err := errors.Join(err, files.Close()); err != nil {
-		return textReply(http.StatusInternalServerError, err.Error())
-	}
-	return reply{status: http.StatusOK, body: archive.Bytes()}
 }
