@@ -59,7 +59,7 @@ func (e *engine) measureCopies(ctx context.Context, img helperImage, copies []ca
 	cmd := duCommand()
 	for _, c := range copies {
 		if !c.measured && !c.evicted {
-			cmd.addVolume(c.name, true)
+			cmd.addVolume(c.name, c.labels, true)
 		}
 	}
 	if len(cmd.mounts) == 0 {

@@ -21,7 +21,7 @@ func (e *engine) chownCopies(ctx context.Context, req backend.Request, l imageLa
 		user:    "0:0", capabilities: []string{"CHOWN", "DAC_OVERRIDE", "FOWNER"},
 	}
 	for _, c := range copies {
-		cmd.addVolume(c.Source, false)
+		cmd.addVolume(c.Source, c.VolumeOptions.Labels, false)
 	}
 	answer, err := e.runHelper(ctx, helperImage{req.Owner, req.Image}, cmd)
 	if err == nil && answer != "done\n" {

@@ -18,6 +18,7 @@ type cacheIndex struct {
 
 type cacheCopy struct {
 	name    string
+	labels  map[string]string
 	created string    // RFC 3339
 	used    time.Time // when its last worker ended. Zero if unknown
 	size    int64
@@ -56,6 +57,7 @@ func (s *cacheIndex) warmestFirst(volumes []*volume.Volume) []cacheCopy {
 	for _, v := range volumes {
 		c := s.copies[v.Name]
 		c.name = v.Name
+		c.labels = v.Labels
 		c.created = v.CreatedAt
 		copies = append(copies, c)
 	}

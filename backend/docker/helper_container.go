@@ -33,11 +33,11 @@ func (cmd *helperCommand) addFolder(m mount.Mount) {
 	cmd.mounts = append(cmd.mounts, m)
 }
 
-// addVolume is addFolder for a named volume.
-func (cmd *helperCommand) addVolume(name string, readOnly bool) {
+// addVolume is addFolder for a named volume. If that has just been removed, the engine makes it again with the labels.
+func (cmd *helperCommand) addVolume(name string, labels map[string]string, readOnly bool) {
 	cmd.addFolder(mount.Mount{
 		Type: mount.TypeVolume, Source: name, Target: path.Join(markerDir, name),
-		ReadOnly: readOnly, VolumeOptions: &mount.VolumeOptions{NoCopy: true},
+		ReadOnly: readOnly, VolumeOptions: &mount.VolumeOptions{NoCopy: true, Labels: labels},
 	})
 }
 

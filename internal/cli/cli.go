@@ -36,6 +36,8 @@ type commands struct {
 	Jobs      jobsCommand      `cmd:"" help:"List the jobs in history."`
 	Job       jobCommand       `cmd:"" help:"Show one job: how long it waited and why, and what ended it."`
 	Logs      logsCommand      `cmd:"" help:"Print a worker's output, also after it is gone."`
+	Mirror    mirrorCommand    `cmd:"" help:"Show or empty this host's copy of the caches and actions that jobs download."`
+	Caches    cachesCommand    `cmd:"" help:"List or remove the folders that are kept between workers."`
 	Schedule  scheduleCommand  `cmd:"" help:"Draw the coming week of warm workers, and what they cost."`
 	Calibrate calibrateCommand `cmd:"" help:"Propose resources and a budget from what jobs really used."`
 	Replay    replayCommand    `cmd:"" help:"Run the recorded jobs under another config, on a virtual clock."`

@@ -7,6 +7,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/docker/go-units"
+
 	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -44,6 +46,8 @@ func formatDuration(d *time.Duration) string {
 	}
 	return d.Round(time.Second).String()
 }
+
+func formatBytes(n int64) string { return units.BytesSize(float64(n)) }
 
 func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
 

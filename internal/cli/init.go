@@ -37,6 +37,7 @@ type initCommand struct {
 
 	NoPackages     bool  `help:"Add no compiler or other usual tools to the image."`
 	NoDockerInJobs bool  `help:"Give jobs no Docker daemon."`
+	NoMirror       bool  `help:"Keep no copy of the caches and actions that jobs download."`
 	Build          *bool `negatable:"" help:"Pull and build the Docker image now. Default: only on a terminal."`
 }
 
@@ -94,6 +95,7 @@ func (c initCommand) Run(in *invocation) error {
 	first.Host = hostSize(first.Backend)
 	first.Packages = !c.NoPackages
 	first.DockerInJobs = !c.NoDockerInJobs
+	first.Mirror = !c.NoMirror && first.Backend == config.OnDocker && sharesThisMachine("")
 	first.TokenEnv, first.TokenCommand = in.findToken(first.URL)
 	if err := createFile(string(path), first.YAML()); errors.Is(err, fs.ErrExist) {
 		return fileExistsError(name)

@@ -27,7 +27,7 @@ func findEntry(ctx context.Context, reader *history.Reader, ref string) (history
 
 type jobCommand struct {
 	entryFlags
-	JSON bool `help:"Print the job, its worker and its samples, as JSON."`
+	JSON bool `help:"Print the job, its worker, its samples and its use of the mirror, as JSON."`
 }
 
 func (jobCommand) Help() string {
@@ -62,6 +62,10 @@ func readJobReport(ctx context.Context, reader *history.Reader, ref string) (d j
 		return d, err
 	}
 	d.Samples, err = reader.Samples(ctx, d.Worker.Name)
+	if err != nil {
+		return d, err
+	}
+	d.Mirror, err = reader.MirrorUse(ctx, d.Worker.Name)
 	if err != nil {
 		return d, err
 	}

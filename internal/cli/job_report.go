@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docker/go-units"
-
 	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
 	"github.com/pitcrew/pitcrew/internal/text/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
@@ -17,6 +15,8 @@ import (
 type jobReport struct {
 	history.Entry
 	Samples []history.Sample `json:"samples,omitempty"`
+	// Mirror is what the job has had of the mirror. It is zero if it made no use of it.
+	Mirror lifecycle.MirrorUse `json:"mirror,omitzero"`
 	// lastLines is the end of the worker's output.
 	lastLines []string
 }
@@ -68,6 +68,12 @@ func (d jobReport) text() string {
 		field("problem", w.Problem)
 	}
 	field("peak use", peakUse(d.Samples))
+	if m := d.Mirror; m != (lifecycle.MirrorUse{}) {
+		out.WriteString("\nMirror:\n")
+		field("caches", formatHits(m.Hits, m.Misses))
+		field("actions", formatHits(m.ActionHits, m.ActionMisses))
+		field("bytes", fmt.Sprintf("%s from the mirror, %s of caches from GitHub, %s uploaded", formatBytes(m.HitBytes), formatBytes(m.MissBytes), formatBytes(m.UploadBytes)))
+	}
 	if len(d.lastLines) > 0 {
 		fmt.Fprintf(&out, "\nLast lines of output (`pitcrew logs %s` has them all):\n", textOrUnknown(w.Name))
 	}
@@ -90,6 +96,13 @@ func formatWaitParts(w history.Wait) string {
 	return formatWait(w) + " (" + parts + ")"
 }
 
+func formatHits(hits, misses int64) string {
+	if misses == 1 {
+		return plural.Of(hits, "hit") + ", 1 miss"
+	}
+	return fmt.Sprintf("%s, %d misses", plural.Of(hits, "hit"), misses)
+}
+
 func peakUse(samples []history.Sample) string {
 	if len(samples) == 0 {
 		return unknown + " (no sample was taken)"
@@ -104,7 +117,7 @@ func peakUse(samples []history.Sample) string {
 			measured = fmt.Sprintf("%.2f", cpus)
 		}
 	}
-	return fmt.Sprintf("%s cpus and %s memory, in %s", measured, units.BytesSize(float64(memory)), plural.Of(len(samples), "sample"))
+	return fmt.Sprintf("%s cpus and %s memory, in %s", measured, formatBytes(memory), plural.Of(len(samples), "sample"))
 }
 
 // jobOutcome is a job's result, or else how far it has come. What ended its worker is added, if that was not the job's end.

@@ -32,22 +32,31 @@ func (f managerFlags) client(in *invocation) (control.Client, error) {
 
 // dir finds the manager. A config with faults is accepted, as long as its state_dir can be read.
 func (f managerFlags) dir(in *invocation) (string, error) {
+	dir, _, err := f.find(in)
+	return dir, err
+}
+
+// find is dir, and also returns the config file that it read. That is nil if there was none.
+func (f managerFlags) find(in *invocation) (dir string, file *config.Document, err error) {
 	doc, err := in.readConfig(f.configFlag, "")
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	var named config.Path
 	if doc != nil {
 		if doc.HasFault("state_dir") {
-			return "", program.Misuse(doc.Err())
+			return "", nil, program.Misuse(doc.Err())
 		}
 		named = doc.StateDir
 	}
-	dir, err := in.environment().StateDir(named)
+	dir, err = in.environment().StateDir(named)
 	if err != nil {
-		return "", program.Misusef("--state-dir %w", err)
+		return "", nil, program.Misusef("--state-dir %w", err)
 	}
-	return dir, nil
+	if doc == nil || doc.Path() == "" {
+		return dir, nil, nil
+	}
+	return dir, doc, nil
 }
 
 func (f managerFlags) status(in *invocation) (lifecycle.Status, error) {

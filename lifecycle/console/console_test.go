@@ -172,6 +172,16 @@ func TestJobTellsWhyItWaitedAndWhatKilledIt(t *testing.T) {
 	assert.NotContains(t, f.get("/jobs/oom").Body.String(), "data-live", "nothing more can change")
 }
 
+func TestJobShowsTheMirrorOnlyIfItUsedIt(t *testing.T) {
+	f := newFleet(t, recorded(t, func(_ *testing.T, store *history.Store) {
+		used := assign(store, "linux-small", github.Job{ID: "1"}, time.Now()).start(lifecycle.TierHot, 0, 0, 0)
+		store.AddMirrorUse(used.worker.Name, lifecycle.MirrorUse{Hits: 2, Misses: 1, HitBytes: 1536 << 20, MissBytes: 40 << 20, UploadBytes: 3 << 10})
+		assign(store, "linux-small", github.Job{ID: "2"}, time.Now()).start(lifecycle.TierHot, 0, 0, 0)
+	}))
+	assertShows(t, f.read(t, "/jobs/1"), "Cache hits 2 of 3 Action hits – From the mirror 1.5GiB Caches from GitHub 40MiB Uploaded 3KiB")
+	assert.NotContains(t, f.read(t, "/jobs/2"), "Mirror")
+}
+
 func TestWaitingJobGivesItsPoolsReason(t *testing.T) {
 	f := newFleet(t, recorded(t, func(_ *testing.T, store *history.Store) {
 		assign(store, "android", github.Job{ID: "1"}, time.Now())

@@ -286,6 +286,7 @@ func busyWeek(t *testing.T, store *history.Store) {
 			}
 		}
 	}, leak{time.Now()}))
+	store.AddMirrorUse(r.worker.Name, lifecycle.MirrorUse{Hits: 2, Misses: 1, ActionHits: 4, HitBytes: 1536 << 20, MissBytes: 40 << 20, UploadBytes: 3 << 20})
 	r.worker.Problem = "The worker used more than its 4GiB of memory."
 	r.end(4*time.Minute, "failed", lifecycle.CauseOutOfMemory, 137)
 }

@@ -25,7 +25,9 @@ type jobView struct {
 	Killed   bool
 	Timeline bar
 	Charts   []chart
-	Log      logView
+	// Mirror is zero if the job made no use of the mirror.
+	Mirror lifecycle.MirrorUse
+	Log    logView
 }
 
 func (c *Handler) find(r *http.Request) (history.Entry, error) {
@@ -51,6 +53,10 @@ func (c *Handler) job(r *http.Request) (page, error) {
 			return page{}, err
 		}
 		v.Charts = useCharts(samples, w.Resources)
+		v.Mirror, err = c.History.MirrorUse(r.Context(), w.Name)
+		if err != nil {
+			return page{}, err
+		}
 		v.Log, err = c.log(r, w.Name)
 		if err != nil {
 			return page{}, err

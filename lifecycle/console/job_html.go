@@ -7,6 +7,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -16,6 +17,7 @@ func (v jobView) html() g.Node {
 		g.If(v.Why != "", notice("warn", "why", "It waits:", v.Why)),
 		g.Iff(v.Killed, v.killedHTML),
 		g.Iff(v.Job != nil, v.timelineHTML),
+		g.Iff(v.Mirror != lifecycle.MirrorUse{}, v.mirrorHTML),
 		g.If(v.Worker != nil, box("columns", key("charts"), g.Map(v.Charts, chart.html), g.If(len(v.Charts) == 0, box("card empty",
 			h.H2(text("No CPU or memory samples")),
 			h.P(text("They are taken every 5 seconds while a worker runs, if its backend can measure it.")),
@@ -58,6 +60,21 @@ func (v jobView) timelineHTML() g.Node {
 			return h.Li(h.Small(h.Class("key "+p.Class), text(p.Name)), h.B(text(p.Text)))
 		})),
 		g.Map(waitNotes(v.Job.Job), small),
+	)
+}
+
+func (v jobView) mirrorHTML() g.Node {
+	figure := func(name, value string) g.Node { return h.Li(small(name), h.B(text(value))) }
+	m := v.Mirror
+	return h.Section(h.Class("card timeline"), key("mirror"),
+		head("Mirror", small("This host's copy of caches and actions")),
+		h.Ol(h.Class("steps"),
+			figure("Cache hits", hitsOfAll(m.Hits, m.Misses)),
+			figure("Action hits", hitsOfAll(m.ActionHits, m.ActionMisses)),
+			figure("From the mirror", byteSize(m.HitBytes)),
+			figure("Caches from GitHub", byteSize(m.MissBytes)),
+			figure("Uploaded", byteSize(m.UploadBytes)),
+		),
 	)
 }
 

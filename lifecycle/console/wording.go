@@ -62,6 +62,15 @@ func amount(quantity string, n float64) string {
 	return strconv.FormatFloat(math.Round(n*1000)/1000, 'f', -1, 64)
 }
 
+func byteSize(n int64) string { return units.BytesSize(float64(n)) }
+
+func hitsOfAll(hits, misses int64) string {
+	if hits+misses == 0 {
+		return none
+	}
+	return fmt.Sprintf("%d of %d", hits, hits+misses)
+}
+
 // rounded words a number to two decimals at most.
 func rounded(n float64) string { return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64) }
 

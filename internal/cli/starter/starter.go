@@ -32,6 +32,8 @@ type Config struct {
 	Packages bool
 	// DockerInJobs gives each worker a Docker daemon. Only Docker has it.
 	DockerInJobs bool
+	// Mirror turns the mirror on. It serves only Docker workers on the manager's own machine.
+	Mirror bool
 }
 
 // Size is some CPUs, and memory in bytes.
@@ -88,6 +90,9 @@ func (c Config) YAML() string {
 	}
 	line("", "")
 	line("instance: "+scalar(c.Instance), "differs on each host that serves these profiles")
+	if c.Mirror {
+		line("mirror: on", "keeps up to "+memorySize(config.DefaultMirrorSize)+" of the caches and actions that jobs download")
+	}
 	line("\nadmission:", "")
 	worker := Size{1, 2 * units.GiB}
 	workers := int64(config.DefaultMax)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -8,11 +9,17 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// DefaultMirrorSize is the max_size of a mirror that sets none.
+const DefaultMirrorSize = 50 << 30
+
 // Mirror is written as on, as off, or as its limits, which means on.
 type Mirror struct {
 	On     bool
 	Limits MirrorLimits
 }
+
+// MaxSize returns the limit in force, in bytes.
+func (m Mirror) MaxSize() int64 { return int64(cmp.Or(m.Limits.MaxSize, DefaultMirrorSize)) }
 
 func (m *Mirror) read(d *decoder, key string, n *yaml.Node) {
 	const forms = "must be on, off or a mapping such as {max_size: 50GiB}"
