@@ -5,6 +5,8 @@
 github:
   url: https://github.com/acme/app
 
+mirror: {max_size: 100GiB} # for actions/cache, the setup actions and BuildKit's gha cache
+
 admission:
   budget: {cpus: 14, memory: 56GiB}
 

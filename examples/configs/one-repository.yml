@@ -2,6 +2,8 @@
 github:
   url: https://github.com/acme/app
 
+mirror: on # keeps a copy of the caches and actions that jobs download
+
 profiles:
   linux:
     labels: [self-hosted, x64]

@@ -39,6 +39,9 @@ type grammar struct {
 		Paths []string `arg:"" name:"path"`
 	} `cmd:""`
 	Budget struct {
+		Show struct {
+			File string `placeholder:"FILE"`
+		} `cmd:"" default:"withargs"`
 		Forget struct {
 			Owner string `arg:""`
 			Mode  string `arg:"" enum:"gently,now"`
@@ -85,7 +88,10 @@ func TestOffersWhatTheGrammarAllowsNext(t *testing.T) {
 		"help r":                       "words run",
 		"--level warn b":               "words budget",
 		"--level ":                     "words debug info warn error",
-		"budget ":                      "words forget",
+		"budget ":                      "words show forget",
+		"budget --f":                   "words --file",
+		"budget --file ":               "files",
+		"budget --level warn f":        "words forget",
 		"budget forget ":               "words",
 		"budget forget forget ":        "words gently now",
 		"budget forget a now ":         "words",

@@ -1,6 +1,7 @@
 package completion
 
 import (
+	"cmp"
 	"log/slog"
 	"reflect"
 	"slices"
@@ -52,7 +53,7 @@ func offerFor(root *kong.Node, words []string) offer {
 		return valuesOf(at.awaiting.Value, at.awaiting.PlaceHolder, typed)
 	}
 	if at.isFlag(typed) {
-		return at.offerFlags(typed)
+		return at.withDefaultCommand().offerFlags(typed)
 	}
 	if all := at.command.Positional; len(all) > 0 {
 		if next := all[min(at.arguments, len(all)-1)]; at.arguments < len(all) || next.IsCumulative() {
@@ -75,6 +76,9 @@ func (p position) after(text string) position {
 		p.awaiting = nil
 	case p.isFlag(text):
 		p.literal = text == "--"
+		if p.flag(text) == nil {
+			p = p.withDefaultCommand()
+		}
 		if flag := p.flag(text); flag != nil && !flag.IsBool() {
 			p.awaiting = flag
 		}
@@ -83,6 +87,12 @@ func (p position) after(text string) position {
 	default:
 		p.arguments++
 	}
+	return p
+}
+
+// withDefaultCommand moves on to the subcommand that runs when none is named, if there is one.
+func (p position) withDefaultCommand() position {
+	p.command = cmp.Or(p.command.DefaultCmd, p.command)
 	return p
 }
 
