@@ -70,10 +70,10 @@ func (l *Loop) hostSize() (largest profile.Quantities) {
 func (l *Loop) limits() profile.Quantities {
 	limits := profile.Quantities{}
 	for _, p := range l.pools {
-		if p.Rollout.Current == nil {
+		if p.Rollout.Newest == nil {
 			continue
 		}
-		for name, amount := range p.Rollout.Current.Resolved.Limits {
+		for name, amount := range p.Rollout.Newest.Resolved.Limits {
 			if least, named := limits[name]; !named || amount < least {
 				limits[name] = amount
 			}

@@ -26,9 +26,9 @@ func (l *Loop) health(p *pool) lifecycle.Health {
 		return h
 	}
 	switch {
-	case p.Rollout.Current == nil && p.resolving != nil && p.resolving.progress != "":
+	case p.Rollout.Newest == nil && p.resolving != nil && p.resolving.progress != "":
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: p.resolving.progress}
-	case !p.Listed || p.Rollout.Current == nil:
+	case !p.Listed || p.Rollout.Newest == nil:
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for the backend and the image"}
 	case l.awaitsHostSize():
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for a backend to give the host's size"}
@@ -102,14 +102,14 @@ func (p *pool) warnings(h lifecycle.Health) []string {
 		warnings = append(warnings, err.Error()) // a second fault, behind the one that health gives
 	}
 	r := &p.Rollout
-	if r.Current != nil {
-		warnings = append(warnings, r.Current.Resolved.Warnings...)
+	if r.Newest != nil {
+		warnings = append(warnings, r.Newest.Resolved.Warnings...)
 	}
 	if r.Err != nil && r.Serving() != nil {
 		warnings = append(warnings, "the last good image is serving: "+r.Err.Error())
 	}
 	if r.FellBack() {
-		warnings = append(warnings, "the new spec cannot start, so the last good one is serving: "+r.Current.Problem)
+		warnings = append(warnings, "the new spec cannot start, so the last good one is serving: "+r.Newest.Problem)
 	}
 	if r.SelfUpdate() {
 		warnings = append(warnings, "GitHub refuses the image's runner as outdated and there is no newer image, so each runner updates itself first: use a newer image")

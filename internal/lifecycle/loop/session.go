@@ -33,7 +33,7 @@ func (l *Loop) updateSession(p *pool) (again time.Time) {
 		l.listen(p)
 	}
 	// Signing in goes on beside the first pull, but no job is asked for until it could be started.
-	canStartJobs := p.Listed && p.Rollout.Current != nil && p.grant.Advertise > 0
+	canStartJobs := p.Listed && p.Rollout.Newest != nil && p.grant.Advertise > 0
 	if p.listening() && canStartJobs {
 		p.session.advertise(p.Advertised(p.grant.Advertise, l.now))
 	}

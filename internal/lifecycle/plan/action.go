@@ -89,7 +89,7 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	case dismiss:
 		p.dismiss(w, a.Cause, now)
 	case makeRoom:
-		p.Rollout.Current.roomMade = true
+		p.Rollout.Newest.roomMade = true
 		p.dismiss(w, lifecycle.CauseReplaced, now)
 	case kill:
 		w.Cause = a.Cause

@@ -89,8 +89,8 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 
 // rebind points an adopted worker at the newest revision if it is of that one.
 func (p *Pool) rebind(w *Worker) {
-	if current := p.Rollout.Current; current != nil && current.Hash == w.Revision.Hash {
-		w.Revision = current
+	if newest := p.Rollout.Newest; newest != nil && newest.Hash == w.Revision.Hash {
+		w.Revision = newest
 	}
 }
 
@@ -98,7 +98,7 @@ func (p *Pool) rebind(w *Worker) {
 func (p *Pool) Uses(b backend.Backend) bool {
 	on := func(rev *Revision) bool { return rev != nil && rev.Backend == b }
 	livesThere := func(w *Worker) bool { return w.Backend == b }
-	return on(p.Rollout.Current) || on(p.Rollout.Good) || slices.ContainsFunc(p.Workers, livesThere)
+	return on(p.Rollout.Newest) || on(p.Rollout.Fallback) || slices.ContainsFunc(p.Workers, livesThere)
 }
 
 // StoppedOn returns the stopped workers that live on a backend.

@@ -10,12 +10,12 @@ import (
 func (p *Pool) Cost() profile.Quantities {
 	r := &p.Rollout
 	switch {
-	case r.Current == nil:
+	case r.Newest == nil:
 		return p.Spec.Admission.Cost
 	case r.FellBack():
-		return Larger(r.Current.Cost, r.Good.Cost)
+		return Larger(r.Newest.Cost, r.Fallback.Cost)
 	default:
-		return r.Current.Cost
+		return r.Newest.Cost
 	}
 }
 

@@ -40,7 +40,7 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	default:
 		p.noteFailedStart(w, failure, now)
 	}
-	if cause == lifecycle.CauseOutdated && w.Revision == p.Rollout.Current {
+	if cause == lifecycle.CauseOutdated && w.Revision == p.Rollout.Newest {
 		p.Rollout.checkTag(now)
 	}
 	if w.Cause == "" {

@@ -69,7 +69,7 @@ func (p *Pool) noteFailedStart(w *Worker, f Failure, now time.Time) {
 		return
 	}
 	limit := maxStartWait
-	if rev == p.Rollout.Current && p.Rollout.Good != nil {
+	if rev == p.Rollout.Newest && p.Rollout.Fallback != nil {
 		limit = maxSlowWait
 	}
 	rev.totalFailures++

@@ -37,7 +37,7 @@ func (p *Pool) resolveSpec(c *clock) []Action {
 
 // Resolving reports that the pool's spec is yet to be resolved, or is being so.
 func (p *Pool) Resolving() bool {
-	return p.Rollout.resolving || (p.Rollout.Current == nil && p.Mode != Draining)
+	return p.Rollout.resolving || (p.Rollout.Newest == nil && p.Mode != Draining)
 }
 
 // Resolved takes in the result of a Resolve action.
@@ -66,7 +66,7 @@ func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time)
 	case r.refreshAt.Sub(now) > p.Spec.ImageRefresh:
 		r.refreshAt = now.Add(p.Spec.ImageRefresh)
 	}
-	if r.Current != nil && r.Current.Hash == rev.Hash && refreshed && r.outdated {
+	if r.Newest != nil && r.Newest.Hash == rev.Hash && refreshed && r.outdated {
 		r.noNewer = true
 		r.outdated = false
 	}
@@ -77,7 +77,7 @@ func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time)
 }
 
 func (p *Pool) resolveWaitLimit() time.Duration {
-	if p.Rollout.Current == nil || p.Rollout.imageGone {
+	if p.Rollout.Newest == nil || p.Rollout.imageGone {
 		return maxStartWait
 	}
 	return maxSlowWait
@@ -86,11 +86,11 @@ func (p *Pool) resolveWaitLimit() time.Duration {
 func (p *Pool) noteImageGone(w *Worker) {
 	r := &p.Rollout
 	switch w.Revision {
-	case r.Current:
+	case r.Newest:
 		r.imageGone = true
 		r.specCurrent = false
-	case r.Good:
-		r.Good = nil
+	case r.Fallback:
+		r.Fallback = nil
 	}
 }
 
@@ -107,9 +107,9 @@ func (r *Rollout) checkTag(now time.Time) {
 // SelfUpdate reports that GitHub refuses the newest image's runner, so that
 // runners must update themselves, and that they can.
 func (r *Rollout) SelfUpdate() bool {
-	if !r.noNewer || r.Current.Resolved.NoSelfUpdate != "" {
+	if !r.noNewer || r.Newest.Resolved.NoSelfUpdate != "" {
 		return false
 	}
-	// The setting is the scale set's, so it must not break a last good revision that still works.
-	return r.Good == nil || r.Good.Resolved.NoSelfUpdate == "" || r.Good.Retry.Failures > 0
+	// The setting is the scale set's, so it must not break a fallback that still works.
+	return r.Fallback == nil || r.Fallback.Resolved.NoSelfUpdate == "" || r.Fallback.Retry.Failures > 0
 }

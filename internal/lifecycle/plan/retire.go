@@ -18,13 +18,13 @@ func (p *Pool) evictSpare(c *clock) []Action {
 // replaceWarm retires warm workers that are too old, or of a revision that has been superseded.
 func (p *Pool) replaceWarm(c *clock) []Action {
 	r := &p.Rollout
-	if r.Current == nil {
+	if r.Newest == nil {
 		return p.retireWithdrawn(c)
 	}
 	warm := slices.Concat(p.spare(c), p.workersIn(lifecycle.Stopped))
 	noRoomForTrial := p.grant.withheld && p.shortfall(c).trial > 0 && p.countWorkers().freeing == 0
 	// Another pool may take the room, so only one worker gives way for a revision's first try.
-	mayMakeRoom := !r.Current.roomMade || r.FellBack()
+	mayMakeRoom := !r.Newest.roomMade || r.FellBack()
 	if noRoomForTrial && mayMakeRoom {
 		if i := slices.IndexFunc(warm, func(w *Worker) bool { return w.Charged && r.stale(w) }); i >= 0 {
 			return []Action{{Verb: makeRoom, Worker: warm[i]}}
@@ -36,8 +36,8 @@ func (p *Pool) replaceWarm(c *clock) []Action {
 
 func (p *Pool) dueForReplacement(w *Worker, c *clock) bool {
 	r := &p.Rollout
-	superseded := r.stale(w) && r.Current.startable()
-	revisionDropped := w.Revision != r.Current && w.Revision != r.Good
+	superseded := r.stale(w) && r.Newest.startable()
+	revisionDropped := w.Revision != r.Newest && w.Revision != r.Fallback
 	neverWakes := w.State == lifecycle.Stopped && (revisionDropped || !w.costIsEnough())
 	if superseded || neverWakes {
 		return true

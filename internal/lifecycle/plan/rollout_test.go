@@ -227,7 +227,7 @@ func TestImages(t *testing.T) {
 			p.keep(1, 0)
 			p.say("w1", plan.Updating)
 			p.pass(time.Minute)
-			assert.False(p.t, p.Rollout.Current.Proven)
+			assert.False(p.t, p.Rollout.Newest.Proven)
 		},
 	}.check(t)
 }

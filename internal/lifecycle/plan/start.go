@@ -50,7 +50,7 @@ func (p *Pool) wakeStopped(s shortfall) []Action {
 }
 
 func (p *Pool) canWake(w *Worker) bool {
-	return (w.Revision == p.Rollout.Serving() || w.Revision == p.Rollout.Good) && w.costIsEnough()
+	return (w.Revision == p.Rollout.Serving() || w.Revision == p.Rollout.Fallback) && w.costIsEnough()
 }
 
 // promoteStandby puts the workers that were meant to be parked to more urgent use.
@@ -86,12 +86,12 @@ func (p *Pool) createCold(s shortfall) []Action {
 		}
 	}
 	create(s.jobs+s.hot, p.Rollout.Serving(), state{})
-	create(s.trial, p.Rollout.Current, state{})
+	create(s.trial, p.Rollout.Newest, state{})
 	create(s.stopped, p.Rollout.Serving(), state{standby: true})
 	return actions
 }
 
-// coldUrgency puts a trial first while the last good revision fails too.
+// coldUrgency puts a trial first while the fallback fails too.
 // Starts then go one at a time, and jobs would take every one.
 func (p *Pool) coldUrgency() urgency {
 	if rev := p.Rollout.Serving(); rev != nil && rev.Retry.Failures > 0 {

@@ -12,7 +12,7 @@ const (
 	// connectTime is how long a runner must stay connected for its revision to
 	// replace the warm workers of others.
 	connectTime = 5 * time.Second
-	// provingTime is how long it must do so for the last good revision to be given
+	// provingTime is how long it must do so for the fallback to be given
 	// up. An outdated runner says that it listens, and retries for up to 30 seconds.
 	provingTime = 45 * time.Second
 )
@@ -28,8 +28,8 @@ func (r *Rollout) markProven(rev *Revision) {
 	rev.Retry = Backoff{}
 	rev.failsLate = false
 	rev.earlyExit = time.Time{}
-	if rev == r.Current {
-		r.Good = nil
+	if rev == r.Newest {
+		r.Fallback = nil
 	}
 }
 
@@ -60,7 +60,7 @@ func (p *Pool) checkRollout(c *clock) []Action {
 // onTrial reports whether the newest revision must show that it starts before anything else happens.
 func (p *Pool) onTrial() bool {
 	r := &p.Rollout
-	if r.Current == nil || r.Current.startable() {
+	if r.Newest == nil || r.Newest.startable() {
 		return false
 	}
 	staleAndWarm := func(w *Worker) bool { return r.stale(w) && (w.available() || w.State == lifecycle.Stopped) }
@@ -69,25 +69,25 @@ func (p *Pool) onTrial() bool {
 
 // recovering reports whether a worker is on its way to ending the newest revision's failures.
 func (p *Pool) recovering() bool {
-	current := p.Rollout.Current
-	return current != nil && current.Retry.Failures > 0 && p.isTrying(current)
+	newest := p.Rollout.Newest
+	return newest != nil && newest.Retry.Failures > 0 && p.isTrying(newest)
 }
 
 // wantsTrial reports whether to start a worker just to see if the newest revision works.
 func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
-	current := p.Rollout.Current
+	newest := p.Rollout.Newest
 	switch {
 	case !p.Open() || p.Demand.Relabelling || p.Rollout.imageGone:
 		return false
 	case startingCold && !p.Rollout.FellBack():
 		return false // that worker will try it
-	case p.isTrying(current):
+	case p.isTrying(newest):
 		return false
 	case p.onTrial():
-		return c.reached(current.Retry.Until)
+		return c.reached(newest.Retry.Until)
 	}
 	// With no job to try it, a profile would show as failing long after its fault had gone.
-	return current.Retry.Failures > 0 && c.reached(current.Retry.Until.Add(probeAfter))
+	return newest.Retry.Failures > 0 && c.reached(newest.Retry.Until.Add(probeAfter))
 }
 
 // isTrying reports whether a worker of a revision is on its way to proving it.

@@ -26,8 +26,8 @@ func (p *Pool) reachesTooMuch(w *Worker) bool {
 // withdraw drops the revisions that a pool would otherwise fall back on. It
 // then starts no worker until one is resolved that is confined as its spec says.
 func (r *Rollout) withdraw() {
-	r.Current = nil
-	r.Good = nil
+	r.Newest = nil
+	r.Fallback = nil
 	r.noNewer = false
 	r.outdated = false
 	r.withdrawn = true
