@@ -60,7 +60,7 @@ func (l *Loop) obstacle(p *pool) (lifecycle.Health, bool) {
 	case s.size.err != nil && l.awaitsHostSize():
 		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonBackend, Detail: s.size.err.Error()}, true
 	case serving == nil && p.Rollout.Err != nil:
-		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonImage, Detail: p.Rollout.Err.Error(), RetryAt: p.Rollout.Retry.Until}, true
+		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonImage, Detail: p.Rollout.Err.Error(), RetryAt: p.Rollout.ResolveBackoff.Until}, true
 	case errors.Is(p.report.Err, github.ErrThrottled):
 		return lifecycle.Health{Condition: lifecycle.Withheld, Reason: lifecycle.ReasonThrottled, Detail: p.report.Err.Error()}, true
 	case p.report.Err != nil:
@@ -77,8 +77,8 @@ func (l *Loop) obstacle(p *pool) (lifecycle.Health, bool) {
 		return lifecycle.Health{Condition: lifecycle.Withheld, Reason: lifecycle.ReasonThrottled, Detail: p.Hold.Err.Error(), RetryAt: p.Hold.Until}, true
 	case p.Hold.Err != nil:
 		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonGitHub, Detail: p.Hold.Err.Error(), RetryAt: p.Hold.Until}, true
-	case serving != nil && serving.Retry.Failures > 0:
-		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonWorker, Detail: serving.Problem, RetryAt: serving.Retry.Until}, true
+	case serving != nil && serving.StartBackoff.Failures > 0:
+		return lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonWorker, Detail: serving.Problem, RetryAt: serving.StartBackoff.Until}, true
 	}
 	return lifecycle.Health{}, false
 }

@@ -111,7 +111,7 @@ func (p *Pool) Apply(a Action, now time.Time) {
 		w.progress.recheckAt = time.Time{}
 	case markStartable:
 		w.Revision.connects = true
-		w.Revision.Retry = Backoff{}
+		w.Revision.StartBackoff = Backoff{}
 	case markProven:
 		p.Rollout.markProven(w.Revision)
 	case endHold:

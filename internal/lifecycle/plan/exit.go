@@ -93,7 +93,7 @@ func exitCause(w *Worker, exit *backend.Exit, now time.Time) (lifecycle.Cause, s
 // had failed, or had exited just after it connected.
 func repeatsEarlyExit(w *Worker) bool {
 	rev := w.Revision
-	if rev.Retry.Failures > 0 {
+	if rev.StartBackoff.Failures > 0 {
 		return true
 	}
 	since := w.Leased.Sub(rev.earlyExit)

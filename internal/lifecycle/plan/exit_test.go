@@ -36,7 +36,7 @@ func TestExitCause(t *testing.T) {
 		{early(Revision{earlyExit: now.Add(-time.Second)}), &backend.Exit{}, lifecycle.CauseExpired},
 		{early(Revision{earlyExit: now.Add(-time.Hour)}), &backend.Exit{}, lifecycle.CauseExpired},
 		{early(Revision{earlyExit: now.Add(-10 * time.Second)}), &backend.Exit{}, lifecycle.CauseCrashed},
-		{early(Revision{Retry: Backoff{Failures: 1}}), &backend.Exit{}, lifecycle.CauseCrashed},
+		{early(Revision{StartBackoff: Backoff{Failures: 1}}), &backend.Exit{}, lifecycle.CauseCrashed},
 		{Worker{output: runnerOutput{connectedAt: now.Add(-time.Minute)}}, &backend.Exit{}, lifecycle.CauseExpired},
 	} {
 		c.worker.Revision = cmp.Or(c.worker.Revision, &Revision{})

@@ -25,7 +25,7 @@ func (p *Pool) Failing() bool {
 		return p.Rollout.Err != nil
 	}
 	heldByFault := p.Hold.Err != nil && !p.Hold.Full() && !p.Hold.Throttled()
-	return rev.Retry.Failures > 0 || heldByFault
+	return rev.StartBackoff.Failures > 0 || heldByFault
 }
 
 // NoteLastOutput takes in the end of a worker's output, in case that is the one that failed last.
@@ -73,7 +73,7 @@ func (p *Pool) noteFailedStart(w *Worker, f Failure, now time.Time) {
 		limit = maxSlowWait
 	}
 	rev.totalFailures++
-	rev.Retry.Fail(p.Key, limit, now)
+	rev.StartBackoff.Fail(p.Key, limit, now)
 	rev.Problem = f.Message
 	rev.whilePreparing = w.State == lifecycle.Preparing
 	rev.connects = false

@@ -18,7 +18,7 @@ func TestFailedStarts(t *testing.T) {
 			p.broken["v1"] = errBroken
 			p.assign(3)
 			assert.True(p.t, p.Failing())
-			assert.Equal(p.t, 1, p.Rollout.Newest.Retry.Failures)
+			assert.Equal(p.t, 1, p.Rollout.Newest.StartBackoff.Failures)
 			p.called(plan.Create, 3)
 			clear(p.broken)
 			p.pass(time.Second)

@@ -18,14 +18,14 @@ func (p *Pool) SetSpec(spec profile.Spec) {
 	}
 	p.Spec = spec
 	p.Rollout.specCurrent = false
-	p.Rollout.Retry = Backoff{}
+	p.Rollout.ResolveBackoff = Backoff{}
 	p.Hold.Until = time.Time{}
 }
 
 func (p *Pool) resolveSpec(c *clock) []Action {
 	r := &p.Rollout
 	switch {
-	case r.resolving || p.Mode == Draining || p.Mode == Terminating || !c.reached(r.Retry.Until):
+	case r.resolving || p.Mode == Draining || p.Mode == Terminating || !c.reached(r.ResolveBackoff.Until):
 		return nil
 	case !r.specCurrent:
 		return []Action{{Verb: Resolve}}
@@ -53,10 +53,10 @@ func (p *Pool) Resolved(rev *Revision, refreshed bool, err error, now time.Time)
 	r.Err = err
 	if err != nil {
 		r.specCurrent = refreshed
-		r.Retry.Fail(p.Key, p.resolveWaitLimit(), now)
+		r.ResolveBackoff.Fail(p.Key, p.resolveWaitLimit(), now)
 		return
 	}
-	r.Retry = Backoff{}
+	r.ResolveBackoff = Backoff{}
 	r.imageGone = false
 	switch {
 	case refreshed:
@@ -111,5 +111,5 @@ func (r *Rollout) SelfUpdate() bool {
 		return false
 	}
 	// The setting is the scale set's, so it must not break a fallback that still works.
-	return r.Fallback == nil || r.Fallback.Resolved.NoSelfUpdate == "" || r.Fallback.Retry.Failures > 0
+	return r.Fallback == nil || r.Fallback.Resolved.NoSelfUpdate == "" || r.Fallback.StartBackoff.Failures > 0
 }

@@ -36,7 +36,7 @@ func (p *Pool) Parked(w *Worker, err error, now time.Time) {
 		p.backendHadRoom()
 	}
 	if w.Revision.whilePreparing {
-		w.Revision.Retry = Backoff{}
+		w.Revision.StartBackoff = Backoff{}
 	}
 }
 

@@ -21,8 +21,9 @@ type Revision struct {
 
 	// Proven reports that one of its workers has taken a job or stayed connected for provingTime.
 	Proven bool
-	// Retry counts its workers that have failed in a row.
-	Retry Backoff
+	// StartBackoff counts its workers that have failed in a row, and delays the next.
+	// While it counts any for the newest revision, the fallback serves: see [Rollout.FellBack].
+	StartBackoff Backoff
 	// Problem is why the last of those failed.
 	Problem string
 

@@ -14,8 +14,9 @@ type Rollout struct {
 	// an earlier one that had not failed. It is nil if there is none, or once Newest is proven.
 	Fallback *Revision
 	// Err is why the spec could not be resolved.
-	Err   error
-	Retry Backoff
+	Err error
+	// ResolveBackoff counts the Resolve actions that have failed in a row, and delays the next.
+	ResolveBackoff Backoff
 
 	resolving   bool
 	specCurrent bool      // the spec has not changed since the last Resolve began
@@ -53,11 +54,11 @@ func (r *Rollout) install(rev *Revision) {
 // canFallBackOn reports whether a revision that is being superseded should become the fallback.
 // One that is unproven, but has not failed, is better than none.
 func (r *Rollout) canFallBackOn(rev *Revision) bool {
-	return rev.Proven || (r.Fallback == nil && rev.Retry.Failures == 0)
+	return rev.Proven || (r.Fallback == nil && rev.StartBackoff.Failures == 0)
 }
 
 // FellBack reports that the newest revision cannot start, and the fallback serves.
-func (r *Rollout) FellBack() bool { return r.Fallback != nil && r.Newest.Retry.Failures > 0 }
+func (r *Rollout) FellBack() bool { return r.Fallback != nil && r.Newest.StartBackoff.Failures > 0 }
 
 // Serving is the revision for new workers, or nil if there is none.
 func (r *Rollout) Serving() *Revision {

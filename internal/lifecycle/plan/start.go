@@ -27,13 +27,13 @@ func (p *Pool) startLimit(c *clock) int {
 	switch {
 	case rev == nil || p.Disk == Low:
 		return 0
-	case p.Hold.Failures == 0 && rev.Retry.Failures == 0:
+	case p.Hold.Failures == 0 && rev.StartBackoff.Failures == 0:
 		return math.MaxInt
-	case !c.reached(p.Hold.Until) || !c.reached(rev.Retry.Until) || p.awaitsDeadRunners(c):
+	case !c.reached(p.Hold.Until) || !c.reached(rev.StartBackoff.Until) || p.awaitsDeadRunners(c):
 		return 0
 	case p.Hold.Failures > 0 && p.countWorkers().settingUp > 0:
 		return 0
-	case rev.Retry.Failures > 0 && p.isTrying(rev):
+	case rev.StartBackoff.Failures > 0 && p.isTrying(rev):
 		return 0
 	}
 	return 1
@@ -94,7 +94,7 @@ func (p *Pool) createCold(s shortfall) []Action {
 // coldUrgency puts a trial first while the fallback fails too.
 // Starts then go one at a time, and jobs would take every one.
 func (p *Pool) coldUrgency() urgency {
-	if rev := p.Rollout.Serving(); rev != nil && rev.Retry.Failures > 0 {
+	if rev := p.Rollout.Serving(); rev != nil && rev.StartBackoff.Failures > 0 {
 		return trialFirst
 	}
 	return jobsFirst

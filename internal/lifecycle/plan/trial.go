@@ -25,7 +25,7 @@ func (rev *Revision) startable() bool { return rev.Proven || rev.connects }
 
 func (r *Rollout) markProven(rev *Revision) {
 	rev.Proven = true
-	rev.Retry = Backoff{}
+	rev.StartBackoff = Backoff{}
 	rev.failsLate = false
 	rev.earlyExit = time.Time{}
 	if rev == r.Newest {
@@ -42,7 +42,7 @@ func (p *Pool) checkRollout(c *clock) []Action {
 	}
 	for _, w := range p.Workers {
 		rev := w.Revision
-		unproven := !rev.Proven || rev.Retry.Failures > 0
+		unproven := !rev.Proven || rev.StartBackoff.Failures > 0
 		if w.State != lifecycle.Idle || !unproven || !w.countsForRevision() || w.output.updating {
 			continue
 		}
@@ -70,7 +70,7 @@ func (p *Pool) onTrial() bool {
 // recovering reports whether a worker is on its way to ending the newest revision's failures.
 func (p *Pool) recovering() bool {
 	newest := p.Rollout.Newest
-	return newest != nil && newest.Retry.Failures > 0 && p.isTrying(newest)
+	return newest != nil && newest.StartBackoff.Failures > 0 && p.isTrying(newest)
 }
 
 // wantsTrial reports whether to start a worker just to see if the newest revision works.
@@ -84,10 +84,10 @@ func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
 	case p.isTrying(newest):
 		return false
 	case p.onTrial():
-		return c.reached(newest.Retry.Until)
+		return c.reached(newest.StartBackoff.Until)
 	}
 	// With no job to try it, a profile would show as failing long after its fault had gone.
-	return newest.Retry.Failures > 0 && c.reached(newest.Retry.Until.Add(probeAfter))
+	return newest.StartBackoff.Failures > 0 && c.reached(newest.StartBackoff.Until.Add(probeAfter))
 }
 
 // isTrying reports whether a worker of a revision is on its way to proving it.
