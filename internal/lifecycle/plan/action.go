@@ -110,7 +110,7 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	case Inspect:
 		w.progress.recheckAt = time.Time{}
 	case markStartable:
-		w.Revision.connects = true
+		w.Revision.markedStartable = true
 		w.Revision.StartBackoff = Backoff{}
 	case markProven:
 		p.Rollout.markProven(w.Revision)

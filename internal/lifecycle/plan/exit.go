@@ -23,7 +23,7 @@ func (p *Pool) Exited(w *Worker, exit *backend.Exit, output []string, now time.T
 	cause, message := exitCause(w, exit, now)
 	hadJob := w.HadJob()
 	failure := Failure{At: now, Worker: w.Name, Cause: cause, Message: message, Output: output}
-	hadWorked := w.State == lifecycle.Idle && cause != lifecycle.CauseOutdated && now.Sub(w.Since) >= connectTime
+	hadWorked := w.State == lifecycle.Idle && cause != lifecycle.CauseOutdated && now.Sub(w.Since) >= startableAfter
 	switch {
 	case w.leaving():
 		p.NoteLastOutput(w, output)

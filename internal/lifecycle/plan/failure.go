@@ -76,6 +76,6 @@ func (p *Pool) noteFailedStart(w *Worker, f Failure, now time.Time) {
 	rev.StartBackoff.Fail(p.Key, limit, now)
 	rev.Problem = f.Message
 	rev.whilePreparing = w.State == lifecycle.Preparing
-	rev.connects = false
+	rev.markedStartable = false
 	rev.failsLate = rev.failsLate || w.stayedConnected(now)
 }

@@ -27,11 +27,11 @@ type Revision struct {
 	// Problem is why the last of those failed.
 	Problem string
 
-	totalFailures  int  // its failures that have counted, in all
-	whilePreparing bool // the last of them came before a worker was woken or launched
-	connects       bool // since that, a worker has stayed connected for connectTime
-	roomMade       bool // an older worker has given way so that it could be tried
-	failsLate      bool // a worker has failed after connectTime, and none has proven it since
+	totalFailures   int  // its failures that have counted, in all
+	whilePreparing  bool // the last of them came before a worker was woken or launched
+	markedStartable bool // since that, a worker has stayed connected for startableAfter
+	roomMade        bool // an older worker has given way so that it could be tried
+	failsLate       bool // a worker has failed after startableAfter, and none has proven it since
 
 	earlyExit time.Time // when a runner last exited just after it connected, and was excused
 }

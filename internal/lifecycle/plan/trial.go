@@ -9,9 +9,9 @@ import (
 
 // An idle runner shows that its revision works in two steps. A job does both at once.
 const (
-	// connectTime is how long a runner must stay connected for its revision to
+	// startableAfter is how long a runner must stay connected for its revision to
 	// replace the warm workers of others.
-	connectTime = 5 * time.Second
+	startableAfter = 5 * time.Second
 	// provingTime is how long it must do so for the fallback to be given
 	// up. An outdated runner says that it listens, and retries for up to 30 seconds.
 	provingTime = 45 * time.Second
@@ -21,7 +21,7 @@ const (
 const probeAfter = 5 * time.Minute
 
 // startable reports whether the revision's workers are known to get as far as listening for jobs.
-func (rev *Revision) startable() bool { return rev.Proven || rev.connects }
+func (rev *Revision) startable() bool { return rev.Proven || rev.markedStartable }
 
 func (r *Rollout) markProven(rev *Revision) {
 	rev.Proven = true
@@ -50,7 +50,7 @@ func (p *Pool) checkRollout(c *clock) []Action {
 			return []Action{{Verb: markProven, Worker: w}}
 		}
 		connectingIsEnough := !rev.failsLate && !w.output.retrying
-		if !rev.connects && connectingIsEnough && c.reached(w.output.listeningAt.Add(connectTime)) {
+		if !rev.markedStartable && connectingIsEnough && c.reached(w.output.listeningAt.Add(startableAfter)) {
 			return []Action{{Verb: markStartable, Worker: w}}
 		}
 	}

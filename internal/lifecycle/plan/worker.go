@@ -122,9 +122,9 @@ func (w *Worker) available() bool {
 // about its revision. It does, unless another has failed since it was started.
 func (w *Worker) countsForRevision() bool { return w.failuresAtStart == w.Revision.totalFailures }
 
-// stayedConnected reports whether the worker first listened for jobs at least connectTime ago.
+// stayedConnected reports whether the worker first listened for jobs at least startableAfter ago.
 func (w *Worker) stayedConnected(now time.Time) bool {
-	return !w.output.connectedAt.IsZero() && now.Sub(w.output.connectedAt) >= connectTime
+	return !w.output.connectedAt.IsZero() && now.Sub(w.output.connectedAt) >= startableAfter
 }
 
 // settingUp reports whether the worker has yet to connect or be parked.
