@@ -13,7 +13,7 @@ func Next(p *Pool, now time.Time) ([]Action, time.Time) {
 		(*Pool).checkBacklog,
 		(*Pool).checkRollout,
 		(*Pool).enforceDeadlines,
-		(*Pool).startWorkers,
+		(*Pool).planStarts,
 		(*Pool).evictSpare,
 		(*Pool).replaceWarm,
 		(*Pool).retireSurplus,

@@ -6,9 +6,9 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// startWorkers spends the grant. A job takes a stopped worker if there is one, then
-// one that was being prepared to be stopped, and then a cold one.
-func (p *Pool) startWorkers(c *clock) []Action {
+// planStarts decides how to spend the grant. A job takes a stopped worker if there is one,
+// then one that was being prepared to be stopped, and then a cold one.
+func (p *Pool) planStarts(c *clock) []Action {
 	short := p.shortfall(c)
 	limit := min(p.grant.start, p.startLimit(c))
 	if actions := p.wakeStopped(short.within(limit, jobsFirst)); len(actions) > 0 {
