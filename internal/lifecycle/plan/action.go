@@ -43,7 +43,7 @@ const (
 	countArrivals  // note when each waiting job came
 )
 
-// An Action is one step for a pool to take.
+// An Action is one thing for a pool to do.
 type Action struct {
 	Verb   Verb
 	Worker *Worker

@@ -9,7 +9,7 @@
 // state.go and state_rules.go. These files hold each subject:
 //
 //   - How many jobs wait: report.go, demand.go, backlog.go, session.go, advertise.go
-//   - Launching a worker: shortfall.go, admit.go, start.go, steps.go, results.go
+//   - Launching a worker: shortfall.go, admit.go, start.go, worker_calls.go, results.go
 //   - Its job, and its end: job_start.go, job_end.go, exit.go, deadline.go, retire.go, dismiss.go
 //   - A change of spec or image: resolve.go, rollout.go, trial.go, withdraw.go
 //   - Faults: failure.go, hold.go, audit.go, adopt.go

@@ -7,7 +7,7 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// An idle runner shows that its revision works in two steps. A job does both at once.
+// An idle runner shows that its revision works in two stages: startable, then proven. A job does both at once.
 const (
 	// startableAfter is how long a runner must stay connected for its revision to
 	// replace the warm workers of others.

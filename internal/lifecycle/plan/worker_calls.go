@@ -6,17 +6,17 @@ import "github.com/pitcrew/pitcrew/lifecycle"
 func (p *Pool) advanceWorkers(c *clock) []Action {
 	var actions []Action
 	for _, w := range p.Workers {
-		if verb, ok := machineStep(w, c); ok {
+		if verb, ok := nextBackendCall(w, c); ok {
 			actions = append(actions, Action{Verb: verb, Worker: w})
 		}
-		if verb, ok := p.runnerStep(w, c); ok && !p.Unreachable {
+		if verb, ok := p.nextGitHubCall(w, c); ok && !p.Unreachable {
 			actions = append(actions, Action{Verb: verb, Worker: w})
 		}
 	}
 	return actions
 }
 
-func machineStep(w *Worker, c *clock) (Verb, bool) {
+func nextBackendCall(w *Worker, c *clock) (Verb, bool) {
 	switch {
 	case w.settingUp() && w.machine == absent:
 		return Prepare, true
@@ -37,7 +37,7 @@ func machineStep(w *Worker, c *clock) (Verb, bool) {
 	}
 }
 
-func (p *Pool) runnerStep(w *Worker, c *clock) (Verb, bool) {
+func (p *Pool) nextGitHubCall(w *Worker, c *clock) (Verb, bool) {
 	switch {
 	case w.settingUp() && w.runner.throttled():
 		return Register, w.runner == rateLimited && c.reached(p.Hold.Until)
