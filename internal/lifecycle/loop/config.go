@@ -119,7 +119,7 @@ func (l *Loop) configurePool(want PoolConfig) {
 
 // setScope gives a pool a credential, or none.
 func (p *pool) setScope(scope github.Scope) {
-	p.Unreachable = scope == nil
+	p.NoCredential = scope == nil
 	if p.scope != scope {
 		p.scope = scope
 		p.listener = nil

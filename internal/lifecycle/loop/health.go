@@ -117,7 +117,7 @@ func (p *pool) warnings(h lifecycle.Health) []string {
 	if p.Demand.Phantom > 0 {
 		warnings = append(warnings, "GitHub counts jobs that it hands to no connected worker; they are served from spare capacity only")
 	}
-	if p.Unreachable && len(p.Workers) > 0 {
+	if p.NoCredential && len(p.Workers) > 0 {
 		warnings = append(warnings, fmt.Sprintf("no credential is left for %s, so its workers stay until they exit or are removed by force", p.key.scope))
 	}
 	return warnings

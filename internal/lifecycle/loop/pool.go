@@ -121,6 +121,6 @@ func (p *pool) droppable() bool {
 		return false
 	}
 	// Without a credential, the runner of a worker that has gone cannot be deregistered.
-	unfinished := func(w *plan.Worker) bool { return !w.Gone() || !p.Unreachable }
+	unfinished := func(w *plan.Worker) bool { return !w.Gone() || !p.NoCredential }
 	return !slices.ContainsFunc(p.Workers, unfinished) && p.Drained()
 }

@@ -37,7 +37,7 @@ func (l *Loop) beginRemoval(name string, force bool) (*plan.Worker, error) {
 	case force:
 	case w.State == lifecycle.Busy:
 		return nil, busyError(name)
-	case p.Unreachable && w.State != lifecycle.Removing:
+	case p.NoCredential && w.State != lifecycle.Removing:
 		return nil, fmt.Errorf("no credential is left for %s to tell whether %s has a job: remove it by force", p.key.scope, name)
 	}
 	p.Remove(w, force, l.now)

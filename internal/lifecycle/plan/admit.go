@@ -66,7 +66,7 @@ func (p *Pool) Claim(now time.Time) (claim admission.Pool, trial bool) {
 		}
 		leases := &claim.Leases[i]
 		switch {
-		case p.Unreachable:
+		case p.NoCredential:
 			leases.Working++
 		case w.leaving():
 			leases.Leaving++

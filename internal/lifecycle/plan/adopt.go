@@ -144,5 +144,5 @@ func (p *Pool) AdoptRunnerWithLease(name string, now time.Time) {
 	p.AdoptRunner(name, now)
 	w := p.Worker(name)
 	w.Cost = p.Cost()
-	w.Charged = !p.Unreachable
+	w.Charged = !p.NoCredential
 }

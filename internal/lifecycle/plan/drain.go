@@ -13,7 +13,7 @@ func (p *Pool) Drained() bool {
 }
 
 func (p *Pool) delaysDrain(w *Worker) bool {
-	if p.Unreachable {
+	if p.NoCredential {
 		return !w.Gone() && w.State != lifecycle.Retiring
 	}
 	yetToDeregister := w.runner != unregistered && w.runnerRetry.Failures == 0
@@ -24,7 +24,7 @@ func (p *Pool) delaysDrain(w *Worker) bool {
 func (p *Pool) DeregistrationsDue() []string {
 	var names []string
 	for _, w := range p.Workers {
-		overdue := w.runnerRetry.Failures > 0 || w.origin == leftover || p.Unreachable
+		overdue := w.runnerRetry.Failures > 0 || w.origin == leftover || p.NoCredential
 		if w.State == lifecycle.Removing && w.runner != unregistered && overdue {
 			names = append(names, w.Name)
 		}

@@ -61,7 +61,7 @@ func (p *Pool) recheckJob(w *Worker, c *clock) (Action, bool) {
 	switch {
 	case w.process == unreachable:
 		return Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseLost}, true
-	case w.progress.endPrinted && !endedOnGitHub && p.Unreachable:
+	case w.progress.endPrinted && !endedOnGitHub && p.NoCredential:
 		return hung, c.reached(w.progress.recheckAt.Add(ExitGrace))
 	case w.progress.endPrinted && !endedOnGitHub:
 		// GitHub refuses this if the job still runs. The worker stays busy meanwhile, so that nothing takes its place.

@@ -44,9 +44,9 @@ type Pool struct {
 	// Listed reports that the backend has told which workers exist. Until
 	// then nothing starts.
 	Listed bool
-	// Unreachable reports that no credential is left for the pool's scope, so
+	// NoCredential reports that no credential is left for the pool's scope, so
 	// that its runners cannot be deregistered.
-	Unreachable bool
+	NoCredential bool
 
 	// Disk is how much room the backend's disk has.
 	Disk Disk

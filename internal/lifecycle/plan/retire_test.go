@@ -90,7 +90,7 @@ func TestRetiringWorkers(t *testing.T) {
 		},
 		"a drain does not wait for an idle worker that no credential can deregister": func(p *pool) {
 			p.keep(1, 0)
-			p.Unreachable = true
+			p.NoCredential = true
 			p.setMode(plan.Draining)
 			p.has("retiring")
 			p.called(plan.Deregister, 0)

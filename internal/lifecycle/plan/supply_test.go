@@ -138,7 +138,7 @@ func TestWhatAPoolClaims(t *testing.T) {
 		},
 		"with no credential, no worker can give way": func(p *pool) {
 			p.keep(1, 0)
-			p.Unreachable = true
+			p.NoCredential = true
 			assert.Equal(p.t, []admission.Leases{{Cost: p.Cost(), Working: 1}}, p.claim().Leases)
 		},
 		"a paused profile reserves nothing": func(p *pool) {

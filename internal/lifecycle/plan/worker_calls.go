@@ -9,7 +9,7 @@ func (p *Pool) advanceWorkers(c *clock) []Action {
 		if verb, ok := nextBackendCall(w, c); ok {
 			actions = append(actions, Action{Verb: verb, Worker: w})
 		}
-		if verb, ok := p.nextGitHubCall(w, c); ok && !p.Unreachable {
+		if verb, ok := p.nextGitHubCall(w, c); ok && !p.NoCredential {
 			actions = append(actions, Action{Verb: verb, Worker: w})
 		}
 	}
