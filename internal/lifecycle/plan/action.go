@@ -65,10 +65,10 @@ func (p *Pool) Apply(a Action, now time.Time) {
 	case wake:
 		p.charge(w, now)
 		w.Tier = lifecycle.TierStopped
-		w.standby = false
+		w.forStoppedTier = false
 		p.move(w, lifecycle.Starting, now)
 	case promote:
-		w.standby = false
+		w.forStoppedTier = false
 	case Prepare:
 		p.setMachine(w, preparing)
 	case Register:

@@ -116,8 +116,8 @@ func (p *Pool) workersIn(states ...lifecycle.State) []*Worker {
 
 // workerCounts counts workers by what they can do for the pool.
 type workerCounts struct {
-	available, stopped, standby, settingUp int
-	freeing                                int // leaving, and yet to free their lease
+	available, stopped, toPark, settingUp int
+	freeing                               int // leaving, and yet to free their lease
 }
 
 func (p *Pool) countWorkers() (t workerCounts) {
@@ -126,7 +126,7 @@ func (p *Pool) countWorkers() (t workerCounts) {
 		case w.available():
 			t.available++
 		case w.State == lifecycle.Preparing:
-			t.standby++
+			t.toPark++
 		case w.State == lifecycle.Stopped:
 			t.stopped++
 		case w.leaving() && w.Charged:

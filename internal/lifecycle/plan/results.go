@@ -26,7 +26,7 @@ func (p *Pool) Parked(w *Worker, err error, now time.Time) {
 		return
 	}
 	p.setMachine(w, parked)
-	if w.State != lifecycle.Preparing || !w.standby {
+	if w.State != lifecycle.Preparing || !w.forStoppedTier {
 		return
 	}
 	w.Charged = false

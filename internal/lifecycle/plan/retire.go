@@ -54,7 +54,7 @@ func (p *Pool) retireSurplus(c *clock) []Action {
 	workers := stopped[:max(0, len(stopped)-keepStopped)]
 
 	if !p.Open() || p.Demand.Relabelling {
-		spare := slices.DeleteFunc(p.spare(c), func(w *Worker) bool { return w.standby && keepStopped > 0 })
+		spare := slices.DeleteFunc(p.spare(c), func(w *Worker) bool { return w.forStoppedTier && keepStopped > 0 })
 		return dismissals(slices.Concat(workers, spare), lifecycle.CauseSurplus)
 	}
 	if !p.Demand.Known {
@@ -82,7 +82,7 @@ func (p *Pool) retireSurplus(c *clock) []Action {
 // spare returns the workers that hold a lease and that no job needs, in the
 // order in which they give way: the least ready first, then the longest idle.
 func (p *Pool) spare(c *clock) []*Worker {
-	var standby, settingUp, idle []*Worker
+	var toPark, settingUp, idle []*Worker
 	for _, w := range p.Workers {
 		switch {
 		case w.State == lifecycle.Idle:
@@ -90,11 +90,11 @@ func (p *Pool) spare(c *clock) []*Worker {
 		case w.available():
 			settingUp = append(settingUp, w)
 		case w.State == lifecycle.Preparing:
-			standby = append(standby, w)
+			toPark = append(toPark, w)
 		}
 	}
 	slices.Reverse(settingUp)
 	slices.SortStableFunc(idle, func(a, b *Worker) int { return a.Since.Compare(b.Since) })
 	available := slices.Concat(settingUp, idle)
-	return slices.Concat(standby, available[:max(0, len(available)-p.realJobs(c))])
+	return slices.Concat(toPark, available[:max(0, len(available)-p.realJobs(c))])
 }

@@ -38,7 +38,7 @@ func (p *Pool) shortfall(c *clock) shortfall {
 	hot, stopped := p.Targets()
 	s := shortfall{
 		jobs:    max(0, p.realJobs(c)-t.available),
-		stopped: max(0, stopped-t.stopped-t.standby),
+		stopped: max(0, stopped-t.stopped-t.toPark),
 	}
 	if !p.Demand.Relabelling {
 		s.hot = max(0, p.waiting(c)+hot-t.available) - s.jobs

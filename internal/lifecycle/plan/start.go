@@ -14,7 +14,7 @@ func (p *Pool) planStarts(c *clock) []Action {
 	if actions := p.wakeStopped(short.within(limit, jobsFirst)); len(actions) > 0 {
 		return actions
 	}
-	if actions := p.promoteStandby(short); len(actions) > 0 {
+	if actions := p.promotePreparing(short); len(actions) > 0 {
 		return actions
 	}
 	return p.createCold(short.within(limit, p.coldUrgency()))
@@ -53,9 +53,9 @@ func (p *Pool) canWake(w *Worker) bool {
 	return (w.Revision == p.Rollout.Serving() || w.Revision == p.Rollout.Fallback) && w.costIsEnough()
 }
 
-// promoteStandby puts the workers that were meant to be parked to more urgent use.
+// promotePreparing puts the workers that were meant to be parked to more urgent use.
 // If a stopped one is ready and only lacks a lease, they give up theirs instead.
-func (p *Pool) promoteStandby(s shortfall) []Action {
+func (p *Pool) promotePreparing(s shortfall) []Action {
 	t := p.countWorkers()
 	toPromote := s.jobs + s.hot - t.stopped
 	toDismiss := 0
@@ -65,7 +65,7 @@ func (p *Pool) promoteStandby(s shortfall) []Action {
 	var actions []Action
 	for _, w := range p.Workers {
 		switch {
-		case w.State != lifecycle.Preparing || !w.standby:
+		case w.State != lifecycle.Preparing || !w.forStoppedTier:
 		case toPromote > 0:
 			toPromote--
 			actions = append(actions, Action{Verb: promote, Worker: w})
@@ -87,7 +87,7 @@ func (p *Pool) createCold(s shortfall) []Action {
 	}
 	create(s.jobs+s.hot, p.Rollout.Serving(), state{})
 	create(s.trial, p.Rollout.Newest, state{})
-	create(s.stopped, p.Rollout.Serving(), state{standby: true})
+	create(s.stopped, p.Rollout.Serving(), state{forStoppedTier: true})
 	return actions
 }
 

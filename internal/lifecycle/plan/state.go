@@ -21,8 +21,11 @@ type state struct {
 	process process
 	// Charged reports that the worker holds a lease.
 	Charged bool
-	standby bool // it is being prepared for the stopped tier, or is in it
-	aborted bool // its set-up calls have been told to end
+	// The stopped tier is made of parked workers: "parked" is what the backend has done
+	// to the machine, and "stopped" is the State and the tier that users see.
+	// forStoppedTier reports that the worker is being prepared for that tier, or is in it.
+	forStoppedTier bool
+	aborted        bool // its set-up calls have been told to end
 }
 
 // machine is how far a worker has come on its backend.

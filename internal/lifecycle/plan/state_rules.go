@@ -101,7 +101,7 @@ func (s state) brokenRule() string {
 		return "it must hold a lease"
 	case needsNoLease && s.Charged:
 		return "it must hold no lease"
-	case s.standby && s.runner != unregistered:
+	case s.forStoppedTier && s.runner != unregistered:
 		return "a worker for the stopped tier must not be registered"
 	case s.aborted && s.State != lifecycle.Removing:
 		return "only a worker that is being removed may have its set-up aborted"

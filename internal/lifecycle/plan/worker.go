@@ -115,7 +115,7 @@ func (w *Worker) HadJob() bool { return w.State == lifecycle.Busy || !w.progress
 
 // available reports whether the worker can take a job, now or once it has started.
 func (w *Worker) available() bool {
-	return w.State == lifecycle.Idle || w.State == lifecycle.Starting || (w.State == lifecycle.Preparing && !w.standby)
+	return w.State == lifecycle.Idle || w.State == lifecycle.Starting || (w.State == lifecycle.Preparing && !w.forStoppedTier)
 }
 
 // countsForRevision reports whether the worker's success or failure says anything new

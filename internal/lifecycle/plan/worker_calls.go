@@ -20,7 +20,7 @@ func nextBackendCall(w *Worker, c *clock) (Verb, bool) {
 	switch {
 	case w.settingUp() && w.machine == absent:
 		return Prepare, true
-	case w.settingUp() && w.machine == prepared && w.standby:
+	case w.settingUp() && w.machine == prepared && w.forStoppedTier:
 		return Park, true
 	case w.settingUp() && w.machine == parked:
 		return Unpark, true
@@ -42,7 +42,7 @@ func (p *Pool) nextGitHubCall(w *Worker, c *clock) (Verb, bool) {
 	case w.settingUp() && w.runner.throttled():
 		return Register, w.runner == rateLimited && c.reached(p.Hold.Until)
 	case w.settingUp():
-		return Register, !w.standby && w.runner == unregistered
+		return Register, !w.forStoppedTier && w.runner == unregistered
 	case w.State == lifecycle.Retiring, w.State == lifecycle.Removing && !w.Running():
 		return Deregister, w.runner.canDeregister() && c.reached(w.runnerRetry.Until)
 	}
