@@ -44,3 +44,12 @@ func (p *Pool) registrationWorked() {
 		p.Hold = Hold{}
 	}
 }
+
+// expireHold ends a hold that no start has tested for a while.
+func (p *Pool) expireHold(c *clock) []Action {
+	holdUntested := p.Hold.Failures > 0 && p.countWorkers().settingUp == 0 && p.realJobs(c) == 0
+	if holdUntested && c.reached(p.Hold.Until.Add(probeAfter)) {
+		return []Action{{Verb: endHold}}
+	}
+	return nil
+}

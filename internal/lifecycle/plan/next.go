@@ -11,7 +11,8 @@ func Next(p *Pool, now time.Time) ([]Action, time.Time) {
 	for _, rule := range [...]func(*Pool, *clock) []Action{
 		(*Pool).expireStaleDemand,
 		(*Pool).checkBacklog,
-		(*Pool).checkRollout,
+		(*Pool).expireHold,
+		(*Pool).proveRevisions,
 		(*Pool).enforceDeadlines,
 		(*Pool).planStarts,
 		(*Pool).evictSpare,
