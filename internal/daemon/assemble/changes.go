@@ -9,6 +9,7 @@ import (
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -100,10 +101,8 @@ func (c servedProfile) changes(next servedProfile, renamed bool) (effects []stri
 		return effects
 	}
 	a, b := c.pools[0].Profile.Spec(), next.pools[0].Profile.Spec()
-	// The disk limit is the manager's to enforce, and does not shape a worker.
-	resized := a.Resources.CPUs != b.Resources.CPUs || a.Resources.Memory != b.Resources.Memory
-	if c.pools[0].Backend != next.pools[0].Backend || a.Image != b.Image || resized ||
-		a.Preinstall.Script != b.Preinstall.Script || a.Prerun.Script != b.Prerun.Script {
+	// Nothing is resolved yet, so the backend and the image stand for the fingerprint in a revision's hash.
+	if c.pools[0].Backend != next.pools[0].Backend || a.Image != b.Image || plan.Shape(a) != plan.Shape(b) {
 		effects = append(effects, "idle and stopped workers roll over")
 	}
 	if renamed || a.RunnerGroup != b.RunnerGroup || !slices.Equal(labelSet(a), labelSet(b)) {

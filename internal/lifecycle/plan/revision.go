@@ -38,10 +38,17 @@ type Revision struct {
 
 // NewRevision joins a spec to what its backend resolved it to.
 func NewRevision(spec profile.Spec, b backend.Backend, resolved backend.Resolved) *Revision {
-	shape := fmt.Appendf(nil, "%q %v %d %q %q",
-		resolved.Fingerprint, spec.Resources.CPUs, spec.Resources.Memory, spec.Preinstall.Script, spec.Prerun.Script)
-	sum := sha256.Sum256(shape)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %s", resolved.Fingerprint, Shape(spec)))
 	cost := maps.Clone(spec.Admission.Cost)
 	maps.Copy(cost, resolved.Needs)
 	return &Revision{Hash: fmt.Sprintf("%x", sum[:8]), Spec: spec, Backend: b, Resolved: resolved, Cost: cost}
+}
+
+// Shape returns, as text, the fields of a spec whose change replaces warm workers. The image
+// and the backend's options do so too, through the backend's fingerprint. The disk limit
+// is the manager's to enforce, and does not shape a worker.
+//
+// Workers carry a hash of this text across upgrades, so add a new field only when it is set.
+func Shape(spec profile.Spec) string {
+	return fmt.Sprintf("%v %d %q %q", spec.Resources.CPUs, spec.Resources.Memory, spec.Preinstall.Script, spec.Prerun.Script)
 }
