@@ -10,6 +10,14 @@
 //  3. Pass it to the library. to_profile.go does that for a profile's spec and capacity. Package
 //     internal/daemon/assemble does it for the backends' options and for the top level.
 //
+// A key of a profile's spec also needs these, in the library:
+//
+//  1. Add a field to [profile.Spec], and say what empty means.
+//  2. If it has a default, set that in [profile.Spec.WithDefaults].
+//  3. Refuse bad values in [profile.Validate], which checks embedding programs' profiles too.
+//  4. If it shapes a worker, add it to Shape in internal/lifecycle/plan/revision.go. That puts it in
+//     the revision's hash, so that a change of it replaces hot and stopped workers.
+//
 // A new type of value gets a parse or a read method in a value_*.go file, and a case in schema_values.go.
 //
 // # The other files
