@@ -329,7 +329,10 @@ func TestTheFirewallsContainerStaysUntilItsReplacementHasLoadedTheRules(t *testi
 
 	for _, call := range []string{"/containers/create", "/start"} {
 		proxy.Spoil(call, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-			assert.NoError(t, s.NetworkCommand("nft", "add table "+table+"; delete table "+table).Run())
+			err := s.NetworkCommand("nft", "add table "+table+"; delete table "+table).Run()
+			if err != nil {
+				t.Errorf("delete the firewall's table: %v", err)
+			}
 			http.Error(w, "no space left on device", http.StatusInternalServerError)
 		})
 		require.ErrorContains(t, f.MaintainFirewallAt(t.Context(), f.owner, inTwoHours), "no space left", call)

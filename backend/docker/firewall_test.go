@@ -109,8 +109,9 @@ func TestABurstOfStartsSharesItsChecksOfTheFirewall(t *testing.T) {
 		for range 20 {
 			starts.Go(func() {
 				n, err := b.confinedNetwork(t.Context(), backend.ResolveRequest{Owner: "owner"})
-				assert.NoError(t, err)
-				assert.NotNil(t, n)
+				if assert.NoError(t, err) {
+					assert.NotNil(t, n)
+				}
 			})
 			synctest.Wait()
 		}

@@ -56,10 +56,10 @@ func Spell(quantity string, amount float64) string {
 	switch bytes := int64(amount); {
 	case quantity != profile.Memory:
 	case bytes%(256*mebibyte) == 0 && bytes >= 1024*mebibyte:
-		amount = amount / (1024 * mebibyte)
+		amount /= 1024 * mebibyte
 		unit = "GiB"
 	default:
-		amount = amount / mebibyte
+		amount /= mebibyte
 		unit = "MiB"
 	}
 	return strconv.FormatFloat(amount, 'f', -1, 64) + unit

@@ -372,7 +372,7 @@ func TestF05RunnerThatAVanishedScaleSetLeftBehindIsRemoved(t *testing.T) {
 }
 
 func TestF06JobWhoseMessageIsLostRunsThoughTheCountWasZero(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
+	simulate(t, func(_ *testing.T, w *world) {
 		w.serve(upTo("linux", 1))
 		release, _ := w.GitHub.HoldMessages("linux")
 		defer release()
