@@ -9,13 +9,12 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/daemon/unixsocket"
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
 	socketName = "control.sock"
-	// maxAddress is the longest path in a socket's address on macOS. Linux allows a few bytes more.
-	maxAddress = 103
 	// socketCheck is how often a manager looks whether its socket has been deleted.
 	socketCheck = time.Second
 	// socketWait is how long a command waits for a missing socket to be made again.
@@ -37,14 +36,11 @@ func listen(dir string) (net.Listener, error) {
 	}
 	defer os.RemoveAll(private)
 
-	listener, err := viaShortPath(private, func(path string) (*net.UnixListener, error) {
-		return net.ListenUnix("unix", &net.UnixAddr{Name: path})
-	})
+	born := filepath.Join(private, socketName)
+	listener, err := unixsocket.Listen(born)
 	if err != nil {
 		return nil, err
 	}
-	listener.SetUnlinkOnClose(false)
-	born := filepath.Join(private, socketName)
 	if err = os.Chmod(born, 0o600); err == nil {
 		err = os.Rename(born, filepath.Join(dir, socketName))
 	}
@@ -72,28 +68,5 @@ func awaitSocket(ctx context.Context, dir string) (net.Conn, error) {
 }
 
 func dial(ctx context.Context, dir string) (net.Conn, error) {
-	return viaShortPath(dir, func(path string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", path)
-	})
-}
-
-// viaShortPath calls use with a path to the socket in dir that fits in an
-// address. If dir is too long, the path goes through a link that lasts for the call.
-func viaShortPath[T any](dir string, use func(path string) (T, error)) (none T, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
-		return none, err
-	}
-	if path := filepath.Join(dir, socketName); len(path) <= maxAddress {
-		return use(path)
-	}
-	short, err := os.MkdirTemp("/tmp", "pitcrew") // TMPDIR may be too long as well
-	if err != nil {
-		return none, err
-	}
-	defer os.RemoveAll(short)
-	link := filepath.Join(short, "state")
-	if err := os.Symlink(dir, link); err != nil {
-		return none, err
-	}
-	return use(filepath.Join(link, socketName))
+	return unixsocket.Dial(ctx, filepath.Join(dir, socketName))
 }

@@ -137,24 +137,28 @@ func (o Options) httpClient() (func() *http.Client, error) {
 }
 
 func defaultClient(roots []byte) *http.Client {
-	var config tls.Config
-	if len(roots) > 0 {
-		var err error
-		config.RootCAs, err = x509.SystemCertPool()
-		if err != nil {
-			config.RootCAs = x509.NewCertPool()
-		}
-		config.RootCAs.AppendCertsFromPEM(roots)
-	}
 	return &http.Client{Transport: &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
 		OnProxyConnectResponse: checkTunnel,
 		DialContext:            (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		TLSClientConfig:        &config,
+		TLSClientConfig:        &tls.Config{RootCAs: CertPool(roots)},
 		TLSHandshakeTimeout:    10 * time.Second,
 		ForceAttemptHTTP2:      true,
 		// Without HTTP/2, each call of a burst has a connection of its own.
 		MaxIdleConnsPerHost: 128,
 		IdleConnTimeout:     90 * time.Second,
 	}}
+}
+
+// CertPool returns the system's certificates and those of a PEM text. For no text it returns nil, which means the system's.
+func CertPool(roots []byte) *x509.CertPool {
+	if len(roots) == 0 {
+		return nil
+	}
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		pool = x509.NewCertPool()
+	}
+	pool.AppendCertsFromPEM(roots)
+	return pool
 }
