@@ -40,3 +40,6 @@ func JobCompleted(line string) (result string, ok bool) {
 	}
 	return match[1], true
 }
+
+// UpdateStarted reports whether a line says that the runner has begun to update itself.
+func UpdateStarted(line string) bool { return strings.HasPrefix(line, "Runner update in progress") }

@@ -55,7 +55,7 @@ func ReadSign(line string) Sign {
 	switch {
 	case !stamped && refused.MatchString(text):
 		return Sign{Kind: Refused}
-	case !stamped && strings.HasPrefix(text, "Runner update in progress"):
+	case runnerlog.UpdateStarted(line):
 		return Sign{Kind: Updating}
 	case stamped && strings.HasPrefix(text, "Runner connect error: "):
 		return Sign{Kind: Retrying}

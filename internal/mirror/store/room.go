@@ -12,7 +12,7 @@ import (
 )
 
 // ErrNoRoom means that even an empty store could not take something.
-var ErrNoRoom = errors.New("no room")
+var ErrNoRoom = errors.New("there is no room within mirror.max_size and min_free_disk")
 
 // recountAfter is how long files that something else has deleted may still be counted.
 const recountAfter = time.Minute
@@ -95,7 +95,7 @@ func (r *room) makeRoom(bytes, minFree int64) error {
 	}
 	kept := r.kept.Load()
 	if short > kept {
-		return fmt.Errorf("%w for %d bytes within max_size and min_free_disk", ErrNoRoom, bytes)
+		return ErrNoRoom
 	}
 	// A little more goes, so that a full store is not read again for each small blob.
 	r.evict(files, max(short, kept/50))

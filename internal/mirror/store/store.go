@@ -32,6 +32,9 @@ const (
 	tempDir    = "tmp"
 )
 
+// ErrTooLarge means that a blob is above [Store.MaxBlobSize].
+var ErrTooLarge = errors.New("it is larger than half of mirror.max_size")
+
 // A Key names a blob.
 type Key string
 
@@ -128,7 +131,7 @@ func (s *Store) Get(key Key) (*Reader, error) {
 // Create begins a blob. If the store has it, or it is being written, the error is [os.ErrExist].
 func (s *Store) Create(key Key, size int64) (*Writer, error) {
 	if size > s.MaxBlobSize() {
-		return nil, fmt.Errorf("%w: a cache may take half of max_size at most", ErrNoRoom)
+		return nil, ErrTooLarge
 	}
 	// Jobs that miss together must not each evict a blob's worth.
 	s.creating.Lock()

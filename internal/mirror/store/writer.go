@@ -8,7 +8,8 @@ import (
 	"sync"
 )
 
-var errAbandoned = errors.New("the copy was not completed")
+// ErrAbandoned means that a blob was given up before the part that a reader waits for was written.
+var ErrAbandoned = errors.New("the copy was not completed")
 
 // A Writer fills a new blob. Several goroutines may fill different parts, while readers follow them.
 // End it with Commit or Abandon.
@@ -81,7 +82,7 @@ func (w *Writer) awaitBlocks(ctx context.Context, first, most int64) ([]uint32, 
 		case end > first:
 			return w.checksums[first:end], nil // they no longer change
 		case abandoned:
-			return nil, errAbandoned
+			return nil, ErrAbandoned
 		}
 		select {
 		case <-progress:
