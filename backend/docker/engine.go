@@ -51,6 +51,7 @@ type engine struct {
 	scratchCleaned sync.Map // the owners whose old scratch containers have been removed
 	pendingTags    sync.Map // a set of *pendingTag
 	layouts        sync.Map // each worker image's layout, by its id
+	mountableDirs  sync.Map // the mirrors' folders that the engine has mounted
 	pruning        *semaphore.Weighted
 
 	firewalls sync.Map // each owner's *firewall

@@ -33,6 +33,14 @@ func (b *Backend) customize(ctx context.Context, id string, found imageContents)
 		l.Shared = s.sharedDirs(found)
 	}
 
+	if s.mirrorDir != "" {
+		node, err := e.addRelay(ctx, id, l.RunnerDir)
+		if err != nil {
+			return l, err
+		}
+		l.RelayNode = node
+	}
+
 	entries, err := b.mountPoints(ctx, id, l)
 	if err != nil {
 		return l, err

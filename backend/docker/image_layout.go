@@ -18,6 +18,8 @@ type imageLayout struct {
 	Caches    []string `json:"caches,omitempty"`  // their names
 	Sidecar   string   `json:"sidecar,omitempty"` // its image's id
 	Shared    []string `json:"shared,omitempty"`  // the folders that are volumes, so that the sidecar has them too
+	// RelayNode is the node that runs the mirror's relay. Empty means that the image has no relay.
+	RelayNode string `json:"relay_node,omitempty"`
 }
 
 func layoutIn(labels map[string]string) (l imageLayout) {
@@ -49,6 +51,8 @@ func (l imageLayout) expand(dir string) string {
 	return dir
 }
 
-func (s workerSettings) needsLayout() bool { return len(s.caches) > 0 || s.sidecar != nil }
+func (s workerSettings) needsLayout() bool {
+	return len(s.caches) > 0 || s.sidecar != nil || s.mirrorDir != ""
+}
 
 func (l imageLayout) user() string { return fmt.Sprintf("%d:%d", l.UID, l.GID) }

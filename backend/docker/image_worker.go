@@ -30,19 +30,21 @@ type workerImage struct {
 	hasRunner bool
 	tags      []string
 	layout    imageLayout
+	// noMirror says why it was made without the mirror that the options ask for.
+	noMirror string
 }
 
 // recipeDigest identifies the worker image that is made from a base image.
 func (s workerSettings) recipeDigest(baseID, sidecarID string) string {
 	parts := append([]string{recipeVersion, baseID, s.platformName()}, s.runnerDirs...)
 	if s.needsCustomImage() {
-		parts = append(parts, s.workloadDigest, sidecarID)
+		parts = append(parts, s.otherOptionsDigest, sidecarID)
 	}
 	// The outcome of verify depends on these too.
 	if len(s.verify) > 0 {
 		parts = append(parts, s.network, fmt.Sprint(s.pids, s.shmSize))
 	}
-	return digest(parts...)
+	return digest(append(parts, s.mirrorRecipe()...)...)
 }
 
 // workerImage finds the worker image for a base image, or makes it.
@@ -58,7 +60,7 @@ func (b *Backend) workerImage(ctx context.Context, owner, name, baseID, sidecarI
 		images = slices.DeleteFunc(images, func(i image.Summary) bool { return i.Labels[dockerhost.WorkerLabel] != "" })
 		if len(images) > 0 {
 			found := oldest(images)
-			return workerImage{found.ID, found.Labels[runnerLabel] == "true", found.RepoTags, layoutIn(found.Labels)}, nil
+			return workerImage{id: found.ID, hasRunner: found.Labels[runnerLabel] == "true", tags: found.RepoTags, layout: layoutIn(found.Labels)}, nil
 		}
 		built, err := b.commitImage(ctx, owner, baseID, sidecarID, recipe)
 		if err != nil {

@@ -54,6 +54,9 @@ type Options struct {
 	Verify []string
 	// Caches are folders that outlive a worker.
 	Caches []Cache
+	// MirrorDir is where the mirror of package daemon has a folder for each worker. That package sets it.
+	// Empty means that jobs download from GitHub, as they do if their worker has no folder there.
+	MirrorDir string
 
 	// Mounts are files and folders of the engine's host that workers can read.
 	Mounts []Mount

@@ -17,7 +17,7 @@ import (
 // Prepare creates and starts a worker's containers. It waits for them only if
 // there is a sidecar or a preinstall hook.
 func (b *Backend) Prepare(ctx context.Context, req backend.Request) error {
-	started, err := b.start(ctx, req)
+	started, err := b.createAndStart(ctx, req)
 	if err != nil || started.conn == nil {
 		return err
 	}
@@ -62,8 +62,8 @@ type startedWorker struct {
 	confined                   bool
 }
 
-// start creates and starts the runner's container, in one turn of the pacer.
-func (b *Backend) start(ctx context.Context, req backend.Request) (startedWorker, error) {
+// createAndStart creates and starts the runner's container, in one turn of the pacer. Launch starts the runner in it.
+func (b *Backend) createAndStart(ctx context.Context, req backend.Request) (startedWorker, error) {
 	e := b.engine
 	info, err := e.cachedInfo(ctx)
 	if err != nil {
@@ -119,6 +119,7 @@ func (b *Backend) createWorker(ctx context.Context, req backend.Request, info *e
 		config := s.config(req)
 		host := s.hostConfig(limits, info)
 		s.applyAllocation(config, host, started.layout, g)
+		s.mountMirror(config, host, started.layout, req.Name)
 		network.join(host)
 		config.Labels[networkLabel] = network.label()
 		started.cacheMounts = g.mounts

@@ -55,16 +55,21 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	b.engine.disk.changed.Store(true)
 	s := b.settings
 	parts := []string{s.recipeDigest(cmp.Or(base.inputs, base.id), sidecar.id), labelFormat, fmt.Sprint(s.pids, s.shmSize), s.network}
-	if s.workloadDigest != "" {
-		parts = append(parts, s.workloadDigest)
+	if s.otherOptionsDigest != "" {
+		parts = append(parts, s.otherOptionsDigest)
 	}
 	parts = append(parts, confined.fingerprint...)
+	var mirrorWarnings []string
+	if image.noMirror != "" {
+		parts = append(parts, "no mirror")
+		mirrorWarnings = []string{image.noMirror}
+	}
 	return backend.Resolved{
 		Image:        image.id,
 		Fingerprint:  digest(parts...),
 		NoSelfUpdate: s.whyNoSelfUpdate(image.layout),
 		Warnings: slices.Concat(base.warnings, base.origin.warnings(time.Now()), info.ignoredLimits(req.Spec.Resources, s),
-			sidecar.warnings, proxyWarnings(s.env), confined.warnings),
+			sidecar.warnings, proxyWarnings(s.env), confined.warnings, mirrorWarnings),
 	}, nil
 }
 
@@ -85,6 +90,13 @@ func (b *Backend) prepareImages(ctx context.Context, name, sidecarBaseID string,
 	if err != nil {
 		return base, image, err
 	}
+	noMirror, err := b.whyNoMirror(ctx, req.Owner, base.id)
+	if err != nil {
+		return base, image, err
+	}
+	if noMirror != "" {
+		b = b.withoutMirror()
+	}
 	sidecarID, err := b.sidecarImage(ctx, req, name, base.id, sidecarBaseID)
 	if err != nil {
 		return base, image, err
@@ -92,6 +104,10 @@ func (b *Backend) prepareImages(ctx context.Context, name, sidecarBaseID string,
 	image, err = b.workerImage(ctx, req.Owner, name, base.id, sidecarID)
 	if err != nil {
 		return base, image, err
+	}
+	image.noMirror = noMirror
+	if b.settings.mirrorDir != "" && image.layout.RelayNode == "" {
+		image.noMirror = noNodeWarning
 	}
 	if err := b.verify(ctx, req, name, image); err != nil {
 		return base, image, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/mount"
 )
 
 // scratchPrefix starts the names of the containers that an owner's worker images are committed from,
@@ -22,11 +23,11 @@ func idleConfig(imageID string) *container.Config {
 }
 
 // withScratch creates a container that has no network, calls use with it, and removes it.
-func (b *Backend) withScratch(ctx context.Context, owner string, config *container.Config, use func(id string) error) error {
+func (b *Backend) withScratch(ctx context.Context, owner string, config *container.Config, use func(id string) error, mounts ...mount.Mount) error {
 	e := b.engine
 	graceCtx, cancel := withGrace(ctx)
 	defer cancel()
-	host := &container.HostConfig{NetworkMode: "none", LogConfig: container.LogConfig{Type: "json-file"}}
+	host := &container.HostConfig{NetworkMode: "none", LogConfig: container.LogConfig{Type: "json-file"}, Mounts: mounts}
 	name := e.scratchName(owner)
 	scratch, err := e.api.ContainerCreate(graceCtx, config, host, nil, b.settings.platform, name)
 	if err != nil {

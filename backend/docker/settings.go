@@ -35,16 +35,17 @@ type workerSettings struct {
 	firewallImage string
 	proxies       []allow.Entry
 	extraHosts    map[string]string
+	mirrorDir     string
 
-	// workloadDigest is a digest of the options below, or empty if none is set.
-	workloadDigest string
-	host           container.HostConfig // the settings that go to the engine as they are
-	env            map[string]profile.Secret
-	ca             string
-	verify         []string
-	devicePools    []devicePool
-	caches         []Cache
-	sidecar        *sidecarSettings // nil for none
+	// otherOptionsDigest covers every option that shapes a worker and has no field above. It is empty if none is set.
+	otherOptionsDigest string
+	host               container.HostConfig // the settings that go to the engine as they are
+	env                map[string]profile.Secret
+	ca                 string
+	verify             []string
+	devicePools        []devicePool
+	caches             []Cache
+	sidecar            *sidecarSettings // nil for none
 
 	private []string
 }
@@ -69,25 +70,26 @@ func (p *problems) add(key, fault string) { *p = append(*p, fmt.Errorf("%s %s", 
 func settingsOf(opts Options) (workerSettings, problems) {
 	var p problems
 	s := workerSettings{
-		pids:           cmp.Or(opts.PIDs, defaultPIDs),
-		shmSize:        opts.ShmSize,
-		runnerDirs:     []string{"/home/runner", "/actions-runner"},
-		network:        opts.Network,
-		buildArgs:      p.buildArgs(opts),
-		packages:       p.packages(opts.Packages),
-		workloadDigest: workloadDigestOf(opts),
-		host:           p.hostSettings(opts),
-		env:            p.environment(opts),
-		ca:             p.certificates(string(opts.RootCAs)),
-		verify:         slices.Clone(opts.Verify),
-		devicePools:    p.devicePools(opts),
-		caches:         p.caches(opts),
-		sidecar:        p.sidecar(opts),
-		private:        slices.Clone(opts.Private),
+		pids:               cmp.Or(opts.PIDs, defaultPIDs),
+		shmSize:            opts.ShmSize,
+		runnerDirs:         []string{"/home/runner", "/actions-runner"},
+		network:            opts.Network,
+		buildArgs:          p.buildArgs(opts),
+		packages:           p.packages(opts.Packages),
+		otherOptionsDigest: otherOptionsDigestOf(opts),
+		host:               p.hostSettings(opts),
+		env:                p.environment(opts),
+		ca:                 p.certificates(string(opts.RootCAs)),
+		verify:             slices.Clone(opts.Verify),
+		devicePools:        p.devicePools(opts),
+		caches:             p.caches(opts),
+		sidecar:            p.sidecar(opts),
+		private:            slices.Clone(opts.Private),
 
 		firewallImage: p.firewallImage(opts.FirewallImage),
 		proxies:       opts.Proxy.entries(),
 		extraHosts:    lowerKeys(opts.ExtraHosts),
+		mirrorDir:     opts.MirrorDir,
 	}
 	p.refuseIf(opts.PIDs < -1, "docker.pids", opts.PIDs, "use a number above 0, or -1 for no limit")
 	p.refuseIf(opts.ShmSize < 0, "docker.shm_size", opts.ShmSize, "use a size such as 1GiB")
@@ -112,12 +114,13 @@ func settingsOf(opts Options) (workerSettings, problems) {
 	return s, p
 }
 
-// workloadDigestOf returns a digest of the options. It leaves out those that do not affect workers, and those that
+// otherOptionsDigestOf returns a digest of the options. It leaves out those that do not affect workers, and those that
 // the fingerprint already has with their defaults.
-func workloadDigestOf(o Options) string {
+func otherOptionsDigestOf(o Options) string {
 	o.Host = ""
 	o.Private = nil
 	o.FirewallImage = ""
+	o.MirrorDir = ""
 	o.Build = Build{}
 	o.BuildArgs = nil
 	o.Packages = nil

@@ -14,6 +14,14 @@ fi
 
 [ -z "$PITCREW_SEARCH" ] || echo "$PITCREW_SEARCH" >>/etc/resolv.conf
 
+# The mirror's relay listens on the worker's address, which the daemon and inner containers must be able to reach.
+if [ -n "$PITCREW_RELAY" ]; then
+	[ -z "$no_proxy" ] || export NO_PROXY="$no_proxy,$PITCREW_RELAY" no_proxy="$no_proxy,$PITCREW_RELAY"
+	# A rootless daemon does not see the worker's network, and might give its range to an inner one.
+	# It avoids any range that has a route.
+	[ -z "$ROOTLESSKIT_STATE_DIR" ] || ip route add "${PITCREW_RELAY%.*}.0/32" dev tap0
+fi
+
 # On a network of the user's, the worker's name server is on a loopback address.
 # Inner containers cannot reach that, and the daemon would give them Google's.
 # From Docker 26, a comment lists the servers behind it.
@@ -32,7 +40,7 @@ if [ -n "$PITCREW_INHERIT_MTU" ] && [ -r /sys/class/net/eth0/mtu ] && read -r mt
 	esac
 fi
 reused=$PITCREW_REUSED
-unset PITCREW_DAEMON_JSON PITCREW_INHERIT_DNS PITCREW_INHERIT_MTU PITCREW_REUSED PITCREW_SCRIPT PITCREW_SEARCH DOCKER_TLS_CERTDIR
+unset PITCREW_DAEMON_JSON PITCREW_INHERIT_DNS PITCREW_INHERIT_MTU PITCREW_RELAY PITCREW_REUSED PITCREW_SCRIPT PITCREW_SEARCH DOCKER_TLS_CERTDIR
 
 # Under cgroup v2, a group that has processes cannot hand controllers to its children.
 cgroup=/sys/fs/cgroup

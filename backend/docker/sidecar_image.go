@@ -42,7 +42,7 @@ func (b *Backend) sidecarImage(ctx context.Context, req backend.ResolveRequest, 
 	if s.sidecar == nil {
 		return "", nil
 	}
-	key := digest(slices.Concat([]string{recipeVersion, string(s.sidecar.mode), daemonImageID, runnerImageID, s.platformName(), s.ca}, s.runnerDirs, s.toolCacheEnv())...)
+	key := digest(slices.Concat([]string{recipeVersion, string(s.sidecar.mode), daemonImageID, runnerImageID, s.platformName(), s.ca}, s.runnerDirs, s.toolCacheEnv(), s.mirrorRecipe())...)
 	return e.findOrMakeImage(ctx, req, key, "preparing the Docker daemon's image", func(tag string) (id string, err error) {
 		err = b.withScratch(ctx, req.Owner, idleConfig(runnerImageID), func(runner string) error {
 			found, err := b.contentsOf(ctx, runner)
@@ -132,5 +132,11 @@ func (b *Backend) fillSidecar(ctx context.Context, id string, runner runnerFiles
 	if !runner.hasExternals {
 		return nil
 	}
-	return e.copyFolder(ctx, runner.container, id, path.Join(runner.runnerDir, externalsDir))
+	// A job's container gets its node from here.
+	externals := path.Join(runner.runnerDir, externalsDir)
+	if err := e.copyFolder(ctx, runner.container, id, externals); err != nil || s.mirrorDir == "" {
+		return err
+	}
+	_, err = e.addShims(ctx, id, externals)
+	return err
 }

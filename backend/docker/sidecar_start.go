@@ -25,6 +25,10 @@ const cleanStopSeconds = 20
 // startSidecar returns once the daemon answers. The runner's container must be
 // running, as the network is its own.
 func (b *Backend) startSidecar(ctx context.Context, req backend.Request, started startedWorker) error {
+	env, err := b.sidecarEnv(ctx, started)
+	if err != nil {
+		return err
+	}
 	sidecar, conn, err := b.runSidecar(ctx, req, started)
 	if err != nil {
 		return err
@@ -33,7 +37,7 @@ func (b *Backend) startSidecar(ctx context.Context, req backend.Request, started
 	if b.settings.sidecar.mode == rootless {
 		_ = b.engine.openTun(ctx, sidecar) // if it matters, rootless.sh says so, or says why it has exited
 	}
-	err = b.engine.runStep(ctx, sidecar, conn, scriptStep{input: encodeEnv(b.settings.sidecar.env), mark: preparedMark})
+	err = b.engine.runStep(ctx, sidecar, conn, scriptStep{input: encodeEnv(env), mark: preparedMark})
 	if err == nil {
 		return nil
 	}

@@ -1,14 +1,15 @@
 # A worker's first process. Its arguments are the folders that may hold the runner.
-# It uses only what a POSIX shell has built in, and forks only for hooks and variables.
+# It uses only what a POSIX shell has built in, and forks only for hooks, variables and the relay.
 
 # The engine's timestamps are in order only within one stream.
 exec 2>&1
 echo ::pitcrew::booted
 
-pitcrew_preinstall=$PITCREW_PREINSTALL pitcrew_prerun=$PITCREW_PRERUN pitcrew_gated=$PITCREW_GATED
+pitcrew_preinstall=$PITCREW_PREINSTALL pitcrew_prerun=$PITCREW_PRERUN pitcrew_wait_for_env=$PITCREW_WAIT_FOR_ENV
 # nproc knows nothing of a CPU quota, and obeys this variable.
 [ -z "$PITCREW_CPUS" ] || export OMP_NUM_THREADS="${OMP_NUM_THREADS:-$PITCREW_CPUS}"
-unset PITCREW_PREINSTALL PITCREW_PRERUN PITCREW_GATED PITCREW_CPUS
+pitcrew_relay_node=$PITCREW_RELAY_NODE pitcrew_relay_shared=$PITCREW_RELAY_SHARED
+unset PITCREW_PREINSTALL PITCREW_PRERUN PITCREW_WAIT_FOR_ENV PITCREW_CPUS PITCREW_RELAY_NODE PITCREW_RELAY_SHARED
 export RUNNER_MANUALLY_TRAP_SIG=1 RUNNER_ALLOW_RUNASROOT=1 ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE=1
 
 # pip and others install commands there, and a hosted runner finds them.
@@ -31,7 +32,15 @@ hook() {
 	[ -z "$1" ] || PITCREW_HOOK=$1 /bin/sh -ec 'eval "$PITCREW_HOOK"' hook </dev/null || exit
 }
 
-[ -z "$pitcrew_gated" ] || receive variables
+# start_relay returns once the mirror's relay is ready, or has failed. Without it, jobs go to GitHub.
+start_relay() {
+	: "$("$pitcrew_relay_node" /.pitcrew/relay.js /.pitcrew/mirror/mirror.sock "${pitcrew_relay_node%/externals/*}/_work" \
+		"${pitcrew_relay_shared:+shared}" 3>&1 </dev/null >/dev/null 2>&1 &)"
+	export ACTIONS_RUNNER_ACTION_ARCHIVE_CACHE="${ACTIONS_RUNNER_ACTION_ARCHIVE_CACHE:-/.pitcrew/actions}"
+}
+
+[ -z "$pitcrew_relay_node" ] || start_relay
+[ -z "$pitcrew_wait_for_env" ] || receive variables
 if [ -n "$pitcrew_preinstall" ]; then
 	enter_runner "$@"
 	choose_tool_cache
@@ -41,7 +50,7 @@ if ! enter_runner "$@"; then
 	echo "found no run.sh that this user may run in: $*: set docker.runner_dir to the runner's folder"
 	exit 127
 fi
-if [ -n "$pitcrew_preinstall$pitcrew_gated" ]; then
+if [ -n "$pitcrew_preinstall$pitcrew_wait_for_env" ]; then
 	: >/.pitcrew/prepared
 	echo ::pitcrew::prepared
 fi

@@ -13,6 +13,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/monitor"
 	"github.com/pitcrew/pitcrew/internal/daemon/reload"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
+	"github.com/pitcrew/pitcrew/internal/mirror"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
@@ -21,12 +22,13 @@ type server struct {
 	*pitcrew.Manager
 	reloader *reload.Reloader
 	monitor  *monitor.Monitor
+	mirror   *mirror.Mirror // nil if it is off
 	lock     *statedir.Lock
 	stateDir string
 	logger   *slog.Logger
 }
 
-// open loads the config, locks the state directory, and opens history and the port. Nothing runs yet.
+// open loads the config, locks the state directory, and opens history, the mirror and the port. Nothing runs yet.
 func (d *Daemon) open(ctx context.Context) (_ *server, err error) {
 	options, err := d.reloadOptions(ctx)
 	if err != nil {
@@ -66,8 +68,11 @@ func (d *Daemon) open(ctx context.Context) (_ *server, err error) {
 		return nil, err
 	}
 
-	c := d.extend(setup.Config)
+	s.openMirror(setup, options.Env)
+
+	c := d.extend(s.reloader.Setup().Config)
 	s.monitor.Attach(&c)
+	s.observeForMirror(&c)
 	s.Manager, err = pitcrew.New(c)
 	if err != nil {
 		return nil, assemble.Invalid(err)
@@ -76,6 +81,9 @@ func (d *Daemon) open(ctx context.Context) (_ *server, err error) {
 }
 
 func (s *server) close() {
+	if s.mirror != nil {
+		s.mirror.Close()
+	}
 	if s.monitor != nil {
 		s.monitor.Close()
 	}
@@ -101,6 +109,7 @@ func (s *server) run(ctx context.Context, signals signals) error {
 
 	helpers.Go(func() { s.monitor.Run(alive) })
 	helpers.Go(func() { s.restoreDeletedFiles(alive) })
+	helpers.Go(func() { s.sweepMirror(alive) })
 	helpers.Go(func() { s.serveControlSocket(alive) })
 	helpers.Go(func() { s.reloadOnSignal(serving, signals.reloads) })
 	helpers.Go(func() { s.stopOnSignal(alive, serving, shutDown, signals.stops) })
@@ -119,10 +128,13 @@ func (s *server) serveControlSocket(ctx context.Context) {
 	}
 }
 
-// Status adds the warnings of the reloader and the monitor, of which the manager knows nothing.
+// Status adds the warnings of the reloader, the monitor and the mirror, of which the manager knows nothing.
 func (s *server) Status(ctx context.Context) (lifecycle.Status, error) {
 	status, err := s.Manager.Status(ctx)
 	status.Warnings = slices.Concat(status.Warnings, s.reloader.Snapshot().Warnings, s.monitor.Warnings())
+	if s.mirror != nil {
+		status.Warnings = append(status.Warnings, s.mirror.Warnings()...)
+	}
 	return status, err
 }
 

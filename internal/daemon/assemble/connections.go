@@ -14,6 +14,8 @@ import (
 type Connections struct {
 	connectionSet
 	inherited connectionSet
+	// mirrored holds the backends whose options have a MirrorDir.
+	mirrored map[*docker.Backend]bool
 }
 
 type connectionSet struct {
@@ -46,7 +48,7 @@ func keyOf(o github.Options, source credential.Source) scopeKey {
 
 // NewConnections returns an empty set.
 func NewConnections() *Connections {
-	return &Connections{connectionSet: connectionSet{
+	return &Connections{mirrored: map[*docker.Backend]bool{}, connectionSet: connectionSet{
 		engines:  map[string]*docker.Backend{},
 		backends: map[string]*docker.Backend{},
 		clusters: map[string]*swarm.Backend{},
@@ -73,7 +75,11 @@ func (c *Connections) docker(options docker.Options) (*docker.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return getOrCreate(c.backends, c.inherited.backends, options.Key(), func() (*docker.Backend, error) { return engine.With(options) })
+	b, err := getOrCreate(c.backends, c.inherited.backends, options.Key(), func() (*docker.Backend, error) { return engine.With(options) })
+	if err == nil && options.MirrorDir != "" {
+		c.mirrored[b] = true
+	}
+	return b, err
 }
 
 // cluster returns the connection to a swarm's manager node.

@@ -18,6 +18,7 @@ func (a assembler) dockerOptions(key string, p config.Profile) docker.Options {
 		Build:     docker.Build{Dockerfile: string(p.Build.Dockerfile), Context: string(p.Build.Context)},
 		BuildArgs: mapOf(p.Build.Args),
 		Packages:  p.Packages,
+		MirrorDir: a.mirrorDir(p),
 
 		Env: a.workerEnv(key, p.Env), Verify: p.Verify, RootCAs: []byte(a.settingsFile(at+"ca_file", d.CAFile)),
 		Proxy: docker.Proxy{HTTP: a.workerSecret(at+"proxy.http", d.Proxy.HTTP), HTTPS: a.workerSecret(at+"proxy.https", d.Proxy.HTTPS), NoProxy: d.Proxy.NoProxy},

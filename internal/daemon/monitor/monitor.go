@@ -23,6 +23,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/forward"
 	"github.com/pitcrew/pitcrew/internal/daemon/release"
 	"github.com/pitcrew/pitcrew/internal/daemon/web"
+	"github.com/pitcrew/pitcrew/internal/mirror"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/console"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
@@ -110,7 +111,7 @@ func (m *Monitor) listen(named config.Address) error {
 	case named != "":
 		return fmt.Errorf("%w: set listen to an address of this host that is free, or to off", err)
 	default:
-		m.doWithout("the console, metrics and health checks are not served", err.Error()+": set listen to another address, or to off")
+		m.DoWithout("the console, metrics and health checks are not served", err.Error()+": set listen to another address, or to off")
 	}
 	return nil
 }
@@ -127,7 +128,7 @@ func (m *Monitor) openHistory(keys config.History) {
 	})
 	if err != nil {
 		m.historyFault = func() error { return err }
-		m.doWithout("history is not kept until the next start", err.Error())
+		m.DoWithout("history is not kept until the next start", err.Error())
 		return
 	}
 	m.history = store
@@ -140,7 +141,7 @@ func (m *Monitor) openForwarder(host string) error {
 		return err
 	}
 	if forwarder != nil && m.history == nil {
-		m.doWithout("output is not forwarded", "forwarding reads from history: keep history, or unset the OTEL_* endpoint")
+		m.DoWithout("output is not forwarded", "forwarding reads from history: keep history, or unset the OTEL_* endpoint")
 		return nil
 	}
 	m.forwarder = forwarder
@@ -189,13 +190,14 @@ func (m *Monitor) openSite(token profile.Secret) {
 	}
 	made, err := loadOrMakeConsoleToken(m.stateDir)
 	if err != nil {
-		m.doWithout(tokenUnsaved, err.Error())
+		m.DoWithout(tokenUnsaved, err.Error())
 	}
 	m.madeToken = made
 	m.site.Console.Token = made
 }
 
-func (m *Monitor) doWithout(loss, cause string) {
+// DoWithout logs that a part could not be opened, and has status say so. Call it before Run.
+func (m *Monitor) DoWithout(loss, cause string) {
 	m.options.Logger.Warn(loss, "detail", cause)
 	m.unavailable = append(m.unavailable, loss+": "+cause)
 }
@@ -211,6 +213,23 @@ func (m *Monitor) Attach(c *pitcrew.Config) {
 	}
 	if m.alerter != nil {
 		c.Observers = append(c.Observers, m.alerter)
+	}
+}
+
+// ShowMirror adds the mirror's metrics. Call it before Run.
+func (m *Monitor) ShowMirror(size func() int64) {
+	if m.site != nil {
+		m.site.Metrics.MirrorSize = size
+	}
+}
+
+// AddMirrorUse records something more that a worker has had of the mirror. It does not block.
+func (m *Monitor) AddMirrorUse(use mirror.Use) {
+	if m.history != nil {
+		m.history.AddMirrorUse(use.Worker, use.MirrorUse)
+	}
+	if m.site != nil {
+		m.site.Metrics.AddMirrorUse(use.Profile, use.MirrorUse)
 	}
 }
 

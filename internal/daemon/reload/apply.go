@@ -35,7 +35,7 @@ func (r *Reloader) reload(ctx context.Context, dryRun bool) control.Reload {
 	result := control.Reload{
 		Config:   source,
 		Changes:  assemble.Changes(r.current, next.Setup),
-		Warnings: slices.Concat(next.unverified, next.Warnings(), next.PrivilegeWarnings(), next.problems.Warnings(next.feeds, next.Fetched)),
+		Warnings: slices.Concat(next.unverified, next.Warnings(), next.PrivilegeWarnings(), next.MirrorWarnings(), next.problems.Warnings(next.feeds, next.Fetched)),
 	}
 	if dryRun {
 		next.CloseUnshared(r.current)
@@ -122,7 +122,7 @@ func (r *Reloader) applyFetched(ctx context.Context, fetched feed.Result) {
 // apply puts a setup in force, or else closes it.
 func (r *Reloader) apply(ctx context.Context, next assemble.Setup, source string) error {
 	r.locations.save(next.StateDir, next.Locations...) // before a worker can be made there
-	if err := r.manager.Apply(ctx, r.locations.withFormerBackends(next)); err != nil {
+	if err := r.manager.Apply(ctx, r.managerConfig(next)); err != nil {
 		next.CloseUnshared(r.current)
 		return err
 	}

@@ -169,7 +169,7 @@ func (r *Reloader) applySearch(ctx context.Context, s searchResult) {
 	}
 	r.locations.forget(s.location)
 	r.publish(r.problems)
-	if err := r.manager.Apply(ctx, r.locations.withFormerBackends(r.current)); err != nil {
+	if err := r.manager.Apply(ctx, r.managerConfig(r.current)); err != nil {
 		return // it is shutting down
 	}
 	if s.listErr != nil {

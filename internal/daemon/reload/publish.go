@@ -33,7 +33,7 @@ func (r *Reloader) publish(before feed.Problems) {
 	for _, warning := range toLog {
 		r.options.Logger.Warn("the config is not up to date", "detail", warning)
 	}
-	r.snapshot.Store(&Snapshot{Shutdown: r.current.Shutdown, File: r.current.Doc.File, Warnings: warnings})
+	r.snapshot.Store(snapshotOf(r.current, warnings))
 }
 
 // newProblems returns the problems that are in after and not in before.

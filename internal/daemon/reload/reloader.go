@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
-	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/control"
 	"github.com/pitcrew/pitcrew/internal/daemon/feed"
 	"github.com/pitcrew/pitcrew/internal/text/redact"
@@ -58,14 +58,8 @@ type Reloader struct {
 	// savedCache is what the state directory holds. Nil means unknown.
 	savedCache feed.Cache
 	locations  locationTracker
-}
-
-// A Snapshot is the config in force, for any goroutine to read.
-type Snapshot struct {
-	Shutdown pitcrew.Shutdown
-	File     config.File
-	// Warnings say what is not up to date.
-	Warnings []string
+	// wrapMirrored is nil if there is no mirror.
+	wrapMirrored func(backend.Backend) backend.Backend
 }
 
 type request struct {
@@ -114,15 +108,27 @@ func Load(ctx context.Context, options Options) (*Reloader, error) {
 		savedCache: saved,
 		locations:  locations,
 	}
-	r.snapshot.Store(&Snapshot{Shutdown: first.Shutdown, File: first.Doc.File})
+	r.snapshot.Store(snapshotOf(first, nil))
 	return r, nil
 }
 
 // Setup returns the setup in force, with the backends that only an earlier config used.
 func (r *Reloader) Setup() assemble.Setup {
 	s := r.current
-	s.Config = r.locations.withFormerBackends(s)
+	s.Config = r.managerConfig(s)
 	return s
+}
+
+// UseMirror has each backend that mounts the mirror's folders wrapped from now on. Call it before Run.
+func (r *Reloader) UseMirror(wrap func(backend.Backend) backend.Backend) { r.wrapMirrored = wrap }
+
+// managerConfig returns what a manager is given for a setup.
+func (r *Reloader) managerConfig(s assemble.Setup) pitcrew.Config {
+	c := r.locations.withFormerBackends(s)
+	if r.wrapMirrored != nil {
+		c.Pools = s.WrapMirrored(r.wrapMirrored)
+	}
+	return c
 }
 
 // Snapshot returns the config in force.

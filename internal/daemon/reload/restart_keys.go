@@ -21,6 +21,7 @@ func refuseRestartKeys(current config.File, next *config.Document) {
 		{"listen_token_env", current.ListenTokenEnv == next.ListenTokenEnv},
 		{"listen_token_file", current.ListenTokenFile == next.ListenTokenFile},
 		{"history", current.History == next.History},
+		{"mirror", current.Mirror == next.Mirror},
 		{"alerts", reflect.DeepEqual(current.Alerts, next.Alerts)},
 	} {
 		if !key.same && !next.HasFault(key.name) {
