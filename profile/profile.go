@@ -3,7 +3,8 @@ package profile
 import "time"
 
 // A Profile is a service class. Its methods must answer at once, as a manager
-// calls them from the loop that serves every pool.
+// calls them from the loop that serves every pool. They must be safe for
+// concurrent use, as a daemon's console and reloads call them too.
 type Profile interface {
 	// Spec describes the profile's workers. A manager reads it when it is
 	// given the profile, and not again.

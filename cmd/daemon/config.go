@@ -11,13 +11,11 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/reload"
-	"github.com/pitcrew/pitcrew/internal/daemon/runson"
 	"github.com/pitcrew/pitcrew/lifecycle/console"
-	"github.com/pitcrew/pitcrew/profile"
 )
 
 // reloadOptions fills in the defaults, and says how the config is read.
-func (d *Daemon) reloadOptions(ctx context.Context) (reload.Options, error) {
+func (d *Daemon) reloadOptions(ctx context.Context, out *output) (reload.Options, error) {
 	env := assemble.Environment{
 		Getenv:     d.Getenv,
 		HTTPClient: d.HTTPClient,
@@ -33,7 +31,7 @@ func (d *Daemon) reloadOptions(ctx context.Context) (reload.Options, error) {
 	if read == nil {
 		read = func() (*config.Document, error) { return d.readConfig(env) }
 	}
-	return reload.Options{Env: env, Read: read, Logger: d.logger(), Announce: d.announce}, nil
+	return reload.Options{Env: env, Read: read, Logger: out.logger, Announce: out.announce}, nil
 }
 
 func (d *Daemon) readConfig(env assemble.Environment) (*config.Document, error) {
@@ -48,7 +46,6 @@ func (d *Daemon) readConfig(env assemble.Environment) (*config.Document, error) 
 
 // extend adds the parts that a manager keeps across reloads.
 func (d *Daemon) extend(c pitcrew.Config) pitcrew.Config {
-	c.Logger = d.logger()
 	c.Observers = slices.Concat(c.Observers, d.Observers)
 	if d.WrapAdmitter == nil {
 		return c
@@ -71,15 +68,4 @@ func (d *Daemon) consoleProfiles() (all []console.Profile) {
 		seen[name] = true
 	}
 	return all
-}
-
-// announce tells of the runs-on line of each profile.
-func (d *Daemon) announce(specs []profile.Spec) {
-	if d.Output != nil {
-		_ = runson.Write(d.Output, specs) // jobs can run without it
-		return
-	}
-	for _, spec := range specs {
-		d.logger().Info("serving", "profile", spec.Name, "runs_on", spec.AllLabels())
-	}
 }

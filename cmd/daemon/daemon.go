@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"log/slog"
@@ -34,11 +33,12 @@ type Daemon struct {
 
 	// URL is where the program serves [Daemon.ServeHTTP], such as http://127.0.0.1:8080/ci. Its path is the
 	// prefix of every page. Empty means that the daemon opens the port that the file's listen key names.
+	// A URL beyond loopback needs a token in the file.
 	URL string
 	// HandleSignals makes Run reload at SIGHUP, shut down at SIGINT or SIGTERM, and detach at a second of those.
 	HandleSignals bool
 
-	// Logger receives the log. Nil means [slog.Default].
+	// Logger receives the log. Nil means [slog.Default]. If it blocks, records are queued, and then dropped.
 	Logger *slog.Logger
 	// Output receives each profile's runs-on line. Nil means that the lines are logged.
 	Output io.Writer
@@ -59,7 +59,9 @@ func (d *Daemon) Run(ctx context.Context) error {
 		signals.catchReloads()
 		defer signals.release()
 	}
-	s, err := d.open(ctx)
+	out := d.newOutput()
+	defer out.flush()
+	s, err := d.open(ctx, out)
 	if err != nil {
 		return err
 	}
@@ -77,7 +79,9 @@ func (d *Daemon) Run(ctx context.Context) error {
 // Teardown is called in place of Run. It waits for running jobs, and then removes this installation's
 // workers, scale sets, networks and images. Unlike "pitcrew teardown", it knows the program's backends and pools.
 func (d *Daemon) Teardown(ctx context.Context) error {
-	options, err := d.reloadOptions(ctx)
+	out := d.newOutput()
+	defer out.flush()
+	options, err := d.reloadOptions(ctx, out)
 	if err != nil {
 		return err
 	}
@@ -87,9 +91,7 @@ func (d *Daemon) Teardown(ctx context.Context) error {
 	}
 	defer plan.Close()
 	for _, warning := range plan.Warnings {
-		d.logger().Warn("a backend cannot be reached", "detail", warning)
+		out.logger.Warn("a backend cannot be reached", "detail", warning)
 	}
 	return plan.Run(ctx, false)
 }
-
-func (d *Daemon) logger() *slog.Logger { return cmp.Or(d.Logger, slog.Default()) }

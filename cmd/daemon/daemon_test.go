@@ -2,14 +2,17 @@ package daemon_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -213,10 +216,19 @@ func TestTheHandlerServesUnderItsPrefixWhileTheDaemonRuns(t *testing.T) {
 	assert.NotContains(t, p.get("/ci/").Body.String(), "linux", "the console needs a sign-in")
 	link, err := p.control.ConsoleLink(t.Context())
 	require.NoError(t, err)
-	assert.Regexp(t, `^http://127\.0\.0\.1:8080/ci/[^/]`, link)
+	assert.Regexp(t, `^http://127\.0\.0\.1:8080/ci/sign-in\?`, link)
 
 	stop()
 	assert.Equal(t, http.StatusServiceUnavailable, p.get("/ci/healthz").Code)
+}
+
+func TestALinkHasAnEscapedPrefixOnce(t *testing.T) {
+	p := newProgram(t, atApp+"profiles: {linux: {backend: memory}}")
+	p.URL = "http://127.0.0.1:8080/my%20ci"
+	p.start()
+	link, err := p.control.ConsoleLink(t.Context())
+	require.NoError(t, err)
+	assert.Regexp(t, "^"+p.URL+"/sign-in", link)
 }
 
 func TestTeardownRemovesTheScaleSetsOfTheProgramsParts(t *testing.T) {
@@ -232,6 +244,95 @@ func TestTeardownRemovesTheScaleSetsOfTheProgramsParts(t *testing.T) {
 	require.NoError(t, p.Teardown(t.Context()))
 	assert.Empty(t, p.github.ScaleSets())
 }
+
+func TestTeardownLeavesAnUnusedBackendThatIsDown(t *testing.T) {
+	p := newProgram(t, atApp+"profiles: {linux: {backend: memory}}")
+	down := backendtest.NewMemory(backendtest.MemoryOptions{Intercept: func(context.Context, backendtest.Call) error { return errors.New("it is down") }})
+	t.Cleanup(func() { down.Close() })
+	p.Backends["cloud"] = down
+	stop := p.start()
+	p.runJob("acme/app", "linux")
+	stop()
+
+	require.NoError(t, p.Teardown(t.Context()))
+	assert.Empty(t, p.github.ScaleSets())
+}
+
+// A relabelled profile has the label that was last stored.
+type relabelled struct {
+	profile.Profile
+	label *atomic.Pointer[string]
+}
+
+func (r relabelled) Spec() profile.Spec {
+	spec := r.Profile.Spec()
+	spec.Labels = []string{*r.label.Load()}
+	return spec
+}
+
+func TestAReloadTellsOfANewSpecOfTheProgramsProfile(t *testing.T) {
+	p := newProgram(t, atApp)
+	var label atomic.Pointer[string]
+	label.Store(new("old"))
+	p.Pools = []pitcrew.Pool{{Profile: relabelled{fixed("nightly"), &label}, Backend: p.workers}}
+	p.start()
+
+	label.Store(new("new"))
+	result, err := p.control.Reload(t.Context(), false)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"profile nightly: its scale set is replaced"}, result.Changes)
+	p.runJob("acme/app", "new")
+}
+
+func TestARepositorysFileCannotTakeTheProgramsParts(t *testing.T) {
+	p := newProgram(t, atApp+"profiles_from: {repo: acme/app, path: runners.yml}")
+	p.github.PutFile("acme/app", "", "runners.yml", []byte("profiles: {nightly: {max: 50}, open: {backend: memory}}"))
+	p.Pools = []pitcrew.Pool{{Profile: fixed("nightly"), Backend: p.workers}}
+	p.start()
+
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		status, err := p.control.Status(t.Context())
+		require.NoError(c, err)
+		assert.Regexp(c, `(?s)nightly is also in the host's own config.*not a backend`, strings.Join(status.Warnings, "\n"))
+		assert.Len(c, status.Pools, 1)
+	}, patience, time.Millisecond)
+}
+
+func TestOneSignalDrainsAlthoughItAlsoEndsTheContext(t *testing.T) {
+	p := newProgram(t, atApp+"profiles: {linux: {backend: memory}}")
+	p.HandleSignals = true
+	unread, log := io.Pipe()
+	defer unread.Close()
+	p.Logger = slog.New(slog.NewTextHandler(log, nil))
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- p.Daemon.Run(ctx) }()
+	job := p.queue("acme/app", "linux")
+	p.await(job, githubtest.Running)
+
+	cancel()
+	require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGTERM))
+	var owner string
+	require.Eventually(t, func() bool {
+		status, err := p.control.Status(t.Context())
+		owner = status.Owner
+		return err == nil && status.ShuttingDown
+	}, patience, time.Millisecond)
+	job.Finish()
+	require.NoError(t, <-ended, "it stops although nobody reads its log")
+	left, err := p.workers.List(t.Context(), owner)
+	require.NoError(t, err)
+	assert.Empty(t, left, "a detached manager leaves its worker")
+}
+
+type (
+	// plain hides a backend's optional abilities.
+	plain        struct{ backend.Backend }
+	uncomparable struct {
+		backend.Backend
+		_ []string
+	}
+)
 
 func TestPartsThatDoNotFitAreRefusedWithTheirCause(t *testing.T) {
 	const linux = atApp + "profiles: {linux: {backend: memory}}\n"
@@ -250,6 +351,10 @@ func TestPartsThatDoNotFitAreRefusedWithTheirCause(t *testing.T) {
 		{linux, func(p program) { p.Pools = []pitcrew.Pool{{}} }, "pool 0 has no Profile"},
 		{linux, func(p program) { p.Pools = []pitcrew.Pool{{Profile: fixed("Linux")}} }, "that this program adds itself"},
 		{"", func(p program) { p.Pools = []pitcrew.Pool{{Profile: fixed("nightly"), Backend: p.workers}} }, "github.url is missing"},
+		{linux, func(p program) { p.Backends["fast"] = uncomparable{} }, `"fast" is nil or cannot be compared`},
+		{linux, func(p program) { p.Pools = []pitcrew.Pool{{Profile: fixed("nightly"), Backend: uncomparable{}}} }, "pool 0 has a Backend or a Scope that cannot"},
+		{atApp + "profiles: {linux: {backend: memory, resources: {disk: 1GiB}}}", func(p program) { p.Backends["memory"] = plain{p.workers} }, "cannot tell what a worker has written"},
+		{linux, func(p program) { p.URL = "https://ci.example/ci" }, "needs a token of your own"},
 		{linux, func(p program) { p.URL = "localhost:8080/ci" }, "URL is not usable"},
 	} {
 		p := newProgram(t, c.config)

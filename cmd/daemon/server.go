@@ -29,8 +29,8 @@ type server struct {
 }
 
 // open loads the config, locks the state directory, and opens history, the mirror and the port. Nothing runs yet.
-func (d *Daemon) open(ctx context.Context) (_ *server, err error) {
-	options, err := d.reloadOptions(ctx)
+func (d *Daemon) open(ctx context.Context, out *output) (_ *server, err error) {
+	options, err := d.reloadOptions(ctx, out)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +71,7 @@ func (d *Daemon) open(ctx context.Context) (_ *server, err error) {
 	s.openMirror(setup, options.Env)
 
 	c := d.extend(s.reloader.Setup().Config)
+	c.Logger = s.logger
 	s.monitor.Attach(&c)
 	s.observeForMirror(&c)
 	s.Manager, err = pitcrew.New(c)
@@ -112,7 +113,7 @@ func (s *server) run(ctx context.Context, signals signals) error {
 	helpers.Go(func() { s.sweepMirror(alive) })
 	helpers.Go(func() { s.serveControlSocket(alive) })
 	helpers.Go(func() { s.reloadOnSignal(serving, signals.reloads) })
-	helpers.Go(func() { s.stopOnSignal(alive, serving, shutDown, signals.stops) })
+	helpers.Go(func() { s.stopOnSignal(alive, shutDown, signals.stops) })
 	// It is not waited for, as a reload may be stuck on a file that is a pipe.
 	go s.reloader.Run(serving, s.Manager)
 

@@ -46,15 +46,16 @@ func (s *server) reloadOnSignal(ctx context.Context, reloads <-chan os.Signal) {
 	}
 }
 
-// stopOnSignal begins the shutdown at a signal, and detaches at any signal during the shutdown. It returns when alive ends.
-func (s *server) stopOnSignal(alive, serving context.Context, shutDown func(), stops <-chan os.Signal) {
-	for {
+// stopOnSignal begins the shutdown at the first signal, and detaches at any later one. It returns when alive ends.
+// It counts signals, since the program may end Run's context at the same one.
+func (s *server) stopOnSignal(alive context.Context, shutDown func(), stops <-chan os.Signal) {
+	for received := 0; ; received++ {
 		select {
 		case <-alive.Done():
 			return
 		case <-stops:
 		}
-		if serving.Err() == nil {
+		if received == 0 {
 			shutDown()
 			s.logger.Info(shutdownMessage(s.reloader.Snapshot().Shutdown))
 		} else {

@@ -92,10 +92,6 @@ func Main(args []string, process Process) int {
 	case err != nil:
 		return in.fail(program.Misusef("%w\nsee `pitcrew --help`", err))
 	}
-	if line.Command() == "run" { // a manager must never block on its output
-		flush := in.queueOutput()
-		defer flush()
-	}
 	in.logger = grammar.logger(in.Process)
 	in.jsonLogs = grammar.LogFormat == "json"
 	if err := line.Run(in); err != nil {

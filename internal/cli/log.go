@@ -24,19 +24,6 @@ func (f logFlags) logger(p Process) *slog.Logger {
 	}))
 }
 
-// queueOutput makes sure that no write to standard output or error blocks. Call flush before exiting.
-func (in *invocation) queueOutput() (flush func()) {
-	dropped := func(writes int) { in.logger.Warn("output was dropped, as nothing was reading it", "lines", writes) }
-	stdout := &queuedWriter{stream: in.Stdout, dropped: dropped}
-	stderr := &queuedWriter{stream: in.Stderr, dropped: dropped}
-	in.Stdout = stdout
-	in.Stderr = stderr
-	return func() {
-		stdout.flush()
-		stderr.flush()
-	}
-}
-
 // plainAttr keeps a job's escape sequences out of the log. In colour, tint would pass them on.
 func plainAttr(_ []string, a slog.Attr) slog.Attr {
 	if a.Value.Kind() == slog.KindString {

@@ -12,9 +12,6 @@ import (
 
 // useColour reports whether a stream should be coloured.
 func (p Process) useColour(stream io.Writer) bool {
-	if queued, ok := stream.(*queuedWriter); ok {
-		stream = queued.stream
-	}
 	return isTerminal(stream) && p.Getenv("NO_COLOR") == "" && p.Getenv("TERM") != "dumb"
 }
 

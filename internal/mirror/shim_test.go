@@ -13,12 +13,14 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/daemon/unixsocket"
 	"github.com/pitcrew/pitcrew/internal/mirror/scripts"
 )
 
@@ -95,10 +97,19 @@ func TestArtifactsNeverReachTheMirror(t *testing.T) {
 	h := newHost(t)
 	j := h.newJob("worker", onMain)
 	h.mirror.Close()
-	_, answer := j.do(http.MethodPost, j.url+"/twirp/github.actions.results.api.v1.ArtifactService/CreateArtifact", j.callHeader("application/json"), []byte(`{"name": "report"}`))
-	_, direct := j.do(http.MethodPost, h.url+"/twirp/github.actions.results.api.v1.ArtifactService/CreateArtifact", j.callHeader("application/json"), []byte(`{"name": "report"}`))
-	assert.Equal(t, 2, h.github.Calls(githubtest.OpArtifact))
-	assert.Equal(t, string(direct), string(answer))
+	require.NoError(t, os.Remove(j.socket()))
+	socket, err := unixsocket.Listen(j.socket())
+	require.NoError(t, err)
+	var offered atomic.Int32
+	decliner := &httptest.Server{Listener: socket, Config: &http.Server{Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) { offered.Add(1) })}}
+	decliner.Start()
+	t.Cleanup(decliner.Close)
+
+	j.do(http.MethodPost, j.url+"/twirp/github.actions.results.api.v1.ArtifactService/CreateArtifact", j.callHeader("application/json"), []byte(`{"name": "report"}`))
+	assert.Equal(t, 1, h.github.Calls(githubtest.OpArtifact))
+	assert.Zero(t, offered.Load())
+	assert.Empty(t, j.lookUp("go"))
+	assert.EqualValues(t, 1, offered.Load(), "a lookup does")
 }
 
 // A proxy takes every tunnel to one address, whatever it is asked for.

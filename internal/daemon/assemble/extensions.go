@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -32,14 +33,17 @@ func (x Extensions) Validate() error {
 			faults = append(faults, fmt.Errorf("the backend %q needs a name in lower case", name))
 		case slices.Contains(config.BuiltInBackends(), config.Backend(name)):
 			faults = append(faults, fmt.Errorf("the backend %q has the name of one of PitCrew's own: rename it", name))
-		case x.Backends[name] == nil:
-			faults = append(faults, fmt.Errorf("the backend %q is nil", name))
+		case x.Backends[name] == nil || !reflect.ValueOf(x.Backends[name]).Comparable():
+			faults = append(faults, fmt.Errorf("the backend %q is nil or cannot be compared: pass a pointer", name))
 		}
 	}
 	for i, pool := range x.Pools {
 		if pool.Profile == nil {
 			faults = append(faults, fmt.Errorf("pool %d has no Profile", i))
 			continue
+		}
+		if !reflect.ValueOf(&pool.Backend).Elem().Comparable() || !reflect.ValueOf(&pool.Scope).Elem().Comparable() {
+			faults = append(faults, fmt.Errorf("pool %d has a Backend or a Scope that cannot be compared: pass a pointer", i))
 		}
 		faults = append(faults, profile.Validate(pool.Profile, time.Now()))
 	}
@@ -69,6 +73,7 @@ func (a assembler) addExtensions(s *Setup, sites []config.Site) {
 		s.FormerBackends = append(s.FormerBackends, x.Backends[name])
 	}
 	for _, pool := range x.Pools {
+		pool.Profile = &readProfile{pool.Profile, pool.Profile.Spec()}
 		if pool.Backend == nil {
 			pool.Backend = a.backend(pool.Profile.Spec().Name, config.Profile{})
 			s.Locations = MergeLocations(s.Locations, []Location{a.env.LocationOf(config.Profile{})})
@@ -83,3 +88,12 @@ func (a assembler) addExtensions(s *Setup, sites []config.Site) {
 		}
 	}
 }
+
+// A readProfile keeps the spec that a program's profile had when a setup was made, so that a reload can tell what has changed.
+type readProfile struct {
+	profile.Profile
+	spec profile.Spec
+}
+
+func (p *readProfile) Spec() profile.Spec      { return p.spec }
+func (p *readProfile) Unwrap() profile.Profile { return p.Profile }

@@ -65,7 +65,9 @@ func (d *Document) checkBackend(key string, p Profile) {
 	needsBackend("verify", len(p.Verify) > 0, "run the commands in preinstall", OnDocker)
 	needsBackend("caches", len(p.Caches) > 0, removeOrChange, OnDocker)
 	needsBackend("docker_in_jobs", p.DockerInJobs, removeOrChange, OnDocker)
-	needsBackend("resources.disk", p.Resources.Disk != 0, whyNoDiskLimit(kind), OnDocker)
+	if slices.Contains(BuiltInBackends(), kind) { // the manager asks a program's own
+		needsBackend("resources.disk", p.Resources.Disk != 0, whyNoDiskLimit(kind), OnDocker)
+	}
 	checkSection := func(owner Backend, keys reflect.Value) {
 		for field, value := range keys.Fields() {
 			needsBackend(string(owner)+"."+field.Tag.Get("yaml"), !value.IsZero(), removeOrChange, owner)

@@ -87,6 +87,9 @@ func (d *Document) AddRemote(name, text string) {
 	for _, p := range d.Profiles {
 		local[strings.ToLower(p.Name)] = true
 	}
+	for _, name := range d.extensions.Profiles {
+		local[strings.ToLower(name)] = true
+	}
 	for _, p := range r.Profiles {
 		if local[strings.ToLower(p.Name)] {
 			r.Refuse(ProfileKey(p.Name), "is also in the host's own config, and cannot replace it: rename or remove one")

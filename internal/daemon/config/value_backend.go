@@ -16,7 +16,7 @@ const (
 func BuiltInBackends() []Backend { return []Backend{OnDocker, OnSwarm, OnTart} }
 
 // parse takes any name, as a program may add backends. checkBackendName refuses an unknown one.
-func (b *Backend) parse(text string, _ Dirs) error {
+func (b *Backend) parse(text string, _ Dirs) error { //nolint:unparam // it implements textParser
 	*b = Backend(strings.ToLower(text))
 	return nil
 }

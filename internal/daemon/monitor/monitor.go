@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/forward"
+	"github.com/pitcrew/pitcrew/internal/daemon/guard"
 	"github.com/pitcrew/pitcrew/internal/daemon/release"
 	"github.com/pitcrew/pitcrew/internal/daemon/web"
 	"github.com/pitcrew/pitcrew/internal/mirror"
@@ -81,6 +81,9 @@ func Open(s assemble.Setup, options Options) (*Monitor, error) {
 }
 
 func (m *Monitor) open(s assemble.Setup) error {
+	if u := m.options.URL; u != nil && !guard.Loopback(u.Host) && s.ListenToken.Reveal() == "" {
+		return assemble.Invalid(fmt.Errorf("the console's URL %s is not on loopback, so it needs a token of your own: set listen_token_file or listen_token_env in the config", u))
+	}
 	if err := m.listen(s.Doc.Listen); err != nil {
 		return err
 	}
@@ -267,8 +270,11 @@ func (m *Monitor) ConsoleLink() (string, error) {
 	if m.site == nil {
 		return "", errors.New("this manager serves no console: listen is off, or its port was taken: set listen to a free address, and restart the manager")
 	}
-	origin := strings.TrimSuffix(m.ConsoleURL(), m.site.Console.Prefix) // the link has the prefix
-	return origin + m.site.Console.Link(), nil
+	link := m.site.Console.Link()
+	if u := m.options.URL; u != nil { // the link has its path
+		return u.Scheme + "://" + u.Host + link, nil
+	}
+	return m.ConsoleURL() + link, nil
 }
 
 // SaveAgain saves the console's token, if the monitor made one, in a state directory that has been made again.

@@ -4,16 +4,19 @@ package teardown
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pitcrew/pitcrew"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/control"
 	"github.com/pitcrew/pitcrew/internal/daemon/reload"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
+	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
 const statusTimeout = 10 * time.Second
@@ -46,7 +49,27 @@ func Prepare(ctx context.Context, options reload.Options) (*Plan, error) {
 	warnings := reloader.ForgetUnreachable(ctx, state.Owner)
 	c := reloader.Setup().Config
 	c.Logger = options.Logger
+	warnings = append(warnings, forgetUnusedAndDown(ctx, &c, options.Env.Extensions.Backends, state.Owner)...)
 	return &Plan{StateDir: c.StateDir, ScaleSets: scaleSets(c, state), Warnings: warnings, config: c, reloader: reloader}, nil
+}
+
+// forgetUnusedAndDown takes those of a program's backends out of a config that no
+// pool uses and that do not answer now. It returns a warning for each.
+func forgetUnusedAndDown(ctx context.Context, c *pitcrew.Config, named map[string]backend.Backend, owner string) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		b := named[name]
+		if slices.ContainsFunc(c.Pools, func(p pitcrew.Pool) bool { return p.Backend == b }) {
+			continue
+		}
+		listing, cancel := context.WithTimeout(ctx, statusTimeout)
+		_, err := b.List(listing, owner)
+		cancel()
+		if err != nil {
+			c.FormerBackends = slices.DeleteFunc(c.FormerBackends, func(former backend.Backend) bool { return former == b })
+			warnings = append(warnings, redact.Secrets(fmt.Sprintf("the backend %s, which no profile uses, is left as it is: %v", name, err)))
+		}
+	}
+	return warnings
 }
 
 // Run carries out the plan. It waits for running jobs to finish, unless force is set, which fails them.

@@ -1,8 +1,9 @@
-package cli
+package nonblocking
 
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -15,18 +16,18 @@ import (
 func TestOutputThatNobodyReadsIsQueuedAndThenDroppedWithANote(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reader, pipe := io.Pipe()
-		in := &invocation{Process: Process{Stdout: io.Discard, Stderr: pipe}}
-		flush := in.queueOutput()
-		in.logger = logFlags{LogFormat: "json"}.logger(in.Process)
+		var queue Queue
+		stream := queue.Writer(pipe)
+		logger := queue.Logger(slog.New(slog.NewJSONHandler(pipe, nil))).With("from", "test")
+		queue.Dropped = func(writes int) { logger.Warn("dropped", "lines", writes) }
 
-		const written = 3000
-		line := func(n int) string { return fmt.Sprintf("%1023d\n", n) }
+		const written = 2 * maxQueued
 		began := time.Now()
 		for n := range written {
-			fmt.Fprint(in.Stderr, line(n))
+			fmt.Fprintln(stream, n)
 		}
-		flush()
-		assert.Equal(t, outputPatience+flushTimeout, time.Since(began))
+		queue.Flush()
+		assert.Equal(t, patience+flushTimeout, time.Since(began))
 
 		read := make(chan []byte)
 		go func() {
@@ -34,15 +35,15 @@ func TestOutputThatNobodyReadsIsQueuedAndThenDroppedWithANote(t *testing.T) {
 			read <- data
 		}()
 		synctest.Wait()
-		fmt.Fprint(in.Stderr, "later")
+		fmt.Fprint(stream, "later")
 		require.NoError(t, pipe.Close())
 
-		const kept = 1 + maxQueuedOutput/1024
+		const kept = 1 + maxQueued
 		lines := strings.SplitAfter(string(<-read), "\n")
 		for n := range kept {
-			assert.Equal(t, line(n), lines[n])
+			assert.Equal(t, fmt.Sprintln(n), lines[n])
 		}
-		assert.Contains(t, lines[kept], fmt.Sprintf(`nothing was reading it","lines":%d}`, written-kept))
+		assert.Contains(t, lines[kept], fmt.Sprintf(`"dropped","from":"test","lines":%d}`, written-kept))
 		assert.Equal(t, []string{"later"}, lines[kept+1:], "once the reader has caught up, a write returns only when it is done")
 	})
 }
