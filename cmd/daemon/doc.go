@@ -1,5 +1,5 @@
 // Package daemon is "pitcrew run" as a library. A [Daemon] loads a pitcrew.yml and serves it, with reloads, history,
-// the console, metrics, alerts and forwarding. Commands such as "pitcrew status" and "pitcrew reload" work against it.
+// the mirror, the console, metrics, alerts and forwarding. Commands such as "pitcrew status" and "pitcrew reload" work against it.
 //
 //	d := daemon.Daemon{ConfigFile: "/etc/pitcrew.yml", HandleSignals: true}
 //	err := d.Run(ctx)

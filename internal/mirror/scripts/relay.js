@@ -24,6 +24,7 @@ const patience = { call: 10_000, download: 3_500, upload: 30_000 };
 // How long a mirror that did not answer in time is left alone, and how long GitHub has to answer the first greeting.
 const restAfterSilence = 30_000;
 const greetingTimeout = 4_000;
+const maxLinks = 10_000;
 
 let ownURL;
 let github; // how to reach it, from the first greeting that worked
@@ -188,6 +189,14 @@ function readWhole(answer) {
 
 // Steps
 
+// rememberLink forgets the oldest if there are too many. BuildKit asks again for a link that is refused.
+function rememberLink(id, signed) {
+  signedURLs.set(id, signed);
+  if (signedURLs.size > maxLinks) {
+    signedURLs.delete(signedURLs.keys().next().value);
+  }
+}
+
 // call serves a request to the results service. Those are small.
 async function call(req, res) {
   const body = await buffer(req);
@@ -199,7 +208,7 @@ async function call(req, res) {
     return passOn(await askGitHub(new URL(github.results.origin + req.url), req, body), res);
   }
   if (answer.headers['pitcrew-link']) {
-    signedURLs.set(answer.headers['pitcrew-link'], answer.headers['pitcrew-signed-url']);
+    rememberLink(answer.headers['pitcrew-link'], answer.headers['pitcrew-signed-url']);
   }
   return res.writeHead(answer.statusCode, endToEnd(answer.headers)).end(text);
 }
@@ -208,7 +217,7 @@ async function call(req, res) {
 function copyUntilSilent(answer, res) {
   return new Promise((resolve) => {
     let copied = 0;
-    answer.on('data', (chunk) => (copied += chunk.length));
+    answer.on('data', (chunk) => (copied += chunk.length)).setTimeout(patience.download);
     // A step that reads slowly is no silence of the mirror's.
     answer.on('timeout', () => (res.writableNeedDrain ? answer.setTimeout(patience.download) : answer.destroy()));
     answer.on('error', () => {}).on('close', () => resolve(copied));
@@ -218,7 +227,7 @@ function copyUntilSilent(answer, res) {
 }
 
 async function download(req, res, signed) {
-  const answer = await askMirror(req, undefined, patience.download);
+  const answer = await askMirror(req, undefined, patience.call);
   if (!answer) {
     return passOn(await askGitHub(signed, req), res);
   }
