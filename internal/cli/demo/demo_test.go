@@ -24,6 +24,7 @@ import (
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/internal/testing/standin/standintest"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // TestMain gives this binary the two commands that the demo has in pitcrew.
@@ -76,8 +77,8 @@ func TestEveryJobRunsOnAWorkerOfItsOwn(t *testing.T) {
 			require.NoError(t, err)
 
 			assert.Contains(t, output, noun)
-			assert.Contains(t, output, "26 succeeded, 1 failed\n")
-			assert.Contains(t, output, "27 distinct, for 27 jobs that ran\n")
+			assert.Contains(t, output, "28 succeeded, 1 failed\n")
+			assert.Contains(t, output, "29 distinct, for 29 jobs that ran\n")
 			assert.Contains(t, output, "0 workers, 0 registrations\n")
 			assert.Regexp(t, `wait of build +9 jobs +median .*\n +wait of lint +1 job +median `, output)
 			for _, tier := range []string{"hot", "stopped", "cold"} {
@@ -97,6 +98,33 @@ func TestEveryJobRunsOnAWorkerOfItsOwn(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheSecondRunGetsItsCacheFromTheMirror(t *testing.T) {
+	useTempDir(t)
+	var out strings.Builder
+	env, err := newEnvironment(t.Context(), Options{}, newPrinter(&out))
+	require.NoError(t, err)
+	require.NoError(t, env.runScenario(t.Context(), scenarios()[4]))
+	assert.EqualValues(t, 1, env.github.Traffic().BlobDownloads)
+	for i, want := range []lifecycle.MirrorUse{{Misses: 1, MissBytes: cacheSize}, {Hits: 1, HitBytes: cacheSize}} {
+		assert.EventuallyWithT(t, func(c *assert.CollectT) {
+			use, err := env.history.MirrorUse(t.Context(), env.jobs[i].State().Runner)
+			require.NoError(c, err)
+			assert.Equal(c, want, use)
+		}, stepTimeout, 20*time.Millisecond)
+	}
+	require.NoError(t, env.close(t.Context()))
+	assert.Regexp(t, `(?s)restored +first run +16MiB in \S+ from GitHub .*restored +second run +16MiB in \S+ from the mirror\n`, out.String())
+}
+
+func TestStoppingDuringARestoreLetsItFinish(t *testing.T) {
+	useTempDir(t)
+	ctx, cut := context.WithCancel(t.Context())
+	defer cut()
+	out := &cutter{at: "running    first run", cut: cut}
+	require.NoError(t, runScenarios(ctx, Options{Out: out}, scenarios()[4:]), out)
+	assert.Regexp(t, `(?s)restored +first run.*jobs +1 succeeded\n.*0 workers, 0 registrations`, out.String())
 }
 
 func TestCtrlCLetsTheRunningJobFinish(t *testing.T) {
@@ -156,7 +184,7 @@ func TestStoppingWhileThereIsNoManagerLeavesNothing(t *testing.T) {
 	ctx, cut := context.WithCancel(t.Context())
 	defer cut()
 	out := &cutter{at: "the manager is gone", cut: cut}
-	require.NoError(t, runScenarios(ctx, Options{Out: out}, scenarios()[4:]), out)
+	require.NoError(t, runScenarios(ctx, Options{Out: out}, scenarios()[5:]), out)
 	assert.Regexp(t, `(?s)Interrupted.*jobs +2 succeeded.*0 workers, 0 registrations`, out.String())
 }
 

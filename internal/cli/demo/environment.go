@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
@@ -19,7 +20,7 @@ import (
 
 const repository = "acme/app"
 
-// An environment is what all scenarios share: the simulated GitHub, the backend, the state directory and history.
+// An environment is what all scenarios share: the simulated GitHub, the backend, the state directory, history and the mirror.
 type environment struct {
 	printer  *printer
 	logger   *slog.Logger
@@ -28,6 +29,7 @@ type environment struct {
 	workers  workers
 	stateDir string
 	history  *history.Store
+	restorer *restorer
 
 	// owner marks the workers. It is empty until a manager has run.
 	owner string
@@ -61,6 +63,11 @@ func newEnvironment(ctx context.Context, o Options, n *printer) (_ *environment,
 	if err != nil {
 		return nil, err
 	}
+	env.restorer, err = newRestorer(ctx, env, strings.TrimSuffix(env.scope.URL(), "/"+repository))
+	if err != nil {
+		return nil, err
+	}
+	env.cleanups = append(env.cleanups, env.restorer.close)
 	env.workers, err = newWorkers(ctx, o.Backend, env.stateDir)
 	if err != nil {
 		return nil, err

@@ -64,13 +64,15 @@ func (l *Live) Run(ctx context.Context, observer lifecycle.Observer) error {
 		env.owner = status.Owner
 	}
 	pause := time.Second
+	next := batch{runsOn: "test", name: "first run", duration: 4 * time.Second, restores: true} // it fills the mirror
 	for await(open, time.After(pause)) == nil {
 		pause = time.Second + rand.N(4*time.Second)
 		// A host that cannot keep up must not pile up jobs.
 		const backlog = 16
 		env.jobs = slices.DeleteFunc(env.jobs, ended)
 		if len(env.jobs) < backlog {
-			env.queue(randomBatch())
+			env.queue(next)
+			next = randomBatch()
 		}
 	}
 	for _, job := range env.jobs {
@@ -92,6 +94,7 @@ func ended(job *githubtest.Job) bool {
 }
 
 func liveConfig() (f config.File) {
+	f.Mirror.On = true
 	f.Admission.Budget.Quantities = config.Quantities{profile.CPUs: 12, profile.Memory: 24 * units.GiB}
 	for _, p := range []struct {
 		name string
@@ -115,9 +118,9 @@ func randomBatch() batch {
 		{runsOn: "lint", name: "vet", duration: 4 * time.Second},
 		{runsOn: "lint", name: "format", duration: 2 * time.Second},
 		{runsOn: "lint", name: "docs", duration: 6 * time.Second},
-		{runsOn: "test", name: "unit", matrix: 3, duration: 7 * time.Second},
-		{runsOn: "test", name: "end to end", duration: 16 * time.Second},
-		{runsOn: "build", name: "release", duration: 18 * time.Second},
+		{runsOn: "test", name: "unit", matrix: 3, duration: 7 * time.Second, restores: true},
+		{runsOn: "test", name: "end to end", duration: 16 * time.Second, restores: true},
+		{runsOn: "build", name: "release", duration: 18 * time.Second, restores: true},
 	}
 	b := menu[rand.N(len(menu))]
 	b.duration = b.duration/2 + rand.N(b.duration)

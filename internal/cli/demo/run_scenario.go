@@ -64,11 +64,16 @@ func (env *environment) runScenario(ctx context.Context, sc scenario) error {
 func (env *environment) completeConfig(c pitcrew.Config, observe lifecycle.ObserverFunc) pitcrew.Config {
 	c.StateDir = env.stateDir
 	c.Logger = env.logger
-	c.Observers = []lifecycle.Observer{observe, env.history}
+	// One observer, so that a job's start is printed before its restore.
+	observeThenRestore := lifecycle.ObserverFunc(func(e lifecycle.Event) {
+		observe(e)
+		env.restorer.observe(e)
+	})
+	c.Observers = []lifecycle.Observer{observeThenRestore, env.history}
 	c.Recorder = env.history
 	c.Pools = slices.Clone(c.Pools)
 	for i, pool := range c.Pools {
-		c.Pools[i] = pitcrew.Pool{Profile: withImage{pool.Profile, env.workers.image}, Backend: env.workers.Backend, Scope: env.scope}
+		c.Pools[i] = pitcrew.Pool{Profile: withImage{pool.Profile, env.workers.image}, Backend: env.restorer.mirror.Wrap(env.workers.Backend), Scope: env.scope}
 	}
 	return c
 }
@@ -115,6 +120,11 @@ func (env *environment) queueBatches(ctx context.Context, batches []batch, resta
 		if err := await(ctx, time.After(time.Until(start.Add(b.at)))); err != nil {
 			return err
 		}
+		if b.afterEarlier {
+			if err := env.awaitJobs(ctx); err != nil {
+				return err
+			}
+		}
 		if !b.whileManagerDown {
 			env.queue(b)
 			continue
@@ -123,6 +133,11 @@ func (env *environment) queueBatches(ctx context.Context, batches []batch, resta
 			return err
 		}
 	}
+	return env.awaitJobs(ctx)
+}
+
+// awaitJobs waits for every job that has been queued to end.
+func (env *environment) awaitJobs(ctx context.Context) error {
 	for _, job := range env.jobs {
 		if err := await(ctx, job.Done()); err != nil {
 			return err
@@ -134,6 +149,10 @@ func (env *environment) queueBatches(ctx context.Context, batches []batch, resta
 func (env *environment) queue(b batch) {
 	env.printer.queued(b)
 	for _, spec := range b.jobs() {
+		if b.restores {
+			env.jobs = append(env.jobs, env.restorer.queue(spec))
+			continue
+		}
 		job := env.github.Queue(spec)
 		env.jobs = append(env.jobs, job)
 		if b.duration == 0 {

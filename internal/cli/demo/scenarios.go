@@ -30,10 +30,14 @@ type batch struct {
 	name   string
 	// matrix is how many such jobs arrive together. Zero means one.
 	matrix int
-	// duration is how long each job runs. Zero means until another manager has adopted it.
+	// duration is how long each job runs. Zero means until it has restored its cache, or else until another manager has adopted it.
 	duration time.Duration
 	// result is how each job ends. Empty means that it succeeds.
 	result githubtest.Phase
+	// restores makes each job restore a cache through the mirror.
+	restores bool
+	// afterEarlier holds the jobs back until all earlier ones have ended.
+	afterEarlier bool
 	// whileManagerDown stops the manager before the jobs come, and starts another after.
 	whileManagerDown bool
 }
@@ -89,6 +93,14 @@ func scenarios() []scenario {
 				{at: 1200 * ms, runsOn: "cold", name: "test", duration: 300 * ms},
 			},
 			compareWaits: true,
+		},
+		{
+			title:  "The first run downloads its cache from GitHub, and the second gets it from the mirror",
+			config: pitcrew.Config{Pools: []pitcrew.Pool{small}},
+			batches: []batch{
+				{at: 100 * ms, runsOn: "small", name: "first run", restores: true},
+				{at: 1800 * ms, runsOn: "small", name: "second run", restores: true, afterEarlier: true},
+			},
 		},
 		{
 			title:  "Jobs outlive their manager: the next one adopts them, and serves the queue",

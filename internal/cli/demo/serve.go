@@ -21,6 +21,8 @@ func Serve(ctx context.Context, o Options, listener net.Listener, logger *slog.L
 	defer func() { err = errors.Join(err, live.Close(ctx)) }()
 
 	site := web.NewSite(live.Status, live.History, func() config.File { return live.Config })
+	site.Metrics.MirrorSize = live.env.restorer.mirror.Size
+	live.env.restorer.onUse = site.Metrics.AddMirrorUse
 	var server sync.WaitGroup
 	defer server.Wait()
 	serving, stopServer := context.WithCancel(ctx)
