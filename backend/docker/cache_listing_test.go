@@ -66,13 +66,13 @@ func TestACopyThatIsClearedAsItsManagerMountsItStaysTheOwners(t *testing.T) {
 	opts.Host = proxy.Host
 	f := operator.reopen(opts)
 	f.job("touch /a/warm")
-	cleared := make(chan int, 1)
+	cleared := make(chan error, 1)
 	clearBeforeTheNextContainer := func() {
 		proxy.Spoil("/containers/create", func(w http.ResponseWriter, r *http.Request, engine http.Handler) {
 			proxy.Mend()
 			removed, _, err := operator.ClearCaches(r.Context(), docker.CacheFilter{Owner: f.owner})
-			assert.NoError(t, err)
-			cleared <- len(removed)
+			assert.Len(t, removed, 1)
+			cleared <- err
 			engine.ServeHTTP(w, r)
 		})
 	}
@@ -80,11 +80,11 @@ func TestACopyThatIsClearedAsItsManagerMountsItStaysTheOwners(t *testing.T) {
 	req := f.request(profile.Spec{})
 	clearBeforeTheNextContainer() // the worker's
 	require.NoError(t, f.Prepare(t.Context(), req))
-	assert.Equal(t, 1, <-cleared)
+	require.NoError(t, <-cleared)
 	assert.Equal(t, []string{"/a/new"}, f.finish(req, "touch /a/new; echo /a/*"))
 
 	clearBeforeTheNextContainer() // the one that measures the copy
 	require.NoError(t, f.Destroy(t.Context(), req.Name))
-	assert.Equal(t, 1, <-cleared)
+	require.NoError(t, <-cleared)
 	assert.Equal(t, 1, f.copies())
 }
