@@ -85,7 +85,8 @@ func (c cacheClient) send(ctx context.Context, method, url string, header http.H
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("%s %s: %s", method, request.URL.Path, response.Status)
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // the status alone will do
+		return fmt.Errorf("%s %s: %s: %s", method, request.URL.Path, response.Status, bytes.TrimSpace(reason))
 	}
 	_, err = io.Copy(answer, response.Body)
 	return err

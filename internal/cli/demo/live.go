@@ -64,7 +64,7 @@ func (l *Live) Run(ctx context.Context, observer lifecycle.Observer) error {
 		env.owner = status.Owner
 	}
 	pause := time.Second
-	next := batch{runsOn: "test", name: "first run", duration: 4 * time.Second, restores: true} // it fills the mirror
+	next := batch{runsOn: "test", name: "first run", restores: true} // it fills the mirror
 	for await(open, time.After(pause)) == nil {
 		pause = time.Second + rand.N(4*time.Second)
 		// A host that cannot keep up must not pile up jobs.

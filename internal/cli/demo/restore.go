@@ -14,6 +14,7 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/unixsocket"
 	"github.com/pitcrew/pitcrew/internal/mirror"
 	"github.com/pitcrew/pitcrew/internal/mirror/scripts"
@@ -53,7 +54,8 @@ func newRestorer(ctx context.Context, env *environment, site string) (*restorer,
 	}
 	var err error
 	r.mirror, err = mirror.Open(mirror.Options{
-		Dir: mirror.Dir(env.stateDir), Transport: newSlowLink(env.github.Client().Transport), OnUse: r.count, Logger: env.logger,
+		Dir: mirror.Dir(env.stateDir), MaxSize: config.DefaultMirrorSize,
+		Transport: newSlowLink(env.github.Client().Transport), OnUse: r.count, Logger: env.logger,
 	})
 	return r, err
 }
