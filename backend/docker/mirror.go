@@ -62,14 +62,17 @@ func (b *Backend) canMountMirror(ctx context.Context, owner, imageID string) (bo
 	if _, known := e.mountableDirs.Load(dir); known {
 		return true, nil
 	}
-	probe, err := os.MkdirTemp(dir, ".probe")
+	// A folder would be taken for a worker's, if this process were killed before it removed it.
+	file, err := os.CreateTemp(dir, ".probe")
 	if errors.Is(err, fs.ErrNotExist) {
 		return true, nil // no mirror has run yet, and this is the image that its workers will most likely need
 	}
 	if err != nil {
 		return false, nil //nolint:nilerr // that is the answer
 	}
+	probe := file.Name()
 	defer os.Remove(probe)
+	defer file.Close()
 
 	config := &container.Config{Image: imageID, Entrypoint: []string{"/bin/sh", "-c", ":"}}
 	mounts := []mount.Mount{{Type: mount.TypeBind, Source: probe, Target: scripts.SocketMount, ReadOnly: true}}

@@ -144,6 +144,17 @@ func TestAMirrorWhoseFolderIsDeletedMakesItAgain(t *testing.T) {
 	assert.FileExists(t, filepath.Join(h.options.Dir, "format.json"))
 }
 
+func TestAFileAmongTheWorkersFoldersIsRemovedWithNoWarning(t *testing.T) {
+	h := newHost(t)
+	h.mirror.Close()
+	left := filepath.Join(mirror.WorkersDir(h.options.Dir), ".probe1")
+	require.NoError(t, os.WriteFile(left, nil, 0o600))
+	h.start()
+	h.mirror.Close()
+	assert.NoFileExists(t, left)
+	assert.NotContains(t, h.log.String(), "WARN")
+}
+
 func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "format.json"), []byte(`{"version": 2}`), 0o600))

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -61,6 +62,10 @@ func Open(options Options) (*Mirror, error) {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	files, err := store.Open(options.Dir, store.Limits{MaxSize: options.MaxSize, MinFree: options.MinFreeDisk})
 	if err != nil {
+		return nil, err
+	}
+	// A backend tries to mount something from it before it makes the first worker.
+	if err := os.MkdirAll(WorkersDir(options.Dir), 0o700); err != nil {
 		return nil, err
 	}
 	m := &Mirror{options: options, store: files, actions: actions.NewFolder(files), workers: map[string]*worker{}, unsaved: totals{}}

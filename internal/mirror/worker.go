@@ -139,8 +139,12 @@ func (m *Mirror) serve(described Worker, scope *url.URL) error {
 
 // adoptWorkers serves the folders that an earlier mirror left.
 func (m *Mirror) adoptWorkers() {
-	entries, _ := os.ReadDir(WorkersDir(m.options.Dir)) // there is none before the first worker
+	entries, _ := os.ReadDir(WorkersDir(m.options.Dir)) // Open has just made it
 	for _, entry := range entries {
+		if !entry.IsDir() {
+			_ = os.Remove(m.dirOf(entry.Name())) // a backend was killed while it tried a mount
+			continue
+		}
 		if err := m.adopt(entry.Name()); err != nil {
 			m.options.Logger.Warn("a running worker goes on without the mirror", "worker", entry.Name(), "detail", err.Error())
 			_ = os.RemoveAll(m.dirOf(entry.Name())) // the next start tries again
