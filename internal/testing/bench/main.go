@@ -1,9 +1,10 @@
 // Command bench reproduces the figures of docs/performance.md. It runs the
 // pitcrew binary on this host's Docker engine, against a simulated GitHub.
 // The scenario confined starts an engine of its own, which takes root and nft.
-// The reference workflow runs only if it is named: once, on an engine of its own.
+// The reference workflow, and second-run, which compares it with and without the
+// mirror, run only if they are named: once, on an engine of their own.
 //
-//	go run ./internal/testing/bench [-runs N] [-pitcrew FILE] [workflow] [scenario...]
+//	go run ./internal/testing/bench [-runs N] [-pitcrew FILE] [workflow] [second-run] [scenario...]
 package main
 
 import (
@@ -26,6 +27,12 @@ import (
 
 const command = "github.com/pitcrew/pitcrew/cmd/pitcrew"
 
+// workflows are the benchmarks that run only if they are named.
+var workflows = map[string]func(ctx context.Context, binary string, out io.Writer) error{
+	"workflow":   workflow.Run,
+	"second-run": workflow.SecondRun,
+}
+
 func main() {
 	if isRunner() {
 		os.Exit(runRunner())
@@ -47,7 +54,7 @@ func run(ctx context.Context, args []string, size size, out, progress io.Writer)
 	runs := flags.Int("runs", 3, "how many times to run each scenario")
 	binary := flags.String("pitcrew", "", "the `file` to measure (default: a build of this checkout)")
 	flags.Usage = func() {
-		fmt.Fprintf(progress, "Usage: go run ./internal/testing/bench [flags] [workflow|%s]...\n", strings.Join(names(size.scenarios()), "|"))
+		fmt.Fprintf(progress, "Usage: go run ./internal/testing/bench [flags] [workflow|second-run|%s]...\n", strings.Join(names(size.scenarios()), "|"))
 		flags.PrintDefaults()
 	}
 	if err := flags.Parse(args); err != nil {
@@ -56,8 +63,7 @@ func run(ctx context.Context, args []string, size size, out, progress io.Writer)
 	if *runs < 1 {
 		return fmt.Errorf("-runs is %d: use 1 or more", *runs)
 	}
-	named := slices.DeleteFunc(slices.Clone(flags.Args()), func(name string) bool { return name == "workflow" })
-	withWorkflow := len(named) < flags.NArg()
+	named := slices.DeleteFunc(slices.Clone(flags.Args()), func(name string) bool { return workflows[name] != nil })
 	chosen, err := choose(size.scenarios(), named)
 	if err != nil {
 		return err
@@ -72,13 +78,16 @@ func run(ctx context.Context, args []string, size size, out, progress io.Writer)
 	if err != nil {
 		return err
 	}
-	if withWorkflow {
-		if err := workflow.Run(ctx, pitcrew, out); err != nil {
-			return fmt.Errorf("workflow: %w", err)
+	for _, name := range flags.Args() {
+		if workflows[name] == nil {
+			continue
 		}
-		if len(named) == 0 {
-			return nil
+		if err := workflows[name](ctx, pitcrew, out); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
+	}
+	if flags.NArg() > 0 && len(named) == 0 {
+		return nil
 	}
 	return runScenarios(ctx, pitcrew, chosen, *runs, out, progress)
 }

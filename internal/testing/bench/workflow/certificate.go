@@ -12,16 +12,19 @@ import (
 	"time"
 )
 
-// selfSigned returns a server's certificate for an IP address, and the PEM text by which clients trust it.
-func selfSigned(address string) (tls.Certificate, []byte, error) {
+// selfSigned returns a server's certificate for some IP addresses, and the PEM text by which clients trust it.
+func selfSigned(addresses ...string) (tls.Certificate, []byte, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return tls.Certificate{}, nil, err
 	}
 	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: address},
-		IPAddresses: []net.IP{net.ParseIP(address)},
-		NotAfter:    time.Now().Add(24 * time.Hour),
+		Subject:   pkix.Name{CommonName: "bench"},
+		NotBefore: time.Now().Add(-time.Hour),
+		NotAfter:  time.Now().Add(24 * time.Hour),
+	}
+	for _, address := range addresses {
+		template.IPAddresses = append(template.IPAddresses, net.ParseIP(address))
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {

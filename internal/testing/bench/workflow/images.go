@@ -20,15 +20,16 @@ import (
 const (
 	runnerImage    = registryAddress + "/runner"
 	daemonImage    = registryAddress + "/daemon"
-	postgresImage  = serverAddress + "/postgres"
-	containerImage = serverAddress + "/container"
-	buildkitImage  = serverAddress + "/buildkit"
+	postgresImage  = filesAddress + "/postgres"
+	containerImage = filesAddress + "/container"
+	buildkitImage  = filesAddress + "/buildkit"
 )
 
 const (
 	runnerDir = "/home/runner"
 	// containerMarker is a file that only the image of the `container:` job has.
 	containerMarker = "/etc/container-job"
+	certificateFile = "/etc/ssl/certs/bench.pem"
 )
 
 // An image is a root file system from .ci/debian, with a few more files.
@@ -44,12 +45,12 @@ type image struct {
 func images(tools toolkit, listener, certificate []byte) []image {
 	runnerFiles := map[string][]byte{
 		runnerDir + "/bin/Runner.Listener":   listener,
-		"/etc/apt/sources.list.d/bench.list": []byte("deb [trusted=yes] " + serverURL + "/apt ./\n"),
+		"/etc/apt/sources.list.d/bench.list": []byte("deb [trusted=yes] " + filesURL + "/apt ./\n"),
 	}
 	for name, content := range tools.scripts {
 		runnerFiles[path.Join(runnerDir, name)] = content
 	}
-	trust := map[string][]byte{"/etc/ssl/certs/bench.pem": certificate}
+	trust := map[string][]byte{certificateFile: certificate}
 	return []image{
 		{name: runnerImage, base: debiantest.Runner, files: runnerFiles, config: oci.ImageConfig{
 			User:       "runner",
@@ -58,7 +59,9 @@ func images(tools toolkit, listener, certificate []byte) []image {
 		}},
 		{name: daemonImage, base: debiantest.Daemon, files: trust},
 		{name: postgresImage, base: debiantest.Postgres, config: oci.ImageConfig{Cmd: []string{"start-postgres"}}},
-		{name: containerImage, base: debiantest.Container, files: map[string][]byte{containerMarker: nil}},
+		{name: containerImage, base: debiantest.Container, files: map[string][]byte{containerMarker: nil, certificateFile: certificate}, config: oci.ImageConfig{
+			Env: []string{"NODE_EXTRA_CA_CERTS=" + certificateFile},
+		}},
 		{name: buildkitImage, base: debiantest.BuildKit, files: trust, config: oci.ImageConfig{
 			Entrypoint: []string{"buildkitd"},
 			Volumes:    map[string]struct{}{"/var/lib/buildkit": {}},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
@@ -16,9 +17,10 @@ const (
 )
 
 // jobs returns the reference workflow. GitHub has `container:` for a whole job only, so there are two.
-func jobs(tools toolkit, repo *repository) []githubtest.JobSpec {
+// It saves Go's build cache under goKey.
+func jobs(tools toolkit, repo *repository, goKey string) []githubtest.JobSpec {
 	build := newJob("build", repo)
-	build.Steps = buildSteps(tools, repo)
+	build.Steps = buildSteps(tools, repo, goKey)
 	build.Services = postgres("5432:5432")
 
 	container := newJob("container", repo)
@@ -37,7 +39,7 @@ func newJob(name string, repo *repository) githubtest.JobSpec {
 		Secrets:    []string{repo.token},
 		Env:        map[string]string{"PGUSER": "postgres", "PGPASSWORD": "bench", "BASE": containerImage, "BUILDKIT": buildkitImage},
 		// The official cache action speaks version 2 only if the server has a name of this kind. Nothing dials it.
-		Endpoints: githubtest.Endpoints{ServerURL: "http://github.localhost", APIURL: serverURL + "/api/v3", ResultsURL: serverURL + "/"},
+		Endpoints: githubtest.Endpoints{ServerURL: "http://github.localhost", APIURL: githubURL + "/api/v3", ResultsURL: githubURL + "/"},
 	}
 }
 
@@ -50,11 +52,11 @@ func postgres(ports ...string) map[string]githubtest.Container {
 	}}
 }
 
-func buildSteps(tools toolkit, repo *repository) []githubtest.Step {
-	cached := map[string]string{"path": goCache, "key": goCacheKey, "fail-on-cache-miss": "true"}
+func buildSteps(tools toolkit, repo *repository, goKey string) []githubtest.Step {
+	cached := map[string]string{"path": goCache, "key": goKey, "fail-on-cache-miss": "true"}
 	return []githubtest.Step{
 		{Name: "Check out", Uses: tools.checkout, With: map[string]string{
-			"repository": repositoryName, "token": repo.token, "github-server-url": serverURL,
+			"repository": repositoryName, "token": repo.token, "github-server-url": githubURL,
 			"fetch-depth": "1", "persist-credentials": "true", "set-safe-directory": "true",
 		}},
 		// The engine's host answers every other container there.
@@ -62,7 +64,7 @@ func buildSteps(tools toolkit, repo *repository) []githubtest.Step {
 			status=0
 			curl --silent --max-time 10 http://` + dockerd.UplinkAddress + `/ || status=$?
 			test $status = 7`},
-		{Name: "Set up Go", Uses: ownAction("setup-go"), With: map[string]string{"url": serverURL + "/go.tar.gz"}},
+		{Name: "Set up Go", Uses: ownAction("setup-go"), With: map[string]string{"url": filesURL + "/go.tar.gz"}},
 		// The test is built only for the race detector, and with no test `go test` succeeds too.
 		{Name: "go test -race", Run: `
 			set -o pipefail
@@ -134,17 +136,25 @@ func verdict(spec githubtest.JobSpec, phase githubtest.Phase, results []githubte
 
 // checkUploads fails unless the server holds what the jobs should have sent. A step's
 // result does not show that: the official cache action succeeds when it cannot save.
-func checkUploads(cache *cache, artifacts *artifacts, payload []byte) error {
+func checkUploads(github *githubtest.Server, goKey string, payload []byte) error {
 	var faults []error
 	const zstdMagic = "\x28\xb5\x2f\xfd"
-	if !bytes.HasPrefix(cache.archive(goCacheKey), []byte(zstdMagic)) {
+	if !bytes.HasPrefix(contentOf(github.CacheEntry(repositoryName, goKey)), []byte(zstdMagic)) {
 		faults = append(faults, errors.New("the cache holds no zstd archive"))
 	}
 	for name, want := range map[string][]byte{payloadFile: payload, "answer.txt": []byte("42\n")} {
-		got := artifacts.get(name)
+		got := contentOf(github.Artifact(repositoryName, name))
 		if !bytes.Equal(got, want) {
 			faults = append(faults, fmt.Errorf("the artifact %s has %d bytes that are not the expected %d", name, len(got), len(want)))
 		}
 	}
 	return errors.Join(faults...)
+}
+
+func contentOf(file *io.SectionReader, found bool) []byte {
+	if !found {
+		return nil
+	}
+	content, _ := io.ReadAll(file) // it is in memory
+	return content
 }

@@ -1,12 +1,16 @@
 package workflow
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -36,30 +40,49 @@ func (m *manager) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// init has pitcrew write its config, and then names the images in it.
-func (m *manager) init() error {
+// init has pitcrew write its config, and then names in it the images, and the certificate by which to trust GitHub.
+func (m *manager) init(certificate []byte) error {
 	if _, err := output(m.command("init", scopeURL)); err != nil {
 		return err
 	}
-	file := filepath.Join(m.dir, "pitcrew.yml")
-	config, err := os.ReadFile(file)
+	const caFile = "github.pem"
+	if err := os.WriteFile(filepath.Join(m.dir, caFile), certificate, 0o600); err != nil {
+		return err
+	}
+	return m.set(map[string]string{
+		"github.ca_file":                        caFile,
+		"profiles.pitcrew.docker.ca_file":       caFile,
+		"profiles.pitcrew.image":                runnerImage,
+		"profiles.pitcrew.docker.sidecar.image": daemonImage,
+		// Like the default one, this image has apt and no nft.
+		"profiles.pitcrew.docker.firewall_image": runnerImage,
+	})
+}
+
+func (m *manager) configFile() string { return filepath.Join(m.dir, "pitcrew.yml") }
+
+// set changes values of the config, by their keys joined with dots.
+func (m *manager) set(values map[string]string) error {
+	config, err := os.ReadFile(m.configFile())
 	if err != nil {
 		return err
 	}
-	config, err = yamledit.Set(config, []string{"profiles", "pitcrew", "image"}, runnerImage)
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		config, err = yamledit.Set(config, strings.Split(key, "."), values[key])
+		if err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(m.configFile(), config, 0o600)
+}
+
+// installOnly puts one package in the place of the common ones, which take long to install.
+func (m *manager) installOnly(name string) error {
+	config, err := os.ReadFile(m.configFile())
 	if err != nil {
 		return err
 	}
-	config, err = yamledit.Set(config, []string{"profiles", "pitcrew", "docker", "sidecar", "image"}, daemonImage)
-	if err != nil {
-		return err
-	}
-	// Like the default one, this image has apt and no nft.
-	config, err = yamledit.Set(config, []string{"profiles", "pitcrew", "docker", "firewall_image"}, runnerImage)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(file, config, 0o600)
+	return os.WriteFile(m.configFile(), bytes.Replace(config, []byte("[common]"), []byte("["+name+"]"), 1), 0o600)
 }
 
 func (m *manager) logFile() string { return filepath.Join(m.dir, "pitcrew.log") }
@@ -107,6 +130,19 @@ func (m *manager) pool() (lifecycle.PoolStatus, error) {
 		return pool, errors.Join(fmt.Errorf("the profile had a failure:\n%s", report), err)
 	}
 	return pool, nil
+}
+
+// memory returns the manager's resident size in bytes, and the most that it has been.
+func (m *manager) memory() (resident, peak int64, err error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", m.process.Pid))
+	if err != nil {
+		return 0, 0, fmt.Errorf("measure pitcrew: %w", err)
+	}
+	_, sizes, _ := strings.Cut(string(status), "VmHWM:")
+	if _, err := fmt.Sscanf(sizes, "%d kB\nVmRSS: %d kB", &peak, &resident); err != nil {
+		return 0, 0, fmt.Errorf("read pitcrew's memory: %w", err)
+	}
+	return resident << 10, peak << 10, nil
 }
 
 // stop fails unless the manager exits with 0.

@@ -18,8 +18,9 @@ type report struct{ out io.Writer }
 func (r report) heading(engine system.Info, tools string) {
 	fmt.Fprintf(r.out, "%d CPUs, %s, Linux %s, Docker %s with %s\nWith %s\n\n",
 		engine.NCPU, units.BytesSize(float64(engine.MemTotal)), engine.KernelVersion, engine.ServerVersion, engine.Driver, tools)
-	r.line("JOB", "STEP", "TIME", "RESULT")
 }
+
+func (r report) columns() { r.line("JOB", "STEP", "TIME", "RESULT") }
 
 func (r report) row(job, what string, took time.Duration, result githubtest.Phase) {
 	r.line(job, what, fmt.Sprintf("%.1f s", took.Seconds()), string(result))

@@ -4,6 +4,9 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
+	"log"
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -15,29 +18,35 @@ import (
 )
 
 // These exist only in the engine's network namespace, and the one outside it.
+// Those outside are reserved for examples, so no network of the engine or of a job's daemon has them.
 const (
-	// serverAddress is reserved for examples, so no network of the engine or of a job's daemon has it.
-	serverAddress   = "198.51.100.1"
-	serverURL       = "http://" + serverAddress
+	// githubAddress has all of GitHub, behind the link. The mirror dials only its scope's host.
+	githubAddress = "198.51.100.1"
+	githubURL     = "https://" + githubAddress
+	scopeURL      = githubURL + "/" + repositoryName
+	// filesAddress has the registry, apt's repository and the toolchain, and a way to GitHub that avoids the link.
+	filesAddress = "198.51.100.2"
+	filesURL     = "http://" + filesAddress
+	// staticAddress has the file server with which the mirror is compared.
+	staticAddress   = "198.51.100.3"
+	staticURL       = "http://" + staticAddress
 	registryAddress = "127.0.0.1:5000"
-	// scopeURL is on loopback, the only place to which pitcrew sends a token without TLS.
-	scopeURL = "http://127.0.0.1/" + repositoryName
 )
 
 // A server is all that the manager and the jobs would reach on the internet.
 type server struct {
-	http      http.Server
-	outside   *dockerd.Outside
-	github    *githubtest.Server
-	cache     *cache
-	artifacts *artifacts
-	registry  registry
-	// certificate is the PEM text by which a daemon trusts the registry at serverAddress.
+	outside  *dockerd.Outside
+	github   *githubtest.Server
+	registry registry
+	// files is what filesAddress serves.
+	files *http.ServeMux
+	// certificate is the PEM text by which a client trusts githubAddress and filesAddress.
 	certificate []byte
+	running     []*http.Server
 }
 
 // startServer serves outside the engine's host, where confined jobs can reach it, and on that host, until close.
-func startServer(ctx context.Context, engine *dockerd.Engine, repo *repository) (*server, error) {
+func startServer(ctx context.Context, engine *dockerd.Engine, repo *repository, toGitHub link) (*server, error) {
 	apt, aptErr := debiantest.Find(debiantest.Apt)
 	toolchain, goErr := debiantest.Find(debiantest.Go)
 	err := errors.Join(aptErr, goErr, engine.StartRegistry(ctx, registryAddress))
@@ -48,61 +57,88 @@ func startServer(ctx context.Context, engine *dockerd.Engine, repo *repository) 
 	toRegistry := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: registryAddress})
 	toRegistry.Transport = inside
 
-	mux := http.NewServeMux()
-	blobs := newBlobs(mux)
 	s := &server{
-		github:    githubtest.New(githubtest.Options{RunnerURL: serverURL}),
-		cache:     newCache(mux, blobs),
-		artifacts: newArtifacts(mux, blobs),
-		registry:  registry{client: &http.Client{Transport: inside}, url: "http://" + registryAddress},
+		github:   githubtest.New(githubtest.Options{}),
+		registry: registry{client: &http.Client{Transport: inside}, url: "http://" + registryAddress},
+		files:    http.NewServeMux(),
 	}
-	mux.Handle("/", s.github)
-	mux.Handle("/"+repositoryName+"/", repo)
-	mux.Handle("/v2/", toRegistry)
-	mux.HandleFunc("/go.tar.gz", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, toolchain) })
+	github := http.NewServeMux()
+	github.Handle("/", s.github)
+	github.Handle("/"+repositoryName+"/", repo)
+
+	s.files.Handle("/", s.github)
+	s.files.Handle("/v2/", toRegistry)
+	s.files.HandleFunc("/go.tar.gz", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, toolchain) })
 	packages := http.StripPrefix("/apt", http.FileServer(http.Dir(apt)))
-	s.http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	files := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// apt asks for /apt/./NAME. The mux would redirect that, and the name would be escaped twice.
 		if strings.HasPrefix(r.URL.Path, "/apt/") {
 			packages.ServeHTTP(w, r)
 		} else {
-			mux.ServeHTTP(w, r)
+			s.files.ServeHTTP(w, r)
 		}
 	})
-	return s, s.listen(engine)
+
+	s.outside, err = engine.NewOutside(githubAddress, filesAddress, staticAddress)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.listen(engine, toGitHub, github, files); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
 }
 
-func (s *server) listen(engine *dockerd.Engine) error {
-	certificate, text, err := selfSigned(serverAddress)
+func (s *server) listen(engine *dockerd.Engine, toGitHub link, github, files http.Handler) error {
+	certificate, text, err := selfSigned(githubAddress, filesAddress)
 	if err != nil {
 		return err
 	}
 	s.certificate = text
-	s.outside, err = engine.NewOutside(serverAddress)
+	secure := &tls.Config{Certificates: []tls.Certificate{certificate}}
+
+	// A confined job must fail to reach this one.
+	listener, err := engine.Listen(":80")
 	if err != nil {
 		return err
 	}
-	local, err := engine.Listen(":80")
+	s.serve(listener, files)
+	listener, err = s.outside.Listen(githubAddress + ":443")
 	if err != nil {
 		return err
 	}
-	plain, err := s.outside.Listen(":80")
+	s.serve(tls.NewListener(toGitHub.shape(listener), secure), github)
+	listener, err = s.outside.Listen(filesAddress + ":443")
 	if err != nil {
-		return errors.Join(err, local.Close())
+		return err
 	}
-	secure, err := s.outside.Listen(":443")
+	s.serve(tls.NewListener(listener, secure), files)
+	return s.servePlain(filesAddress, files)
+}
+
+// servePlain serves HTTP at an address outside.
+func (s *server) servePlain(address string, handler http.Handler) error {
+	listener, err := s.outside.Listen(address + ":80")
 	if err != nil {
-		return errors.Join(err, local.Close(), plain.Close())
+		return err
 	}
-	// Serve always ends with an error, and a client reports one that comes early.
-	go s.http.Serve(local)                                                                              //nolint:errcheck // see above
-	go s.http.Serve(plain)                                                                              //nolint:errcheck // see above
-	go s.http.Serve(tls.NewListener(secure, &tls.Config{Certificates: []tls.Certificate{certificate}})) //nolint:errcheck // see above
+	s.serve(listener, handler)
 	return nil
+}
+
+// serve logs nothing: a client reports an error that matters, and may drop a connection that it no longer needs.
+func (s *server) serve(listener net.Listener, handler http.Handler) {
+	web := &http.Server{Handler: handler, ErrorLog: log.New(io.Discard, "", 0)}
+	s.running = append(s.running, web)
+	go web.Serve(listener) //nolint:errcheck // it always ends with an error
 }
 
 func (s *server) close() error {
 	s.registry.client.CloseIdleConnections()
 	defer s.outside.Close()
-	return s.http.Close()
+	var faults []error
+	for _, web := range s.running {
+		faults = append(faults, web.Close())
+	}
+	return errors.Join(faults...)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
 )
@@ -65,6 +66,17 @@ func officialToolkit(checkouts string) (toolkit, error) {
 		saveCache:    &githubtest.Action{Name: "actions/cache@local", Files: cache, Main: "save-only/index.js"},
 		restoreCache: &githubtest.Action{Name: "actions/cache@local", Files: cache, Main: "restore-only/index.js"},
 	}, err
+}
+
+// publish makes the actions public, as most are, so that the mirror can fetch them.
+func (t toolkit) publish(github *githubtest.Server) error {
+	for _, action := range []*githubtest.Action{t.checkout, t.saveCache, t.restoreCache, ownAction("upload-artifact")} {
+		repository, _, _ := strings.Cut(action.Name, "@")
+		if _, err := github.PublishAction(repository, action.Files, githubtest.Public); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func readFiles(dir fs.FS, names ...string) (map[string][]byte, error) {

@@ -25,12 +25,11 @@ const (
 	listenerPackage = "github.com/pitcrew/pitcrew/internal/testing/standin/listener"
 	oldestEngine    = "26"
 
-	timeLimit = 25 * time.Minute
 	// statusEvery is long because each look starts a process, on the CPUs that are being measured.
 	statusEvery = 500 * time.Millisecond
 )
 
-// A bench is one run of the workflow.
+// A bench is all that the workflow runs on.
 type bench struct {
 	report  report
 	tools   toolkit
@@ -39,9 +38,24 @@ type bench struct {
 	manager *manager
 }
 
+// A setup describes a bench.
+type setup struct {
+	binary    string // the pitcrew command
+	out       io.Writer
+	link      link // to GitHub
+	timeLimit time.Duration
+}
+
 // Run prints each step's time as it ends, and fails unless all passed. Binary is the pitcrew command.
-func Run(ctx context.Context, binary string, out io.Writer) (err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("the workflow took more than %v", timeLimit))
+func Run(ctx context.Context, binary string, out io.Writer) error {
+	return withBench(ctx, setup{binary: binary, out: out, timeLimit: 25 * time.Minute}, func(ctx context.Context, b *bench) error {
+		return b.withManager(func() error { return b.runJobs(ctx) })
+	})
+}
+
+// withBench does some work on a new bench, whose manager has a config and has not started.
+func withBench(ctx context.Context, s setup, work func(context.Context, *bench) error) (err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.timeLimit, fmt.Errorf("the workflow took more than %v", s.timeLimit))
 	defer cancel()
 	dir, err := os.MkdirTemp("", "workflow")
 	if err != nil {
@@ -49,7 +63,7 @@ func Run(ctx context.Context, binary string, out io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	b := &bench{report: report{out}}
+	b := &bench{report: report{s.out}}
 	var listener []byte
 	b.tools, listener, err = prepareRunner(ctx, dir)
 	if err != nil {
@@ -67,7 +81,7 @@ func Run(ctx context.Context, binary string, out io.Writer) (err error) {
 	if err := b.describe(ctx, engine); err != nil {
 		return err
 	}
-	b.server, err = startServer(ctx, engine, b.repo)
+	b.server, err = startServer(ctx, engine, b.repo, s.link)
 	if err != nil {
 		return err
 	}
@@ -77,15 +91,21 @@ func Run(ctx context.Context, binary string, out io.Writer) (err error) {
 			return err
 		}
 	}
+	if err := b.tools.publish(b.server.github); err != nil {
+		return err
+	}
+	b.manager = &manager{engine: engine, binary: s.binary, dir: dir, token: b.server.github.Token()}
+	if err := b.manager.init(b.server.certificate); err != nil {
+		return err
+	}
 
 	endWatch := watchPrivilege(context.WithoutCancel(ctx), engine.API)
-	b.manager = &manager{engine: engine, binary: binary, dir: dir, token: b.server.github.Token()}
-	err = b.serve(ctx)
+	err = work(ctx, b)
 	containers, privilegeErr := endWatch()
 	if err != nil || privilegeErr != nil {
 		return errors.Join(err, privilegeErr)
 	}
-	fmt.Fprintf(out, "\nAll steps passed. The engine ran %d containers, and none was privileged.\n", containers)
+	fmt.Fprintf(s.out, "\nAll steps passed. The engine ran %d containers, and none was privileged.\n", containers)
 	return nil
 }
 
@@ -130,15 +150,12 @@ func (b *bench) describe(ctx context.Context, engine *dockerd.Engine) error {
 	return nil
 }
 
-// serve does what a new user does: init, run, and push a commit.
-func (b *bench) serve(ctx context.Context) error {
-	if err := b.manager.init(); err != nil {
-		return err
-	}
+// withManager does some work while `pitcrew run` runs, and prints its log after a failure.
+func (b *bench) withManager(work func() error) error {
 	if err := b.manager.start(); err != nil {
 		return err
 	}
-	err := b.runJobs(ctx)
+	err := work()
 	err = errors.Join(err, b.manager.stop())
 	if err != nil {
 		b.report.output("pitcrew's log", b.manager.log())
@@ -147,17 +164,18 @@ func (b *bench) serve(ctx context.Context) error {
 }
 
 func (b *bench) runJobs(ctx context.Context) error {
+	b.report.columns()
 	launched := time.Now()
 	if err := b.awaitImages(ctx); err != nil {
 		return err
 	}
 	b.report.row("", "First pull and build", time.Since(launched), "")
-	for _, spec := range jobs(b.tools, b.repo) {
+	for _, spec := range jobs(b.tools, b.repo, goCacheKey) {
 		if err := b.runJob(ctx, spec); err != nil {
 			return err
 		}
 	}
-	return checkUploads(b.server.cache, b.server.artifacts, b.repo.payload)
+	return checkUploads(b.server.github, goCacheKey, b.repo.payload)
 }
 
 func (b *bench) awaitImages(ctx context.Context) error {

@@ -1,10 +1,10 @@
 package workflow
 
 import (
-	"encoding/json"
-	"io"
-	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -39,60 +39,59 @@ func TestOnlyAFailedStepShowsItsOutput(t *testing.T) {
 	assert.Regexp(t, `^build +first +1\.0 s +succeeded\nbuild +second +0\.0 s +failed\n\nIts output:\n +gcc: not found\n`, out.String())
 }
 
-func TestACacheKeyMatchesExactlyAndThenAsAPrefix(t *testing.T) {
-	var entries []cacheEntry
-	for _, name := range []cacheName{{"go", "1"}, {"go-a", "1"}, {"go-b", "1"}, {"go-c", "2"}} {
-		entries = append(entries, cacheEntry{cacheName: name})
+// ownActions returns a function that runs one of our actions on this machine, against github. Each input is "NAME=VALUE".
+func ownActions(t *testing.T, github *githubtest.Server) func(name string, inputs ...string) (string, error) {
+	t.Helper()
+	for _, program := range []string{"node", "zstd"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip("skipped: there is no " + program)
+		}
 	}
-	for keys, want := range map[string]string{"go": "go", "go-": "go-b", "go-c": "", "node go-a": "go-a", "go- go": "go-b"} {
-		entry, found := match(entries, "1", strings.Fields(keys))
-		assert.Equal(t, want, entry.Key, keys)
-		assert.Equal(t, want != "", found, keys)
+	web := httptest.NewServer(github)
+	t.Cleanup(web.Close)
+	temp := t.TempDir()
+	return func(name string, inputs ...string) (string, error) {
+		cmd := exec.CommandContext(t.Context(), "node", ownAction(name).Main)
+		cmd.Env = []string{
+			"PATH=" + os.Getenv("PATH"), "RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + filepath.Join(temp, "output"),
+			"ACTIONS_RESULTS_URL=" + web.URL, "ACTIONS_RUNTIME_TOKEN=" + github.RuntimeToken(githubtest.RuntimeGrant{Repository: repositoryName}),
+		}
+		for _, input := range inputs {
+			cmd.Env = append(cmd.Env, "INPUT_"+input)
+		}
+		return output(cmd)
 	}
 }
 
-func TestTheCacheServesOnlyAnArchiveThatArrivedWhole(t *testing.T) {
-	mux := http.NewServeMux()
-	newCache(mux, newBlobs(mux))
-	send := func(method, url string, body io.Reader) *httptest.ResponseRecorder {
-		request := httptest.NewRequest(method, url, body)
-		request.Header.Set("Authorization", "Bearer token")
-		request.Header.Set("X-Ms-Blob-Type", "BlockBlob")
-		recorder := httptest.NewRecorder()
-		mux.ServeHTTP(recorder, request)
-		return recorder
-	}
-	call := func(method, size string) (response cacheResponse) {
-		body := strings.NewReader(`{"key": "go", "version": "1", "size_bytes": ` + size + `}`)
-		answer := send(http.MethodPost, "/twirp/github.actions.results.api.v1.CacheService/"+method, body)
-		require.NoError(t, json.Unmarshal(answer.Body.Bytes(), &response))
-		return response
-	}
+func TestAMissFailsOurCacheActionOnlyOnRequest(t *testing.T) {
+	act := ownActions(t, githubtest.New(githubtest.Options{}))
+	dir := t.TempDir()
+	printed, err := act("cache-restore", "PATH="+dir, "KEY=go-1")
+	require.NoError(t, err)
+	assert.Contains(t, printed, "Cache not found")
+	_, err = act("cache-restore", "PATH="+dir, "KEY=go-1", "FAIL-ON-CACHE-MISS=true")
+	require.Error(t, err)
 
-	url := call("CreateCacheEntry", "0").UploadURL
-	assert.False(t, call("CreateCacheEntry", "0").OK)
-	assert.Equal(t, http.StatusCreated, send(http.MethodPut, url, strings.NewReader("abc")).Code)
-	assert.False(t, call("FinalizeCacheEntryUpload", "4").OK)
-	assert.False(t, call("GetCacheEntryDownloadURL", "0").OK)
-
-	assert.True(t, call("FinalizeCacheEntryUpload", `"3"`).OK)
-	assert.Equal(t, http.StatusForbidden, send(http.MethodPut, url, strings.NewReader("xyz")).Code)
-	assert.Equal(t, "abc", send(http.MethodGet, call("GetCacheEntryDownloadURL", "0").DownloadURL, nil).Body.String())
+	file := filepath.Join(dir, "file")
+	require.NoError(t, os.WriteFile(file, nil, 0o600))
+	_, err = act("cache-save", "PATH="+dir, "KEY=go-1")
+	require.NoError(t, err)
+	require.NoError(t, os.Remove(file))
+	_, err = act("cache-restore", "PATH="+dir, "KEY=go-2", "RESTORE-KEYS=go-", "FAIL-ON-CACHE-MISS=true")
+	require.NoError(t, err)
+	assert.FileExists(t, file)
 }
 
 func TestWrongUploadsFailTheWorkflow(t *testing.T) {
-	mux := http.NewServeMux()
-	blobs := newBlobs(mux)
-	cache := newCache(mux, blobs)
-	gzipped := blobs.reserve()
-	require.True(t, blobs.put(gzipped, []byte("\x1f\x8b")))
-	cache.entries = []cacheEntry{{cacheName: cacheName{Key: goCacheKey}, blob: gzipped}}
-	artifacts := newArtifacts(mux, blobs)
-	artifacts.finished[payloadFile] = []byte("abd")
+	github := githubtest.New(githubtest.Options{})
+	file := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(file, []byte("abd"), 0o600))
+	_, err := ownActions(t, github)("upload-artifact", "NAME="+payloadFile, "PATH="+file)
+	require.NoError(t, err)
 
-	err := checkUploads(cache, artifacts, []byte("abc"))
+	err = checkUploads(github, goCacheKey, []byte("abc"))
 	require.ErrorContains(t, err, "no zstd archive")
-	require.ErrorContains(t, err, payloadFile)
+	require.ErrorContains(t, err, payloadFile+" has 3 bytes")
 	require.ErrorContains(t, err, "answer.txt")
 }
 
