@@ -16,19 +16,19 @@ import (
 	"github.com/pitcrew/pitcrew/github/githubtest"
 )
 
-// publish returns the commit of an action, and the answer to a request for its archive.
-func (c client) publish(repository string, a *githubtest.Action, v githubtest.Visibility) (string, answer) {
-	sha, err := c.PublishAction(repository, a.Files, v)
+// publish commits an action to acme/greet. It returns the commit, and the answer to a request for its archive.
+func (c client) publish(a *githubtest.Action, v githubtest.Visibility) (string, answer) {
+	sha, err := c.PublishAction("acme/greet", a.Files, v)
 	require.NoError(c, err)
-	return sha, c.blob(http.MethodGet, "https://github.com/"+repository+"/archive/"+sha+".tar.gz", "")
+	return sha, c.blob(http.MethodGet, "https://github.com/acme/greet/archive/"+sha+".tar.gz", "")
 }
 
 func TestOnlyAPublicActionsArchiveIsServed(t *testing.T) {
 	c := newClient(t, githubtest.Options{})
 	greet := &githubtest.Action{Files: fstest.MapFS{"bin/run": {Data: []byte("true"), Mode: 0o700}}}
-	_, private := c.publish("acme/greet", greet, githubtest.Private)
+	_, private := c.publish(greet, githubtest.Private)
 	c.want(http.StatusNotFound, private)
-	sha, public := c.publish("acme/greet", greet, githubtest.Public)
+	sha, public := c.publish(greet, githubtest.Public)
 	assert.Regexp(t, "^[0-9a-f]{40}$", sha)
 	c.want(http.StatusNotFound, c.blob(http.MethodGet, "https://github.com/acme/greet/archive/"+strings.Repeat("0", 40)+".tar.gz", ""))
 	assert.Equal(t, githubtest.Traffic{ArchiveBytes: int64(len(public.raw)), ArchiveDownloads: 1}, c.Traffic())
@@ -56,14 +56,14 @@ func TestRunnerTakesAnActionFromTheArchiveCacheAndFailsIfItIsDamaged(t *testing.
 	c := newClient(t, githubtest.Options{})
 	greet := action("acme/greet@v1", `console.log("from GitHub")`, "")
 	spec := githubtest.JobSpec{Steps: []githubtest.Step{{Name: "greet", Uses: greet}}}
-	sha, _ := c.publish("acme/greet", greet, githubtest.Public)
+	sha, _ := c.publish(greet, githubtest.Public)
 
 	job, printed := runSteps(t, spec)
 	assert.Equal(t, "from GitHub\n", stepNamed(t, job, "greet").Log)
 	assert.Contains(t, printed, "Z INFO ActionManager] Check if action archive 'acme/greet@"+sha+"' already exists in cache directory '"+dir+"'\n")
 	assert.NotContains(t, printed, "Found action archive")
 
-	_, other := c.publish("acme/greet", action("", `console.log("from the folder")`, ""), githubtest.Public)
+	_, other := c.publish(action("", `console.log("from the folder")`, ""), githubtest.Public)
 	file := filepath.Join(dir, "acme_greet", sha+".tar.gz")
 	require.NoError(t, os.Mkdir(filepath.Dir(file), 0o700))
 	require.NoError(t, os.WriteFile(file, []byte(other.raw), 0o600))

@@ -69,7 +69,7 @@ func TestConnectionsShareTheSpeedOfEachDirection(t *testing.T) {
 			})
 			transfers.Go(func() {
 				received, _ := io.Copy(io.Discard, to)
-				assert.EqualValues(t, int64(oneSecond), received)
+				assert.Equal(t, int64(oneSecond), received)
 			})
 		}
 		transfers.Wait()
