@@ -88,3 +88,23 @@ func TestACopyThatIsClearedAsItsManagerMountsItStaysTheOwners(t *testing.T) {
 	require.NoError(t, <-cleared)
 	assert.Equal(t, 1, f.copies())
 }
+
+func TestASidecarsLayersAreListedAndCleared(t *testing.T) {
+	t.Parallel()
+	f := pairedFixture(t, &docker.Options{Sidecar: docker.Sidecar{Cache: 1 << 20}})
+	f.job("inner 'echo layer >/var/lib/docker/x'")
+	operator := f.reopen(docker.Options{})
+
+	holder := f.prepare(profile.Spec{})
+	removed, inUse, err := operator.ClearCaches(t.Context(), docker.CacheFilter{Owner: f.owner})
+	require.NoError(t, err)
+	assert.Empty(t, removed)
+	require.Len(t, inUse, 1)
+	assert.Regexp(t, `^docker:(rootless-)?layers$`, inUse[0].Name)
+
+	require.NoError(t, f.Destroy(t.Context(), holder.Name))
+	removed, _, err = operator.ClearCaches(t.Context(), docker.CacheFilter{Owner: f.owner})
+	require.NoError(t, err)
+	assert.Len(t, removed, 1)
+	assert.Equal(t, []string{"/var/lib/docker/*"}, f.job("inner 'echo /var/lib/docker/*'"))
+}

@@ -27,7 +27,7 @@ func TestMirrorSaysWhyThereIsNothingToShow(t *testing.T) {
 	assert.Contains(t, h.exits(0, "mirror", "--json"), `"repositories": []`)
 	assert.Contains(t, h.exits(0, "mirror", "clear"), "already empty")
 	assert.NoDirExists(t, filepath.Join(h.dir, "state"))
-	assert.Contains(t, h.exits(2, "mirror", "claer"), "claer")
+	assert.Contains(t, h.exits(2, "mirror", "purge"), "purge")
 }
 
 func TestMirrorShowsEachRepositoryAsTextAndIsCleared(t *testing.T) {
@@ -92,4 +92,22 @@ Mirror:
 	require.NoError(t, json.Unmarshal([]byte(h.exits(0, "job", "used", "--json")), &report))
 	assert.Equal(t, use, report.Mirror)
 	assert.NotRegexp(t, "(?i)mirror", h.exits(0, "job", "unused")+h.exits(0, "job", "unused", "--json"))
+}
+
+func TestAManagersMirrorIsReportedAndChangesOnlyWithARestart(t *testing.T) {
+	h := withoutEngine(t)
+	const config = "github: {url: %q}\nstate_dir: state\nlisten: 127.0.0.1:0\nmirror: %s\nprofiles: {small: {image: runner, mirror: %s}}"
+	h.writeConfig(config, h.url, "on", "on")
+	stop, _ := h.logged("run")
+	defer stop()
+	h.awaitStatus("small")
+	site, _, _ := strings.Cut(h.consoleLink(), "/sign-in")
+	assert.Contains(t, h.get(site+"/metrics", ""), "\npitcrew_mirror_size_bytes 0\n")
+	assert.Contains(t, h.exits(0, "mirror"), "is empty")
+	h.exits(0, "mirror", "clear")
+
+	h.writeConfig(config, h.url, "on", "off")
+	assert.Contains(t, h.exits(0, "reload"), "profile small: changes mirror")
+	h.writeConfig(config, h.url, "{max_size: 1g}", "off")
+	assert.Regexp(t, "mirror .*restart", h.exits(2, "reload"))
 }
