@@ -34,11 +34,19 @@ hook() {
 
 # start_relay returns once the mirror's relay is ready, or has failed. Without it, jobs go to GitHub.
 start_relay() {
-	: "$("$pitcrew_relay_node" /.pitcrew/relay.js /.pitcrew/mirror/mirror.sock "${pitcrew_relay_node%/externals/*}/_work" \
-		"${pitcrew_relay_shared:+shared}" 3>&1 </dev/null >/dev/null 2>&1 &)"
+	pitcrew_relay=$("$pitcrew_relay_node" /.pitcrew/relay.js /.pitcrew/mirror/mirror.sock "${pitcrew_relay_node%/externals/*}/_work" \
+		"${pitcrew_relay_shared:+shared}" 3>&1 </dev/null >/dev/null 2>&1 &)
 	export ACTIONS_RUNNER_ACTION_ARCHIVE_CACHE="${ACTIONS_RUNNER_ACTION_ARCHIVE_CACHE:-/.pitcrew/actions}"
 }
 
+# An action may hand the relay's address on to later steps, which must not ask a proxy for it.
+exempt_relay_from_proxy() {
+	[ -n "$pitcrew_relay" ] && [ -n "$http_proxy$HTTP_PROXY$https_proxy$HTTPS_PROXY" ] || return 0
+	pitcrew_direct=${no_proxy:-$NO_PROXY}
+	export no_proxy="${pitcrew_direct:+$pitcrew_direct,}$pitcrew_relay" NO_PROXY="${pitcrew_direct:+$pitcrew_direct,}$pitcrew_relay"
+}
+
+pitcrew_relay=
 [ -z "$pitcrew_relay_node" ] || start_relay
 [ -z "$pitcrew_wait_for_env" ] || receive variables
 if [ -n "$pitcrew_preinstall" ]; then
@@ -58,6 +66,7 @@ fi
 receive config
 : >/.pitcrew/launched
 choose_tool_cache
+exempt_relay_from_proxy
 hook "$pitcrew_prerun"
 
 pitcrew_line=${pitcrew_line#?}

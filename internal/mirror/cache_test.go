@@ -211,7 +211,7 @@ func TestWhatDoesNotFitGoesStraightToGitHubAndStatusSaysWhy(t *testing.T) {
 		o.MinFreeDisk = floor.Load
 	})
 	j := h.newJob("worker", onMain)
-	j.save("kept", content(1, 1000))
+	h.newJob("earlier", onMain).save("kept", content(1, 1000))
 	h.awaitEntries(1)
 
 	large := content(2, 3*mebibyte)
@@ -219,7 +219,7 @@ func TestWhatDoesNotFitGoesStraightToGitHubAndStatusSaysWhy(t *testing.T) {
 	assertSame(t, large, j.restore("large"))
 	floor.Store(1 << 60)
 	small := content(3, 1000)
-	j.save("small", small)
+	h.newJob("later", onMain).save("small", small)
 	assertSame(t, small, j.restore("small"))
 
 	assert.Equal(t, []string{

@@ -13,8 +13,10 @@ import (
 
 const (
 	// maxMessage bounds a call and its answer. A lookup has at most ten keys of 512 characters.
-	maxMessage  = 64 << 10
-	callTimeout = 30 * time.Second
+	maxMessage = 64 << 10
+	// These are a little shorter than the relay waits, so that the mirror can tell why it has no answer.
+	lookUpTimeout  = 8 * time.Second
+	reserveTimeout = time.Minute
 )
 
 var errNotGitHub = errors.New("the results service that the job names is not on its scope's GitHub")
@@ -30,7 +32,11 @@ func (w *worker) reserve(rw http.ResponseWriter, r *http.Request) error {
 }
 
 func (w *worker) forwardCall(rw http.ResponseWriter, r *http.Request, forUpload bool) error {
-	response, answer, err := w.callGitHub(rw, r)
+	timeout := lookUpTimeout
+	if forUpload {
+		timeout = reserveTimeout
+	}
+	response, answer, err := w.callGitHub(rw, r, timeout)
 	if err != nil {
 		return err
 	}
@@ -55,7 +61,7 @@ func (w *worker) forwardCall(rw http.ResponseWriter, r *http.Request, forUpload 
 }
 
 // callGitHub sends a step's call on, with the step's own token, and returns the whole answer.
-func (w *worker) callGitHub(rw http.ResponseWriter, r *http.Request) (*http.Response, []byte, error) {
+func (w *worker) callGitHub(rw http.ResponseWriter, r *http.Request, timeout time.Duration) (*http.Response, []byte, error) {
 	service, err := url.Parse(r.Header.Get(resultsHeader))
 	if err != nil || !isResultsService(w.scope, service) {
 		w.mirror.warnings.add(w.Profile, "a job's caches went straight to GitHub, as the cache service that it named is not one of its scope's hosts")
@@ -69,7 +75,7 @@ func (w *worker) callGitHub(rw http.ResponseWriter, r *http.Request) (*http.Resp
 		return nil, nil, err
 	}
 
-	ctx, cancel := context.WithTimeout(r.Context(), callTimeout)
+	ctx, cancel := context.WithTimeout(r.Context(), timeout)
 	defer cancel()
 	address := url.URL{Scheme: service.Scheme, Host: service.Host, Path: r.URL.Path}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(message))
@@ -81,7 +87,7 @@ func (w *worker) callGitHub(rw http.ResponseWriter, r *http.Request) (*http.Resp
 	}
 	response, err := w.send(request)
 	if err != nil {
-		w.warnUnreachable(r.Context(), err)
+		w.mirror.warnUnreachable(ctx, err)
 		return nil, nil, err
 	}
 	defer response.Body.Close()

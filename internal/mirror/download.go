@@ -63,14 +63,18 @@ func (w *worker) download(rw http.ResponseWriter, r *http.Request) error {
 
 // askStorage asks for a blob's first byte. So GitHub judges every download, also of an entry that was deleted since its lookup.
 func (w *worker) askStorage(ctx context.Context, l *link) (version, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
 	response, err := w.getRange(ctx, l, byteRange{0, 1}, "")
 	if err != nil {
+		w.mirror.warnUnreachable(ctx, err)
 		return version{}, err
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 2) // so that the connection is used again
+	if response.StatusCode != http.StatusPartialContent {
+		return version{}, fmt.Errorf("GitHub's storage answered with status %d", response.StatusCode)
+	}
 	v := version{etag: response.Header.Get("ETag")}
 	_, err = fmt.Sscanf(response.Header.Get("Content-Range"), "bytes 0-0/%d", &v.size)
 	if err != nil || v.etag == "" || v.size < 1 {
@@ -80,7 +84,7 @@ func (w *worker) askStorage(ctx context.Context, l *link) (version, error) {
 	return v, nil
 }
 
-// getRange fails unless the storage answers with a range. The etag may be empty.
+// getRange asks GitHub's storage for a range. The etag may be empty.
 func (w *worker) getRange(ctx context.Context, l *link, part byteRange, etag string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, l.signed.String(), http.NoBody)
 	if err != nil {
@@ -90,16 +94,7 @@ func (w *worker) getRange(ctx context.Context, l *link, part byteRange, etag str
 	if etag != "" {
 		request.Header.Set("If-Match", etag)
 	}
-	response, err := w.send(request)
-	if err != nil {
-		w.warnUnreachable(ctx, err)
-		return nil, err
-	}
-	if response.StatusCode != http.StatusPartialContent {
-		response.Body.Close()
-		return nil, fmt.Errorf("GitHub's storage answered with status %d", response.StatusCode)
-	}
-	return response, nil
+	return w.send(request)
 }
 
 // openOrFetch returns a reader of the copy. Jobs that want a blob together share one fetch.
@@ -134,7 +129,7 @@ func (w *worker) countDownload(l *link, sent int64, err error) {
 	use := lifecycle.MirrorUse{HitBytes: sent}
 	switch {
 	case l.counted.Swap(true):
-	case errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrAbandoned):
+	case errors.Is(err, store.ErrDamaged), errors.Is(err, store.ErrAbandoned), sent == 0:
 		use.Misses = 1
 	default:
 		use.Hits = 1

@@ -1,8 +1,10 @@
 package mirror_test
 
 import (
+	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +43,41 @@ func TestADownloadGoesOnFromGitHubWhenTheMirrorStops(t *testing.T) {
 		assertSame(t, archive[start:], slices.Concat(first, rest))
 		assert.Greater(t, h.github.Traffic().BlobBytes, int64(mebibyte), "the rest came from GitHub")
 	}
+}
+
+func TestWithoutTheMirrorABlobComesInParallelRangesThatAreTriedAgain(t *testing.T) {
+	h := newHost(t)
+	archive := content(1, 41*mebibyte)
+	h.hostedJob(onMain).save("go", archive)
+	j := h.newJob("worker", onMain)
+	link := j.lookUp("go")
+	h.mirror.Close()
+	// The first eight are answered only once all of them have been asked for, and each with a failure.
+	var ranges atomic.Int32
+	var together sync.WaitGroup
+	together.Add(8)
+	h.github.Intercept(func(call githubtest.Call) githubtest.Fault {
+		if call.Request.Header.Get("Range") == "" || ranges.Add(1) > 8 {
+			return githubtest.Fault{}
+		}
+		together.Done()
+		together.Wait()
+		return githubtest.Fault{Status: http.StatusServiceUnavailable}
+	})
+	_, got := j.do(http.MethodGet, link, nil, nil)
+	assertSame(t, archive, got)
+}
+
+func TestStatusSaysThatTheManagerCannotReachGitHub(t *testing.T) {
+	h := newHost(t, func(o *mirror.Options) {
+		o.Transport = &http.Transport{Proxy: func(*http.Request) (*url.URL, error) { return nil, errors.New("Forbidden") }}
+	})
+	j := h.newJob("worker", onMain)
+	archive := content(1, 1000)
+	j.save("go", archive)
+	assertSame(t, archive, j.restore("go"))
+	require.Len(t, h.mirror.Warnings(), 1)
+	assert.Contains(t, h.mirror.Warnings()[0], "got no answer from the cache service")
 }
 
 func TestASaveGoesOnToGitHubWhenTheMirrorStops(t *testing.T) {

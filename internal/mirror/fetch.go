@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,7 +25,7 @@ const (
 
 var (
 	errTooManyFetches = errors.New("this worker is fetching too many blobs at once")
-	errWrongRange     = errors.New("GitHub's storage sent another range or version than was asked for")
+	errWrongRange     = errors.New("GitHub's storage did not send the range and version that were asked for")
 )
 
 // startFetch begins a copy of a blob. It goes on if the worker ends, as other jobs may be reading it.
@@ -103,7 +104,8 @@ func (w *worker) tryRange(ctx context.Context, l *link, v version, blob *store.W
 		return part.start, err
 	}
 	defer response.Body.Close()
-	if response.Header.Get("ETag") != v.etag || response.Header.Get("Content-Range") != part.contentRange(v.size) {
+	isThePart := response.StatusCode == http.StatusPartialContent && response.Header.Get("Content-Range") == part.contentRange(v.size)
+	if !isThePart || response.Header.Get("ETag") != v.etag {
 		return part.start, errWrongRange
 	}
 	return blob.Fill(response.Body, part.start, part.end)

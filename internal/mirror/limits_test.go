@@ -5,11 +5,13 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,6 +71,46 @@ func TestEndlessBlocksAreRefusedAndEvictNoMoreThanHalf(t *testing.T) {
 	staged, err := os.ReadDir(filepath.Join(h.options.Dir, "tmp"))
 	require.NoError(t, err)
 	assert.Empty(t, staged)
+}
+
+func TestRoomIsNotTakenByBytesThatAreOnlyAnnouncedOrRepeated(t *testing.T) {
+	h := newHost(t, func(o *mirror.Options) { o.MaxSize = 10 * mebibyte })
+	for i := range 7 {
+		h.newJob(fmt.Sprint("neighbour-", i), onMain).save(fmt.Sprint("kept-", i), content(byte(i), mebibyte))
+		h.awaitEntries(int64(i + 1))
+	}
+	kept := h.blobFiles()
+
+	for _, name := range []string{"a", "b"} {
+		j := h.attach(name, onMain)
+		link, _ := j.callOnSocket("CreateCacheEntry", name)
+		conn := j.dial()
+		fmt.Fprintf(conn, "PUT %s&comp=block&blockid=YQ%%3D%%3D HTTP/1.1\r\nHost: mirror\r\nContent-Length: %d\r\n\r\n", link, 5*mebibyte)
+		require.NoError(t, conn.(*net.UnixConn).CloseWrite())
+		_, err := io.ReadAll(conn)
+		require.NoError(t, err)
+	}
+	j := h.attach("repeater", onMain)
+	link, _ := j.callOnSocket("CreateCacheEntry", "repeated")
+	require.Equal(t, http.StatusCreated, j.statusOnSocket(http.MethodPut, link+"&comp=block&blockid=YQ%3D%3D", nil, content(1, 64<<10)))
+	list := "<BlockList>" + strings.Repeat("<Latest>YQ==</Latest>", 75) + "</BlockList>"
+	require.Equal(t, http.StatusCreated, j.statusOnSocket(http.MethodPut, link+"&comp=blocklist", nil, []byte(list)))
+	h.mirror.Close()
+	assert.Equal(t, kept, h.blobFiles())
+}
+
+func TestTheRelayRefusesAHugeCall(t *testing.T) {
+	j := newHost(t).newJob("worker", onMain)
+	for _, framing := range []string{"Content-Length: 1000000000\r\n\r\n", "Transfer-Encoding: chunked\r\n\r\n10000000\r\n" + strings.Repeat("x", mebibyte+1)} {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(j.url, "http://"))
+		require.NoError(t, err)
+		fmt.Fprintf(conn, "POST /twirp HTTP/1.1\r\nHost: relay\r\n%s", framing)
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		require.NoError(t, err)
+		assert.Equal(t, http.StatusRequestEntityTooLarge, response.StatusCode)
+		require.NoError(t, response.Body.Close())
+		require.NoError(t, conn.Close())
+	}
 }
 
 func TestAThousandConnectionsAreClosedAndAnotherJobIsServed(t *testing.T) {

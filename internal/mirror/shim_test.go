@@ -87,6 +87,7 @@ func TestTheShimChangesNothingUnlessTheRelayCanServe(t *testing.T) {
 	assert.Equal(t, relay.URL+"/", j.resultsURLOfAStep())
 	assert.Equal(t, direct, j.resultsURLOfAStep("ACTIONS_CACHE_SERVICE_V2="), "under version 1")
 	assert.Equal(t, direct, j.resultsURLOfAStep("PITCREW_MIRROR=off"))
+	assert.Equal(t, direct, j.resultsURLOfAStep("https_proxy="+closed.URL), "for a step with a proxy of its own")
 	require.NoError(t, process.Process.Kill())
 	_, err := process.Process.Wait()
 	require.NoError(t, err)
@@ -153,7 +154,7 @@ func TestTheRelayReachesGitHubThroughTheStepsProxyAndCertificates(t *testing.T) 
 	j := h.attach("worker", onMain)
 	j.startRelay()
 	j.script("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
-	env := []string{"ACTIONS_RESULTS_URL=https://example.com/", "https_proxy=" + proxyURL, "http_proxy=" + proxyURL, "no_proxy=.corp.example"}
+	env := []string{"ACTIONS_RESULTS_URL=https://example.com/", "https_proxy=" + proxyURL, "no_proxy=.corp.example"}
 	assert.Equal(t, "https://example.com/", j.resultsURLOfAStep(env...), "the certificate is not trusted yet")
 	env = append(env, "NODE_EXTRA_CA_CERTS=ca.pem")
 	j.url = strings.TrimSuffix(j.resultsURLOfAStep(env...), "/")

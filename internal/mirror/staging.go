@@ -3,6 +3,7 @@ package mirror
 import (
 	"errors"
 	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 
@@ -22,8 +23,10 @@ type staging struct {
 	committing sync.Mutex
 
 	// mu also guards the saves and their blocks.
-	mu     sync.Mutex
-	saves  map[*link]*stagedSave
+	mu    sync.Mutex
+	saves map[*link]*stagedSave
+	// sent is the size of all blocks so far, committed or not. It is limited, so that one job cannot empty the store.
+	sent   int64
 	closed bool
 }
 
@@ -42,11 +45,13 @@ type stagedBlock struct {
 	save    *stagedSave
 	extent  byteRange
 	written atomic.Int64
+	// writeErr is the first failure of a write.
+	writeErr atomic.Pointer[error]
 	// pending is true until GitHub has answered, and kept if it and the file both have the block.
 	pending, kept bool
 }
 
-// begin makes room for a block. After an error the block goes straight to GitHub, so its save is dropped.
+// begin gives a block its place. Room is made only as its bytes come. After an error the block goes straight to GitHub, so its save is dropped.
 func (s *staging) begin(files *store.Store, l *link, id string, size int64) (*stagedBlock, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -64,23 +69,18 @@ func (s *staging) addBlock(files *store.Store, l *link, id string, size int64) (
 		return nil, errTooLarge
 	}
 	var blocks int
-	var bytes int64
 	for _, save := range s.saves {
 		blocks += len(save.blocks)
-		bytes += save.size
 	}
 	isOneTooMany := s.saves[l] == nil && len(s.saves) == maxSaves
 	if s.closed || l.closed.Load() || isOneTooMany || blocks >= maxBlocks {
 		return nil, errTooMuchStaged
 	}
-	if bytes+size > files.MaxBlobSize() {
+	if s.sent+size > files.MaxBlobSize() {
 		return nil, store.ErrTooLarge
 	}
 	save, err := s.saveOf(files, l)
 	if err != nil {
-		return nil, err
-	}
-	if err := save.file.Reserve(size); err != nil {
 		return nil, err
 	}
 	// Of two tries at once, either may be the one that GitHub keeps.
@@ -90,6 +90,7 @@ func (s *staging) addBlock(files *store.Store, l *link, id string, size int64) (
 	block := &stagedBlock{staging: s, save: save, extent: byteRange{save.size, save.size + size}, pending: true}
 	save.blocks[id] = block
 	save.size += size
+	s.sent += size
 	return block, nil
 }
 
@@ -109,17 +110,27 @@ func (s *staging) saveOf(files *store.Store, l *link) (*stagedSave, error) {
 }
 
 func (b *stagedBlock) Write(p []byte) (int, error) {
-	n, _ := b.save.file.WriteAt(p, b.extent.start+b.written.Load()) // end finds that the block is short
+	if b.writeErr.Load() != nil {
+		return len(p), nil
+	}
+	n, err := b.save.file.WriteAt(p, b.extent.start+b.written.Load())
 	b.written.Add(int64(n))
+	if err != nil {
+		b.writeErr.Store(&err)
+	}
 	return len(p), nil
 }
 
-// end records whether GitHub has stored the block.
-func (b *stagedBlock) end(stored bool) {
+// end records whether GitHub has stored the block. The error is why the file has not.
+func (b *stagedBlock) end(stored bool) error {
 	b.staging.mu.Lock()
 	defer b.staging.mu.Unlock()
 	b.pending = false
 	b.kept = stored && b.written.Load() == b.extent.length()
+	if err := b.writeErr.Load(); err != nil && !errors.Is(*err, os.ErrClosed) {
+		return *err
+	}
+	return nil
 }
 
 // take removes a link's save from the staging. It returns nil if there is none, or a block is still on its way.
@@ -159,6 +170,7 @@ func (s *stagedSave) join(ids []string) (content io.Reader, size int64) {
 	var parts []io.Reader
 	for _, id := range ids {
 		block := s.blocks[id]
+		delete(s.blocks, id) // a list that repeats a block could make a large copy from little
 		if block == nil || !block.kept {
 			return nil, 0
 		}

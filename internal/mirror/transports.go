@@ -47,7 +47,7 @@ func newTransport(roots []byte) *http.Transport {
 		DialContext:           (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSClientConfig:       &tls.Config{RootCAs: access.CertPool(roots)},
 		TLSHandshakeTimeout:   10 * time.Second,
-		ResponseHeaderTimeout: time.Minute,
+		ResponseHeaderTimeout: reserveTimeout,
 		DisableCompression:    true,
 		MaxIdleConnsPerHost:   2 * parallelRanges,
 		IdleConnTimeout:       90 * time.Second,

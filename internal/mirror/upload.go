@@ -52,12 +52,12 @@ func (w *worker) putBlock(rw http.ResponseWriter, r *http.Request, l *link, id s
 	}
 	response, err := w.put(r, l, io.TeeReader(r.Body, block))
 	if err != nil {
-		block.end(false)
+		w.mirror.warnNotKept(block.end(false))
 		return err
 	}
 	defer response.Body.Close()
 	stored := response.StatusCode == http.StatusCreated
-	block.end(stored)
+	w.mirror.warnNotKept(block.end(stored))
 	if stored {
 		w.count(lifecycle.MirrorUse{UploadBytes: r.ContentLength})
 	}
@@ -133,11 +133,7 @@ func (w *worker) put(r *http.Request, l *link, body io.Reader) (*http.Response, 
 	for _, name := range []string{"Content-Type", "Content-Md5", "User-Agent", "X-Ms-Blob-Type", "X-Ms-Blob-Content-Type", "X-Ms-Version", "X-Ms-Client-Request-Id"} {
 		request.Header[name] = r.Header[name]
 	}
-	response, err := w.send(request)
-	if err != nil {
-		w.warnUnreachable(r.Context(), err)
-	}
-	return response, err
+	return w.send(request)
 }
 
 func passOn(rw http.ResponseWriter, response *http.Response) {

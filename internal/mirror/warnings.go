@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"maps"
-	"net"
 	"slices"
 	"sync"
 	"time"
@@ -74,15 +73,15 @@ func (m *Mirror) warnNotKept(err error) {
 	}
 }
 
-// warnUnreachable tells of a request to GitHub that could not connect. The error is left out, as it names a host that a job chose.
-func (w *worker) warnUnreachable(ctx context.Context, err error) {
-	dial, isNetwork := errors.AsType[*net.OpError](err)
+// warnUnreachable tells of a request that got no answer from GitHub. The error is left out, as it names a host that a job chose.
+func (m *Mirror) warnUnreachable(ctx context.Context, err error) {
+	const lead = "a job's cache went straight to GitHub, as the manager "
 	_, isCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case ctx.Err() != nil:
+	case errors.Is(ctx.Err(), context.Canceled): // the step has gone
 	case isCertificate:
-		w.mirror.warnings.add("", "caches go straight to GitHub, as the manager does not trust the certificate of its cache service or storage: check github.ca_file")
-	case isNetwork && (dial.Op == "dial" || dial.Op == "proxyconnect"):
-		w.mirror.warnings.add("", "caches go straight to GitHub, as the manager cannot connect to its cache service or storage: check the host's firewall and HTTPS_PROXY")
+		m.warnings.add("", lead+"does not trust the certificate of the cache service or its storage: check github.ca_file")
+	default:
+		m.warnings.add("", lead+"got no answer from the cache service or its storage: if that goes on, check the host's firewall and HTTPS_PROXY")
 	}
 }

@@ -2,7 +2,6 @@ package actions
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -81,20 +80,10 @@ func (f *Folder) fetch(ctx context.Context, request Request, path string) error 
 
 // writeChecked syncs the file, as a runner checks nothing before it unpacks.
 func writeChecked(file *store.TempFile, archive io.Reader, commit string) error {
-	if err := checkArchive(io.TeeReader(archive, reservingWriter{file}), commit); err != nil {
+	if err := checkArchive(io.TeeReader(archive, io.NewOffsetWriter(file, 0)), commit); err != nil {
 		return err
 	}
-	return errors.Join(file.Chmod(0o644), file.Sync())
-}
-
-// A reservingWriter makes room as bytes come, since GitHub does not tell an archive's size.
-type reservingWriter struct{ file *store.TempFile }
-
-func (w reservingWriter) Write(p []byte) (int, error) {
-	if err := w.file.Reserve(int64(len(p))); err != nil {
-		return 0, err
-	}
-	return w.file.Write(p)
+	return file.Publish()
 }
 
 // get sends no credential, so only a public repository answers.

@@ -9,7 +9,8 @@ const http = require('node:http');
 const https = require('node:https');
 const os = require('node:os');
 const path = require('node:path');
-const { buffer, json } = require('node:stream/consumers');
+const { buffer } = require('node:stream/consumers');
+const { Readable } = require('node:stream');
 const { pipeline } = require('node:stream/promises');
 const tls = require('node:tls');
 
@@ -17,17 +18,27 @@ const [socketPath, workDir, sharing] = process.argv.slice(2);
 const ownDir = path.join(workDir, '_pitcrew');
 const secret = crypto.randomUUID();
 
-const mirroredCall = /^\/twirp\/github\.actions\.results\.api\.v1\.CacheService\/(GetCacheEntryDownloadURL|CreateCacheEntry)$/;
-
 // How long the mirror may be silent, in milliseconds. The cache action gives up after five seconds without a byte.
-const patience = { call: 10_000, download: 3_500, upload: 30_000 };
-// How long a mirror that did not answer in time is left alone, and how long GitHub has to answer the first greeting.
+// A reservation gets longest, as GitHub refuses one that it gets a second time.
+const patience = { lookUp: 10_000, reserve: 70_000, download: 3_500, upload: 30_000 };
+const cacheService = '/twirp/github.actions.results.api.v1.CacheService';
+const mirroredCalls = new Map([
+  [`${cacheService}/GetCacheEntryDownloadURL`, patience.lookUp],
+  [`${cacheService}/CreateCacheEntry`, patience.reserve],
+]);
+
+// How long a mirror or a route that did not answer in time is left alone, and how long GitHub has to answer a greeting.
 const restAfterSilence = 30_000;
 const greetingTimeout = 4_000;
+
 const maxLinks = 10_000;
+const maxCallBytes = 1 << 20;
+
+// A blob comes from GitHub in parallel ranges, as the cache action would fetch it itself.
+const ranges = { size: 4 << 20, parallel: 8, tries: 3 };
 
 let ownURL;
-let github; // how to reach it, from the first greeting that worked
+let github; // the Route of the first greeting that worked
 let mirrorRestsUntil = 0;
 const signedURLs = new Map(); // by the id of the mirror's link
 
@@ -133,28 +144,70 @@ class Route {
 
 const askGitHub = (url, req, body) => github.send(url, { method: req.method, headers: endToEnd(req.headers) }, body);
 
-// hello answers a shim. Steps are sent here only once the relay has reached GitHub itself.
+// hello answers a shim. A step is sent here only if the relay has reached GitHub with that step's own settings.
 const greetings = new Map();
 async function hello(req, res) {
   if (req.headers.authorization !== secret) {
     return res.writeHead(403).end();
   }
-  const settings = await json(req);
-  const key = JSON.stringify(settings);
-  if (!github && !greetings.has(key)) {
-    greetings.set(key, tryRoute(new Route(settings)));
+  const settings = (await buffer(req)).toString();
+  if (!github && !greetings.has(settings)) {
+    greetings.set(settings, tryRoute(settings));
   }
-  await greetings.get(key);
-  return res.writeHead(github?.results.href === new URL(settings.results).href ? 204 : 502).end();
+  const works = await greetings.get(settings);
+  return res.writeHead(works ? 204 : 502).end();
 }
 
-async function tryRoute(route) {
+// tryRoute resolves to whether the settings have become the way to GitHub.
+async function tryRoute(settings) {
   try {
+    const route = new Route(JSON.parse(settings));
     const answer = await route.send(route.results, { method: 'HEAD', signal: AbortSignal.timeout(greetingTimeout) });
     answer.resume();
     github ??= route;
+    return github === route;
   } catch {
-    // The step goes to GitHub itself.
+    setTimeout(() => greetings.delete(settings), restAfterSilence);
+    return false;
+  }
+}
+
+// fetchRange yields a blob's bytes from start up to end. After a break or a stall, it goes on from where it was.
+async function* fetchRange(signed, etag, start, end) {
+  for (let failures = 0; start < end; ) {
+    try {
+      const answer = await github.send(signed, { headers: { range: `bytes=${start}-${end - 1}`, 'if-match': etag } });
+      if (answer.statusCode !== 206 || answer.headers['content-length'] !== String(end - start)) {
+        answer.destroy();
+        throw new Error(`GitHub answered ${answer.statusCode}`);
+      }
+      for await (const chunk of answer.setTimeout(patience.download, () => answer.destroy())) {
+        start += chunk.length;
+        failures = 0;
+        yield chunk;
+      }
+    } catch (error) {
+      if (++failures === ranges.tries) {
+        throw error;
+      }
+    }
+  }
+}
+
+// fetchRanges yields the same, while the next few ranges are already being fetched.
+async function* fetchRanges(signed, etag, start, end) {
+  const ahead = [];
+  try {
+    while (start < end || ahead.length > 0) {
+      for (; start < end && ahead.length < ranges.parallel; start += ranges.size) {
+        const range = Readable.from(fetchRange(signed, etag, start, Math.min(start + ranges.size, end)), { objectMode: false, highWaterMark: 2 * ranges.size });
+        range.on('error', () => {}).read(0); // an error is thrown when its turn comes
+        ahead.push(range);
+      }
+      yield* ahead.shift();
+    }
+  } finally {
+    ahead.forEach((range) => range.destroy());
   }
 }
 
@@ -197,11 +250,32 @@ function rememberLink(id, signed) {
   }
 }
 
-// call serves a request to the results service. Those are small.
+// readCall resolves to undefined for a body that no call has, which it leaves unread.
+async function readCall(req) {
+  if (Number(req.headers['content-length']) > maxCallBytes) {
+    return undefined;
+  }
+  const chunks = [];
+  let size = 0;
+  for await (const chunk of req.iterator({ destroyOnReturn: false })) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > maxCallBytes) {
+      return undefined;
+    }
+  }
+  return Buffer.concat(chunks);
+}
+
+// call serves a request to the results service.
 async function call(req, res) {
-  const body = await buffer(req);
+  const body = await readCall(req);
+  if (!body) {
+    return res.writeHead(413, { connection: 'close' }).end();
+  }
   req.headers['content-length'] = body.length;
-  const answer = mirroredCall.test(req.url) ? await askMirror(req, body, patience.call) : undefined;
+  const timeout = mirroredCalls.get(req.url);
+  const answer = timeout && (await askMirror(req, body, timeout));
   const text = answer && (await readWhole(answer));
   if (!text) {
     // The path is joined as text, so that one such as //host cannot name another host.
@@ -218,7 +292,7 @@ function copyUntilSilent(answer, res) {
   return new Promise((resolve) => {
     let copied = 0;
     answer.on('data', (chunk) => (copied += chunk.length)).setTimeout(patience.download);
-    // A step that reads slowly is no silence of the mirror's.
+    // A step that reads slowly is no silence of the sender's.
     answer.on('timeout', () => (res.writableNeedDrain ? answer.setTimeout(patience.download) : answer.destroy()));
     answer.on('error', () => {}).on('close', () => resolve(copied));
     res.on('close', () => answer.destroy());
@@ -226,25 +300,27 @@ function copyUntilSilent(answer, res) {
   });
 }
 
+// download sends the step what the mirror has, and whatever is then missing from GitHub.
 async function download(req, res, signed) {
-  const answer = await askMirror(req, undefined, patience.call);
-  if (!answer) {
-    return passOn(await askGitHub(signed, req), res);
+  const mirrored = await askMirror(req, undefined, patience.lookUp);
+  const answer = mirrored ?? (await askGitHub(signed, req));
+  const { etag } = answer.headers;
+  const length = Number(answer.headers['content-length']);
+  if (![200, 206].includes(answer.statusCode) || !etag || !length) {
+    return passOn(answer, res);
   }
   res.writeHead(answer.statusCode, endToEnd(answer.headers));
-  const length = Number(answer.headers['content-length']);
-  const copied = await copyUntilSilent(answer, res);
-  if (copied === length || res.destroyed) {
-    return res.end();
+  let copied = 0;
+  if (mirrored || length <= ranges.size) {
+    copied = await copyUntilSilent(answer, res);
+  } else {
+    answer.destroy();
+  }
+  if (res.destroyed) {
+    return undefined;
   }
   const start = Number(/^bytes (\d+)/.exec(answer.headers['content-range'])?.[1] ?? 0);
-  const headers = { range: `bytes=${start + copied}-${start + length - 1}`, 'if-match': answer.headers.etag };
-  const rest = await github.send(signed, { headers });
-  if (rest.statusCode !== 206) {
-    rest.destroy();
-    throw new Error(`GitHub answered ${rest.statusCode}`);
-  }
-  return pipeline(rest, res);
+  return pipeline(fetchRanges(signed, etag, start + copied, start + length), res);
 }
 
 // upload first writes the request to a file, so that it can be sent a second time.
@@ -279,7 +355,7 @@ async function blob(req, res, query) {
     case 'PUT':
       return upload(req, res, signed);
     default:
-      return passOn(await askGitHub(signed, req, await buffer(req)), res);
+      return passOn(await askGitHub(signed, req), res);
   }
 }
 
@@ -319,5 +395,6 @@ server.listen(0, ownAddress(), () => {
   fs.mkdirSync(ownDir, { recursive: true });
   fs.writeFileSync(path.join(ownDir, 'relay.json'), JSON.stringify({ url: ownURL, secret }));
   process.on('uncaughtException', () => {}); // one broken request must not end the others
+  fs.writeSync(3, server.address().address);
   fs.closeSync(3);
 });

@@ -32,7 +32,7 @@ const (
 )
 
 // Relay is the program that steps talk to. Its arguments are the mirror's socket, the runner's work folder, and
-// "shared" if it must be reachable from inner containers. It closes descriptor 3 once it is ready.
+// "shared" if it must be reachable from inner containers. Once it is ready, it writes its IP address to descriptor 3 and closes that.
 //
 //go:embed relay.js
 var Relay string

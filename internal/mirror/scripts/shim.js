@@ -51,10 +51,12 @@ function greet(relay) {
 
 function useRelay(relay) {
   env.ACTIONS_RESULTS_URL = `${relay.url}/`;
-  if (env.http_proxy || env.HTTP_PROXY) {
-    const direct = [env.no_proxy || env.NO_PROXY, new URL(relay.url).hostname].filter(Boolean).join(',');
-    env.no_proxy = direct;
-    env.NO_PROXY = direct;
+  // Azure's client sends plain HTTP to any of these.
+  if (Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) {
+    const host = new URL(relay.url).hostname;
+    for (const [name, list] of Object.entries({ no_proxy: env.no_proxy || env.NO_PROXY, NO_PROXY: env.NO_PROXY || env.no_proxy })) {
+      env[name] = list ? `${list},${host}` : host;
+    }
   }
 }
 

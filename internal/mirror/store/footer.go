@@ -34,6 +34,9 @@ func checksum(block []byte) uint32 { return crc32.Checksum(block, castagnoli) }
 
 func blockCount(size int64) int64 { return (size + BlockSize - 1) / BlockSize }
 
+// footerRoom is enough for a blob's footer, unless its repository's name is very long.
+func footerRoom(size int64) int64 { return blockCount(size)*numberSize + 256 }
+
 type label struct {
 	Key        Key    `json:"key"`
 	Size       int64  `json:"size"`

@@ -25,6 +25,8 @@ type room struct {
 
 	// kept is the size of the complete files, and reserved the room promised to those being written.
 	kept, reserved atomic.Int64
+	// unwritten is the part of reserved that the disk still shows as free.
+	unwritten atomic.Int64
 
 	// mu is held while room is being found.
 	mu      sync.Mutex
@@ -62,8 +64,9 @@ func (r *room) shortfall(more, minFree int64) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	promised := r.reserved.Load() + more
-	return max(r.kept.Load()+promised-r.limits.MaxSize, minFree+promised-free), nil
+	overSize := r.kept.Load() + r.reserved.Load() + more - r.limits.MaxSize
+	underFloor := minFree + r.unwritten.Load() + more - free
+	return max(overSize, underFloor), nil
 }
 
 func (r *room) reserve(bytes int64) error {
@@ -83,6 +86,7 @@ func (r *room) reserve(bytes int64) error {
 		}
 	}
 	r.reserved.Add(bytes)
+	r.unwritten.Add(bytes)
 	return nil
 }
 
@@ -100,12 +104,6 @@ func (r *room) makeRoom(bytes, minFree int64) error {
 	// A little more goes, so that a full store is not read again for each small blob.
 	r.evict(files, max(short, kept/50))
 	return nil
-}
-
-// release gives back reserved bytes, of which some may now be in a complete file.
-func (r *room) release(reserved, kept int64) {
-	r.kept.Add(kept)
-	r.reserved.Add(-reserved)
 }
 
 func (r *room) trim(minFree int64) int64 {

@@ -143,7 +143,7 @@ func (s *Store) Create(key Key, size int64) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := file.Reserve(size); err != nil {
+	if err := file.reserve(size + footerRoom(size)); err != nil {
 		file.Discard()
 		return nil, err
 	}

@@ -93,7 +93,7 @@ func (w *Writer) awaitBlocks(ctx context.Context, first, most int64) ([]uint32, 
 }
 
 func (w *Writer) newReader() (*Reader, error) {
-	file, err := os.Open(w.file.Name())
+	file, err := os.Open(w.file.file.Name())
 	if err != nil {
 		return nil, err
 	}
