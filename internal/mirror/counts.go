@@ -13,14 +13,18 @@ type Use struct {
 	lifecycle.MirrorUse
 }
 
-// Observe learns the repository of each worker's job, under which its use is counted.
+// Observe learns the repository of each worker's job, under which its use is counted. It detaches a worker that has ended.
 func (m *Mirror) Observe(e lifecycle.Event) {
 	name := cmp.Or(e.Worker.Name, e.Job.Runner)
 	repository := cmp.Or(e.Worker.Job.Repository, e.Job.Repository)
 	if w := m.findWorker(name); w != nil && repository != "" {
 		w.mu.Lock()
-		defer w.mu.Unlock()
 		w.repository = repository
+		w.mu.Unlock()
+	}
+	// An adopted worker is destroyed by whichever backend of its engine listed it, and that one may not be wrapped.
+	if e.Kind == lifecycle.WorkerEnded {
+		m.spawn(func() { m.Detach(name) })
 	}
 }
 

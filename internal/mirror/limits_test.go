@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,6 +21,7 @@ import (
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/internal/daemon/unixsocket"
 	"github.com/pitcrew/pitcrew/internal/mirror"
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 func (j job) dial() net.Conn {
@@ -144,4 +146,13 @@ func TestADetachedWorkerLeavesNothing(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, left, dir)
 	}
+}
+
+func TestAWorkerThatAnotherBackendDestroyedIsDetached(t *testing.T) {
+	h := newHost(t)
+	h.attach("worker", onMain)
+	h.mirror.Observe(lifecycle.Event{Kind: lifecycle.WorkerEnded, Worker: lifecycle.WorkerStatus{Name: "worker"}})
+	assert.EventuallyWithT(t, func(t *assert.CollectT) {
+		assert.NoDirExists(t, filepath.Join(mirror.WorkersDir(h.options.Dir), "worker"))
+	}, patience, time.Millisecond)
 }
