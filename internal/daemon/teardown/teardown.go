@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/reload"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
+	"github.com/pitcrew/pitcrew/internal/mirror"
 	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
 
@@ -87,6 +89,9 @@ func (p *Plan) Run(ctx context.Context, force bool) error {
 	}
 	if err := assemble.SaveLocations(p.StateDir, nil); err != nil {
 		return fmt.Errorf("forget the backends: %w", err)
+	}
+	if err := os.RemoveAll(mirror.WorkersDir(mirror.Dir(p.StateDir))); err != nil {
+		return fmt.Errorf("remove the workers' folders from the mirror: %w", err)
 	}
 	return nil
 }
