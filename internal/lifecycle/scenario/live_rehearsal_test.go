@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -22,6 +23,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/internal/testing/standin"
+	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
 	"github.com/pitcrew/pitcrew/internal/testing/standin/standintest"
 )
 
@@ -30,8 +32,18 @@ const rehearsalRunner = "/bin/stand-in-runner"
 // In a rehearsal's container, the test binary is the runner.
 func init() {
 	if os.Args[0] == rehearsalRunner {
-		os.Exit(githubtest.RunRunner(context.Background(), nil, os.Getenv("ACTIONS_RUNNER_INPUT_JITCONFIG"), os.Stdout))
+		fakerunner.Listen(context.Background(), os.Getenv("ACTIONS_RUNNER_INPUT_JITCONFIG"), fakerunner.Options{Out: os.Stdout, Dir: "/home/runner"})
+		os.Exit(0) // as run.sh does
 	}
+}
+
+// cacheSteps stand in for those of the live workflow.
+func cacheSteps() (steps []githubtest.Step) {
+	action := &githubtest.Action{Name: "acme/transfer@v1", Files: os.DirFS("../../../cmd/pitcrew/testdata/transfer"), Main: "index.js"}
+	for _, command := range []string{"save", "restore"} {
+		steps = append(steps, githubtest.Step{Uses: action, With: map[string]string{"command": command, "key": "live", "size": "1048576"}})
+	}
+	return steps
 }
 
 // TestRehearsal runs the body of TestLive against a simulated GitHub on
@@ -40,8 +52,11 @@ func TestRehearsal(t *testing.T) {
 	engine := standintest.Engine(t)
 	self, err := os.Executable()
 	require.NoError(t, err)
+	node, err := exec.LookPath("node")
+	require.NoError(t, err)
 	image := standintest.Image(t, standin.Options{
-		RunScript: "#!/bin/sh\nexec " + rehearsalRunner + "\n", Programs: map[string]string{rehearsalRunner: self},
+		RunScript: "#!/bin/sh\nexec " + rehearsalRunner + "\n",
+		Programs:  map[string]string{rehearsalRunner: self, "/home/runner/externals/node24/bin/node": node},
 	})
 
 	for name, c := range map[string]struct {
@@ -52,7 +67,8 @@ func TestRehearsal(t *testing.T) {
 		wantErr    string
 		wantPhase  githubtest.Phase
 	}{
-		"the job succeeds":        {job: githubtest.JobSpec{Duration: time.Millisecond}, wantPhase: githubtest.Succeeded},
+		"the job succeeds":        {job: githubtest.JobSpec{Steps: cacheSteps()}, wantPhase: githubtest.Succeeded},
+		"the mirror is not used":  {job: githubtest.JobSpec{Duration: time.Millisecond}, wantErr: "did not go through the mirror", wantPhase: githubtest.Succeeded},
 		"the job fails":           {job: githubtest.JobSpec{Duration: time.Millisecond, Result: githubtest.Failed}, wantErr: "the run ended in failure", wantPhase: githubtest.Failed},
 		"Ctrl-C during the job":   {ctrlC: true, wantErr: "context canceled", wantPhase: githubtest.Canceled},
 		"the runner cannot start": {fault: githubtest.Crash, wantErr: "the pool is failing", wantPhase: githubtest.Canceled},
@@ -68,11 +84,14 @@ func TestRehearsal(t *testing.T) {
 			}
 			server := httptest.NewServer(gh.handler())
 			t.Cleanup(server.Close)
+			gh.spec.Endpoints.ResultsURL = server.URL + "/"
 
 			// Only the host's network reaches the simulator on loopback.
 			trial := newLiveTrial(t, server.URL+"/acme/app", gh.Token(), docker.Options{Host: engine.DaemonHost(), Network: "host"}, image)
 			if err := trial.run(ctx); c.wantErr == "" {
 				require.NoError(t, err)
+				t.Log(strings.Join(trial.found, "\n"))
+				assert.Regexp(t, `saved cache: hit.*\n.* of [1-9]\d* acknowledgements.*\n.*false: works\n.*statistics: works`, strings.Join(trial.found, "\n"))
 				assert.True(t, strings.HasPrefix(gh.run.Load().State().Runner, trial.label), "how tearDown knows its runners")
 			} else {
 				require.ErrorContains(t, err, c.wantErr)

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -25,6 +26,8 @@ import (
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/github/hosts"
+	"github.com/pitcrew/pitcrew/internal/github/scaleset"
+	"github.com/pitcrew/pitcrew/internal/mirror"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -34,6 +37,7 @@ const (
 	// Together these stay within the ten minutes at which go test ends a test with no clean-up.
 	liveJobTimeout      = 6 * time.Minute
 	liveCancelTimeout   = time.Minute
+	liveFindingsTimeout = 30 * time.Second
 	liveTeardownTimeout = 90 * time.Second
 )
 
@@ -47,7 +51,10 @@ func TestLive(t *testing.T) {
 	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C skips the clean-up
-	require.NoError(t, newLiveTrial(t, repository, token, docker.Options{}, docker.DefaultImage).run(ctx))
+	trial := newLiveTrial(t, repository, token, docker.Options{}, docker.DefaultImage)
+	err := trial.run(ctx)
+	t.Log(strings.Join(trial.found, "\n"))
+	require.NoError(t, err)
 }
 
 // A liveTrial is one pool with a label of its own, and one run of the workflow on it.
@@ -56,32 +63,68 @@ type liveTrial struct {
 	config      pitcrew.Config
 	api         *rest.Client
 	owner, repo string
+	sets        *scaleset.Client
+	queue       *queueWatch
+	// found has the findings, once a job has succeeded.
+	found []string
+
+	mu  sync.Mutex
+	use lifecycle.MirrorUse
 }
 
 func newLiveTrial(t *testing.T, repository, token string, options docker.Options, image string) *liveTrial {
 	t.Helper()
 	client := &http.Client{Transport: http.DefaultTransport.(*http.Transport).Clone()}
 	t.Cleanup(client.CloseIdleConnections)
-	scope, err := github.NewScope(github.Options{URL: repository, Token: profile.NewSecret(token), HTTPClient: client})
+	l := &liveTrial{label: "pitcrew-live-" + strings.ToLower(rand.Text()[:10]), queue: &queueWatch{RoundTripper: client.Transport}}
+	scope, err := github.NewScope(github.Options{URL: repository, Token: profile.NewSecret(token), HTTPClient: &http.Client{Transport: l.queue}})
 	require.NoError(t, err)
 	at, err := url.Parse(scope.URL())
 	require.NoError(t, err)
 	owner, repo, ok := strings.Cut(strings.TrimPrefix(at.Path, "/"), "/")
 	require.True(t, ok && owner != "enterprises", "%s is not a repository", at)
+	l.owner = owner
+	l.repo = repo
 
-	api := rest.NewClient(&http.Client{Transport: client.Transport, Timeout: 30 * time.Second}).WithAuthToken(strings.TrimSpace(token))
-	api.BaseURL = hosts.REST(at.Scheme, at.Host)
+	// A client's own Timeout would leave a goroutine behind, as the library does not close the body of a refusal.
+	impatient := http.DefaultTransport.(*http.Transport).Clone()
+	impatient.ResponseHeaderTimeout = 30 * time.Second
+	t.Cleanup(impatient.CloseIdleConnections)
+	l.api = rest.NewClient(&http.Client{Transport: impatient}).WithAuthToken(strings.TrimSpace(token))
+	l.api.BaseURL = hosts.REST(at.Scheme, at.Host)
+	l.sets = scaleset.New(scaleset.Config{
+		WebURL: scope.URL(), API: l.api.BaseURL, Path: "repos" + at.Path,
+		Credential: scaleset.Credential{Token: profile.NewSecret(strings.TrimSpace(token))}, HTTP: func() *http.Client { return client },
+	})
 
+	stateDir := t.TempDir()
+	logger := slog.New(slog.NewTextHandler(t.Output(), nil))
+	served, err := mirror.Open(mirror.Options{Dir: mirror.Dir(stateDir), MaxSize: 1 << 30, Logger: logger, OnUse: l.addMirrorUse})
+	require.NoError(t, err)
+	t.Cleanup(served.Close)
+	options.MirrorDir = mirror.WorkersDir(mirror.Dir(stateDir))
 	engine, err := docker.New(options)
 	require.NoError(t, err)
 	t.Cleanup(func() { engine.Close() })
 
-	label := "pitcrew-live-" + strings.ToLower(rand.Text()[:10])
-	pool := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: label, Image: image}, profile.Capacity{Max: 1}), Backend: engine, Scope: scope}
-	return &liveTrial{label: label, api: api, owner: owner, repo: repo, config: pitcrew.Config{
-		Pools: []pitcrew.Pool{pool}, StateDir: t.TempDir(), Shutdown: pitcrew.Terminate,
-		Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
-	}}
+	pool := pitcrew.Pool{Profile: profile.Fixed(profile.Spec{Name: l.label, Image: image}, profile.Capacity{Max: 1}), Backend: served.Wrap(engine), Scope: scope}
+	l.config = pitcrew.Config{
+		Pools: []pitcrew.Pool{pool}, StateDir: stateDir, Shutdown: pitcrew.Terminate, Logger: logger,
+		Observers: []lifecycle.Observer{served}, Recorder: served.Recorder(nil),
+	}
+	return l
+}
+
+func (l *liveTrial) addMirrorUse(use mirror.Use) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.use = l.use.Plus(use.MirrorUse)
+}
+
+func (l *liveTrial) mirrorUse() lifecycle.MirrorUse {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.use
 }
 
 // run serves the job and then, however that went, removes all that it made.
@@ -107,7 +150,20 @@ func (l *liveTrial) run(ctx context.Context) error {
 		err = l.serveJob(ctx, manager, repository.GetDefaultBranch())
 	}
 	stop()
-	return errors.Join(err, <-stopped, l.tearDown(context.WithoutCancel(ctx), status.Owner))
+	err = errors.Join(err, <-stopped)
+	if err == nil {
+		l.found = l.findings(ctx)
+		err = checkMirrorUse(l.mirrorUse())
+	}
+	return errors.Join(err, l.tearDown(context.WithoutCancel(ctx), status.Owner))
+}
+
+// checkMirrorUse is needed because a job succeeds without the mirror too.
+func checkMirrorUse(use lifecycle.MirrorUse) error {
+	if use.UploadBytes == 0 || use.Hits+use.Misses == 0 {
+		return fmt.Errorf("the job's cache did not go through the mirror both ways (%+v): look for a warning above, and check that %s is current", use, liveWorkflow)
+	}
+	return nil
 }
 
 func (l *liveTrial) serveJob(ctx context.Context, manager *pitcrew.Manager, branch string) error {

@@ -16,3 +16,15 @@ jobs:
     timeout-minutes: 5
     steps:
       - run: echo "Hello from $RUNNER_NAME"
+      - run: head --bytes 1M /dev/urandom >cached && sha256sum cached >sum
+      - uses: actions/cache/save@v5
+        with:
+          path: cached
+          key: ${{ inputs.label }}
+      - run: rm cached
+      - uses: actions/cache/restore@v5
+        with:
+          path: cached
+          key: ${{ inputs.label }}
+          fail-on-cache-miss: true
+      - run: sha256sum --check sum
