@@ -24,7 +24,7 @@ func (m *Mirror) Observe(e lifecycle.Event) {
 	}
 	// An adopted worker is destroyed by whichever backend of its engine listed it, and that one may not be wrapped.
 	if e.Kind == lifecycle.WorkerEnded {
-		m.spawn(func() { m.Detach(name) })
+		m.Detach(name)
 	}
 }
 

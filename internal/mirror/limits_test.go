@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -152,7 +151,5 @@ func TestAWorkerThatAnotherBackendDestroyedIsDetached(t *testing.T) {
 	h := newHost(t)
 	h.attach("worker", onMain)
 	h.mirror.Observe(lifecycle.Event{Kind: lifecycle.WorkerEnded, Worker: lifecycle.WorkerStatus{Name: "worker"}})
-	assert.EventuallyWithT(t, func(t *assert.CollectT) {
-		assert.NoDirExists(t, filepath.Join(mirror.WorkersDir(h.options.Dir), "worker"))
-	}, patience, time.Millisecond)
+	assert.NoDirExists(t, filepath.Join(mirror.WorkersDir(h.options.Dir), "worker"))
 }
