@@ -68,7 +68,7 @@ func (b *Backend) canMountMirror(ctx context.Context, owner, imageID string) (bo
 		return true, nil // no mirror has run yet, and this is the image that its workers will most likely need
 	}
 	if err != nil {
-		return false, nil //nolint:nilerr // that is the answer
+		return false, nil // no worker could get a folder there either
 	}
 	probe := file.Name()
 	defer os.Remove(probe)

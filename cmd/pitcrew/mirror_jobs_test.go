@@ -234,8 +234,11 @@ func buildKitSteps(image string) (setUp, export, reimport githubtest.Step) {
 		docker buildx build --builder builder --progress plain context `
 	setUp = githubtest.Step{Name: "set up BuildKit", Run: `
 		for name in 1 2 3; do docker network create "inner$name"; done
-		if [ -n "$http_proxy" ]; then docker info --format '{{.NoProxy}}' | grep --fixed-strings "$(hostname -i)"; fi
-		docker buildx create --name builder --driver docker-container --driver-opt image=` + image + ` --bootstrap
+		if [ -n "$http_proxy" ]; then
+			docker info --format '{{.NoProxy}}' | grep --fixed-strings "$(hostname -i)"
+			set -- --driver-opt "env.http_proxy=$http_proxy" --driver-opt '"env.no_proxy=172.16.0.0/12,192.168.0.0/16"'
+		fi
+		docker buildx create "$@" --name builder --driver docker-container --driver-opt image=` + image + ` --bootstrap
 		mkdir context
 		head --bytes ` + strconv.Itoa(layerSize) + ` /dev/urandom >context/file
 		printf 'FROM scratch\nCOPY file /\n' >context/Dockerfile`}
