@@ -7,6 +7,7 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const http = require('node:http');
 const https = require('node:https');
+const net = require('node:net');
 const os = require('node:os');
 const path = require('node:path');
 const { buffer } = require('node:stream/consumers');
@@ -234,6 +235,59 @@ async function askMirror(req, body, timeout) {
   return undefined;
 }
 
+// parseHead reads the start of the mirror's answer, which it writes in one piece.
+function parseHead(data) {
+  const length = data.indexOf('\r\n\r\n');
+  const [statusLine, ...lines] = data.toString('latin1', 0, length).split('\r\n');
+  const headers = Object.fromEntries(lines.map((line) => line.split(/: (.*)/)).map(([name, value]) => [name.toLowerCase(), value]));
+  return { status: Number(statusLine.split(' ')[1]), headers, body: data.subarray(length + 4) };
+}
+
+// copyFromMirror sends the step what the mirror gives of a download. It resolves to the part of the blob that is
+// still missing, which is empty after a whole answer, or to undefined if the mirror has declined.
+//
+// It reads the socket into one large buffer, which takes a third of the CPU time that node's HTTP client does.
+async function copyFromMirror(req, res) {
+  if (Date.now() < mirrorRestsUntil) {
+    return undefined;
+  }
+  let missing;
+  const onData = (size, data) => {
+    let body = data.subarray(0, size);
+    if (!missing) {
+      const head = parseHead(body);
+      if (!head.headers['pitcrew-served']) {
+        socket.destroy();
+        return false;
+      }
+      res.writeHead(head.status, endToEnd(head.headers));
+      missing = partOf(head.headers);
+      body = head.body;
+      socket.setTimeout(patience.download);
+    }
+    missing.start += body.length;
+    res.write(body, () => socket.resume());
+    return false; // the buffer is in use until then
+  };
+  const onSilence = () => {
+    if (res.writableLength > 0) {
+      socket.setTimeout(patience.download); // it is the step that is slow
+      return;
+    }
+    if (!missing) {
+      mirrorRestsUntil = Date.now() + restAfterSilence;
+    }
+    socket.destroy();
+  };
+  const socket = net.connect({ path: socketPath, timeout: patience.lookUp, onread: { buffer: Buffer.allocUnsafe(1 << 20), callback: onData } });
+  socket.on('timeout', onSilence).on('error', () => {});
+  res.on('close', () => socket.destroy());
+  const headers = Object.entries({ ...endToEnd(req.headers), host: 'mirror', connection: 'close' }).map(([name, value]) => `${name}: ${value}`);
+  socket.write([`GET ${req.url} HTTP/1.1`, ...headers, '', ''].join('\r\n'));
+  await new Promise((resolve) => socket.on('close', resolve));
+  return missing;
+}
+
 // readWhole resolves to undefined if the answer is cut short.
 function readWhole(answer) {
   answer.once('timeout', () => answer.destroy());
@@ -287,40 +341,39 @@ async function call(req, res) {
   return res.writeHead(answer.statusCode, endToEnd(answer.headers)).end(text);
 }
 
-// copyUntilSilent writes what comes to the step, and resolves to its length, however the answer ends.
-function copyUntilSilent(answer, res) {
-  return new Promise((resolve) => {
-    let copied = 0;
-    answer.on('data', (chunk) => (copied += chunk.length)).setTimeout(patience.download);
-    // A step that reads slowly is no silence of the sender's.
-    answer.on('timeout', () => (res.writableNeedDrain ? answer.setTimeout(patience.download) : answer.destroy()));
-    answer.on('error', () => {}).on('close', () => resolve(copied));
-    res.on('close', () => answer.destroy());
-    answer.pipe(res, { end: false });
-  });
+// partOf says which part of which blob an answer carries.
+function partOf(headers) {
+  const start = Number(/^bytes (\d+)/.exec(headers['content-range'])?.[1] ?? 0);
+  return { etag: headers.etag, start, end: start + Number(headers['content-length']) };
+}
+
+// copyFromGitHub begins the step's answer, and resolves to the part of the blob that is still missing, if any.
+async function copyFromGitHub(req, res, signed) {
+  const answer = await askGitHub(signed, req);
+  const part = partOf(answer.headers);
+  const isBlob = [200, 206].includes(answer.statusCode) && part.etag && part.end > part.start;
+  if (!isBlob) {
+    return passOn(answer, res);
+  }
+  res.writeHead(answer.statusCode, endToEnd(answer.headers));
+  if (part.end - part.start > ranges.size) {
+    answer.destroy(); // parallel ranges are faster
+    return part;
+  }
+  const whole = await readWhole(answer.setTimeout(patience.download));
+  if (!whole) {
+    return part;
+  }
+  res.end(whole);
+  return undefined;
 }
 
 // download sends the step what the mirror has, and whatever is then missing from GitHub.
 async function download(req, res, signed) {
-  const mirrored = await askMirror(req, undefined, patience.lookUp);
-  const answer = mirrored ?? (await askGitHub(signed, req));
-  const { etag } = answer.headers;
-  const length = Number(answer.headers['content-length']);
-  if (![200, 206].includes(answer.statusCode) || !etag || !length) {
-    return passOn(answer, res);
+  const missing = (await copyFromMirror(req, res)) ?? (await copyFromGitHub(req, res, signed));
+  if (missing && !res.destroyed) {
+    await pipeline(fetchRanges(signed, missing.etag, missing.start, missing.end), res);
   }
-  res.writeHead(answer.statusCode, endToEnd(answer.headers));
-  let copied = 0;
-  if (mirrored || length <= ranges.size) {
-    copied = await copyUntilSilent(answer, res);
-  } else {
-    answer.destroy();
-  }
-  if (res.destroyed) {
-    return undefined;
-  }
-  const start = Number(/^bytes (\d+)/.exec(answer.headers['content-range'])?.[1] ?? 0);
-  return pipeline(fetchRanges(signed, etag, start + copied, start + length), res);
 }
 
 // upload first writes the request to a file, so that it can be sent a second time.
