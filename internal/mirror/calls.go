@@ -36,7 +36,7 @@ func (w *worker) forwardCall(rw http.ResponseWriter, r *http.Request, forUpload 
 	if forUpload {
 		timeout = reserveTimeout
 	}
-	response, answer, err := w.callGitHub(rw, r, timeout)
+	response, answer, err := w.callGitHub(rw, r, timeout) //nolint:bodyclose // it has been read and closed
 	if err != nil {
 		return err
 	}

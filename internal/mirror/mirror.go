@@ -3,6 +3,7 @@ package mirror
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -59,6 +60,9 @@ type Mirror struct {
 
 // Open opens a mirror's folder, and serves the workers that an earlier mirror had attached.
 func Open(options Options) (*Mirror, error) {
+	if options.MaxSize <= 0 {
+		return nil, errors.New("the mirror needs a MaxSize")
+	}
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	files, err := store.Open(options.Dir, store.Limits{MaxSize: options.MaxSize, MinFree: options.MinFreeDisk})
 	if err != nil {

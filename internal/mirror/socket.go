@@ -24,6 +24,9 @@ const (
 	headerTimeout  = 10 * time.Second
 )
 
+// writeBuffer lets the relay take a download in large pieces.
+const writeBuffer = 1 << 20
+
 // listen puts a socket that any user may use in a folder, in place of any that is there.
 func listen(dir string) (net.Listener, error) {
 	path := filepath.Join(dir, scripts.Socket)
@@ -66,6 +69,7 @@ func (l limitedListener) Accept() (net.Conn, error) {
 		}
 		select {
 		case l.open <- struct{}{}:
+			_ = conn.(*net.UnixConn).SetWriteBuffer(writeBuffer) // the system may give less
 			return countedConn{conn, sync.OnceFunc(func() { <-l.open })}, nil
 		default:
 			conn.Close()

@@ -33,7 +33,7 @@ func (t traceReader) Record(ctx context.Context, r lifecycle.Recording) error {
 		return t.next.Record(ctx, r)
 	}
 	if w != nil {
-		for range r.Lines("") { //nolint:revive // reading them is all that is needed
+		for range r.Lines("") { // reading them is all that is needed
 		}
 	}
 	return nil
