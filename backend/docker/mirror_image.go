@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path"
@@ -14,8 +15,8 @@ import (
 	"github.com/pitcrew/pitcrew/internal/mirror/scripts"
 )
 
-// relayFile is where worker.sh looks for the relay.
-const relayFile = markerDir + "/relay.js"
+// relayDir is where worker.sh looks for the relay.
+const relayDir = markerDir + "/relay"
 
 const noNodeWarning = noMirrorWarning + "the image has no externals/node*/bin/node beside its run.sh: use an image with a whole runner"
 
@@ -29,7 +30,7 @@ func (s workerSettings) mirrorRecipe() []string {
 	if s.mirrorDir == "" {
 		return nil
 	}
-	return []string{digest(scripts.Relay, scripts.Shim(""), strings.Join(nodeVersions, " "))}
+	return []string{digest(fmt.Sprint(scripts.Relay()), scripts.Shim(""), strings.Join(nodeVersions, " "))}
 }
 
 // addRelay puts the relay and the shims in a container, and returns the node that runs the relay. That is empty if there is none.
@@ -44,10 +45,14 @@ func (e *engine) addRelay(ctx context.Context, id, runnerDir string) (node strin
 			node = path.Join(externals, version, "bin", scripts.RealNode)
 		}
 	}
-	return node, e.writeFiles(ctx, id, []archiveEntry{
-		fileEntry(relayFile, scripts.Relay),
+	entries := []archiveEntry{
 		{Header: tar.Header{Typeflag: tar.TypeSymlink, Name: scripts.ExternalsLink, Linkname: externals, Mode: 0o777}},
-	})
+		{Header: tar.Header{Typeflag: tar.TypeDir, Name: relayDir, Mode: 0o755}},
+	}
+	for name, text := range scripts.Relay() {
+		entries = append(entries, fileEntry(path.Join(relayDir, name), text))
+	}
+	return node, e.writeFiles(ctx, id, entries)
 }
 
 // addShims puts a shim in the place of each node in a container's externals, and returns their versions.

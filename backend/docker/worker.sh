@@ -34,7 +34,7 @@ hook() {
 
 # start_relay returns once the mirror's relay is ready, or has failed. Without it, jobs go to GitHub.
 start_relay() {
-	pitcrew_relay=$("$pitcrew_relay_node" /.pitcrew/relay.js /.pitcrew/mirror/mirror.sock "${pitcrew_relay_node%/externals/*}/_work" \
+	pitcrew_relay=$("$pitcrew_relay_node" /.pitcrew/relay/main.js /.pitcrew/mirror/mirror.sock "${pitcrew_relay_node%/externals/*}/_work" \
 		"${pitcrew_relay_shared:+shared}" 3>&1 </dev/null >/dev/null 2>&1 &)
 	export ACTIONS_RUNNER_ACTION_ARCHIVE_CACHE="${ACTIONS_RUNNER_ACTION_ARCHIVE_CACHE:-/.pitcrew/actions}"
 }

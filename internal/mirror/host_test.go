@@ -142,12 +142,14 @@ type relayFile struct{ URL, Secret string }
 
 // startRelay runs the real relay, as a worker does.
 func (j job) startRelay() (*exec.Cmd, relayFile) {
-	script := filepath.Join(j.dir, "relay.js")
-	require.NoError(j, os.WriteFile(script, []byte(scripts.Relay), 0o600))
+	dir := j.TempDir()
+	for name, text := range scripts.Relay() {
+		require.NoError(j, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
 	ready, signal, err := os.Pipe()
 	require.NoError(j, err)
 	defer ready.Close()
-	relay := exec.CommandContext(j.Context(), findNode(j.T), script, scripts.Socket, j.dir)
+	relay := exec.CommandContext(j.Context(), findNode(j.T), filepath.Join(dir, "main.js"), scripts.Socket, j.dir)
 	relay.Dir = filepath.Dir(j.socket()) // the socket's whole path may be too long
 	relay.ExtraFiles = []*os.File{signal}
 	relay.Stderr = j.Output()

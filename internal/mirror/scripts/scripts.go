@@ -4,7 +4,7 @@
 package scripts
 
 import (
-	_ "embed"
+	"embed"
 	"path"
 )
 
@@ -31,11 +31,21 @@ const (
 	RealNode = "node-real"
 )
 
-// Relay is the program that steps talk to. Its arguments are the mirror's socket, the runner's work folder, and
-// "shared" if it must be reachable from inner containers. Once it is ready, it writes its IP address to descriptor 3 and closes that.
-//
-//go:embed relay.js
-var Relay string
+//go:embed relay
+var relay embed.FS
+
+// Relay returns the files of the program that steps talk to, by name. It starts at main.js, whose arguments are
+// the mirror's socket, the runner's work folder, and "shared" if it must be reachable from inner containers.
+// Once it is ready, it writes its IP address to descriptor 3 and closes that.
+func Relay() map[string]string {
+	files := map[string]string{}
+	entries, _ := relay.ReadDir("relay") // embedded files can always be read
+	for _, entry := range entries {
+		text, _ := relay.ReadFile("relay/" + entry.Name())
+		files[entry.Name()] = string(text)
+	}
+	return files
+}
 
 //go:embed shim.js
 var shim string
