@@ -90,7 +90,8 @@ func TestItServesAJobAndStopsAtCtrlC(t *testing.T) {
 	defer cancel()
 
 	ours := filters.Arg("label", "pitcrew.standin="+image)
-	starts, failed := api.Events(ctx, events.ListOptions{Filters: filters.NewArgs(ours, filters.Arg("event", "start"))})
+	workers := filters.Arg("label", "pitcrew.profile=embedded") // the container that measures the disk has the image too
+	starts, failed := api.Events(ctx, events.ListOptions{Filters: filters.NewArgs(workers, filters.Arg("event", "start"))})
 	var log strings.Builder
 	embed := example(ctx, t, server.URL+"/acme/app", image)
 	embed.Env = append(embed.Env, "GITHUB_TOKEN="+github.Token(), "DOCKER_HOST="+api.DaemonHost())
