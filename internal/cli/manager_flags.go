@@ -4,15 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/control"
+	"github.com/pitcrew/pitcrew/internal/text/spelling"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -90,13 +88,13 @@ func noSuchProfile(name string, pools []lifecycle.PoolStatus) error {
 	if len(pools) == 0 {
 		return fmt.Errorf("the manager has no profile %.60q, nor any other", name)
 	}
-	typed := strings.ToLower(fmt.Sprintf("%.60s", name))
-	distance := func(p lifecycle.PoolStatus) int {
-		if strings.Contains(strings.ToLower(p.Profile), typed) {
-			return 0
-		}
-		return levenshtein.ComputeDistance(typed, strings.ToLower(p.Profile))
+	var names []string
+	for _, p := range pools {
+		names = append(names, p.Profile)
 	}
-	nearest := slices.MinFunc(pools, func(a, b lifecycle.PoolStatus) int { return distance(a) - distance(b) })
-	return fmt.Errorf("the manager has no profile %.60q: the nearest is %s, and `pitcrew status` lists them all", name, nearest.Profile)
+	nearest := spelling.Nearest(name, names)
+	if nearest == "" {
+		return fmt.Errorf("the manager has no profile %.60q: it has %.500s", name, strings.Join(names, ", "))
+	}
+	return fmt.Errorf("the manager has no profile %.60q: the nearest is %s, and `pitcrew status` lists them all", name, nearest)
 }

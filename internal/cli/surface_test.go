@@ -20,4 +20,18 @@ func TestSurfaceIsAsRecorded(t *testing.T) {
 
 	assert.NoError(t, module.Check("pitcrew-commands", compat.Commands(parser.Model)))
 	assert.NoError(t, module.Check("pitcrew-json", outputs))
+
+	t.Run("no text advises a flag that its command lacks", func(t *testing.T) {
+		assert.Equal(t, []string{
+			// These are the flags of a Dockerfile and of gh.
+			"internal/backend/dockerfile/scan.go: --from is not a flag of pitcrew",
+			"internal/backend/dockerfile/scan.go: --platform is not a flag of pitcrew",
+			"internal/cli/init.go: --scopes is not a flag of pitcrew init",
+			// Only the commands with managerFlags print control.ErrNoManager.
+			"internal/daemon/control/client.go: --config is not a flag of pitcrew",
+			"internal/daemon/control/client.go: --state-dir is not a flag of pitcrew",
+			// The demo's runner calls docker.
+			"internal/testing/standin/fakerunner/docker.go: --format is not a flag of pitcrew",
+		}, module.StrayFlags(parser.Model))
+	})
 }

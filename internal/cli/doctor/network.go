@@ -30,7 +30,7 @@ func judgeNetwork(p profileFacts) []Finding {
 	case p.Trial == nil || !p.Confined:
 	case f.declined:
 		return []Finding{{Check: Network, Verdict: Unknown, Detail: "no rules were loaded, so it is not checked that jobs reach " + p.Reach,
-			Remedy: "run doctor without --no-worker"}}
+			Remedy: "run `pitcrew doctor` without --no-worker"}}
 	case f.blockedBy != "":
 		return skip(f.blockedBy, Network)
 	case f.resolveErr != nil:

@@ -38,7 +38,7 @@ func judgeTrial(p profileFacts) []Finding {
 	switch {
 	case f.declined:
 		return []Finding{{Check: Worker, Verdict: Unknown, Detail: "no worker was started, so its tools and Docker daemon are not checked",
-			Remedy: "run doctor without --no-worker"}}
+			Remedy: "run `pitcrew doctor` without --no-worker"}}
 	case f.blockedBy != "":
 		return skip(f.blockedBy, Worker, Tools, Daemon)
 	case p.cannotConfine() != nil:

@@ -90,7 +90,7 @@ func (a assembler) feedOptions(site config.Site) (github.Options, bool) {
 	}
 	options, key, err := a.secrets.Options(site)
 	if err != nil {
-		a.doc.Refuse(key, err.Error())
+		a.refuseCredential(key, err)
 	}
 	return options, err == nil
 }

@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/pitcrew/pitcrew"
@@ -33,7 +34,7 @@ func (a assembler) scope(site config.Site) github.Scope {
 	}
 	options, key, err := a.secrets.Options(site)
 	if err != nil {
-		a.doc.Refuse(key, err.Error())
+		a.refuseCredential(key, err)
 		return placeholderScope(site.URL)
 	}
 	scope, err := a.conns.scope(options, credential.SourceOf(site.Credential))
@@ -47,6 +48,15 @@ func (a assembler) scope(site config.Site) github.Scope {
 		return placeholderScope(site.URL)
 	}
 	return scope
+}
+
+// refuseCredential records why a credential cannot be read. It advises a flag only if the config was made from flags.
+func (a assembler) refuseCredential(key string, err error) {
+	if missing, ok := errors.AsType[credential.NoTokenError](err); ok {
+		missing.CommandFlag = a.doc.FlagFor("github.token_command")
+		err = missing
+	}
+	a.doc.Refuse(key, err.Error())
 }
 
 // formerScope lends the top-level credentials to URLs on their own hosts. It

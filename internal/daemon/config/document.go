@@ -50,6 +50,9 @@ func (d *Document) Name() string { return d.name }
 // Path returns the file's absolute path, or "" for a config made from flags.
 func (d *Document) Path() Path { return d.path }
 
+// FlagFor returns the flag that stands for a key, such as --max, or "" if the command has none.
+func (d *Document) FlagFor(key string) string { return d.positions[key].flag }
+
 // Refuse records a fault. The problem is printed after the key, so it starts with a verb.
 // A key that is not in the file is reported at the position of its nearest parent.
 func (d *Document) Refuse(key, problem string) {

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/text/spelling"
 )
 
 // suggest returns advice about a key that a struct does not have. It also returns the struct's own
@@ -16,28 +17,22 @@ func suggest(name string, t reflect.Type) (meant, advice string) {
 	name = strings.ToLower(fmt.Sprintf("%.40s", name))
 	keys := keysOf(t)
 	for i, key := range keys {
-		for _, spelling := range []string{name, strings.TrimSuffix(name, "s")} {
+		for _, form := range []string{name, strings.TrimSuffix(name, "s")} {
 			inner := structOf(t.Field(i).Type)
-			belongsInside := inner != nil && slices.Contains(keysOf(inner), spelling)
-			if belongsInside && !slices.Contains(keys, spelling) {
-				return key, "did you mean " + key + "." + spelling + "?"
+			belongsInside := inner != nil && slices.Contains(keysOf(inner), form)
+			if belongsInside && !slices.Contains(keys, form) {
+				return key, "did you mean " + key + "." + form + "?"
 			}
 		}
 	}
-	distance := func(key string) int {
-		if len(name) >= 3 && (strings.HasPrefix(key, name) || strings.HasPrefix(name, key)) {
-			return 1
-		}
-		return levenshtein.ComputeDistance(name, key)
-	}
-	nearest := slices.MinFunc(keys, func(a, b string) int { return distance(a) - distance(b) })
+	nearest := spelling.Nearest(name, keys)
 	switch {
+	case nearest == "":
+		return "", "the keys here are " + strings.Join(keys, ", ")
 	case strings.HasPrefix(name, nearest+":"):
 		return nearest, "put a space after the colon of " + nearest
-	case distance(nearest) <= max(2, len(nearest)/3):
-		return nearest, "did you mean " + nearest + "?"
 	default:
-		return "", "the nearest is " + nearest + ", and the keys here are " + strings.Join(keys, ", ")
+		return nearest, "did you mean " + nearest + "?"
 	}
 }
 

@@ -108,9 +108,25 @@ func (r *Reader) variable(name string, url config.URL) (profile.Secret, error) {
 	case name != strings.ToUpper(name): // it may be a token of a form that is not known
 		return profile.Secret{}, errors.New("names a variable that is empty or not set: write the variable's name, such as GITHUB_TOKEN, and not its value")
 	default:
-		return profile.Secret{}, fmt.Errorf("needs a token, and %s is empty or not set: export it, with a token that may manage the scope's runners, "+
-			"or use the gh login with --token-command '%s' (token_command in a config)", name, strings.Join(tokencommand.GH(url.Host()), " "))
+		return profile.Secret{}, NoTokenError{variable: name, host: url.Host()}
 	}
+}
+
+// A NoTokenError says that a token's variable is empty. Its text continues a sentence whose subject is a config key.
+type NoTokenError struct {
+	variable, host string
+	// CommandFlag is the flag that stands for token_command. Empty means that the config is a file.
+	CommandFlag string
+}
+
+func (e NoTokenError) Error() string {
+	login := strings.Join(tokencommand.GH(e.host), " ")
+	setting := "`token_command: " + login + "`"
+	if e.CommandFlag != "" {
+		setting = e.CommandFlag + " '" + login + "'"
+	}
+	return fmt.Sprintf("needs a token, and %s is empty or not set: export it, with a token that may manage the scope's runners, "+
+		"or use the gh login with %s", e.variable, setting)
 }
 
 // ErrEmptyFile continues a sentence whose subject is a config key.

@@ -20,7 +20,7 @@ func Refuse(format string, args ...any) error { return refusalError{fmt.Errorf(f
 // RefusePublic is the refusal to serve a repository that is public.
 func (l Location) RefusePublic() error {
 	return Refuse("%s is public, so pull requests from forks would run on this host: "+
-		"make it private, or accept that with `allow_public: true` or --allow-public", l)
+		"make it private, or accept that with `allow_public: true` in the config", l)
 }
 
 // RefuseGroup is the refusal of a runner group that the scope does not have.
