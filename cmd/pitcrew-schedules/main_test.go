@@ -19,6 +19,40 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pitcrew-schedules": main}) }
 
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
+		github := resttest.New(resttest.Options{})
+		github.AddRepo("acme/app", resttest.RepoOptions{}).Push(resttest.Commit{Files: map[string]string{
+			resttest.Dir + "stray.yml": "on:\n  push:\n    schedule: [cron: 9 9 * * *]\n",
+		}})
+		server := httptest.NewServer(github)
+		env.Defer(server.Close)
+		env.Setenv("GITHUB_SERVER_URL", server.URL)
+		env.Setenv("GH_TOKEN", resttest.Token)
+		return nil
+	}})
+}
+
+func TestAgentWithNoTokenCanLint(t *testing.T) {
+	command := exec.CommandContext(t.Context(), "pitcrew-schedules", "mcp")
+	command.Env = []string{"GORACE=atexit_sleep_ms=0"}
+	var stderr strings.Builder
+	command.Stderr = &stderr
+	transport := &sdk.CommandTransport{Command: command, TerminateDuration: time.Minute}
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
+	require.NoError(t, err)
+	assert.Contains(t, session.InitializeResult().Instructions, "GH_TOKEN")
+
+	offered, err := session.ListTools(t.Context(), nil)
+	require.NoError(t, err)
+	require.Len(t, offered.Tools, 1)
+	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "lint", Arguments: json.RawMessage(`{"content": "on: {cron: 9 9 * * *}"}`)})
+	require.NoError(t, err)
+	assert.Contains(t, result.Content[0].(*sdk.TextContent).Text, "misplaced-cron")
+	require.NoError(t, session.Close())
+	assert.Contains(t, stderr.String(), "Only lint is offered, because there is no token")
+}
+
 func TestAgentAndPersonShareAScheduleThroughRealProcesses(t *testing.T) {
 	github := resttest.New(resttest.Options{})
 	app := github.AddRepo("acme/app", resttest.RepoOptions{})

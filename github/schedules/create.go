@@ -73,7 +73,7 @@ type OIDC struct {
 	// Provider, a workload identity provider's full name, and the optional ServiceAccount are for GCP.
 	Provider       string `json:"provider,omitempty"`
 	ServiceAccount string `json:"service_account,omitempty"`
-	// ClientID, TenantID and SubscriptionID are for Azure.
+	// ClientID, TenantID and SubscriptionID are for Azure, whose sign-in needs the az command on the runner.
 	ClientID       string `json:"client_id,omitempty"`
 	TenantID       string `json:"tenant_id,omitempty"`
 	SubscriptionID string `json:"subscription_id,omitempty"`

@@ -49,7 +49,8 @@ const (
 )
 
 // Lint checks a workflow file, with no network. A file that cannot be read is a finding, and a workflow
-// with no schedule has none. The only error is a policy that cannot be read, which is an [ErrInvalid].
+// with no schedule has only those that may hide one, such as a cron in the wrong place.
+// The only error is a policy that cannot be read, which is an [ErrInvalid].
 func Lint(req LintRequest) (LintResult, error) {
 	rules, err := policy.Parse(req.Policy)
 	if err != nil {

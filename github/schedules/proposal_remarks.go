@@ -23,6 +23,11 @@ func (ch *change) remarkOnDraft(req CreateRequest) {
 			"cron %q became %q, as GitHub is busiest on round minutes: ask for the exact minute to keep it", asked, f.Entries[0].Cron)
 	}
 	written := f.Jobs[0].Steps
+	signIn := slices.IndexFunc(written, func(s workflow.Step) bool { return strings.HasPrefix(s.Uses.Text, "azure/login@") })
+	if signIn >= 0 {
+		ch.remark(SeverityNotice, "needs-az", written[signIn].Line,
+			"signing in to Azure needs the az command, which GitHub's runner image for containers lacks: install the Azure CLI in the image of %s", req.Profile)
+	}
 	written = written[len(written)-len(req.Steps):] // after checkout and sign-in
 	for i, step := range req.Steps {
 		if slices.ContainsFunc(slices.AppendSeq([]string{step.Run}, maps.Values(step.With)), func(text string) bool { return strings.Contains(text, "${{") }) {

@@ -183,7 +183,7 @@ func (s *snapshot) state(f *workflowFile) State {
 	return State(f.listed.GetState())
 }
 
-// problems returns what cannot be read of a file. Of an unscheduled one, only a total failure matters.
+// problems returns what cannot be read of a file.
 func (s *snapshot) problems(f *workflowFile) []Problem {
 	if e, ok := errors.AsType[*workflow.Error](f.err); ok {
 		return []Problem{{s.repo.String(), f.name, e.Line, e.Message}}
@@ -192,10 +192,8 @@ func (s *snapshot) problems(f *workflowFile) []Problem {
 		return []Problem{s.problem(f, f.err)}
 	}
 	var problems []Problem
-	if f.scheduled() {
-		for _, p := range f.parsed.Problems {
-			problems = append(problems, Problem{s.repo.String(), f.name, p.Line, p.Message})
-		}
+	for _, p := range f.parsed.Problems {
+		problems = append(problems, Problem{s.repo.String(), f.name, p.Line, p.Message})
 	}
 	return problems
 }

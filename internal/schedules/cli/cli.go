@@ -41,6 +41,7 @@ type grammar struct {
 	Lint      lintCommand      `cmd:"" help:"Check workflow files. Needs no network or token."`
 	Sweep     sweepCommand     `cmd:"" help:"Disable expired schedules, and keep an issue for each that is unwell."`
 	MCP       mcpCommand       `cmd:"" name:"mcp" help:"Serve these operations to an agent, over standard input and output."`
+	Demo      demoCommand      `cmd:"" help:"See list, create and sweep work, with no account or network."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
 	completion.Commands
 }
@@ -54,6 +55,7 @@ const description = `Manage GitHub's scheduled workflows.
 
 Examples:
 
+	pitcrew-schedules demo
 	pitcrew-schedules list acme
 	pitcrew-schedules status acme/app
 	pitcrew-schedules fire nightly --repo acme/app --wait
@@ -86,7 +88,7 @@ func (in *invocation) run(ctx context.Context, args []string) (err error) {
 		return nil
 	} else if err != nil {
 		if strings.HasPrefix(err.Error(), "unexpected argument") {
-			err = fmt.Errorf("%w: put quotes around a value that has spaces, as in --cron '17 3 * * *'", err)
+			err = fmt.Errorf("%w: put quotes around a value that has spaces, such as '17 3 * * *'", err)
 		}
 		return program.Misusef("%w\nsee `pitcrew-schedules --help`", err)
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
+var errNoToken = errors.New("there is no token: export GITHUB_TOKEN or GH_TOKEN, as in GH_TOKEN=$(gh auth token), or give --token-file")
+
 // serverFlags say which GitHub to call, and as whom.
 type serverFlags struct {
 	Server    string `placeholder:"URL" help:"The GitHub server. Default: GITHUB_SERVER_URL, or github.com."`
@@ -41,7 +43,7 @@ func (f serverFlags) server(p Process, targets ...target.Target) (string, error)
 
 func (f serverFlags) token(p Process) (profile.Secret, error) {
 	token := cmp.Or(strings.TrimSpace(p.Getenv("GITHUB_TOKEN")), strings.TrimSpace(p.Getenv("GH_TOKEN")))
-	missing := errors.New("there is no token: export GITHUB_TOKEN or GH_TOKEN, as in GH_TOKEN=$(gh auth token), or give --token-file")
+	missing := errNoToken
 	if f.TokenFile != "" {
 		text, err := textfile.Read(f.TokenFile)
 		if err != nil {

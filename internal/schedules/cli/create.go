@@ -81,7 +81,7 @@ func (f stepFlags) steps(in *invocation) (steps []schedules.Step, _ error) {
 
 // oidcFlags has the fields of [schedules.OIDC], to which it converts.
 type oidcFlags struct {
-	Cloud          string `name:"oidc" placeholder:"CLOUD" choices:"aws,gcp,azure" help:"aws, gcp or azure."`
+	Cloud          string `name:"oidc" placeholder:"CLOUD" choices:"aws,gcp,azure" help:"aws, gcp or azure. For azure, the runner needs the az command."`
 	Role           string `name:"aws-role" placeholder:"ARN" help:"The role to assume."`
 	Region         string `name:"aws-region" placeholder:"REGION" help:"The region."`
 	Provider       string `name:"gcp-provider" placeholder:"NAME" help:"The workload identity provider's full name."`

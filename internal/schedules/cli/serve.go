@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/schedules/mcp"
@@ -34,8 +36,13 @@ func (c mcpCommand) Run(ctx context.Context, in *invocation) error {
 		return err
 	}
 	client, err := c.client(in, allowed...)
-	if err != nil {
+	offline := errors.Is(err, errNoToken)
+	if offline {
+		fmt.Fprintf(in.errOut, "Only lint is offered, because %v.\n", err)
+	} else if err != nil {
 		return err
 	}
-	return mcp.Serve(ctx, in.Stdin, in.Stdout, mcp.Options{Client: client, Server: server, Allowed: allowed, ReadOnly: c.ReadOnly, Version: thisBuild().Version})
+	return mcp.Serve(ctx, in.Stdin, in.Stdout, mcp.Options{
+		Client: client, Server: server, Allowed: allowed, ReadOnly: c.ReadOnly, Offline: offline, Version: thisBuild().Version,
+	})
 }

@@ -21,12 +21,20 @@ func TestSurfaceIsAsRecorded(t *testing.T) {
 	module, err := compat.Load("../../..")
 	require.NoError(t, err)
 	parser := newParser(&grammar{}, io.Discard, io.Discard)
-	outputs, err := module.Outputs(parser.Model, "mcp", "completion")
+	outputs, err := module.Outputs(parser.Model, "mcp", "demo", "completion")
 	require.NoError(t, err)
 
 	assert.NoError(t, module.Check("schedules-commands", compat.Commands(parser.Model)))
 	assert.NoError(t, module.Check("schedules-json", outputs))
 	assert.NoError(t, module.Check("schedules-mcp", offeredTools(t)))
+
+	t.Run("no text advises a flag that its command lacks", func(t *testing.T) {
+		assert.Equal(t, []string{
+			// These are appended to the sweeper's "pitcrew-schedules sweep".
+			"internal/schedules/draft/sweeper.go: --catch-up is not a flag of pitcrew-schedules",
+			"internal/schedules/draft/sweeper.go: --price-per-minute is not a flag of pitcrew-schedules",
+		}, module.StrayFlags(parser.Model))
+	})
 }
 
 // offeredTools lists the tools and their fields, as the server tells them to a client.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/pasted"
 )
 
 // MaxLength is the most bytes that an expression may have.
@@ -54,6 +56,8 @@ var (
 	dayField     = field{name: "day of month", first: 1, last: 31}
 	monthField   = field{"month", 1, 12, []string{"JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"}}
 	weekdayField = field{"day of week", 0, 6, []string{"SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"}}
+
+	fields = [...]field{minuteField, hourField, dayField, monthField, weekdayField}
 )
 
 func (f field) all() set { return span(f.first, f.last, 1) }
@@ -66,12 +70,18 @@ func Parse(text string) (Expr, error) {
 	if len(text) > MaxLength {
 		return Expr{}, fmt.Errorf("cron is %d bytes long, and the limit is %d", len(text), MaxLength)
 	}
+	if r, found := pasted.First(text); found {
+		return Expr{}, fmt.Errorf("cron %q has %s", text, pasted.Describe(r))
+	}
 	parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) })
 	if err := checkShape(parts); err != nil {
 		return Expr{}, fmt.Errorf("cron %q: %w", text, err)
 	}
 	var sets [5]set
-	for i, f := range []field{minuteField, hourField, dayField, monthField, weekdayField} {
+	for i, f := range fields {
+		if err := pasted.CheckASCII(parts[i]); err != nil {
+			return Expr{}, fmt.Errorf("cron %q: %s %w", text, f.name, err)
+		}
 		items := strings.Split(parts[i], ",")
 		for j, item := range items {
 			values, strict, err := f.item(item)

@@ -43,7 +43,7 @@ type Input struct {
 	Now    time.Time
 }
 
-// Check returns a file's findings in the order of their lines. A readable workflow with no schedule has none.
+// Check returns a file's findings in the order of their lines. A workflow with no schedule has only those that may hide one.
 func Check(in Input) []Finding {
 	f, err := workflow.Parse(in.Content)
 	if err != nil {
@@ -52,9 +52,10 @@ func Check(in Input) []Finding {
 		return []Finding{{"unreadable", Error, fault.Line, fault.Message}}
 	}
 	if f.ScheduleLine == 0 {
-		return nil
+		return problems(f)
 	}
 	found := slices.Concat(problems(f), metadata(f.Metadata, in.Now), storedKeys(f), permissions(f), runsTooClose(f.Entries, in.Now), comparisons(f))
+	found = slices.Concat(found, unknownPermissions(f), pastedInScripts(f))
 	name := strings.TrimSuffix(path.Base(in.Name), path.Ext(in.Name))
 	for _, entry := range f.Entries {
 		found = append(found, timing(entry, name, in.Now)...)
@@ -85,6 +86,8 @@ func problems(f *workflow.File) (found []Finding) {
 		switch p.Key {
 		case "cron", "timezone", "schedule":
 			code = "invalid-" + p.Key
+		case workflow.KeyMisplaced, workflow.KeyPasted:
+			code = p.Key
 		}
 		found = append(found, Finding{code, Error, p.Line, p.Message})
 	}

@@ -3,6 +3,7 @@ package lint
 import (
 	"strings"
 
+	"github.com/pitcrew/pitcrew/internal/schedules/policy"
 	"github.com/pitcrew/pitcrew/internal/schedules/workflow"
 )
 
@@ -32,6 +33,29 @@ func permissions(f *workflow.File) (found []Finding) {
 		found = append(found, warn("default-permissions", f.ScheduleLine,
 			"no permissions limit %s, and the repository's default may be write: add \"permissions: {contents: read}\" at the top",
 			"job "+strings.Join(unlimited, ", ")))
+	}
+	return found
+}
+
+// unknownPermissions only warns, because GitHub may have added a permission since this release.
+func unknownPermissions(f *workflow.File) (found []Finding) {
+	all := []*workflow.Permissions{f.Permissions}
+	for _, job := range f.Jobs {
+		all = append(all, job.Permissions)
+	}
+	for _, p := range all {
+		if p == nil {
+			continue
+		}
+		for _, scope := range p.Scopes {
+			err := policy.CheckScope(scope.Key)
+			if scope.Value != "none" {
+				err = policy.CheckPermission(scope.Key, scope.Value)
+			}
+			if err != nil {
+				found = append(found, warn("unknown-permission", scope.Line, "%v", err))
+			}
+		}
 	}
 	return found
 }

@@ -24,6 +24,9 @@ func timing(e workflow.Entry, name string, now time.Time) (found []Finding) {
 		found = append(found, warn("round-minute", e.Line,
 			"cron %q fires on a round minute, when GitHub delays and drops the most runs: %s", e.Cron, advice))
 	}
+	if gap >= cron.ShortestInterval {
+		found = append(found, misleading(e)...)
+	}
 	if changes := e.Expr.ClockChanges(now, e.Zone); len(changes) > 0 && !e.Expr.Hourly() {
 		effect := "repeats %s, so it may run twice"
 		if changes[0].Skipped {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/pasted"
 )
 
 const version = "1"
@@ -22,6 +24,26 @@ var (
 // Parse reads a policy file. Nil means that there is none, and gives [Default]; an empty file is refused.
 // Its error is an [*Error], and then nothing is allowed: callers must not fall back on the default.
 func Parse(data []byte) (*Policy, error) {
+	p, fault := parse(data)
+	if fault == nil {
+		return p, nil
+	}
+	if len(data) > maxSize {
+		return nil, fault
+	}
+	line, r := pasted.Cause(string(data), fault.Line, func(text string) int {
+		if _, next := parse([]byte(text)); next != nil {
+			return next.Line
+		}
+		return 0
+	})
+	if line != 0 {
+		return nil, &Error{Line: line, Message: "the line has " + pasted.Describe(r)}
+	}
+	return nil, fault
+}
+
+func parse(data []byte) (*Policy, *Error) {
 	p := Default()
 	if data == nil {
 		return p, nil

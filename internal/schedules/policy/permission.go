@@ -2,29 +2,56 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/text/spelling"
 )
 
-var scopes = []string{
-	"actions", "artifact-metadata", "attestations", "checks", "contents", "deployments", "discussions", "id-token",
-	"issues", "models", "packages", "pages", "pull-requests", "repository-projects", "security-events", "statuses",
+// permissionLevels has what GitHub can grant a job, by scope.
+var permissionLevels = map[string][]string{
+	"actions":              {"read", "write"},
+	"artifact-metadata":    {"read", "write"},
+	"attestations":         {"read", "write"},
+	"checks":               {"read", "write"},
+	"code-quality":         {"read", "write"},
+	"contents":             {"read", "write"},
+	"copilot-requests":     {"write"},
+	"deployments":          {"read", "write"},
+	"discussions":          {"read", "write"},
+	"drives":               {"read", "write"},
+	"id-token":             {"write"},
+	"issues":               {"read", "write"},
+	"models":               {"read"},
+	"packages":             {"read", "write"},
+	"pages":                {"read", "write"},
+	"pull-requests":        {"read", "write"},
+	"repository-projects":  {"read", "write"},
+	"security-events":      {"read", "write"},
+	"statuses":             {"read", "write"},
+	"vulnerability-alerts": {"read"},
+}
+
+// CheckScope refuses a name that is not one of GitHub's permissions.
+func CheckScope(scope string) error {
+	if permissionLevels[scope] != nil {
+		return nil
+	}
+	scopes := slices.Sorted(maps.Keys(permissionLevels))
+	if meant := spelling.Nearest(scope, scopes); meant != "" {
+		return fmt.Errorf("%.80q is no permission: did you mean %s?", scope, meant)
+	}
+	return fmt.Errorf("%.80q is no permission: use one of %s", scope, strings.Join(scopes, ", "))
 }
 
 // CheckPermission refuses a permission that GitHub cannot grant a job.
 func CheckPermission(scope, level string) error {
-	levels := []string{"read", "write"}
-	switch scope {
-	case "id-token":
-		levels = []string{"write"}
-	case "models":
-		levels = []string{"read"}
+	if err := CheckScope(scope); err != nil {
+		return err
 	}
-	if !slices.Contains(scopes, scope) {
-		return fmt.Errorf("%q is no permission: use one of %s", scope, strings.Join(scopes, ", "))
-	}
-	if !slices.Contains(levels, level) {
-		return fmt.Errorf("permission %s is %q: use %s", scope, level, strings.Join(levels, " or "))
+	if levels := permissionLevels[scope]; !slices.Contains(levels, level) {
+		return fmt.Errorf("permission %s is %.80q: use %s", scope, level, strings.Join(levels, " or "))
 	}
 	return nil
 }

@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pitcrew/pitcrew/internal/text/spelling"
 )
 
 const (
@@ -103,6 +107,8 @@ func (r *reader) fields(n *yaml.Node, what string, read map[string]func(*yaml.No
 	for _, pair := range r.pairs(n, what) {
 		if field, known := read[pair.key.Value]; known {
 			field(pair.value)
+		} else if meant := spelling.Nearest(pair.key.Value, slices.Sorted(maps.Keys(read))); meant != "" {
+			r.refuse(pair.key, "%s has the unknown key %q: did you mean %s?", what, pair.key.Value, meant)
 		} else {
 			r.refuse(pair.key, "%s has the unknown key %q: its keys are %s", what, pair.key.Value, names(read))
 		}

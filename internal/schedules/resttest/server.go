@@ -2,7 +2,9 @@
 //
 // It keeps state, refuses what GitHub refuses, pages every list and enforces the
 // rate limits. It knows GraphQL queries by name, and does not check them against
-// the schema. It has no scheduler: a test adds the runs.
+// the schema. It has no scheduler: a test, or the demo, adds the runs.
+//
+// The command links it for its demo, so it must import no test library.
 package resttest
 
 import (

@@ -12,9 +12,9 @@ import (
 const marker = "\ue000"
 
 var (
-	metadataComment = regexp.MustCompile(`(?i)(?:^|[ \t])(#+)[\s\x{a0}]*(?:[-*] +|@)?` +
-		`(owners?|expir(?:es|y|ation)(?:[ _-]*(?:on|at|date))?|risk(?:[ _-]*(?:tier|level))?|tags|(?:cost[ _-]*)?budget|catch[ _-]*up)` +
-		`\s*[:=][\s\x{a0}]*(.*?)[\s\x{a0}]*(?:\s#\s.*|\s\([^()]*\)\s*)?$`)
+	metadataComment = regexp.MustCompile(`(?i)(?:^|[ \t])(#+)[\s\p{Zs}\p{Cf}]*(?:[-*] +|@)?` +
+		`(owners?|expir(?:es|y|ation)(?:[ _-]*(?:on|at|date))?|risk(?:[ _\p{Pd}]*(?:tier|level))?|tags|(?:cost[ _\p{Pd}]*)?budget|catch[ _\p{Pd}]*up)` +
+		`[\s\p{Zs}\p{Cf}]*[:=：][\s\x{a0}]*(.*?)[\s\x{a0}]*(?:\s#\s.*|\s\([^()]*\)\s*)?$`)
 	// disabledParent matches the commented-out keys under which tags and owner are GitHub's own words.
 	disabledParent = regexp.MustCompile(`^[\s#]*(push|with|env|inputs):\s*$`)
 	markedLine     = regexp.MustCompile(marker + `(\d+)` + marker)
@@ -22,11 +22,11 @@ var (
 
 // A comment is one that holds metadata.
 type comment struct {
-	key, value  string
-	line        int
-	hash        int           // where the comment starts
-	at          yamledit.Span // of the value
-	everydayKey bool          // the key is a word that also starts ordinary remarks, such as "Risk:"
+	key, value string
+	line       int
+	hash       int           // where the comment starts
+	at         yamledit.Span // of the value
+	word       string        // the key as it is written
 }
 
 // comments returns the metadata comments in file order.
@@ -57,13 +57,14 @@ func (d *document) comments() ([]comment, error) {
 			continue
 		}
 		start := d.Lines[n-1].Start
-		word := strings.ToLower(line[m[4]:m[5]])
+		word := line[m[4]:m[5]]
 		found = append(found, comment{
-			key: standardKey(word), value: line[m[6]:m[7]], everydayKey: word == "risk" || word == "budget",
+			key: standardKey(strings.ToLower(word)), value: line[m[6]:m[7]], word: word,
 			line: n, hash: start + m[2], at: yamledit.Span{Start: start + m[6], End: start + m[7]},
 		})
 	}
-	return d.outsideScalars(found)
+	found, err := d.outsideScalars(found)
+	return withoutRemarks(found), err
 }
 
 func standardKey(word string) string {
@@ -136,7 +137,6 @@ func (f *File) readMetadata(comments []comment) {
 	for _, c := range comments {
 		var alone Metadata
 		switch err := alone.Set(c.key, c.value); {
-		case err != nil && c.everydayKey:
 		case err != nil:
 			f.problem(c.line, c.key, "%v", err)
 			if m.Lines[c.key] == 0 {

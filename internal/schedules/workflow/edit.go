@@ -164,9 +164,8 @@ func (e *editor) setMetadata(key, value string) error {
 	addition := yamledit.Insert(e.Lines[0].Start, "# "+key+": "+value+e.Newline(0))
 	for _, c := range comments {
 		var old Metadata
-		unreadable := old.Set(c.key, c.value) != nil
+		_ = old.Set(c.key, c.value) // a value that cannot be read stays empty, and so is rewritten
 		switch {
-		case unreadable && c.everydayKey:
 		case c.key != key && c.line < e.root.Line:
 			addition = e.Below(c.hash, 0, "# "+key+": "+value)
 		case c.key != key:

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pitcrew/pitcrew/internal/schedules/pasted"
 )
 
 // The keys of the metadata comments, as they are written.
@@ -98,6 +100,15 @@ func (m *Metadata) Set(key, value string) error {
 	if len(value) > maxValueLength {
 		return fmt.Errorf("%s is %d bytes long, and the limit is %d", key, len(value), maxValueLength)
 	}
+	err := m.setVisible(key, value)
+	r, isPasted := pasted.First(value)
+	if err != nil && isPasted && new(Metadata).setVisible(key, pasted.Plain(value)) == nil {
+		return fmt.Errorf("%s %q has %s", key, value, pasted.Describe(r))
+	}
+	return err
+}
+
+func (m *Metadata) setVisible(key, value string) error {
 	if !utf8.ValidString(value) || strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsGraphic(r) && r != '\t' }) {
 		return fmt.Errorf("%s %q: write one line of visible text", key, value)
 	}

@@ -48,7 +48,7 @@ func TestUnreadableMetadataLosesNothingElse(t *testing.T) {
 		"# owner:":                     "name a person",
 		"# owner: TODO":                "name a person",
 		"# owner: ${{ github.actor }}": "name a person",
-		"# owner: a\u202eb":            "visible text",
+		"# owner: a\u202eb":            "U+202E (right-to-left override): delete it",
 		"# risk-tier: spicy":           "low, medium or high",
 		"# cost-budget: $5":            "per run or per month",
 		"# cost-budget: 5/month":       "minutes or money",
@@ -92,6 +92,14 @@ jobs:
 `)
 	assert.Empty(t, f.Problems)
 	assert.Equal(t, map[string]int{"owner": 11, "risk-tier": 12, "catch-up": 22}, f.Metadata.Lines)
+}
+
+func TestEditLeavesARemarkAsItIs(t *testing.T) {
+	const remarks = "# Tags: stable and the commit\n# Owner: see the wiki\n"
+	assert.Empty(t, parse(t, remarks+nightly).Metadata.Lines)
+	edited, err := workflow.Edit([]byte(remarks+nightly), workflow.Change{Metadata: map[string]string{"tags": "images"}})
+	require.NoError(t, err)
+	assert.Equal(t, "# tags: images\n"+remarks+nightly, string(edited))
 }
 
 func TestScheduleLastsThroughItsLastDay(t *testing.T) {

@@ -19,6 +19,14 @@ const (
 
 // Parse reads a workflow file. Its error is an [*Error].
 func Parse(data []byte) (*File, error) {
+	f, err := parseFile(data)
+	if err != nil {
+		return nil, blamePasted(data, err)
+	}
+	return f, nil
+}
+
+func parseFile(data []byte) (*File, error) {
 	d, err := load(data)
 	if err != nil {
 		return nil, err
@@ -47,12 +55,17 @@ func Parse(data []byte) (*File, error) {
 		return nil, err
 	}
 	f.readMetadata(comments)
+	f.findMisplaced(d.root)
+	f.findPasted(d)
+	if f.ScheduleLine == 0 {
+		f.Problems = slices.DeleteFunc(f.Problems, func(p Problem) bool { return !p.HidesSchedule })
+	}
 	slices.SortStableFunc(f.Problems, func(a, b Problem) int { return a.Line - b.Line })
 	return f, nil
 }
 
 func (f *File) problem(line int, key, format string, args ...any) {
-	f.Problems = append(f.Problems, Problem{line, key, fmt.Sprintf(format, args...)})
+	f.Problems = append(f.Problems, Problem{Line: line, Key: key, Message: fmt.Sprintf(format, args...)})
 }
 
 func (f *File) readTriggers(on *yaml.Node) {

@@ -41,7 +41,7 @@ type File struct {
 	Jobs        []Job
 	// Comparisons are the texts that github.event.schedule is compared with.
 	Comparisons []Value
-	// Problems are the entries and metadata values that cannot be read, in file order.
+	// Problems are the parts that cannot be read, in file order. A file with no schedule has only those that may hide one.
 	Problems []Problem
 }
 
@@ -130,10 +130,18 @@ type Step struct {
 // Problem is a part of a file that cannot be read. The rest of the file is unaffected.
 type Problem struct {
 	Line int
-	// Key is "cron", "timezone", "schedule", or a metadata key such as [KeyOwner].
+	// Key is "cron", "timezone", "schedule", [KeyMisplaced], [KeyPasted], or a metadata key such as [KeyOwner].
 	Key     string
 	Message string
+	// HidesSchedule says that the problem may be why the file has no schedule.
+	HidesSchedule bool
 }
+
+// The keys of the problems that belong to no key of the file.
+const (
+	KeyMisplaced = "misplaced-cron"
+	KeyPasted    = "pasted-character"
+)
 
 // Error says why a whole file cannot be read.
 type Error struct {
