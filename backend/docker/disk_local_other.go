@@ -9,6 +9,6 @@ import (
 
 // An engine that runs Linux containers is never on a machine of another kind.
 
-func findLocalRoot(context.Context, string, *abilities) *localRoot { return nil }
+func findLocalRoot(context.Context, string, *engineInfo) *localRoot { return nil }
 
-func (*localRoot) space() (space, error) { return space{}, errors.ErrUnsupported }
+func (*localRoot) space() (freeSpace, error) { return freeSpace{}, errors.ErrUnsupported }

@@ -43,8 +43,12 @@ func TestAReservedProfileStartsUnderAFloodAndTheEngineStaysWithinTheBudget(t *te
 	h := newHost(t, engine.DaemonHost())
 	require.NoError(t, os.WriteFile(filepath.Join(h.dir, "pitcrew.yml"), fmt.Appendf(nil, competing, h.url, image), 0o600))
 	happened, broken := engine.Events(t.Context(), events.ListOptions{
-		Since:   strconv.FormatInt(time.Now().Unix(), 10),
-		Filters: filters.NewArgs(filters.Arg("label", "pitcrew.standin="+image), filters.Arg("event", "start"), filters.Arg("event", "die")),
+		Since: strconv.FormatInt(time.Now().Unix(), 10),
+		Filters: filters.NewArgs(
+			filters.Arg("label", "pitcrew.standin="+image),
+			filters.Arg("label", "pitcrew.profile"), // the container that measures the disk has the image too
+			filters.Arg("event", "start"), filters.Arg("event", "die"),
+		),
 	})
 	manager, expect := h.start()
 	h.awaitStatus(`build .* ready\nlint .* ready`)
