@@ -13,7 +13,9 @@ import (
 func (p *Pool) WantsSession(now time.Time) bool { return p.wantsSession(&clock{now: now}) }
 
 func (p *Pool) wantsSession(c *clock) bool {
-	connected := func(w *Worker) bool { return !w.output.retrying && c.reached(w.Since.Add(firstPollTime)) }
+	connected := func(w *Worker) bool {
+		return !w.output.retrying && !w.mayHaveStoppedListening() && c.reached(w.Since.Add(firstPollTime))
+	}
 	switch {
 	case !p.HandedBack():
 		return p.Open()
@@ -34,8 +36,14 @@ func (p *Pool) wantsSession(c *clock) bool {
 func (p *Pool) hasProvenWorker(c *clock) bool {
 	return slices.ContainsFunc(p.workersIn(lifecycle.Idle), func(w *Worker) bool {
 		offline := p.audit.suspects[w.Name] || !w.registration.replaceAt.IsZero()
-		return !offline && c.reached(w.Since.Add(provingTime))
+		return !offline && !w.mayHaveStoppedListening() && c.reached(w.Since.Add(provingTime))
 	})
+}
+
+// mayHaveStoppedListening reports that no job should be asked for on an idle worker's account:
+// its runner was refused or is updating itself, or may have exited unseen.
+func (w *Worker) mayHaveStoppedListening() bool {
+	return w.output.outdated || w.output.updating || w.waitFails
 }
 
 // noteIdleEnd takes in that a worker is idle no longer, and will be in that state.

@@ -13,6 +13,7 @@ const unreachableRecheck = time.Minute
 
 // WaitErrorChanged takes in why a launched worker cannot be waited for, or nil once it can again.
 func (p *Pool) WaitErrorChanged(w *Worker, err error, now time.Time) {
+	w.waitFails = err != nil
 	w.CallError = ""
 	if err != nil {
 		w.CallError = "wait for worker: " + err.Error()

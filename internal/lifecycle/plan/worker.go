@@ -41,6 +41,7 @@ type Worker struct {
 	output       runnerOutput
 	registration registration
 	progress     jobProgress
+	waitFails    bool // the backend cannot tell now whether it has exited
 
 	origin          origin
 	failuresAtStart int // its revision's totalFailures when it was started

@@ -390,3 +390,42 @@ func TestJobsOutlastRunnersThatListenAndStayOffline(t *testing.T) {
 		require.Equal(t, 1, queued.mostLapses())
 	})
 }
+
+// With no list of runners, only the worker itself can show that its runner does not listen.
+func TestJobsOutlastRunnersThatHaveStoppedListeningWhileNoneCanBeListed(t *testing.T) {
+	for name, exits := range map[string]bool{"it updates itself for ever": false, "it exits, and Wait fails": true} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				var repaired atomic.Bool
+				standIn := w.Runner
+				w.Runner = func(ctx context.Context, jit string, out io.Writer) int {
+					if repaired.Load() {
+						return standIn(ctx, jit, out)
+					}
+					fmt.Fprintln(out, "2026-01-02 03:04:05Z: Listening for Jobs")
+					if !exits {
+						fmt.Fprintln(out, "Runner update in progress, do not shutdown runner.")
+						<-ctx.Done()
+					}
+					return 0
+				}
+				if exits {
+					w.failHost(errors.New("no answer"), "Wait")
+				}
+				w.FailGitHub(githubtest.Fault{Status: http.StatusOK}, githubtest.OpListRunners)
+				config := w.config(upTo("linux", 4))
+				config.Logger = nil
+				w.start(config)
+				queued := w.queue("linux", 3, time.Minute)
+				pass(2 * time.Hour)
+				require.Len(t, queued.in(githubtest.Queued), 3)
+
+				repaired.Store(true)
+				w.interceptHost(nil)
+				w.GitHub.Intercept(nil)
+				queued.succeed(t, 20*time.Minute)
+				require.Equal(t, 1, queued.mostLapses())
+			})
+		})
+	}
+}
