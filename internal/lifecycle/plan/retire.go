@@ -60,7 +60,9 @@ func (p *Pool) retireSurplus(c *clock) []Action {
 	if !p.Demand.Known {
 		return dismissals(workers, lifecycle.CauseSurplus)
 	}
-	if p.onTrial() || p.recovering() {
+	// The worker that tries a revision is kept on top. A trial may wait for room for good, so it counts only once it exists.
+	triesNewest := func(w *Worker) bool { return w.Revision == p.Rollout.Newest && w.available() }
+	if (p.onTrial() && slices.ContainsFunc(p.Workers, triesNewest)) || p.recovering() {
 		hot++
 	}
 	idle := p.workersIn(lifecycle.Idle)

@@ -66,6 +66,14 @@ func TestRollouts(t *testing.T) {
 			p.proven(1)
 			p.has("busy, idle v2")
 		},
+		"a trial that gets no room keeps no old worker beyond hot": func(p *pool) {
+			p.proven(3)
+			p.room = 0
+			p.keep(1, 0)
+			p.deploy("v2")
+			p.pass(p.Spec.IdleTimeout)
+			p.has("idle")
+		},
 		"with no room for the trial, one old idle worker gives way": func(p *pool) {
 			p.room = 2
 			p.proven(2)
