@@ -11,8 +11,8 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// sweepInterval is how often the mirror is told which workers exist. It hears by itself of all but those that
-// went while no manager ran, or that were on a backend which no profile uses any more.
+// sweepInterval is how often the mirror is told which workers exist. It gets no event for one that
+// went while no manager ran.
 const sweepInterval = 10 * time.Minute
 
 // openMirror opens the mirror if the config asks for one. Jobs can run without it, so a failure is only warned of.

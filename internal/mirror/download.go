@@ -105,10 +105,11 @@ func (w *worker) openOrFetch(l *link, v version) (*store.Reader, error) {
 		return blob, err
 	}
 	err = w.startFetch(l, key, v)
-	if !errors.Is(err, os.ErrExist) {
-		w.countMiss(l, v.size) // also if the step must get the blob itself
+	if errors.Is(err, os.ErrExist) { // another request has just begun it
+		return w.mirror.store.Get(key)
 	}
-	if err != nil && !errors.Is(err, os.ErrExist) {
+	w.countMiss(l, v.size) // also if the step must get the blob itself
+	if err != nil {
 		return nil, err
 	}
 	return w.mirror.store.Get(key)

@@ -64,7 +64,8 @@ func Open(options Options) (*Mirror, error) {
 		return nil, errors.New("the mirror needs a MaxSize")
 	}
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	files, err := store.Open(options.Dir, store.Limits{MaxSize: options.MaxSize, MinFree: options.MinFreeDisk})
+	limits := store.Limits{MaxSize: options.MaxSize, MinFree: options.MinFreeDisk}
+	files, err := store.Open(options.Dir, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func Open(options Options) (*Mirror, error) {
 	m.warnings.logger = options.Logger
 	m.life, m.end = context.WithCancel(context.Background())
 	m.adoptWorkers()
-	m.tasks.Go(func() { m.store.Trim(m.minFreeDisk()) }) // the limits may have been lowered
+	m.tasks.Go(func() { m.store.Trim(limits.MinFreeNow()) }) // the limits may have been lowered
 	m.tasks.Go(func() { m.actions.Run(m.life, m.actionFailed) })
 	m.tasks.Go(func() {
 		for timing.Sleep(m.life, saveTotalsEvery) {
@@ -113,10 +114,3 @@ func (m *Mirror) spawn(task func()) bool {
 
 // Size returns the bytes that the mirror holds.
 func (m *Mirror) Size() int64 { return m.store.Size() }
-
-func (m *Mirror) minFreeDisk() int64 {
-	if m.options.MinFreeDisk == nil {
-		return 0
-	}
-	return m.options.MinFreeDisk()
-}

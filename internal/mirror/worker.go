@@ -48,9 +48,8 @@ type worker struct {
 	scope    *url.URL
 	attached time.Time
 	server   *http.Server
-	// life ends when the worker is detached, or the mirror closes.
-	life context.Context
-	end  context.CancelFunc
+	// end cancels the requests that the server is handling.
+	end context.CancelFunc
 
 	links   *lru.Cache[string, *link]
 	staging staging
@@ -118,13 +117,13 @@ func (m *Mirror) serve(described Worker, scope *url.URL) error {
 	if err != nil {
 		return err
 	}
+	life, end := context.WithCancel(m.life)
 	w := &worker{
-		Worker: described, mirror: m, scope: scope, attached: time.Now(),
+		Worker: described, mirror: m, scope: scope, attached: time.Now(), end: end,
 		fetches: make(chan struct{}, maxFetches), actionsSeen: map[string]bool{},
 	}
 	w.links, _ = lru.New[string, *link](maxLinks) // fails only for a size below 1
-	w.life, w.end = context.WithCancel(m.life)
-	w.server = newServer(w.life, w.routes())
+	w.server = newServer(life, w.routes())
 
 	m.mu.Lock()
 	defer m.mu.Unlock()

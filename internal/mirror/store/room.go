@@ -70,10 +70,7 @@ func (r *room) shortfall(more, minFree int64) (int64, error) {
 }
 
 func (r *room) reserve(bytes int64) error {
-	var minFree int64
-	if r.limits.MinFree != nil {
-		minFree = r.limits.MinFree()
-	}
+	minFree := r.limits.MinFreeNow()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	short, err := r.shortfall(bytes, minFree)

@@ -51,6 +51,14 @@ type Limits struct {
 	MinFree func() int64
 }
 
+// MinFreeNow returns what MinFree does, or zero if that is nil.
+func (l Limits) MinFreeNow() int64 {
+	if l.MinFree == nil {
+		return 0
+	}
+	return l.MinFree()
+}
+
 // A Store is safe for concurrent use. One process at a time may open its folder.
 type Store struct {
 	dir  string
