@@ -1,4 +1,4 @@
-# An image of the manager alone, with no shell. docs/install.md has both ways to build it.
+# An image of the manager alone, with no shell. docs/guides/install.md has both ways to build it.
 
 FROM scratch AS runtime
 # Docker's logins go in /root/.docker. The state directory defaults to /var/lib/pitcrew.

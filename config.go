@@ -21,8 +21,8 @@ import (
 
 // Config is all that a Manager does.
 type Config struct {
-	// Pools is what to serve. Pools whose profiles have one name share that
-	// profile's Max, which the first of them gives, and its claim on the budget.
+	// Pools is what to serve: up to 10,000. Pools whose profiles have one name share
+	// that profile's Max, which the first of them gives, and its claim on the budget.
 	Pools []Pool
 	// StateDir holds the little that a listing of workers cannot tell. It is
 	// required, is made if need be, and serves one manager at a time.

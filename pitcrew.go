@@ -72,7 +72,7 @@ func (m *Manager) Resume(ctx context.Context, profile string) error {
 // Remove removes a worker and waits until it is gone. If the worker has a job,
 // it stays, and the error wraps [github.ErrBusy]. If there is no such worker, it
 // wraps [backend.ErrNotFound]. The end of ctx ends the wait, and not a removal
-// that has begun.
+// that has begun. It also removes any files that are kept of the worker, which may have gone already.
 func (m *Manager) Remove(ctx context.Context, worker string) error {
 	return m.loop.Remove(ctx, worker, false)
 }

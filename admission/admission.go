@@ -58,8 +58,8 @@ type Member interface {
 	// Changed receives when another member has changed something, so that Sync
 	// may answer differently. It may be nil only if there can be no other member.
 	Changed() <-chan struct{}
-	// Close withdraws the member's demand. Its leases stay charged, with a warning,
-	// until the same owner joins again and syncs. Calling it again is no error.
+	// Close withdraws the member's demand. Its leases still count against the budget, with
+	// a warning, until the same owner joins again and syncs. Calling it again is no error.
 	Close() error
 }
 

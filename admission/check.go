@@ -33,15 +33,15 @@ func Check(budget profile.Quantities, policies []Policy) error {
 			_, charged := p.Cost[name]
 			switch {
 			case !charged && (name == profile.CPUs || name == profile.Memory):
-				fault("", fmt.Sprintf("would be charged no %s, which the budget limits: set resources.%[1]s or admission.cost.%[1]s", name))
+				fault("", fmt.Sprintf("has no cost in %s, which the budget limits: set resources.%[1]s or admission.cost.%[1]s", name))
 			case cost == 0:
 			case p.Reserved > 0 && reserved[i] > total[i]:
-				fault("admission.reserved", fmt.Sprintf("does not fit: it keeps %s, all reservations come to %s, and the budget has %s",
+				fault("admission.reserved", fmt.Sprintf("does not fit: it reserves %s, all reservations add up to %s, and the budget has %s",
 					say(i, cost*float64(p.Reserved)), say(i, reserved[i]), say(i, total[i])))
 			case p.Reserved == 0 && cost > total[i]:
 				fault("", fmt.Sprintf("can never start: it needs %s, and the budget has %s", say(i, cost), say(i, total[i])))
 			case p.Reserved == 0 && cost > total[i]-firmReserved[i]:
-				fault("", fmt.Sprintf("can never start: it needs %s, and the budget has %s, less %s firmly reserved by others",
+				fault("", fmt.Sprintf("can never start: it needs %s, and the budget has %s, of which other profiles keep %s reserved",
 					say(i, cost), say(i, total[i]), say(i, firmReserved[i])))
 			}
 		}

@@ -29,14 +29,14 @@ func TestCheckRefusesWhatCouldNeverRun(t *testing.T) {
 			"profiles.a can never start: it needs 9 units, and the budget has 8 units",
 		}},
 		"a cost above what firm reservations leave": {units(8), policies{firm, {Profile: "a", Cost: units(6)}}, []string{
-			"profiles.a can never start: it needs 6 units, and the budget has 8 units, less 4 units firmly reserved by others",
+			"profiles.a can never start: it needs 6 units, and the budget has 8 units, of which other profiles keep 4 units reserved",
 		}},
 		"too many reservations": {units(8), policies{firm, lent}, []string{
-			"profiles.firm.admission.reserved does not fit: it keeps 4 units, all reservations come to 10 units, and the budget has 8 units",
-			"profiles.lent.admission.reserved does not fit: it keeps 6 units, all reservations come to 10 units, and the budget has 8 units",
+			"profiles.firm.admission.reserved does not fit: it reserves 4 units, all reservations add up to 10 units, and the budget has 8 units",
+			"profiles.lent.admission.reserved does not fit: it reserves 6 units, all reservations add up to 10 units, and the budget has 8 units",
 		}},
 		"a fault in each quantity": {profile.Quantities{"cpus": 2, "memory": gib}, policies{{Profile: "a", Cost: profile.Quantities{"memory": 2 * gib}}}, []string{
-			"profiles.a would be charged no cpus, which the budget limits: set resources.cpus or admission.cost.cpus",
+			"profiles.a has no cost in cpus, which the budget limits: set resources.cpus or admission.cost.cpus",
 			"profiles.a can never start: it needs 2GiB memory, and the budget has 1GiB memory",
 		}},
 	} {

@@ -50,7 +50,7 @@ const (
 	NoSpare     Reason = "no_spare"     // it runs on spare capacity, and there is none
 	OverBudget  Reason = "over_budget"  // the host is above its budget, and is draining
 	TooLarge    Reason = "too_large"    // it costs more than it can ever be granted
-	Unaccounted Reason = "unaccounted"  // another process has yet to report its leases
+	Unaccounted Reason = "unaccounted"  // waiting for another process to report what it uses
 )
 
 // Guarantee is what a profile's waiting job can count on.

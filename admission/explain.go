@@ -17,7 +17,7 @@ func (w Withheld) Describe(budget []Usage) string {
 	case AtMax:
 		return "at its max"
 	case Unaccounted:
-		return "another process has yet to report its leases"
+		return "waiting for another process to report what it uses"
 	case MakingRoom:
 		return "idle workers are making room"
 	case NextInLine:
@@ -29,9 +29,9 @@ func (w Withheld) Describe(budget []Usage) string {
 	case NoSpare:
 		text = "waiting for spare capacity"
 	case OverBudget:
-		text = "the host is draining to its budget"
+		text = "the host is over its budget"
 	case TooLarge:
-		text = "costs more than the budget leaves it"
+		text = "too large for the budget"
 	default:
 		text = string(w.Reason)
 	}

@@ -16,16 +16,16 @@ func TestDescribeSaysWhatIsNeededAndWhoHoldsIt(t *testing.T) {
 		{Quantity: "units", Total: 4},
 	}
 	for want, withheld := range map[string]admission.Withheld{
-		"":                                   {},
-		"at its max":                         {Reason: admission.AtMax},
-		"idle workers are making room":       {Reason: admission.MakingRoom, Needs: units(1)},
-		"behind lint, needs 1 more unit":     {Reason: admission.Queued, Behind: "lint", Needs: units(1)},
-		"the host is draining to its budget": {Reason: admission.OverBudget},
-		"a_later_reason":                     {Reason: "a_later_reason"},
+		"":                               {},
+		"at its max":                     {Reason: admission.AtMax},
+		"idle workers are making room":   {Reason: admission.MakingRoom, Needs: units(1)},
+		"behind lint, needs 1 more unit": {Reason: admission.Queued, Behind: "lint", Needs: units(1)},
+		"the host is over its budget":    {Reason: admission.OverBudget},
+		"a_later_reason":                 {Reason: "a_later_reason"},
 
-		"another process has yet to report its leases":                   {Reason: admission.Unaccounted},
+		"waiting for another process to report what it uses":             {Reason: admission.Unaccounted},
 		"the unused capacity is reserved for others, needs 2 more units": {Reason: admission.Reserved, Needs: units(2)},
-		"costs more than the budget leaves it, needs 0.5 more gpus":      {Reason: admission.TooLarge, Needs: profile.Quantities{"gpus": 0.5}},
+		"too large for the budget, needs 0.5 more gpus":                  {Reason: admission.TooLarge, Needs: profile.Quantities{"gpus": 0.5}},
 		"next in line, needs 2 more cpus (build holds 10 of 14)":         {Reason: admission.NextInLine, Needs: profile.Quantities{"cpus": 2}},
 
 		"waiting for spare capacity, needs 1 more cpu (build holds 10 of 14) and 4GiB more memory (mac of owner second holds 48GiB of 56GiB)": {

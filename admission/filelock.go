@@ -91,7 +91,7 @@ func (m *fileMember) lockOwnerFile(ctx context.Context) error {
 		m.ownerLock = ownerLock
 		return nil
 	case bounded.Err() != nil && ctx.Err() == nil:
-		return fmt.Errorf("owner %s has already joined through %s: a copied state directory needs its state.json removed", m.owner, m.dir)
+		return fmt.Errorf("owner %s has already joined through %s: if you copied a state directory, remove state.json from the copy", m.owner, m.dir)
 	default:
 		return fmt.Errorf("lock %s: %w", ownerLock.Path(), err)
 	}
@@ -190,7 +190,7 @@ func withholdAll(d Decision, s State, unaccounted []string) Decision {
 			d.Grants[i].Withheld = Withheld{Reason: Unaccounted}
 		}
 	}
-	d.Warnings = append(d.Warnings, "nothing starts until these owners have reported their leases: "+strings.Join(unaccounted, ", "))
+	d.Warnings = append(d.Warnings, "no worker starts until these owners have reported what they use: "+strings.Join(unaccounted, ", "))
 	return d
 }
 

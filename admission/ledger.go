@@ -162,7 +162,7 @@ func (l *ledger) budget(me *entry) (budget profile.Quantities, warnings []string
 			}
 		}
 		if len(e.Policies) > 0 && !maps.Equal(e.Budget, me.Budget) {
-			warnings = append(warnings, fmt.Sprintf("owner %s has another budget (%s) than this one (%s), so the smaller of each quantity applies",
+			warnings = append(warnings, fmt.Sprintf("owner %s has a different budget (%s) from this manager's (%s), so the smaller of each quantity applies",
 				e.Owner, describeBudget(e.Budget), describeBudget(me.Budget)))
 		}
 	}
@@ -191,10 +191,10 @@ func (l *ledger) absences() (warnings []string) {
 		switch list := strings.Join(held, ", "); {
 		case list == "":
 		case e.presence == stuck:
-			warnings = append(warnings, fmt.Sprintf("owner %s is not answering, and its workers (%s) stay charged: resume or restart it", e.Owner, list))
+			warnings = append(warnings, fmt.Sprintf("owner %s is not answering, and its workers (%s) still count against the budget: resume or restart it", e.Owner, list))
 		default:
 			warnings = append(warnings, fmt.Sprintf(
-				"owner %s is not running, and its workers (%s) stay charged: start it again, or once they are gone run `pitcrew admission forget %[1]s`", e.Owner, list))
+				"owner %s is not running, and its workers (%s) still count against the budget: start it again, or once they are gone run `pitcrew admission forget %[1]s`", e.Owner, list))
 		}
 	}
 	return warnings

@@ -175,7 +175,7 @@ func Forget(ctx context.Context, dir, owner string) error {
 	_, err := d.update(ctx, func(l *ledger) error {
 		switch {
 		case d.alive(owner):
-			return fmt.Errorf("owner %s is running: stop it, and it releases its own leases", owner)
+			return fmt.Errorf("owner %s is running: stop it, and it will release its share of the budget", owner)
 		case !l.has(owner):
 			return fmt.Errorf("the ledger in %s has no owner %s: `pitcrew status` names the ones to forget", dir, owner)
 		}

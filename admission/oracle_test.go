@@ -11,7 +11,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// books restates the rules of docs/admission.md over what the managers have
+// books restates the rules of docs/explanation/admission.md over what the managers have
 // said. It shares no code with the planner, and makes no plan of its own.
 type books struct {
 	budget   profile.Quantities

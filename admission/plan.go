@@ -2,7 +2,7 @@ package admission
 
 import "github.com/pitcrew/pitcrew/profile"
 
-// plan decides for every member at once. The rules are in docs/admission.md.
+// plan decides for every member at once. The rules are in docs/explanation/admission.md.
 func (h *host) plan() {
 	h.retireExcess()
 	hasJob := func(c *claimant) bool { return c.next(jobsOf) != nil }

@@ -175,7 +175,7 @@ func TestKilledProcessLosesItsDemandAndKeepsItsLeases(t *testing.T) {
 			if step.leases == 0 {
 				assert.Empty(t, decision.Warnings)
 			} else {
-				assert.Equal(t, []string{"owner child is not running, and its workers (2 of build) stay charged: " +
+				assert.Equal(t, []string{"owner child is not running, and its workers (2 of build) still count against the budget: " +
 					"start it again, or once they are gone run `pitcrew admission forget child`"}, decision.Warnings)
 			}
 
@@ -200,7 +200,7 @@ func TestSuspendedProcessLosesItsDemandInTimeAndKeepsItsLeases(t *testing.T) {
 			decision := decide(t, member, claim(0, 4))
 			assert.Equal(t, 4-step.leases, decision.Grants[0].Start)
 			if step.leases > 0 {
-				assert.Equal(t, []string{"owner child is not answering, and its workers (2 of build) stay charged: resume or restart it"}, decision.Warnings)
+				assert.Equal(t, []string{"owner child is not answering, and its workers (2 of build) still count against the budget: resume or restart it"}, decision.Warnings)
 			}
 			require.ErrorContains(t, admission.Forget(t.Context(), dir, "child"), "owner child is running")
 
@@ -271,7 +271,7 @@ func TestLostLedgerStartsNothingUntilEveryProcessHasReported(t *testing.T) {
 				decision := decide(t, member, claim(0, 4))
 				assert.Zero(t, decision.Grants[0].Start)
 				assert.Equal(t, admission.Unaccounted, decision.Grants[0].Withheld.Reason)
-				assert.Equal(t, []string{"nothing starts until these owners have reported their leases: child"}, decision.Warnings)
+				assert.Equal(t, []string{"no worker starts until these owners have reported what they use: child"}, decision.Warnings)
 			}
 			c.resume()
 			c.sync(claim(3, 0), 0)

@@ -19,7 +19,7 @@ import (
 //
 // A hook that fails or outlasts its Timeout fails the call. The error names the
 // hook, as preinstall or prerun, and holds its last output. No error holds the
-// JIT config.
+// JIT config. The JobStarted hook is only for a [JobHookRunner].
 //
 // [As] says how to wrap a Backend, and backendtest.Run checks these rules.
 type Backend interface {

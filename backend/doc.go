@@ -17,12 +17,15 @@
 //
 //   - [Parker] keeps stopped workers.
 //   - [Stopper] lets a runner report a job that is ended.
+//   - [JobHookRunner] lets a hook refuse a job.
 //   - [Pruner] removes old images.
 //   - [Sampler] measures workers.
 //   - [DiskMeter] lets a manager hold back before the disk is full.
 //   - [UsageMeter] tells which worker takes the host's disk or memory.
 //   - [CacheDropper] frees disk that caches hold.
 //   - [Sizer] gives the size of an automatic budget.
+//   - [ShellOpener] runs an operator's command in a worker.
+//   - [Keeper] keeps the files of a failed job.
 //   - [Surveyor] checks a spec before it is served.
 //   - [ConfinementChecker] checks the rules that confine workers.
 //

@@ -28,6 +28,17 @@ type Stopper interface {
 	Stop(ctx context.Context, name string, grace time.Duration) error
 }
 
+// A JobHookRunner is a Backend whose workers can run a spec's JobStarted hook. A manager
+// refuses that hook on any other backend, which would let every job in.
+//
+// A job's steps run only after the hook has passed. A hook that fails or outlasts its
+// Timeout ends the job, and the worker's output then says why, in a line that starts with
+// "::pitcrew::job_started failed: ".
+type JobHookRunner interface {
+	// RunsJobHook reports whether they do. It does no I/O.
+	RunsJobHook() bool
+}
+
 // A Pruner is a Backend that can remove the images that Resolve has fetched or built.
 type Pruner interface {
 	// Prune removes those that are no longer needed. It leaves any that were

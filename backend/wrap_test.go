@@ -71,5 +71,5 @@ func TestAWrapperWithNoUnwrapIsNamed(t *testing.T) {
 	assert.Regexp(t, `^backend_test.forgetfulScope wraps a scope .*Unwrap\(\) github.Scope`, warnings[1])
 
 	err := configOf(t, forgetful{memory}, profile.Capacity{Max: 1, Stopped: 1}).Validate()
-	assert.ErrorContains(t, err, "cannot park workers: if the backend that backend_test.forgetful wraps can")
+	assert.ErrorContains(t, err, "cannot keep stopped workers: if the backend that backend_test.forgetful wraps can")
 }

@@ -74,8 +74,8 @@ var (
 
 // ListenRequest is what Listen needs from a pool.
 type ListenRequest struct {
-	// Saved is the last Report.Saved for this scale set, from this process or
-	// an earlier one. It may be empty.
+	// Saved is the pool's last Report.Saved, from this process or an earlier one.
+	// It may be empty, or name a scale set that the pool had before a restart.
 	Saved string
 	// Capacity delivers the total number of jobs that the set may hold,
 	// running ones included, each time it changes. Listen waits for the first

@@ -27,6 +27,9 @@ type Options struct {
 	// AllowPublic serves a public repository, whose forks can then run code on
 	// this host through pull requests.
 	AllowPublic bool
+	// AllowPublicSetting says how the operator sets AllowPublic, such as by a flag,
+	// so that a refusal can advise it. Empty means the key of PitCrew's config.
+	AllowPublicSetting string
 	// HTTPClient makes every call. Its Timeout is ignored, as each call has its
 	// own. Nil means a client that obeys HTTPS_PROXY and NO_PROXY.
 	HTTPClient *http.Client

@@ -34,9 +34,10 @@ const (
 
 // A scope holds all that its listeners share.
 type scope struct {
-	at          access.Location
-	client      *access.Client
-	allowPublic bool
+	at                 access.Location
+	client             *access.Client
+	allowPublic        bool
+	allowPublicSetting string
 
 	public     memo.Value[bool]
 	wasPrivate atomic.Bool
@@ -68,7 +69,7 @@ func NewScope(options Options) (Scope, error) {
 		return nil, err
 	}
 	return &scope{
-		at: at, client: client, allowPublic: options.AllowPublic,
+		at: at, client: client, allowPublic: options.AllowPublic, allowPublicSetting: options.AllowPublicSetting,
 		runnerIDs: runnerIDs, retrying: make(chan struct{}, retriers), groups: map[string]*memo.Value[int64]{},
 	}, nil
 }
@@ -102,7 +103,7 @@ func (s *scope) mayServe(ctx context.Context) error {
 	public, err := s.public.Get(ctx, s.readVisibility)
 	signIn.Wait()
 	if public {
-		return s.at.RefusePublic()
+		return s.at.RefusePublic(s.allowPublicSetting)
 	}
 	return cmp.Or(signInErr, err)
 }

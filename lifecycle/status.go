@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -12,14 +13,20 @@ type Status struct {
 	Time time.Time `json:"time"`
 	// Owner is the installation's id, which its workers carry.
 	Owner string `json:"owner"`
+	// Instance is the config's, and may be empty.
+	Instance string `json:"instance,omitempty"`
+	// Started is when the manager began to run.
+	Started time.Time `json:"started,omitzero"`
 	// ShuttingDown reports that the manager takes no new job, and will stop.
 	ShuttingDown bool `json:"shutting_down"`
 	// Budget accounts for each quantity, across every process that shares it. It
 	// is empty if there is no budget, and nil while that is unknown.
 	Budget []admission.Usage `json:"budget"`
 	// Pools are in the order of the config, followed by removed ones that still have workers.
-	Pools    []PoolStatus `json:"pools"`
-	Warnings []string     `json:"warnings,omitempty"`
+	Pools []PoolStatus `json:"pools"`
+	// Kept lists the files of failed jobs that are kept for a shell, the newest first.
+	Kept     []backend.Kept `json:"kept,omitempty"`
+	Warnings []string       `json:"warnings,omitempty"`
 }
 
 // PoolStatus is one profile at one scope.

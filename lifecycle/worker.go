@@ -66,9 +66,10 @@ const (
 // Cause is why a worker ended. There will be more causes.
 type Cause string
 
-// The causes.
+// The causes. [Causes] lists them.
 const (
 	CauseFinished     Cause = "finished"      // it ran its job, with any result
+	CauseRefused      Cause = "refused"       // its job_started hook failed, so its job ran no step
 	CauseSurplus      Cause = "surplus"       // it was no longer needed
 	CauseGaveWay      Cause = "gave_way"      // admission wanted its lease
 	CauseReplaced     Cause = "replaced"      // by a rollout, or for its age
@@ -88,3 +89,12 @@ const (
 	CauseJobTimeout   Cause = "job_timeout"
 	CauseTerminated   Cause = "terminated" // at the operator's word
 )
+
+// Causes lists every cause.
+func Causes() []Cause {
+	return []Cause{
+		CauseFinished, CauseRefused, CauseSurplus, CauseGaveWay, CauseReplaced, CauseExpired, CauseGhost, CauseHung, CauseAbandoned,
+		CauseNoRoom, CauseStartFailed, CauseStartTimeout, CauseCrashed, CauseOutdated,
+		CauseOutOfMemory, CauseOutOfDisk, CauseSignal, CauseLost, CauseJobTimeout, CauseTerminated,
+	}
+}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/docker/go-units"
+
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 )
 
 // The quantities that PitCrew knows by name. An operator may make up others.
@@ -19,10 +21,7 @@ const (
 	MacOSVMs = "macos_vms" // macOS guests, of which a host runs two
 )
 
-const (
-	maxAmount     = 1 << 50
-	maxQuantities = 16
-)
+const maxAmount = 1 << 50
 
 var validQuantity = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]{0,39}$`)
 
@@ -48,8 +47,8 @@ func (q Quantities) String() string {
 
 // Validate reports the first name or amount that is out of range.
 func (q Quantities) Validate() error {
-	if len(q) > maxQuantities {
-		return fmt.Errorf("it names %d quantities, and the limit is %d", len(q), maxQuantities)
+	if len(q) > listlimit.Quantities {
+		return fmt.Errorf("it names %d quantities, and the limit is %d", len(q), listlimit.Quantities)
 	}
 	for _, name := range slices.Sorted(maps.Keys(q)) {
 		if !validQuantity.MatchString(name) {

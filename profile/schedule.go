@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 )
 
-const (
-	day        = 24 * time.Hour
-	maxWindows = 100
-)
+const day = 24 * time.Hour
 
 // A Schedule changes a profile's capacity with the day and the time of day.
 type Schedule struct {
@@ -132,10 +131,13 @@ func (w Window) apply(c Capacity) Capacity {
 
 func (c *checker) schedule(s scheduled) {
 	c.capacity("", s.base)
-	c.require(len(s.Windows) <= maxWindows, "schedule", fmt.Sprintf("has %d windows, and the limit is %d", len(s.Windows), maxWindows))
+	if !c.length("schedule", len(s.Windows), listlimit.Windows) {
+		return
+	}
 	for i, w := range s.Windows {
 		field := fmt.Sprintf("schedule[%d]", i)
 		c.capacity(field+".", w.apply(Capacity{}))
+		c.length(field+".match.day", len(w.Days), listlimit.Default)
 		onTheMinute := func(d time.Duration) bool { return d >= 0 && d <= day && d%time.Minute == 0 }
 		c.require(onTheMinute(w.From) && w.From < day && onTheMinute(w.To), field+".match.time", "must start before 24:00 and end by then, on whole minutes")
 		c.require(!slices.ContainsFunc(w.Days, func(d time.Weekday) bool { return d < time.Sunday || d > time.Saturday }), field+".match.day", "is not a day of the week")

@@ -31,6 +31,9 @@ type Spec struct {
 	Preinstall Hook
 	// Prerun runs in the worker just before its runner starts.
 	Prerun Hook
+	// JobStarted runs in the worker once it has a job, with the runner's variables for that
+	// job, such as GITHUB_REF. If it fails, the job fails and none of its steps runs.
+	JobStarted Hook
 
 	// Admission is the profile's claim on the host's budget.
 	Admission Admission
@@ -43,6 +46,9 @@ type Spec struct {
 	StartTimeout time.Duration
 	// JobTimeout is how long a job may run before its worker is destroyed. Zero means no limit.
 	JobTimeout time.Duration
+	// KeepFailed is how long the files of a failed job are kept after its worker has gone, for
+	// a shell. It may be up to a week, and needs a backend that can keep them. Zero keeps none.
+	KeepFailed time.Duration
 	// MaxIdleAge is how long a hot or stopped worker is kept before it is
 	// replaced. Zero means 16 hours.
 	MaxIdleAge time.Duration
@@ -79,6 +85,7 @@ func (s Spec) WithDefaults() Spec {
 	s.ImageRefresh = cmp.Or(s.ImageRefresh, 6*time.Hour)
 	s.Preinstall = s.Preinstall.withDefaults()
 	s.Prerun = s.Prerun.withDefaults()
+	s.JobStarted = s.JobStarted.withDefaults()
 	s.Admission.Weight = cmp.Or(s.Admission.Weight, 1)
 
 	cost := Quantities{Units: 1, CPUs: s.Resources.CPUs, Memory: float64(s.Resources.Memory)}

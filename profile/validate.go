@@ -8,15 +8,16 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 	"github.com/pitcrew/pitcrew/internal/wrapper"
 )
 
 const (
-	maxLabels      = 100
 	maxLabelLength = 255
 	maxWorkers     = 10_000 // GitHub's limit for a runner group
 	maxWeight      = 1000
 	maxScript      = 32 << 10
+	maxKeepFailed  = 7 * 24 * time.Hour
 )
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
@@ -51,6 +52,7 @@ func Validate(p Profile, at time.Time) error {
 	c.require(disk == 0 || (disk >= 1<<20 && inRange(float64(disk))), "resources.disk", "must be a size between 1MiB and 1PiB: check its unit, as in 20GiB")
 	c.hook("preinstall", spec.Preinstall)
 	c.hook("prerun", spec.Prerun)
+	c.hook("job_started", spec.JobStarted)
 	c.allow(spec.Allow)
 
 	if err := spec.Admission.Cost.Validate(); err != nil {
@@ -63,6 +65,7 @@ func Validate(p Profile, at time.Time) error {
 	c.duration("idle_timeout", spec.IdleTimeout)
 	c.duration("start_timeout", spec.StartTimeout)
 	c.duration("job_timeout", spec.JobTimeout)
+	c.require(spec.KeepFailed >= 0 && spec.KeepFailed <= maxKeepFailed, "keep_failed", fmt.Sprintf("is %v, and must be between 0 and a week", spec.KeepFailed))
 	c.duration("max_idle_age", spec.MaxIdleAge)
 	c.duration("image_refresh", spec.ImageRefresh)
 
@@ -86,6 +89,12 @@ func (c *checker) require(ok bool, field, problem string) {
 	}
 }
 
+// length reports whether a list is within its limit. The entries of one that is not should go unchecked.
+func (c *checker) length(field string, n, limit int) bool {
+	c.require(n <= limit, field, listlimit.Problem(n, limit))
+	return n <= limit
+}
+
 func (c *checker) count(field string, n int) {
 	c.require(n >= 0 && n <= maxWorkers, field, fmt.Sprintf("is %d, and must be between 0 and %d", n, maxWorkers))
 }
@@ -107,7 +116,9 @@ func (c *checker) hook(field string, h Hook) {
 }
 
 func (c *checker) labels(labels []string) {
-	c.require(len(labels) < maxLabels, "labels", fmt.Sprintf("has %d labels, and the limit is %d besides the name", len(labels), maxLabels-1))
+	if !c.length("labels", len(labels), listlimit.Labels) {
+		return
+	}
 	for _, label := range labels {
 		switch {
 		case strings.TrimSpace(label) == "":

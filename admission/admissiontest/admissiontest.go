@@ -128,7 +128,7 @@ func checks(subject Subject) (all []conformance.Check) {
 		},
 		{
 			name: "closing leaves leases charged", run: closing,
-			rule: "Close withdraws the member's demand. Its leases stay charged, with a warning, until the same owner joins again and syncs.",
+			rule: "Close withdraws the member's demand. Its leases still count against the budget, with a warning, until the same owner joins again and syncs.",
 		},
 		{
 			name: "a member that has only joined holds nobody up", run: joinedOnly,

@@ -95,7 +95,7 @@ func neverStarts(h host) {
 	large.jobs = 1
 	small.jobs = 4
 	require.EqualError(h.t, admission.Check(m.budget, m.state().Policies),
-		"profiles.large can never start: it needs 6 units, and the budget has 8 units, less 4 units firmly reserved by others")
+		"profiles.large can never start: it needs 6 units, and the budget has 8 units, of which other profiles keep 4 units reserved")
 
 	// A budget that is found later, or is another member's, escapes the check.
 	m.sync()

@@ -1,7 +1,7 @@
 package backendtest
 
 // RunnerScript returns the run.sh that the suite expects in its image, which also
-// needs a sleep program. It runs its JIT config as shell text, in which the
+// needs sleep, cat and tail. It runs its JIT config as shell text, in which the
 // suite uses only these commands, separated by semicolons:
 //
 //	echo TEXT      print a line
@@ -12,6 +12,7 @@ package backendtest
 //	sleep SECONDS
 //	catch          from here on, outlive the signal to stop
 //	await          after catch, wait for that signal
+//	job            act out a job, which runs the runner's hook and then prints "step"
 //	exit CODE
 //	: TEXT         do nothing
 func RunnerScript() string { return runnerScript }
@@ -25,5 +26,6 @@ fill() {
 }
 catch() { trap 'signalled=1' INT TERM; }
 await() { while [ -z "$signalled" ]; do sleep 1; done 2>/dev/null; }
+job() { /bin/sh -c 'GITHUB_JOB=build /bin/sh -e "$ACTIONS_RUNNER_HOOK_JOB_STARTED"; echo step'; } 2>/dev/null
 eval "$ACTIONS_RUNNER_INPUT_JITCONFIG"
 `

@@ -28,9 +28,9 @@ type Subject struct {
 	Timeout time.Duration
 }
 
-// Run checks a backend against the contract, and against those of [backend.Parker]
-// and [backend.Stopper] if it is one. It keeps at most two workers at a time, under
-// owners of its own, and destroys them.
+// Run checks a backend against the contract, and against those of [backend.Parker],
+// [backend.Stopper] and [backend.JobHookRunner] if it is one. It keeps at most two workers
+// at a time, under owners of its own, and destroys them.
 //
 // Each failure quotes the rule that was broken, from the interface's comment.
 // After a call has outlasted its time limit, the remaining checks are skipped.
@@ -66,5 +66,8 @@ func checks(subject Subject) []conformance.Check {
 		check("ParkedWorkersCanBeLaunchedLater", parking),
 		check("StopLetsTheRunnerFinish", stopLetsRunnerFinish),
 		check("StopKillsARunnerAfterItsGrace", stopKillsAfterGrace),
+		check("AJobRunsAfterItsHookHasPassed", passedJobHook),
+		check("AFailedJobHookEndsTheJob", failedJobHook(failing)),
+		check("ASlowJobHookEndsTheJob", failedJobHook(slow)),
 	}
 }

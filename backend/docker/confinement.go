@@ -77,7 +77,11 @@ func (b *Backend) CheckConfinement(ctx context.Context, req backend.ResolveReque
 	}
 	n := all.find(*p)
 	if n == nil {
-		return errors.New("the engine has no network for the profile")
+		// A running manager removes a network that its own config has stopped using, even just after Resolve.
+		n, err = b.confinedNetwork(ctx, req)
+		if err != nil {
+			return err
+		}
 	}
 	const script = `exec 2>&1
 for hook in input forward; do

@@ -314,6 +314,19 @@ func TestTheRulesComeBack(t *testing.T) {
 	assert.ElementsMatch(t, want, f.run(waiting, ":"), "before preinstall, after the engine's restart")
 }
 
+func TestConfinementIsCheckedEvenIfAManagerHasRemovedTheUnusedNetwork(t *testing.T) {
+	t.Parallel()
+	s := newLab(t, enginetest.Options{})
+	f := s.manager(t, docker.Options{})
+	pool := f.pool(profile.Spec{}, "")
+	_, err := f.Resolve(t.Context(), pool)
+	require.NoError(t, err)
+	s.Docker(append([]string{"network", "rm"}, s.ownNetworks()...)...)
+
+	require.NoError(t, f.CheckConfinement(t.Context(), pool))
+	assert.Len(t, s.ownNetworks(), 1)
+}
+
 func TestTheFirewallsContainerStaysUntilItsReplacementHasLoadedTheRules(t *testing.T) {
 	t.Parallel()
 	s := newLab(t, enginetest.Options{})

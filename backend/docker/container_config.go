@@ -11,6 +11,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/jobhook"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -29,7 +30,7 @@ func shellConfig(image, script string, args []string) *container.Config {
 }
 
 func (s workerSettings) config(req backend.Request) *container.Config {
-	config := shellConfig(req.Image, workerScript, s.runnerDirs)
+	config := shellConfig(req.Image, jobhook.Installer(req.Spec.JobStarted)+workerScript, s.runnerDirs)
 	config.Labels = s.labels(req)
 	config.Env = []string{"PITCREW_PREINSTALL=" + req.Spec.Preinstall.Script, "PITCREW_PRERUN=" + req.Spec.Prerun.Script, "PITCREW_WAIT_FOR_ENV=" + shellFlag(s.waitsForEnv(req.Spec))}
 	runner, _ := s.split(req.Spec.Resources)

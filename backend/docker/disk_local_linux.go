@@ -3,13 +3,14 @@ package docker
 import (
 	"bufio"
 	"context"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/pitcrew/pitcrew/internal/backend/diskspace"
 )
 
 // findLocalRoot returns nil unless the process behind an engine's socket is a
@@ -75,21 +76,13 @@ func firstLine(name string) string {
 
 // space measures the root folder and its volumes, which may be on a disk of their own.
 func (r *localRoot) space() (freeSpace, error) {
-	free, err := freeAt(r.dir)
+	free, err := diskspace.Free(r.dir)
 	if err != nil {
 		return freeSpace{}, err
 	}
-	volumes, err := freeAt(filepath.Join(r.dir, "volumes"))
+	volumes, err := diskspace.Free(filepath.Join(r.dir, "volumes"))
 	if err != nil { // only root may look inside the root folder
 		volumes = free
 	}
 	return freeSpace{layers: free, volumes: volumes}, nil
-}
-
-func freeAt(dir string) (int64, error) {
-	var disk syscall.Statfs_t
-	if err := syscall.Statfs(dir, &disk); err != nil {
-		return 0, fmt.Errorf("measure the engine's disk at %s: %w", dir, err)
-	}
-	return int64(disk.Bavail * uint64(disk.Frsize)), nil
 }

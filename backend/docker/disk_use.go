@@ -32,6 +32,7 @@ type writeLocation struct {
 // DiskUse adds up the writable layers, volumes and logs of a worker and its sidecar.
 // Of a cache it counts what the worker has added. It runs du in a container of the worker's
 // image. If that fails, as it does on a full disk, it goes by the engine's own slower report.
+// Neither way counts a file that was deleted while it is open.
 func (b *Backend) DiskUse(ctx context.Context, name string) (backend.DiskUse, error) {
 	e := b.engine
 	w, err := e.findWorker(ctx, name)

@@ -52,6 +52,9 @@ func New(opts Options) (*Backend, error) {
 // With returns a backend with other worker options. It shares b's connection,
 // and its limit on concurrent starts. Host is ignored.
 func (b *Backend) With(opts Options) (*Backend, error) {
+	if err := opts.checkLengths(); err != nil {
+		return nil, err
+	}
 	settings, problems := settingsOf(opts)
 	if err := errors.Join(append(problems, settings.checkMounts(b.engine.host, "")...)...); err != nil {
 		return nil, err

@@ -46,12 +46,14 @@ type engine struct {
 	imageListings   sharedCalls[[]image.Summary]
 	volumeListings  sharedCalls[[]*volume.Volume]
 	verifications   sharedCalls[struct{}]
+	mountChecks     sharedCalls[struct{}]
 
 	id             string   // marks this process's scratch containers, as against those of one that crashed
 	scratchCleaned sync.Map // the owners whose old scratch containers have been removed
 	pendingTags    sync.Map // a set of *pendingTag
 	layouts        sync.Map // each worker image's layout, by its id
 	mountableDirs  sync.Map // the mirrors' folders that the engine has mounted
+	safeMounts     sync.Map // the mountsKey of each check that passed when it was last made
 	pruning        *semaphore.Weighted
 
 	firewalls sync.Map // each owner's *firewall
@@ -60,6 +62,8 @@ type engine struct {
 	// trimming is held to measure or remove copies of caches. Mounting one that was just removed would create it
 	// again.
 	trimming *semaphore.Weighted
+	// keeping is held to keep a worker's files, so that each copy is checked against the disk that the last one left.
+	keeping *semaphore.Weighted
 }
 
 func newEngine(host string) (*engine, error) {
@@ -67,7 +71,10 @@ func newEngine(host string) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &engine{api: api, host: host, id: randomName(), pruning: semaphore.NewWeighted(1), trimming: semaphore.NewWeighted(1)}, nil
+	return &engine{
+		api: api, host: host, id: randomName(),
+		pruning: semaphore.NewWeighted(1), trimming: semaphore.NewWeighted(1), keeping: semaphore.NewWeighted(1),
+	}, nil
 }
 
 // explain wraps an error from the client, and names the remedy if the engine was not reached.

@@ -9,30 +9,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/workerenv"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/profile"
 )
-
-// maxEnv bounds all variables together. A shell reads its input a byte at a time.
-const maxEnv = 256 << 10
 
 // environment returns the variables of Env and Proxy.
 func (p *problems) environment(opts Options) map[string]profile.Secret {
 	p.proxy(opts.Proxy)
 	env := opts.Proxy.variables()
-	total := 0
 	for _, name := range slices.Sorted(maps.Keys(opts.Env)) {
 		value := opts.Env[name].Reveal()
-		if err := dockerhost.CheckVariable(name, value); err != nil {
+		if err := workerenv.CheckVariable(name, value); err != nil {
 			*p = append(*p, err)
 		} else if _, fromProxy := env[name]; fromProxy {
 			p.add("env."+name, "is also set by docker.proxy: remove one")
 		}
 		env[name] = opts.Env[name]
-		total = total + len(name) + len(value)
 	}
-	if total > maxEnv {
-		p.add("env", fmt.Sprintf("has %d bytes in all, and the limit is %d: mount files instead", total, maxEnv))
+	if err := workerenv.CheckTotal(opts.Env); err != nil {
+		*p = append(*p, err)
 	}
 	return env
 }
@@ -94,7 +90,7 @@ func encodeEnv(env map[string]profile.Secret) string {
 	line.WriteString("\n{ :")
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		line.WriteString(" && export " + name + "=")
-		for _, c := range []byte(dockerhost.Quote(env[name].Reveal())) {
+		for _, c := range []byte(inert.ShellWord(env[name].Reveal())) {
 			if c < ' ' || c > '~' || c == '\\' || c == '}' {
 				fmt.Fprintf(&line, `\0%03o`, c)
 			} else {

@@ -9,7 +9,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -49,7 +49,7 @@ func (b *Backend) runVerifyCommand(ctx context.Context, req backend.ResolveReque
 		return err
 	}
 	// The hook then fails, so that the container ends even if this process has.
-	spec := profile.Spec{Preinstall: profile.Hook{Script: "/bin/sh -ec " + dockerhost.Quote(command) + "; echo " + preparedMark + "; exit 1"}}
+	spec := profile.Spec{Preinstall: profile.Hook{Script: "/bin/sh -ec " + inert.ShellWord(command) + "; echo " + preparedMark + "; exit 1"}}
 	config := s.config(backend.Request{Image: imageID, Spec: spec})
 	name := e.scratchName(req.Owner)
 	config.Labels = nil

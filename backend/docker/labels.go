@@ -37,6 +37,14 @@ const (
 	cacheSetLabel  = "pitcrew.cache.set"
 	cacheUserLabel = "pitcrew.cache.user"
 
+	// On the image of a worker's kept files, and so on its containers: the worker's name and owner, when the
+	// files were kept and when they expire, and the names of their volumes.
+	keptLabel        = "pitcrew.kept"
+	keptOwnerLabel   = "pitcrew.kept.owner"
+	keptSinceLabel   = "pitcrew.kept.since"
+	keptUntilLabel   = "pitcrew.kept.until"
+	keptVolumesLabel = "pitcrew.kept.volumes"
+
 	// On worker images.
 	recipeLabel = "pitcrew.image.recipe"
 	runnerLabel = "pitcrew.image.runner"

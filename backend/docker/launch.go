@@ -7,9 +7,14 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/workerenv"
 	"github.com/pitcrew/pitcrew/profile"
 )
+
+var _ backend.JobHookRunner = (*Backend)(nil)
+
+// RunsJobHook reports that workers run a spec's JobStarted hook.
+func (*Backend) RunsJobHook() bool { return true }
 
 // Launch hands the JIT config to the worker's shell, which runs the prerun
 // hook and confirms that it is starting the runner.
@@ -52,8 +57,8 @@ func encodeJITConfig(jit profile.Secret) (string, error) {
 	switch {
 	case text == "":
 		return "", errors.New("the JIT config is empty")
-	case len(text) > dockerhost.MaxVariable:
-		return "", fmt.Errorf("the JIT config has %d bytes, and the limit is %d", len(text), dockerhost.MaxVariable)
+	case len(text) > workerenv.MaxVariable:
+		return "", fmt.Errorf("the JIT config has %d bytes, and the limit is %d", len(text), workerenv.MaxVariable)
 	case strings.ContainsAny(text, "\n\x00"):
 		return "", errors.New("the JIT config is not one line of text")
 	}

@@ -6,10 +6,12 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 // Options says where the engine is, and configures the workers. The zero value is usable.
+// Each list or map but Private may have up to 1,000 entries.
 type Options struct {
 	// Host is the engine's address, such as unix:///run/docker.sock or
 	// ssh://me@host. Empty means DOCKER_HOST, then the current Docker context,
@@ -95,6 +97,29 @@ type Options struct {
 	DockerInJobs bool
 	// Sidecar configures that daemon.
 	Sidecar Sidecar
+}
+
+// checkLengths refuses the lists that are too long for their entries to be checked.
+func (o Options) checkLengths() error {
+	return listlimit.Check(map[string]int{
+		"build.args":            len(o.BuildArgs),
+		"caches":                len(o.Caches),
+		"docker.cap_add":        len(o.CapAdd),
+		"docker.device_pool":    len(o.DevicePool),
+		"docker.devices":        len(o.Devices),
+		"docker.dns":            len(o.DNS),
+		"docker.extra_hosts":    len(o.ExtraHosts),
+		"docker.gpus":           len(o.GPUs),
+		"docker.group_add":      len(o.GroupAdd),
+		"docker.mounts":         len(o.Mounts),
+		"docker.proxy.no_proxy": len(o.Proxy.NoProxy),
+		"docker.security_opt":   len(o.SecurityOpt),
+		"docker.tmpfs":          len(o.Tmpfs),
+		"docker.ulimits":        len(o.Ulimits),
+		"env":                   len(o.Env),
+		"packages":              len(o.Packages),
+		"verify":                len(o.Verify),
+	})
 }
 
 // Key tells sets of options apart, so that a process can keep one backend for

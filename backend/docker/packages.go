@@ -14,7 +14,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/dockerfile"
-	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 )
 
 // commonName stands for commonPackages in a list of packages.
@@ -98,7 +98,7 @@ func (s workerSettings) packageBuild(baseID, user string) dockerfile.Build {
 	command, _ := json.Marshal(append([]string{"/bin/sh", "/.pitcrew-apt/install.sh"}, s.packages...)) // strings always encode
 	steps := []string{"COPY apt /.pitcrew-apt", "RUN " + string(command)}
 	if user != "" {
-		steps = slices.Concat([]string{"USER 0:0"}, steps, []string{"USER " + dockerhost.Quote(user)})
+		steps = slices.Concat([]string{"USER 0:0"}, steps, []string{"USER " + inert.ShellWord(user)})
 	}
 	var nameservers strings.Builder
 	for _, address := range s.host.DNS {

@@ -2,7 +2,6 @@ package docker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -70,7 +69,7 @@ func (b *Backend) createAndStart(ctx context.Context, req backend.Request) (star
 		return startedWorker{}, err
 	}
 	// A link may have changed since Resolve.
-	if err := errors.Join(b.settings.checkMounts(e.host, info.dataRoot)...); err != nil {
+	if err := b.recheckMounts(info.dataRoot); err != nil {
 		return startedWorker{}, err
 	}
 	network, err := b.confinedNetwork(ctx, poolOf(req))

@@ -25,7 +25,7 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if err := info.checkLimits(req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
-	if err := b.checkOptions(info, req.Spec.Resources); err != nil {
+	if err := b.checkOptions(ctx, info, req.Spec.Resources); err != nil {
 		return backend.Resolved{}, err
 	}
 	if req.Spec.Image != "" && b.settings.build.Dockerfile != "" {
@@ -74,9 +74,8 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 }
 
 // checkOptions returns the faults in the options that only the engine's answer can show.
-func (b *Backend) checkOptions(info *engineInfo, limits profile.Resources) error {
-	faults := b.settings.checkMounts(b.engine.host, info.dataRoot)
-	return errors.Join(append(faults, info.checkSettings(limits, b.settings))...)
+func (b *Backend) checkOptions(ctx context.Context, info *engineInfo, limits profile.Resources) error {
+	return errors.Join(b.checkMountsOnce(ctx, info.dataRoot), info.checkSettings(limits, b.settings))
 }
 
 func (s workerSettings) noRunner(image string) error {

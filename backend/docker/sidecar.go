@@ -11,6 +11,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
 	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
+	"github.com/pitcrew/pitcrew/internal/backend/workerenv"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -125,7 +126,7 @@ func (p *problems) daemonJSON(saved string) (text string, settings map[string]js
 			p.add(key, "sets "+name+", which is PitCrew's to set: remove it")
 		}
 	}
-	if len(text) > dockerhost.MaxVariable {
+	if len(text) > workerenv.MaxVariable {
 		p.add(key, "has more than 120 KiB: leave only what the daemon needs")
 	}
 	return text, settings

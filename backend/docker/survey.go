@@ -43,7 +43,7 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 	}
 	report.Unfit = info.checkLimits(spec.Resources)
 	if report.Unfit == nil {
-		report.Unfit = b.checkOptions(info, spec.Resources)
+		report.Unfit = b.checkOptions(ctx, info, spec.Resources)
 	}
 	p, err := b.settings.policyFor(spec, "")
 	report.Confined = p != nil

@@ -68,6 +68,10 @@ receive config
 choose_tool_cache
 exempt_relay_from_proxy
 hook "$pitcrew_prerun"
+install_job_started "$PWD" "/proc/$$/fd/1" || exit
+
+# For a shell. The exec makes the runner's environment readable in /proc.
+[ "$pitcrew_line" != '<no runner>' ] || exec /bin/sh -c 'echo ::pitcrew::launched; while read -r _; do :; done'
 
 pitcrew_line=${pitcrew_line#?}
 export ACTIONS_RUNNER_INPUT_JITCONFIG="${pitcrew_line%?}"

@@ -18,3 +18,8 @@ func TestAKeyTellsOptionsApartAndShowsNoSecret(t *testing.T) {
 	assert.NotEqual(t, first, key("other", "hunter2"))
 	assert.NotContains(t, first, "hunter2")
 }
+
+func TestTooManyConstraintsAreOneFault(t *testing.T) {
+	_, err := New(Options{Host: "unix:///nowhere", Constraints: make([]string, 1001)})
+	assert.EqualError(t, err, "swarm.constraints has 1001 entries, and the limit is 1000")
+}

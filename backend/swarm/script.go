@@ -8,12 +8,19 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
-	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/jobhook"
+	"github.com/pitcrew/pitcrew/internal/backend/workerenv"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
 //go:embed worker.sh
 var workerScript string
+
+var _ backend.JobHookRunner = (*Backend)(nil)
+
+// RunsJobHook reports that workers run a spec's JobStarted hook.
+func (*Backend) RunsJobHook() bool { return true }
 
 // maxExports leaves room for the rest of the script in a secret's 500 KiB.
 const maxExports = 256 << 10
@@ -31,11 +38,12 @@ func (s workerSettings) script(spec profile.Spec, jit profile.Secret) ([]byte, e
 		{"preinstall", "preinstall hook", spec.Preinstall.Script},
 		{"prerun", "prerun hook", spec.Prerun.Script},
 	} {
-		if len(v.value) > dockerhost.MaxVariable || strings.ContainsRune(v.value, 0) {
-			return nil, fmt.Errorf("the %s must be text of at most %d bytes, with no NUL", v.what, dockerhost.MaxVariable)
+		if len(v.value) > workerenv.MaxVariable || strings.ContainsRune(v.value, 0) {
+			return nil, fmt.Errorf("the %s must be text of at most %d bytes, with no NUL", v.what, workerenv.MaxVariable)
 		}
-		script = fmt.Appendf(script, "unset pitcrew_%s; pitcrew_%[1]s=%s\n", v.name, dockerhost.Quote(v.value))
+		script = fmt.Appendf(script, "unset pitcrew_%s; pitcrew_%[1]s=%s\n", v.name, inert.ShellWord(v.value))
 	}
+	script = append(script, jobhook.Installer(spec.JobStarted)...)
 	return append(script, workerScript...), nil
 }
 

@@ -3,12 +3,10 @@ package swarm
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path"
-	"slices"
-	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/backend/workerenv"
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -21,6 +19,9 @@ type workerSettings struct {
 }
 
 func settingsOf(opts Options) (workerSettings, error) {
+	if err := listlimit.Check(map[string]int{"swarm.constraints": len(opts.Constraints), "env": len(opts.Env)}); err != nil {
+		return workerSettings{}, err
+	}
 	placement, err := parsePlacement(opts.Constraints)
 	problems := []error{err}
 	s := workerSettings{placement: placement, runnerDirs: []string{"/home/runner", "/actions-runner"}, network: opts.Network}
@@ -30,15 +31,10 @@ func settingsOf(opts Options) (workerSettings, error) {
 	if !path.IsAbs(s.runnerDirs[0]) {
 		problems = append(problems, fmt.Errorf("swarm.runner_dir is %q: use an absolute path in the image, such as /home/runner", opts.RunnerDir))
 	}
-	var exports strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(opts.Env)) {
-		value := opts.Env[name].Reveal()
-		problems = append(problems, dockerhost.CheckVariable(name, value))
-		fmt.Fprintf(&exports, "export %s=%s\n", name, dockerhost.Quote(value))
+	s.exports, err = workerenv.Exports(opts.Env)
+	problems = append(problems, err)
+	if size := len(s.exports.Reveal()); size > maxExports {
+		problems = append(problems, fmt.Errorf("env has %d bytes in all: keep it under %d, to fit in a Swarm secret", size, maxExports))
 	}
-	if exports.Len() > maxExports {
-		problems = append(problems, fmt.Errorf("env has %d bytes in all: keep it under %d, to fit in a Swarm secret", exports.Len(), maxExports))
-	}
-	s.exports = profile.NewSecret(exports.String())
 	return s, errors.Join(problems...)
 }

@@ -17,6 +17,7 @@ import (
 )
 
 // Options says where the swarm is, and configures the workers. The zero value is usable.
+// Each list or map may have up to 1,000 entries.
 type Options struct {
 	// Host is the address of a manager node's engine, such as ssh://me@host. Empty
 	// means DOCKER_HOST, then the current Docker context, then the default socket.

@@ -50,6 +50,7 @@ trap : TERM
 		exit 127
 	fi
 	hook prerun "$pitcrew_prerun"
+	install_job_started "$PWD" "/proc/$$/fd/1" || exit
 	export ACTIONS_RUNNER_INPUT_JITCONFIG="$pitcrew_config"
 	echo ::pitcrew::launched
 	exec ./run.sh

@@ -8,8 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/pitcrew/pitcrew/internal/backend/diskspace"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -25,13 +24,9 @@ func (b *Backend) Size(context.Context) (profile.Quantities, error) {
 // FreeDisk returns the bytes that are free where the Tart home is, or will be.
 func (b *Backend) FreeDisk(context.Context) (int64, error) {
 	for dir := b.tart.home; ; dir = filepath.Dir(dir) {
-		var disk unix.Statfs_t
-		err := unix.Statfs(dir, &disk)
-		switch {
-		case err == nil:
-			return int64(disk.Bavail * uint64(disk.Bsize)), nil
-		case !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir):
-			return 0, fmt.Errorf("measure the disk of %s: %w", dir, err)
+		free, err := diskspace.Free(dir)
+		if !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+			return free, err
 		}
 	}
 }

@@ -30,6 +30,12 @@ func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.S
 	if err := b.runHook(ctx, r, "prerun", req.Spec.Prerun); err != nil {
 		return err
 	}
+	if err := b.sendJobHook(ctx, r, req.Spec.JobStarted); err != nil {
+		return err
+	}
+	if err := b.sendEnv(ctx, r); err != nil {
+		return err
+	}
 	if _, err := b.tart.inGuest(ctx, r, strings.NewReader(config+"\n"), launchScript); err != nil {
 		return fmt.Errorf("start the runner: %w", err)
 	}
@@ -44,6 +50,9 @@ func (b *Backend) runHook(ctx context.Context, r record, name string, hook profi
 	// Before Tart 2.33.0 exec spins a core once its input has ended, so the call with input is a short one.
 	if _, err := b.tart.inGuest(ctx, r, strings.NewReader(hook.Script), `cat >"$state/hook"`); err != nil {
 		return fmt.Errorf("send the %s hook: %w", name, err)
+	}
+	if err := b.sendEnv(ctx, r); err != nil {
+		return err
 	}
 	limited, cancel := context.WithTimeout(ctx, hook.Timeout)
 	defer cancel()

@@ -7,12 +7,17 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/backend/hostpath"
+	"github.com/pitcrew/pitcrew/internal/backend/workerenv"
+	"github.com/pitcrew/pitcrew/internal/listlimit"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 // Options says where Tart is, and configures the workers. The zero value is usable.
+// Env and Shares may have up to 1,000 entries each.
 type Options struct {
 	// Path is the absolute path of the tart program. Empty means the one in
 	// PATH, or else in Homebrew's folders or /Applications.
@@ -26,6 +31,8 @@ type Options struct {
 	// RunnerDir is the folder in the guest that holds run.sh, either absolute or
 	// under the home of the guest's user. Empty means ~/actions-runner.
 	RunnerDir string
+	// Env is set for the hooks and the runner, after the guest's ~/.zprofile. It appears in no command line or record.
+	Env map[string]profile.Secret
 	// Shares are folders of the host that every worker sees, each in the form
 	// [NAME:]PATH[:ro], with an absolute PATH. Only a lone one may lack a NAME.
 	Shares []string
@@ -43,15 +50,19 @@ type Options struct {
 }
 
 // Key tells sets of options apart, so that a process can keep one backend for
-// each. It is not meant to be stored.
+// each. It shows no secret, and is not meant to be stored.
 func (o Options) Key() string {
-	return fmt.Sprintf("%q %d %q %q %t %p", []string{o.Path, o.Home, o.RunnerDir, o.ReleaseURL}, o.Disk, o.Shares, o.Private, o.Softnet, o.HTTPClient)
+	texts := []string{o.Path, o.Home, o.RunnerDir, o.ReleaseURL, envDigest(o.Env)}
+	return fmt.Sprintf("%q %d %q %q %t %p", texts, o.Disk, o.Shares, o.Private, o.Softnet, o.HTTPClient)
 }
 
 var validShare = regexp.MustCompile(`^(?:[^:/]+:)?(/[^:]*)(?::ro)?$`)
 
 func (o Options) validate() error {
-	var problems []error
+	if err := listlimit.Check(map[string]int{"tart.shares": len(o.Shares), "env": len(o.Env)}); err != nil {
+		return err
+	}
+	problems := []error{workerenv.CheckTotal(o.Env)}
 	refuseIf := func(bad bool, key string, value any, remedy string) {
 		if bad {
 			problems = append(problems, fmt.Errorf("%s is %#v: %s", key, value, remedy))
@@ -65,8 +76,8 @@ func (o Options) validate() error {
 	for _, share := range o.Shares {
 		refuseIf(!validShare.MatchString(share), "tart.shares", share, "use [NAME:]PATH[:ro] with an absolute path, such as cache:/Users/ci/cache:ro")
 		refuseIf(len(o.Shares) > 1 && strings.HasPrefix(share, "/"), "tart.shares", share, "Tart needs a name for each of several shares: use NAME:PATH")
-		problems = append(problems, o.checkShare(share))
 	}
+	problems = append(problems, o.checkShares()...)
 	if o.ReleaseURL != "" {
 		u, err := url.Parse(o.ReleaseURL)
 		isWebAddress := err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
@@ -75,16 +86,21 @@ func (o Options) validate() error {
 	return errors.Join(problems...)
 }
 
-// checkShare returns an error if a share would let a job see a private path.
-func (o Options) checkShare(share string) error {
-	match := validShare.FindStringSubmatch(share)
-	if match == nil {
-		return nil // refused already
+// checkShares returns an error for each share that would let a job see a private path.
+func (o Options) checkShares() []error {
+	if len(o.Shares) == 0 {
+		return nil
 	}
-	for _, hidden := range o.Private {
-		if hidden != "" && hostpath.Overlap(match[1], hidden) {
-			return fmt.Errorf("tart.shares has %q, which would expose PitCrew's credentials or state (%s) to jobs: share a folder that is apart from it", match[1], hidden)
+	private := hostpath.ResolveAll(o.Private)
+	var faults []error
+	for _, share := range o.Shares {
+		match := validShare.FindStringSubmatch(share)
+		if match == nil {
+			continue // refused already
+		}
+		if i := slices.IndexFunc(private, hostpath.Resolve(match[1]).Overlaps); i >= 0 {
+			faults = append(faults, fmt.Errorf("tart.shares has %q, which would expose PitCrew's credentials or state (%s) to jobs: share a folder that is apart from it", match[1], private[i].Name))
 		}
 	}
-	return nil
+	return faults
 }

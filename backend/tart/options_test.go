@@ -23,3 +23,8 @@ func TestAShareMayNotExposeAPrivatePath(t *testing.T) {
 	}
 	require.NoError(t, open(state+"-apart"))
 }
+
+func TestTooManySharesAreOneFault(t *testing.T) {
+	_, err := tart.New(tart.Options{Shares: make([]string, 1001)})
+	require.EqualError(t, err, "tart.shares has 1001 entries, and the limit is 1000")
+}

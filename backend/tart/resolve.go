@@ -49,6 +49,9 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	if s.Softnet || !list.Everything {
 		parts = append(parts, fmt.Sprintf("allow %q", list.Strings()))
 	}
+	if exports := b.exports.Reveal(); exports != "" {
+		parts = append(parts, exports)
+	}
 	resolved := backend.Resolved{
 		Image:       image.Name,
 		Fingerprint: digest(parts...),

@@ -13,6 +13,7 @@ package tart
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -22,6 +23,8 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/backend/workerenv"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 const (
@@ -37,6 +40,8 @@ const (
 type Backend struct {
 	tart     program
 	settings workerSettings
+	// exports is the shell text that sets Options.Env. It is kept apart from settings, which go into records.
+	exports  profile.Secret
 	workers  recordStore
 	images   recordStore
 	releases runnerReleases
@@ -65,7 +70,8 @@ type workerSettings struct {
 // New returns a backend. It runs nothing and writes no file. Its error joins
 // one for each bad option, which starts with the option's key, such as tart.disk.
 func New(opts Options) (*Backend, error) {
-	if err := opts.validate(); err != nil {
+	exports, envErr := workerenv.Exports(opts.Env)
+	if err := errors.Join(opts.validate(), envErr); err != nil {
 		return nil, err
 	}
 	home, err := homeOf(opts)
@@ -81,6 +87,7 @@ func New(opts Options) (*Backend, error) {
 			Shares:    slices.Clone(opts.Shares),
 			Softnet:   opts.Softnet,
 		},
+		exports: exports,
 		workers: recordStore(filepath.Join(ours, "workers")),
 		images:  recordStore(filepath.Join(ours, "images")),
 		releases: runnerReleases{

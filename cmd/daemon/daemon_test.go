@@ -342,6 +342,7 @@ func TestPartsThatDoNotFitAreRefusedWithTheirCause(t *testing.T) {
 		want   string
 	}{
 		{atApp + "profiles: {linux: {backend: memroy}}", nil, `pitcrew.yml:3:20: profiles.linux.backend is "memroy", which is not a backend: use docker, swarm, tart or memory`},
+		{atApp + "profiles: {linux: {backend: memory, env: {A: b}}}", nil, "env needs backend: docker, and this profile's backend is memory"},
 		{atApp + "profiles: {linux: {backend: memory, packages: [make]}}", nil, "packages needs backend: docker, and this profile's backend is memory"},
 		{linux + "listen: 127.0.0.1:9000", nil, "listen has no effect"},
 		{atApp, nil, "profiles is missing"},
@@ -353,7 +354,7 @@ func TestPartsThatDoNotFitAreRefusedWithTheirCause(t *testing.T) {
 		{"", func(p program) { p.Pools = []pitcrew.Pool{{Profile: fixed("nightly"), Backend: p.workers}} }, "github.url is missing"},
 		{linux, func(p program) { p.Backends["fast"] = uncomparable{} }, `"fast" is nil or cannot be compared`},
 		{linux, func(p program) { p.Pools = []pitcrew.Pool{{Profile: fixed("nightly"), Backend: uncomparable{}}} }, "pool 0 has a Backend or a Scope that cannot"},
-		{atApp + "profiles: {linux: {backend: memory, resources: {disk: 1GiB}}}", func(p program) { p.Backends["memory"] = plain{p.workers} }, "cannot tell what a worker has written"},
+		{atApp + "profiles: {linux: {backend: memory, resources: {disk: 1GiB}}}", func(p program) { p.Backends["memory"] = plain{p.workers} }, "cannot measure a worker's disk use"},
 		{linux, func(p program) { p.URL = "https://ci.example/ci" }, "needs a token of your own"},
 		{linux, func(p program) { p.URL = "localhost:8080/ci" }, "URL is not usable"},
 	} {

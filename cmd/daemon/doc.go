@@ -7,5 +7,8 @@
 // Its other fields add a program's own parts: observers, backends, pools and a wrapper for the admitter.
 // It is also an [net/http.Handler], so the console and the metrics can be served under a prefix of the program's own mux.
 //
+// The other commands are not part of the library. Those that read the file themselves, such as "pitcrew doctor",
+// do not know a program's own pools and backends.
+//
 // A program that needs no config file can use [github.com/pitcrew/pitcrew.Manager] alone, which links much less.
 package daemon

@@ -16,7 +16,7 @@ type site struct {
 	open context.Context
 }
 
-// ServeHTTP serves the console, /metrics, /healthz and /readyz, each under the path of the daemon's URL.
+// ServeHTTP serves the console, /api, /metrics, /healthz and /readyz, each under the path of the daemon's URL.
 // Requests must arrive with that path, so do not use [http.StripPrefix]. Unless Run is running, it answers 503.
 func (d *Daemon) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s := d.site.Load()

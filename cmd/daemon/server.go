@@ -8,9 +8,11 @@ import (
 
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
+	"github.com/pitcrew/pitcrew/internal/daemon/awake"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/control"
 	"github.com/pitcrew/pitcrew/internal/daemon/monitor"
+	"github.com/pitcrew/pitcrew/internal/daemon/peers"
 	"github.com/pitcrew/pitcrew/internal/daemon/reload"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
 	"github.com/pitcrew/pitcrew/internal/mirror"
@@ -60,6 +62,7 @@ func (d *Daemon) open(ctx context.Context, out *output) (_ *server, err error) {
 		Logger:        s.logger,
 		Status:        s.Status,
 		InForce:       func() config.File { return s.reloader.Snapshot().File },
+		Group:         func() peers.Group { return s.reloader.Snapshot().Group },
 		DefaultListen: assemble.DefaultListen,
 		URL:           address,
 		ExtraProfiles: d.consoleProfiles(),
@@ -111,6 +114,7 @@ func (s *server) run(ctx context.Context, signals signals) error {
 	helpers.Go(func() { s.monitor.Run(alive) })
 	helpers.Go(func() { s.restoreDeletedFiles(alive) })
 	helpers.Go(func() { s.sweepMirror(alive) })
+	helpers.Go(func() { awake.Keep(alive, s.logger) })
 	helpers.Go(func() { s.serveControlSocket(alive) })
 	helpers.Go(func() { s.reloadOnSignal(serving, signals.reloads) })
 	helpers.Go(func() { s.stopOnSignal(alive, shutDown, signals.stops) })

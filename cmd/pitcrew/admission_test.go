@@ -62,7 +62,7 @@ func TestAReservedProfileStartsUnderAFloodAndTheEngineStaysWithinTheBudget(t *te
 	for range flood {
 		queue("build")
 	}
-	h.awaitStatus(`build +2 +0 +0 +[1-9]\+ +withheld`)
+	h.awaitStatus(`build +2 +0 +0 +0 +[1-9]\+ +withheld`)
 	assert.Regexp(t, `(?s)units +3 +2 +1 +0 +0 +0\n.*lint +start at once, for 1 worker`, h.output("status"))
 	assert.Regexp(t, `(?s)needs +1 unit more\n +held by +build: 2 units.*fair share`, h.output("explain", "build"))
 	assert.Contains(t, h.output("explain", "build", "--json"), `"reason": "reserved"`)
@@ -121,6 +121,6 @@ func TestForgettingAnAbsentOwnerFreesItsLeases(t *testing.T) {
 	}
 	held("gone", admission.Pool{Profile: "build", Leases: []admission.Leases{{Cost: budget, Working: 1}}})
 	require.InDelta(t, 2, held("other"), 0)
-	assert.Contains(t, h.output("admission", "forget", "gone", "--lock-dir", "."), "Owner gone is forgotten")
+	assert.Contains(t, h.output("admission", "forget", "gone", "--lock-dir", "."), "Removed owner gone")
 	assert.Zero(t, held("other"))
 }

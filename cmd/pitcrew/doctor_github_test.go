@@ -81,8 +81,8 @@ func TestDoctorBlamesEachFaultAtGitHubOnce(t *testing.T) {
 		"open group":         {group(githubtest.RunnerGroup{}), "", doctor.GroupPolicy, doctor.OK, "except public ones"},
 		"nothing selected":   {group(githubtest.RunnerGroup{Selected: []string{}}), "", doctor.GroupPolicy, doctor.Fault, "selected repositories, and none"},
 		"some selected":      {group(githubtest.RunnerGroup{Selected: []string{"acme/app"}}), "", doctor.GroupPolicy, doctor.Warning, "only from acme/app"},
-		"public selected":    {group(githubtest.RunnerGroup{Selected: []string{"acme/app", "acme/site"}}), "", doctor.GroupPolicy, doctor.Warning, "refuses public .* selected acme/site"},
-		"only public":        {group(githubtest.RunnerGroup{Selected: []string{"acme/site"}}), "", doctor.GroupPolicy, doctor.Fault, "has selected no others"},
+		"public selected":    {group(githubtest.RunnerGroup{Selected: []string{"acme/app", "acme/site"}}), "", doctor.GroupPolicy, doctor.Warning, "refuses public .* selected: acme/site"},
+		"only public":        {group(githubtest.RunnerGroup{Selected: []string{"acme/site"}}), "", doctor.GroupPolicy, doctor.Fault, "only public ones are selected"},
 		"public allowed":     {group(githubtest.RunnerGroup{AllowPublic: true}), "", doctor.GroupPolicy, doctor.Warning, "forks can run"},
 		"no workflow":        {group(githubtest.RunnerGroup{Workflows: []string{}}), "", doctor.GroupPolicy, doctor.Fault, "selected workflows, and none"},
 		"one workflow":       {group(githubtest.RunnerGroup{Workflows: []string{"acme/app/ci.yml@main"}}), "", doctor.GroupPolicy, doctor.Warning, "only the jobs of acme/app/ci.yml"},
@@ -90,11 +90,13 @@ func TestDoctorBlamesEachFaultAtGitHubOnce(t *testing.T) {
 		"enterprise": {func(h *host) {
 			h.url = strings.Replace(h.url, "acme/app", "enterprises/mega", 1)
 			h.github.AddRunnerGroup(githubtest.RunnerGroup{Scope: "enterprises/mega", Name: "gpu", Selected: []string{"acme"}})
-		}, "runner_group: GPU", doctor.GroupPolicy, doctor.Warning, "only from acme -> .*organizations"},
-		"clock ahead":    {func(h *host) { h.url = h.withClock(time.Hour) }, "", doctor.Clock, doctor.Fault, "ahead of GitHub's"},
-		"clock behind":   {func(h *host) { h.url = h.withClock(-3 * time.Minute) }, "", doctor.Clock, doctor.Warning, "behind GitHub's"},
-		"no date":        {func(h *host) { h.url = h.withHeader("Date", func() string { return "" }) }, "", doctor.Clock, doctor.Unknown, "no date"},
-		"empty wildcard": {func(h *host) { h.url = strings.TrimSuffix(h.url, "app") + "*" }, "", doctor.Scope, doctor.Fault, "stands for no repository"},
+		}, "runner_group: GPU", doctor.GroupPolicy, doctor.OK, "only from acme"},
+		"secrets for some": {group(githubtest.RunnerGroup{Selected: []string{"acme/app"}}), "env: {NPM_TOKEN: x}", doctor.GroupPolicy, doctor.OK, "only from acme/app"},
+		"secrets for all":  {group(githubtest.RunnerGroup{}), "env: {NPM_TOKEN: x}", doctor.GroupPolicy, doctor.Warning, "profiles small, large may hold secrets"},
+		"clock ahead":      {func(h *host) { h.url = h.withClock(time.Hour) }, "", doctor.Clock, doctor.Fault, "ahead of GitHub's"},
+		"clock behind":     {func(h *host) { h.url = h.withClock(-3 * time.Minute) }, "", doctor.Clock, doctor.Warning, "behind GitHub's"},
+		"no date":          {func(h *host) { h.url = h.withHeader("Date", func() string { return "" }) }, "", doctor.Clock, doctor.Unknown, "no date"},
+		"empty wildcard":   {func(h *host) { h.url = strings.TrimSuffix(h.url, "app") + "*" }, "", doctor.Scope, doctor.Fault, "matches no repository"},
 		"wildcard": {func(h *host) {
 			h.url = strings.TrimSuffix(h.url, "app") + "*"
 			h.github.AddRepository(githubtest.Repository{Name: "acme/found"})

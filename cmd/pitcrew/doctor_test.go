@@ -183,7 +183,7 @@ func TestDoctorDisturbsNoJobAndKnowsWhoseTheSessionIs(t *testing.T) {
 		return bytes.Contains(state, []byte("session=0"))
 	}, patience, 10*time.Millisecond)
 	kill(t, manager)
-	h.doctor().blames().says(doctor.Session, doctor.OK, "last manager").says(doctor.LockDir, doctor.Warning, "pitcrew admission forget")
+	h.doctor().blames().says(doctor.Session, doctor.OK, "previous manager").says(doctor.LockDir, doctor.Warning, "pitcrew admission forget")
 
 	manager, expect = h.start()
 	h.awaitStatus(`small +1 `)
@@ -243,7 +243,7 @@ profiles:
 		says(doctor.Runner, doctor.Warning, "old: .* runner 2.99.0, and GitHub offers 2.330.0").
 		says(doctor.Disk, doctor.Fault, "old, bare, lost: .* no worker starts below 900TiB").
 		says(doctor.Worker, doctor.Skipped, "old: waits for the check disk.*\nbare: waits for the check limits.*\nlost: waits for the check image").
-		says(doctor.Budget, doctor.Fault, "9GiB memory, and the host 8GiB memory")
+		says(doctor.Budget, doctor.Fault, "9GiB memory, but the host has only 8GiB memory")
 
 	h.configure(old, "min_free_disk: off\nadmission: {budget: auto}", "resources: {cpus: 4, memory: 1GiB}")
 	h.github.Intercept(func(githubtest.Call) githubtest.Fault { return githubtest.Fault{Status: http.StatusBadGateway} })

@@ -155,7 +155,7 @@ profiles:
 	// A new manager lists the engine, and adopts what is its own.
 	kill(t, manager)
 	manager, expect := h.start()
-	h.awaitStatus(`small +1 +0 +0 `)
+	h.awaitStatus(`small +1 +0 +0 +0 `)
 	var status lifecycle.Status
 	require.NoError(t, json.Unmarshal([]byte(h.exits(0, "status", "--json")), &status))
 	assert.Len(t, status.Pools[0].Workers, 1)
@@ -212,7 +212,7 @@ profiles:
 	h.doctor().blames(doctor.Daemon).says(doctor.Daemon, doctor.Fault, "cannot run a container.*OCI runtime.* -> check docker.sidecar")
 
 	configure(":", "{no-such-setting: true}")
-	h.doctor().blames(doctor.Daemon).says(doctor.Daemon, doctor.Fault, "Docker daemon.*no-such-setting.* -> fix what").says(doctor.Tools, doctor.Skipped, "daemon")
+	h.doctor().blames(doctor.Daemon).says(doctor.Daemon, doctor.Fault, "Docker daemon.*no-such-setting.* -> fix that problem").says(doctor.Tools, doctor.Skipped, "daemon")
 	assert.Empty(t, h.containersAndVolumes(engine.API))
 
 	configure("sleep 600", "{debug: false}")

@@ -104,7 +104,7 @@ func TestAJobsEvidenceOutlivesItsWorkerAndItsManager(t *testing.T) {
 	stop, await := m.logged("run")
 	site := await(`console is open url=(\S+)`)
 	m.awaitStatus("ready")
-	assert.Contains(t, m.exits(0, "jobs"), "No job is in history")
+	assert.Contains(t, m.exits(0, "jobs"), "History has no jobs yet")
 	job := m.github.Queue(githubtest.JobSpec{Repository: "acme/app", Labels: []string{"ios"}, Name: "un\x1b[31mit\u202e", Result: githubtest.Failed})
 	m.awaitPhase(githubtest.Running, 1, job)
 	worker := job.State().Runner
@@ -135,7 +135,8 @@ func TestAJobsEvidenceOutlivesItsWorkerAndItsManager(t *testing.T) {
 	assert.Regexp(t, jobs[0].ID+` .* ios +acme/app +failed +cold +\d\S+ +\d\S+ +unit\n$`, m.exits(0, "jobs"))
 	assert.Contains(t, m.exits(0, "jobs", "--tier", "hot"), "No job matches")
 	shown := m.exits(0, "job", jobs[0].ID)
-	assert.Regexp(t, `(?s)^Job unit: failed\n.*withheld \d.*Worker `+worker+`: ended.*finished, exit code 0`, shown)
+	assert.Regexp(t, `(?s)^Job unit: failed\n.*withheld \d.*Worker `+worker+`: ended`, shown)
+	assert.NotContains(t, shown, "exit code")
 	assert.Equal(t, shown, m.exits(0, "job", worker))
 	assert.NotContains(t, m.exits(0, "job", worker, "--json"), "\u202e")
 	assert.Regexp(t, `(?s)Listening for Jobs.*Running job: unit\n.*Job unit completed`, followed.String())
@@ -179,7 +180,7 @@ func TestASecondRunIsRefusedBeforeItOpensAnything(t *testing.T) {
 func TestTheDemoServesLiveTrafficUntilItIsInterrupted(t *testing.T) {
 	h := newHost(t, "")
 	h.env = []string{"TMPDIR=" + h.dir}
-	assert.Contains(t, h.exits(2, "demo", "--serve", "example.test:80"), "loopback alone")
+	assert.Contains(t, h.exits(2, "demo", "--serve", "example.test:80"), "not a loopback address")
 	stop, await := h.logged("demo", "--serve", "127.0.0.1:0")
 	site, link := await(`Watch it at (\S+)/sign-in`), await(`Watch it at (\S+)\n`)
 	name := await(`running +(\w+)`)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -12,11 +13,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/daemon/awake"
 	"github.com/pitcrew/pitcrew/internal/testing/faketart/faketarttest"
 )
 
 func TestMain(m *testing.M) {
 	faketarttest.RunIfTart()
+	awake.Program = cmp.Or(os.Getenv(caffeinateVariable), awake.Program)
 	testscript.Main(m, map[string]func(){
 		"pitcrew": main,
 		"runner": func() {

@@ -56,19 +56,19 @@ func TestAnOperatorReloadsRemovesAndDrains(t *testing.T) {
 	h.configure(image, "", "max: 3, schedule: {name: always, stopped: 1}")
 	assert.Equal(t, "profile small: changes max from 2 to 3, schedule\nA reload from pitcrew.yml would make 1 change.\n", h.exits(0, "reload", "--dry-run"))
 	assert.Contains(t, h.exits(0, "reload"), "Reloaded from pitcrew.yml, with 1 change.")
-	h.awaitStatus(`(?s)small +0 +0 +1 +0 +ready.*small +always +3 +0 +1\n`)
+	h.awaitStatus(`(?s)small +0 +0 +0 +1 +0 +ready.*small +always +3 +0 +1\n`)
 
 	worker := h.running().State().Runner
 	assert.Regexp(t, worker+` +small +\S+ +busy `, h.exits(0, "status", "--workers"))
 	assert.Contains(t, h.exits(2, "remove", "absent"), "status --workers")
-	assert.Contains(t, h.exits(1, "remove", worker), "stays")
+	assert.Contains(t, h.exits(1, "remove", worker), "was not removed")
 	h.exits(0, "remove", worker, "--force")
 	assert.NotContains(t, h.exits(0, "status", "--workers"), worker)
 
 	assert.Contains(t, h.exits(2, "pause", "smal"), "the nearest is small")
 	assert.Contains(t, h.exits(2, "pause", "windows"), `no profile "windows": it has small`)
 	h.exits(0, "pause", "small")
-	h.awaitStatus(`small +0 +0 +0 .*paused`)
+	h.awaitStatus(`small +0 +0 +0 +0 .*paused`)
 	h.exits(0, "resume")
 	h.awaitStatus("ready")
 
@@ -85,7 +85,7 @@ func TestAnOperatorReloadsRemovesAndDrains(t *testing.T) {
 	job.Finish()
 	rest, _ := io.ReadAll(lines)
 	require.NoError(t, drain.Wait())
-	assert.Contains(t, string(rest), "No worker is left.")
+	assert.Contains(t, string(rest), "No workers are left.")
 	assert.Equal(t, githubtest.Succeeded, job.State().Phase)
 	assert.Empty(t, h.github.Runners())
 

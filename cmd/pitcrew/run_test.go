@@ -94,7 +94,7 @@ func TestFlagsAloneServeTheUsualLabelsAndNameAnAbsentEngine(t *testing.T) {
 	manager, expect := h.start("--url", h.url, "--labels", "gpu", "--listen", "off")
 	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 	expect(noSignal, "pitcrew  runs-on: [pitcrew, self-hosted, linux, "+arch+", gpu]")
-	h.awaitStatus(`pitcrew +\? +\? +\? .* failing: .*absent\.sock`)
+	h.awaitStatus(`pitcrew +\? +\? +\? +\? .* failing: .*absent\.sock`)
 
 	second := h.command("run", "--url", h.url, "--listen", "off")
 	out, _ := second.CombinedOutput()
@@ -123,7 +123,7 @@ func TestAJobOutlivesADetachAndIsDrainedByTheNextManager(t *testing.T) {
 	job := h.github.Queue(githubtest.JobSpec{Repository: "acme/app", Labels: []string{"small"}})
 	defer job.Finish()
 	expect(noSignal, "job started")
-	h.awaitStatus(`small +1 +0 +0 +0 +ready`)
+	h.awaitStatus(`small +1 +0 +0 +0 +0 +ready`)
 	expect(syscall.SIGINT, "waiting for jobs to finish")
 	h.awaitStatus("shutting down")
 	expect(syscall.SIGINT, "detaching")

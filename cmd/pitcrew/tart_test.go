@@ -142,3 +142,28 @@ func TestAnEngineThatHasGoneDoesNotHoldTeardownUp(t *testing.T) {
 	assert.Empty(t, m.github.ScaleSets())
 	assert.NotContains(t, m.backendsOnRecord(), "absent.sock")
 }
+
+func TestATartProfilesEnvReachesItsRunnerAndNoLog(t *testing.T) {
+	const secret = `it's "$(secret)"`
+	m := newMac(t)
+	runner, err := exec.LookPath("runner")
+	require.NoError(t, err)
+	seen := filepath.Join(t.TempDir(), "seen")
+	m.tart.Publish(macImage, faketart.Image{Files: map[string]string{
+		"actions-runner/run.sh": fmt.Sprintf("#!/bin/sh\nprintenv TZ NPM_TOKEN >'%s'\nunset %s\nexec '%s'\n", seen, faketart.HostVariable, runner),
+	}})
+	m.write("npm", secret+"\n")
+	m.writeConfig("github: {url: %q}\nmin_free_disk: off\nlisten: off\nprofiles:\n"+
+		"  small: {backend: tart, image: %q, tart: {path: %q, home: %q}, env: {TZ: Europe/Paris, NPM_TOKEN: {file: npm}}}\n",
+		m.url, macImage, m.tart.Path, m.tart.Home)
+
+	stop, _ := m.logged("run")
+	m.awaitStatus("ready")
+	job := m.running()
+	job.Finish()
+	m.awaitPhase(githubtest.Succeeded, 1, job)
+	assert.NotContains(t, stop()+fmt.Sprint(m.tart.Calls()), "(secret)")
+	got, err := os.ReadFile(seen)
+	require.NoError(t, err)
+	assert.Equal(t, "Europe/Paris\n"+secret+"\n", string(got))
+}

@@ -243,7 +243,7 @@ func (u upgrade) replace(released, current string, signal os.Signal) {
 	}
 	u.assertHistory(want)
 
-	u.awaitOutput("No worker is left", current, "drain", "--wait")
+	u.awaitOutput("No workers are left", current, "drain", "--wait")
 	require.NoError(u, stop(syscall.SIGTERM))
 	assert.Empty(u, u.github.Runners())
 	assert.Len(u, u.github.ScaleSets(), 3)

@@ -18,6 +18,11 @@
 // Only repositories given to [Server.AddRepository] appear in listings, and
 // they hold only the files given to [Server.PutFile]. Both have ETags.
 //
+// # Apps
+//
+// [Server.AddApp] adds an App, and so does the manifest flow. The server shows no page for
+// that: it redirects at once, as if the user had confirmed. [Server.InstallApp] is their next step.
+//
 // # Steps
 //
 // A job with no steps lasts for its Duration, or until [Job.Finish]. A job with

@@ -28,6 +28,14 @@ type JobSpec struct {
 	Ref string
 	// BaseRef is the full name of a pull request's base, whose cache entries the job can read. Empty means none.
 	BaseRef string
+	// HeadRef is the full name of a pull request's source branch. Empty means none.
+	HeadRef string
+	// RunID is the id of its run, which several jobs may share. Zero means a run of its own.
+	RunID int64
+	// Attempt counts the tries of its run. Zero means 1.
+	Attempt int
+	// CheckRunID is the number in the address of its page. Zero means a made-up one.
+	CheckRunID int64
 	// ReadOnlyCache gives it a runtime token that cannot save a cache entry.
 	ReadOnlyCache bool
 	// SHA is its commit. Empty leaves GITHUB_SHA unset.

@@ -11,7 +11,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/testing/standin/fakerunner"
 )
 
-func (j *Job) runID() int64 { return 30_000_000_000 + j.id }
+func (j *Job) runID() int64 { return cmp.Or(j.spec.RunID, 30_000_000_000+j.id) }
 
 func (j *Job) workflowRef() string {
 	return j.spec.Repository + "/.github/workflows/" + j.spec.Workflow + "@" + j.spec.Ref
@@ -23,9 +23,10 @@ func (j *Job) runnerMessage(origin string) *fakerunner.Job {
 	token := j.runtimeToken()
 	owner, name, _ := strings.Cut(spec.Repository, "/")
 	message := &fakerunner.Job{
-		ID:     uuid(j.id),
-		Name:   spec.Name,
-		GitHub: j.githubContext(origin),
+		ID:         uuid(j.id),
+		Name:       spec.Name,
+		GitHub:     j.githubContext(origin),
+		CheckRunID: cmp.Or(spec.CheckRunID, 90_000_000_000+j.id),
 		Event: encode(object{
 			"ref": spec.Ref, "after": spec.SHA,
 			"repository": object{"full_name": spec.Repository, "name": name, "owner": object{"login": owner}, "default_branch": defaultBranch},
@@ -68,9 +69,9 @@ func (j *Job) githubContext(origin string) map[string]string {
 		"server_url": server, "api_url": cmp.Or(spec.Endpoints.APIURL, server+"/api/v3"),
 		"repository": spec.Repository, "repository_owner": owner, "actor": owner,
 		"ref": spec.Ref, "ref_name": refName, "ref_type": refType, "sha": spec.SHA,
-		"base_ref": strings.TrimPrefix(spec.BaseRef, "refs/heads/"),
+		"base_ref": strings.TrimPrefix(spec.BaseRef, "refs/heads/"), "head_ref": strings.TrimPrefix(spec.HeadRef, "refs/heads/"),
 		"workflow": ".github/workflows/" + spec.Workflow, "workflow_ref": j.workflowRef(), "event_name": spec.Event, "job": spec.Name,
-		"run_id": strconv.FormatInt(j.runID(), 10), "run_number": "1", "run_attempt": "1", "retention_days": "90",
+		"run_id": strconv.FormatInt(j.runID(), 10), "run_number": "1", "run_attempt": strconv.Itoa(cmp.Or(spec.Attempt, 1)), "retention_days": "90",
 	})
 }
 

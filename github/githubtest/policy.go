@@ -21,11 +21,22 @@ func asManager(h func(*Server, *request, *scope) reply) handler {
 			return badCredentials()
 		case !grant.sees(name) || s.repositories[name] == Missing || s.isUser(name):
 			return restNotFound()
-		case grant.ReadOnly, isApp && strings.HasPrefix(name, enterprisePrefix):
+		case grant.ReadOnly, isApp && !appMayManage(r.claims.Permissions, name):
 			return notAccessible(r)
 		}
 		return h(s, r, s.scope(name))
 	}
+}
+
+// appMayManage reports whether an App's permissions let it manage a scope's runners.
+func appMayManage(permissions map[string]string, scope string) bool {
+	switch {
+	case strings.HasPrefix(scope, enterprisePrefix):
+		return false
+	case strings.Contains(scope, "/"):
+		return permissions["administration"] == "write"
+	}
+	return permissions["organization_self_hosted_runners"] == "write"
 }
 
 func (*Server) listDownloads(*request, *scope) reply {

@@ -20,7 +20,9 @@ const (
 	OpRegistrationToken Op = "registration-token"
 	OpListDownloads     Op = "list-downloads" // of the runner
 	OpReadGroups        Op = "read-groups"    // their policies, or what is selected for one
-	OpSignIn            Op = "sign-in"        // trades a registration token for an admin token
+	OpGetAccount        Op = "get-account"
+	OpConvertManifest   Op = "convert-manifest" // trades a code for a new App's key
+	OpSignIn            Op = "sign-in"          // trades a registration token for an admin token
 )
 
 // The calls to the Actions service.
@@ -52,6 +54,7 @@ const (
 	OpArtifact      Op = "artifact"    // any method of the artifact service
 	OpPutBlob       Op = "put-blob"    // also a block, or a list of blocks
 	OpGetBlob       Op = "get-blob"    // also HEAD
+	OpCreateApp     Op = "create-app"  // a browser posts a manifest
 	OpGetArchive    Op = "get-archive" // of an action, by anyone but a stand-in runner
 )
 
@@ -94,6 +97,8 @@ var restRoutes = []route{
 	{"GET", "/orgs/{owner}/actions/runner-groups/{group}/repositories", OpReadGroups, asManager((*Server).listSelected)},
 	{"GET", "/enterprises/{enterprise}/actions/runner-groups", OpReadGroups, asManager((*Server).listGroups)},
 	{"GET", "/enterprises/{enterprise}/actions/runner-groups/{group}/organizations", OpReadGroups, asManager((*Server).listSelected)},
+	{"GET", "/users/{user}", OpGetAccount, (*Server).getAccount},
+	{"POST", "/app-manifests/{code}/conversions", OpConvertManifest, (*Server).convertManifest},
 	{"POST", "/actions/runner-registration", OpSignIn, (*Server).signIn},
 }
 
@@ -125,6 +130,8 @@ var webRoutes = []route{
 	{"POST", artifactService + "/ListArtifacts", OpArtifact, artifactMethod((*Server).listArtifacts)},
 	{"POST", artifactService + "/GetSignedArtifactURL", OpArtifact, artifactMethod((*Server).signArtifactURL)},
 	{"POST", artifactService + "/DeleteArtifact", OpArtifact, artifactMethod((*Server).deleteArtifact)},
+	{"POST", "/settings/apps/new", OpCreateApp, (*Server).createApp},
+	{"POST", "/organizations/{owner}/settings/apps/new", OpCreateApp, (*Server).createApp},
 	{"GET", "/{owner}/{repo}/archive/{file}", OpGetArchive, (*Server).getArchive},
 }
 

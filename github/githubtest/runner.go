@@ -24,6 +24,7 @@ import (
 // Like the real runner, it adds its trace to out if
 // ACTIONS_RUNNER_PRINT_LOG_TO_STDOUT is 1, and runs the scripts that
 // ACTIONS_RUNNER_HOOK_JOB_STARTED and ACTIONS_RUNNER_HOOK_JOB_COMPLETED name.
+// A hook gets none of the job's Env. One that kills its parent fails the job, and no more steps run.
 // It runs no hook if GITHUB_ACTIONS is true, as those are then a real runner's.
 // It takes an action from the folder ACTIONS_RUNNER_ACTION_ARCHIVE_CACHE, if
 // that has OWNER_NAME/SHA.tar.gz, and fails the job if that file is damaged.

@@ -145,10 +145,13 @@ func (s *Server) setByID(id int64) *scaleSet {
 
 func (s *Server) listSets(r *request, sc *scope) reply {
 	q := r.URL.Query()
+	candidates := s.sets
+	if q.Has("name") {
+		candidates = sc.sets[strings.ToLower(q.Get("name"))]
+	}
 	var found []object
-	for _, set := range s.sets {
-		if set.scope == sc && (!q.Has("name") || strings.EqualFold(q.Get("name"), set.name)) &&
-			(!q.Has("runnerGroupId") || q.Get("runnerGroupId") == strconv.FormatInt(set.group.id, 10)) {
+	for _, set := range candidates {
+		if set.scope == sc && (!q.Has("runnerGroupId") || q.Get("runnerGroupId") == strconv.FormatInt(set.group.id, 10)) {
 			found = append(found, set.wire())
 		}
 	}
@@ -195,12 +198,14 @@ func (s *Server) configure(set *scaleSet, in setRequest) reply {
 	if g == nil {
 		return exception(http.StatusNotFound, "RunnerGroupNotFoundException", "No runner group has that id.")
 	}
-	for _, other := range s.sets {
-		if other != set && other.group == g && strings.EqualFold(other.name, name) {
+	for _, other := range set.scope.sets[strings.ToLower(name)] {
+		if other != set && other.group == g {
 			return exception(http.StatusBadRequest, "RunnerScaleSetExistsException", "The runner scale set "+name+" already exists.")
 		}
 	}
+	set.scope.removeSet(set)
 	set.name = name
+	set.scope.addSet(set)
 	set.group = g
 	if disable := in.RunnerSetting.DisableUpdate; disable != nil {
 		set.selfUpdate = !*disable
@@ -218,6 +223,7 @@ func (s *Server) deleteSet(_ *request, set *scaleSet) reply {
 
 func (s *Server) dropSet(set *scaleSet) {
 	s.sets = slices.DeleteFunc(s.sets, func(other *scaleSet) bool { return other == set })
+	set.scope.removeSet(set)
 	s.endSession(set)
 	for _, j := range slices.Clone(set.waiting) {
 		s.requeue(j)

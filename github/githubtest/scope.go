@@ -66,7 +66,8 @@ func (s *Server) AddRunnerGroup(g RunnerGroup) int64 {
 type scope struct {
 	name    string // in lower case
 	groups  map[int64]*group
-	runners map[string]*runner // by name, in lower case
+	runners map[string]*runner     // by name, in lower case
+	sets    map[string][]*scaleSet // likewise, with one for each group that has the name
 }
 
 type group struct {
@@ -85,6 +86,7 @@ func (s *Server) scope(name string) *scope {
 			name:    name,
 			groups:  map[int64]*group{defaultGroupID: {id: defaultGroupID, name: "Default"}},
 			runners: map[string]*runner{},
+			sets:    map[string][]*scaleSet{},
 		}
 	}
 	return s.scopes[name]
@@ -97,6 +99,18 @@ func (sc *scope) groupByName(name string) *group {
 		}
 	}
 	return nil
+}
+
+// addSet lets a set be found by its name. Sets of one name stay oldest first.
+func (sc *scope) addSet(set *scaleSet) {
+	name := strings.ToLower(set.name)
+	sc.sets[name] = append(sc.sets[name], set)
+	slices.SortFunc(sc.sets[name], func(a, b *scaleSet) int { return cmp.Compare(a.id, b.id) })
+}
+
+func (sc *scope) removeSet(set *scaleSet) {
+	name := strings.ToLower(set.name)
+	sc.sets[name] = slices.DeleteFunc(sc.sets[name], func(other *scaleSet) bool { return other == set })
 }
 
 // covers reports whether inner is the scope outer, or one of its repositories.

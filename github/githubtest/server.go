@@ -29,6 +29,7 @@ type Options struct {
 	// is absent holds them all.
 	Enterprises map[string][]string
 	// Users lists the owners that are personal accounts. Any other is an organization.
+	// A browser is signed in as the first.
 	Users []string
 	// RunnerURL is where [RunRunner] finds the server. Empty means the scheme
 	// and host at which the runner was registered.
@@ -88,6 +89,7 @@ type Server struct {
 	artifacts     []*artifact              // oldest first
 	blobs         map[string]*blob         // by path
 	archives      map[commit][]byte
+	manifestCodes map[string]manifestCode
 }
 
 // New returns a GitHub with no scale sets, runners or jobs. Under
@@ -118,6 +120,7 @@ func New(opts Options) *Server {
 		caches:        map[string][]*cacheEntry{},
 		blobs:         map[string]*blob{},
 		archives:      map[commit][]byte{},
+		manifestCodes: map[string]manifestCode{},
 	}
 	s.token = s.AddToken(Grant{})
 	return s

@@ -38,6 +38,11 @@ type App struct {
 	// Installations holds what each installation may do, by its id. None may
 	// manage an enterprise's runners.
 	Installations map[int64]Grant
+	// Permissions are those of its manifest, such as "administration": "write". They
+	// decide whose runners it may manage. Nil leaves that to each installation's Grant.
+	Permissions map[string]string
+	// Slug and Owner are set for an App that was created from a manifest.
+	Slug, Owner string
 }
 
 // AddToken returns a new personal access token.
@@ -162,14 +167,17 @@ func (s *Server) issueInstallationToken(r *request) reply {
 	if !ok {
 		return restNotFound()
 	}
-	permissions := object{"metadata": "read"}
+	permissions := map[string]string{"metadata": "read"}
 	if !grant.ReadOnly {
 		permissions["administration"], permissions["organization_self_hosted_runners"] = "write", "write"
 	}
 	if !grant.NoContents {
 		permissions["contents"] = "read"
 	}
-	token := s.hourToken(claims{Kind: installationToken, Grant: grant})
+	if app.Permissions != nil {
+		permissions = app.Permissions
+	}
+	token := s.hourToken(claims{Kind: installationToken, Grant: grant, Permissions: permissions})
 	token["permissions"] = permissions
 	return jsonReply(http.StatusCreated, token)
 }

@@ -26,6 +26,8 @@ type claims struct {
 	Set     int64     `json:"set,omitempty"`
 	Session string    `json:"session,omitempty"`
 	Grant   Grant     `json:"grant,omitzero"`
+	// Permissions are an installation token's.
+	Permissions map[string]string `json:"permissions,omitempty"`
 
 	// The rest are a runtime token's, whose Scope is its repository. Clients read ac and scp.
 	Access      string `json:"ac,omitempty"` // a list of refAccess, in JSON

@@ -48,7 +48,7 @@ func New(o Options) (*Client, error) {
 	}
 	token := strings.TrimSpace(o.Token.Reveal())
 	if token == "" {
-		return nil, invalidf("there is no token: GitHub shows workflow files in bulk only to those who sign in")
+		return nil, invalidf("there is no token: GitHub requires one to read workflow files in bulk")
 	}
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) {
 		return nil, invalidf("the token has a space, a line break or a character that no token has: copy it again")
@@ -82,7 +82,7 @@ func parseServer(text string) (scheme, site string, err error) {
 	case u.Scheme == "https":
 		host = strings.TrimSuffix(host, ":443")
 	case u.Scheme != "http" || !hosts.AllowsHTTP(u.Hostname()):
-		return "", "", invalidf("the server's URL must start with https://, or the token would travel in the clear")
+		return "", "", invalidf("the server's URL must start with https://, or the token would be sent unencrypted")
 	}
 	return u.Scheme, hosts.Site(host), nil
 }

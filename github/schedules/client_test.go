@@ -135,7 +135,7 @@ func TestAnEndlessLimitIsGivenUpOn(t *testing.T) {
 	onSite(t, resttest.Options{}, func(t *testing.T, s *site) {
 		s.spoil("", 99, answering(429, ""))
 		_, err := s.List(t.Context(), schedules.ListRequest{Target: appRepo})
-		require.ErrorContains(t, err, "outlasted every wait")
+		require.ErrorContains(t, err, "still applies after waiting")
 	})
 }
 

@@ -110,7 +110,7 @@ func errUnscheduled(s *snapshot, f *workflowFile) error {
 }
 
 func errArchived(s *snapshot) error {
-	return invalidf("%s is archived, so it runs nothing and takes no change: unarchive it first", s.repo)
+	return invalidf("%s is archived, so it runs nothing and cannot be changed: unarchive it first", s.repo)
 }
 
 // disable disables an active workflow, and notes its new state in f.
@@ -238,7 +238,7 @@ func (c *Client) locateRun(ctx context.Context, repository string, id int64) (re
 			return repoName{}, Run{}, err
 		}
 		if !slices.ContainsFunc(s.files, func(f *workflowFile) bool { return f.scheduled() && f.listed.GetID() == r.GetWorkflowID() }) {
-			return repoName{}, Run{}, invalidf("run %d of %s is of %q, which has no schedule, and only scheduled workflows are managed here", id, repo, r.GetPath())
+			return repoName{}, Run{}, invalidf("run %d of %s belongs to %q, which has no schedule, and only scheduled workflows are managed here", id, repo, r.GetPath())
 		}
 	}
 	return repo, runOf(r), nil
@@ -249,7 +249,7 @@ func explainStart(err error, what string) error {
 	status := statusOf(err)
 	err = explain(err, what, needActionsWrite)
 	if status == 0 || status >= http.StatusInternalServerError {
-		return fmt.Errorf("%w: a run may have started all the same, so look before you try again", err)
+		return fmt.Errorf("%w: a run may have started anyway, so check before you try again", err)
 	}
 	return err
 }

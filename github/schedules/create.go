@@ -112,7 +112,7 @@ func newFileName(text string) (string, error) {
 		return "", err
 	}
 	if stem := workflowStem(name); !validName(stem) || strings.ContainsAny(stem[:1], ".-") || strings.Contains(name, "..") || strings.HasSuffix(stem, ".") {
-		return "", invalidf("%.120q is no name for a new workflow: use up to 100 letters, digits, hyphens and underscores", text)
+		return "", invalidf("%.120q is not a valid name for a new workflow: use up to 100 letters, digits, hyphens and underscores", text)
 	}
 	if !workflow.IsFileName(name) {
 		name += ".yml"
@@ -130,7 +130,7 @@ func addition(s *snapshot, file string, data []byte, reason string) (change, err
 			ch.before = data
 			return ch, nil
 		case strings.EqualFold(workflowStem(f.name), workflowStem(file)):
-			return change{}, conflictf("%s has the workflow %q already: edit it, or choose another name", s.repo, f.name)
+			return change{}, conflictf("%s already has the workflow %q: edit it, or choose another name", s.repo, f.name)
 		}
 	}
 	return ch, nil
@@ -172,7 +172,7 @@ func (o OIDC) addTo(spec *draft.Spec) error {
 		return invalidf("%.40q is not a cloud to sign in to: give aws, gcp or azure", o.Cloud)
 	}
 	if o != used {
-		return invalidf("the sign-in to %s has a setting of another cloud: leave it out", o.Cloud)
+		return invalidf("the sign-in to %s has a setting for a different cloud: leave it out", o.Cloud)
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func (c *Client) Delete(ctx context.Context, req DeleteRequest) (Proposal, error
 func deletion(f *workflowFile, reason string) change {
 	ch := change{verb: verbDelete, file: f.name, sha: f.sha, before: f.data, reason: reason}
 	if f.parsed != nil && shared(f.parsed) {
-		ch.remark(SeverityWarning, "other-triggers", f.parsed.ScheduleLine, "the workflow has other triggers than its schedule, which end with it")
+		ch.remark(SeverityWarning, "other-triggers", f.parsed.ScheduleLine, "the workflow has other triggers besides its schedule, and deleting it stops them too")
 	}
 	return ch
 }

@@ -23,7 +23,7 @@ var (
 	// ErrConflict marks a change that would replace a workflow, or someone's work on it.
 	ErrConflict = errors.New("conflict")
 
-	errRateLimited = errors.New("GitHub's rate limit outlasted every wait: see what else uses the token")
+	errRateLimited = errors.New("GitHub's rate limit still applies after waiting: see what else uses the token")
 )
 
 // A kindError is one of the exported errors, in words of its own.

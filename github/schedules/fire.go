@@ -205,7 +205,7 @@ func (c *Client) findDispatched(ctx context.Context, s *snapshot, f *workflowFil
 			return nil, fmt.Errorf("runs %d and %d were fired together, and the server does not say which is this one", runs[1].GetID(), runs[0].GetID())
 		}
 	}
-	return nil, fmt.Errorf("no run showed within %v: see the workflow's page", appearWithin)
+	return nil, fmt.Errorf("no run appeared within %v: see the workflow's page", appearWithin)
 }
 
 // await keeps run up to date until it is completed.

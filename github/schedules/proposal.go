@@ -112,7 +112,7 @@ func (c *Client) readWritable(ctx context.Context, repository string) (*snapshot
 	case s.archived:
 		return nil, errArchived(s)
 	case s.head == "":
-		return nil, invalidf("%s has no commits, so it can take no pull request: push a first one", s.repo)
+		return nil, invalidf("%s has no commits, so a pull request cannot be opened: push a first commit", s.repo)
 	}
 	return s, nil
 }

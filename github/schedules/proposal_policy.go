@@ -28,7 +28,7 @@ func (c *Client) readGoverned(ctx context.Context, repository string) (*snapshot
 	}
 	rules, err := policy.Parse(data)
 	if err != nil {
-		return nil, nil, refusedf("the policy of %s must be mended first: %v", s.repo, err)
+		return nil, nil, refusedf("the policy of %s must be fixed first: %v", s.repo, err)
 	}
 	return s, rules, nil
 }

@@ -171,7 +171,7 @@ func (c *Client) askReviewers(ctx context.Context, repo repoName, pr *github.Pul
 	if len(reviewers) == 0 {
 		return nil
 	}
-	what := fmt.Sprintf("%s is open, but its reviewers are not asked (repeat the request to ask them)", pr.GetHTMLURL())
+	what := fmt.Sprintf("%s is open, but no review was requested (try again to request it)", pr.GetHTMLURL())
 	reviews, err := allPages(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
 		return c.gh.PullRequests.ListReviews(ctx, repo.owner, repo.name, pr.GetNumber(), &page)
 	})

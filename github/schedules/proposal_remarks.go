@@ -44,7 +44,7 @@ func (ch *change) remarkOnComparisons(before *workflow.File) {
 	for i, now := range after.Comparisons[:min(len(after.Comparisons), len(before.Comparisons))] {
 		if was := before.Comparisons[i].Text; was != now.Text {
 			ch.remark(SeverityNotice, "moved-comparison", now.Line,
-				"github.event.schedule was compared with %q here, and that changes with the cron, so that the same jobs run", was)
+				"github.event.schedule was compared with %q here; the comparison is updated with the cron, so that the same jobs run", was)
 		}
 	}
 	lost := slices.ContainsFunc(before.Entries, func(was workflow.Entry) bool {

@@ -20,7 +20,7 @@ func (c *Client) viewer(ctx context.Context) (string, error) {
 	if statusOf(err) == http.StatusForbidden {
 		return "", nil
 	}
-	return user.GetLogin(), explain(err, "ask whose token it is", needMetadata)
+	return user.GetLogin(), explain(err, "look up the token's user", needMetadata)
 }
 
 // issuesOf returns a repository's reports by workflow: for each the oldest that is open, or else the newest.

@@ -22,7 +22,7 @@ const (
 	idleWarning = 14 * day
 
 	statusNote = "GitHub does not record which time a run was due, so slots, delays and drops are guesses. " +
-		"A run that is later than the schedule's interval passes for the next slot's."
+		"A run that is later than the schedule's interval is counted for the next slot."
 )
 
 // StatusRequest says which schedules to judge, and over what time.
@@ -194,7 +194,7 @@ func judgeHealth(h Health) (out []Concern) {
 		if len(s.Crons) == 0 {
 			add(unknown(ConcernNeverFires, "none of its crons can be read"))
 		} else if s.NextRun.IsZero() {
-			add(concern(ConcernNeverFires, "none of its crons names a time that comes"))
+			add(concern(ConcernNeverFires, "none of its crons can ever fire"))
 		}
 		if s.Expired {
 			add(concern(ConcernExpired, "it has expired, but is still active"))

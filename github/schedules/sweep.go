@@ -277,7 +277,7 @@ func (c *Client) catchUp(ctx context.Context, s *snapshot, f *workflowFile, have
 		return "", err
 	}
 	if !have.open {
-		return "", errors.New("not fired, as there is no issue in which to note that it was")
+		return "", errors.New("not fired, because there is no issue to record the run in")
 	}
 	noted := text
 	noted.caughtUp = slot

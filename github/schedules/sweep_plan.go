@@ -146,11 +146,11 @@ func judgeFiring(o observation) []Concern {
 	case o.state == StatePaused || o.state == StateFork:
 		return nil
 	case o.slots == nil || (o.slots.Overdue > 0 && !o.runsKnown):
-		return unknown(ConcernOverdue, "whether it runs on time cannot be told")
+		return unknown(ConcernOverdue, "it is unknown whether it runs on time")
 	case o.missed():
 		return concern(ConcernOverdue, "the run due at %s has not started", o.slots.LastMissed.UTC().Format("2006-01-02 15:04 UTC"))
 	case o.slots.Due == 0 && o.issue.open && len(o.issue.lines(ConcernOverdue)) > 0:
-		return unknown(ConcernOverdue, "no run has been due in the time that can be judged")
+		return unknown(ConcernOverdue, "no run was due in the period that can be checked")
 	}
 	return nil
 }

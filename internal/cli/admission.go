@@ -11,17 +11,17 @@ import (
 )
 
 type admissionCommand struct {
-	Forget forgetCommand `cmd:"" help:"Release the leases of a process that will not return."`
+	Forget forgetCommand `cmd:"" help:"Free the part of a shared budget that a stopped process still holds."`
 }
 
 type forgetCommand struct {
 	configFlag
-	LockDir string `key:"admission.lock_dir" placeholder:"DIR" help:"The folder that holds the ledger, in place of --config."`
-	Owner   string `arg:"" help:"The owner's id, as pitcrew status names it."`
+	LockDir string `key:"admission.lock_dir" placeholder:"DIR" help:"The shared budget's folder, in place of --config."`
+	Owner   string `arg:"" help:"The process's owner id, from 'pitcrew status'."`
 }
 
 func (forgetCommand) Help() string {
-	return `Remove the owner's workers first: any that still run are no longer counted against the budget. An owner that is running is refused.
+	return `Remove the owner's workers first: any that still run will no longer count against the budget. An owner that is running is refused. No manager is needed.
 
 Examples:
 
@@ -37,18 +37,18 @@ func (c forgetCommand) Run(in *invocation) error {
 	case doc != nil && doc.Admission.LockDir == "" && doc.HasFault("admission"):
 		return program.Misuse(doc.Err())
 	case doc == nil || doc.Admission.LockDir == "":
-		return program.Misuse(errors.New("no ledger is named: give --lock-dir, or a --config that sets admission.lock_dir"))
+		return program.Misuse(errors.New("the shared budget's folder is not known: give --lock-dir, or a --config that sets admission.lock_dir"))
 	}
 	dir := string(doc.Admission.LockDir)
 	// Forget would make the folder, and so hide a mistyped path.
 	if _, err := os.Stat(dir); err != nil {
-		return fmt.Errorf("find the ledger: %w: name the managers' admission.lock_dir", err)
+		return fmt.Errorf("find the shared budget: %w: give the folder that the managers use as admission.lock_dir", err)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	if err := admission.Forget(ctx, dir, c.Owner); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(in.Stdout, "Owner %s is forgotten, and its leases are released.\n", c.Owner)
+	_, err = fmt.Fprintf(in.Stdout, "Removed owner %s. Its workers no longer count against the budget.\n", c.Owner)
 	return err
 }

@@ -16,7 +16,7 @@ func budgetReport(budget []admission.Usage) string {
 	case budget == nil:
 		return "Budget: " + unknown + "\n"
 	case len(budget) == 0:
-		return "There is no budget, so profiles have queue isolation only: together they can overload the host.\n"
+		return "There is no budget. Each profile has its own queue, but together they can overload the host.\n"
 	}
 	var out strings.Builder
 	table := newTable(&out)

@@ -9,15 +9,15 @@ import (
 )
 
 type cachesCommand struct {
-	List  cachesListCommand  `cmd:"" default:"withargs" help:"List the folders that are kept between workers. This is the default."`
-	Clear cachesClearCommand `cmd:"" help:"Remove the kept folders that no worker holds."`
+	List  cachesListCommand  `cmd:"" default:"withargs" help:"List the folders that are kept between workers. 'pitcrew caches' does the same."`
+	Clear cachesClearCommand `cmd:"" help:"Remove the kept folders that no worker is using."`
 }
 
 // cacheFlags select kept folders.
 type cacheFlags struct {
 	managerFlags
-	Profile string `placeholder:"NAME" help:"Only this profile's."`
-	Name    string `placeholder:"NAME" help:"Only the cache of this name."`
+	Profile string `placeholder:"NAME" help:"Only this profile's caches."`
+	Name    string `placeholder:"NAME" help:"Only the cache with this name."`
 }
 
 func (f cacheFlags) filter() caches.Filter { return caches.Filter{Profile: f.Profile, Name: f.Name} }
@@ -37,11 +37,13 @@ func (f cacheFlags) installation(in *invocation) (_ caches.Installation, stateDi
 
 type cachesListCommand struct {
 	cacheFlags
-	JSON bool `help:"Print the list as JSON."`
+	JSON bool `help:"Print JSON."`
 }
 
 func (cachesListCommand) Help() string {
-	return `These are the folders of a profile's caches key and of docker.sidecar.cache. For what actions/cache downloads, see pitcrew mirror. It asks the Docker engine, so it works without a running manager.
+	return `These are the folders of a profile's caches key and of docker.sidecar.cache. For what actions/cache downloads, see pitcrew mirror.
+
+It asks the Docker engine, so it needs no running manager. Measuring can take a while, and a ? means that the engine gave no size.
 
 Examples:
 
@@ -72,7 +74,7 @@ func (c cachesListCommand) Run(in *invocation) error {
 type cachesClearCommand struct{ cacheFlags }
 
 func (cachesClearCommand) Help() string {
-	return `It is safe while a manager runs. A copy that a worker holds stays, also if the worker is only hot or stopped. To remove those too, run pitcrew drain --wait first, and pitcrew resume afterwards.
+	return `It is safe while a manager runs. Copies that workers are using stay, and the exit status is still 0. Hot and stopped workers use copies too. To remove those, run pitcrew drain --wait first, and pitcrew resume afterwards.
 
 Examples:
 

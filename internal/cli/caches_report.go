@@ -30,8 +30,8 @@ func clearedText(removed, inUse []docker.KeptCache) string {
 		text = "Removed:\n" + cachesTable(removed)
 	}
 	if len(inUse) > 0 {
-		text += "\nLeft, because workers hold them:\n" + cachesTable(inUse) +
-			"\nHot and stopped workers hold copies too. To remove them all: `pitcrew drain --wait`, clear again, then `pitcrew resume`.\n"
+		text += "\nNot removed, because workers are using them:\n" + cachesTable(inUse) +
+			"\nHot and stopped workers use copies too. To remove them all, run `pitcrew drain --wait`, clear again, and then run `pitcrew resume`.\n"
 	}
 	return text
 }

@@ -19,12 +19,12 @@ import (
 type calibrateCommand struct {
 	managerFlags
 	Profile string `arg:"" optional:"" help:"Only this profile, and not the budget."`
-	Since   string `placeholder:"TIME" help:"Only jobs since a time: an age such as 2h or 7d, or a date such as 2026-03-01."`
-	JSON    bool   `help:"Print the findings and the diff as JSON."`
+	Since   string `placeholder:"TIME" help:"Only jobs since this time, such as 2h, 7d, 2026-03 or 2026-03-15."`
+	JSON    bool   `help:"Print JSON."`
 }
 
 func (calibrateCommand) Help() string {
-	return fmt.Sprintf(`Compares what each profile's jobs used with its limits, and ends with a diff of the config, which it never writes. A proposal needs %d measured jobs. It reads history, so it needs no manager, token or engine.
+	return fmt.Sprintf(`Compares what each profile's jobs used with its limits, and prints a diff for the config. It changes no file. A suggestion needs %d measured jobs. It reads history, so it needs no manager, token or engine.
 
 Examples:
 
@@ -61,7 +61,7 @@ func (c calibrateCommand) Run(in *invocation) error {
 	subject.Host = record.host
 	if file == "" {
 		subject.Profiles = record.profiles()
-		subject.BudgetLocked = "it takes a config file: `pitcrew init` writes one"
+		subject.BudgetLocked = "this needs a config file: `pitcrew init` writes one"
 	}
 	subject.Only, err = c.selectedProfile(subject.Profiles)
 	if err != nil {
@@ -97,7 +97,7 @@ func (c calibrateCommand) selectedProfile(profiles []calibrate.Profile) (string,
 	case c.Profile == "":
 		return "", nil
 	case names == nil:
-		return "", fmt.Errorf("no job of %.60q has ended in that time: run some workflows, or give an earlier --since", c.Profile)
+		return "", fmt.Errorf("no job of profile %.60q ended in that period: run some workflows, or give an earlier --since", c.Profile)
 	}
 	return "", program.Misusef("there is no profile %.60q: leave it out, or name one of [%s]", c.Profile, strings.Join(names, ", "))
 }

@@ -23,14 +23,14 @@ func (c calibrateCommand) loadConfig(in *invocation) (subject calibrate.Config, 
 		return subject, "", err
 	}
 	if !isRegularFile(doc) {
-		return subject, "", program.Misuse(errors.New("the config is not a file that a diff could apply to: save it, and name that file with --config"))
+		return subject, "", program.Misuse(errors.New("the config is not a regular file, so a diff cannot be applied to it: save it to a file, and name that with --config"))
 	}
 	s, _, err := in.checkConfig(c.configFlag)
 	if err != nil {
 		return subject, "", err
 	}
 	if s.Doc.ProfilesFrom != nil && !s.HasRemoteProfiles() {
-		return subject, "", errors.New("profiles_from has not been fetched, so a proposal could leave its profiles no room: start `pitcrew run` once")
+		return subject, "", errors.New("profiles_from has not been fetched yet, so a proposal might leave no room for its profiles: start `pitcrew run` once")
 	}
 	subject = calibrate.Config{Budget: s.Budget, AutoBudget: s.AutoBudget}
 	if s.Doc.Admission.LockDir != "" {

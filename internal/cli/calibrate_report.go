@@ -16,7 +16,7 @@ import (
 // text formats a calibration. The diff comes last, so that patch and git apply take the whole of it.
 func (c calibration) text() string {
 	if len(c.Profiles) == 0 {
-		return "No job has ended in that time. Run some workflows, or give an earlier --since.\n"
+		return "No job ended in that period. Run some workflows, or give an earlier --since.\n"
 	}
 	var out strings.Builder
 	for _, f := range c.Profiles {
@@ -28,12 +28,12 @@ func (c calibration) text() string {
 	if c.Diff == "" {
 		return out.String() + "No changes to suggest.\n"
 	}
-	return out.String() + "The config is unchanged. To apply this, give all of this output to `patch FILE`, and then run `pitcrew reload`.\n\n" + c.Diff
+	return out.String() + "The config is unchanged. To apply these changes, pipe this whole output to `patch FILE`, and then run `pitcrew reload`.\n\n" + c.Diff
 }
 
 func writeFinding(w io.Writer, f calibrate.Finding) {
 	if f.Jobs == 0 {
-		fmt.Fprintf(w, "Profile %s: no jobs, and a proposal takes %d\n\n", inert.Flat(f.Profile), calibrate.MinJobs)
+		fmt.Fprintf(w, "Profile %s: no jobs; a proposal needs at least %d\n\n", inert.Flat(f.Profile), calibrate.MinJobs)
 		return
 	}
 	fmt.Fprintf(w, "Profile %s: %s, %d out of memory, %d throttled\n", inert.Flat(f.Profile), plural.Of(f.Jobs, "job"), f.OutOfMemory, f.Throttled)
@@ -51,7 +51,7 @@ func writeFinding(w io.Writer, f calibrate.Finding) {
 	row("peak memory", profile.Memory, f.PeakMemory)
 	_ = table.Flush() // a strings.Builder cannot fail
 	if f.Unmeasured > 0 {
-		fmt.Fprintf(w, "  No sample of %s: too short for one (they are 5s apart), or on a backend that takes none.\n", plural.Of(f.Unmeasured, "job"))
+		fmt.Fprintf(w, "  Not measured: %s. Samples are taken every 5s, and some backends take none.\n", plural.Of(f.Unmeasured, "job"))
 	}
 
 	changes := false
@@ -81,7 +81,7 @@ func writeBudgetFinding(w io.Writer, b calibrate.Budget) {
 		current = "auto"
 	}
 	fmt.Fprintf(w, "Budget: %s\n  The host has: %s\n", current, cmp.Or(b.Host.String(), unknown))
-	fmt.Fprintf(w, "  The busiest moment of %s takes, at the sizes proposed: %s\n", plural.Of(b.Jobs, "job"), cmp.Or(b.Busiest.String(), unknown))
+	fmt.Fprintf(w, "  Peak demand of %s, at the proposed sizes: %s\n", plural.Of(b.Jobs, "job"), cmp.Or(b.Busiest.String(), unknown))
 	fmt.Fprintf(w, "  admission.budget: %s\n", cmp.Or(b.Proposed.String(), "no proposal"))
 	writeLines(w, "    ", strings.Split(b.Reason, "; "))
 	fmt.Fprintln(w)

@@ -23,21 +23,21 @@ const (
 type profileFlags struct {
 	URL          []string `key:"github.url" placeholder:"URL" help:"The repository, organization or enterprise to serve. May be repeated."`
 	Name         string   `key:"profiles.*" placeholder:"NAME" help:"The profile's name and first label. Default: pitcrew."`
-	Labels       []string `key:"profiles.*.labels" placeholder:"LABEL" help:"Labels to serve besides self-hosted, linux and the architecture."`
+	Labels       []string `key:"profiles.*.labels" placeholder:"LABEL" help:"Labels to serve besides 'self-hosted', 'linux' and the architecture."`
 	Image        string   `key:"profiles.*.image" placeholder:"IMAGE" help:"The workers' image. Default: GitHub's runner image."`
 	Max          string   `key:"profiles.*.max" placeholder:"N" help:"The most workers at once. Default: ${default_max}."`
-	Hot          string   `key:"profiles.*.hot" placeholder:"N" help:"Idle workers to keep on top of demand. Default: 0."`
+	Hot          string   `key:"profiles.*.hot" placeholder:"N" help:"How many idle workers to keep ready. Default: 0."`
 	CPUs         string   `key:"profiles.*.resources.cpus" name:"cpus" placeholder:"N" help:"Each worker's CPU limit. Default: none."`
 	Memory       string   `key:"profiles.*.resources.memory" placeholder:"SIZE" help:"Each worker's memory limit, such as 4GiB. Default: none."`
-	IdleTimeout  string   `key:"profiles.*.idle_timeout" placeholder:"TIME" help:"How long a surplus worker waits for a job. Default: 2m."`
+	IdleTimeout  string   `key:"profiles.*.idle_timeout" placeholder:"TIME" help:"How long a spare worker waits for a job. Default: 2m."`
 	RunnerGroup  string   `key:"profiles.*.runner_group" placeholder:"NAME" help:"The runner group. Default: GitHub's default group."`
-	TokenFile    string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token. Default: the variable GITHUB_TOKEN. With a config file, it replaces that file's token."`
-	TokenCommand string   `key:"github.token_command" placeholder:"COMMAND" help:"A command that prints the token, such as 'gh auth token'. No shell reads it."`
-	AllowPublic  bool     `key:"github.allow_public" help:"Serve a public repository, whose forks can then run code on this host."`
+	TokenFile    string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token. Overrides the config file. Default: the variable GITHUB_TOKEN."`
+	TokenCommand string   `key:"github.token_command" placeholder:"COMMAND" help:"A command that prints the token, such as 'gh auth token'."`
+	AllowPublic  bool     `key:"github.allow_public" help:"Serve a public repository. Its forks can then run code on this host."`
 	StateDir     string   `key:"state_dir" placeholder:"DIR" help:"Where to keep state. Default: the user's state directory."`
-	Listen       string   `key:"listen" placeholder:"ADDRESS" help:"Where to serve the console, metrics and health checks, or off. Default: ${default_listen}."`
-	Instance     string   `key:"instance" placeholder:"NAME" help:"A suffix for scale set names, so that several hosts can serve one profile."`
-	Shutdown     string   `key:"shutdown" choices:"drain,detach,terminate" placeholder:"MODE" help:"What stopping does: drain (the default), detach or terminate. With a config file, it replaces that file's mode."`
+	Listen       string   `key:"listen" placeholder:"ADDRESS" help:"Where to serve the console and metrics, or 'off'. Default: ${default_listen}."`
+	Instance     string   `key:"instance" placeholder:"NAME" help:"A suffix for scale set names that is unique to this host, or 'auto'."`
+	Shutdown     string   `key:"shutdown" choices:"drain,detach,terminate" placeholder:"MODE" help:"How to stop: 'drain' (the default), 'detach' or 'terminate'. Overrides the config file."`
 }
 
 // givenKeys returns the flags on the command line that stand for keys.

@@ -25,7 +25,7 @@ const (
 
 type consoleCommand struct {
 	managerFlags
-	Print bool `help:"Only print the link, and open no browser."`
+	Print bool `help:"Only print the sign-in link."`
 }
 
 func (consoleCommand) Help() string {
@@ -85,8 +85,13 @@ func openConsole(ctx context.Context, client control.Client, opener string) erro
 	if err := statefile.WritePrivate(file, page); err != nil {
 		return err
 	}
+	return startOpener(opener, file)
+}
+
+// startOpener opens a file or a link on the user's desktop, and does not wait.
+func startOpener(opener, target string) error {
 	// The opener may become the browser, which must outlive this command and its terminal.
-	cmd := exec.Command(opener, file)
+	cmd := exec.Command(opener, target)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return err

@@ -18,13 +18,13 @@ import (
 )
 
 type demoCommand struct {
-	Backend string `enum:"process,docker" default:"process" placeholder:"NAME" help:"Run workers as child processes (process, the default) or, on Linux, as containers (docker)."`
+	Backend string `enum:"process,docker" default:"process" placeholder:"NAME" help:"What runs the workers: 'process' (the default) or, on Linux, 'docker'."`
 	Serve   bool   `help:"Keep jobs coming, and serve the console, until Ctrl-C."`
-	Address string `arg:"" optional:"" help:"Where --serve listens, on loopback. Default: ${default_listen}, or any port if that is taken."`
+	Address string `arg:"" optional:"" help:"The loopback address for --serve. Default: ${default_listen}, or any free port."`
 }
 
 func (demoCommand) Help() string {
-	return `A real manager serves the jobs of a simulated GitHub on loopback. With --log-level debug its own log is shown too.
+	return `A real manager takes jobs from a simulated GitHub on this machine. Add --log-level debug to see the manager's log. The mirror is real too, but the demo makes each job's calls to it. Nothing is kept afterwards.
 
 Examples:
 
@@ -52,20 +52,20 @@ func (c demoCommand) Run(in *invocation) error {
 		defer listener.Close()
 		return demo.Serve(ctx, options, listener, in.logger)
 	case c.Address != "":
-		return program.Misuse(errors.New("an address is for --serve: add that, or leave the address out"))
+		return program.Misuse(errors.New("an address needs --serve: add --serve, or leave the address out"))
 	}
 	return demo.Run(ctx, options)
 }
 
 func showJob(ctx context.Context, reader *history.Reader, ref string) (string, error) {
-	d, err := readJobReport(ctx, reader, ref)
-	return d.text(), err
+	report, err := findJob(ctx, reader, history.Query{Ref: ref})
+	return jobReportText(report), err
 }
 
 func (c demoCommand) listen(ctx context.Context) (net.Listener, error) {
 	address := cmp.Or(c.Address, assemble.DefaultListen)
 	if _, _, err := net.SplitHostPort(address); err != nil || !guard.Loopback(address) {
-		return nil, program.Misusef("the demo serves on loopback alone, and %.60q is no such address: write one such as %s", address, assemble.DefaultListen)
+		return nil, program.Misusef("the demo listens only on this machine, and %.60q is not a loopback address: use one such as %s", address, assemble.DefaultListen)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil && c.Address == "" {

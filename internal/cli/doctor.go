@@ -15,14 +15,14 @@ import (
 
 type doctorCommand struct {
 	configFlag
-	Labels    []string `sep:"none" placeholder:"A,B" help:"Say only which profile would take this runs-on. Needs no network."`
-	TokenFile string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token, in place of the config's, as a service has it."`
-	NoWorker  bool     `help:"Pull and build no image, and start no worker."`
-	JSON      bool     `help:"Print the findings as JSON."`
+	Labels    []string `sep:"none" placeholder:"A,B" help:"Only show which profile would take this 'runs-on'. Needs no network."`
+	TokenFile string   `key:"github.token_file" placeholder:"FILE" help:"A file that holds the token. Overrides the config file."`
+	NoWorker  bool     `help:"Do not pull or build images, or start a worker."`
+	JSON      bool     `help:"Print JSON."`
 }
 
 func (doctorCommand) Help() string {
-	return `Run it as the manager's user, with the manager's config and credentials. It starts one worker of each Docker profile to see what jobs will find there, and first pulls or builds its image if need be. It is safe beside a running manager. The exit status is 1 if there is a fault.
+	return `Run it as the manager's user, with the manager's config and credentials. It starts one worker of each Docker profile to see what jobs will find there, and first pulls or builds the image if needed. It is safe while a manager runs. The exit status is 1 if it finds a fault.
 
 Examples:
 

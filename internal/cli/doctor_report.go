@@ -44,7 +44,7 @@ func doctorReport(findings []doctor.Finding, withSummary, colour bool) string {
 		}
 	}
 	if skipped != nil {
-		fmt.Fprintf(&out, "%s  %s, which wait for the above\n", doctor.Skipped, strings.Join(slices.Compact(skipped), ", "))
+		fmt.Fprintf(&out, "%s  %s (fix the problems above first)\n", doctor.Skipped, strings.Join(slices.Compact(skipped), ", "))
 	}
 	if withSummary {
 		fmt.Fprintf(&out, "\n%s, %s", plural.Of(counts[doctor.Fault], "fault"), plural.Of(counts[doctor.Warning], "warning"))

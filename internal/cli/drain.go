@@ -14,11 +14,11 @@ const drainPollInterval = 250 * time.Millisecond
 
 type drainCommand struct {
 	managerFlags
-	Wait bool `help:"Return only once no worker is left."`
+	Wait bool `help:"Wait until no worker or assigned job is left."`
 }
 
 func (drainCommand) Help() string {
-	return `The manager runs on, and stays paused until pitcrew resume, also after a restart. Ctrl-C ends the wait and not the drain.
+	return `The manager keeps running, and stays paused until pitcrew resume, even after a restart. Ctrl-C only stops the waiting. With --wait, it fails if the manager stops or is resumed first.
 
 Examples:
 
@@ -38,14 +38,14 @@ func (c drainCommand) Run(in *invocation) error {
 	for {
 		status, err := statusOf(client)
 		if err != nil {
-			return fmt.Errorf("workers may be left: %w", err)
+			return fmt.Errorf("some workers may still be running: %w", err)
 		}
 		left, err := remainingWork(status)
 		if err != nil {
 			return err
 		}
 		if left == "" {
-			_, err = fmt.Fprintln(in.Stdout, "No worker is left. Any jobs that are still queued wait on GitHub.")
+			_, err = fmt.Fprintln(in.Stdout, "No workers are left. Any jobs that are still queued wait on GitHub.")
 			return err
 		}
 		if left != printed {
@@ -61,7 +61,7 @@ func remainingWork(status lifecycle.Status) (string, error) {
 	var workers, jobs, unlisted, listening int
 	for _, p := range status.Pools {
 		if p.Condition != lifecycle.Paused && p.Condition != lifecycle.Draining {
-			return "", errors.New("profile " + p.Profile + " has been resumed, so the drain is over")
+			return "", errors.New("profile " + p.Profile + " was resumed, so the drain has stopped")
 		}
 		workers += len(p.Workers)
 		if p.Waiting != nil {

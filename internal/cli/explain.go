@@ -8,12 +8,12 @@ import (
 
 type explainCommand struct {
 	managerFlags
-	Profile string `arg:"" optional:"" help:"The profile to explain. Default: all."`
-	JSON    bool   `help:"Print JSON, with stable reason codes."`
+	Profile string `arg:"" optional:"" help:"The profile. Default: all."`
+	JSON    bool   `help:"Print JSON."`
 }
 
 func (explainCommand) Help() string {
-	return `For each pool: what its next job needs, who holds that, what will free it, and what the profile can count on.
+	return `For each pool, shows what its next job needs, who holds that, what will free it, and what the profile is guaranteed. In JSON, reason and guarantee are stable codes. The sentences may change.
 
 Examples:
 

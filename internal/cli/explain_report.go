@@ -126,7 +126,7 @@ func obstacleOf(p lifecycle.PoolStatus, budget []admission.Usage) obstacle {
 			o.Holders = append(o.Holders, quantityHolder{u.Quantity, h})
 			if h.Absent && h.Owner != "" && !slices.Contains(absent, h.Owner) {
 				absent = append(absent, h.Owner)
-				o.Until += fmt.Sprintf("; owner %s frees nothing until it returns, or until `pitcrew admission forget %[1]s`", h.Owner)
+				o.Until += fmt.Sprintf("; owner %s keeps its share until it runs again, or until you run `pitcrew admission forget %[1]s`", h.Owner)
 			}
 		}
 	}
@@ -184,14 +184,14 @@ func (h quantityHolder) String() string {
 
 func jobsWaiting(p lifecycle.PoolStatus) string {
 	if p.Waiting == nil {
-		return "it is unknown whether jobs wait"
+		return "the number of waiting jobs is unknown"
 	}
-	text := fmt.Sprintf("%d jobs wait", *p.Waiting)
+	text := fmt.Sprintf("%d jobs are waiting", *p.Waiting)
 	switch *p.Waiting {
 	case 0:
-		return "no assigned job waits"
+		return "no assigned jobs are waiting"
 	case 1:
-		text = "1 job waits"
+		text = "1 job is waiting"
 	}
 	if waiting.IsLowerBound(p) {
 		return "at least " + text

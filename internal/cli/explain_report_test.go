@@ -32,17 +32,17 @@ func crowded() lifecycle.Status {
 }
 
 func TestAnExplanationNamesTheNeedItsHoldersAndTheWayOut(t *testing.T) {
-	assert.Equal(t, `android at git.test/a: 3 jobs wait
+	assert.Equal(t, `android at git.test/a: 3 jobs are waiting
   state      withheld: next in line
   reason     next_in_line
   needs      2 cpus more
   held by    small: 6 cpus
   held by    docs of owner a1, another process: 3 cpus
   held by    old of owner b2, which is stopped or stuck: 1 cpu
-  until      enough running jobs end; what they free is set aside for it; owner b2 frees nothing until it returns, or until `+
+  until      enough running jobs end; what they free is kept for this profile; owner b2 keeps its share until it runs again, or until you run `+
 		"`pitcrew admission forget b2`"+`
   cost       4 cpus
-  guarantee  fair share: it takes turns by weight for what is not reserved
+  guarantee  fair share: it shares the unreserved capacity with other profiles, by weight
 
 BUDGET  TOTAL  HELD  RESERVED  LENT  SET ASIDE  FREE
 cpus    14     10    2         1     2          0
@@ -64,9 +64,9 @@ func TestEachKindOfWaitIsToldApart(t *testing.T) {
 		pool      pool
 		want, not string
 	}{
-		"nothing":   {pool{Waiting: new(0), Health: ready, Guarantee: admission.FairShare}, `no assigned job waits.*fair share`, "until"},
-		"unknown":   {pool{}, `unknown whether jobs wait.*guarantee  \?`, "no assigned"},
-		"at max":    {withheld(admission.Withheld{Reason: admission.AtMax}), `1 job waits.*max of 5`, "held by"},
+		"nothing":   {pool{Waiting: new(0), Health: ready, Guarantee: admission.FairShare}, `no assigned jobs are waiting.*fair share`, "until"},
+		"unknown":   {pool{}, `number of waiting jobs is unknown.*guarantee  \?`, "no assigned"},
+		"at max":    {withheld(admission.Withheld{Reason: admission.AtMax}), `1 job is waiting.*max of 5`, "held by"},
 		"queued":    {withheld(admission.Withheld{Reason: admission.Queued, Behind: "ios", Needs: needs}), `held by.*ios has been served`, "warmth"},
 		"too large": {withheld(admission.Withheld{Reason: admission.TooLarge, Needs: needs}), `budget is raised.*guarantee  none`, "held by"},
 		"low disk": {
@@ -75,11 +75,11 @@ func TestEachKindOfWaitIsToldApart(t *testing.T) {
 		},
 		"full": {
 			pool{Waiting: new(0), Health: ready, FullSince: time.Unix(1, 0), Workers: []lifecycle.WorkerStatus{{State: lifecycle.Busy}}},
-			`no assigned job waits.*more jobs may be waiting on GitHub`, "needs",
+			`no assigned jobs are waiting.*more jobs may be waiting on GitHub`, "needs",
 		},
 		"warmth": {
 			pool{Waiting: new(0), Health: ready, Withheld: admission.Withheld{Reason: admission.NoSpare, Needs: needs}},
-			`no assigned job waits.*ready\n  warmth .*no_spare.*held by`, "reason",
+			`no assigned jobs are waiting.*ready\n  warmth .*no_spare.*held by`, "reason",
 		},
 		"failing": {
 			pool{Waiting: new(2), Health: lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonImage, Detail: "no\x1b[2J such image"}},
@@ -111,7 +111,12 @@ func TestStatusStatesEachGuarantee(t *testing.T) {
 		_, got, _ := strings.Cut(statusReport(status, false), "GUARANTEE\n")
 		assert.Equal(t, "a        "+want+"\n", got)
 	}
-	assert.Contains(t, statusReport(lifecycle.Status{Budget: []admission.Usage{}}, false), "no budget, so profiles have queue isolation only")
+	assert.Contains(t, statusReport(lifecycle.Status{Budget: []admission.Usage{}}, false), "no budget. Each profile has its own queue")
+}
+
+func TestAnUnknownProfileListsEachProfileOnce(t *testing.T) {
+	pools := []lifecycle.PoolStatus{{Profile: "ios", Scope: "acme/app"}, {Profile: "android"}, {Profile: "ios", Scope: "acme/web"}}
+	assert.EqualError(t, noSuchProfile("windows", pools), `the manager has no profile "windows": it has ios, android`)
 }
 
 func TestAnUnknownProfileNamesTheNearest(t *testing.T) {

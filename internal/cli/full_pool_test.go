@@ -10,6 +10,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/cli/replay"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/jobreport"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -22,20 +23,20 @@ func TestAFullPoolsCountIsALowerBound(t *testing.T) {
 		pool            lifecycle.PoolStatus
 		status, explain string
 	}{
-		"with room": {lifecycle.PoolStatus{Health: ready, Waiting: new(3)}, `  3 +ready\n`, `: 3 jobs wait\n`},
+		"with room": {lifecycle.PoolStatus{Health: ready, Waiting: new(3)}, `  3 +ready\n`, `: 3 jobs are waiting\n`},
 		"full": {
 			lifecycle.PoolStatus{Health: ready, Waiting: new(3), FullSince: since},
-			`  3\+ +ready; full for 3m25s, so more jobs may be waiting on GitHub\n`, `(?s): at least 3 jobs wait\n.*queue +full for 3m25s`,
+			`  3\+ +ready; full for 3m25s, so more jobs may be waiting on GitHub\n`, `(?s): at least 3 jobs are waiting\n.*queue +full for 3m25s`,
 		},
 		"handed back": {
 			lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Withheld, Detail: "next in line"}, Waiting: new(1), FullSince: since, HandedBack: true},
-			`  1\+ +withheld: next in line; full for 3m25s, so its jobs wait on GitHub`, `(?s): at least 1 job waits\n.*its jobs wait on GitHub`,
+			`  1\+ +withheld: next in line; full for 3m25s, so its jobs wait on GitHub`, `(?s): at least 1 job is waiting\n.*its jobs wait on GitHub`,
 		},
 		"failing": {
 			lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Failing, Detail: "no engine"}, Waiting: new(2), FullSince: since, HandedBack: true},
-			`  2\+ +failing: no engine; no room for a new job for 3m25s, so its jobs wait on GitHub`, `at least 2 jobs wait`,
+			`  2\+ +failing: no engine; no room for a new job for 3m25s, so its jobs wait on GitHub`, `at least 2 jobs are waiting`,
 		},
-		"paused": {lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Paused}, Waiting: new(2)}, `  2\+ +paused\n`, `at least 2 jobs wait`},
+		"paused": {lifecycle.PoolStatus{Health: lifecycle.Health{Condition: lifecycle.Paused}, Waiting: new(2)}, `  2\+ +paused\n`, `at least 2 jobs are waiting`},
 	} {
 		status := lifecycle.Status{Time: now, Pools: []lifecycle.PoolStatus{c.pool}}
 		assert.Regexp(t, c.status, statusReport(status, false), name)
@@ -56,15 +57,15 @@ func TestAJobsWaitIsShownAsWhatItIs(t *testing.T) {
 		row, page string
 	}{
 		"exact":       {history.Job{Wait: history.Wait{Total: &short}}, ` 36s `, `waited +36s \(withheld`},
-		"lower bound": {history.Job{Wait: history.Wait{Total: &short, LowerBound: true}}, ` 36s\+ `, `waited +36s\+ .*\n.*may have waited there first`},
+		"lower bound": {history.Job{Wait: history.Wait{Total: &short, LowerBound: true}}, ` 36s\+ `, `waited +36s\+ .*\n.*may have been queued there`},
 		"queued":      {history.Job{Wait: history.Wait{Total: new(205 * time.Second), Queued: new(169 * time.Second)}}, ` 3m25s `, `3m25s \(queued on GitHub 2m49s,`},
 		"lapsed": {
 			history.Job{Job: github.Job{Result: github.ResultLapsed}, State: history.JobLapsed, Lapses: 2, Wait: history.Wait{LowerBound: true}},
 			` lapsed +\? +\? `, `(?s): lapsed\n.*lapses +2 assignments`,
 		},
 	} {
-		assert.Regexp(t, c.row, jobTable([]history.Job{c.job}), name)
-		assert.Regexp(t, c.page, jobReport{Entry: history.Entry{Job: &c.job}}.text(), name)
+		assert.Regexp(t, c.row, jobTable(t, c.job), name)
+		assert.Regexp(t, c.page, jobReportText(jobreport.Report{Entry: history.Entry{Job: &c.job}}), name)
 	}
 }
 

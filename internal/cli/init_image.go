@@ -21,7 +21,7 @@ func (c initCommand) shouldBuild(p Process) bool {
 func (in *invocation) prepareFirstImage(path string, dirs config.Dirs) {
 	ctx, stop := interruptible()
 	defer stop()
-	fmt.Fprintln(in.Stderr, "Preparing the workers' image. The first time takes a few minutes; Ctrl-C leaves it for later.")
+	fmt.Fprintln(in.Stderr, "Preparing the workers' image. The first time takes a few minutes. Press Ctrl-C to do it later.")
 
 	doc, err := config.Load(path, dirs)
 	if err == nil {

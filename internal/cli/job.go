@@ -5,83 +5,93 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
-	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/lifecycle/jobreport"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
 // entryFlags are taken by the commands about one job or worker.
 type entryFlags struct {
 	managerFlags
-	ID string `arg:"" help:"A job's id, or its worker's name."`
+	ID string `arg:"" help:"A job's or run's id, a worker's name, or a link to a run, job or pull request."`
 }
 
-func findEntry(ctx context.Context, reader *history.Reader, ref string) (history.Entry, error) {
-	entry, err := reader.Find(ctx, strings.TrimSpace(ref))
+func (f entryFlags) query() (history.Query, error) {
+	q, err := history.ParseQuery(f.ID)
+	return q, program.Misuse(err)
+}
+
+// findJob reports on what a query stands for in this host's history.
+func findJob(ctx context.Context, reader *history.Reader, q history.Query) (jobreport.Report, error) {
+	report, err := jobreport.Find(ctx, reader, q)
 	if errors.Is(err, history.ErrNotFound) {
-		err = fmt.Errorf("no job or worker in history is called %.100q: `pitcrew jobs` lists the ids, and history.max_age and max_size say how long they are kept", ref)
+		err = notInHistory(q)
 	}
-	return entry, err
+	return report, err
+}
+
+func notInHistory(q history.Query) error {
+	const kept = "history.max_age and max_size set how long jobs are kept"
+	if q.Ref != "" {
+		return fmt.Errorf("no job, run or worker in history is called %.100q: `pitcrew jobs` lists the ids, and %s", q.Ref, kept)
+	}
+	advice := "`pitcrew jobs` lists the jobs that are here"
+	if q.RunID != 0 && (q.CheckRunID != 0 || q.Attempt != 0) {
+		advice = fmt.Sprintf("`pitcrew job %d` looks for any job of the run", q.RunID)
+	} else if q.CheckRunID != 0 {
+		advice = "Try a link to the run, which can find more jobs"
+	}
+	return fmt.Errorf("%.200s is not in history: it may have run on another machine, or have expired. %s", textOrUnknown(q.String()), advice)
 }
 
 type jobCommand struct {
 	entryFlags
-	JSON bool `help:"Print the job, its worker, its samples and its use of the mirror, as JSON."`
+	JSON bool `help:"Print JSON."`
 }
 
 func (jobCommand) Help() string {
-	return `A ? means unknown. It reads history, so it works without a running manager.
+	return `Shows each step, and which one failed. The steps' output is on GitHub. For a run or a pull request with several jobs, it lists them and shows the first that failed. A number is tried as a job's id, then as a run's id, and then as the end of a job's link.
+
+A job's wait has up to four parts: queued on GitHub, withheld (until there was room for a worker), preparing (until the worker was launched) and connecting (until the job started). A ? means unknown.
+
+It reads history, so it needs no running manager. It also searches the config's peers.
 
 Examples:
 
+	pitcrew job https://github.com/acme/app/actions/runs/123
 	pitcrew job ID
 	pitcrew job WORKER --json`
 }
 
 func (c jobCommand) Run(in *invocation) error {
-	reader, err := c.history(in)
+	q, err := c.query()
 	if err != nil {
 		return err
 	}
-	defer reader.Close()
-	d, err := readJobReport(context.Background(), reader, c.ID)
+	report, err := c.findOnAnyHost(in, q)
 	if err != nil {
 		return err
 	}
+	report.Kept = c.keptFilesOf(in, report.Worker)
 	if c.JSON {
-		return writeJSON(in.Stdout, d)
+		return writeJSON(in.Stdout, report)
 	}
-	_, err = io.WriteString(in.Stdout, d.text())
+	_, err = io.WriteString(in.Stdout, jobReportText(report.Report)+keptNote(report.Kept))
 	return err
 }
 
-func readJobReport(ctx context.Context, reader *history.Reader, ref string) (d jobReport, err error) {
-	d.Entry, err = findEntry(ctx, reader, ref)
-	if err != nil || d.Worker == nil {
-		return d, err
+// keptFilesOf returns what this host's manager keeps of a worker, which may be nil.
+func (c jobCommand) keptFilesOf(in *invocation, w *history.Worker) *backend.Kept {
+	if w == nil {
+		return nil
 	}
-	d.Samples, err = reader.Samples(ctx, d.Worker.Name)
-	if err != nil {
-		return d, err
-	}
-	d.Mirror, err = reader.MirrorUse(ctx, d.Worker.Name)
-	if err != nil {
-		return d, err
-	}
-	page, err := reader.Output(ctx, history.OutputQuery{Worker: d.Worker.Name, Tail: true, Limit: runnerlog.TailWindow})
-	d.lastLines = lastMessages(page.Lines)
-	return d, err
-}
-
-// lastMessages returns the end of some output as a person needs it, without the trace's routine lines and stacks.
-func lastMessages(lines []history.Line) []string {
-	var tail runnerlog.Tail
-	for _, line := range lines {
-		if line.Gap {
-			line.Text = outputLine(line)
+	status, _ := c.status(in) // the report needs no running manager
+	for _, kept := range status.Kept {
+		if kept.Worker == w.Name {
+			return &kept
 		}
-		tail.Add(line.Text)
 	}
-	return tail.Lines()
+	return nil
 }

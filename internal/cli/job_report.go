@@ -5,63 +5,92 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pitcrew/pitcrew/internal/lifecycle/jobreport"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
 	"github.com/pitcrew/pitcrew/internal/text/plural"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
-// A jobReport is the output of pitcrew job, and its JSON form.
-type jobReport struct {
-	history.Entry
-	Samples []history.Sample `json:"samples,omitempty"`
-	// Mirror is what the job has had of the mirror. It is zero if it made no use of it.
-	Mirror lifecycle.MirrorUse `json:"mirror,omitzero"`
-	// lastLines is the end of the worker's output.
-	lastLines []string
+// jobReportText is the output of pitcrew job.
+func jobReportText(r jobreport.Report) string {
+	var out strings.Builder
+	if r.Unconfirmed {
+		out.WriteString("History cannot tell which job the link points to. These are the run's jobs that it has.\n\n")
+	}
+	if len(r.Matches) == 0 {
+		return out.String() + entryText(r)
+	}
+	fmt.Fprintf(&out, "%d jobs match. `pitcrew job ID` shows any of them.\n\n", len(r.Matches))
+	writeMatches(&out, r.Matches)
+	if r.Job != nil {
+		out.WriteString("\nThe first to fail:\n\n" + entryText(r))
+	}
+	return out.String()
 }
 
-func (d jobReport) text() string {
+// entryText describes one job and its worker.
+func entryText(d jobreport.Report) string {
 	var out strings.Builder
 	field := func(name, text string) { fmt.Fprintf(&out, "  %-12s%s\n", name, textOrUnknown(text)) }
+	hostField := func() {
+		if d.Host != "" {
+			field("host", d.Host)
+		}
+	}
 	if j := d.Job; j != nil {
 		fmt.Fprintf(&out, "Job %s: %s\n", textOrUnknown(j.Name), jobOutcome(*j))
+		if d.FailedStep != nil {
+			field("why", jobreport.Blame(*d.FailedStep))
+		}
 		field("id", j.ID)
+		hostField()
 		field("repository", j.Repository)
 		field("workflow", j.Workflow)
+		field("branch", j.Branch)
 		field("trigger", j.Trigger)
 		field("run", j.URL)
+		if j.Attempt > 1 {
+			field("attempt", fmt.Sprint(j.Attempt))
+		}
 		field("profile", j.Profile+" at "+shortURL(j.Scope))
 		field("tier", string(j.Tier))
 		field("seen", formatTime(j.Seen))
 		field("waited", formatWaitParts(j.Wait))
 		if j.Wait.LowerBound {
-			field("on GitHub", "it may have waited there first, until the pool had room: GitHub does not say for how long")
+			field("on GitHub", "it may have been queued there until the pool had room; GitHub does not say for how long")
 		}
 		if j.Lapses > 0 {
 			field("lapses", plural.Of(j.Lapses, "assignment")+" lapsed before a worker took the job")
 		}
 		field("ran", formatDuration(elapsed(j.Started, j.Ended)))
 	} else {
-		out.WriteString("No job is known to have run on this worker.\n")
+		out.WriteString("History has no job for this worker.\n")
 	}
 	w := d.Worker
 	if w == nil {
-		return out.String() + "\nNo worker of this host is known to have taken it.\n"
+		return out.String() + "\nHistory has no worker on this host for this job.\n"
+	}
+
+	if d.Job != nil {
+		writeSteps(&out, d)
 	}
 
 	fmt.Fprintf(&out, "\nWorker %s: %s\n", textOrUnknown(w.Name), textOrUnknown(cmp.Or(string(w.State), "ended")))
 	if d.Job == nil {
+		hostField()
 		field("profile", w.Profile+" at "+shortURL(w.Scope))
 	}
 	field("created", formatTime(w.Created))
 	field("launched", formatTime(w.Launched))
 	if w.State == "" {
+		field("ended", formatTime(w.Ended))
+	}
+	if w.State == "" && !jobreport.EndedNormally(*w) {
 		code := unknown
 		if w.ExitCode != nil {
 			code = fmt.Sprint(*w.ExitCode)
 		}
-		field("ended", formatTime(w.Ended))
 		field("cause", textOrUnknown(w.Cause)+", exit code "+code)
 	}
 	if w.Problem != "" {
@@ -74,10 +103,10 @@ func (d jobReport) text() string {
 		field("actions", formatHits(m.ActionHits, m.ActionMisses))
 		field("bytes", fmt.Sprintf("%s from the mirror, %s of caches from GitHub, %s uploaded", formatBytes(m.HitBytes), formatBytes(m.MissBytes), formatBytes(m.UploadBytes)))
 	}
-	if len(d.lastLines) > 0 {
-		fmt.Fprintf(&out, "\nLast lines of output (`pitcrew logs %s` has them all):\n", textOrUnknown(w.Name))
+	if len(d.LastLines) > 0 {
+		fmt.Fprintf(&out, "\nLast lines of output (`pitcrew logs %s`%s has them all):\n", textOrUnknown(w.Name), onHost(d.Host))
 	}
-	for _, line := range d.lastLines {
+	for _, line := range d.LastLines {
 		fmt.Fprintln(&out, "  |", outputLine(history.Line{Text: line}))
 	}
 	return out.String()
@@ -107,15 +136,10 @@ func peakUse(samples []history.Sample) string {
 	if len(samples) == 0 {
 		return unknown + " (no sample was taken)"
 	}
-	memory := int64(0)
-	cpus := 0.0
+	cpus, memory := jobreport.Peak(samples)
 	measured := unknown
-	for _, s := range samples {
-		memory = max(memory, s.Memory)
-		if s.CPUs != nil {
-			cpus = max(cpus, *s.CPUs)
-			measured = fmt.Sprintf("%.2f", cpus)
-		}
+	if cpus != nil {
+		measured = fmt.Sprintf("%.2f", *cpus)
 	}
 	return fmt.Sprintf("%s cpus and %s memory, in %s", measured, formatBytes(memory), plural.Of(len(samples), "sample"))
 }

@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,25 +22,33 @@ const maxJobs = 100_000
 
 type jobsCommand struct {
 	managerFlags
-	Profile    string `placeholder:"NAME" help:"Only this profile's jobs."`
-	Repository string `aliases:"repo" placeholder:"OWNER/NAME" help:"Only this repository's jobs."`
-	Result     string `placeholder:"RESULT" choices:"succeeded,failed,canceled,lapsed" help:"Only jobs that succeeded, failed, were canceled or have lapsed."`
-	Tier       string `enum:"hot,stopped,cold," default:"" placeholder:"TIER" help:"Only jobs whose worker was hot, stopped or cold."`
-	Name       string `placeholder:"TEXT" help:"Only jobs whose name contains this, in any case."`
-	Since      string `placeholder:"TIME" help:"Only jobs since a time: an age such as 2h or 7d, or a date such as 2026-03-01."`
-	Until      string `placeholder:"TIME" help:"Only jobs before a time."`
-	Limit      int    `short:"n" default:"50" placeholder:"N" help:"The most jobs to list. Default: 50."`
-	JSON       bool   `help:"Print the jobs as a JSON array."`
+	Profile    string          `placeholder:"NAME" help:"Only this profile's jobs."`
+	Repository string          `aliases:"repo" placeholder:"OWNER/NAME" help:"Only this repository's jobs."`
+	Workflow   string          `placeholder:"NAME" help:"Only the jobs of this workflow's file, such as 'ci.yml'."`
+	Branch     string          `placeholder:"NAME" help:"Only the jobs of this branch or tag, and of pull requests from it."`
+	Result     string          `placeholder:"RESULT" choices:"succeeded,failed,canceled,lapsed" help:"Only jobs with this result: 'succeeded', 'failed', 'canceled' or 'lapsed'."`
+	Cause      lifecycle.Cause `placeholder:"CAUSE" help:"Only jobs whose worker ended for this cause, such as out_of_memory or job_timeout."`
+	Tier       string          `enum:"hot,stopped,cold," default:"" placeholder:"TIER" help:"Only jobs whose worker was 'hot', 'stopped' or 'cold'."`
+	Name       string          `placeholder:"TEXT" help:"Only jobs whose name contains this text."`
+	Since      string          `placeholder:"TIME" help:"Only jobs since this time, such as 2h, 7d, 2026-03 or 2026-03-15."`
+	Until      string          `placeholder:"TIME" help:"Only jobs before this time."`
+	Limit      int             `short:"n" default:"50" placeholder:"N" help:"The most jobs to list, up to 100,000. Default: 50."`
+	JSON       bool            `help:"Print JSON."`
 }
 
 func (jobsCommand) Help() string {
-	return `The latest come first. A ? means unknown. A + marks a lower bound: the job may have waited on GitHub before the pool had room.
-It reads history, so it works without a running manager.
+	return `The latest come first, and times are local. A ? means unknown. A + means "at least": the job may have waited on GitHub before the pool had room. A lapsed job has gone back to GitHub's queue.
+
+--workflow takes the file, not the name that GitHub displays. A path that starts with OWNER/NAME means only that repository's. --since and --until also take "2026-03-15 14:30" and RFC 3339.
+
+It reads this host's history, so it needs no running manager.
 
 Examples:
 
 	pitcrew jobs
 	pitcrew jobs --result failed --since 7d
+	pitcrew jobs --workflow release.yml --branch main
+	pitcrew jobs --cause out_of_memory
 	pitcrew jobs --profile android --limit 1000 --json`
 }
 
@@ -49,21 +62,29 @@ func (c jobsCommand) Run(in *invocation) error {
 		return err
 	}
 	defer reader.Close()
-	jobs, more, err := latestJobs(context.Background(), reader, filter)
+	list, err := openJobList(context.Background(), reader, filter)
 	if err != nil {
 		return err
 	}
+	if list.empty() && filter.Profile != "" {
+		if err := c.checkProfile(in, reader, filter.Profile); err != nil {
+			return err
+		}
+	}
 	if c.JSON {
-		err = writeJSON(in.Stdout, jobs)
-	} else if len(jobs) > 0 {
-		_, err = io.WriteString(in.Stdout, jobTable(jobs))
+		err = writeJSONList(in.Stdout, list.jobs(context.Background()))
+	} else {
+		err = writeJobTable(in.Stdout, list.jobs(context.Background()))
 	}
 	switch {
-	case more:
+	case err != nil:
+	case list.hasMore():
 		fmt.Fprintln(in.Stderr, "There are earlier jobs: raise --limit, or give --until.")
-	case len(jobs) > 0:
+	case !list.empty():
 	case filter == history.Filter{Limit: c.Limit}:
-		fmt.Fprintln(in.Stderr, "No job is in history. Run a workflow whose runs-on names a profile: `pitcrew validate` prints the lines.")
+		fmt.Fprintln(in.Stderr, "History has no jobs yet. Run a workflow whose runs-on names a profile: `pitcrew validate` prints each profile's runs-on line.")
+	case filter.Workflow != "" && path.Ext(filter.Workflow) == "":
+		fmt.Fprintln(in.Stderr, "No job matches. --workflow takes the name of the workflow's file, such as ci.yml, and not the name that GitHub displays.")
 	default:
 		fmt.Fprintln(in.Stderr, "No job matches. Leave out a filter, or run `pitcrew jobs` to see what there is.")
 	}
@@ -71,48 +92,69 @@ func (c jobsCommand) Run(in *invocation) error {
 }
 
 func (c jobsCommand) filter(now time.Time) (history.Filter, error) {
-	since, badSince := parseTimeFlag("--since", c.Since, now)
-	until, badUntil := parseTimeFlag("--until", c.Until, now)
-	err := errors.Join(badSince, badUntil)
-	if err == nil && !until.IsZero() && !since.Before(until) {
-		err = errors.New("--since is not before --until: give the earlier time, or the larger age, to --since")
-	}
+	since, until, err := parsePeriodFlags(c.Since, c.Until, now)
 	if c.Limit < 1 || c.Limit > maxJobs {
 		err = errors.Join(err, fmt.Errorf("--limit is %d, and must be from 1 to %d", c.Limit, maxJobs))
 	}
-	return history.Filter{
-		Profile: c.Profile, Repository: c.Repository, Tier: lifecycle.Tier(c.Tier), Name: c.Name, Since: since, Until: until, Limit: c.Limit,
-		Result: strings.Replace(strings.ToLower(c.Result), "cancelled", "canceled", 1), // workflows spell it with two l's, and history with one
-	}, err
+	filter, impossible := history.Filter{
+		Profile: c.Profile, Repository: c.Repository, Workflow: c.Workflow, Branch: c.Branch, Name: c.Name,
+		Result: c.Result, Cause: c.Cause, Tier: lifecycle.Tier(c.Tier), Since: since, Until: until, Limit: c.Limit,
+	}.Clean()
+	if impossible != nil {
+		// Its message starts with the field's name, which is also the flag's.
+		err = errors.Join(err, fmt.Errorf("--%w", impossible))
+	}
+	return filter, err
 }
 
-// latestJobs returns up to the filter's Limit, and reports whether there are more.
-func latestJobs(ctx context.Context, reader *history.Reader, f history.Filter) (jobs []history.Job, more bool, err error) {
-	jobs = []history.Job{} // so that JSON has [], not null
-	for {
-		page, err := reader.Jobs(ctx, f)
+// checkProfile refuses a profile that neither the config nor history has. Without a config that lists them all, any may exist.
+func (c jobsCommand) checkProfile(in *invocation, reader *history.Reader, name string) error {
+	_, doc, err := c.find(in)
+	if err != nil || doc == nil || doc.ProfilesFrom != nil || doc.Err() != nil {
+		return err
+	}
+	var names []string
+	for _, p := range doc.Profiles {
+		names = append(names, p.Name)
+	}
+	if len(names) == 0 || slices.Contains(names, name) {
+		return nil
+	}
+	page, err := reader.Jobs(context.Background(), history.Filter{Profile: name, Limit: 1})
+	if err != nil || len(page.Jobs) > 0 {
+		return err
+	}
+	return program.Misusef("--profile %.60q cannot match any job: it is not in history, and the config has only %.500s", name, strings.Join(names, ", "))
+}
+
+// writeJobTable prints nothing if there is no job. It aligns the columns a page at a time, so that it holds no more.
+func writeJobTable(w io.Writer, jobs iter.Seq2[history.Job, error]) error {
+	out := bufio.NewWriter(w)
+	table := newTable(out)
+	flush := func() error { return cmp.Or(table.Flush(), out.Flush()) }
+	rows := 0
+	for j, err := range jobs {
 		if err != nil {
-			return nil, false, err
+			return err
 		}
-		jobs = append(jobs, page.Jobs...)
-		f.Page = page.Next
-		f.Limit -= len(page.Jobs)
-		if f.Page == "" || f.Limit <= 0 {
-			return jobs, f.Page != "", nil
+		if rows == 0 {
+			fmt.Fprintln(table, "ID\tSEEN\tPROFILE\tREPOSITORY\tRESULT\tTIER\tWAITED\tRAN\tJOB")
+		}
+		fmt.Fprintln(table, jobRow(j))
+		rows++
+		if rows%jobsPerPage != 0 {
+			continue
+		}
+		if err := flush(); err != nil {
+			return err
 		}
 	}
+	return flush()
 }
 
-func jobTable(jobs []history.Job) string {
-	var out strings.Builder
-	table := newTable(&out)
-	fmt.Fprintln(table, "ID\tSEEN\tPROFILE\tREPOSITORY\tRESULT\tTIER\tWAITED\tRAN\tJOB")
-	for _, j := range jobs {
-		fmt.Fprintln(table, strings.Join([]string{
-			textOrUnknown(j.Ref()), formatTime(j.Seen), textOrUnknown(j.Profile), textOrUnknown(j.Repository), jobOutcome(j), textOrUnknown(j.Tier),
-			formatWait(j.Wait), formatDuration(elapsed(j.Started, j.Ended)), textOrUnknown(j.Name),
-		}, "\t"))
-	}
-	_ = table.Flush() // a strings.Builder cannot fail
-	return out.String()
+func jobRow(j history.Job) string {
+	return strings.Join([]string{
+		textOrUnknown(j.Ref()), formatTime(j.Seen), textOrUnknown(j.Profile), textOrUnknown(j.Repository), jobOutcome(j), textOrUnknown(j.Tier),
+		formatWait(j.Wait), formatDuration(elapsed(j.Started, j.Ended)), textOrUnknown(j.Name),
+	}, "\t")
 }

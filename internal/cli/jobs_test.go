@@ -1,20 +1,29 @@
 package cli
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pitcrew/pitcrew/internal/lifecycle/jobreport"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
+func jobTable(t *testing.T, job history.Job) string {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, writeJobTable(&out, func(yield func(history.Job, error) bool) { yield(job, nil) }))
+	return out.String()
+}
+
 func TestWhatHistoryDoesNotKnowIsNotZero(t *testing.T) {
 	job := history.Job{State: history.JobEnded, Cause: lifecycle.CauseLost}
-	assert.Regexp(t, `\n(\? +){5}\(lost\)( +\?){4}\n$`, jobTable([]history.Job{job}))
-	assert.NotContains(t, jobReport{Entry: history.Entry{Job: &job, Worker: &history.Worker{}}}.text(), "0")
+	assert.Regexp(t, `\n(\? +){5}\(lost\)( +\?){4}\n$`, jobTable(t, job))
+	assert.NotContains(t, jobReportText(jobreport.Report{Entry: history.Entry{Job: &job, Worker: &history.Worker{}}}), "0")
 	assert.Equal(t, "? cpus and 1KiB memory, in 1 sample", peakUse([]history.Sample{{Memory: 1024}}))
 }
 

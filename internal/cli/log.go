@@ -11,8 +11,8 @@ import (
 
 // logFlags are taken by every command.
 type logFlags struct {
-	LogFormat string     `enum:"text,json" default:"text" placeholder:"FORMAT" help:"Write the log as text (the default) or json."`
-	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"Log from debug, info (the default), warn or error upwards."`
+	LogFormat string     `enum:"text,json" default:"text" placeholder:"FORMAT" help:"The log's format: 'text' (the default) or 'json'."`
+	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"How much to log: 'debug', 'info' (the default), 'warn' or 'error'."`
 }
 
 func (f logFlags) logger(p Process) *slog.Logger {

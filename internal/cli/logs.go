@@ -3,13 +3,14 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/lifecycle/jobreport"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
-	"github.com/pitcrew/pitcrew/internal/text/plural"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -19,7 +20,7 @@ type logsCommand struct {
 }
 
 func (logsCommand) Help() string {
-	return `Prints what the worker wrote: its hooks' and its runner's output. The steps' own logs are on GitHub. It reads history, so it works without a running manager.
+	return `Prints the output of the worker's hooks and runner. The steps' own output is on GitHub. Lost lines are marked as a gap. It reads this host's history, so it needs no running manager.
 
 Examples:
 
@@ -54,24 +55,30 @@ func (c logsCommand) Run(in *invocation) error {
 		}
 	}
 	if last == 0 {
-		fmt.Fprintf(in.Stderr, "No output of %[1]s is in history: `pitcrew job %[1]s` says how far it came.\n", inert.Flat(worker))
+		fmt.Fprintf(in.Stderr, "History has no output from %[1]s. `pitcrew job %[1]s` shows how far it got.\n", inert.Flat(worker))
 	}
 	return nil
 }
 
 // worker returns the name of the ID's worker. To follow, it waits for a waiting job to get one.
 func (c logsCommand) worker(ctx context.Context, reader *history.Reader) (string, error) {
+	q, err := c.query()
+	if err != nil {
+		return "", err
+	}
 	for {
-		entry, err := findEntry(ctx, reader, c.ID)
+		entry, err := findJob(ctx, reader, q)
 		switch {
 		case err != nil:
 			return "", err
+		case len(entry.Matches) > 0 || entry.Unconfirmed:
+			return "", errors.New("that id or link may match several jobs: give the id of one job (`pitcrew job` lists them)")
 		case entry.Worker != nil:
 			return entry.Worker.Name, nil
 		case entry.Job.State == history.JobEnded:
-			return "", fmt.Errorf("job %[1]s ended with no worker that history knows of, so it has no output: see `pitcrew job %[1]s`", c.ID)
+			return "", fmt.Errorf("job %[1]s has ended, and history has no worker or output for it: see `pitcrew job %[1]s`", inert.Flat(entry.Job.Ref()))
 		case !c.Follow:
-			return "", fmt.Errorf("job %s has no worker yet: add -f to wait for one, or ask `pitcrew explain` why it waits", c.ID)
+			return "", fmt.Errorf("job %s has no worker yet: add -f to wait for one, or run `pitcrew explain` to see why it is waiting", inert.Flat(entry.Job.Ref()))
 		}
 		time.Sleep(time.Second / 2)
 	}
@@ -99,11 +106,8 @@ func writeOutput(ctx context.Context, w io.Writer, reader *history.Reader, worke
 
 // outputLine returns a line as plain text that keeps its tabs, or else marks a gap.
 func outputLine(line history.Line) string {
-	switch {
-	case line.Gap && line.Missing > 0:
-		return fmt.Sprintf("[gap: %s missing]", plural.Of(line.Missing, "line"))
-	case line.Gap:
-		return "[gap: an unknown number of lines missing]"
+	if line.Gap {
+		return jobreport.MarkGap(line)
 	}
 	cells := strings.Split(strings.TrimSuffix(line.Text, "\r"), "\t")
 	for i, cell := range cells {

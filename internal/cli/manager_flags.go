@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,20 +78,26 @@ func (f managerFlags) history(in *invocation) (*history.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	return openHistory(dir)
+}
+
+func openHistory(dir string) (*history.Reader, error) {
 	reader, err := history.OpenReader(dir)
 	if errors.Is(err, history.ErrNoHistory) {
-		return nil, fmt.Errorf("there is no history in %s: give the manager's --config or --state-dir, or start `pitcrew run` without history: off", dir)
+		return nil, fmt.Errorf("there is no history in %s: `pitcrew run` writes it, unless its config has `history: off`. If the manager uses another folder, give its --config or --state-dir", dir)
 	}
 	return reader, err
 }
 
 func noSuchProfile(name string, pools []lifecycle.PoolStatus) error {
 	if len(pools) == 0 {
-		return fmt.Errorf("the manager has no profile %.60q, nor any other", name)
+		return fmt.Errorf("the manager has no profile %.60q: it has no profiles at all", name)
 	}
 	var names []string
 	for _, p := range pools {
-		names = append(names, p.Profile)
+		if !slices.Contains(names, p.Profile) { // a profile has a pool for each scope
+			names = append(names, p.Profile)
+		}
 	}
 	nearest := spelling.Nearest(name, names)
 	if nearest == "" {

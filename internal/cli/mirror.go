@@ -9,17 +9,17 @@ import (
 )
 
 type mirrorCommand struct {
-	Show  mirrorShowCommand  `cmd:"" default:"withargs" help:"Show the mirror's size, hit rate and bytes saved, by repository. This is the default."`
+	Show  mirrorShowCommand  `cmd:"" default:"withargs" help:"Show the mirror's size, hit rate and bytes saved. 'pitcrew mirror' does the same."`
 	Clear mirrorClearCommand `cmd:"" help:"Empty the mirror, and reset its counts."`
 }
 
 type mirrorShowCommand struct {
 	managerFlags
-	JSON bool `help:"Print the sizes and the counts, as JSON."`
+	JSON bool `help:"Print JSON."`
 }
 
 func (mirrorShowCommand) Help() string {
-	return `The mirror is this host's copy of the caches and actions that jobs download. The counts go back to when it was last cleared. It reads the disk, so it works without a running manager.
+	return `The mirror is this host's copy of the caches and actions that jobs download. SAVED is what did not have to come from GitHub. A cache that GitHub does not have counts as neither a hit nor a miss. The counts start when the mirror was last cleared. It needs no running manager.
 
 Examples:
 

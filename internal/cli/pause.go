@@ -20,7 +20,7 @@ type pauseFlags struct {
 type pauseCommand struct{ pauseFlags }
 
 func (pauseCommand) Help() string {
-	return `Jobs that have been assigned still run, and warm workers go. New jobs wait on GitHub. With no profile, those added later are paused too.
+	return `Jobs that are already assigned still run, and warm workers are removed. New jobs wait on GitHub. With no profile, profiles that you add later are paused too. A profile's own pause ends when it leaves the config.
 
 Examples:
 

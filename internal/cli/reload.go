@@ -18,7 +18,11 @@ type reloadCommand struct {
 }
 
 func (reloadCommand) Help() string {
-	return `The manager reads the file that it was started with, its credentials and profiles_from again, and signs in with each new credential before it drops the old one. No job is lost. A config with a fault, or a credential that GitHub rejects, changes nothing, and the exit status is 2.
+	return `The manager reads its config file again, with the files that it names and profiles_from. --config only says where to find the manager. No job is lost.
+
+It signs in with each new credential before it drops the old one. If the config has a fault, or GitHub rejects a credential, nothing changes and the exit status is 2. If GitHub cannot be reached, the reload goes ahead with a warning.
+
+The list of changes leaves out a moved image tag and an edited Dockerfile.
 
 Examples:
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
@@ -15,12 +16,12 @@ const removeTimeout = 2 * time.Minute
 
 type removeCommand struct {
 	managerFlags
-	Worker string `arg:"" help:"The worker's name, as pitcrew status --workers lists it."`
+	Worker string `arg:"" help:"The worker's name, from 'pitcrew status --workers'."`
 	Force  bool   `help:"Remove it even if it has a job, which then fails."`
 }
 
 func (removeCommand) Help() string {
-	return `Returns once the worker is gone. A warm one is replaced.
+	return `Returns when the worker is gone. A warm worker is replaced. For a failed job's worker, it removes the kept files.
 
 Examples:
 
@@ -37,7 +38,8 @@ func (c removeCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(status.Pools, func(p lifecycle.PoolStatus) bool {
+	isKept := slices.ContainsFunc(status.Kept, func(kept backend.Kept) bool { return kept.Worker == c.Worker })
+	if !isKept && !slices.ContainsFunc(status.Pools, func(p lifecycle.PoolStatus) bool {
 		return slices.ContainsFunc(p.Workers, func(w lifecycle.WorkerStatus) bool { return w.Name == c.Worker })
 	}) {
 		return program.Misusef("the manager has no worker %.80q: `pitcrew status --workers` lists them", c.Worker)
@@ -46,10 +48,10 @@ func (c removeCommand) Run(in *invocation) error {
 	defer cancel()
 	if err := client.Remove(ctx, c.Worker, c.Force); err != nil {
 		if ctx.Err() != nil {
-			return fmt.Errorf("%s is not gone after %v, and the manager goes on trying: `pitcrew status` says what fails", c.Worker, removeTimeout)
+			return fmt.Errorf("%s is still there after %v, and the manager keeps trying to remove it: `pitcrew status` shows what is failing", c.Worker, removeTimeout)
 		}
 		return err
 	}
-	_, err = fmt.Fprintf(in.Stdout, "Worker %s is removed.\n", inert.Flat(c.Worker))
+	_, err = fmt.Fprintf(in.Stdout, "Removed worker %s.\n", inert.Flat(c.Worker))
 	return err
 }

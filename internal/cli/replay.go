@@ -14,8 +14,8 @@ import (
 
 type replayCommand struct {
 	configFlag
-	Since string `default:"7d" placeholder:"TIME" help:"Replay the jobs since a time: an age such as 2h or 7d, or a date such as 2026-03-01. Default: 7d."`
-	JSON  bool   `help:"Print the comparison as JSON."`
+	Since string `default:"7d" placeholder:"TIME" help:"Replay the jobs since this time. Default: 7d."`
+	JSON  bool   `help:"Print JSON."`
 }
 
 func (replayCommand) Help() string {
@@ -45,7 +45,7 @@ func (c replayCommand) Run(in *invocation) error {
 	}
 	reader, err := history.OpenReader(checked.StateDir)
 	if errors.Is(err, history.ErrNoHistory) {
-		return fmt.Errorf("there is no history in %s: give this config the manager's state_dir, or start `pitcrew run` without history: off", checked.StateDir)
+		return fmt.Errorf("there is no history in %s: `pitcrew run` writes it, unless its config has `history: off`. If the manager uses another folder, give this config that state_dir", checked.StateDir)
 	} else if err != nil {
 		return err
 	}

@@ -108,7 +108,7 @@ var untimedSteps = map[replay.Step]string{
 // replayAssumptions lists the assumptions that apply to a report, one line each.
 func replayAssumptions(r replay.Report, config pitcrew.Config) []string {
 	all := []string{
-		"Jobs arrive when they did and run as long as they did. Workers take as long to start as recorded ones.",
+		"Jobs arrive at their recorded times and run for their recorded lengths. Workers take as long to start as the recorded ones did.",
 		"The manager runs throughout, is never paused, and no worker fails to start.",
 	}
 	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
@@ -122,34 +122,34 @@ func replayAssumptions(r replay.Report, config pitcrew.Config) []string {
 	case known == jobs:
 		add("Waits include time in GitHub's queue, which it reported for every job.")
 	default:
-		add("GitHub reported time in its queue for %d of %s. The others' waits count from their recorded assignment, so more room may help more than is shown.", known, plural.Of(jobs, "job"))
+		add("GitHub reported time in its queue for %d of %s. For the others, the wait starts when the job was assigned, so extra capacity may help more than shown.", known, plural.Of(jobs, "job"))
 	}
 	if config.AutoBudget {
-		add("The automatic budget is taken to be %v, from this machine's recorded size. Name a budget if the engine has another size.", r.Budget)
+		add("The automatic budget is assumed to be %v, from this machine's recorded size. Set admission.budget if the engine's size differs.", r.Budget)
 	}
 	if config.Admitter != nil {
 		add("No other process uses the budget that admission.lock_dir shares.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.LeftOut)) {
-		add("%s: the config lacks this profile, which leaves out %s.", name, plural.Of(r.LeftOut[name], "job"))
+		add("%s: this profile is not in the config, so the replay leaves out %s.", name, plural.Of(r.LeftOut[name], "job"))
 	}
 	for _, p := range r.Profiles {
 		for _, n := range []struct {
 			jobs int
 			text string
 		}{
-			{p.Replayed.NeverStarted, "would never start under this config: GitHub gives a job up after 24 hours"},
+			{p.Replayed.NeverStarted, "would never start under this config: GitHub cancels a job that has waited 24 hours"},
 			{p.LowerBounds, "may have waited on GitHub for longer than was recorded, so the waits marked + are lower bounds"},
-			{p.Unfinished, "with no recorded end got the median length, or a longer one if history shows that"},
-			{p.Unmeasured, "with no recorded wait (cancelled before starting, lapsed, still waiting, or seen late) added load, and no wait"},
-			{p.Moved, "of a scope that it no longer serves went to its first scope"},
+			{p.Unfinished, "with no recorded end got the median length, or more if history shows a longer run"},
+			{p.Unmeasured, "with no recorded wait (cancelled before starting, lapsed, still waiting, or seen late) counted toward the load, but not toward the waits"},
+			{p.Moved, "from a scope that the profile no longer serves went to its first scope"},
 		} {
 			if n.jobs > 0 {
 				add("%s: %s %s.", p.Name, plural.Of(n.jobs, "job"), n.text)
 			}
 		}
 		for _, step := range p.Untimed {
-			add("%s: history has no time for %s, which is taken to be instant, so those waits are too short.", p.Name, untimedSteps[step])
+			add("%s: history has no timing for %s. The replay assumes that it takes no time, so those waits are too short.", p.Name, untimedSteps[step])
 		}
 	}
 	return all

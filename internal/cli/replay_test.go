@@ -59,7 +59,7 @@ func TestReplaySaysWhatAHotWorkerBuysWithNoTokenOrEngine(t *testing.T) {
 	assert.Regexp(t, `lint +2 +recorded +10s +10s +10s +20s +0% +0.00 +0.00\n`, text)
 	assert.Regexp(t, `change +-10s +-10s +-10s +-20s +\+100 points +\+10.01 +\+0.40\n`, text)
 	assert.Contains(t, text, "time in its queue for 0 of 2 jobs")
-	assert.Contains(t, text, "no time for starting a job on a hot worker")
+	assert.Contains(t, text, "no timing for starting a job on a hot worker")
 
 	_, text = replayUnder("max: 0")
 	assert.Regexp(t, `replayed +never +never +never +never +0% +0.00 +-\n`, text)

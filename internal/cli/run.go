@@ -33,7 +33,11 @@ func (f serveFlags) reader(in *invocation) assemble.ReadFunc {
 }
 
 func (runCommand) Help() string {
-	return `Each job gets a fresh container. SIGTERM or Ctrl-C lets jobs finish and then stops; a second one leaves the workers running for the next start to adopt. SIGHUP reloads the config.
+	return `It first prints the runs-on line for each profile. Each job gets a fresh worker. If GitHub or the engine is down, it keeps trying.
+
+Without a config file, the flags describe one profile. If you give one, ./pitcrew.yml is not read. The exceptions are --shutdown and --token-file, which also work with a config file.
+
+SIGTERM or Ctrl-C lets jobs finish and then stops. A second one stops without waiting, and leaves the workers running for the next start. SIGHUP reloads the config.
 
 Examples:
 

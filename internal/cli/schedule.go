@@ -11,11 +11,11 @@ import (
 
 type scheduleCommand struct {
 	configFlag
-	Profile string `arg:"" optional:"" help:"The profile to draw. Default: all."`
+	Profile string `arg:"" optional:"" help:"The profile. Default: all."`
 }
 
 func (scheduleCommand) Help() string {
-	return `Draws seven days from today in each profile's time zone, with the hours that its warm workers spend waiting. It reads the config, and needs no manager.
+	return `Shows seven days from today in each profile's time zone. Each mark is half an hour. Below that are the hours that warm workers spend waiting, and the price of the hot ones at hourly_cost. It needs no running manager.
 
 Examples:
 

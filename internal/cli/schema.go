@@ -5,7 +5,7 @@ import "github.com/pitcrew/pitcrew/internal/daemon/config"
 type schemaCommand struct{}
 
 func (schemaCommand) Help() string {
-	return `An editor with a YAML language server then completes, explains and checks the keys. Only validate finds the faults that lie between keys.
+	return `With the schema, an editor that has a YAML language server completes, explains and checks the keys. Only pitcrew validate finds conflicts between keys.
 
 Example:
 

@@ -22,9 +22,9 @@ import (
 const serviceTokenFile = "~/.config/pitcrew/token"
 
 type serviceCommand struct {
-	Kind string `arg:"" enum:"systemd,launchd" help:"systemd or launchd."`
+	Kind string `arg:"" enum:"systemd,launchd" help:"'systemd' or 'launchd'."`
 	configFlag
-	TokenFile string `placeholder:"FILE" help:"A file that holds the token, in place of the config's. Default: ~/.config/pitcrew/token, if the config takes it from a variable or from gh."`
+	TokenFile string `placeholder:"FILE" help:"The service's token file. Default: ~/.config/pitcrew/token, if the config uses a variable or 'gh'."`
 }
 
 func (serviceCommand) Help() string {
@@ -45,7 +45,7 @@ func (c serviceCommand) Run(in *invocation) error {
 		return program.Misuse(errNoFile)
 	}
 	if !isRegularFile(doc) {
-		return program.Misuse(errors.New("the config is not a file that a service could read at each start: save it, and name that file with --config"))
+		return program.Misuse(errors.New("the config is not a regular file, so a service cannot read it at each start: save it to a file, and name that with --config"))
 	}
 	checked, err := assemble.Check(in.environment(), doc, nil)
 	if err != nil {
@@ -53,7 +53,7 @@ func (c serviceCommand) Run(in *invocation) error {
 	}
 	manager := service.Manager{Config: string(doc.Path()), Home: in.Getenv("HOME")}
 	if !filepath.IsAbs(manager.Home) {
-		return program.Misuse(errors.New("HOME is not set to a whole path: run this in a shell of the user whom the service is to run as"))
+		return program.Misuse(errors.New("HOME is not set to an absolute path: run this as the user that the service will run as"))
 	}
 	manager.TokenFile, err = c.replaceToken(in, doc)
 	if err != nil {

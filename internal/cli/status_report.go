@@ -40,11 +40,11 @@ func statusReport(status lifecycle.Status, colour bool) string {
 	for _, warning := range status.Warnings {
 		fmt.Fprintln(&warnings, "warning:", inert.Flat(warning))
 	}
-	row("PROFILE", "SCOPE", "BUSY", "IDLE", "STOPPED", "WAITING", "STATE")
+	row("PROFILE", "SCOPE", "BUSY", "IDLE", "STARTING", "STOPPED", "WAITING", "STATE")
 	for _, p := range status.Pools {
 		name := inert.Flat(p.Profile)
 		scope := inert.Flat(shortURL(p.Scope))
-		row(name, scope, workerCount(p, lifecycle.Busy), workerCount(p, lifecycle.Idle), workerCount(p, lifecycle.Stopped), waiting.Count(p), stateCell(p, status.Time, colour))
+		row(name, scope, countCells(p), stateCell(p, status.Time, colour))
 		if scopes {
 			name += " at " + scope
 		}
@@ -59,6 +59,7 @@ func statusReport(status lifecycle.Status, colour bool) string {
 
 	out.WriteString(windowReport(status.Pools))
 	out.WriteString(exitReport(status.Pools))
+	out.WriteString(keptReport(status.Kept, status.Time))
 	out.WriteString("\n" + diskReport(status.Pools))
 	out.WriteString("\n" + budgetReport(status.Budget))
 	if len(status.Budget) > 0 {
@@ -87,15 +88,26 @@ func windowReport(pools []lifecycle.PoolStatus) string {
 	return out.String()
 }
 
+const workerHeading = "WORKER\tPROFILE\tSCOPE\tSTATE\tFOR\tSPEC\tJOB"
+
 // workerReport has a line for each worker, and for each pool whose workers are unknown.
 func workerReport(status lifecycle.Status) string {
 	var out strings.Builder
 	table := newTable(&out)
-	fmt.Fprintln(table, "WORKER\tPROFILE\tSCOPE\tSTATE\tFOR\tSPEC\tJOB")
+	fmt.Fprintln(table, workerHeading)
+	for _, row := range workerRows(status) {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
+	return out.String()
+}
+
+func workerRows(status lifecycle.Status) (rows [][]string) {
 	for _, p := range status.Pools {
-		pool := inert.Flat(p.Profile) + "\t" + inert.Flat(shortURL(p.Scope))
+		profile := inert.Flat(p.Profile)
+		scope := inert.Flat(shortURL(p.Scope))
 		if p.Workers == nil {
-			fmt.Fprintf(table, "%[1]s\t%[2]s\t%[1]s\t%[1]s\t%[1]s\t%[1]s\n", unknown, pool)
+			rows = append(rows, []string{unknown, profile, scope, unknown, unknown, unknown, unknown})
 		}
 		for _, w := range p.Workers {
 			spec := "current"
@@ -104,19 +116,29 @@ func workerReport(status lifecycle.Status) string {
 			} else if w.SpecHash != p.SpecHash {
 				spec = "other"
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%v\t%s\t%s\n",
-				inert.Flat(w.Name), pool, inert.Flat(string(w.State)), status.Time.Sub(w.Since).Round(time.Second), spec, cmp.Or(inert.Flat(w.Job.Name), "-"))
+			age := status.Time.Sub(w.Since).Round(time.Second).String()
+			rows = append(rows, []string{inert.Flat(w.Name), profile, scope, inert.Flat(string(w.State)), age, spec, cmp.Or(inert.Flat(w.Job.Name), "-")})
 		}
 	}
-	_ = table.Flush() // a strings.Builder cannot fail
-	return out.String()
+	return rows
 }
 
-func workerCount(p lifecycle.PoolStatus, state lifecycle.State) string {
+// countCells gives a pool's busy, idle, starting and stopped workers, and its waiting jobs.
+func countCells(p lifecycle.PoolStatus) string {
+	return cells(
+		workerCount(p, lifecycle.Busy),
+		workerCount(p, lifecycle.Idle),
+		workerCount(p, lifecycle.Preparing, lifecycle.Starting),
+		workerCount(p, lifecycle.Stopped),
+		waiting.Count(p),
+	)
+}
+
+func workerCount(p lifecycle.PoolStatus, states ...lifecycle.State) string {
 	if p.Workers == nil {
 		return unknown
 	}
-	return strconv.Itoa(p.Count(state))
+	return strconv.Itoa(p.Count(states...))
 }
 
 // stateCell formats a pool's health, and how long it has been full.
@@ -195,6 +217,7 @@ func exitReport(pools []lifecycle.PoolStatus) string {
 		{lifecycle.CauseHung, "hung after the job"},
 		{lifecycle.CauseStartTimeout, "at start_timeout"},
 		{lifecycle.CauseJobTimeout, "at job_timeout"},
+		{lifecycle.CauseRefused, "with a job that job_started refused"},
 	}
 	var profiles []string
 	exits := map[string]map[lifecycle.Cause]int{}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pitcrew/pitcrew/internal/daemon/peers"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
@@ -29,9 +30,9 @@ func TestReportSaysWhatIsKnownAndWhatFails(t *testing.T) {
 			Health: lifecycle.Health{Condition: lifecycle.Failing, Detail: "workers fail", RetryAt: now.Add(40 * time.Second)},
 		},
 	}}
-	assert.Equal(t, `PROFILE  BUSY  IDLE  STOPPED  WAITING  STATE
-small    2     1     0        0        ready
-large    ?     ?     ?        ?        failing: workers fail (retry in 40s)
+	assert.Equal(t, `PROFILE  BUSY  IDLE  STARTING  STOPPED  WAITING  STATE
+small    2     1     0         0        0        ready
+large    ?     ?     ?         ?        ?        failing: workers fail (retry in 40s)
 
 Free disk: ?
 
@@ -45,7 +46,23 @@ large: worker w1 failed 5s ago (crashed): exit 1
 	assert.Contains(t, statusReport(status, true), "\x1b[32mready\x1b[0m\n")
 
 	status.Pools[1].Scope = "https://git.test/b"
-	assert.Contains(t, statusReport(status, false), "PROFILE  SCOPE       BUSY  IDLE  STOPPED  WAITING  STATE\nsmall    git.test/a  2 ")
+	assert.Contains(t, statusReport(status, false), "PROFILE  SCOPE       BUSY  IDLE  STARTING  STOPPED  WAITING  STATE\nsmall    git.test/a  2 ")
+}
+
+func TestWorkersOnTheirWayAreCountedAsStarting(t *testing.T) {
+	status := lifecycle.Status{Pools: []lifecycle.PoolStatus{{
+		Profile: "small", Health: lifecycle.Health{Condition: lifecycle.Ready}, Waiting: new(3),
+		Workers: []lifecycle.WorkerStatus{{State: lifecycle.Preparing}, {State: lifecycle.Starting}, {State: lifecycle.Stopped}, {State: lifecycle.Removing}},
+	}}}
+	assert.Contains(t, statusReport(status, false), `PROFILE  BUSY  IDLE  STARTING  STOPPED  WAITING  STATE
+small    0     0     2         1        3        ready
+`)
+	hosts := []peers.Host{{Name: "one", Status: &status}, {Name: "two", Status: &lifecycle.Status{}}, {Name: "six", Problem: "no answer"}}
+	assert.Contains(t, hostsReport(hosts, false), `HOST  PROFILE  BUSY  IDLE  STARTING  STOPPED  WAITING  STATE
+one   small    0     0     2         1        3        ready
+two   -        0     0     0         0        0        it has no pools
+six   ?        ?     ?     ?         ?        ?        unknown: no answer
+`)
 }
 
 func TestReportShowsFreeDiskAndBadExits(t *testing.T) {

@@ -26,7 +26,7 @@ func TestSurfaceIsAsRecorded(t *testing.T) {
 			// These are the flags of a Dockerfile and of gh.
 			"internal/backend/dockerfile/scan.go: --from is not a flag of pitcrew",
 			"internal/backend/dockerfile/scan.go: --platform is not a flag of pitcrew",
-			"internal/cli/init.go: --scopes is not a flag of pitcrew init",
+			"internal/cli/starter/next_steps.go: --scopes is not a flag of pitcrew",
 			// Only the commands with managerFlags print control.ErrNoManager.
 			"internal/daemon/control/client.go: --config is not a flag of pitcrew",
 			"internal/daemon/control/client.go: --state-dir is not a flag of pitcrew",

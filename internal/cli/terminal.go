@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"iter"
 	"os"
 
 	"golang.org/x/term"
@@ -22,8 +23,15 @@ func writeLines(w io.Writer, prefix string, lines []string) {
 	}
 }
 
+const htmlCharacters = "<>&"
+
 // writeJSON prints a value, with the characters that could control a terminal or a web page escaped.
-func writeJSON[T any](w io.Writer, value T) error { return inert.WriteJSON(w, value, "<>&") }
+func writeJSON[T any](w io.Writer, value T) error { return inert.WriteJSON(w, value, htmlCharacters) }
+
+// writeJSONList is writeJSON for a list that may be too long to hold.
+func writeJSONList[T any](w io.Writer, items iter.Seq2[T, error]) error {
+	return inert.WriteJSONList(w, items, htmlCharacters)
+}
 
 // isTerminal reports whether an input or output stream is a terminal.
 func isTerminal(stream any) bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
+	"github.com/pitcrew/pitcrew/internal/daemon/instance"
 	"github.com/pitcrew/pitcrew/internal/daemon/runson"
 )
 
@@ -17,7 +18,9 @@ type validateCommand struct {
 }
 
 func (validateCommand) Help() string {
-	return `Reports every fault with its line, and what PitCrew cannot build in a profile's Dockerfile. For a valid config, prints each profile's runs-on line, the totals that it implies, and any warnings. Credentials, and the files and variables of env, are not read.
+	return `Reports every fault with its line, including what PitCrew cannot build in a Dockerfile. For a valid config, it prints each profile's runs-on line, any warnings, and the most workers, CPUs and memory at any moment of the next seven days.
+
+It does not read credentials, or the files and variables of env, so it cannot tell if one is missing. For profiles_from and OWNER/*, it uses what the manager last fetched.
 
 Examples:
 
@@ -28,7 +31,7 @@ Examples:
 func (c validateCommand) Run(in *invocation) error {
 	if c.File != "" {
 		if c.Config != "" {
-			return program.Misuse(errors.New("two configs are given: keep one"))
+			return program.Misuse(errors.New("two configs were given: keep one"))
 		}
 		c.Config = c.File
 	}
@@ -45,7 +48,11 @@ func (c validateCommand) Run(in *invocation) error {
 		return err
 	}
 	fmt.Fprintf(in.Stdout, "\n%s\n", peakTotals(checked.Config, time.Now()))
+	if instance.IsAuto(checked.Doc.Instance) {
+		notes = append(notes, "instance: auto is "+checked.Instance+" on this host")
+	}
 	writeLines(in.Stdout, "note: ", notes)
+	writeLines(in.Stdout, "warning: ", instance.Warnings(checked.Doc.Instance))
 	writeLines(in.Stdout, "warning: ", slices.Concat(checked.Warnings(), checked.PrivilegeWarnings(), assemble.NetworkWarnings(checked.Doc.Profiles), buildWarnings))
 	_, err = fmt.Fprintln(in.Stdout, "The config is valid.")
 	return err

@@ -8,7 +8,6 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/admission"
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/testing/browsertest"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -49,25 +49,9 @@ func browse(t *testing.T, f *fleet) *tab {
 }
 
 func browseSignedOut(t *testing.T, f *fleet) *tab {
-	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("skipped: chromium is not installed")
-	}
-	require.NoError(t, err)
 	server := httptest.NewServer(f)
 	t.Cleanup(server.Close)
-
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.Flag("hide-scrollbars", true),
-		// The browser reaches nothing but the test's server.
-		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	)...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
+	ctx := browsertest.Tab(t)
 
 	b := &tab{t: t, ctx: ctx, base: server.URL}
 	b.do(chromedp.EmulateViewport(1280, 800))
@@ -157,12 +141,14 @@ func TestEveryPageFitsLightDarkAndOnAPhone(t *testing.T) {
 	}))
 	assign(f.History, "android", github.Job{ID: "running", Name: "assemble", Repository: "acme/mobile"}, time.Now().Add(-time.Minute)).
 		start(lifecycle.TierCold, time.Second, 4*time.Second, 9*time.Second)
+	f.showHosts("build-01")
 	b := browse(t, f)
 	b.open("/jobs")
 	b.await("main", "running")
 	for name, path := range map[string]string{
 		"overview": "/", "jobs": "/jobs", "running-job": "/jobs/running", "no-jobs": "/jobs?name=nothing", "job": "/jobs/oom", "waiting-job": "/jobs/waiting",
 		"profile": "/profiles/linux-small", "config": "/config",
+		"usage": "/usage", "usage-by-workflow": "/usage?by=workflow&period=7d",
 	} {
 		b.inspect(name, path)
 	}
@@ -194,7 +180,8 @@ func TestStrangersTextStaysText(t *testing.T) {
 	})
 	b := browse(t, f)
 	for name, path := range map[string]string{
-		"overview": "/", "jobs": "/jobs", "filter": "/jobs?result=" + url.QueryEscape(hostile), "job": "/jobs/" + url.PathEscape(hostile), "config": "/config",
+		"overview": "/", "jobs": "/jobs", "filter": "/jobs?profile=" + url.QueryEscape(hostile), "job": "/jobs/" + url.PathEscape(hostile), "config": "/config",
+		"usage": "/usage", "usage-by-workflow": "/usage?by=workflow",
 	} {
 		b.inspect("hostile-"+name, path)
 		shown := eval[string](b, `document.querySelector("main").textContent`)
@@ -271,7 +258,7 @@ func TestJobsCanBeFilteredByKeyboardAndWithoutScripts(t *testing.T) {
 	})))
 	b.open("/jobs")
 	for _, want := range []string{
-		"Skip to content", "Overview", "Jobs", "Config", "Live", "Job name", "Repository", "Profile", "Result", "Tier", "In the last", "Filter", "build", "linux-small", "lint",
+		"Skip to content", "Overview", "Jobs", "Usage", "Config", "Live", "Job name", "Repository", "Workflow", "Branch", "Profile", "Result", "Cause", "Tier", "In the last", "Filter", "build", "linux-small", "lint",
 	} {
 		b.do(chromedp.KeyEvent(kb.Tab))
 		assert.Equal(t, want, b.focused())

@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ type chart struct {
 	Top, Middle, From, To string
 	// Curve and Area are SVG paths. They are empty if no value is known.
 	Curve, Area string
+	// Steps are drawn behind the curve.
+	Steps []stepRow
 }
 
 const chartWidth, chartHeight = 600, 100
@@ -28,7 +31,8 @@ type point struct {
 }
 
 // useCharts plots what a worker used, against its limits if they are known.
-func useCharts(samples []history.Sample, limits profile.Quantities) []chart {
+// It shows a span that holds all the samples. A zero one means just theirs.
+func useCharts(samples []history.Sample, limits profile.Quantities, span period) []chart {
 	if len(samples) == 0 {
 		return nil
 	}
@@ -40,6 +44,11 @@ func useCharts(samples []history.Sample, limits profile.Quantities) []chart {
 		}
 		cpus = append(cpus, point{s.Time, busy})
 		memory = append(memory, point{s.Time, float64(s.Memory)})
+	}
+	if span != (period{}) {
+		before, after := []point{{span.from, math.NaN()}}, []point{{span.to, math.NaN()}}
+		cpus = slices.Concat(before, cpus, after)
+		memory = slices.Concat(before, memory, after)
 	}
 	const silence = 30 * time.Second // several samples are missing
 	bytes := func(n float64) string { return amount(profile.Memory, n) }

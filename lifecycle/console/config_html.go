@@ -14,7 +14,7 @@ func (lines configView) html() g.Node {
 	}
 	return g.Group{
 		h.Div(h.H1(text("Config")), h.P(h.Class("soft"), text("To change it, edit the file and run "), code("pitcrew reload"), text("."))),
-		h.Section(h.Class("sheet"), head("In force", small("Secrets are masked")), content),
+		h.Section(h.Class("sheet"), head("Current config", small("Secrets are masked")), content),
 	}
 }
 

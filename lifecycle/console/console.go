@@ -35,6 +35,13 @@ type Handler struct {
 	Profiles func() []Profile
 	// Config returns the text of the config in force, with its secrets already masked. Nil means that there is no config file.
 	Config func() string
+	// Name returns the name of this instance, which every page shows to those who are signed in. Nil means that it has none.
+	Name func() string
+	// Hosts returns this host and the others that are shown with it. It should not wait long for any. Nil leaves their page out.
+	Hosts func(context.Context) []Host
+	// Search returns the jobs that an id or a link stands for, on all of those hosts. An error says
+	// why the text is neither. Nil leaves the search out.
+	Search func(ctx context.Context, text string) (Found, error)
 
 	// Token admits a request that carries it, as a bearer token or as the password of basic authentication.
 	// It also signs browsers' sessions, which last until it changes. Empty means a random one, so that
@@ -104,9 +111,12 @@ func (c *Handler) setUp() {
 	pages := http.NewServeMux()
 	pages.Handle("/{$}", serve(c.overview))
 	pages.Handle("/jobs", serve(c.jobs))
-	pages.Handle("/jobs/{ref}", serve(c.job))
+	pages.Handle("/jobs/{ref}", serve(c.jobOnAnyHost))
 	pages.HandleFunc("/jobs/{ref}/log", c.download)
+	pages.Handle("/usage", serve(c.usage))
 	pages.Handle("/profiles/{name}", serve(c.profile))
+	pages.Handle("/hosts", serve(c.hosts))
+	pages.Handle("/hosts/jobs", serve(c.searchHosts))
 	pages.Handle("/config", serve(c.config))
 	pages.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		fail(w, r, &problemError{http.StatusNotFound, "There is no such page", "Check the address."})
@@ -119,6 +129,13 @@ func (c *Handler) setUp() {
 	// The sign-in page needs these, and they are the same in every copy of the program.
 	mux.Handle("/assets/{name}", guard.ReadOnly(http.FileServerFS(files)))
 	c.routes = underPrefix(c.prefix, mux)
+}
+
+func (c *Handler) name() string {
+	if c.Name == nil {
+		return ""
+	}
+	return c.Name()
 }
 
 func (c *Handler) profiles() []Profile {
@@ -135,8 +152,8 @@ func (c *Handler) status(ctx context.Context) (lifecycle.Status, error) {
 	status, err := c.Status(ctx)
 	if err != nil {
 		return status, &problemError{
-			http.StatusServiceUnavailable, "The manager does not answer",
-			err.Error() + ". It may be starting or stopping: if this lasts, read its log.",
+			http.StatusServiceUnavailable, "The manager is not answering",
+			err.Error() + ". It may be starting or stopping: if this continues, read its log.",
 		}
 	}
 	return status, nil

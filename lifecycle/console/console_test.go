@@ -48,7 +48,7 @@ func assertShows(t *testing.T, page string, texts ...string) {
 func TestOverviewAccountsForTheBudgetAndGivesReasons(t *testing.T) {
 	f := newFleet(t, "")
 	assertShows(t, f.read(t, "/"),
-		"Jobs running 7 Jobs waiting 3 Idle workers 1 Stopped workers 3",
+		"Jobs running 7 Jobs waiting 3 Idle workers 1 and 1 starting Stopped workers 3",
 		"Held 48GiB of which lent 8GiB Reserved 8GiB Set aside 16GiB Free 24GiB",
 		"withheld Busy 1 Idle 0 Starting 0 Stopped 0 Waiting 3",
 		"Next in line, needs 4 more cpus", "Until enough running jobs end", "Guarantee Start at once",
@@ -123,9 +123,11 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"/jobs/2/log":                            "404 has had no worker",
 		"/profiles/nothing":                      "404 no such profile",
 		"/jobs/1?from=-1":                        "400 from must be the number of a line",
-		"/jobs?tier=tepid":                       "400 hot, stopped or cold",
+		"/jobs?tier=tepid":                       "400 choose from hot, stopped, cold",
+		"/jobs?cause=bored":                      "400 choose from finished",
+		"/jobs?branch=a..b":                      "400 not a valid branch name",
 		"/jobs?since=ever":                       "400 hour, day or week",
-		"/jobs?page=%21":                         "400 not a page of jobs",
+		"/jobs?page=%21":                         "400 link to a page of jobs is not valid",
 		"/jobs?name=" + strings.Repeat("n", 257): "400 longer than 256 bytes",
 	} {
 		w := f.get(path)
@@ -168,7 +170,7 @@ func TestJobTellsWhyItWaitedAndWhatKilledIt(t *testing.T) {
 		"Its worker ended: out of memory", "exit code 137", "Peak 3.98GiB of 4GiB", "go test -race ./... ", "Gap: some lines missing",
 	)
 	assert.Equal(t, f.read(t, "/jobs/oom"), f.read(t, "/jobs/linux-small-oom"), "a worker's name finds its job")
-	assert.Len(t, f.links("/jobs/oom", ` rel="noreferrer"`), 1)
+	assert.Len(t, f.links("/jobs/oom", ` rel="noreferrer"`), 2, "to the run, and to the steps' output")
 	assert.NotContains(t, f.get("/jobs/oom").Body.String(), "data-live", "nothing more can change")
 }
 
@@ -186,7 +188,7 @@ func TestWaitingJobGivesItsPoolsReason(t *testing.T) {
 	f := newFleet(t, recorded(t, func(_ *testing.T, store *history.Store) {
 		assign(store, "android", github.Job{ID: "1"}, time.Now())
 	}))
-	assertShows(t, f.read(t, "/jobs/1"), "It waits: next in line, needs 4 more cpus", "The log begins once a worker takes the job")
+	assertShows(t, f.read(t, "/jobs/1"), "Why it is waiting: next in line, needs 4 more cpus", "The log begins once a worker takes the job")
 }
 
 func TestWorkerThatNeverHadAJobHasAPage(t *testing.T) {

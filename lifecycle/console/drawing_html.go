@@ -28,6 +28,7 @@ func (c chart) html() g.Node {
 		path := func(class, outline string) g.Node { return g.El("path", h.Class(class), g.Attr("d", outline)) }
 		content = box("chart",
 			axis("axis up", c.Top, c.Middle, "0"),
+			g.Iff(len(c.Steps) > 0, func() g.Node { return stepBands(c.Steps) }),
 			h.SVG(g.Attr("viewBox", fmt.Sprint("0 0 ", chartWidth, chartHeight)), g.Attr("preserveAspectRatio", "none"),
 				h.Role("img"), h.Aria("label", fmt.Sprintf("%s from %s to %s. %s", c.Name, c.From, c.To, c.Summary)),
 				path("rule", fmt.Sprintf("M0,0H%[1]dM0,%[2]dH%[1]dM0,%[3]dH%[1]d", chartWidth, chartHeight/2, chartHeight)),

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -17,14 +18,16 @@ type jobView struct {
 	Title, Profile, Scope string
 	Job                   *jobRow
 	Worker                *history.Worker
-	// Run is the address of its run on GitHub, or empty.
-	Run string
+	// Run is the address of its run on GitHub, and Output that of its steps' output. Both may be empty.
+	Run, Output string
 	// Why is the pool's reason, while the job waits.
 	Why string
 	// Killed reports that its worker's end was a fault.
 	Killed   bool
 	Timeline bar
-	Charts   []chart
+	// Steps is nil unless there is both a job and a worker.
+	Steps  *stepsView
+	Charts []chart
 	// Mirror is zero if the job made no use of the mirror.
 	Mirror lifecycle.MirrorUse
 	Log    logView
@@ -48,11 +51,10 @@ func (c *Handler) job(r *http.Request) (page, error) {
 		v.Why = c.why(r, *entry.Job)
 	}
 	if w := entry.Worker; w != nil {
-		samples, err := c.History.Samples(r.Context(), w.Name)
+		v.Steps, v.Charts, err = c.stepsAndCharts(r.Context(), entry.Job, *w)
 		if err != nil {
 			return page{}, err
 		}
-		v.Charts = useCharts(samples, w.Resources)
 		v.Mirror, err = c.History.MirrorUse(r.Context(), w.Name)
 		if err != nil {
 			return page{}, err
@@ -68,6 +70,17 @@ func (c *Handler) job(r *http.Request) (page, error) {
 		p.Live = fmt.Sprintf("%s?after=%d", jobPath(r.PathValue("ref")), v.Log.Next)
 	}
 	return p, nil
+}
+
+// stepsAndCharts returns what a worker did and what it used. Without a job, there are no steps.
+func (c *Handler) stepsAndCharts(ctx context.Context, j *history.Job, w history.Worker) (*stepsView, []chart, error) {
+	samples, err := c.History.Samples(ctx, w.Name)
+	if err != nil || j == nil {
+		return nil, useCharts(samples, w.Resources, period{}), err
+	}
+	list, err := c.History.Steps(ctx, w.Name)
+	steps := newStepsView(list, *j, w, samples, time.Now())
+	return &steps, steps.charts(samples, w.Resources), err
 }
 
 func newJobView(e history.Entry, now time.Time) jobView {
@@ -87,6 +100,9 @@ func newJobView(e history.Entry, now time.Time) jobView {
 	v.Profile = row.Profile
 	v.Scope = row.Scope
 	v.Run = runLink(*e.Job)
+	if v.Run != "" {
+		v.Output = cmp.Or(e.Job.JobURL, v.Run) // the job's page is under the run's
+	}
 	v.Timeline = timeline(row, now)
 	return v
 }

@@ -7,6 +7,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"github.com/pitcrew/pitcrew/internal/lifecycle/jobreport"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -14,14 +15,12 @@ import (
 func (v jobView) html() g.Node {
 	return g.Group{
 		v.titleHTML(),
-		g.If(v.Why != "", notice("warn", "why", "It waits:", v.Why)),
+		g.If(v.Why != "", notice("warn", "why", "Why it is waiting:", v.Why)),
 		g.Iff(v.Killed, v.killedHTML),
+		g.Iff(v.Steps != nil && v.Steps.Failed != nil, func() g.Node { return v.Steps.failedHTML() }),
 		g.Iff(v.Job != nil, v.timelineHTML),
+		g.Iff(v.Worker != nil, v.workHTML),
 		g.Iff(v.Mirror != lifecycle.MirrorUse{}, v.mirrorHTML),
-		g.If(v.Worker != nil, box("columns", key("charts"), g.Map(v.Charts, chart.html), g.If(len(v.Charts) == 0, box("card empty",
-			h.H2(text("No CPU or memory samples")),
-			h.P(text("They are taken every 5 seconds while a worker runs, if its backend can measure it.")),
-		)))),
 		v.outputHTML(),
 		h.Section(h.Class("card"), key("details"), h.H2(text("Details")), h.Dl(h.Class("facts"),
 			fact("Profile", profileLink(v.Profile)), fact("Scope", text(shortScope(v.Scope))), jobFacts(v.Job), workerFacts(v.Worker),
@@ -63,6 +62,18 @@ func (v jobView) timelineHTML() g.Node {
 	)
 }
 
+// workHTML shows the steps beside what the worker used.
+func (v jobView) workHTML() g.Node {
+	charts := g.Group{g.Map(v.Charts, chart.html), g.If(len(v.Charts) == 0, box("card empty",
+		h.H2(text("No CPU or memory samples")),
+		h.P(text("They are taken every 5 seconds while a worker runs, if its backend can measure it.")),
+	))}
+	if v.Steps == nil {
+		return box("columns", key("charts"), charts)
+	}
+	return box("columns work", key("work"), v.Steps.html(v.Output), box("columns stacked", key("charts"), charts))
+}
+
 func (v jobView) mirrorHTML() g.Node {
 	figure := func(name, value string) g.Node { return h.Li(small(name), h.B(text(value))) }
 	m := v.Mirror
@@ -83,7 +94,7 @@ func (v jobView) outputHTML() g.Node {
 		head("Log", g.Iff(v.Worker != nil, func() g.Node {
 			return box("inline", link("?from=0#output", "Start"), link("?#output", "End"), link(jobPath(v.Worker.Name)+"/log", "Plain text"))
 		})),
-		h.P(h.Class("notice"), h.ID("trimmed"), keep(), g.Attr("hidden"), text("Earlier lines have left this page. The plain text has them all.")),
+		h.P(h.Class("notice"), h.ID("trimmed"), keep(), g.Attr("hidden"), text("Earlier lines are no longer shown. Open the plain text to see them all.")),
 		v.Log.html(),
 		g.If(v.Log.Next == 0, box("empty", key("silent"), h.P(text(v.silence())))),
 	)
@@ -97,7 +108,7 @@ func (v jobView) silence() string {
 	case v.Worker != nil:
 		return "The worker has printed nothing yet."
 	case v.Job.State == history.JobEnded:
-		return "No worker of this manager's is known to have run the job, so there is no log."
+		return "History has no worker on this host for this job, so there is no log."
 	}
 	return "The log begins once a worker takes the job."
 }
@@ -122,6 +133,8 @@ func jobFacts(j *jobRow) g.Node {
 	return g.Group{
 		g.If(j.ID != "", fact("Job id", text(j.ID))),
 		g.If(j.Workflow != "", box("wide", h.Dt(text("Workflow")), h.Dd(text(j.Workflow)))),
+		g.If(j.Branch != "", fact("Branch", text(j.Branch))),
+		g.If(j.Attempt > 1, fact("Attempt", textf("%d", j.Attempt))),
 		g.If(j.Trigger != "", fact("Trigger", text(j.Trigger))),
 		g.If(len(j.Labels) > 0, fact("Labels", h.Class("inline"), tags(j.Labels))),
 	}
@@ -135,9 +148,9 @@ func workerFacts(w *history.Worker) g.Node {
 		fact("Worker", text(w.Name)),
 		g.If(len(w.Cost) > 0, fact("Cost", text(w.Cost.String()))),
 		g.If(!w.Created.IsZero(), fact("Worker created", text(moment(w.Created)))),
-		g.If(!w.Ended.IsZero(), g.Group{
-			fact("Worker ended", text(moment(w.Ended))),
+		g.If(!w.Ended.IsZero(), fact("Worker ended", text(moment(w.Ended)))),
+		g.If(!w.Ended.IsZero() && !jobreport.EndedNormally(*w),
 			fact("Cause", text(words(cmp.Or(w.Cause, "unknown"))), g.Iff(w.ExitCode != nil, func() g.Node { return textf(", exit code %d", *w.ExitCode) })),
-		}),
+		),
 	}
 }

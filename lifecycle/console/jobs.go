@@ -48,7 +48,7 @@ func (c *Handler) jobs(r *http.Request) (page, error) {
 	}
 	now := time.Now()
 	form := url.Values{}
-	for _, name := range []string{"name", "repository", "profile", "result", "tier", "since"} {
+	for _, name := range []string{"name", "repository", "workflow", "branch", "profile", "result", "cause", "tier", "since"} {
 		value := strings.TrimSpace(r.FormValue(name))
 		if len(value) > longestFilter {
 			return p, badAddress(fmt.Sprintf("The filter %s is longer than %d bytes. Shorten it.", name, longestFilter))
@@ -87,10 +87,12 @@ func (c *Handler) jobs(r *http.Request) (page, error) {
 func jobFilter(form url.Values, now time.Time) (history.Filter, error) {
 	f := history.Filter{
 		Name: form.Get("name"), Repository: form.Get("repository"), Profile: form.Get("profile"),
+		Workflow: form.Get("workflow"), Branch: form.Get("branch"), Cause: lifecycle.Cause(form.Get("cause")),
 		Result: form.Get("result"), Tier: lifecycle.Tier(form.Get("tier")),
 	}
-	if f.Tier != "" && !slices.Contains(tiers(), string(f.Tier)) {
-		return f, badAddress("The filter tier must be hot, stopped or cold.")
+	f, err := f.Clean()
+	if err != nil {
+		return f, badAddress("The filter " + err.Error() + ".")
 	}
 	if form.Has("since") {
 		age, ok := map[string]time.Duration{"hour": time.Hour, "day": 24 * time.Hour, "week": 7 * 24 * time.Hour}[form.Get("since")]
@@ -111,6 +113,10 @@ func (c *Handler) menus(form url.Values) []menu {
 	for _, p := range c.profiles() {
 		profiles = append(profiles, p.Spec().Name)
 	}
+	var causes []string
+	for _, cause := range lifecycle.Causes() {
+		causes = append(causes, string(cause))
+	}
 	of := func(name, label string, choices ...string) menu {
 		chosen := form.Get(name)
 		if chosen != "" && !slices.Contains(choices, chosen) { // such as a profile that has left the config
@@ -120,7 +126,7 @@ func (c *Handler) menus(form url.Values) []menu {
 	}
 	return []menu{
 		of("profile", "Profile", profiles...), of("result", "Result", "succeeded", "failed", "canceled", "lapsed"),
-		of("tier", "Tier", tiers()...), of("since", "In the last", "hour", "day", "week"),
+		of("cause", "Cause", causes...), of("tier", "Tier", tiers()...), of("since", "In the last", "hour", "day", "week"),
 	}
 }
 

@@ -28,9 +28,12 @@ func (l jobList) formHTML() g.Node {
 	field := func(name, value, hint string) g.Node {
 		return g.Group{h.Name(name), h.Value(value), h.Placeholder(hint), h.MaxLength(strconv.Itoa(longestFilter))}
 	}
+	exact := g.Group{h.AutoCapitalize("none"), h.SpellCheck("false")}
 	return h.Form(h.Class("filters"), addressAttr{"action", "/jobs"}, h.Role("search"), keep(),
 		h.Label(text("Job name"), h.Input(h.Type("search"), field("name", l.Filter.Name, "contains"))),
-		h.Label(text("Repository"), h.Input(field("repository", l.Filter.Repository, "owner/name"), h.AutoCapitalize("none"), h.SpellCheck("false"))),
+		h.Label(text("Repository"), h.Input(field("repository", l.Filter.Repository, "owner/name"), exact)),
+		h.Label(text("Workflow"), h.Input(field("workflow", l.Filter.Workflow, "ci.yml"), exact)),
+		h.Label(text("Branch"), h.Input(field("branch", l.Filter.Branch, "main"), exact)),
 		g.Map(l.Menus, menu.html),
 		box("inline", h.Button(h.Class("primary"), text("Filter")), g.If(l.Filtered, button("/jobs", "Clear"))),
 	)
@@ -54,7 +57,7 @@ func (l jobList) tableHTML() g.Node {
 		)
 	case l.Filtered || l.Latest != "":
 		return box("empty", h.H2(text("No job matches")), h.P(
-			text("Widen the filters, or "), link("/jobs", "see all jobs"), text(". A repository is given whole, as "), code("owner/name"), text("."),
+			text("Widen the filters, or "), link("/jobs", "see all jobs"), text(". Give a repository's full name, as "), code("owner/name"), text("."),
 		))
 	}
 	return box("empty", h.H2(text("No jobs yet")), h.P(
@@ -66,7 +69,7 @@ func (j jobRow) html() g.Node {
 	return h.Tr(key(j.Ref()),
 		h.Td(
 			h.A(h.Class("name clip"), href(jobPath(j.Ref())), text(j.Title)),
-			h.Small(h.Class("clip"), text(j.Repository), g.If(j.Trigger != "", text(" · "+j.Trigger))),
+			h.Small(h.Class("clip"), text(j.Repository), g.If(j.Branch != "", text(" · "+j.Branch)), g.If(j.Trigger != "", text(" · "+j.Trigger))),
 		),
 		h.Td(pill(j.Outcome), g.If(j.Cause != "" && j.Cause != lifecycle.CauseFinished, g.Group{text(" "), small(words(j.Cause))})),
 		h.Td(profileLink(j.Profile), text(" "), small(words(j.Tier))),

@@ -24,12 +24,7 @@ func (c *Handler) overview(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	o := overview{Status: status, BudgetKnown: status.Budget != nil, Totals: []tile{
-		{Name: "Jobs running", Text: workersIn(status.Pools, lifecycle.Busy)},
-		{Name: "Jobs waiting", Text: jobsWaitingIn(status.Pools), Note: fullPools(status.Pools)},
-		{Name: "Idle workers", Text: workersIn(status.Pools, lifecycle.Idle)},
-		{Name: "Stopped workers", Text: workersIn(status.Pools, lifecycle.Stopped)},
-	}}
+	o := overview{Status: status, BudgetKnown: status.Budget != nil, Totals: totalsOf(status.Pools)}
 	if c.History != nil {
 		o.HistoryFault = c.History.Fault()
 	}
@@ -44,6 +39,27 @@ func (c *Handler) overview(r *http.Request) (page, error) {
 
 // A tile shows one total. Its Note may be empty.
 type tile struct{ Name, Text, Note string }
+
+func totalsOf(pools []lifecycle.PoolStatus) []tile {
+	return []tile{
+		{Name: "Jobs running", Text: workersIn(pools, lifecycle.Busy)},
+		{Name: "Jobs waiting", Text: jobsWaitingIn(pools), Note: fullPools(pools)},
+		{Name: "Idle workers", Text: workersIn(pools, lifecycle.Idle), Note: startingWorkers(pools)},
+		{Name: "Stopped workers", Text: workersIn(pools, lifecycle.Stopped)},
+	}
+}
+
+// startingWorkers says how many workers are starting, if any is.
+func startingWorkers(pools []lifecycle.PoolStatus) string {
+	starting := 0
+	for _, p := range pools {
+		starting += p.Count(lifecycle.Preparing, lifecycle.Starting)
+	}
+	if starting == 0 {
+		return ""
+	}
+	return "and " + workersIn(pools, lifecycle.Preparing, lifecycle.Starting) + " starting"
+}
 
 // fullPools says how many pools are full, if any is.
 func fullPools(pools []lifecycle.PoolStatus) string {

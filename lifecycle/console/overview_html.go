@@ -12,9 +12,9 @@ import (
 func (o overview) html() g.Node {
 	return g.Group{
 		box("head", h.H1(text("Overview")), small("As of "+moment(o.Time))),
-		g.If(o.ShuttingDown, h.P(h.Class("notice warn"), key("shutdown"), h.Strong(text("The manager is shutting down, and takes no new job.")))),
+		g.If(o.ShuttingDown, h.P(h.Class("notice warn"), key("shutdown"), h.Strong(text("The manager is shutting down, and accepts no new jobs.")))),
 		g.Iff(o.HistoryFault != nil, func() g.Node {
-			return notice("bad", "history", "History is not being recorded:", o.HistoryFault.Error()+". Jobs go on.")
+			return notice("bad", "history", "History is not being recorded:", o.HistoryFault.Error()+". Jobs are not affected.")
 		}),
 		warnings(o.Warnings),
 		h.Dl(h.Class("tiles"), g.Map(o.Totals, tile.html)),
@@ -37,12 +37,12 @@ func (o overview) budgetHTML() g.Node {
 		return g.Map(o.Gauges, gauge.html)
 	case o.BudgetKnown:
 		return box("empty", h.H3(text("There is no budget")), h.P(
-			text("Profiles have queue isolation only: together they can overload the host. Set "), code("admission.budget"),
+			text("Each profile has its own queue, but together they can overload the host. Set "), code("admission.budget"),
 			text(" in the config, and run "), code("pitcrew reload"), text("."),
 		))
 	}
 	return box("empty", h.H3(text("The budget is unknown")),
-		h.P(text("Admission has not answered. If this lasts, run "), code("pitcrew explain"), text(".")),
+		h.P(text("Admission has not answered. If this continues, run "), code("pitcrew explain"), text(".")),
 	)
 }
 
@@ -57,7 +57,7 @@ func (u gauge) html() g.Node {
 				})),
 				small(holders(u.Usage)),
 			),
-			g.If(u.Over != "", h.P(h.Class("notice warn"), textf("Held and reserved exceed the budget by %s. Running jobs go on.", u.Over))),
+			g.If(u.Over != "", h.P(h.Class("notice warn"), textf("Held and reserved exceed the budget by %s. Running jobs continue.", u.Over))),
 		),
 	)
 }

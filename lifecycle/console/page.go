@@ -57,11 +57,11 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case ok:
 	case errors.Is(err, history.ErrNotFound):
-		problem = &problemError{http.StatusNotFound, "There is no such job", "No job in history has this id, and no worker this name. It may be older than history keeps."}
+		problem = &problemError{http.StatusNotFound, "There is no such job", "No job or worker in history has this id or name. It may be older than history keeps."}
 	case errors.Is(err, history.ErrBadPage):
-		problem = badAddress("This is not a page of jobs. Start again from Jobs.")
+		problem = badAddress("This link to a page of jobs is not valid. Start again from Jobs.")
 	default:
-		problem = &problemError{http.StatusInternalServerError, "History cannot be read", err.Error() + ". Jobs go on. If this lasts, read the manager's log."}
+		problem = &problemError{http.StatusInternalServerError, "History cannot be read", err.Error() + ". Jobs are not affected. If this continues, read the manager's log."}
 	}
 	p := page{Title: problem.Title, At: locationOf(r), Content: problem}
 	if problem.code >= http.StatusInternalServerError {
@@ -72,7 +72,7 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func badAddress(advice string) *problemError {
-	return &problemError{http.StatusBadRequest, "The address is not understood", advice}
+	return &problemError{http.StatusBadRequest, "The address is not valid", advice}
 }
 
 func render(w http.ResponseWriter, code int, p page) {

@@ -14,6 +14,10 @@ type location struct {
 	prefix string
 	// session is the path of the reader's session below the prefix. It is empty if they have none.
 	session string
+	// instance names the console. It is empty if it has no name, or the reader is not signed in.
+	instance string
+	// hasHosts reports that there is a page of hosts.
+	hasHosts bool
 }
 
 // root is the path that the reader's pages are under.
@@ -46,7 +50,7 @@ func underPrefix(prefix string, next http.Handler) http.HandlerFunc {
 		case strings.HasPrefix(r.URL.Path, prefix+"/"):
 			stripped.ServeHTTP(w, withLocation(r, at))
 		default:
-			http.Error(w, "The console is under "+at.prefix+"/. If you asked for that, a proxy or http.StripPrefix has removed the prefix: pass on the whole path.", http.StatusNotFound)
+			http.Error(w, "The console is under "+at.prefix+"/. If that is the address you opened, a proxy or http.StripPrefix has removed the prefix: pass on the whole path.", http.StatusNotFound)
 		}
 	}
 }

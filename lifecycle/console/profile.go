@@ -70,7 +70,7 @@ func (c *Handler) profile(r *http.Request) (page, error) {
 		}
 	}
 	if v.Spec == nil && v.Cards == nil && (v.Past == nil || v.Past.Jobs == 0) {
-		return page{}, &problemError{http.StatusNotFound, "There is no such profile", "The overview lists the profiles in force."}
+		return page{}, &problemError{http.StatusNotFound, "There is no such profile", "The overview lists the current profiles."}
 	}
 	return page{Title: v.Name, Live: profilePath(v.Name), Content: v}, nil
 }
@@ -115,5 +115,5 @@ func (v *profileView) recall(past history.Summary, now time.Time) {
 		}
 		points = append(points, point{t, value})
 	}
-	v.Traffic = plot(chart{Class: "cpu", Name: "Jobs an hour"}, points, 0, time.Hour, rounded, "Mon 2 Jan")
+	v.Traffic = plot(chart{Class: "cpu", Name: "Jobs per hour"}, points, 0, time.Hour, rounded, "Mon 2 Jan")
 }

@@ -17,7 +17,7 @@ func (v profileView) html() g.Node {
 			box("stack", h.H1(text(v.Name)), g.Iff(v.Spec != nil, func() g.Node { return box("inline", tags(v.Spec.AllLabels())) })),
 			button("/jobs?profile="+url.QueryEscape(v.Name), "See its jobs"),
 		),
-		g.If(v.Spec == nil, h.P(h.Class("notice"), key("removed"), text("This profile has left the config."))),
+		g.If(v.Spec == nil, h.P(h.Class("notice"), key("removed"), text("This profile is no longer in the config."))),
 		v.pastHTML(),
 		g.Iff(v.Week != nil, v.weekHTML),
 		g.If(len(v.Cards) > 0, g.Group{h.H2(text("Pools")), box("columns", key("pools"), g.Map(v.Cards, card.html))}),

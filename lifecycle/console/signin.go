@@ -43,6 +43,8 @@ func (c *Handler) signedIn(pages http.Handler) http.HandlerFunc {
 			session = sessionPrefix + id
 		}
 		at.session = escapePath(session)
+		at.instance = c.name()
+		at.hasHosts = c.Hosts != nil
 		next := guard.ReadOnly(pages)
 		if !c.access.admits(r, at.root(), time.Now()) {
 			next = c.refuse

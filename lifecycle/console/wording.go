@@ -47,7 +47,7 @@ func tone(code string) string {
 		return "good"
 	case "withheld", "waiting", "lapsed", "draining":
 		return "warn"
-	case "failing", "failed":
+	case "failing", "failed", "unfinished":
 		return "bad"
 	case "running", "connecting":
 		return "active"

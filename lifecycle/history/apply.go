@@ -9,10 +9,11 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// change is a transaction that keeps the hours' sums true to the rows that it writes.
+// change is a transaction that keeps the hours' sums and usage true to the rows that it writes.
 type change struct {
 	querier
 	tally tally
+	stale staleUsage
 }
 
 // identity says which worker is meant.
@@ -47,8 +48,12 @@ func (c change) updateWorker(id identity, edit func(*workerRow)) (*workerRow, er
 		w = &workerRow{Worker: Worker{Name: id.name, Profile: id.profile, Scope: id.scope}}
 	}
 	c.tally.addWorker(w.Worker, -1)
+	hadEnded := !w.Ended.IsZero()
 	edit(w)
 	c.tally.addWorker(w.Worker, +1)
+	if hadEnded || !w.Ended.IsZero() {
+		c.stale.workers[w.Name] = true
+	}
 	w.key.V, err = c.put("workers", w.columns())
 	return w, err
 }
@@ -56,9 +61,10 @@ func (c change) updateWorker(id identity, edit func(*workerRow)) (*workerRow, er
 // updateJob has the job of an id or a runner, either of which may be empty, hear an event.
 func (c change) updateJob(e *lifecycle.Event, id, runner string, hear func(*jobRow, *lifecycle.Event)) error {
 	j, err := c.takeJob(e, id, runner)
-	if err != nil {
+	if err != nil || j == nil {
 		return err
 	}
+	c.stale.jobs[j.key] = true
 	hear(j, e)
 	w, err := c.worker(j.Runner)
 	if err != nil {
@@ -79,6 +85,7 @@ func (c change) updateJob(e *lifecycle.Event, id, runner string, hear func(*jobR
 
 // takeJob finds or makes a job, and takes it out of the sums. A job that was
 // known by its id and by its runner's output becomes one once an event names both.
+// It returns nil for a job that has been dropped, so that it is not counted twice.
 func (c change) takeJob(e *lifecycle.Event, id, runner string) (*jobRow, error) {
 	var named, running *jobRow
 	var errNamed, errRunning error
@@ -100,13 +107,35 @@ func (c change) takeJob(e *lifecycle.Event, id, runner string) (*jobRow, error) 
 			named.Job.Job = fill(named.Job.Job, running.Job.Job)
 			named.Ended = running.Ended
 		}
+		c.stale.jobs[running.key] = true
 		return named, c.exec(`DELETE FROM jobs WHERE key = ?`, running.key)
-	case named != nil:
+	case named != nil && named.Runner != "":
 		c.tally.addJob(named, -1)
 		return named, nil
 	case running != nil:
 		c.tally.addJob(running, -1)
 		return running, nil
+	}
+	return c.takeJobWithoutRunner(e, named, runner)
+}
+
+// takeJobWithoutRunner is takeJob for a job that has no runner yet, and whose row is nil if it is new.
+func (c change) takeJobWithoutRunner(e *lifecycle.Event, waiting *jobRow, runner string) (*jobRow, error) {
+	dropped, err := c.wasDropped(runner)
+	if err != nil {
+		return nil, err
+	}
+	if waiting != nil {
+		c.tally.addJob(waiting, -1)
+	}
+	switch {
+	case dropped && waiting != nil: // the sums already have it, from its runner's output
+		c.stale.jobs[waiting.key] = true
+		return nil, c.exec(`DELETE FROM jobs WHERE key = ?`, waiting.key)
+	case dropped:
+		return nil, nil
+	case waiting != nil:
+		return waiting, nil
 	}
 	j := &jobRow{Job: Job{Scope: e.Scope}}
 	return j, c.row(`SELECT coalesce(max(key) + 1, ?1) FROM jobs WHERE key >= ?1 AND key < ?1 + ?2`, firstKey(e.Time), keysPerMilli).Scan(&j.key)

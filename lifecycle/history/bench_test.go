@@ -23,6 +23,8 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
+// BenchmarkMillionJobs times each query on 29 days of jobs, with the file in the system's cache.
+// They have under 20,000 distinct combinations of profile, repository, result, tier and name.
 func BenchmarkMillionJobs(b *testing.B) {
 	ctx, dir, day := b.Context(), b.TempDir(), 24*time.Hour
 	require.NoError(b, historyfill.Fill(ctx, dir, 1_000_000))
@@ -58,6 +60,16 @@ func BenchmarkMillionJobs(b *testing.B) {
 	filter("name", 50, history.Filter{Name: "Deploy"})
 	filter("all at once", 50, history.Filter{Profile: "macos", Result: "canceled", Tier: lifecycle.TierCold, Name: "t", Page: deep.Next})
 	filter("no such name", 0, history.Filter{Name: "nowhere"})
+	filter("workflow and branch", 50, history.Filter{Workflow: "ci", Branch: "main"})
+	filter("branch and repository", 50, history.Filter{Branch: "main", Repository: historyfill.Repository})
+	filter("no such workflow", 0, history.Filter{Workflow: "nowhere"})
+	filter("no such branch", 0, history.Filter{Workflow: "ci", Branch: "nowhere"})
+	filter("no such cause", 0, history.Filter{Cause: lifecycle.CauseOutOfDisk})
+	measure("run", 1, func() (int, error) {
+		jobs, err := r.Search(ctx, history.Query{RunID: 9_000_000_077, CheckRunID: 1, PullRequest: 1})
+		return len(jobs), err
+	})
+	measure("steps", 0, func() (int, error) { list, err := r.Steps(ctx, historyfill.Worker); return len(list.Steps), err })
 	filter("before the first", 0, history.Filter{Until: time.Now().Add(-60 * day)})
 	measure("find", 1, func() (int, error) { e, err := r.Find(ctx, "job-77-50"); return len(e.Worker.Name), err })
 	for name, q := range map[string]history.OutputQuery{"page": {After: historyfill.Lines / 2}, "tail": {Tail: true}} {

@@ -102,7 +102,7 @@ func explain(path string, err error) error {
 	case err == nil:
 		return nil
 	case isDamage(err) || errors.Is(err, errMalformed):
-		return fmt.Errorf("history %s is damaged: %w; a manager that cannot write to it moves it to %s and starts anew",
+		return fmt.Errorf("history %s is damaged: %w; a manager that cannot write to it moves it to %s and starts a new one",
 			path, err, fileName+damagedSuffix)
 	case code(err) == sqlite3.SQLITE_FULL || code(err) == sqlite3.SQLITE_IOERR:
 		return fmt.Errorf("history %s: %w; check that its disk has room", path, err)

@@ -23,8 +23,16 @@ type Job struct {
 	Profile string `json:"profile"`
 	Scope   string `json:"scope"`
 	// URL is the page of its run, or empty if that is unknown.
-	URL   string   `json:"url,omitempty"`
-	State JobState `json:"state"`
+	URL string `json:"url,omitempty"`
+	// JobURL is its own page, and CheckRunID the number at the end of that. Attempt counts the tries
+	// of its run from 1. Each is unknown unless its runner printed a trace.
+	JobURL     string `json:"job_url,omitempty"`
+	CheckRunID int64  `json:"check_run_id,omitempty"`
+	Attempt    int64  `json:"attempt,omitempty"`
+	// Branch is the name of its run's branch or tag, or of a pull request's source branch. Without a trace
+	// it comes from Workflow, where a pull request has a ref such as refs/pull/7/merge.
+	Branch string   `json:"branch,omitempty"`
+	State  JobState `json:"state"`
 	// Seen is when this host first heard of it. Lists and periods go by it.
 	Seen time.Time `json:"seen"`
 	// Started and Ended are when it did so, by this host's clock.

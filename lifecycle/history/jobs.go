@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,22 +24,6 @@ const (
 	entryBatch = 500
 )
 
-// A Filter selects jobs. Its zero value selects the 50 latest.
-type Filter struct {
-	// Profile, Repository (OWNER/NAME), Result and Tier must match whole, unless they are empty.
-	// Repository and Result ignore case.
-	Profile, Repository, Result string
-	Tier                        lifecycle.Tier
-	// Name is text that the job's name contains, in any case.
-	Name string
-	// Since and Until bound when the job was first seen. Until is left out.
-	Since, Until time.Time
-	// Page is the Next of the page before, or empty for the first.
-	Page string
-	// Limit is the most jobs on a page. Zero means 50.
-	Limit int
-}
-
 // JobPage is some jobs, the latest first.
 type JobPage struct {
 	Jobs []Job
@@ -48,18 +33,6 @@ type JobPage struct {
 
 // ErrBadPage means that a Filter's Page did not come from a JobPage.
 var ErrBadPage = errors.New("not a page of history")
-
-// Jobs are many and their kinds few. A common kind fills a page from the
-// latest jobs. A rare one is looked up: its kinds first, then the latest of each.
-const (
-	commonOneIn = 40
-	kindMatches = `(?4 = '' OR kinds.profile = ?4) AND (?5 = '' OR kinds.repository = ?5) AND (?6 = '' OR kinds.result = ?6)
-		AND (?7 = '' OR kinds.tier = ?7) AND (?8 = '' OR instr(kinds.name, ?8))`
-	amongLatest = `SELECT key FROM jobs WHERE key >= ?1 AND key < ?2
-		AND EXISTS (SELECT 1 FROM kinds WHERE kinds.key = +kind AND ` + kindMatches + `) ORDER BY key DESC LIMIT ?3`
-	byKind = `SELECT key FROM jobs INDEXED BY jobs_by_kind
-		WHERE kind IN (SELECT key FROM kinds WHERE ` + kindMatches + `) AND key >= ?1 AND key < ?2 ORDER BY key DESC LIMIT ?3`
-)
 
 // Jobs returns a page of the jobs that match.
 func (r *Reader) Jobs(ctx context.Context, f Filter) (JobPage, error) {
@@ -85,27 +58,6 @@ func (r *Reader) Jobs(ctx context.Context, f Filter) (JobPage, error) {
 		}
 		return page, err
 	})
-}
-
-// matching returns the latest n jobs before a key that match a filter.
-func (q querier) matching(f Filter, before jobKey, n int) ([]jobView, error) {
-	find := func(keys string, from, to jobKey, n int) ([]jobView, error) {
-		return collect(q, (*jobView).columns, selectJobViews+`WHERE jobs.key IN (`+keys+`) ORDER BY jobs.key DESC`,
-			from, to, n, f.Profile, strings.ToLower(f.Repository), strings.ToLower(f.Result), f.Tier, strings.ToLower(f.Name))
-	}
-	since := firstKey(f.Since)
-	var recent jobKey
-	err := q.row(`SELECT coalesce((SELECT key FROM jobs WHERE key >= ?1 AND key < ?2 ORDER BY key DESC LIMIT 1 OFFSET ?3), ?1)`,
-		since, before, commonOneIn*n).Scan(&recent)
-	if err != nil {
-		return nil, err
-	}
-	views, err := find(amongLatest, recent, before, n)
-	if err != nil || len(views) == n || recent == since {
-		return views, err
-	}
-	older, err := find(byKind, since, recent, n-len(views))
-	return append(views, older...), err
 }
 
 // Find returns the entry of a job's id or a worker's name, or ErrNotFound.
@@ -136,7 +88,11 @@ func notFound(ref string) error { return fmt.Errorf("%q: %w", ref, ErrNotFound) 
 
 // jobView returns the latest job with a value in a column, or nil.
 func (q querier) jobView(column, value string) (*jobView, error) {
-	return first(q, (*jobView).columns, selectJobViews+`WHERE jobs.`+column+` = ? ORDER BY jobs.key DESC LIMIT 1`, value)
+	views, err := q.jobViews(`WHERE jobs.`+column+` = ? ORDER BY jobs.key DESC LIMIT 1`, value)
+	if err != nil || len(views) == 0 {
+		return nil, err
+	}
+	return &views[0], nil
 }
 
 func (q querier) entry(v *jobView) (Entry, error) {
@@ -169,7 +125,7 @@ func (r *Reader) Entries(ctx context.Context, since time.Time) iter.Seq2[Entry, 
 func jobsSince(since time.Time) func(querier) ([]Entry, error) {
 	from := firstKey(since)
 	return func(q querier) ([]Entry, error) {
-		views, err := collect(q, (*jobView).columns, selectJobViews+`WHERE jobs.key >= ? ORDER BY jobs.key LIMIT ?`, from, entryBatch)
+		views, err := q.jobViews(`WHERE jobs.key >= ? ORDER BY jobs.key LIMIT ?`, from, entryBatch)
 		if err != nil || len(views) == 0 {
 			return nil, err
 		}
@@ -215,6 +171,13 @@ func (v *jobView) job(now time.Time) *Job {
 	j.Cause = v.cause.V
 	j.Ended = earliest(j.Ended, v.workerEnded)
 	j.URL = runURL(j.Scope, j.Repository, j.RunID)
+	j.Attempt = v.attempt.V
+	j.CheckRunID = v.checkRunID.V
+	if j.URL != "" && j.CheckRunID > 0 {
+		j.JobURL = fmt.Sprintf("%s/job/%d", j.URL, j.CheckRunID)
+	}
+	_, ref, _ := strings.Cut(j.Workflow, "@")
+	j.Branch = cmp.Or(v.branch.V, shortRef(ref))
 	switch {
 	case !j.Ended.IsZero():
 		j.State = JobEnded

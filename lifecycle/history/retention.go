@@ -33,6 +33,9 @@ func (e *expiry) update(q querier, now time.Time, maxAge time.Duration) error {
 	if err != nil {
 		return err
 	}
+	if err := q.dropOldDays(believed); err != nil {
+		return err
+	}
 	next := expiry{checked: now, before: believed.Add(-maxAge)}
 	err = q.row(`SELECT coalesce((SELECT key FROM workers WHERE created BETWEEN ? AND ? ORDER BY key LIMIT 1), ?)`,
 		stamp(next.before), stamp(now), int64(math.MaxInt64)).Scan(&next.firstKept)
@@ -112,23 +115,45 @@ func (q querier) dropOldest(expired *expiry, size int64) (more bool, err error) 
 }
 
 func (q querier) dropWorker(w workerRow) error {
+	keys, err := collect(q, (*jobKey).columns, `DELETE FROM jobs WHERE runner = ? RETURNING key`, w.Name)
+	if err != nil {
+		return err
+	}
+	if err := q.dropJobUsage(keys); err != nil {
+		return err
+	}
+	newsMayCome := len(keys) > 0 && time.Since(w.Ended) < longestWait
+	if newsMayCome && !w.presumed { // one that nobody saw end may still run, and must then show again
+		if _, err := q.put("dropped_workers", []any{w.Name, stamp(w.Ended)}); err != nil {
+			return err
+		}
+	}
 	return q.exec(`
 		DELETE FROM chunks WHERE worker = ?1;
 		DELETE FROM samples WHERE worker = ?1;
 		DELETE FROM mirror_use WHERE worker = ?2;
-		DELETE FROM jobs WHERE runner = ?2;
+		DELETE FROM job_contexts WHERE worker = ?2;
 		DELETE FROM workers WHERE key = ?1`, w.key.V, w.Name)
 }
 
-// dropRest drops what belongs to no worker and is from before a time. The sums, which
+// wasDropped reports whether a worker and its job were dropped within a day of their end.
+func (q querier) wasDropped(worker string) (dropped bool, err error) {
+	err = q.row(`SELECT EXISTS (SELECT 1 FROM dropped_workers WHERE name = ?)`, worker).Scan(&dropped)
+	return dropped, err
+}
+
+// dropRest drops what belongs to no worker and is from before a time. The hours' sums, which
 // are small, and the host samples beside a worker that still runs stay until they expire.
 func (q querier) dropRest(expired, before time.Time, droppedJobs bool) (more bool, err error) {
-	keys, err := collect(q, func(k *jobKey) []any { return []any{k} }, `
+	keys, err := collect(q, (*jobKey).columns, `
 		DELETE FROM jobs WHERE key IN (
 			SELECT key FROM jobs
 			WHERE key < ?1 AND (ended < ?2 OR key < ?3) AND NOT EXISTS (SELECT 1 FROM workers WHERE name = runner)
 			LIMIT ?4)
 		RETURNING key`, firstKey(before), stamp(before), firstKey(before.Add(-longestWait)), stepRows)
+	if err == nil {
+		err = q.dropJobUsage(keys)
+	}
 	if err != nil || len(keys) == stepRows {
 		return err == nil, err
 	}
@@ -141,6 +166,7 @@ func (q querier) dropRest(expired, before time.Time, droppedJobs bool) (more boo
 		DELETE FROM host_samples
 			WHERE time < max(?1, min(?2, coalesce((SELECT min(launched) FROM workers WHERE ended IS NULL), ?2)));
 		DELETE FROM mirror_use WHERE added < ?2 AND NOT EXISTS (SELECT 1 FROM workers WHERE name = worker);
-		DELETE FROM hours WHERE start < ?3`,
-		stamp(expired), stamp(before), stamp(expired.Truncate(time.Hour)))
+		DELETE FROM hours WHERE start < ?3;
+		DELETE FROM dropped_workers WHERE ended < ?4`,
+		stamp(expired), stamp(before), stamp(expired.Truncate(time.Hour)), stamp(time.Now().Add(-longestWait)))
 }

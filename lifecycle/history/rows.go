@@ -93,9 +93,11 @@ func firstKey(t time.Time) jobKey {
 	return jobKey(min(max(t.UnixMilli(), 0), lastMilli) * keysPerMilli)
 }
 
+func (k *jobKey) columns() []any { return []any{k} }
+
 func (k jobKey) time() time.Time { return time.UnixMilli(int64(k / keysPerMilli)) }
 
-// jobRow is a row of jobs. Its URL, State, Seen and Cause are not stored.
+// jobRow is a row of jobs. What [jobView.job] works out is not stored in it.
 type jobRow struct {
 	Job
 	key  jobKey
@@ -121,18 +123,31 @@ func (q querier) job(condition string, args ...any) (*jobRow, error) {
 	return first(q, (*jobRow).columns, `SELECT * FROM jobs WHERE `+condition+` ORDER BY key DESC LIMIT 1`, args...)
 }
 
-// jobView is a job with what its worker's row says about it.
+// jobView is a job with what its worker's row and trace say about it.
 type jobView struct {
 	jobRow
 	cause                    sql.Null[lifecycle.Cause]
 	workerEnded, workerHeard time.Time
+	checkRunID, attempt      sql.Null[int64]
+	branch                   sql.Null[string]
 }
 
 // The job's columns come last, as a database of an earlier version lacks the last of them.
-const selectJobViews = `SELECT workers.cause, workers.ended, workers.heard, jobs.* FROM jobs LEFT JOIN workers ON workers.name = jobs.runner `
+const selectJobViews = `SELECT workers.cause, workers.ended, workers.heard, check_run_id, attempt, branch, jobs.* FROM jobs
+	LEFT JOIN workers ON workers.name = jobs.runner LEFT JOIN job_contexts ON job_contexts.worker = jobs.runner `
 
 func (v *jobView) columns() []any {
-	return append([]any{&v.cause, (*stamp)(&v.workerEnded), (*stamp)(&v.workerHeard)}, v.jobRow.columns()...)
+	joined := []any{&v.cause, (*stamp)(&v.workerEnded), (*stamp)(&v.workerHeard), &v.checkRunID, &v.attempt, &v.branch}
+	return append(joined, v.jobRow.columns()...)
+}
+
+// jobViews returns the jobs that the rest of a query selects, from its WHERE on.
+func (q querier) jobViews(rest string, args ...any) ([]jobView, error) {
+	query, err := q.withContexts(selectJobViews + rest)
+	if err != nil {
+		return nil, err
+	}
+	return collect(q, (*jobView).columns, query, args...)
 }
 
 // put writes a row over any with the same key, and returns its key.

@@ -80,6 +80,33 @@ CREATE TABLE mirror_use (
 	hit_bytes INTEGER NOT NULL, miss_bytes INTEGER NOT NULL, upload_bytes INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX mirror_use_by_time ON mirror_use (added);
+`, `
+-- A row sums up one job, one day or one month, as grain says. start is a job's key.
+CREATE TABLE usage (
+	grain INTEGER NOT NULL, start INTEGER NOT NULL, profile TEXT NOT NULL, repository TEXT NOT NULL, workflow TEXT NOT NULL,
+	jobs INTEGER NOT NULL, failed INTEGER NOT NULL, no_result INTEGER NOT NULL,
+	worker_millis INTEGER NOT NULL, worker_missing INTEGER NOT NULL, cpu_millis INTEGER NOT NULL, cpu_missing INTEGER NOT NULL, waits BLOB,
+	PRIMARY KEY (grain, start, profile, repository, workflow)
+) STRICT, WITHOUT ROWID;
+-- The one row says when the jobs that have been dropped were seen, and from when on the days' sums are kept.
+CREATE TABLE usage_detail (first_dropped INTEGER, last_dropped INTEGER, days_from INTEGER) STRICT;
+INSERT INTO usage_detail DEFAULT VALUES;
+-- These workers were dropped so soon after their end that news of their jobs may still come.
+CREATE TABLE dropped_workers (name TEXT PRIMARY KEY, ended INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+`, `
+-- What only the runner's trace says about a worker's job. Zero is unknown.
+CREATE TABLE job_contexts (
+	worker TEXT PRIMARY KEY, check_run_id INTEGER NOT NULL, attempt INTEGER NOT NULL, branch TEXT
+) STRICT, WITHOUT ROWID;
+CREATE INDEX job_contexts_by_check_run ON job_contexts (check_run_id);
+CREATE INDEX job_contexts_by_branch ON job_contexts (branch);
+
+CREATE INDEX jobs_by_run ON jobs (run_id);
+CREATE INDEX jobs_by_ref ON jobs (substr(workflow, instr(workflow, '@') + 1));
+CREATE INDEX jobs_by_workflow_file ON jobs (lower(substr(
+	substr(workflow, 1, instr(workflow || '@', '@') - 1),
+	length(rtrim(substr(workflow, 1, instr(workflow || '@', '@') - 1), replace(workflow, '/', ''))) + 1)));
+CREATE INDEX workers_by_cause ON workers (cause) WHERE cause != 'finished';
 `}
 
 const selectVersion = `PRAGMA user_version`
@@ -107,6 +134,11 @@ func migrate(db *sql.DB) error {
 		}
 		for _, migration := range migrations[from:] {
 			if err := q.exec(migration); err != nil {
+				return err
+			}
+		}
+		if from < usageVersion {
+			if err := q.countAllJobs(); err != nil {
 				return err
 			}
 		}

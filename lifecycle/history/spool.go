@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 )
 
 const (
@@ -34,6 +35,8 @@ type spool struct {
 	size    int
 	at      progress
 	samples []Sample
+	// context is the first that the lines have told of, or nil.
+	context *runnerlog.JobContext
 	// cursorUnknown reports that the stored cursor could not be read, so that lines are taken from the start.
 	cursorUnknown bool
 	// needsRenumbering reports that the start was gone too, so that their numbers say nothing about the stored ones.
@@ -52,6 +55,11 @@ func (s *spool) add(line backend.Line) (opened, full bool) {
 	defer s.mu.Unlock()
 	if s.cursorUnknown && s.at.lines == 0 {
 		s.needsRenumbering = line.Gap
+	}
+	if s.context == nil {
+		if found, ok := runnerlog.ParseJobContext(line.Text); ok {
+			s.context = new(found)
+		}
 	}
 	size := int(min(chunkSize, s.limit/16))
 	opened = s.open == nil || len(s.open.data)+len(line.Text)+lineOverhead > size
@@ -122,6 +130,7 @@ type delivery struct {
 	chunks  []*chunk
 	at      progress
 	samples []Sample
+	context *runnerlog.JobContext
 }
 
 // deliver returns what is to be stored, given what has been. The spool keeps it until delivered.
@@ -139,7 +148,7 @@ func (s *spool) deliver(stored progress) delivery {
 	}
 	s.applyCap()
 	s.open = nil
-	return delivery{spool: s, chunks: slices.Clone(s.chunks), at: s.at, samples: s.samples}
+	return delivery{spool: s, chunks: slices.Clone(s.chunks), at: s.at, samples: s.samples, context: s.context}
 }
 
 // delivered lets the spool forget what has been stored.
@@ -175,6 +184,11 @@ func (c change) store(s *spool, now time.Time) (d delivery, err error) {
 	}
 	if d.at.lines <= before.lines {
 		return d, nil
+	}
+	if d.context != nil {
+		if err := c.addContext(s.name, *d.context); err != nil {
+			return d, err
+		}
 	}
 
 	// Every line takes a position in the feed, even one that has been dropped, so that its loss shows.

@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -144,7 +145,7 @@ func TestSampleOfEveryVersionOpens(t *testing.T) {
 	for version := 1; version <= history.Version; version++ {
 		withStore(t, history.Options{}, func(t *testing.T, fresh *archive) {
 			fresh.run("w", 3)
-			want := []any{fresh.entries(), fresh.lines("w"), fresh.summary(), fresh.feed(0, 0)}
+			want := []any{fresh.entries(), fresh.lines("w"), fresh.summary(), fresh.feed(0, 0), fresh.usage(history.UsageQuery{})}
 			require.NoError(t, fresh.Close())
 			synctest.Wait()
 
@@ -155,9 +156,15 @@ func TestSampleOfEveryVersionOpens(t *testing.T) {
 			}
 			a := &archive{t: t, dir: t.TempDir()}
 			require.NoError(t, os.CopyFS(a.dir, os.DirFS(sample)))
+			reader, err := history.OpenReader(a.dir)
+			require.NoError(t, err)
+			unmigrated, err := reader.Usage(t.Context(), history.UsageQuery{})
+			require.NoError(t, errors.Join(err, reader.Close()))
 			a.open(history.Options{})
-			assert.Equal(t, want, []any{a.entries(), a.lines("w"), a.summary(), a.feed(0, 0)})
+			assert.Equal(t, want, []any{a.entries(), a.lines("w"), a.summary(), a.feed(0, 0), a.usage(history.UsageQuery{})})
+			assert.Equal(t, a.usage(history.UsageQuery{}), unmigrated)
 			a.run("next", 3)
+			assert.Equal(t, 2, a.usage(history.UsageQuery{}).Total.Jobs)
 			assert.Equal(t, 2, a.summary().Jobs)
 		})
 	}

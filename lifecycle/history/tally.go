@@ -3,6 +3,7 @@ package history
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/timing"
@@ -35,6 +36,15 @@ func middleOf(bucket int) time.Duration {
 
 // histogram counts waits by tier and bucket: first the exact ones, then the lower bounds.
 type histogram [2 * len(tiers) * buckets]int
+
+// cellOf returns where a histogram counts a wait whose total is known.
+func cellOf(wait Wait, tier lifecycle.Tier) int {
+	cell := bucketOf(*wait.Total) + buckets*max(0, slices.Index(tiers[:], tier))
+	if wait.LowerBound {
+		cell += len(tiers) * buckets
+	}
+	return cell
+}
 
 // appendCount encodes a count. An encoded histogram is any number of them, to be added up.
 func appendCount(encoded []byte, cell, count int) []byte {
@@ -106,19 +116,9 @@ func (t tally) addJob(j *jobRow, sign int) {
 	if j.Result == "failed" {
 		h.Failed += sign
 	}
-	if j.Wait.Total == nil {
-		return
+	if j.Wait.Total != nil {
+		h.waits = appendCount(h.waits, cellOf(j.Wait, j.Tier), sign)
 	}
-	cell := bucketOf(*j.Wait.Total)
-	for i, tier := range tiers {
-		if tier == j.Tier {
-			cell += i * buckets
-		}
-	}
-	if j.Wait.LowerBound {
-		cell += len(tiers) * buckets
-	}
-	h.waits = appendCount(h.waits, cell, sign)
 }
 
 // longestSpan is more than a worker can be idle or busy for, so a longer time is a step of the clock.

@@ -151,7 +151,7 @@ func (w *writer) connect() error {
 		}
 		_ = w.reconnect() // a reader may have opened the old file meanwhile
 		w.damaged = false
-		w.opts.Logger.Warn("history was damaged and starts anew", "kept", w.path+damagedSuffix)
+		w.opts.Logger.Warn("history was damaged, so a new one was started", "kept", w.path+damagedSuffix)
 	}
 	if w.writable.Load() != nil {
 		return nil
@@ -178,7 +178,7 @@ func (w *writer) report(err error) {
 	w.mu.Unlock()
 	switch {
 	case err != nil && (before == nil || before.Error() != err.Error()):
-		w.opts.Logger.Error("history cannot be written; jobs go on", "error", err)
+		w.opts.Logger.Error("history cannot be written; jobs are not affected", "error", err)
 	case err == nil && before != nil:
 		w.opts.Logger.Info("history is being written again")
 	}
@@ -186,8 +186,11 @@ func (w *writer) report(err error) {
 
 func (w *writer) write(f func(change) error) error {
 	return transact(context.Background(), w.writable.Load(), func(q querier) error {
-		c := change{q, tally{}}
+		c := change{q, tally{}, newStaleUsage()}
 		if err := f(c); err != nil {
+			return err
+		}
+		if err := c.stale.recount(q); err != nil {
 			return err
 		}
 		return c.tally.save(q)

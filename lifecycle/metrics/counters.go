@@ -23,7 +23,7 @@ var (
 		lifecycle.CauseExpired, lifecycle.CauseGhost, lifecycle.CauseHung, lifecycle.CauseAbandoned,
 		lifecycle.CauseNoRoom, lifecycle.CauseStartFailed, lifecycle.CauseStartTimeout, lifecycle.CauseCrashed,
 		lifecycle.CauseOutdated, lifecycle.CauseOutOfMemory, lifecycle.CauseSignal, lifecycle.CauseLost,
-		lifecycle.CauseOutOfDisk, lifecycle.CauseJobTimeout, lifecycle.CauseTerminated,
+		lifecycle.CauseOutOfDisk, lifecycle.CauseJobTimeout, lifecycle.CauseTerminated, lifecycle.CauseRefused,
 	}
 )
 
@@ -66,7 +66,7 @@ func newCounters() *counters {
 	seen, _ := lru.New[milestone, struct{}](remembered) // fails only for a size below 1
 	arrivals, _ := lru.New[jobKey, arrival](remembered)
 	return &counters{
-		jobsCompleted: newCounter("pitcrew_jobs_completed_total", "Jobs that GitHub reported as completed. A lapsed assignment is not one.", []string{"profile", "result"}),
+		jobsCompleted: newCounter("pitcrew_jobs_completed_total", "Jobs that GitHub reported as completed. Lapsed assignments are not counted.", []string{"profile", "result"}),
 		workerExits:   newCounter("pitcrew_worker_exits_total", "Workers that have ended.", []string{"profile", "cause"}),
 		lowerBounds:   newCounter("pitcrew_job_wait_lower_bounds_total", "Waits that are lower bounds, as the job may first have waited on GitHub.", []string{"profile"}),
 		lapses:        newCounter("pitcrew_assignments_lapsed_total", "Assignments that no worker took in time, and that GitHub took back.", []string{"profile"}),

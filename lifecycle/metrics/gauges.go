@@ -13,9 +13,9 @@ import (
 var (
 	buildInfo     = prometheus.NewDesc("pitcrew_build_info", "Always 1.", []string{"version"}, nil)
 	managerUp     = prometheus.NewDesc("pitcrew_up", "1 if the manager answered this scrape.", nil, nil)
-	shuttingDown  = prometheus.NewDesc("pitcrew_shutting_down", "1 once the manager takes no new job.", nil, nil)
+	shuttingDown  = prometheus.NewDesc("pitcrew_shutting_down", "1 once the manager has stopped accepting jobs.", nil, nil)
 	forwardingLag = prometheus.NewDesc("pitcrew_forwarding_lag_seconds", "How long output has waited to be forwarded.", nil, nil)
-	historyFault  = prometheus.NewDesc("pitcrew_history_fault", "1 while history is wanted and is not being kept.", nil, nil)
+	historyFault  = prometheus.NewDesc("pitcrew_history_fault", "1 while history is turned on but is not being recorded.", nil, nil)
 
 	budgetSize = prometheus.NewDesc("pitcrew_budget_size", "The budget, in the quantity's own unit.", []string{"quantity"}, nil)
 	budgetUse  = prometheus.NewDesc("pitcrew_budget_use", "The budget's parts: held, reserved, set_aside and free.", []string{"quantity", "part"}, nil)
@@ -30,7 +30,7 @@ var (
 	fullFor        = prometheus.NewDesc("pitcrew_full_duration_seconds", "The longest that one of the pools has now been full without a break.", []string{"profile"}, nil)
 	fullTotal      = prometheus.NewDesc("pitcrew_full_seconds_total", "The time that the pools have been full, added up.", []string{"profile"}, nil)
 	workerCount    = prometheus.NewDesc("pitcrew_workers", "Workers in each state.", []string{"profile", "state"}, nil)
-	workerMax      = prometheus.NewDesc("pitcrew_workers_max", "The max in force.", []string{"profile"}, nil)
+	workerMax      = prometheus.NewDesc("pitcrew_workers_max", "The profile's current max.", []string{"profile"}, nil)
 	workerTarget   = prometheus.NewDesc("pitcrew_workers_target", "How many workers are to be kept hot, and stopped.", []string{"profile", "tier"}, nil)
 	reconnects     = prometheus.NewDesc("pitcrew_reconnects_total", "Message sessions that were lost and opened again.", []string{"profile"}, nil)
 	freeDisk       = prometheus.NewDesc("pitcrew_disk_free_bytes", "Free space on the backend's disk.", []string{"profile"}, nil)

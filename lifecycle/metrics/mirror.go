@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	mirrorSize        = prometheus.NewDesc("pitcrew_mirror_size_bytes", "What the mirror takes on disk.", nil, nil)
+	mirrorSize        = prometheus.NewDesc("pitcrew_mirror_size_bytes", "Disk space that the mirror uses.", nil, nil)
 	mirrorHits        = prometheus.NewDesc("pitcrew_mirror_hits_total", "Downloads that the mirror served from its own copy.", []string{"profile", "kind"}, nil)
 	mirrorMisses      = prometheus.NewDesc("pitcrew_mirror_misses_total", "Downloads that the mirror had no copy for.", []string{"profile", "kind"}, nil)
 	mirrorHitBytes    = prometheus.NewDesc("pitcrew_mirror_hit_bytes_total", "Bytes of caches and actions that did not have to come from GitHub.", []string{"profile"}, nil)

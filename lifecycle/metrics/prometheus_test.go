@@ -49,7 +49,7 @@ var metricName = regexp.MustCompile(`\bpitcrew_[a-z_]+`)
 
 func TestExamplesAndDocsNameOnlyMetricsThatExist(t *testing.T) {
 	served := metricName.FindAllString(scrape(t, serving(fleet())), -1)
-	for _, path := range []string{examples + "rules.yml", examples + "rules_test.yml", examples + "dashboard.json", "../../docs/monitoring.md"} {
+	for _, path := range []string{examples + "rules.yml", examples + "rules_test.yml", examples + "dashboard.json", "../../docs/reference/monitoring.md"} {
 		used := metricName.FindAllString(read(t, path), -1)
 		require.NotEmpty(t, used, path)
 		assert.Subset(t, served, used, path)
@@ -57,7 +57,7 @@ func TestExamplesAndDocsNameOnlyMetricsThatExist(t *testing.T) {
 }
 
 func TestEveryMetricIsDocumented(t *testing.T) {
-	docs := read(t, "../../docs/monitoring.md")
+	docs := read(t, "../../docs/reference/monitoring.md")
 	for _, match := range regexp.MustCompile(`# TYPE (pitcrew_\w+)`).FindAllStringSubmatch(scrape(t, serving(fleet())), -1) {
 		assert.Contains(t, docs, "`"+match[1]+"`")
 	}

@@ -8,11 +8,58 @@ import (
 	"strings"
 )
 
-// Overlap reports whether either path is at or below the other, once links are followed.
-func Overlap(first, second string) bool {
-	others := Aliases(second)
-	return slices.ContainsFunc(Aliases(first), func(a string) bool {
-		return slices.ContainsFunc(others, func(b string) bool { return isUnder(a, b) || isUnder(b, a) })
+// A Path is a path with what the file system said of it, so that it can be compared with many others at no further I/O.
+type Path struct {
+	// Name is the path as it was given.
+	Name    string
+	aliases []alias
+}
+
+// An alias is one of the names that [Aliases] returns.
+type alias struct {
+	name string
+	file os.FileInfo // nil if there is none
+	// lineage is the file and the folders above it, as far as they exist, without the root.
+	lineage []os.FileInfo
+}
+
+// Resolve follows a path's links as they are now. It need not exist yet.
+func Resolve(name string) Path {
+	p := Path{Name: name}
+	for _, each := range slices.Compact(Aliases(name)) {
+		p.aliases = append(p.aliases, statAlias(each))
+	}
+	return p
+}
+
+// ResolveAll resolves each path that is not empty.
+func ResolveAll(names []string) []Path {
+	var paths []Path
+	for _, name := range names {
+		if name != "" {
+			paths = append(paths, Resolve(name))
+		}
+	}
+	return paths
+}
+
+func statAlias(name string) alias {
+	a := alias{name: name}
+	if info, err := os.Stat(name); err == nil {
+		a.file = info
+	}
+	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
+		if info, err := os.Stat(name); err == nil {
+			a.lineage = append(a.lineage, info)
+		}
+	}
+	return a
+}
+
+// Overlaps reports whether either path is at or below the other.
+func (p Path) Overlaps(other Path) bool {
+	return slices.ContainsFunc(p.aliases, func(a alias) bool {
+		return slices.ContainsFunc(other.aliases, func(b alias) bool { return a.isUnder(b) || b.isUnder(a) })
 	})
 }
 
@@ -58,17 +105,9 @@ func followLink(name string) (string, bool) {
 
 // isUnder reports whether a path is at or below another, by name or, as with a
 // bind mount or a hard link, by identity.
-func isUnder(name, under string) bool {
-	if Within(name, under) {
-		return true
-	}
-	outer, err := os.Stat(under)
-	for ; err == nil && name != "/"; name = filepath.Dir(name) {
-		if info, err := os.Stat(name); err == nil && os.SameFile(info, outer) {
-			return true
-		}
-	}
-	return false
+func (a alias) isUnder(outer alias) bool {
+	isOuter := func(info os.FileInfo) bool { return os.SameFile(info, outer.file) }
+	return Within(a.name, outer.name) || (outer.file != nil && slices.ContainsFunc(a.lineage, isOuter))
 }
 
 // Within reports whether a clean path is dir or below it.

@@ -16,17 +16,25 @@ const (
 
 // WithoutJobMessage yields the output after a cursor, but for the job message:
 // the JSON that holds the job's event, variables and scripts. Its heading stays,
-// with a note. The cursor is empty, the backend's, or that of a line that this
+// with a note, and its last line is replaced by its [JobContext].
+//
+// The cursor is empty, the backend's, or that of a line that this
 // function has yielded in any process. Read is given the backend's.
 func WithoutJobMessage(after string, read func(after string) iter.Seq[backend.Line]) iter.Seq[backend.Line] {
 	return func(yield func(backend.Line) bool) {
 		cursor, inside := strings.CutPrefix(after, insideMark)
+		var scanner contextScanner
 		for line := range read(cursor) {
 			var kind lineKind
 			kind, inside = classify(line, inside)
 			switch kind {
 			case messageBody:
-				continue
+				scanner.scan(line.Text)
+				if inside || scanner.found == (JobContext{}) {
+					continue
+				}
+				line.Text = scanner.found.line(line.Time)
+				scanner = contextScanner{}
 			case messageStart:
 				line.Text += omissionNote
 			}

@@ -2,7 +2,10 @@
 // when ACTIONS_RUNNER_PRINT_LOG_TO_STDOUT is set, as it is in the official image.
 package runnerlog
 
-import "regexp"
+import (
+	"regexp"
+	"time"
+)
 
 // The processes that write a trace.
 const (
@@ -14,6 +17,8 @@ const (
 type Trace struct {
 	// Process is Listener or Worker.
 	Process string
+	// Stamp is the runner's own time, in whole seconds.
+	Stamp string
 	// Level is VERB, INFO, WARN, ERR or CRIT.
 	Level string
 	// Source is the class that wrote the line.
@@ -21,7 +26,7 @@ type Trace struct {
 	Text   string
 }
 
-var header = regexp.MustCompile(`^\[(RUNNER|WORKER) \d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ ([A-Z]+) +([^\]]+)\] ?`)
+var header = regexp.MustCompile(`^\[(RUNNER|WORKER) (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)Z ([A-Z]+) +([^\]]+)\] ?`)
 
 // ParseTrace reports whether a line belongs to the trace, and returns its parts.
 func ParseTrace(line string) (Trace, bool) {
@@ -39,5 +44,16 @@ func cutHeader(line string) (Trace, bool) {
 	if parts == nil {
 		return Trace{}, false
 	}
-	return Trace{Process: parts[1], Level: parts[2], Source: parts[3], Text: line[len(parts[0]):]}, true
+	return Trace{Process: parts[1], Stamp: parts[2], Level: parts[3], Source: parts[4], Text: line[len(parts[0]):]}, true
+}
+
+// printedAt returns when a line was printed, given when the backend says it was. The backend's
+// time is finer than the stamp, but is late if the output had to wait for a manager to copy it.
+func (t Trace) printedAt(captured time.Time) time.Time {
+	const maxDelay = 3 * time.Second
+	stamped, err := time.Parse(time.DateTime, t.Stamp)
+	if err != nil || captured.Sub(stamped).Abs() < maxDelay {
+		return captured
+	}
+	return stamped
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend/docker"
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/daemon/instance"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
 )
 
@@ -27,7 +28,7 @@ type Filter struct{ Profile, Name string }
 // Find returns the installation of a state directory. The config's engines are searched besides those
 // that the directory records, as it may have been deleted. The config may be empty.
 func Find(env assemble.Environment, stateDir string, file config.File) (Installation, error) {
-	owner, err := statedir.Owner(stateDir, file.Instance)
+	owner, err := statedir.Owner(stateDir, instance.Resolve(file.Instance))
 	if err != nil {
 		return Installation{}, err
 	}

@@ -92,10 +92,10 @@ func (c Config) fit(findings []Finding, chosen []int) []profile.Spec {
 					continue
 				}
 				if cost, written := specs[i].Admission.Cost[q]; written && !costEqualsLimit(specs[i], q) {
-					out.addReason("admission.cost stays at %v, as it is set apart from resources", profile.Quantities{q: cost})
+					out.addReason("admission.cost stays at %v, because it is set separately from resources", profile.Quantities{q: cost})
 				} else if room, limited := c.budgetRoom(q); raises && limited {
 					out.atMost(largestFit(specs, i, ruleFor(q, c.Profiles[i]), room, *out.Proposed),
-						"no more than the budget is known to have room for, beside all reservations")
+						"limited to what is known to fit in the budget, after all reservations")
 				}
 				if c.Profiles[i].Locked == "" {
 					specs[i] = resized(specs[i], q, *out.Proposed)
@@ -158,10 +158,10 @@ func (c Config) proposeBudgetChanges(b *Budget, specs []profile.Spec) {
 		}
 		if err := plan.Check(profile.Quantities{q: c.proposedBudget(q)}, specs); err != nil {
 			first, _, _ := strings.Cut(err.Error(), "\n")
-			reasons = append(reasons, reason+", but with 90% of the host's, "+first)
+			reasons = append(reasons, reason+", but with a budget of 90% of the host, "+first)
 		} else if c.proposedBudget(q) > 0 {
 			b.Proposed[q] = c.proposedBudget(q)
-			reasons = append(reasons, reason+", so it gets 90% of the host's, rounded down")
+			reasons = append(reasons, reason+", so the proposal is 90% of the host, rounded down")
 		}
 	}
 	b.Reason = cmp.Or(strings.Join(reasons, "; "), b.Reason)

@@ -1,5 +1,5 @@
 // Package calibrate proposes each profile's resources, and a budget, from what
-// jobs used. It does no I/O, and docs/calibrate.md states its rules.
+// jobs used. It does no I/O. rule.go has the rules, and each proposal names those that shaped it.
 package calibrate
 
 import "github.com/pitcrew/pitcrew/profile"

@@ -81,7 +81,7 @@ func TestProposals(t *testing.T) {
 		"killed before a sample": {[]batch{{n: 20, memoryLimit: 8, killed: true, nap: true}}, nil, "- 12GiB", "1.5 times"},
 		"a raise is being tried": {[]batch{light(20), oldKill, light(19)}, nil, "1.25 8GiB", "not lowered: 1 killed"},
 		"an old kill is a bound": {[]batch{oldKill, light(20)}, nil, "1.25 5GiB", "highest peak"},
-		"room for the runner":    {[]batch{{n: 20, cpus: 0.01, memory: 0.01}}, nil, "0.5 512MiB", "for the runner"},
+		"room for the runner":    {[]batch{{n: 20, cpus: 0.01, memory: 0.01}}, nil, "0.5 512MiB", "the runner needs"},
 		"hooks are not measured": {[]batch{light(20)}, func(c config) { c.Profiles[0].Unsampled = "preinstall" }, "1.25 8GiB", "preinstall"},
 		"a sidecar takes half":   {[]batch{light(20)}, func(c config) { c.Profiles[0].HasSidecar = true }, "2.5 5GiB", "doubled"},
 		"a sidecar's part is added": {[]batch{light(20)}, func(c config) {
@@ -92,8 +92,8 @@ func TestProposals(t *testing.T) {
 		"no limits yet":           {[]batch{{n: 20, cpus: 1, memory: 2}}, func(c config) { c.Profiles[0] = sized("p", 0, 0) }, "1.25 2.5GiB", "p95"},
 		"a small host":            {[]batch{starved}, func(c config) { c.Host = amounts(5, 10) }, "5 9GiB", "the host's CPUs"},
 		"an engine elsewhere":     {[]batch{starved}, func(c config) { c.Profiles[0].Local = false }, "4 12GiB", "is unknown"},
-		"a budget that stays":     {[]batch{starved}, func(c config) { c.Budget, c.Only = amounts(5, 9), "p" }, "5 9GiB", "room for"},
-		"an unknown auto budget":  {[]batch{starved}, func(c config) { c.AutoBudget, c.Host = true, nil }, "4 8GiB", "room for"},
+		"a budget that stays":     {[]batch{starved}, func(c config) { c.Budget, c.Only = amounts(5, 9), "p" }, "5 9GiB", "fit in the budget"},
+		"an unknown auto budget":  {[]batch{starved}, func(c config) { c.AutoBudget, c.Host = true, nil }, "4 8GiB", "fit in the budget"},
 		"a cost that is set free": {[]batch{starved}, func(c config) { c.Budget, c.Only, c.Profiles[0].Admission.Cost = amounts(1, 1), "p", amounts(1, 1) }, "6 12GiB", "cost stays"},
 	} {
 		t.Run(name, func(t *testing.T) {

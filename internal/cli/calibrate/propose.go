@@ -58,19 +58,19 @@ func propose(out *Proposal, r rule, p Profile, host float64, jobs []job) {
 		out.addReason("doubled, because with docker_in_jobs the runner and its sidecar are each guaranteed only half")
 	}
 	if s.hitCurrentLimit > 0 {
-		out.addReason("%d %s at this limit or above, each taken to need %v times its limit", s.hitCurrentLimit, r.limitVerb, growth)
+		out.addReason("%d %s at this limit or above, each assumed to need %v times its limit", s.hitCurrentLimit, r.limitVerb, growth)
 	}
 	// A burst of CPU use reaches any limit, and a figure with a sidecar is only a bound. Neither shows that more is needed.
 	peaksOverstate := !isMemory || p.HasSidecar
 	tolerated := out.Jobs * (100 - r.percentile) / 100
 	if limit > 0 && peaksOverstate && s.hitCurrentLimit <= tolerated {
-		out.atMost(limit, fmt.Sprintf("not raised: that takes more than %d %s", tolerated, r.limitVerb))
+		out.atMost(limit, fmt.Sprintf("not raised: that needs more than %d %s", tolerated, r.limitVerb))
 	}
 	floor := r.floor
 	if limit > 0 {
 		floor = min(floor, limit)
 	}
-	out.atLeast(floor, "no less than "+r.format(floor)+", for the runner to start in")
+	out.atLeast(floor, "no less than "+r.format(floor)+", which the runner needs to start")
 	if keep != "" {
 		out.atLeast(limit, "not lowered: "+keep)
 	}
@@ -83,6 +83,6 @@ func propose(out *Proposal, r rule, p Profile, host float64, jobs []job) {
 	case p.Local && host > 0:
 		out.atMost(max(limit, host), "no more than the host's CPUs")
 	case !isMemory: // an engine refuses more CPUs than it has
-		out.atMost(max(limit, r.roundDown(s.largest), 1), "no more than a worker has had, as the size of its host is unknown")
+		out.atMost(max(limit, r.roundDown(s.largest), 1), "no more than any worker has had so far, because the host's size is unknown")
 	}
 }

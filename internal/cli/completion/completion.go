@@ -21,7 +21,7 @@ type Commands struct {
 }
 
 type scriptCommand struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"'bash', 'zsh' or 'fish'."`
 }
 
 func (scriptCommand) Help() string {

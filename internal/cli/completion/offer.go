@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
 // An offer is what may stand in place of the word being typed. After --flag= it is of the value alone.
@@ -135,6 +137,11 @@ func valuesOf(v *kong.Value, called, typed string) offer {
 	values := slices.Concat(v.EnumSlice(), strings.Split(v.Tag.Get("choices"), ","))
 	if v.Target.Type() == reflect.TypeFor[slog.Level]() {
 		values = []string{"debug", "info", "warn", "error"}
+	}
+	if v.Target.Type() == reflect.TypeFor[lifecycle.Cause]() {
+		for _, cause := range lifecycle.Causes() {
+			values = append(values, string(cause))
+		}
 	}
 	var words []word
 	for _, value := range values {

@@ -89,7 +89,7 @@ func (env *environment) restartManager(ctx context.Context, old *runningManager,
 	const absence = 400 * time.Millisecond
 	old.Detach()
 	stopped := old.stop()
-	env.printer.row(time.Now(), line{what: "stopped", detail: "the manager is gone, and its workers run on"})
+	env.printer.row(time.Now(), line{what: "stopped", detail: "the manager is gone, and its workers keep running"})
 	env.queue(b)
 	time.Sleep(absence)
 	env.printer.row(time.Now(), line{what: "started", detail: "a new manager adopts the workers that it finds"})

@@ -63,7 +63,7 @@ func scenarios() []scenario {
 			},
 		},
 		{
-			title:  "A burst beyond max waits its turn, and delays no other profile",
+			title:  "Jobs beyond a profile's max wait their turn, and do not delay other profiles",
 			config: config,
 			batches: []batch{
 				{at: 300 * ms, runsOn: "small", name: "test", matrix: 7, duration: 900 * ms},
@@ -71,7 +71,7 @@ func scenarios() []scenario {
 			},
 		},
 		{
-			title:  "Under one budget, a reserved profile starts at once in a flood",
+			title:  "Under one budget, a profile with a reservation starts at once while another is overloaded",
 			config: pitcrew.Config{Pools: []pitcrew.Pool{build, lint}, Budget: profile.Quantities{profile.Units: 4}},
 			batches: []batch{
 				{at: 300 * ms, runsOn: "build", name: "compile", matrix: 9, duration: 1000 * ms},
@@ -117,7 +117,7 @@ func scenarios() []scenario {
 func (b batch) jobs() []githubtest.JobSpec {
 	specs := make([]githubtest.JobSpec, max(b.matrix, 1))
 	for i := range specs {
-		specs[i] = githubtest.JobSpec{Repository: repository, Labels: []string{b.runsOn}, Name: b.name, Steps: b.steps()}
+		specs[i] = githubtest.JobSpec{Repository: repository, Workflow: b.runsOn + ".yml", Labels: []string{b.runsOn}, Name: b.name, Steps: b.steps()}
 		if b.matrix > 0 {
 			specs[i].Name = fmt.Sprintf("%s (%d)", b.name, i+1)
 		}

@@ -62,7 +62,8 @@ func processes(program, tempDir string) workers {
 func runChild(ctx context.Context, program, tempDir, jitConfig string, out io.Writer, watch func(pid int) (forget func())) (exitCode int) {
 	child := exec.CommandContext(ctx, program, runnerCommand)
 	// Like any worker, it gets none of the operator's environment, which may hold a token. Its steps need only PATH.
-	child.Env = []string{jitVariable + "=" + jitConfig, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + tempDir}
+	// It prints its trace, as in the official image, so that history has those steps.
+	child.Env = []string{jitVariable + "=" + jitConfig, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + tempDir, "ACTIONS_RUNNER_PRINT_LOG_TO_STDOUT=1"}
 	child.Stdout, child.Stderr = out, out
 	// Ctrl-C goes to the terminal's process group, and must not stop a job.
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

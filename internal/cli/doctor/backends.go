@@ -124,7 +124,7 @@ func judgeDisk(free *result[int64], floor int64) Finding {
 		return Finding{Check: Disk, Verdict: Unknown, Detail: free.err.Error(), Remedy: "run `df` on the backend's host"}
 	}
 	has := units.BytesSize(float64(free.value)) + " is free"
-	f := Finding{Check: Disk, Remedy: "free some, such as old images, or lower min_free_disk"}
+	f := Finding{Check: Disk, Remedy: "free some space, for example by removing old images, or lower min_free_disk"}
 	switch {
 	case free.value < floor:
 		f.Verdict = Fault

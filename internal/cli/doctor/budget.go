@@ -12,7 +12,7 @@ func judgeBudget(s Setup, locations []locationFacts) (findings []Finding) {
 	switch {
 	case s.AutoBudget, s.Budget[profile.CPUs] > 0, s.Budget[profile.Memory] > 0:
 	case len(s.Budget) == 0:
-		return []Finding{pass(Budget, "there is none, so only its max limits each profile")}
+		return []Finding{pass(Budget, "there is no budget, so each profile is limited only by its max")}
 	default:
 		return []Finding{pass(Budget, "it has no cpus or memory to compare with the host's")}
 	}
@@ -40,10 +40,10 @@ func judgeBudget(s Setup, locations []locationFacts) (findings []Finding) {
 		format := func(of profile.Quantities) string { return profile.Quantities{name: of[name]}.String() }
 		switch amount := s.Budget[name]; {
 		case amount > together[name]:
-			findings = append(findings, Finding{Check: Budget, Verdict: Fault, Detail: fmt.Sprintf("the budget has %s, and the host %s", format(s.Budget), format(together)),
+			findings = append(findings, Finding{Check: Budget, Verdict: Fault, Detail: fmt.Sprintf("the budget has %s, but the host has only %s", format(s.Budget), format(together)),
 				Remedy: "lower admission.budget." + name + ", or set the budget to auto; to overcommit, lower a profile's admission.cost"})
 		case amount > largest[name]: // an engine's VM may live inside the Mac that another backend sees
-			findings = append(findings, Finding{Check: Budget, Verdict: Warning, Detail: fmt.Sprintf("the budget has %s, and the largest backend %s", format(s.Budget), format(largest)),
+			findings = append(findings, Finding{Check: Budget, Verdict: Warning, Detail: fmt.Sprintf("the budget has %s, but the largest backend has only %s", format(s.Budget), format(largest)),
 				Remedy: "lower admission.budget." + name + ", unless the backends are separate machines"})
 		}
 	}

@@ -40,6 +40,8 @@ type Site struct {
 	URL         string
 	AllowPublic bool
 	Specs       []profile.Spec
+	// SecretHolders names those of its profiles that may hold secrets.
+	SecretHolders []string
 	// Client is nil if a finding in Known says why there is none.
 	Client *access.Client
 }

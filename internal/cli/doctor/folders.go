@@ -50,7 +50,7 @@ func checkStateDir(path string) []Finding {
 	}
 	// A manager starts with empty state if the file is missing or damaged.
 	if _, err := statedir.Read(path); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, statedir.ErrDamaged) {
-		return FromError(StateDir, Fault, err, "run doctor as the manager's user, or give the folder's files to this one")
+		return FromError(StateDir, Fault, err, "run doctor as the manager's user, or make this user the owner of the folder's files")
 	}
 	return []Finding{folder}
 }
@@ -83,7 +83,7 @@ func judgeFolder(check Check, key string, f folderFacts) Finding {
 		return Finding{Check: check, Verdict: Fault, Detail: f.path + " is on a network file system, whose locks cannot be relied on",
 			Remedy: "set " + key + " to a folder on a local disk"}
 	case !f.exists:
-		return pass(check, "%s can be made", f.path)
+		return pass(check, "%s can be created", f.path)
 	}
 	return pass(check, "%s can be written", f.path)
 }
@@ -97,7 +97,7 @@ func judgeLockDir(f folderFacts, dead result[[]string]) (findings []Finding) {
 		return []Finding{folder}
 	}
 	for _, owner := range dead.value {
-		findings = append(findings, Finding{Check: LockDir, Verdict: Warning, Detail: "owner " + owner + " is not running, and its leases are still charged to the budget",
+		findings = append(findings, Finding{Check: LockDir, Verdict: Warning, Detail: "owner " + owner + " is not running, but its workers still count against the budget",
 			Remedy: "start it again, or run `pitcrew admission forget " + owner + "` once its workers are gone"})
 	}
 	return findings

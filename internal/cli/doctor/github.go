@@ -89,7 +89,7 @@ func judgeScope(f siteFacts) Finding {
 	case f.public.value && f.AllowPublic:
 		return pass(Scope, "the repository is public, which allow_public accepts")
 	case f.public.value:
-		return FromError(Scope, Fault, at.RefusePublic(), "")[0]
+		return FromError(Scope, Fault, at.RefusePublic(""), "")[0]
 	}
 	return pass(Scope, "the repository exists, and is not public")
 }

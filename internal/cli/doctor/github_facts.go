@@ -29,6 +29,8 @@ type siteFacts struct {
 type groupFacts struct {
 	name string        // empty for the default group
 	id   result[int64] // zero if there is no such group
+	// secretHolders names its profiles that may hold secrets.
+	secretHolders []string
 	// The rest is empty unless the group was found.
 	policy    result[*scaleset.Policy] // nil if it is not listed
 	selection result[scaleset.Selection]
@@ -56,6 +58,9 @@ func gatherSite(ctx context.Context, site Site, instance string, manager func() 
 	f.groups = inParallel(byGroup(site.Specs), func(specs []profile.Spec) groupFacts {
 		g := gatherGroup(ctx, client, groupOf(specs[0]))
 		for _, spec := range specs {
+			if slices.Contains(site.SecretHolders, spec.Name) {
+				g.secretHolders = append(g.secretHolders, spec.Name)
+			}
 			session := sessionFacts{profile: spec.Name, set: plan.ScaleSetName(spec.Name, instance)}
 			if g.id.value != 0 {
 				session.findHolder(ctx, client, g.id.value, manager())

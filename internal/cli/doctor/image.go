@@ -55,7 +55,7 @@ func judgeAge(image backend.ImageSurvey, current string, now time.Time) Finding 
 	case compared:
 		return pass(Runner, "the image has runner %s, which is current", image.Runner)
 	case image.Created.IsZero():
-		return Finding{Check: Runner, Verdict: Unknown, Detail: "the image has a runner, and nothing tells how recent it is",
+		return Finding{Check: Runner, Verdict: Unknown, Detail: "the image has a runner, but its version and age are unknown",
 			Remedy: "compare `bin/Runner.Listener --version` in the image with GitHub's latest release"}
 	case runnerage.IsOld(image.Created, now):
 		stale.Detail = "the image was created on " + created + ", more than 30 days ago"

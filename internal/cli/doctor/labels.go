@@ -17,7 +17,7 @@ var runsOnSyntax = regexp.MustCompile(`(?mi)(^|\s)#.*$|(^|\{)\s*(runs-on|labels)
 // ParseLabels reads a runs-on as people type or paste it: a,b or [a, "b"], with or without its key.
 func ParseLabels(text string) (labels []string, err error) {
 	if strings.Contains(text, "${{") {
-		return nil, errors.New("holds an expression: give the labels that it comes to")
+		return nil, errors.New("contains an expression: give the labels that it evaluates to")
 	}
 	for label := range strings.FieldsFuncSeq(runsOnSyntax.ReplaceAllString(text, ""), func(r rune) bool { return r == ',' || r == '\n' }) {
 		label = strings.TrimFunc(label, func(r rune) bool {
@@ -50,11 +50,11 @@ func MatchLabels(labels []string, specs []profile.Spec) (findings []Finding) {
 		fewest = min(fewest, len(lacks[i]))
 	}
 	if words := strings.Fields(labels[0]); len(labels) == 1 && len(words) > 1 && fewest > 0 {
-		return []Finding{{Check: Labels, Verdict: Fault, Detail: fmt.Sprintf("no profile has the one label %q", labels[0]),
+		return []Finding{{Check: Labels, Verdict: Fault, Detail: fmt.Sprintf("no profile has %q as a single label", labels[0]),
 			Remedy: "put commas between labels, also in the workflow, as in [" + strings.Join(words, ", ") + "]"}}
 	}
 	if fewest == len(labels) {
-		return []Finding{{Check: Labels, Verdict: Fault, Detail: "no profile has any label of " + job,
+		return []Finding{{Check: Labels, Verdict: Fault, Detail: "no profile has any of the labels " + job,
 			Remedy: "add them to a profile's labels, or copy a runs-on line from `pitcrew validate`"}}
 	}
 	for i, spec := range specs {
@@ -64,8 +64,8 @@ func MatchLabels(labels []string, specs []profile.Spec) (findings []Finding) {
 			findings = append(findings, withSubject(spec.Name, pass(Labels, "would take %s", job))...)
 		default:
 			findings = append(findings, withSubject(spec.Name, Finding{Check: Labels, Verdict: Fault,
-				Detail: fmt.Sprintf("no profile takes %s, and the nearest lacks %s", job, strings.Join(lacks[i], ", ")),
-				Remedy: "add what it lacks to the profile's labels, or drop that from runs-on: no label is implied",
+				Detail: fmt.Sprintf("no profile takes %s, and this one lacks %s", job, strings.Join(lacks[i], ", ")),
+				Remedy: "add the missing labels to the profile, or remove them from runs-on: a profile has no default labels",
 			})...)
 		}
 	}

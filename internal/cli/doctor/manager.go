@@ -61,7 +61,7 @@ func judgeManager(m managerFacts, profiles []Profile, others []Finding, now time
 	case m.absent():
 		findings = append(findings, Finding{Check: Manager, Verdict: Warning, Detail: "no manager is running with this state directory", Remedy: "start one with `pitcrew run`"})
 	case m.status.value.ShuttingDown:
-		return []Finding{{Check: Manager, Verdict: Warning, Detail: "the manager is shutting down, and takes no new job", Remedy: "start it again once it has stopped"}}
+		return []Finding{{Check: Manager, Verdict: Warning, Detail: "the manager is shutting down, and accepts no new jobs", Remedy: "start it again once it has stopped"}}
 	}
 	for _, p := range profiles {
 		name := p.Spec().Name
@@ -90,7 +90,7 @@ func judgePool(p lifecycle.PoolStatus, others []Finding, now time.Time) []Findin
 		if p.Full() {
 			detail += "; " + waiting.OnGitHub(p, now)
 		}
-		return []Finding{{Check: Manager, Verdict: Warning, Detail: detail, Remedy: "run `pitcrew explain`, which says what will free them"}}
+		return []Finding{{Check: Manager, Verdict: Warning, Detail: detail, Remedy: "run `pitcrew explain`, which shows what they are waiting for"}}
 	case p.Full():
 		return []Finding{{Check: Manager, Verdict: Warning, Detail: waiting.OnGitHub(p, now), Remedy: "if jobs wait too long, raise the profile's max or the budget"}}
 	}

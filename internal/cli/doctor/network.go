@@ -29,7 +29,7 @@ func judgeNetwork(p profileFacts) []Finding {
 		return nil
 	case p.Trial == nil || !p.Confined:
 	case f.declined:
-		return []Finding{{Check: Network, Verdict: Unknown, Detail: "no rules were loaded, so it is not checked that jobs reach " + p.Reach,
+		return []Finding{{Check: Network, Verdict: Unknown, Detail: "no rules were loaded, so doctor did not check that jobs reach " + p.Reach,
 			Remedy: "run `pitcrew doctor` without --no-worker"}}
 	case f.blockedBy != "":
 		return skip(f.blockedBy, Network)

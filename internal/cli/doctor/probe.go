@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/backend/dockerhost"
+	"github.com/pitcrew/pitcrew/internal/text/inert"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -19,7 +20,7 @@ const probeTimeout = 2 * time.Minute
 // probeHook returns a prerun hook that runs probe.sh. The hook always fails, so
 // the worker ends without starting its runner.
 func probeHook(mark string, runContainer bool) profile.Hook {
-	words := []string{"/bin/sh", "-c", dockerhost.Quote(probeScript), "probe", mark, strconv.FormatBool(runContainer)}
+	words := []string{"/bin/sh", "-c", inert.ShellWord(probeScript), "probe", mark, strconv.FormatBool(runContainer)}
 	for _, t := range tools {
 		words = append(words, t.commands...)
 	}

@@ -87,7 +87,7 @@ func probeSession(ctx context.Context, client *scaleset.Client, group int64, nam
 		return holderNotChecked, err
 	}
 	if err := client.CloseSession(ctx, set.ID, session.ID); err != nil {
-		return holderNotChecked, fmt.Errorf("%w: wait two minutes, for the session that doctor opened to lapse", err)
+		return holderNotChecked, fmt.Errorf("%w: wait two minutes, for the session that doctor opened to expire", err)
 	}
 	return sessionFree, nil
 }
@@ -109,10 +109,10 @@ func judgeSession(client *access.Client, s sessionFacts) Finding {
 	case releasedByManager:
 		return pass(Session, "the running manager has closed the message session until it has room, so that jobs wait on GitHub")
 	case heldByEarlierManager:
-		return pass(Session, "the message session is that of this installation's last manager, and the next start closes it")
+		return pass(Session, "the message session belongs to this installation's previous manager, and the next start will close it")
 	case heldByOther:
 		return Finding{Check: Session, Verdict: Fault, Detail: "another manager holds the message session",
-			Remedy: "stop it, or give each host its own `instance`; the session of one that has crashed lapses within two minutes"}
+			Remedy: "stop it, or give each host its own `instance`; a crashed manager's session expires within two minutes"}
 	}
 	return skip(RunnerGroup, Session)[0]
 }

@@ -47,6 +47,9 @@ func NewSetup(env assemble.Environment, parts *assemble.Parts) Setup {
 			}
 			served := &s.Sites[siteIndex[site]]
 			served.Specs = append(served.Specs, p.Spec())
+			if entry.Value.HoldsSecrets() {
+				served.SecretHolders = append(served.SecretHolders, entry.Name)
+			}
 		}
 	}
 	return s
@@ -120,7 +123,7 @@ func useFetched(parts *assemble.Parts, result feed.Result) []Finding {
 	}
 	if result.Wildcard != "" && result.Text == "" {
 		return []Finding{{
-			Check: Scope, Verdict: Fault, Detail: result.Name + " stands for no repository",
+			Check: Scope, Verdict: Fault, Detail: result.Name + " matches no repository",
 			Remedy: "check the owner's name, and that the credential may administer a private repository of theirs",
 		}}
 	}

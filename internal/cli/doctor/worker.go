@@ -71,7 +71,7 @@ func judgeFailedStart(p profileFacts, err error) []Finding {
 			Remedy: "run `pitcrew reload` if a manager runs with an older config, and then run doctor again"})
 	}
 	if _, isDaemons := errors.AsType[dockerhost.SidecarError](err); isDaemons {
-		const fallback = "fix what that names, on the engine's host or in docker.sidecar, or remove docker_in_jobs"
+		const fallback = "fix that problem, on the engine's host or in docker.sidecar, or remove docker_in_jobs"
 		return append(skip(Daemon, Worker, Tools), fromFailure(Daemon, err, fallback))
 	}
 

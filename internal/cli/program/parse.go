@@ -30,6 +30,9 @@ func Parse(parser *kong.Kong, args []string) (line *kong.Context, helped bool, e
 	if helped {
 		return nil, true, nil
 	}
+	if unknown := unknownCommand(err, args); unknown != nil {
+		return line, false, unknown
+	}
 	return line, false, withAdvice(err)
 }
 
@@ -70,14 +73,8 @@ func advise(line *kong.Context) string {
 	if missing != nil {
 		return "missing " + strings.Join(missing, ", ")
 	}
-	var commands []string
-	for _, child := range last.Children {
-		if !child.Hidden {
-			commands = append(commands, child.Name)
-		}
-	}
-	if commands != nil {
-		return "missing a command: add " + oneOf(commands)
+	if commands := commandsOf(last); commands != nil {
+		return "missing a command: use " + oneOf(commands)
 	}
 	return ""
 }

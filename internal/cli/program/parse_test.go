@@ -36,8 +36,8 @@ func parser(g *grammar, out io.Writer) *kong.Kong {
 
 func TestARefusalSaysWhatToType(t *testing.T) {
 	for typed, want := range map[string]string{
-		"--format json":                   "missing a command: add add or host",
-		"host":                            "missing a command: add list or forget",
+		"--format json":                   "missing a command: use add or host",
+		"host":                            "missing a command: use list or forget",
 		"host forget":                     "missing <owner>",
 		"add":                             "missing --name=STRING, <kind>",
 		"add --name a medium":             `<kind> is "medium": use small or large`,
@@ -45,6 +45,30 @@ func TestARefusalSaysWhatToType(t *testing.T) {
 		"add --name a small --format xml": `--format is "xml": use text or json`,
 	} {
 		_, _, err := program.Parse(parser(new(grammar), io.Discard), strings.Fields(typed))
+		assert.EqualError(t, err, want, typed)
+	}
+}
+
+func TestAnUnknownCommandIsCalledThat(t *testing.T) {
+	var tool struct {
+		grammar
+		Cache struct {
+			Show  struct{} `cmd:"" default:"withargs"`
+			Clear struct{} `cmd:""`
+		} `cmd:""`
+	}
+	for typed, want := range map[string]string{
+		"hsot":               `unknown command "hsot": did you mean "host"?`,
+		"--format json hsot": `unknown command "hsot": did you mean "host"?`,
+		"help hsot":          `unknown command "hsot": did you mean "host"?`,
+		"ad2x":               `unknown command "ad2x"`,
+		"host lsit":          `unknown command "lsit": did you mean "list"?`,
+		"host secrte":        `unknown command "secrte"`,
+		"cache clezr":        `unknown command "clezr": did you mean "clear"?`,
+		"cache show clezr":   "unexpected argument clezr",
+		"host list all":      "unexpected argument all",
+	} {
+		_, _, err := program.Parse(kong.Must(&tool), strings.Fields(typed))
 		assert.EqualError(t, err, want, typed)
 	}
 }

@@ -33,7 +33,7 @@ type host struct {
 
 func newHost(pools []pitcrew.Pool, budget profile.Quantities, recorded *recording) *host {
 	h := &host{recording: recorded, budget: budget, byProfile: map[string][]*pool{}, pendingJobs: len(recorded.jobs)}
-	h.now = recorded.jobs[0].arrived.Add(-warmUp)
+	h.now = recorded.jobs[0].arrived.add(-warmUp).time()
 	for _, want := range pools {
 		p := newPool(h, want)
 		h.pools = append(h.pools, p)
@@ -75,7 +75,7 @@ func (h *host) finished() bool {
 		return false
 	}
 	last := h.recording.jobs[len(h.recording.jobs)-1]
-	return h.pendingJobs <= 0 || !h.now.Before(last.arrived.Add(queueTimeout))
+	return h.pendingJobs <= 0 || !h.now.Before(last.arrived.add(queueTimeout).time())
 }
 
 // scheduleArrivals queues each job at its time. Only the next one is on the clock, which keeps the heap small.
@@ -83,7 +83,7 @@ func (h *host) scheduleArrivals(jobs []*job) {
 	if len(jobs) == 0 {
 		return
 	}
-	h.at(jobs[0].arrived.Add(-jobs[0].queuedEarly), func() {
+	h.at(jobs[0].queued(), func() {
 		if p, _ := h.route(jobs[0]); p != nil {
 			p.set.queue(jobs[0])
 		} else {

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"time"
+	"unique"
 
 	"github.com/pitcrew/pitcrew/internal/timing"
 	"github.com/pitcrew/pitcrew/lifecycle"
@@ -26,12 +27,16 @@ type recording struct {
 	period
 	jobs     []*job // in order of arrival
 	profiles map[string]*profileRecording
+	origins  map[origin]*origin // so that jobs share them
 	// pickUps are how long GitHub took to start a job on a runner that was waiting.
 	pickUps []time.Duration
 }
 
 // period is the time that is measured: from its first job to the last event of any job.
 type period struct{ from, until time.Time }
+
+// A stretch is some time that may lie in the period. A zero end means that it goes on.
+type stretch struct{ begin, end instant }
 
 // overlap is how much of a stretch lies in the period. A zero end means that it goes on.
 func (p period) overlap(begin, end time.Time) time.Duration {
@@ -45,36 +50,50 @@ func (p period) overlap(begin, end time.Time) time.Duration {
 type profileRecording struct {
 	timings
 	lengths  []time.Duration // of the jobs that ended
-	finishes []time.Time     // when GitHub heard of those ends
-	idle     []period
+	finishes []instant       // when GitHub heard of those ends
+	idle     []stretch
 	// macOS reports that its workers were macOS guests.
 	macOS bool
 }
 
+// An origin is the pool at which a job was recorded.
+type origin struct{ profile, scope string }
+
+// A job is kept small, with its fields of one byte together.
 type job struct {
-	order          int
-	profile, scope string
+	*origin
+	order int
 	// arrived is when it was queued, or else assigned, by this host's clock.
-	arrived        time.Time
-	queueTimeKnown bool // arrived is when it was queued
-	// lowerBound reports that it may have been queued for some time before it arrived.
-	lowerBound bool
-	// queuedEarly is how long before it arrived it is put in GitHub's queue.
-	queuedEarly time.Duration
+	arrived instant
 	// length lasts until its worker's exit, and exitDelay is the part of it after GitHub heard of its end.
 	length, exitDelay time.Duration
 	// withdrawn is when a job that never started went away. It has no length.
-	withdrawn time.Time
-	ending    ending
-	// measured reports that its wait counts, in both columns.
-	measured           bool
+	withdrawn instant
+	// pickUp is from assignment to start. It is recorded only for the hot tier.
+	pickUp             time.Duration
 	recorded, replayed start
 
+	ending         ending
+	queueTimeKnown bool // arrived is when it was queued
+	// lowerBound reports that it may have been queued for some time before it arrived.
+	lowerBound bool
+	// queuedEarly reports that it is put in GitHub's queue a little before it arrived.
+	queuedEarly bool
+	// measured reports that its wait counts, in both columns.
+	measured bool
 	dequeued bool // it has left the replay's GitHub
 }
 
+// queued is when the job is put in GitHub's queue.
+func (j *job) queued() time.Time {
+	if j.queuedEarly {
+		return j.arrived.add(-2 * handoverWindow).time()
+	}
+	return j.arrived.time()
+}
+
 // ending is what history knows of a job's end.
-type ending int
+type ending uint8
 
 const (
 	ended ending = iota
@@ -85,14 +104,14 @@ const (
 
 // A start is how a job got its worker. The zero value means that it got none.
 type start struct {
-	at   time.Time
-	tier lifecycle.Tier
-	// pickUp is from assignment to start. It is recorded only for the hot tier.
-	pickUp time.Duration
+	at   instant
+	tier unique.Handle[lifecycle.Tier]
 }
 
+func startAt(t time.Time, tier lifecycle.Tier) start { return start{instantOf(t), unique.Make(tier)} }
+
 func readRecording(entries iter.Seq2[history.Entry, error], since time.Time) (*recording, error) {
-	p := &recording{profiles: map[string]*profileRecording{}}
+	p := &recording{profiles: map[string]*profileRecording{}, origins: map[origin]*origin{}}
 	for e, err := range entries {
 		if err != nil {
 			return nil, fmt.Errorf("read history: %w", err)
@@ -118,26 +137,35 @@ func (p *recording) profile(name string) *profileRecording {
 	return p.profiles[name]
 }
 
+func (p *recording) origin(o origin) *origin {
+	if p.origins[o] == nil {
+		p.origins[o] = new(o)
+	}
+	return p.origins[o]
+}
+
 func (p *recording) addJob(h *history.Job, w *history.Worker, since time.Time) {
-	j := &job{profile: h.Profile, scope: h.Scope, arrived: cmp.Or(h.Started, h.Seen), recorded: start{at: h.Started, tier: h.Tier}}
+	j := &job{origin: p.origin(origin{h.Profile, h.Scope}), recorded: startAt(h.Started, h.Tier)}
+	arrived := cmp.Or(h.Started, h.Seen)
 	j.lowerBound = h.Wait.LowerBound
 	if h.Wait.Total != nil {
 		assigned := *h.Wait.Total
 		if h.Wait.Queued != nil {
 			assigned -= *h.Wait.Queued
 		}
-		j.arrived = h.Started.Add(-assigned)
+		arrived = h.Started.Add(-assigned)
 		j.measured = !h.Seen.Before(since)
 		if h.Tier == lifecycle.TierHot {
-			j.recorded.pickUp = assigned
+			j.pickUp = assigned
 			p.pickUps = append(p.pickUps, assigned)
 		}
 	}
 	// GitHub's clock may differ from ours, so only the span between two of its times is used.
 	j.queueTimeKnown = !h.QueuedAt.IsZero() && !h.AssignedAt.IsZero()
 	if j.queueTimeKnown {
-		j.arrived = j.arrived.Add(-max(0, h.AssignedAt.Sub(h.QueuedAt)))
+		arrived = arrived.Add(-max(0, h.AssignedAt.Sub(h.QueuedAt)))
 	}
+	j.arrived = instantOf(arrived)
 
 	end := h.Ended
 	if w != nil && w.Cause != lifecycle.CauseAbandoned {
@@ -147,25 +175,25 @@ func (p *recording) addJob(h *history.Job, w *history.Worker, since time.Time) {
 	switch {
 	case h.State == history.JobLapsed:
 		j.ending = unstarted
-		j.withdrawn = h.Seen.Add(h.LapsedAt.Sub(h.AssignedAt))
+		j.withdrawn = instantOf(h.Seen.Add(h.LapsedAt.Sub(h.AssignedAt)))
 	case h.Started.IsZero():
 		j.ending = unstarted
-		j.withdrawn = h.Ended
+		j.withdrawn = instantOf(h.Ended)
 	case !end.IsZero():
 		j.length = max(0, end.Sub(h.Started))
 		if !h.Ended.IsZero() && h.Ended.Before(end) {
 			j.exitDelay = min(j.length, end.Sub(h.Ended)+reportDelay)
 		}
 		c.lengths = append(c.lengths, j.length)
-		c.finishes = append(c.finishes, end.Add(-j.exitDelay))
+		c.finishes = append(c.finishes, instantOf(end.Add(-j.exitDelay)))
 	case h.State == history.JobRunning:
 		j.ending = running
 	default:
 		j.ending = unseen
 	}
 
-	if !h.Seen.Before(since) && (p.from.IsZero() || j.arrived.Before(p.from)) {
-		p.from = j.arrived
+	if !h.Seen.Before(since) && (p.from.IsZero() || arrived.Before(p.from)) {
+		p.from = arrived
 	}
 	p.until = timing.Latest(p.until, h.Seen, h.Started, end)
 	p.jobs = append(p.jobs, j)
@@ -177,28 +205,28 @@ func (c *profileRecording) addWorker(w *history.Worker) {
 	end := cmp.Or(w.JobStarted, w.Exited)
 	endUnknown := end.IsZero() && w.Cause == lifecycle.CauseAbandoned // nobody saw it exit
 	if !w.Launched.IsZero() && !endUnknown {
-		c.idle = append(c.idle, period{w.Launched, cmp.Or(end, w.Ended)})
+		c.idle = append(c.idle, stretch{instantOf(w.Launched), instantOf(cmp.Or(end, w.Ended))})
 	}
 }
 
-func (c *profileRecording) finishedNear(t time.Time) bool {
-	i, _ := slices.BinarySearchFunc(c.finishes, t.Add(-handoverWindow), time.Time.Compare)
-	return i < len(c.finishes) && c.finishes[i].Sub(t) <= handoverWindow
+func (c *profileRecording) finishedNear(t instant) bool {
+	i, _ := slices.BinarySearch(c.finishes, t.add(-handoverWindow))
+	return i < len(c.finishes) && c.finishes[i].sub(t) <= handoverWindow
 }
 
 // finish sorts the jobs and timings, and fills in the ends that history lacks.
 func (p *recording) finish() {
 	for _, c := range p.profiles {
 		slices.Sort(c.lengths)
-		slices.SortFunc(c.finishes, time.Time.Compare)
+		slices.Sort(c.finishes)
 		c.finish()
 	}
-	slices.SortStableFunc(p.jobs, func(a, b *job) int { return a.arrived.Compare(b.arrived) })
+	slices.SortStableFunc(p.jobs, func(a, b *job) int { return cmp.Compare(a.arrived, b.arrived) })
 	for i, j := range p.jobs {
 		j.order = i
 		if !j.queueTimeKnown && p.profiles[j.profile].finishedNear(j.arrived) {
 			// It was in the queue already. Queue it a little early, so that it still gets that place if the replayed job ends sooner.
-			j.queuedEarly = 2 * handoverWindow
+			j.queuedEarly = true
 		}
 		var usual time.Duration
 		if lengths := p.profiles[j.profile].lengths; len(lengths) > 0 {
@@ -206,18 +234,11 @@ func (p *recording) finish() {
 		}
 		switch j.ending {
 		case running:
-			j.length = max(usual, p.until.Sub(j.recorded.at))
+			j.length = max(usual, p.until.Sub(j.recorded.at.time()))
 		case unseen:
 			j.length = usual
 		case unstarted:
-			j.withdrawn = cmp.Or(j.withdrawn, earlier(p.until, j.arrived.Add(queueTimeout)))
+			j.withdrawn = cmp.Or(j.withdrawn, min(instantOf(p.until), j.arrived.add(queueTimeout)))
 		}
 	}
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
 }

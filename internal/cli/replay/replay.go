@@ -18,9 +18,9 @@ import (
 
 var (
 	// ErrNoJobs means that no job started in the period.
-	ErrNoJobs = errors.New("no job in that period of history has started")
+	ErrNoJobs = errors.New("history has no job that started in that period")
 	// ErrNoHostSize means that the budget is automatic, and history has no sample of the host.
-	ErrNoHostSize = errors.New("admission.budget is auto, and history does not hold this host's size: name the cpus and memory")
+	ErrNoHostSize = errors.New("admission.budget is auto, but history does not have this host's size: set the budget's cpus and memory")
 )
 
 // Run replays the jobs that have arrived since a time. The config must be valid.

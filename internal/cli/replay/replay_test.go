@@ -12,7 +12,6 @@ import (
 	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/cli/replay"
-	"github.com/pitcrew/pitcrew/internal/testing/historyfill"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
@@ -142,25 +141,6 @@ func TestAJobThatWasAssignedBeforeAWorkersExitStillGetsItsLease(t *testing.T) {
 			require.Len(t, report.Profiles, 2)
 			for _, p := range report.Profiles {
 				assert.InDelta(t, p.Recorded.Worst.Seconds(), p.Replayed.Worst.Seconds(), 0.2, p.Name)
-			}
-		})
-	}
-}
-
-// BenchmarkReplay reads and replays 100,000 jobs of four profiles, which keep about seven workers busy.
-func BenchmarkReplay(b *testing.B) {
-	dir := b.TempDir()
-	require.NoError(b, historyfill.Fill(b.Context(), dir, 100_000))
-	for name, budget := range map[string]float64{"room": 24, "backlog": 4} {
-		b.Run(name, func(b *testing.B) {
-			config := pitcrew.Config{Budget: profile.Quantities{profile.Units: budget}}
-			for _, name := range []string{historyfill.Profile, "linux-large", "android", "macos"} {
-				config.Pools = append(config.Pools, only(profile.Fixed(profile.Spec{Name: name}, profile.Capacity{Max: 16, Hot: 1, Stopped: 1})).Pools...)
-			}
-			for b.Loop() {
-				report, err := replayed(b, dir, config, time.Time{})
-				require.NoError(b, err)
-				b.ReportMetric(float64(report.Profiles[0].Replayed.NeverStarted), "never-started")
 			}
 		})
 	}

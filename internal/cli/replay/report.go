@@ -88,7 +88,7 @@ func (h *host) report() Report {
 	jobs := map[string][]*job{}
 	for _, j := range h.recording.jobs {
 		switch {
-		case j.arrived.Before(r.From):
+		case j.arrived.time().Before(r.From):
 		case h.byProfile[j.profile] == nil:
 			r.LeftOut[j.profile]++
 		default:
@@ -125,7 +125,7 @@ func (h *host) compare(pools []*pool, jobs []*job) Profile {
 	result.Replayed = outcome(jobs, func(j *job) start { return j.replayed })
 
 	for _, idle := range pools[0].recorded.idle {
-		result.Recorded.IdleHours += h.recording.overlap(idle.from, idle.until).Hours()
+		result.Recorded.IdleHours += h.recording.overlap(idle.begin.time(), idle.end.time()).Hours()
 	}
 	untimed := map[Step]bool{}
 	for _, p := range pools {
@@ -141,17 +141,18 @@ func outcome(jobs []*job, startOf func(*job) start) (o Outcome) {
 	var hours, warm, tiered float64
 	for _, j := range jobs {
 		s := startOf(j)
-		if s.at.IsZero() {
+		if s.at == 0 {
 			o.NeverStarted++
 			continue
 		}
-		wait := max(0, s.at.Sub(j.arrived))
+		wait := max(0, s.at.sub(j.arrived))
 		waits = append(waits, wait)
 		hours += wait.Hours()
-		if s.tier != "" {
+		tier := s.tier.Value()
+		if tier != "" {
 			tiered++
 		}
-		if s.tier == lifecycle.TierHot || s.tier == lifecycle.TierStopped {
+		if tier == lifecycle.TierHot || tier == lifecycle.TierStopped {
 			warm++
 		}
 	}

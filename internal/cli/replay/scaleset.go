@@ -22,10 +22,12 @@ const (
 type scaleSet struct {
 	pool     *pool
 	capacity int
-	queued   []*job       // oldest first; it may still hold dequeued jobs
-	waiting  []assignment // oldest job first
-	running  int
-	idle     []*worker
+	// The queue is lapsed and then queued. Each is oldest first, and may still hold dequeued jobs.
+	// They are apart so that a job which goes back does not move a day's backlog.
+	lapsed, queued []*job
+	waiting        []assignment // oldest job first
+	running        int
+	idle           []*worker
 
 	events        []github.JobEvent
 	reportPending bool
@@ -38,7 +40,7 @@ type assignment struct {
 
 func (s *scaleSet) queue(j *job) {
 	if j.ending == unstarted {
-		s.pool.host.at(j.withdrawn, func() {
+		s.pool.host.at(j.withdrawn.time(), func() {
 			wasAssigned := s.unassign(j)
 			if wasAssigned || !j.dequeued {
 				s.endWait(j)
@@ -57,17 +59,28 @@ func (s *scaleSet) advertise(capacity int) {
 
 func (s *scaleSet) assignQueued() {
 	now := s.pool.host.now
-	for len(s.queued) > 0 && len(s.waiting)+s.running < s.capacity {
-		j := s.queued[0]
-		s.queued = s.queued[1:]
-		switch {
+	for len(s.waiting)+s.running < s.capacity {
+		switch j := s.takeOldest(); {
+		case j == nil:
+			return
 		case j.dequeued:
-		case now.Sub(j.arrived) >= queueTimeout:
+		case now.Sub(j.arrived.time()) >= queueTimeout:
 			s.endWait(j)
 		default:
 			s.assign(j)
 		}
 	}
+}
+
+// takeOldest removes the head of the queue. It returns nil if there is none.
+func (s *scaleSet) takeOldest() (j *job) {
+	switch {
+	case len(s.lapsed) > 0:
+		j, s.lapsed = s.lapsed[0], s.lapsed[1:]
+	case len(s.queued) > 0:
+		j, s.queued = s.queued[0], s.queued[1:]
+	}
+	return j
 }
 
 func (s *scaleSet) assign(j *job) {
@@ -81,8 +94,8 @@ func (s *scaleSet) assign(j *job) {
 	}
 	h.after(assignmentTimeout, func() {
 		if s.unassign(j) {
-			i, _ := slices.BinarySearchFunc(s.queued, j, func(a, b *job) int { return a.order - b.order })
-			s.queued = slices.Insert(s.queued, i, j)
+			i, _ := slices.BinarySearchFunc(s.lapsed, j, func(a, b *job) int { return a.order - b.order })
+			s.lapsed = slices.Insert(s.lapsed, i, j)
 			s.assignQueued()
 		}
 	})

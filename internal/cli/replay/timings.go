@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -28,18 +29,19 @@ type timings struct {
 
 // A startup is how long one worker took from its lease to its launch, and then to connect to GitHub.
 type startup struct {
-	leased time.Time
-	ready  time.Duration
-	// connect is nil if no job was waiting to show it.
-	connect *time.Duration
+	leased  instant
+	ready   time.Duration
+	connect time.Duration
 	// destroyed is when the worker was destroyed, if it never had a job.
-	destroyed time.Time
-	used      bool
+	destroyed instant
+	// connectKnown reports that a job was waiting to show connect.
+	connectKnown bool
+	used         bool
 }
 
 // remainingLease returns how long a worker that is dismissed now keeps its lease, if history tells.
 func (b startup) remainingLease(now time.Time) (_ time.Duration, known bool) {
-	left := b.destroyed.Sub(now)
+	left := b.destroyed.sub(instantOf(now))
 	return left, left >= 0 && left <= nearEnd
 }
 
@@ -50,21 +52,22 @@ func (t *timings) addTimings(w *history.Worker) {
 		t.removals = append(t.removals, w.Ended.Sub(w.Exited))
 	}
 	if !w.Created.IsZero() && w.Parked.After(w.Created) {
-		t.cold = append(t.cold, startup{leased: w.Created, ready: w.Parked.Sub(w.Created)})
+		t.cold = append(t.cold, startup{leased: instantOf(w.Created), ready: w.Parked.Sub(w.Created)})
 	}
 	if w.Cause == lifecycle.CauseGaveWay && !w.Leased.IsZero() && w.Launched.IsZero() && w.Parked.IsZero() {
-		t.aborted = append(t.aborted, startup{leased: w.Leased, ready: w.Ended.Sub(w.Leased), destroyed: w.Ended})
+		t.aborted = append(t.aborted, startup{leased: instantOf(w.Leased), ready: w.Ended.Sub(w.Leased), destroyed: instantOf(w.Ended)})
 	}
 	if w.Leased.IsZero() || w.Launched.Before(w.Leased) {
 		return
 	}
-	b := startup{leased: w.Leased, ready: w.Launched.Sub(w.Leased)}
+	b := startup{leased: instantOf(w.Leased), ready: w.Launched.Sub(w.Leased)}
 	if w.JobStarted.IsZero() {
-		b.destroyed = w.Ended
+		b.destroyed = instantOf(w.Ended)
 	}
 	if (w.Tier == lifecycle.TierCold || w.Tier == lifecycle.TierStopped) && !w.JobStarted.Before(w.Launched) {
-		b.connect = new(w.JobStarted.Sub(w.Launched))
-		t.connects = append(t.connects, *b.connect)
+		b.connect = w.JobStarted.Sub(w.Launched)
+		b.connectKnown = true
+		t.connects = append(t.connects, b.connect)
 	}
 	if w.Tier == lifecycle.TierStopped || !w.Parked.IsZero() {
 		t.unparked = append(t.unparked, b)
@@ -86,18 +89,18 @@ func (t *timings) finish() {
 }
 
 func (bs startups) sort() {
-	slices.SortStableFunc(bs, func(a, b startup) int { return a.leased.Compare(b.leased) })
+	slices.SortStableFunc(bs, func(a, b startup) int { return cmp.Compare(a.leased, b.leased) })
 }
 
 // take returns the unused start-up that is nearest to a time, because a host is
 // slow at some times and quick at others. If none is near, it picks one at random.
-func (bs startups) take(at time.Time, random *rand.Rand) startup {
-	first, _ := slices.BinarySearchFunc(bs, at.Add(-nearStartup), func(b startup, t time.Time) int { return b.leased.Compare(t) })
+func (bs startups) take(at instant, random *rand.Rand) startup {
+	first, _ := slices.BinarySearchFunc(bs, at.add(-nearStartup), func(b startup, t instant) int { return cmp.Compare(b.leased, t) })
 	var best *startup
 	distance := nearStartup
-	for i := first; i < len(bs) && bs[i].leased.Sub(at) < distance; i++ {
+	for i := first; i < len(bs) && bs[i].leased.sub(at) < distance; i++ {
 		b := &bs[i]
-		if d := b.leased.Sub(at).Abs(); !b.used && d < distance {
+		if d := b.leased.sub(at).Abs(); !b.used && d < distance {
 			best, distance = b, d
 		}
 	}

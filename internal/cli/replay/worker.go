@@ -73,7 +73,7 @@ func (p *pool) perform(a plan.Action) {
 func (p *pool) prepare(m *worker, recorded startups, step Step) {
 	p.untimed[step] = len(recorded) == 0
 	m.preparing = true
-	m.startup = recorded.take(p.host.now, p.random)
+	m.startup = recorded.take(instantOf(p.host.now), p.random)
 	p.after(m.startup.ready, func() { p.prepared(m, nil) })
 }
 
@@ -89,10 +89,10 @@ func (p *pool) launch(m *worker) {
 	p.Launched(m.Worker, nil, p.host.now)
 	connect := m.startup.connect
 	p.untimed[Connecting] = len(p.recorded.connects) == 0
-	if connect == nil {
-		connect = new(draw(p.recorded.connects, p.random))
+	if !m.startup.connectKnown {
+		connect = draw(p.recorded.connects, p.random)
 	}
-	p.after(*connect, func() {
+	p.after(connect, func() {
 		if !m.gone {
 			p.observeSign(m, plan.Listening)
 			p.set.idle = append(p.set.idle, m)
@@ -107,8 +107,8 @@ func (p *pool) observeSign(m *worker, kind plan.SignKind) {
 
 // pickUp is how long GitHub takes to start a job on a runner that is waiting.
 func (p *pool) pickUp(j *job) time.Duration {
-	if j.recorded.tier == lifecycle.TierHot {
-		return j.recorded.pickUp
+	if j.recorded.tier.Value() == lifecycle.TierHot {
+		return j.pickUp
 	}
 	return draw(p.host.recording.pickUps, p.random)
 }
@@ -122,13 +122,13 @@ func (p *pool) run(m *worker) {
 	}
 	p.endIdle(m)
 	p.observeSign(m, plan.Running)
-	j.replayed = start{at: now, tier: m.Tier}
+	j.replayed = startAt(now, m.Tier)
 	if m.Tier == lifecycle.TierHot && len(p.host.recording.pickUps) == 0 {
 		p.untimed[PickingUp] = true
 	}
 	length := j.length
 	if j.ending == unstarted {
-		length = j.withdrawn.Sub(now)
+		length = j.withdrawn.time().Sub(now)
 	}
 	// Between the job's end and the worker's exit, GitHub may assign the next job, which then competes for its lease.
 	p.after(length-j.exitDelay, func() {

@@ -21,7 +21,7 @@ func Agent(getenv func(name string) string, launchd bool) (socket, warning strin
 	case endsWithLogin(socket):
 		return "", "the engine is reached over SSH, and this shell's SSH agent (" + AgentVariable + ") ends with this login, so the service cannot use it: " + remedy
 	}
-	return socket, "the engine is reached over SSH with this shell's SSH agent (" + AgentVariable + "), so jobs wait whenever that is stopped or locked, as after a reboot: to do without it, " + remedy
+	return socket, "the engine is reached over SSH with this shell's SSH agent (" + AgentVariable + "), so jobs wait whenever that is stopped or locked, for example after a reboot: to avoid needing it, " + remedy
 }
 
 // endsWithLogin recognizes the random paths that ssh-agent, sshd and launchd choose.

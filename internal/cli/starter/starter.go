@@ -1,8 +1,7 @@
-// Package starter writes a machine's first config. It does no I/O.
+// Package starter composes a machine's first config. Only host.go does I/O, to learn about the machine.
 package starter
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -19,13 +18,16 @@ const TartImage = "ghcr.io/cirruslabs/macos-tahoe-base:latest"
 // A Config is what a first config is made from.
 type Config struct {
 	URL config.URL
-	// TokenCommand prints the token. Empty means that TokenEnv holds it.
+	// The credential is the first of App, TokenCommand and TokenEnv that is set.
+	App          App
 	TokenCommand []string
 	TokenEnv     string
-	Instance     string
-	Profile      string
-	Labels       []string
-	Backend      config.Backend
+	// CAFile holds certificates to trust besides the system's. It may be empty.
+	CAFile   string
+	Instance string
+	Profile  string
+	Labels   []string
+	Backend  config.Backend
 	// Host is the machine that workers run on. Zero means unknown, as for an engine in a VM.
 	Host Size
 	// Packages adds the usual build tools to the image. Only Docker has it.
@@ -34,6 +36,14 @@ type Config struct {
 	DockerInJobs bool
 	// Mirror turns the mirror on. It serves only Docker workers on the manager's own machine.
 	Mirror bool
+}
+
+// An App is a GitHub App to sign in as.
+type App struct{ ClientID, KeyFile string }
+
+// String returns the value of the key github.app.
+func (a App) String() string {
+	return "{client_id: " + scalar(a.ClientID) + ", private_key_file: " + scalar(a.KeyFile) + "}"
 }
 
 // Size is some CPUs, and memory in bytes.
@@ -83,10 +93,16 @@ func (c Config) YAML() string {
 	}
 	line("# Check an edit with `pitcrew validate`, and apply it with `pitcrew reload`.\ngithub:", "")
 	line("  url: "+scalar(string(c.URL)), "")
-	if len(c.TokenCommand) > 0 {
+	switch {
+	case c.App != App{}:
+		line("  app: "+c.App.String(), "")
+	case len(c.TokenCommand) > 0:
 		line("  token_command: "+list(c.TokenCommand), "or token_env, token_file or app")
-	} else {
+	default:
 		line("  token_env: "+scalar(c.TokenEnv), "or token_file, token_command or app")
+	}
+	if c.CAFile != "" {
+		line("  ca_file: "+scalar(c.CAFile), "")
 	}
 	line("", "")
 	line("instance: "+scalar(c.Instance), "differs on each host that serves these profiles")
@@ -97,7 +113,7 @@ func (c Config) YAML() string {
 	worker := Size{1, 2 * units.GiB}
 	workers := int64(config.DefaultMax)
 	if c.Host == (Size{}) {
-		line("  budget: auto", "the engine's CPUs and memory, less a tenth")
+		line("  budget: auto", "90% of the engine's CPUs and memory")
 	} else {
 		var budget Size
 		budget, worker, workers = share(c.Host, c.Backend)
@@ -112,7 +128,7 @@ func (c Config) YAML() string {
 	}
 	line("    resources: "+worker.String(), "for each worker; see `pitcrew calibrate`")
 	line(fmt.Sprint("    max: ", workers), "workers at once")
-	line("    hot: 0", "idle workers, for jobs to start on at once")
+	line("    hot: 0", "idle workers, so that jobs start immediately")
 	line("    allow: []", "what jobs may reach besides the public internet, such as private")
 	if c.Backend != config.OnDocker {
 		return out.String()
@@ -131,7 +147,7 @@ func (c Config) YAML() string {
 
 // bare matches what YAML reads as the same text without quotes, but for notText.
 var (
-	bare    = regexp.MustCompile(`^(--|https?://)?[A-Za-z][\w./-]*$`)
+	bare    = regexp.MustCompile(`^(--|/|https?://)?[A-Za-z][\w./-]*$`)
 	notText = regexp.MustCompile(`(?i)^(true|false|null|yes|no|on|off|y|n)$`)
 )
 
@@ -148,22 +164,4 @@ func list(texts []string) string {
 		items[i] = scalar(text)
 	}
 	return "[" + strings.Join(items, ", ") + "]"
-}
-
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// Instance returns a valid instance for a host's name. Where much of the name
-// is lost, a hash of it keeps hosts apart.
-func Instance(hostname string) string {
-	const longest = 32
-	name, _, _ := strings.Cut(strings.ToLower(hostname), ".")
-	if strings.Trim(name, "0123456789") == "" { // an address
-		name = strings.ToLower(hostname)
-	}
-	kept := strings.Trim(notInName.ReplaceAllString(name, "-"), "-")
-	if kept != "" && len(kept) <= longest && !strings.ContainsFunc(name, func(r rune) bool { return r > '~' }) {
-		return kept
-	}
-	sum := sha256.Sum256([]byte(hostname))
-	return strings.TrimLeft(fmt.Sprintf("%.*s-%x", longest, kept, sum[:3]), "-")
 }

@@ -1,7 +1,6 @@
 package starter
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/docker/go-units"
@@ -11,19 +10,6 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
-
-func TestEveryHostNameGivesAnInstanceOfItsOwn(t *testing.T) {
-	assert.Equal(t, "build-02", Instance("Build-02.corp.example"))
-	assert.Equal(t, "ada-s-macbook-2", Instance("Ada's MacBook (2).local"))
-	long := strings.Repeat("a", 60)
-	seen := map[string]bool{}
-	for _, name := range []string{"", "---", "构建", "测试", "büro", "bäro", "10.0.0.5", "10.0.0.6", long + "1", long + "2", long[:40]} {
-		instance := Instance(name)
-		assert.Regexp(t, `^[a-z0-9][a-z0-9-]{0,38}$`, instance)
-		assert.False(t, seen[instance], name)
-		seen[instance] = true
-	}
-}
 
 func TestWorkersFitTheBudgetAndTheBudgetTheHost(t *testing.T) {
 	for _, c := range []struct {

@@ -62,6 +62,10 @@ func (a *Alerter) Run(ctx context.Context) {
 	var sender sync.WaitGroup
 	sender.Go(func() {
 		for n := range a.outbox {
+			if a.config.History != nil {
+				awaitOutput(ctx, n)
+				n = withFailedSteps(sending, a.config.History, n)
+			}
 			a.webhook.deliver(sending, n)
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/lifecycle/history"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -31,6 +32,8 @@ type Config struct {
 	Status func(context.Context) (lifecycle.Status, error)
 	// ForwardingLag tells how far behind log forwarding is. Nil means that it is off.
 	ForwardingLag func(context.Context) (time.Duration, error)
+	// History tells which step of a job failed. Nil means that it is off.
+	History *history.Reader
 	// Transport reaches the webhook. Nil means http.DefaultTransport.
 	Transport http.RoundTripper
 	// Logger hears of failed deliveries. Nil means silence.

@@ -24,6 +24,8 @@ type notice struct {
 	count int
 	// details may hold strangers' text.
 	details []string
+	// failures are the jobs that the first of the details describe, if it is about failed jobs.
+	failures []failure
 	// onlyFull reports that no job is known to be withheld: GitHub does not tell a full pool of its queue.
 	onlyFull bool
 }

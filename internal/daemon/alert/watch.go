@@ -63,6 +63,8 @@ type streak struct {
 	since, told time.Time
 	untold      int
 	examples    []string
+	// failures are the jobs that the examples describe, in a streak of failed jobs.
+	failures []failure
 }
 
 func newWatch(on []Kind, withheldAfter time.Duration) *watch {
@@ -79,7 +81,10 @@ func (w *watch) hear(e lifecycle.Event) {
 	switch {
 	case e.Kind == lifecycle.JobCompleted && e.Job.Result == "failed":
 		if repeated, _ := w.failed.ContainsOrAdd([2]string{e.Scope, e.Job.ID}, struct{}{}); !repeated {
-			w.tally(subject{JobFailed, e.Profile}, e.Time, describeJob(e.Job))
+			s := w.tally(subject{JobFailed, e.Profile}, e.Time, describeJob(e.Job))
+			if len(s.failures) < examples {
+				s.failures = append(s.failures, failure{e.Job, e.Time})
+			}
 		}
 	case e.Kind == lifecycle.WorkerEnded && e.Worker.Cause == lifecycle.CauseOutdated:
 		w.refused[e.Profile] = e.Worker.SpecHash
@@ -88,7 +93,7 @@ func (w *watch) hear(e lifecycle.Event) {
 	}
 }
 
-func (w *watch) tally(about subject, at time.Time, example string) {
+func (w *watch) tally(about subject, at time.Time, example string) *streak {
 	s := w.streaks[about]
 	if s == nil {
 		s = &streak{since: at}
@@ -97,6 +102,7 @@ func (w *watch) tally(about subject, at time.Time, example string) {
 	if s.untold++; len(s.examples) < examples {
 		s.examples = append(s.examples, example)
 	}
+	return s
 }
 
 // decide returns the notices that are due, and takes them as sent.
@@ -140,7 +146,7 @@ func (w *watch) decideStreaks(v view) (due []notice) {
 			if more := s.untold - len(s.examples); more > 0 {
 				s.examples = append(s.examples, fmt.Sprintf("and %d more", more))
 			}
-			due = append(due, notice{subject: about, since: s.since, at: v.now, count: s.untold, details: s.examples})
+			due = append(due, notice{subject: about, since: s.since, at: v.now, count: s.untold, details: s.examples, failures: s.failures})
 			*s = streak{since: s.since, told: v.now}
 		case ripe:
 			due = append(due, notice{subject: about, resolved: true, since: s.since, at: v.now})

@@ -12,6 +12,8 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/credential"
 	"github.com/pitcrew/pitcrew/internal/daemon/feed"
+	"github.com/pitcrew/pitcrew/internal/daemon/instance"
+	"github.com/pitcrew/pitcrew/internal/daemon/peers"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -31,6 +33,8 @@ type Setup struct {
 	Locations []Location
 	// ListenToken and WebhookURL are empty if the config has none, or was checked offline.
 	ListenToken, WebhookURL profile.Secret
+	// Group is this host and its peers. They have no tokens if the config was checked offline.
+	Group peers.Group
 
 	secrets *credential.Reader
 	conns   *Connections
@@ -73,7 +77,7 @@ func (a assembler) assemble(fetched feed.Cache) (Setup, error) {
 	s := Setup{Local: local, Doc: a.doc, Fetched: fetched, secrets: a.secrets, conns: a.conns}
 	s.Config = pitcrew.Config{
 		StateDir:    cmp.Or(stateDir, "."),
-		Instance:    a.doc.Instance,
+		Instance:    instance.Resolve(a.doc.Instance),
 		Shutdown:    pitcrew.Shutdown(strings.ToLower(a.doc.Shutdown)),
 		MinFreeDisk: int64(a.doc.MinFreeDisk),
 	}
@@ -81,7 +85,8 @@ func (a assembler) assemble(fetched feed.Cache) (Setup, error) {
 	sites := a.doc.Sites()
 	s.ListenToken = a.listenToken()
 	s.WebhookURL = a.webhookURL()
-	a.private = a.findPrivate(local, sites, stateDir, s.ListenToken, s.WebhookURL)
+	s.Group = a.peerGroup()
+	a.private = a.findPrivate(local, sites, stateDir, s.Group, s.ListenToken, s.WebhookURL)
 	s.Pools = a.pools(a.doc.Expand(sites, repositories))
 	a.addExtensions(&s, config.ExpandSites(sites.Extra, repositories))
 	a.doc.AddError("", s.Validate())

@@ -80,7 +80,10 @@ func (a assembler) swarm(key string, p config.Profile) backend.Backend {
 
 func (a assembler) tart(key string, p config.Profile) backend.Backend {
 	at := a.env.LocationOf(p)
-	options := tart.Options{Path: at.TartPath, Home: at.TartHome, Disk: int64(p.Tart.Disk), RunnerDir: p.Tart.RunnerDir, Softnet: p.Tart.Softnet}
+	options := tart.Options{
+		Path: at.TartPath, Home: at.TartHome, Disk: int64(p.Tart.Disk),
+		RunnerDir: p.Tart.RunnerDir, Softnet: p.Tart.Softnet, Env: a.workerEnv(key, p.Env),
+	}
 	for _, share := range p.Tart.Shares {
 		// Only shares need Private, so other backends keep their identity when it changes.
 		options.Private = a.private.paths

@@ -53,12 +53,14 @@ func Changes(before, after Setup) (all []string) {
 	if from, to := budgetOf(before.Config), budgetOf(after.Config); from != to {
 		all = append(all, fmt.Sprintf("budget: from %s to %s", from, to))
 	}
-	top := func(f config.File) config.File {
-		return config.File{Instance: f.Instance, Shutdown: f.Shutdown, MinFreeDisk: f.MinFreeDisk, ProfilesFrom: f.ProfilesFrom}
+	top := func(s Setup) config.File {
+		f := s.Doc.File
+		return config.File{Instance: s.Instance, Shutdown: f.Shutdown, MinFreeDisk: f.MinFreeDisk, ProfilesFrom: f.ProfilesFrom}
 	}
-	for _, key := range config.Changes(top(before.Doc.File), top(after.Doc.File)) {
+	for _, key := range config.Changes(top(before), top(after)) {
 		all = append(all, key+": changed")
 	}
+	all = append(all, peerChanges(before.Group.Peers, after.Group.Peers)...)
 	was, is := scopesOf(before.Pools), scopesOf(after.Pools)
 	var rotated []string
 	for url, scopes := range is {

@@ -30,11 +30,15 @@ func (a assembler) listenToken() profile.Secret {
 	}
 	source := a.doc.ListenToken()
 	exposed := listen != "" && !guard.Loopback(listen)
-	wantsToken := source.Named() || a.doc.HasFault("listen_token_env") || a.doc.HasFault("listen_token_file")
+	wantsToken := source.Named() || a.listenTokenHasFault()
 	if exposed && !wantsToken {
 		a.doc.Refuse("listen", "is not a loopback address, so it needs a token of your own: set listen_token_file or listen_token_env in the config, or listen on 127.0.0.1")
 	}
 	return a.checkedSecret(source, CheckToken)
+}
+
+func (a assembler) listenTokenHasFault() bool {
+	return a.doc.HasFault("listen_token_env") || a.doc.HasFault("listen_token_file")
 }
 
 // CheckToken returns why a text cannot be the token of listen, or nil.

@@ -8,6 +8,7 @@ import (
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/backend/stall"
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
+	"github.com/pitcrew/pitcrew/internal/daemon/instance"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
 )
 
@@ -21,7 +22,7 @@ func PrepareFirstImage(ctx context.Context, env Environment, doc *config.Documen
 	if err != nil {
 		return fmt.Errorf("state_dir %w", err)
 	}
-	owner, err := statedir.Owner(stateDir, doc.Instance)
+	owner, err := statedir.Owner(stateDir, instance.Resolve(doc.Instance))
 	if err != nil {
 		return err
 	}

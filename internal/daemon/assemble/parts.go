@@ -49,14 +49,14 @@ func (p *Parts) UseFetched(result feed.Result) error {
 	return err
 }
 
-// ReadHostSecrets reads the daemon's own secrets, and returns the faults of listen, alerts and state_dir.
+// ReadHostSecrets reads the daemon's own secrets, and returns the faults of listen, alerts, peers and state_dir.
 // From then on, Backend refuses a profile that would give one of those secrets to its workers.
 func (p *Parts) ReadHostSecrets() error {
 	a := p.assembler(p.Setup.Doc)
 	if _, err := p.env.StateDir(a.doc.StateDir); err != nil {
 		a.doc.Refuse("state_dir", err.Error())
 	}
-	p.private = a.findPrivate(p.Setup.Local, a.doc.Sites(), p.Setup.StateDir, a.listenToken(), a.webhookURL())
+	p.private = a.findPrivate(p.Setup.Local, a.doc.Sites(), p.Setup.StateDir, a.peerGroup(), a.listenToken(), a.webhookURL())
 	return a.doc.Err()
 }
 

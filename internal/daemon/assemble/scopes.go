@@ -37,6 +37,10 @@ func (a assembler) scope(site config.Site) github.Scope {
 		a.refuseCredential(key, err)
 		return placeholderScope(site.URL)
 	}
+	if flag := a.doc.FlagFor("github.allow_public"); flag != "" {
+		// Other commands, such as status, show the refusal too. So it names the one that has the flag.
+		options.AllowPublicSetting = "`pitcrew run " + flag + "`"
+	}
 	scope, err := a.conns.scope(options, credential.SourceOf(site.Credential))
 	if err != nil {
 		// The error does not say which option is at fault.
@@ -68,9 +72,10 @@ func formerScope(top []config.Site, secrets *credential.Reader) func(url string)
 			usable = append(usable, site)
 		}
 	}
+	parents := config.NewParents(usable)
 	return func(url string) github.Scope {
 		canonical, err := github.ParseURL(url)
-		site, ok := config.Inherit(usable, config.URL(canonical))
+		site, ok := parents.Inherit(config.URL(canonical))
 		if err != nil || !ok {
 			return nil
 		}

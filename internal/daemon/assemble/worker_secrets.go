@@ -11,6 +11,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/credential"
+	"github.com/pitcrew/pitcrew/internal/daemon/peers"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -25,9 +26,14 @@ type private struct {
 }
 
 // findPrivate lists the daemon's credentials, and the paths that workers must not see.
-func (a assembler) findPrivate(local *config.Document, sites config.Sites, stateDir string, endpointSecrets ...profile.Secret) private {
+func (a assembler) findPrivate(local *config.Document, sites config.Sites, stateDir string, group peers.Group, endpointSecrets ...profile.Secret) private {
 	var p private
-	for _, source := range []config.Source{local.ListenToken(), local.Webhook()} {
+	sources := []config.Source{local.ListenToken(), local.Webhook()}
+	for i, peer := range group.Peers {
+		sources = append(sources, local.Peers.Token(i))
+		p.secrets = append(p.secrets, peer.Token.Reveal())
+	}
+	for _, source := range sources {
 		p.variables = append(p.variables, source.Variable)
 		p.files = append(p.files, source.File)
 	}
@@ -91,7 +97,7 @@ func distinct[T ~string](texts []T) []T {
 	return slices.DeleteFunc(slices.Compact(texts), func(text T) bool { return text == "" })
 }
 
-var errCredential = errors.New("would give workers PitCrew's own GitHub credential, listen token or webhook URL, which no job may have: give jobs one of their own, from another variable or file")
+var errCredential = errors.New("would give workers PitCrew's own GitHub credential, listen token, peer token or webhook URL, which no job may have: give jobs one of their own, from another variable or file")
 
 // workerValue returns the text that a value gives to workers. Offline, it reads nothing.
 func (a assembler) workerValue(v config.Value) (string, error) {

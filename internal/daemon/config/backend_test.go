@@ -21,7 +21,6 @@ func TestAKeyOfTheWrongBackendIsRefusedWithTheCause(t *testing.T) {
 		"tart: {softnet: true}":                                   "a.tart.softnet needs backend: tart, and this profile's backend is docker",
 		"backend: tart, image: m, docker: {pids: 9}":              "a.docker.pids needs backend: docker, and this profile's backend is tart",
 		"backend: tart, build: f.yml":                             "a.build needs backend: docker",
-		"backend: tart, image: m, env: {A: b}":                    "a.env needs backend: docker",
 		"backend: tart, image: m, verify: go version":             "a.verify needs backend: docker",
 		"backend: swarm, caches: tools":                           "a.caches needs backend: docker, and this profile's backend is swarm",
 		"backend: swarm, docker_in_jobs: true":                    "a.docker_in_jobs needs backend: docker",

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/backend/jobhook"
 )
 
 // checkListenAndAlerts records conflicts between the keys of listen and of alerts.
@@ -31,6 +33,9 @@ func (d *Document) checkProfile(key string, p Profile) {
 	}
 	if cmp.Or(p.Backend, OnDocker) == OnDocker && p.Image != "" && p.Build.isSet() {
 		d.Refuse(key+".build", "is set beside image: remove one, as the Dockerfile's FROM line names its base")
+	}
+	if p.JobStarted != "" && slices.ContainsFunc(p.Env, func(e Entry[Value]) bool { return e.Name == jobhook.Variable }) {
+		d.Refuse(key+".env."+jobhook.Variable, "would replace job_started: remove it, and call its script from job_started")
 	}
 	// A window whose match was refused must not be mistaken for the default window, which has no match.
 	for i := range p.Schedule {
@@ -61,7 +66,7 @@ func (d *Document) checkBackend(key string, p Profile) {
 	const removeOrChange = "remove it, or change the backend"
 	needsBackend("build", p.Build.isSet(), "name what to run with image", OnDocker)
 	needsBackend("packages", len(p.Packages) > 0, "install them in the image", OnDocker)
-	needsBackend("env", len(p.Env) > 0, "export the variables in prerun or in the image", OnDocker, OnSwarm)
+	needsBackend("env", len(p.Env) > 0, removeOrChange, OnDocker, OnSwarm, OnTart)
 	needsBackend("verify", len(p.Verify) > 0, "run the commands in preinstall", OnDocker)
 	needsBackend("caches", len(p.Caches) > 0, removeOrChange, OnDocker)
 	needsBackend("docker_in_jobs", p.DockerInJobs, removeOrChange, OnDocker)

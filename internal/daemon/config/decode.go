@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -100,8 +99,7 @@ func (d *decoder) decodeStruct(key string, n *yaml.Node, out reflect.Value) {
 
 func (d *decoder) decodeNamed(key string, n *yaml.Node, out reflect.Value) {
 	pairs := d.pairs(key, n)
-	if len(pairs) > maxProfiles {
-		d.Refuse(key, fmt.Sprintf("has %d entries, and the limit is %d", len(pairs), maxProfiles))
+	if !d.checkLength(key, len(pairs)) {
 		d.tooLarge = true
 		return
 	}
@@ -121,6 +119,9 @@ func (d *decoder) decodeNamed(key string, n *yaml.Node, out reflect.Value) {
 
 func (d *decoder) decodeList(key string, n *yaml.Node, out reflect.Value) {
 	all := items(n)
+	if !d.checkLength(key, len(all)) {
+		return
+	}
 	for i, each := range all {
 		inner := itemKey(key, i, len(all))
 		at := positionOf(each)

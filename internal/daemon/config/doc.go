@@ -4,7 +4,8 @@
 // # Adding a key
 //
 //  1. Add a field to a struct in keys.go (the top level), keys_profile.go or keys_backends.go.
-//     Its yaml tag is the key, its type decides how the value is read, and editors show its doc tag.
+//     Its yaml tag is the key, its type decides how the value is read, and its doc tag is its manual.
+//     Put what a user types in single quotes there, and run go generate ./internal/manual.
 //     Tag it remote:"ok" only if a file from a repository may set it, and show:"masked" if it may hold a secret.
 //  2. If it conflicts with another key or needs one, add the rule to check.go.
 //  3. Pass it to the library. to_profile.go does that for a profile's spec and capacity. Package
@@ -24,8 +25,8 @@
 //
 //   - load.go, flags*.go and remote.go read a config from a file, from flags and from a repository.
 //   - extensions.go checks it against what an embedding program adds.
-//   - decode.go fills the structs, and document.go collects the faults.
+//   - decode.go fills the structs, list_limits.go bounds each list, and document.go collects the faults.
 //   - yaml_*.go and unknown_keys.go handle YAML itself, and explain common mistakes.
-//   - sites.go and wildcard.go work out each profile's scopes and credentials.
+//   - site*.go and wildcard.go work out each profile's scopes and credentials.
 //   - schema*.go, masked.go and changes.go derive the JSON Schema, a printable copy and a diff from the structs.
 package config

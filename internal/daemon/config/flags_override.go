@@ -60,10 +60,12 @@ func (d *Document) replaceToken(file Path, at position) {
 
 // Tokens returns each source of a token once, with no Key. Apps have none.
 func (s Sites) Tokens() (all []Credential) {
+	seen := map[Credential]bool{}
 	for _, site := range slices.Concat(s.Top, slices.Concat(s.ByProfile...)) {
 		if c := site.Credential; c.App == (App{}) {
 			c.Key = ""
-			if !slices.Contains(all, c) {
+			if !seen[c] {
+				seen[c] = true
 				all = append(all, c)
 			}
 		}

@@ -9,11 +9,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 	"github.com/pitcrew/pitcrew/internal/text/textfile"
 )
 
 const (
-	maxProfiles = 1000
+	maxProfiles = listlimit.Default
 	maxFaults   = 100
 )
 

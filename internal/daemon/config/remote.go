@@ -64,7 +64,7 @@ func (d *Document) remoteSite(top []Site) *Site {
 		d.Refuse(key, err.Error())
 		return nil
 	}
-	site, ok := Inherit(top, url)
+	site, ok := NewParents(top).Inherit(url)
 	if !ok {
 		d.refuseMissing(key, "is on "+url.Host()+", and no top-level github entry has a credential for that host: add one")
 		return nil

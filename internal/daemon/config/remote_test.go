@@ -79,7 +79,7 @@ func TestTheKeysThatARepositoryMaySet(t *testing.T) {
 	assert.Equal(t, []string{"profiles"}, allowed("", reflect.TypeFor[File]()))
 	assert.ElementsMatch(t, strings.Fields(`labels runner_group backend image resources.cpus resources.memory resources.disk max hot stopped
 		timezone schedule.name schedule.match.day schedule.match.time schedule.max schedule.hot schedule.stopped hourly_cost
-		preinstall preinstall_timeout prerun prerun_timeout idle_timeout start_timeout job_timeout max_idle_age image_refresh
+		preinstall preinstall_timeout prerun prerun_timeout job_started job_started_timeout idle_timeout start_timeout job_timeout max_idle_age image_refresh
 		admission.cost admission.reserved admission.borrowable admission.weight docker.platform docker.shm_size docker.runner_dir
 		tart.disk tart.runner_dir tart.softnet env verify mirror`),
 		allowed("", reflect.TypeFor[Profile]()))

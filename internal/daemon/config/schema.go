@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 )
 
@@ -113,6 +114,9 @@ func (d definitions) object(t reflect.Type) *Schema {
 		}
 		s.Properties[key] = optional(form)
 		s.Properties[key].Description = field.Tag.Get("doc")
+		if limit := MaxEntries(field); limit > 0 {
+			s.Properties[key].Description += fmt.Sprintf(" Up to %d entries.", limit)
+		}
 	}
 	return s
 }

@@ -44,7 +44,7 @@ func loadError(text string) error {
 }
 
 func TestEveryKeyIsDescribedInTheSchemaAndTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/configuration.md")
+	manual, err := os.ReadFile("../../../docs/reference/configuration.md")
 	require.NoError(t, err)
 	root := JSONSchema()
 	root.Definitions["File"] = root
@@ -61,7 +61,7 @@ func TestTheSchemaPassesEveryExampleAndEveryConfigInTheDocs(t *testing.T) {
 	validate := validator(t)
 	keys := JSONSchema()
 	checked := 0
-	for _, pattern := range []string{"examples/configs/*.yml", "docs/*.md", "README.md"} {
+	for _, pattern := range []string{"examples/configs/*.yml", "docs/*/*.md", "README.md"} {
 		paths, err := filepath.Glob("../../../" + pattern)
 		require.NoError(t, err)
 		require.NotEmpty(t, paths)

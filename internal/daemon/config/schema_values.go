@@ -17,7 +17,7 @@ const (
 // customSchema returns the ways to write a type that reads itself, or nil for any other.
 func (d definitions) customSchema(v reflect.Value) *Schema {
 	switch v.Interface().(type) {
-	case Path, SecretPath, Ref, Zone, HostAddress, SecurityOpt, Share, Days, URL:
+	case Path, SecretPath, Ref, Zone, HostAddress, SecurityOpt, Share, Days, URL, PeerURL:
 		return anyText()
 	case Words, GPUs, Command, Hours:
 		return listOf(anyText())
@@ -54,7 +54,9 @@ func (d definitions) customSchema(v reflect.Value) *Schema {
 		return quantities()
 	case Budget:
 		return anyOf(choice("auto"), quantities())
-	case Build, Tmpfs, Cache:
+	case Peers:
+		return listOf(d.schemaOf(reflect.TypeFor[Peer]()))
+	case Build, Tmpfs, Cache, Peer:
 		return anyOf(anyText(), d.ref(v.Type()))
 	case Mount:
 		return anyOf(anyText(), d.ref(reflect.TypeFor[longMount]()))

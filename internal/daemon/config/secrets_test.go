@@ -41,3 +41,9 @@ func TestRealSecretsAreRefusedWhereverTheyStand(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderOfTheHostMayHoldSecretsOnEitherBackend(t *testing.T) {
+	assert.True(t, Profile{Docker: Docker{Mounts: List[Mount]{{Source: "/srv/keys"}}}}.HoldsSecrets())
+	assert.True(t, Profile{Tart: Tart{Shares: List[Share]{"/srv/keys:ro"}}}.HoldsSecrets())
+	assert.False(t, Profile{}.HoldsSecrets())
+}

@@ -2,13 +2,12 @@ package config
 
 import (
 	"cmp"
-	"slices"
+
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 )
 
 // DefaultTokenEnv holds the token of a config that names no credential.
 const DefaultTokenEnv = "GITHUB_TOKEN"
-
-const maxPools = 10_000
 
 const missingURL = "is missing: name a repository or an organization, such as https://github.com/acme"
 
@@ -57,9 +56,9 @@ func (d *Document) Sites() Sites {
 			d.Refuse("github.url", missingURL)
 		}
 	}
-	parents := sites.Top
-	if len(parents) == 0 {
-		parents = d.fallbackParents()
+	parents := NewParents(sites.Top)
+	if len(sites.Top) == 0 {
+		parents = NewParents(d.fallbackParents())
 	}
 
 	pools := 0
@@ -69,14 +68,14 @@ func (d *Document) Sites() Sites {
 			served = nil
 		}
 		for i, entry := range p.Value.GitHub {
-			if pools+len(served) > maxPools {
+			if pools+len(served) > listlimit.Pools {
 				break
 			}
 			key := itemKey(ProfileKey(p.Name)+".github", i, len(p.Value.GitHub))
 			served = append(served, d.profileSites(key, entry, sites.Top, parents)...)
 		}
 		pools += len(served)
-		if pools > maxPools {
+		if pools > listlimit.Pools {
 			d.refuseTooManyPools(p.Name)
 			return Sites{ByProfile: make([][]Site, len(d.Profiles))}
 		}
@@ -124,7 +123,7 @@ func (d *Document) fallbackParents() []Site {
 }
 
 // profileSites returns the sites of one of a profile's own github mappings.
-func (d *Document) profileSites(key string, entry GitHub, top, parents []Site) (sites []Site) {
+func (d *Document) profileSites(key string, entry GitHub, top []Site, parents Parents) (sites []Site) {
 	own := d.siteOf(key, entry)
 	urls := entry.URL
 	if len(urls) == 0 && !d.HasFault(key+".url") {
@@ -133,7 +132,7 @@ func (d *Document) profileSites(key string, entry GitHub, top, parents []Site) (
 		}
 	}
 	for _, url := range urls {
-		site, inherited := Inherit(parents, url)
+		site, inherited := parents.Inherit(url)
 		switch {
 		case entry.credentialCount() > 0:
 			site.Credential = own.Credential
@@ -155,28 +154,6 @@ func (d *Document) profileSites(key string, entry GitHub, top, parents []Site) (
 		sites = append(sites, site)
 	}
 	return sites
-}
-
-// Inherit returns a site for a URL from the nearest parent on its host, and
-// reports whether there is one. AllowPublic is inherited only by the same URL,
-// and an App's installation only by the same owner.
-func Inherit(parents []Site, url URL) (Site, bool) {
-	if i := slices.IndexFunc(parents, func(s Site) bool { return s.URL == url }); i >= 0 {
-		return parents[i], true
-	}
-	for _, prefix := range []string{url.prefix(1), url.prefix(0)} {
-		for _, site := range parents {
-			if site.URL.within(prefix) {
-				if !site.URL.within(url.prefix(1)) {
-					site.Credential.App.InstallationID = 0
-				}
-				site.URL = url
-				site.AllowPublic = false
-				return site, true
-			}
-		}
-	}
-	return Site{URL: url}, false
 }
 
 // siteOf checks a mapping, and returns its own settings, without the URL.

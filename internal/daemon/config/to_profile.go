@@ -27,6 +27,7 @@ func (p Profile) Profile(name string) profile.Profile {
 		Allow:       p.Allow,
 		Preinstall:  profile.Hook{Script: p.Preinstall, Timeout: time.Duration(p.PreinstallTimeout)},
 		Prerun:      profile.Hook{Script: p.Prerun, Timeout: time.Duration(p.PrerunTimeout)},
+		JobStarted:  profile.Hook{Script: p.JobStarted, Timeout: time.Duration(p.JobStartedTimeout)},
 		Admission: profile.Admission{
 			Cost: profile.Quantities(p.Admission.Cost), Reserved: p.Admission.Reserved,
 			Borrowable: p.Admission.Borrowable, Weight: int(p.Admission.Weight),
@@ -34,6 +35,7 @@ func (p Profile) Profile(name string) profile.Profile {
 		IdleTimeout:  time.Duration(p.IdleTimeout),
 		StartTimeout: time.Duration(p.StartTimeout),
 		JobTimeout:   time.Duration(p.JobTimeout),
+		KeepFailed:   time.Duration(p.KeepFailed),
 		MaxIdleAge:   time.Duration(p.MaxIdleAge),
 		ImageRefresh: time.Duration(p.ImageRefresh),
 	}

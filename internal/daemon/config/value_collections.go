@@ -1,15 +1,12 @@
 package config
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
-
-const maxEntries = 1000
 
 // A Table is written as a mapping, or as a list of NAME=VALUE or NAME:VALUE, as in Compose.
 type Table[T any] []Entry[T]
@@ -62,8 +59,7 @@ func (d *decoder) entries(key string, n *yaml.Node, separators string) []pair {
 		n = mapping
 	}
 	pairs := d.pairs(key, n)
-	if len(pairs) > maxEntries {
-		d.Refuse(key, fmt.Sprintf("has %d entries, and the limit is %d", len(pairs), maxEntries))
+	if !d.checkLength(key, len(pairs)) {
 		return nil
 	}
 	// The order has no meaning, so a reload must not see a change in it.
@@ -91,5 +87,8 @@ type Words []string
 func (w *Words) read(d *decoder, key string, n *yaml.Node) {
 	var list []string
 	d.decodeList(key, n, reflect.ValueOf(&list).Elem())
-	*w = strings.Fields(strings.ReplaceAll(strings.Join(list, ","), ",", " "))
+	words := strings.Fields(strings.ReplaceAll(strings.Join(list, ","), ",", " "))
+	if d.checkLength(key, len(words)) {
+		*w = words
+	}
 }

@@ -39,6 +39,9 @@ func (c *Command) read(d *decoder, key string, n *yaml.Node) {
 			return
 		}
 	}
+	if !d.checkLength(key, len(words)) {
+		return
+	}
 	if len(words) == 0 || words[0] == "" {
 		d.Refuse(key, "names no program: write one, as in [gh, auth, token]")
 		return

@@ -91,6 +91,9 @@ type JSON struct {
 func (j *JSON) read(d *decoder, key string, n *yaml.Node) {
 	switch {
 	case n.Kind == yaml.MappingNode:
+		if !d.checkNestedLengths(key, n) {
+			return
+		}
 		var object map[string]any
 		err := n.Decode(&object)
 		data, unfit := json.Marshal(object)

@@ -38,7 +38,11 @@ func (d *decoder) quantities(key string, n *yaml.Node, forms string) Quantities 
 	q := Quantities{}
 	switch {
 	case n.Kind == yaml.MappingNode:
-		for _, p := range d.pairs(key, n) {
+		pairs := d.pairs(key, n)
+		if !d.checkLength(key, len(pairs)) {
+			break
+		}
+		for _, p := range pairs {
 			if err := q.set(p.name, resolveAlias(p.value)); err != nil {
 				d.refuseAt(p.at, joinKey(key, p.name), err.Error())
 			}

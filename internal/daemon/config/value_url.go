@@ -36,11 +36,6 @@ func (u URL) prefix(n int) string {
 	return strings.Join(parts[:min(3+n, len(parts))], "/")
 }
 
-func (u URL) within(prefix string) bool {
-	rest, ok := strings.CutPrefix(string(u), prefix)
-	return ok && (rest == "" || rest[0] == '/')
-}
-
 // Host returns the host, with its port if it has one.
 func (u URL) Host() string {
 	_, host, _ := strings.Cut(u.prefix(0), "://")

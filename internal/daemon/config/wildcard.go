@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 )
 
 const wildcard = "/*"
@@ -30,7 +32,7 @@ func (d *Document) Expand(sites Sites, found map[URL][]URL) [][]Site {
 	for i, written := range sites.ByProfile {
 		expanded[i] = ExpandSites(written, found)
 		pools += len(expanded[i])
-		if pools > maxPools {
+		if pools > listlimit.Pools {
 			d.refuseTooManyPools(d.Profiles[i].Name)
 			return make([][]Site, len(expanded))
 		}
@@ -63,5 +65,5 @@ func ExpandSites(written []Site, found map[URL][]URL) (expanded []Site) {
 }
 
 func (d *Document) refuseTooManyPools(profile string) {
-	d.Refuse(ProfileKey(profile), fmt.Sprintf("takes the config past %d pools, which is the limit: serve fewer profiles at fewer scopes", maxPools))
+	d.Refuse(ProfileKey(profile), fmt.Sprintf("takes the config past %d pools, which is the limit: serve fewer profiles at fewer scopes", listlimit.Pools))
 }

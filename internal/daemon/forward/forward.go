@@ -14,6 +14,7 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 
+	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -46,6 +47,7 @@ type Forwarder struct {
 	stop    <-chan struct{}
 	pauses  *backoff.ExponentialBackOff
 	stalled bool
+	steps   stepTracker
 	// warned is when a warning of the destination's was last logged.
 	warned time.Time
 }
@@ -76,6 +78,7 @@ func (f *Forwarder) Run(ctx context.Context) {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewell, abandon) })()
 
 	f.stop = ctx.Done()
+	f.steps = newStepTracker(f.store.Reader)
 	for {
 		changed := f.store.Changed()
 		last := ctx.Err() != nil
@@ -93,6 +96,10 @@ func (f *Forwarder) Run(ctx context.Context) {
 func (f *Forwarder) catchUp(ctx context.Context) bool {
 	for {
 		at, page, err := f.next(ctx)
+		var steps map[place]runnerlog.Step
+		if err == nil {
+			steps, err = f.steps.stepsIn(ctx, page)
+		}
 		if err != nil {
 			if f.pause(ctx, fmt.Errorf("read history: %w", err)) {
 				continue
@@ -103,7 +110,7 @@ func (f *Forwarder) catchUp(ctx context.Context) bool {
 			return true
 		}
 		d := delivery{Forwarder: f, began: time.Now()}
-		batch := records(page, d.began)
+		batch := records(page, steps, d.began)
 		if len(batch) > 0 && !d.deliver(ctx, batch) {
 			return false
 		}

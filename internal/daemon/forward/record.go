@@ -9,6 +9,7 @@ import (
 
 	logspb "go.opentelemetry.io/proto/otlp/logs/v1"
 
+	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
 
@@ -20,7 +21,7 @@ type record struct {
 }
 
 // records turns a page of history's feed into a batch.
-func records(page history.FeedPage, now time.Time) (batch []record) {
+func records(page history.FeedPage, steps map[place]runnerlog.Step, now time.Time) (batch []record) {
 	if page.Lost > 0 {
 		batch = append(batch, gap("", "", page.Lost, "history dropped them before they were forwarded", now))
 	}
@@ -32,6 +33,9 @@ func records(page history.FeedPage, now time.Time) (batch []record) {
 				ObservedTimeUnixNano: unixNano(now),
 				Attributes:           append(slices.Clip(shared), intAttribute("pitcrew.line", line.Number)),
 				Body:                 stringValue(line.Text),
+			}
+			if step, ok := steps[place{chunk.Worker, line.Number}]; ok {
+				markStep(log, step, line.Number)
 			}
 			if line.Gap {
 				markGap(log, line.Missing, "they were not captured")

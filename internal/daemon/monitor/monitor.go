@@ -21,6 +21,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 	"github.com/pitcrew/pitcrew/internal/daemon/forward"
 	"github.com/pitcrew/pitcrew/internal/daemon/guard"
+	"github.com/pitcrew/pitcrew/internal/daemon/peers"
 	"github.com/pitcrew/pitcrew/internal/daemon/release"
 	"github.com/pitcrew/pitcrew/internal/daemon/web"
 	"github.com/pitcrew/pitcrew/internal/mirror"
@@ -40,9 +41,10 @@ const (
 type Options struct {
 	Getenv func(name string) string
 	Logger *slog.Logger
-	// Status and InForce return the manager's state and config. Neither is called before Run.
+	// Status, InForce and Group return the manager's state, config and peers. None is called before Run.
 	Status  func(context.Context) (lifecycle.Status, error)
 	InForce func() config.File
+	Group   func() peers.Group
 	// DefaultListen is the address for a config that names none.
 	DefaultListen config.Address
 	// URL is where an embedding program serves [Monitor.Routes]. Nil means that the monitor opens a port.
@@ -163,6 +165,10 @@ func (m *Monitor) openAlerter(s assemble.Setup, host string) (err error) {
 	if !s.Doc.Webhook().Named() {
 		return nil
 	}
+	var reader *history.Reader
+	if m.history != nil {
+		reader = m.history.Reader
+	}
 	keys := s.Doc.Alerts
 	m.alerter, err = alert.New(alert.Config{
 		URL:           s.WebhookURL,
@@ -172,6 +178,7 @@ func (m *Monitor) openAlerter(s assemble.Setup, host string) (err error) {
 		Source:        cmp.Or(s.Instance, host),
 		Status:        m.options.Status,
 		ForwardingLag: m.forwardingLag(),
+		History:       reader,
 		Logger:        m.options.Logger,
 	})
 	return err
@@ -180,6 +187,7 @@ func (m *Monitor) openAlerter(s assemble.Setup, host string) (err error) {
 // openSite makes the console and the metrics. If the config has no token, the console alone gets one from the state directory.
 func (m *Monitor) openSite(token profile.Secret) {
 	m.site = web.NewSite(m.options.Status, m.history, m.options.InForce, m.options.ExtraProfiles...)
+	m.site.ShowPeers(m.options.Group)
 	if m.options.URL != nil {
 		m.site.Console.Prefix = m.options.URL.Path
 	}

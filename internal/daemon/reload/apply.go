@@ -10,6 +10,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/control"
 	"github.com/pitcrew/pitcrew/internal/daemon/feed"
+	"github.com/pitcrew/pitcrew/internal/daemon/instance"
 	"github.com/pitcrew/pitcrew/internal/daemon/runson"
 	"github.com/pitcrew/pitcrew/internal/text/redact"
 )
@@ -152,6 +153,9 @@ func (r *Reloader) announce(before, after assemble.Setup) {
 // AnnounceStart tells of the runs-on lines and privileges of the first config. Call it before Run.
 func (r *Reloader) AnnounceStart() {
 	r.options.Announce(runson.Specs(r.current.Config))
+	if instance.IsAuto(r.current.Doc.Instance) {
+		r.options.Logger.Info("the instance is the host's name", "instance", r.current.Instance)
+	}
 	for _, warning := range r.current.PrivilegeWarnings() {
 		r.warnOfPrivilege(warning)
 	}

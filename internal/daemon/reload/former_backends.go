@@ -127,11 +127,17 @@ type searchResult struct {
 	final bool
 }
 
+// countWorkers also counts those whose files are kept, as the manager has yet to remove these.
 func (f formerBackend) countWorkers(ctx context.Context, owner string) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
 	workers, err := f.backend.List(ctx, owner)
-	return len(workers), err
+	keeper, keeps := backend.As[backend.Keeper](f.backend)
+	if err != nil || !keeps {
+		return len(workers), err
+	}
+	kept, err := keeper.ListKept(ctx, owner)
+	return len(workers) + len(kept), err
 }
 
 // watch searches the backend again and again, until a result is final or ctx ends.

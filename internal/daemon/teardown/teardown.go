@@ -3,6 +3,7 @@ package teardown
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/assemble"
 	"github.com/pitcrew/pitcrew/internal/daemon/control"
 	"github.com/pitcrew/pitcrew/internal/daemon/reload"
+	"github.com/pitcrew/pitcrew/internal/daemon/shell"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
 	"github.com/pitcrew/pitcrew/internal/mirror"
@@ -84,7 +86,9 @@ func (p *Plan) Run(ctx context.Context, force bool) error {
 	if err != nil {
 		return assemble.Invalid(err)
 	}
-	if err := manager.Teardown(ctx); err != nil {
+	// A shell's worker goes first, as it keeps its image in use.
+	shellsErr := shell.RemoveAll(ctx, p.StateDir)
+	if err := errors.Join(shellsErr, manager.Teardown(ctx)); err != nil {
 		return err
 	}
 	if err := assemble.SaveLocations(p.StateDir, nil); err != nil {

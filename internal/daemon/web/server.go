@@ -1,4 +1,4 @@
-// Package web serves the console, the metrics and the health checks.
+// Package web serves the console, the API, the metrics and the health checks.
 package web
 
 import (

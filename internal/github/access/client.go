@@ -43,6 +43,7 @@ type Client struct {
 	At    Location
 	IsApp bool
 
+	http   func() *http.Client
 	source string
 	renews bool
 }
@@ -63,7 +64,23 @@ func NewClient(at Location, o Options) (*Client, error) {
 	if o.Renew != nil {
 		config.Renew = o.renew
 	}
-	return &Client{Client: scaleset.New(config), At: at, IsApp: config.App != nil, source: o.Source, renews: o.Renew != nil}, nil
+	return &Client{Client: scaleset.New(config), At: at, IsApp: config.App != nil, http: config.HTTP, source: o.Source, renews: o.Renew != nil}, nil
+}
+
+// NewAnonymousClient returns a client for the calls that need no credential. It uses only the options that say how to reach GitHub.
+func NewAnonymousClient(at Location, o Options) (*Client, error) {
+	httpClient, err := o.httpClient()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", at, err)
+	}
+	config := scaleset.Config{WebURL: at.String(), HTTP: httpClient}
+	config.API, config.Path = at.api()
+	return &Client{Client: scaleset.New(config), At: at, http: httpClient}, nil
+}
+
+// AsApp returns a client that shares this one's connections, and signs in as an App.
+func (c *Client) AsApp(app App) (*Client, error) {
+	return NewClient(c.At, Options{App: &app, HTTPClient: c.http()})
 }
 
 // credential returns the token, or the App with its key, whichever is given.

@@ -31,10 +31,13 @@ type Location struct {
 
 func (l Location) String() string {
 	if l.Kind == Enterprise {
-		return l.scheme + "://" + l.host + "/enterprises/" + l.Name
+		return l.Origin() + "/enterprises/" + l.Name
 	}
-	return l.scheme + "://" + l.host + "/" + l.Name
+	return l.Origin() + "/" + l.Name
 }
+
+// Origin returns the scheme and host of the server's pages.
+func (l Location) Origin() string { return l.scheme + "://" + l.host }
 
 // Repository returns the address of the repository OWNER/REPO on the same server.
 func (l Location) Repository(fullName string) (Location, error) {

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -17,10 +18,11 @@ type refusalError struct{ error }
 // Refuse returns a fault that only the operator can mend.
 func Refuse(format string, args ...any) error { return refusalError{fmt.Errorf(format, args...)} }
 
-// RefusePublic is the refusal to serve a repository that is public.
-func (l Location) RefusePublic() error {
-	return Refuse("%s is public, so pull requests from forks would run on this host: "+
-		"make it private, or accept that with `allow_public: true` in the config", l)
+// RefusePublic is the refusal to serve a repository that is public. The
+// setting is how the operator would accept it. Empty means the config's key.
+func (l Location) RefusePublic(setting string) error {
+	return Refuse("%s is public, so pull requests from forks would run on this host: make it private, or accept that with %s",
+		l, cmp.Or(setting, "`allow_public: true` in the config"))
 }
 
 // RefuseGroup is the refusal of a runner group that the scope does not have.

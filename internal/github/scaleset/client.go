@@ -151,7 +151,9 @@ func (r request) build(ctx context.Context) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Authorization", cmp.Or(r.scheme, "Bearer")+" "+r.to.token.Reveal())
+	if token := r.to.token.Reveal(); token != "" {
+		req.Header.Set("Authorization", cmp.Or(r.scheme, "Bearer")+" "+token)
+	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "pitcrew")
 	for name, values := range r.header {

@@ -44,7 +44,7 @@ func (c Config) budgetFaults() (faults []error) {
 	}
 	sized := func(p Pool) bool { _, ok := backend.As[backend.Sizer](p.Backend); return ok }
 	if c.AutoBudget && len(c.Pools) > 0 && !slices.ContainsFunc(c.Pools, sized) {
-		faults = append(faults, errors.New("admission.budget cannot be automatic, as no backend knows the host's size: name the cpus and memory"))
+		faults = append(faults, errors.New("admission.budget cannot be automatic, because no backend knows the host's size: set its cpus and memory"))
 	}
 	return append(faults, plan.Check(c.knownBudget(), c.specs()))
 }
@@ -64,7 +64,7 @@ func (c Config) budgetWarnings() (warnings []string) {
 			}
 		}
 		if claim.Borrowable && claim.Reserved == 0 {
-			warnings = append(warnings, fmt.Sprintf("profile %s is borrowable and reserves nothing to lend: set admission.reserved", spec.Name))
+			warnings = append(warnings, fmt.Sprintf("profile %s is borrowable, but has no reservation to lend: set admission.reserved", spec.Name))
 		}
 	}
 	return warnings

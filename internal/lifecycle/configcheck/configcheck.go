@@ -3,10 +3,12 @@ package configcheck
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -28,6 +30,9 @@ type Pool struct {
 
 // Faults lists what makes the config invalid. It may hold nils, which [errors.Join] drops.
 func (c Config) Faults() []error {
+	if len(c.Pools) > listlimit.Pools {
+		return []error{fmt.Errorf("there are %d pools, and the limit is %d: serve fewer profiles at fewer scopes", len(c.Pools), listlimit.Pools)}
+	}
 	var faults []error
 	for _, b := range c.FormerBackends {
 		if !comparableValue(b) {

@@ -170,9 +170,9 @@ func (o overlap) warning() string {
 		list = strings.Join(names[:len(names)-1], ", ") + " or " + list
 	}
 	if o.owner != "" {
-		return fmt.Sprintf("the jobs of profile %s may run on %s, whose labels include that name: remove the label unless that is meant", o.owner, list)
+		return fmt.Sprintf("the jobs of profile %s may run on %s, whose labels include that name: remove the label unless you intend that", o.owner, list)
 	}
-	remedy := "put the profile's name in runs-on to choose"
+	remedy := "to choose one, put the profile's name in runs-on"
 	if o.servers[0].holdsSecrets {
 		remedy = "remove these labels from each profile that holds secrets, and put its name in runs-on"
 	}

@@ -1,6 +1,7 @@
 package configcheck
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -33,14 +34,20 @@ func (c Config) poolFaults() (faults []error) {
 		if first, seen := specs[name]; !seen {
 			specs[name] = spec
 		} else if !reflect.DeepEqual(first, spec) {
-			fault("", "has the name of another profile, as GitHub ignores case: rename one")
+			fault("", "has the same name as another profile (GitHub ignores case): rename one")
 		}
 		add(profile.Validate(pool.Profile, time.Now()))
 		if _, parks := backend.As[backend.Parker](pool.Backend); !parks && peak(pool.Profile).Stopped > 0 {
-			fault("stopped", "is not possible on this backend, which cannot park workers"+unwrapHint(pool.Backend))
+			fault("stopped", "is not possible on this backend, which cannot keep stopped workers"+unwrapHint(pool.Backend))
 		}
 		if _, meters := backend.As[backend.UsageMeter](pool.Backend); !meters && spec.Resources.Disk > 0 {
-			fault("resources.disk", "is not possible on this backend, which cannot tell what a worker has written"+unwrapHint(pool.Backend))
+			fault("resources.disk", "is not possible on this backend, which cannot measure a worker's disk use"+unwrapHint(pool.Backend))
+		}
+		if spec.JobStarted.Script != "" && !runsJobHook(pool.Backend) {
+			fault("job_started", "is not possible on this backend, which cannot keep a job's steps from running"+unwrapHint(pool.Backend))
+		}
+		if _, keeps := backend.As[backend.Keeper](pool.Backend); !keeps && spec.KeepFailed > 0 {
+			fault("keep_failed", "is not possible on this backend, which cannot keep a worker's files"+cmp.Or(unwrapHint(pool.Backend), ": remove it, or use the docker backend"))
 		}
 		if key := [2]string{spec.Name, pool.Scope.URL()}; served[key] {
 			fault("", "is served twice at "+pool.Scope.URL())
@@ -49,6 +56,11 @@ func (c Config) poolFaults() (faults []error) {
 		}
 	}
 	return faults
+}
+
+func runsJobHook(b backend.Backend) bool {
+	runner, ok := backend.As[backend.JobHookRunner](b)
+	return ok && runner.RunsJobHook()
 }
 
 // peak is the most of each tier that a profile asks for in the coming week.

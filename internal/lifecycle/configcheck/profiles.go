@@ -24,7 +24,7 @@ func (c Config) profileWarnings() (warnings []string) {
 func likelyMistakes(p profile.Profile) (warnings []string) {
 	spec := p.Spec()
 	if most := peak(p); most.Max > 0 && most.Hot > most.Max {
-		warnings = append(warnings, fmt.Sprintf("profile %s asks for %d hot workers, and its max is %d", spec.Name, most.Hot, most.Max))
+		warnings = append(warnings, fmt.Sprintf("profile %s asks for %d hot workers, but its max is %d", spec.Name, most.Hot, most.Max))
 	}
 	for _, label := range spec.Labels {
 		if words := strings.Fields(label); len(words) > 1 && slices.ContainsFunc(words, isDefaultLabel) {

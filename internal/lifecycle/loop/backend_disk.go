@@ -25,7 +25,7 @@ type disk struct {
 }
 
 func (d disk) lowSpaceMessage(floor int64) string {
-	return fmt.Sprintf("the backend's disk has %s free, and min_free_disk is %s: free some, such as old images",
+	return fmt.Sprintf("the backend's disk has %s free, and min_free_disk is %s: free some space, for example by removing old images",
 		units.BytesSize(float64(*d.free)), units.BytesSize(float64(floor)))
 }
 

@@ -30,14 +30,7 @@ type backendState struct {
 }
 
 // stateOf returns nil for a backend that is not tracked.
-func (l *Loop) stateOf(b backend.Backend) *backendState {
-	for _, s := range l.backends {
-		if s.backend == b {
-			return s
-		}
-	}
-	return nil
-}
+func (l *Loop) stateOf(b backend.Backend) *backendState { return l.byBackend[b] }
 
 // trackBackend has a backend listed and measured for as long as it is in use.
 func (l *Loop) trackBackend(b backend.Backend) {
@@ -46,6 +39,7 @@ func (l *Loop) trackBackend(b backend.Backend) {
 	}
 	s := &backendState{backend: b}
 	l.backends = append(l.backends, s)
+	l.byBackend[b] = s
 	l.listWorkers(s)
 	l.measureDisk(s)
 }
@@ -65,6 +59,15 @@ func (l *Loop) workersKnown(p *pool) bool {
 		return !slices.ContainsFunc(l.backends, func(s *backendState) bool { return !s.listed })
 	}
 	return l.stateOf(p.backend).listed
+}
+
+// markDirtyOn has the pools stepped that depend on a backend: its own, and the removed ones, whose workers may be on any.
+func (l *Loop) markDirtyOn(s *backendState) {
+	for _, p := range l.pools {
+		if p.backend == s.backend || p.removed() {
+			l.markDirty(p)
+		}
+	}
 }
 
 // noteDestroyed keeps a worker from being adopted out of a listing that began before it was destroyed.
@@ -97,7 +100,7 @@ type workersListed struct {
 func (f workersListed) apply(l *Loop) {
 	s := f.state
 	if s.err != nil || f.err != nil || !s.listed {
-		l.markAllDirty()
+		l.markDirtyOn(s)
 	}
 	s.err = f.err
 	wait := listEvery
@@ -105,9 +108,13 @@ func (f workersListed) apply(l *Loop) {
 		s.retry.Fail("list", listRetryCap, l.now)
 		wait = s.retry.Until.Sub(l.now)
 	} else {
+		if !s.listed && l.hasUnknownWorker(s, f.workers) {
+			l.noteEarlierProcess()
+		}
 		s.listed = true
 		s.retry = plan.Backoff{}
 		l.reconcile(s, f.workers, f.began)
+		l.findKept(s)
 	}
 	s.destroyed = nil
 	l.removeFormerRunners()
@@ -116,6 +123,7 @@ func (f workersListed) apply(l *Loop) {
 
 	if !l.backendInUse(s.backend) {
 		l.backends = slices.DeleteFunc(l.backends, func(other *backendState) bool { return other == s })
+		delete(l.byBackend, s.backend)
 		return
 	}
 	l.postAfter(wait, listDue{s})

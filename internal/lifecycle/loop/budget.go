@@ -35,6 +35,7 @@ type hostSizeRead struct {
 }
 
 func (f hostSizeRead) apply(l *Loop) {
+	before := l.hostSize()
 	size := &f.state.size
 	size.reading = false
 	size.err = f.err
@@ -42,7 +43,9 @@ func (f hostSizeRead) apply(l *Loop) {
 		size.amounts = f.amounts
 		l.admission.stale = true
 	}
-	l.markAllDirty()
+	if before == nil || !maps.Equal(before, l.hostSize()) {
+		l.markAllDirty()
+	}
 }
 
 // budget is the operator's, with the host's size filled in if it is automatic.

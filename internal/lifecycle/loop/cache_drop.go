@@ -13,11 +13,12 @@ import (
 // dropSpacing is how often caches are looked for while a disk stays low.
 const dropSpacing = 30 * time.Second
 
-// freeDiskSpace removes unused caches until a backend's disk is above the floor.
+// freeDiskSpace removes kept files, and then unused caches until a backend's disk is above the floor.
 func (l *Loop) freeDiskSpace(s *backendState) {
 	h := l.hostOf(s)
 	_, canDrop := backend.As[backend.CacheDropper](s.backend)
-	if !canDrop || h.disk.dropping {
+	_, canKeep := backend.As[backend.Keeper](s.backend)
+	if (!canDrop && !canKeep) || h.disk.dropping {
 		return
 	}
 	h.disk.dropping = true
@@ -42,8 +43,9 @@ type dropSpacingEnded struct{ host *host }
 
 func (f dropSpacingEnded) apply(*Loop) { f.host.disk.dropping = false }
 
-// dropCaches is not for the loop's goroutine.
+// dropCaches is not for the loop's goroutine. Kept files go first, as no job needs them.
 func (l *Loop) dropCaches(h *host, b backend.Backend, req backend.DropRequest) {
+	l.dropKept(h, b)
 	dropper, ok := backend.As[backend.CacheDropper](b)
 	if !ok {
 		return

@@ -44,6 +44,15 @@ func (f Fleet) hasBackend(b backend.Backend) bool {
 	return slices.Contains(f.FormerBackends, b) || slices.ContainsFunc(f.Pools, func(p PoolConfig) bool { return p.Backend == b })
 }
 
+// scopesByURL returns the first scope for each URL.
+func (f Fleet) scopesByURL() map[string]github.Scope {
+	scopes := map[string]github.Scope{}
+	for _, p := range slices.Backward(f.Pools) {
+		scopes[p.Scope.URL()] = p.Scope
+	}
+	return scopes
+}
+
 // Apply implements Manager.Apply.
 func (l *Loop) Apply(ctx context.Context, fleet Fleet) error {
 	_, err := ask(ctx, l, func() (struct{}, error) { return struct{}{}, l.reconfigure(fleet) })
@@ -64,6 +73,7 @@ func (l *Loop) reconfigure(fleet Fleet) error {
 // configure makes fleet the config in force. Pools that it lacks drain.
 func (l *Loop) configure(fleet Fleet) {
 	l.fleet = fleet
+	l.scopes = fleet.scopesByURL()
 	l.store.forgetPauses(fleet)
 	l.admission.generation++
 	l.admission.stale = true
@@ -129,10 +139,8 @@ func (p *pool) setScope(scope github.Scope) {
 // findScope finds a credential for a URL, if there still is one. The config's comes
 // before the one held, which may have been revoked since.
 func (l *Loop) findScope(url string, held github.Scope) github.Scope {
-	for _, want := range l.fleet.Pools {
-		if want.Scope.URL() == url {
-			return want.Scope
-		}
+	if scope := l.scopes[url]; scope != nil {
+		return scope
 	}
 	if held != nil || l.fleet.FormerScope == nil {
 		return held

@@ -13,6 +13,8 @@
 //
 // Each fact's type is declared right after the function that posts it.
 //
+// A worker's output is read outside the loop (worker_output.go). Only the runner's few signs become facts.
+//
 // A job's path is session.go (GitHub assigns it), admission.go (a worker is granted),
 // worker_launch.go, worker_follow.go and worker_remove.go. A new config enters in
 // config.go, and a changed spec or image goes on to rollout.go.

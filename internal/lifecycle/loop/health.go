@@ -31,7 +31,7 @@ func (l *Loop) health(p *pool) lifecycle.Health {
 	case !p.Listed || p.Rollout.Newest == nil:
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for the backend and the image"}
 	case l.awaitsHostSize():
-		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for a backend to give the host's size"}
+		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for a backend to report the host's size"}
 	case !p.Demand.Known && !p.HandedBack():
 		return lifecycle.Health{Condition: lifecycle.Connecting, Reason: lifecycle.ReasonStarting, Detail: "waiting for GitHub"}
 	case p.claim.Jobs > 0 && p.grant.Withheld.Reason != "":
@@ -106,19 +106,19 @@ func (p *pool) warnings(h lifecycle.Health) []string {
 		warnings = append(warnings, r.Newest.Resolved.Warnings...)
 	}
 	if r.Err != nil && r.Serving() != nil {
-		warnings = append(warnings, "the last good image is serving: "+r.Err.Error())
+		warnings = append(warnings, "the last working image is still in use: "+r.Err.Error())
 	}
 	if r.FellBack() {
-		warnings = append(warnings, "the new spec cannot start, so the last good one is serving: "+r.Newest.Problem)
+		warnings = append(warnings, "workers cannot start with the new settings, so the last working ones are still in use: "+r.Newest.Problem)
 	}
 	if r.SelfUpdate() {
 		warnings = append(warnings, "GitHub refuses the image's runner as outdated and there is no newer image, so each runner updates itself first: use a newer image")
 	}
 	if p.Demand.Phantom > 0 {
-		warnings = append(warnings, "GitHub counts jobs that it hands to no connected worker; they are served from spare capacity only")
+		warnings = append(warnings, "GitHub reports jobs but does not hand them to any connected worker; they get only spare capacity")
 	}
 	if p.NoCredential && len(p.Workers) > 0 {
-		warnings = append(warnings, fmt.Sprintf("no credential is left for %s, so its workers stay until they exit or are removed by force", p.key.scope))
+		warnings = append(warnings, fmt.Sprintf("there is no longer a credential for %s, so its workers stay until they exit or are removed by force", p.key.scope))
 	}
 	return warnings
 }

@@ -23,6 +23,7 @@ type host struct {
 	listed map[*plan.Worker]bool // the workers in jobs
 	disk   hostDisk
 	memory hostMemory
+	kept   keptFiles
 }
 
 // A job is a worker that has one.

@@ -107,7 +107,7 @@ func (f jobNotMeasured) apply(l *Loop) {
 	j := f.job
 	if j.worker.RunsJob() && !j.warned {
 		j.warned = true
-		l.warn(fmt.Errorf("nothing limits what %s writes: %w", j.worker.Name, f.err))
+		l.warn(fmt.Errorf("the disk use of %s cannot be measured or limited: %w", j.worker.Name, f.err))
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/admission"
+	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
@@ -26,9 +28,10 @@ type Loop struct {
 	detached <-chan struct{} // closed by detach
 
 	// Run sets these before the first effect.
-	owner   string
-	ctx     context.Context // of every effect; it outlives Run's, so that a drain can work
-	effects sync.WaitGroup
+	owner     string
+	startedAt time.Time
+	ctx       context.Context // of every effect; it outlives Run's, so that a drain can work
+	effects   sync.WaitGroup
 
 	// The rest belongs to the loop's goroutine.
 	now      time.Time
@@ -39,9 +42,14 @@ type Loop struct {
 	byKey     map[poolKey]*pool
 	dirty     []*pool
 	backends  []*backendState
+	byBackend map[backend.Backend]*backendState
 	admission admissionClient
 	store     store
 	queues    []*queue
+	// scopes holds the fleet's first scope for each URL.
+	scopes map[string]github.Scope
+	// prunesDue names the profiles whose images are to be pruned once the pools have been stepped.
+	prunesDue map[string]bool
 	// profileWatches holds, by a profile's channel, the function that stops watching it.
 	profileWatches map[<-chan struct{}]context.CancelFunc
 	// formerRunners holds, by name, the runners of earlier processes whose workers have not been found.
@@ -63,6 +71,8 @@ func New(fleet Fleet, admitter admission.Admitter, observers []lifecycle.Observe
 		detach:     sync.OnceFunc(func() { close(detached) }),
 		detached:   detached,
 		byKey:      map[poolKey]*pool{},
+		byBackend:  map[backend.Backend]*backendState{},
+		prunesDue:  map[string]bool{},
 		recordings: map[*recording]bool{},
 	}
 }
@@ -88,6 +98,7 @@ func (l *Loop) run(ctx context.Context, stopping bool, last func() error) (err e
 	}
 	defer func() { err = errors.Join(err, dir.Close()) }()
 	l.owner = dir.State.Owner
+	l.startedAt = time.Now()
 	l.store = newStore(dir)
 	l.stopping = stopping
 
@@ -180,6 +191,7 @@ func (l *Loop) act() {
 	}
 	l.dirty = l.dirty[:0]
 	l.dropEmptyPools()
+	l.pruneImages()
 	l.syncAdmission()
 	l.save()
 }

@@ -36,7 +36,7 @@ func (l *Loop) SetPaused(ctx context.Context, profile string, paused bool) error
 		}
 		return nil
 	case <-late.Done():
-		return errors.New("done, but a restart could undo it: the state directory is slow to save it")
+		return errors.New("done, but a restart could undo it: saving it to the state directory is taking too long")
 	}
 }
 

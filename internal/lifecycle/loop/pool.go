@@ -111,7 +111,7 @@ func (l *Loop) dropEmptyPools() {
 			p.resolving.cancel()
 		}
 		l.admission.stale = true
-		l.pruneProfile(p.key.profile)
+		l.prunesDue[p.key.profile] = true
 	}
 }
 

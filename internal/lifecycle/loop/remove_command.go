@@ -19,11 +19,20 @@ const removalCheck = 50 * time.Millisecond
 
 // Remove implements Manager.Remove.
 func (l *Loop) Remove(ctx context.Context, name string, force bool) error {
-	w, err := ask(ctx, l, func() (*plan.Worker, error) { return l.beginRemoval(name, force) })
+	place, err := ask(ctx, l, func() (*keptPlace, error) { return l.placeOfKept(name), nil })
 	if err != nil {
 		return err
 	}
-	return l.awaitRemoval(ctx, w)
+	w, err := ask(ctx, l, func() (*plan.Worker, error) { return l.beginRemoval(name, force) })
+	if err == nil {
+		err = l.awaitRemoval(ctx, w)
+	}
+	gone := err == nil || errors.Is(err, backend.ErrNotFound)
+	if !gone || place == nil {
+		return err
+	}
+	defer l.post(keptSweepDue{*place})
+	return place.keeper.RemoveKept(ctx, name)
 }
 
 func (l *Loop) beginRemoval(name string, force bool) (*plan.Worker, error) {
@@ -38,7 +47,7 @@ func (l *Loop) beginRemoval(name string, force bool) (*plan.Worker, error) {
 	case w.State == lifecycle.Busy:
 		return nil, busyError(name)
 	case p.NoCredential && w.State != lifecycle.Removing:
-		return nil, fmt.Errorf("no credential is left for %s to tell whether %s has a job: remove it by force", p.key.scope, name)
+		return nil, fmt.Errorf("there is no longer a credential for %s, so it is unknown whether %s has a job: force the removal", p.key.scope, name)
 	}
 	p.Remove(w, force, l.now)
 	l.markDirty(p)
@@ -72,5 +81,5 @@ func (l *Loop) awaitRemoval(ctx context.Context, w *plan.Worker) error {
 }
 
 func busyError(worker string) error {
-	return fmt.Errorf("%s stays: %w: wait for the job, or remove the worker by force and fail it", worker, github.ErrBusy)
+	return fmt.Errorf("%s was not removed: %w: wait for the job to end, or force the removal, which fails the job", worker, github.ErrBusy)
 }

@@ -23,7 +23,9 @@ func (l *Loop) updateListener(p *pool) {
 	if p.listener != nil && reflect.DeepEqual(set, p.set) {
 		return
 	}
-	if !sameScaleSet(set, p.set) {
+	// The first listener gets what was saved even if the set's name has changed. It names
+	// any session that a crash left open, to which GitHub would go on assigning jobs.
+	if p.listener != nil && !sameScaleSet(set, p.set) {
 		p.report = github.Report{}
 	}
 	p.listener = p.scope.Listener(set)

@@ -16,8 +16,8 @@ import (
 func (l *Loop) Status(ctx context.Context) (lifecycle.Status, error) {
 	return ask(ctx, l, func() (lifecycle.Status, error) {
 		status := lifecycle.Status{
-			Time: l.now, Owner: l.owner, ShuttingDown: l.stopping,
-			Pools: make([]lifecycle.PoolStatus, len(l.pools)), Warnings: slices.Clone(l.fleet.Warnings),
+			Time: l.now, Owner: l.owner, Instance: l.fleet.Instance, Started: l.startedAt, ShuttingDown: l.stopping,
+			Pools: make([]lifecycle.PoolStatus, len(l.pools)), Kept: l.allKept(), Warnings: slices.Clone(l.fleet.Warnings),
 		}
 		for i, p := range l.pools {
 			status.Pools[i] = l.poolStatus(p)

@@ -31,7 +31,7 @@ func (l *Loop) step(p *pool) {
 	l.warn(p.IllegalState())
 
 	l.watchJobs(p)
-	l.pruneImages(p)
+	l.noteImages(p)
 	l.updateClaim(p)
 	l.updateRecord(p)
 	nextListen := l.updateSession(p)

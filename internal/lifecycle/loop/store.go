@@ -13,7 +13,9 @@ import (
 const (
 	// saveSpacing lets a busy manager's changes share one write.
 	saveSpacing = 250 * time.Millisecond
-	saveRetry   = 10 * time.Second
+	// spacingPerPool makes that longer above 1,000 pools. A write holds every pool, and would else take ever more of the CPU.
+	spacingPerPool = saveSpacing / 1000
+	saveRetry      = 10 * time.Second
 )
 
 // store is the state directory's content as it should be. It is written behind
@@ -22,6 +24,13 @@ type store struct {
 	dir     *statedir.Dir
 	state   statedir.State
 	records map[poolKey]statedir.Pool
+	// sorted holds the keys of records in the order of the file. It is out of date if it is not as long as records.
+	sorted []poolKey
+	// scaleSets holds each of state.ScaleSets.
+	scaleSets map[statedir.ScaleSet]bool
+	// awaitedBefore names the workers that jobs were waiting for when the last process saved its state.
+	awaitedBefore map[poolKey][]string
+
 	unsaved bool
 	urgent  bool // the next write does not wait for the spacing to end
 	saving  bool
@@ -31,9 +40,20 @@ type store struct {
 }
 
 func newStore(dir *statedir.Dir) store {
-	s := store{dir: dir, state: dir.State, records: map[poolKey]statedir.Pool{}}
+	s := store{
+		dir:           dir,
+		state:         dir.State,
+		records:       map[poolKey]statedir.Pool{},
+		scaleSets:     map[statedir.ScaleSet]bool{},
+		awaitedBefore: map[poolKey][]string{},
+	}
+	for _, set := range dir.State.ScaleSets {
+		s.scaleSets[set] = true
+	}
 	for _, record := range dir.State.Pools {
-		s.records[poolKey{record.Profile, record.Scope}] = record
+		key := poolKey{record.Profile, record.Scope}
+		s.records[key] = record
+		s.awaitedBefore[key] = record.Awaited
 	}
 	return s
 }
@@ -41,8 +61,9 @@ func newStore(dir *statedir.Dir) store {
 func (s *store) record(key poolKey) statedir.Pool { return s.records[key] }
 
 func (s *store) addScaleSet(set statedir.ScaleSet) {
-	if !slices.Contains(s.state.ScaleSets, set) {
-		s.state.ScaleSets = append(slices.Clip(s.state.ScaleSets), set)
+	if !s.scaleSets[set] {
+		s.scaleSets[set] = true
+		s.state.ScaleSets = append(s.state.ScaleSets, set)
 		s.unsaved = true
 	}
 }
@@ -57,10 +78,16 @@ func (s *store) saveAtOnce() <-chan error {
 }
 
 func (s *store) snapshot() statedir.State {
+	if len(s.sorted) != len(s.records) {
+		s.sorted = slices.SortedFunc(maps.Keys(s.records), func(a, b poolKey) int {
+			return cmp.Or(cmp.Compare(a.profile, b.profile), cmp.Compare(a.scope, b.scope))
+		})
+	}
 	state := s.state
-	state.Pools = slices.SortedFunc(maps.Values(s.records), func(a, b statedir.Pool) int {
-		return cmp.Or(cmp.Compare(a.Profile, b.Profile), cmp.Compare(a.Scope, b.Scope))
-	})
+	state.Pools = make([]statedir.Pool, len(s.sorted))
+	for i, key := range s.sorted {
+		state.Pools[i] = s.records[key]
+	}
 	return state
 }
 
@@ -124,7 +151,7 @@ func (f stateSaved) apply(l *Loop) {
 		l.warn(f.err)
 	}
 	s.err = f.err
-	spacing := saveSpacing
+	spacing := max(saveSpacing, spacingPerPool*time.Duration(len(s.records)))
 	if f.err != nil {
 		s.unsaved = true
 		spacing = saveRetry

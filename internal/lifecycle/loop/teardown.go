@@ -30,7 +30,7 @@ func (l *Loop) deleteScaleSetsAndImages(ctx context.Context) error {
 	for _, p := range l.pools {
 		for _, w := range p.Workers {
 			if !w.Gone() {
-				faults = append(faults, fmt.Errorf("no credential is left for %s to tell whether %s has a job: tear down by force", p.key.scope, w.Name))
+				faults = append(faults, fmt.Errorf("there is no longer a credential for %s, so it is unknown whether %s has a job: force the teardown", p.key.scope, w.Name))
 			}
 		}
 	}
@@ -51,6 +51,7 @@ func (l *Loop) deleteScaleSetsAndImages(ctx context.Context) error {
 		clear(l.store.records)
 	}
 	for _, s := range l.backends {
+		faults = append(faults, l.removeAllKept(ctx, s.backend))
 		faults = append(faults, prune(ctx, s.backend, backend.PruneRequest{Owner: l.owner}))
 	}
 	return errors.Join(faults...)
@@ -60,7 +61,7 @@ func (l *Loop) deleteScaleSet(ctx context.Context, set statedir.ScaleSet) error 
 	what := fmt.Sprintf("scale set %s at %s", set.Name, set.Scope)
 	scope := l.findScope(set.Scope, nil)
 	if scope == nil {
-		return fmt.Errorf("%s stays, as no credential is left for it: add that URL to the config", what)
+		return fmt.Errorf("%s was not removed, because there is no longer a credential for it: add that URL to the config", what)
 	}
 	listener := scope.Listener(github.ScaleSet{Name: set.Name, RunnerGroup: set.RunnerGroup})
 	err := callWithin(ctx, callTimeout, "delete "+what, func(ctx context.Context) error {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
-	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
 )
 
 // reconcile adopts the listed workers that no pool knows, and notices stopped ones that have gone.
@@ -15,7 +14,7 @@ func (l *Loop) reconcile(s *backendState, workers []backend.Worker, began time.T
 	for _, found := range workers {
 		parked[found.Name] = found.Phase == backend.Parked
 		if m, ok := decodeMetadata(found.Metadata); ok && !s.destroyed[found.Name] {
-			l.adopt(plan.Found{Worker: found, Backend: s.backend, Hash: m.hash, Cost: m.cost, Allow: m.allow}, m.pool)
+			l.adopt(plan.Found{Worker: found, Backend: s.backend, Hash: m.hash, Cost: m.cost, Allow: m.allow, JobHook: m.jobHook}, m.pool)
 		}
 	}
 	for _, p := range l.pools {
@@ -45,16 +44,32 @@ func (l *Loop) adopt(found plan.Found, key poolKey) {
 		found.Ran = note.Ran
 		delete(l.formerRunners, found.Name)
 	}
-	found.Awaited = l.awaitedBefore(key, found.Name)
+	found.Awaited = slices.Contains(l.store.awaitedBefore[key], found.Name)
 	w, live := p.Adopt(found, l.now)
 	if live {
 		l.follow(p, w)
 	}
 }
 
-// awaitedBefore reports whether the last process saved jobs that were waiting for a worker.
-func (l *Loop) awaitedBefore(key poolKey, worker string) bool {
-	return slices.ContainsFunc(l.store.dir.State.Pools, func(record statedir.Pool) bool {
-		return key == poolKey{record.Profile, record.Scope} && slices.Contains(record.Awaited, worker)
+// hasUnknownWorker reports whether a listing has a worker that this process has neither made nor adopted. A backend
+// that a reload brings may list those of the backend that it replaces.
+func (l *Loop) hasUnknownWorker(s *backendState, workers []backend.Worker) bool {
+	return slices.ContainsFunc(workers, func(found backend.Worker) bool {
+		m, _ := decodeMetadata(found.Metadata) // a worker without any is in no pool
+		p := l.byKey[m.pool]
+		known := p != nil && p.Worker(found.Name) != nil
+		return !known && !s.destroyed[found.Name]
 	})
+}
+
+// noteEarlierProcess takes in that workers were there before this process. If it began with no
+// state, that state was lost. A listener cannot tell so when its scale set is gone too.
+func (l *Loop) noteEarlierProcess() {
+	if len(l.store.dir.State.Pools) > 0 {
+		return
+	}
+	for _, p := range l.pools {
+		p.SuspectBacklog()
+		l.markDirty(p)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/internal/backend/jobhook"
 	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/plan"
 	"github.com/pitcrew/pitcrew/internal/timing"
@@ -36,6 +37,7 @@ type follower struct {
 
 	mu       sync.Mutex
 	tail     runnerlog.Tail
+	verdict  jobhook.Verdict
 	result   string    // the last that the output gave for a job
 	lineAt   time.Time // when a line was last read
 	failedAt time.Time // when the output last could not be read
@@ -116,6 +118,9 @@ func (l *Loop) unfollow(p *pool, w *plan.Worker) {
 		f.stop()
 		p.NoteLastOutput(w, f.lastLines())
 		p.PrintedResult(w, f.lastResult())
+		if problem := f.hookProblem(); problem != "" {
+			p.JobRefused(w, problem)
+		}
 	}
 }
 

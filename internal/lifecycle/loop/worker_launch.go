@@ -19,7 +19,7 @@ import (
 const abortGrace = 3 * time.Second
 
 func (l *Loop) backendRequest(p *pool, w *plan.Worker) backend.Request {
-	metadata := workerMetadata{pool: p.key, hash: w.Revision.Hash, cost: w.Cost, allow: w.Revision.Spec.Allow}
+	metadata := workerMetadata{pool: p.key, hash: w.Revision.Hash, cost: w.Cost, allow: w.Revision.Spec.Allow, jobHook: w.Revision.JobHook}
 	return backend.Request{
 		Name:     w.Name,
 		Owner:    l.owner,

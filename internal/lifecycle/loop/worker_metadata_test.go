@@ -14,7 +14,8 @@ func TestMetadataOfVersion1IsWrittenAndReadInAnyLaterOne(t *testing.T) {
 	assert.Equal(t, []string{"everything"}, released.allow)
 
 	stored["allow"] = `["private"]`
-	want := workerMetadata{poolKey{"builds", "https://github.example/acme"}, "0123abcd", profile.Quantities{profile.CPUs: 2}, []string{"private"}}
+	stored["hook"] = "4567cdef"
+	want := workerMetadata{poolKey{"builds", "https://github.example/acme"}, "0123abcd", profile.Quantities{profile.CPUs: 2}, []string{"private"}, "4567cdef"}
 	assert.Equal(t, stored, want.encode())
 	for _, version := range []string{"1", "2"} {
 		stored["version"] = version

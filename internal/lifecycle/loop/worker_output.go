@@ -87,6 +87,7 @@ func (f *follower) keep(text string, sign plan.Sign) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.tail.Add(text)
+	f.verdict.Read(text)
 	f.result = cmp.Or(sign.Result, f.result)
 	f.lineAt = time.Now()
 }
@@ -95,6 +96,13 @@ func (f *follower) lastResult() string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.result
+}
+
+// hookProblem says why the job_started hook failed. It is empty unless it did.
+func (f *follower) hookProblem() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.verdict.Problem
 }
 
 func (f *follower) noteFailure() {

@@ -15,6 +15,8 @@ const (
 	stopGrace = 30 * time.Second
 	// stopTimeout also allows for the kill that follows.
 	stopTimeout = stopGrace + 10*time.Second
+	// destroyTimeout allows for a backend that also trims the worker's caches.
+	destroyTimeout = 90 * time.Second
 )
 
 // deregister removes a worker's runner from GitHub, which refuses if it holds a job.
@@ -42,21 +44,20 @@ func (l *Loop) destroy(p *pool, w *plan.Worker) {
 	b := w.Backend
 	name := w.Name
 	wio := l.ioOf(p, w)
-	last := lastOutput{follower: wio.follower, recording: wio.recording, exited: w.Exited(), resultKnown: w.Job.Result != ""}
+	last := lastOutput{follower: wio.follower, recording: wio.recording, exited: w.Exited(), outcomeKnown: w.Job.Result != "" && !w.HasJobHook()}
 	stopper, canStop := backend.As[backend.Stopper](b)
 	stopFirst := canStop && w.MayHoldJob()
-	limit := recordWait + callTimeout
-	if stopFirst {
-		limit += stopTimeout
-	}
+	keep := l.keepOrderFor(p, w)
 	l.effects.Go(func() {
-		err := callWithin(l.ctx, limit, "destroy worker", func(ctx context.Context) error {
-			if stopFirst {
-				last.exited = l.stopRunner(ctx, stopper, name)
-			}
-			last.await(ctx)
-			return b.Destroy(ctx, name)
-		})
+		// Each step has a time limit of its own.
+		if stopFirst {
+			last.exited = l.stopRunner(l.ctx, stopper, name)
+		}
+		last.await(l.ctx)
+		if keep != nil && last.exited {
+			l.keepIfFailed(*keep, last.follower)
+		}
+		err := callWithin(l.ctx, destroyTimeout, "destroy worker", func(ctx context.Context) error { return b.Destroy(ctx, name) })
 		l.postTo(p, workerDestroyed{w, b, err})
 	})
 }
@@ -90,10 +91,11 @@ func (l *Loop) stopRunner(ctx context.Context, stopper backend.Stopper, name str
 
 // lastOutput is what destroying a worker waits for, as its output goes with it.
 type lastOutput struct {
-	follower    *follower
-	recording   *recording
-	exited      bool
-	resultKnown bool
+	follower  *follower
+	recording *recording
+	exited    bool
+	// outcomeKnown reports that the output has nothing to add: neither the job's result nor a hook's verdict.
+	outcomeKnown bool
 }
 
 // await returns once the output has been read and recorded, or has had its time.
@@ -104,7 +106,7 @@ func (o lastOutput) await(ctx context.Context) {
 	}
 	waiting, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	if o.follower != nil && o.exited && !o.resultKnown {
+	if o.follower != nil && o.exited && !o.outcomeKnown {
 		select {
 		case <-o.follower.drained:
 		case <-waiting.Done():

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -59,7 +58,7 @@ func (p *Pool) Claim(now time.Time) (claim admission.Pool, trial bool) {
 		if !w.Charged {
 			continue
 		}
-		i := slices.IndexFunc(claim.Leases, func(l admission.Leases) bool { return maps.Equal(l.Cost, w.Cost) })
+		i := slices.IndexFunc(claim.Leases, func(l admission.Leases) bool { return sameCost(l.Cost, w.Cost) })
 		if i < 0 {
 			i = len(claim.Leases)
 			claim.Leases = append(claim.Leases, admission.Leases{Cost: w.Cost})

@@ -16,6 +16,7 @@ type Found struct {
 	Hash    string
 	Cost    profile.Quantities
 	Allow   []string
+	JobHook string
 	// Noted reports that an earlier process began to register it, and Ran how long its job was seen to run.
 	Noted bool
 	Ran   time.Duration
@@ -54,6 +55,7 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 		w.origin = adoptedAwaited
 	}
 	w.Revision.Spec.Allow = f.Allow
+	w.Revision.JobHook = f.JobHook
 	if w.Created.IsZero() {
 		w.Created = now
 	}

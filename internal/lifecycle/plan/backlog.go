@@ -29,9 +29,10 @@ const (
 // A backlog is the jobs that wait for a pool beyond what a message session
 // counts, and what it takes to tell when one begins and ends.
 type backlog struct {
-	// These two outlast a session. See [backlog.afterSession].
-	jobs   int                 // that were handed back, less those started since
-	lapsed map[jobKey]struct{} // jobs that have lapsed here, and have not been heard of since
+	// These three outlast a session. See [backlog.afterSession].
+	jobs    int                 // that were handed back, less those started since
+	lapsed  map[jobKey]struct{} // jobs that have lapsed here, and have not been heard of since
+	unknown bool                // an earlier process may have handed back any number of jobs
 
 	// toServe counts the jobs that were waiting when the pool stopped taking jobs, at
 	// closedAt. They get workers although the pool is closed. The rest of the backlog
@@ -40,7 +41,6 @@ type backlog struct {
 	closedAt time.Time
 
 	wasAssigned bool // the restored backlog was of assigned jobs, which workers could take with no manager
-	unknown     bool // whoever served the scale set before may have left a backlog
 
 	sessionSince  time.Time   // when the session first gave a count
 	sessionFaulty bool        // the listener has a fault, so jobs may not be arriving
@@ -49,7 +49,9 @@ type backlog struct {
 }
 
 // afterSession returns what is left of a backlog once the session has closed, with so many jobs waiting.
-func (b *backlog) afterSession(waiting int) backlog { return backlog{jobs: waiting, lapsed: b.lapsed} }
+func (b *backlog) afterSession(waiting int) backlog {
+	return backlog{jobs: waiting, lapsed: b.lapsed, unknown: b.unknown}
+}
 
 // jobStarted takes in that one of the waiting jobs has started.
 func (b *backlog) jobStarted(now time.Time) {
@@ -90,6 +92,13 @@ func (p *Pool) RestoreBacklog(jobs int, handedBack bool) {
 	p.Demand.backlog.wasAssigned = !handedBack
 }
 
+// SuspectBacklog takes in that an earlier process served the pool's labels, and that its
+// record is lost. Jobs that it handed back may be one lapse from being cancelled.
+func (p *Pool) SuspectBacklog() {
+	p.Demand.backlog.jobs = max(p.Demand.backlog.jobs, 1)
+	p.Demand.backlog.unknown = true
+}
+
 // checkBacklog hands jobs back before they lapse, and forgets those that never return.
 func (p *Pool) checkBacklog(c *clock) []Action {
 	d := &p.Demand
@@ -98,7 +107,7 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 	if !d.Known || d.Relabelling {
 		return nil
 	}
-	unaccounted := !p.awaitsJobNews(c) && len(b.lapsed) > 0
+	unaccounted := !p.awaitsJobNews(c) && (b.unknown || len(b.lapsed) > 0)
 	switch {
 	case !wantsSession:
 		return []Action{{Verb: stopCounting}}
@@ -106,11 +115,7 @@ func (p *Pool) checkBacklog(c *clock) []Action {
 		if !b.sessionFaulty && len(p.passedOver(backlogGoneAfter, c)) > 0 {
 			return []Action{{Verb: forgetBacklog}}
 		}
-	case b.unknown && !p.Listed:
-		// No job is asked for yet, and a warm worker may turn up.
-	case b.unknown && p.countWorkers().available == 0:
-		return []Action{{Verb: handBack}}
-	case b.unknown, unaccounted && p.hasSpareRoom():
+	case unaccounted && p.hasSpareRoom():
 		return []Action{{Verb: forgetBacklog}} // any that are still queued will be assigned, and can start
 	case len(b.arrivals) != p.realJobs(c):
 		return []Action{{Verb: countArrivals}}
@@ -132,7 +137,6 @@ func (p *Pool) handBack(now time.Time) {
 	d := &p.Demand
 	d.backlog.jobs = max(p.Backlog(now), len(d.backlog.lapsed))
 	d.backlog.arrivals = nil
-	d.backlog.unknown = false
 }
 
 // countArrivals gives each waiting job a time of arrival. Which of them have gone

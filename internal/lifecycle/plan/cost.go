@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"reflect"
 
 	"github.com/pitcrew/pitcrew/profile"
 )
@@ -32,6 +33,12 @@ func Larger(a, b profile.Quantities) profile.Quantities {
 		larger[name] = max(larger[name], amount)
 	}
 	return larger
+}
+
+// sameCost is quick for the workers of one revision, which mostly share one map.
+func sameCost(a, b profile.Quantities) bool {
+	oneMap := reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer()
+	return oneMap || maps.Equal(a, b)
 }
 
 func covers(a, b profile.Quantities) bool {

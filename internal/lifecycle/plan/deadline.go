@@ -32,7 +32,7 @@ func (p *Pool) enforceDeadlines(c *clock) []Action {
 // overdue returns why a worker is of no more use, if that is so.
 func (p *Pool) overdue(w *Worker, c *clock) lifecycle.Cause {
 	switch {
-	case p.reachesTooMuch(w):
+	case p.allowsTooMuch(w):
 		return lifecycle.CauseReplaced
 	case p.startTimedOut(w, c):
 		return lifecycle.CauseStartTimeout

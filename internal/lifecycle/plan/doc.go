@@ -10,7 +10,7 @@
 //
 //   - How many jobs wait: report.go, demand.go, backlog.go, session.go, advertise.go
 //   - Launching a worker: shortfall.go, admit.go, start.go, worker_calls.go, results.go
-//   - Its job, and its end: job_start.go, job_end.go, exit.go, deadline.go, retire.go, dismiss.go
+//   - Its job, and its end: job_start.go, job_hook.go, job_end.go, exit.go, deadline.go, retire.go, dismiss.go
 //   - A change of spec or image: resolve.go, revision.go, rollout.go, trial.go, rollout_proof.go,
 //     job_start.go (a job proves a revision), retire.go (older workers are replaced), withdraw.go
 //   - Faults: failure.go, hold.go, audit.go, adopt.go, renamed_scope.go

@@ -86,7 +86,7 @@ func (m *MemoryWatch) Check(readings []MemoryReading, now time.Time) *Verdict {
 		return nil
 	}
 	return &Verdict{grower.Worker, lifecycle.CauseOutOfMemory, fmt.Sprintf(
-		"the host was running out of memory, and of the workers with no limit this one had grown most (to %s of %s): set resources.memory, or run fewer jobs at once",
+		"the host was running out of memory, and this worker had grown the most (to %s of %s) among those with no limit: set resources.memory, or run fewer jobs at once",
 		size(grower.Use.Worker), size(host.Total))}
 }
 

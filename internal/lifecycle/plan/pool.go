@@ -41,6 +41,8 @@ type Pool struct {
 	Hold Hold
 	// LastFailure is the latest worker that failed, if any has.
 	LastFailure *Failure
+	// jobHook is the digest of Spec's job_started hook.
+	jobHook string
 
 	// Workers are in order of age.
 	Workers []*Worker

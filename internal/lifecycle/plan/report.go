@@ -25,7 +25,9 @@ func (p *Pool) ListenerReported(r github.Report, now time.Time) {
 		p.trackLapses(e.Job, now)
 	}
 	if r.ScaleSetID != 0 && r.ScaleSetID != d.scaleSet {
-		d.backlog.unknown = d.backlog.unknown || r.Unfamiliar
+		if r.Unfamiliar {
+			p.SuspectBacklog()
+		}
 		p.changeScaleSet(r.ScaleSetID)
 	}
 	if r.Connected && p.Open() {

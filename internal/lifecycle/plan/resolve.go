@@ -13,10 +13,13 @@ const firstRefresh = time.Minute
 
 // SetSpec makes the pool resolve its spec again, which has or may have changed.
 func (p *Pool) SetSpec(spec profile.Spec) {
-	if allowsLess(p.Spec.Allow, spec.Allow) {
+	jobHook := jobHookDigest(spec)
+	hookIsNew := p.Rollout.Newest != nil && lacksJobHook(p.jobHook, jobHook)
+	if hookIsNew || allowsLess(p.Spec.Allow, spec.Allow) {
 		p.Rollout.withdraw()
 	}
 	p.Spec = spec
+	p.jobHook = jobHook
 	p.Rollout.specCurrent = false
 	p.Rollout.ResolveBackoff = Backoff{}
 	p.Hold.Until = time.Time{}

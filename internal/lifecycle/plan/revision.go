@@ -18,6 +18,8 @@ type Revision struct {
 	Backend  backend.Backend
 	Resolved backend.Resolved
 	Cost     profile.Quantities
+	// JobHook is a digest of its workers' job_started hook. Empty means that they have none.
+	JobHook string
 
 	// Proven reports that one of its workers has taken a job or stayed connected for provingTime.
 	Proven bool
@@ -41,7 +43,7 @@ func NewRevision(spec profile.Spec, b backend.Backend, resolved backend.Resolved
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %s", resolved.Fingerprint, Shape(spec)))
 	cost := maps.Clone(spec.Admission.Cost)
 	maps.Copy(cost, resolved.Needs)
-	return &Revision{Hash: fmt.Sprintf("%x", sum[:8]), Spec: spec, Backend: b, Resolved: resolved, Cost: cost}
+	return &Revision{Hash: fmt.Sprintf("%x", sum[:8]), Spec: spec, Backend: b, Resolved: resolved, Cost: cost, JobHook: jobHookDigest(spec)}
 }
 
 // Shape returns, as text, the fields of a spec whose change replaces warm workers. The image
@@ -50,5 +52,9 @@ func NewRevision(spec profile.Spec, b backend.Backend, resolved backend.Resolved
 //
 // Workers carry a hash of this text across upgrades, so add a new field only when it is set.
 func Shape(spec profile.Spec) string {
-	return fmt.Sprintf("%v %d %q %q", spec.Resources.CPUs, spec.Resources.Memory, spec.Preinstall.Script, spec.Prerun.Script)
+	shape := fmt.Sprintf("%v %d %q %q", spec.Resources.CPUs, spec.Resources.Memory, spec.Preinstall.Script, spec.Prerun.Script)
+	if hook := spec.JobStarted; hook.Script != "" {
+		shape += fmt.Sprintf(" job_started %q %v", hook.Script, hook.Timeout) // the worker keeps the time
+	}
+	return shape
 }

@@ -23,7 +23,7 @@ type Rollout struct {
 	imageGone   bool      // Newest's image no longer exists
 	outdated    bool      // Newest's runner was refused, and the tag has not been checked since
 	noNewer     bool      // it was refused, and the tag has no newer image
-	withdrawn   bool      // the revisions were dropped, as their jobs could reach more than the spec allows
+	withdrawn   bool      // the revisions were dropped, as their workers are less strict than the spec
 	refreshAt   time.Time // when to check the tag
 }
 

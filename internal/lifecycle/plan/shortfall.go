@@ -36,6 +36,9 @@ func (p *Pool) shortfall(c *clock) shortfall {
 	}
 	t := p.countWorkers()
 	hot, stopped := p.Targets()
+	if p.Demand.backlog.unknown && p.HandedBack() {
+		hot = max(0, hot-1) // the job may not exist, and a hot worker can find that out
+	}
 	s := shortfall{
 		jobs:    max(0, p.realJobs(c)-t.available),
 		stopped: max(0, stopped-t.stopped-t.toPark),

@@ -121,6 +121,10 @@ func (p *Pool) IllegalState() error {
 }
 
 func (p *Pool) checkState(w *Worker) {
+	if w.state == w.checked && w.State != "" {
+		return
+	}
+	w.checked = w.state
 	if rule := w.brokenRule(); rule != "" {
 		p.noteIllegal(w, rule)
 	}

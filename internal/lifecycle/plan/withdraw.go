@@ -17,14 +17,18 @@ func allowsLess(before, after []string) bool {
 	return !next.Includes(old)
 }
 
-// reachesTooMuch reports whether a worker could yet take a job, and was made with an entry that the spec no longer has.
-func (p *Pool) reachesTooMuch(w *Worker) bool {
+// allowsTooMuch reports whether a worker could yet take a job, and was made with an entry
+// that the spec's allow list no longer has, or without the spec's job_started hook.
+func (p *Pool) allowsTooMuch(w *Worker) bool {
 	warm := w.settingUp() || w.State == lifecycle.Idle || w.State == lifecycle.Stopped
-	return warm && p.Mode != Draining && allowsLess(w.Revision.Spec.Allow, p.Spec.Allow)
+	if !warm || p.Mode == Draining {
+		return false
+	}
+	return allowsLess(w.Revision.Spec.Allow, p.Spec.Allow) || lacksJobHook(w.Revision.JobHook, p.jobHook)
 }
 
 // withdraw drops the revisions that a pool would otherwise fall back on. It
-// then starts no worker until one is resolved that is confined as its spec says.
+// then starts no worker until one is resolved that is as strict as its spec says.
 func (r *Rollout) withdraw() {
 	r.Newest = nil
 	r.Fallback = nil
@@ -33,7 +37,7 @@ func (r *Rollout) withdraw() {
 	r.withdrawn = true
 }
 
-// retireWithdrawn retires the warm workers of a pool that has no revision, if that is because they may reach too much.
+// retireWithdrawn retires the warm workers of a pool that has no revision, if that is because they may allow too much.
 func (p *Pool) retireWithdrawn(c *clock) []Action {
 	if !p.Rollout.withdrawn {
 		return nil

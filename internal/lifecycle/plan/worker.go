@@ -48,6 +48,7 @@ type Worker struct {
 	machineRetry    Backoff
 	runnerRetry     Backoff
 	reportedIllegal bool
+	checked         state // what checkState last saw
 }
 
 // origin is how a worker came to be in its pool.

@@ -135,7 +135,7 @@ func TestManagersOnOneAdmitterShareItsBudget(t *testing.T) {
 				leaver.DetachAndWait()
 				waiting := w.queue("second", 1, time.Second)
 				pass(time.Minute)
-				assert.Len(t, waiting.in(githubtest.Assigned), 1, "a detached manager's workers stay charged")
+				assert.Len(t, waiting.in(githubtest.Assigned), 1, "a detached manager's workers still count against the budget")
 				require.Len(t, stayer.MustStatus().Warnings, 1)
 				assert.Contains(t, stayer.MustStatus().Warnings[0], "2 of first")
 
@@ -172,10 +172,10 @@ func TestAutomaticBudgetLeavesATenthOfTheHost(t *testing.T) {
 func TestPolicyThatCouldNeverRunIsRefusedWithTheArithmetic(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		config := w.budgeted(8, claiming("firm", 0, profile.Admission{Reserved: 4}), claiming("big", 0, profile.Admission{Cost: units(6)}))
-		require.EqualError(t, config.Validate(), "profiles.big can never start: it needs 6 units, and the budget has 8 units, less 4 units firmly reserved by others")
+		require.EqualError(t, config.Validate(), "profiles.big can never start: it needs 6 units, and the budget has 8 units, of which other profiles keep 4 units reserved")
 
 		config.Budget = profile.Quantities{profile.CPUs: 8}
-		require.ErrorContains(t, config.Validate(), "profiles.firm would be charged no cpus")
+		require.ErrorContains(t, config.Validate(), "profiles.firm has no cost in cpus")
 		assert.Equal(t, []string{"profile big costs units, which the budget does not limit"}, config.Warnings())
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/backend"
+	"github.com/pitcrew/pitcrew/backend/backendtest"
 	"github.com/pitcrew/pitcrew/github/githubtest"
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
@@ -52,19 +53,78 @@ func TestAHandedBackJobOutlastsRestartsAndPauses(t *testing.T) {
 }
 
 func TestAHandedBackJobOutlastsLostStateDirectories(t *testing.T) {
+	for _, tt := range []struct {
+		name      string
+		running   []string // the profiles of the jobs that fill the host
+		deleteSet bool
+	}{
+		{name: "behind another pool's jobs", running: []string{"other", "other", "other", "other"}},
+		{name: "behind a job of its own pool", running: []string{"linux", "other", "other", "other"}},
+		{name: "with its scale set lost too", running: []string{"other", "other", "other", "other"}, deleteSet: true},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				config := w.budgeted(4, plain("linux"), plain("other"))
+				m := w.start(config)
+				var running jobs
+				for _, label := range tt.running {
+					running = append(running, w.busy(label, 1)...)
+				}
+				waiting := w.queue("linux", 1, time.Minute)
+				pass(10 * time.Minute)
+				if tt.deleteSet {
+					require.True(t, w.GitHub.DeleteScaleSet("linux"))
+				}
+				w.interceptHost(func(ctx context.Context, call backendtest.Call) error {
+					if call.Method == "Output" { // until it is read, an adopted worker may be idle
+						timing.Sleep(ctx, time.Second)
+					}
+					return nil
+				})
+				for range 5 {
+					m.DetachAndWait()
+					require.NoError(t, os.RemoveAll(w.StateDir))
+					m = w.start(config)
+					pass(10 * time.Minute)
+				}
+				running.finish()
+				waiting.succeed(t, 3*time.Minute)
+				require.Equal(t, 1, waiting.mostLapses())
+			})
+		})
+	}
+}
+
+func TestAFirstManagersOwnWorkersSuggestNoLostBacklog(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		m := w.start(w.smallAndLarge())
-		small := w.busy("small", 4)
-		large := w.queue("large", 1, time.Minute)
-		for range 5 {
-			pass(10 * time.Minute)
-			m.DetachAndWait()
-			require.NoError(t, os.RemoveAll(w.StateDir))
-			m = w.start(w.smallAndLarge())
-		}
-		small.finish()
-		large.succeed(t, 3*time.Minute)
-		require.Equal(t, 1, large.mostLapses())
+		m := w.serve(upTo("linux", 2))
+		w.busy("linux", 1)
+
+		// A change of a backend's options gives a new backend, which lists the same workers.
+		config := w.config(upTo("linux", 2))
+		config.Pools[0].Backend = struct{ backend.Backend }{w.host}
+		m.MustApply(config)
+		pass(moment)
+		require.False(t, m.pool("linux").HandedBack)
+		require.Equal(t, new(0), m.pool("linux").Waiting)
+	})
+}
+
+func TestEveryHandedBackJobOutlastsALostStateDirectory(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		m := w.start(w.budgeted(3, plain("linux")))
+		w.spoilRunners(githubtest.NeverConnect)
+		queued := w.queue("linux", 3, longJob)
+		pass(10 * time.Minute)
+		require.Equal(t, 1, queued.mostLapses())
+		m.DetachAndWait()
+		require.NoError(t, os.RemoveAll(w.StateDir))
+		require.True(t, w.GitHub.DeleteScaleSet("linux"), "and with it the news of the lapses")
+
+		w.spoilRunners("")
+		w.start(w.budgeted(1, plain("linux")))
+		queued.succeed(t, 4*longJob)
+		require.Equal(t, 1, queued.mostLapses())
 	})
 }
 

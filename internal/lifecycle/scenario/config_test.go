@@ -20,7 +20,7 @@ func TestEveryFaultInAConfigIsReported(t *testing.T) {
 		config.StateDir, config.Shutdown = "", "halt"
 		_, err := pitcrew.New(config)
 		for _, want := range []string{
-			"state_dir is empty", `shutdown "halt" is unknown`, "profiles.Linux has the name of another profile",
+			"state_dir is empty", `shutdown "halt" is unknown`, "profiles.Linux has the same name as another profile",
 			"profiles.no spaces is not a usable name", "profiles.no spaces.max is -1", "profiles.twice is served twice", "pool 5 needs",
 		} {
 			assert.ErrorContains(t, err, want)
@@ -39,7 +39,7 @@ func TestEachPoolOfAProfileIsValidated(t *testing.T) {
 		}
 		err := config.Validate()
 		require.ErrorContains(t, err, "profiles.linux.max is -1")
-		assert.Equal(t, 1, strings.Count(err.Error(), "cannot park workers"), "pools that share a fault report it once")
+		assert.Equal(t, 1, strings.Count(err.Error(), "cannot keep stopped workers"), "pools that share a fault report it once")
 	})
 }
 
@@ -71,7 +71,7 @@ func TestLabelsTypedWithoutCommasDrawAWarning(t *testing.T) {
 
 func TestEveryOverlapIsNamedAndThoseWithSecretsComeFirst(t *testing.T) {
 	const (
-		choose   = ": put the profile's name in runs-on to choose"
+		choose   = ": to choose one, put the profile's name in runs-on"
 		separate = ": remove these labels from each profile that holds secrets, and put its name in runs-on"
 	)
 	// Each profile is its name and then its labels. The one named signing holds secrets.
@@ -87,7 +87,7 @@ func TestEveryOverlapIsNamedAndThoseWithSecretsComeFirst(t *testing.T) {
 			"a job that asks for [linux] may run on profile signing (holds secrets), a or b" + separate,
 		},
 		"a; b a; signing A": {
-			"the jobs of profile a may run on signing (holds secrets) or b, whose labels include that name: remove the label unless that is meant",
+			"the jobs of profile a may run on signing (holds secrets) or b, whose labels include that name: remove the label unless you intend that",
 		},
 		"a linux; signing hsm": nil,
 	} {

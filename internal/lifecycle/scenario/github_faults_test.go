@@ -20,7 +20,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// The F numbers in these tests' names are the rows of docs/reliability.md.
+// The F numbers in these tests' names are listed in the package's comment.
 
 func TestF01SessionOfAnotherManagerIsWaitedOutAndNeverBroken(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
@@ -244,7 +244,7 @@ func TestF12PhantomDemandCausesNoChurnAndYieldsToRealJobs(t *testing.T) {
 		m := w.start(w.budgeted(4, plain("linux"), claiming("warm", 1, profile.Admission{})))
 		w.GitHub.SkewStatistics("linux", 15)
 		pass(10 * time.Minute)
-		assert.Contains(t, strings.Join(m.pool("linux").Warnings, "\n"), "hands to no connected worker")
+		assert.Contains(t, strings.Join(m.pool("linux").Warnings, "\n"), "does not hand them to any connected worker")
 
 		w.busy("warm", 1)
 		w.busy("warm", 1)

@@ -36,7 +36,8 @@ func TestTenThousandJobsLeaveNoGoroutineOrMemoryBehind(t *testing.T) {
 			runtime.ReadMemStats(&memory)
 			return runtime.NumGoroutine(), memory.HeapAlloc
 		}
-		goroutinesBefore, heapBefore := run(200) // caches fill
+		// Fill what has a fixed size first, such as the record of the last 1,500 registrations.
+		goroutinesBefore, heapBefore := run(2_000)
 		goroutines, heap := run(10_000)
 		t.Logf("goroutines %d to %d, heap %d KiB to %d KiB", goroutinesBefore, goroutines, heapBefore>>10, heap>>10)
 		assert.Equal(t, goroutinesBefore, goroutines)

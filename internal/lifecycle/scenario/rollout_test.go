@@ -64,7 +64,7 @@ func TestSpecThatCannotStartLeavesTheLastGoodOneServing(t *testing.T) {
 		assert.Equal(t, good.Workers, slices.DeleteFunc(pool.Workers, func(w lifecycle.WorkerStatus) bool { return w.State != lifecycle.Idle }))
 		assert.Equal(t, lifecycle.Ready, pool.Condition)
 		require.Len(t, pool.Warnings, 1)
-		assert.Contains(t, pool.Warnings[0], "the last good one is serving")
+		assert.Contains(t, pool.Warnings[0], "the last working ones are still in use")
 		assert.Contains(t, pool.Warnings[0], "typo")
 		w.queue("linux", 6, time.Second).succeed(t, 2*moment)
 
@@ -83,7 +83,7 @@ func TestImageThatCannotBeHadLeavesTheLastGoodOneServing(t *testing.T) {
 		w.failHost(errors.New("manifest unknown"), "Resolve")
 		m.MustApply(w.config(linux(profile.Spec{Image: "typo"}, profile.Capacity{Max: 1})))
 		w.serves("linux", moment)
-		assert.Equal(t, []string{"the last good image is serving: manifest unknown"}, m.pool("linux").Warnings)
+		assert.Equal(t, []string{"the last working image is still in use: manifest unknown"}, m.pool("linux").Warnings)
 	})
 }
 

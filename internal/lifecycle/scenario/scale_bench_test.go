@@ -41,6 +41,7 @@ func TestABurstIsRegisteredAtGitHubsRateAndLosesNoJob(t *testing.T) {
 
 // BenchmarkScale fills 100 profiles at one scope with busy workers, and lets
 // their jobs end. The figures include the simulated GitHub, workers and runners.
+// They also include writes to the state directory and empty polls, which weigh more on each job of the smaller fleet.
 func BenchmarkScale(b *testing.B) {
 	const (
 		profiles = 100

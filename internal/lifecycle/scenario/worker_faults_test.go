@@ -248,7 +248,7 @@ func TestJobThatOnlyAGhostLeavesUntakenIsNoPhantom(t *testing.T) {
 		w.GitHub.MarkOffline(w.GitHub.Runners()[0].Name)
 		w.serves("linux", 2*time.Minute)
 		for _, e := range w.seen(lifecycle.Warning) {
-			assert.NotContains(t, e.Message, "hands to no connected worker")
+			assert.NotContains(t, e.Message, "does not hand them to any connected worker")
 		}
 	})
 }

@@ -3,6 +3,7 @@
 package statedir
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -81,6 +82,8 @@ type Dir struct {
 	written bool
 	losses  chan error
 	taken   error
+	// encoded is memory that one Save leaves to the next.
+	encoded bytes.Buffer
 }
 
 // Open takes a state directory, making it if need be.
@@ -176,9 +179,10 @@ func (d *Dir) Save(s State) error {
 		return fmt.Errorf("save state: %w", err)
 	}
 	s.Version = version
-	data, err := json.MarshalIndent(s, "", "  ")
+	d.encoded.Reset()
+	err := json.NewEncoder(&d.encoded).Encode(s) // indenting would take longer than all the rest
 	if err == nil {
-		err = renameio.WriteFile(filepath.Join(d.path, stateFile), data, 0o600, renameio.WithTempDir(d.path))
+		err = renameio.WriteFile(filepath.Join(d.path, stateFile), d.encoded.Bytes(), 0o600, renameio.WithTempDir(d.path))
 	}
 	if err != nil {
 		return fmt.Errorf("save state: %w", err)

@@ -2,12 +2,10 @@ package store
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 )
 
@@ -31,14 +29,6 @@ type room struct {
 	// mu is held while room is being found.
 	mu      sync.Mutex
 	counted time.Time
-}
-
-func freeDisk(dir string) (int64, error) {
-	var disk syscall.Statfs_t
-	if err := syscall.Statfs(dir, &disk); err != nil {
-		return 0, fmt.Errorf("measure the disk at %s: %w", dir, err)
-	}
-	return int64(disk.Bavail * uint64(disk.Bsize)), nil
 }
 
 // count reads the folder. The caller holds mu.

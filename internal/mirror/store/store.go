@@ -21,6 +21,8 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/daemon/statefile"
+
+	"github.com/pitcrew/pitcrew/internal/backend/diskspace"
 )
 
 const (
@@ -78,7 +80,7 @@ func Open(dir string, limits Limits) (*Store, error) {
 	if err := os.RemoveAll(filepath.Join(dir, tempDir)); err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, room: &room{dir: dir, limits: limits, freeDisk: freeDisk}, writing: map[Key]*Writer{}}
+	s := &Store{dir: dir, room: &room{dir: dir, limits: limits, freeDisk: diskspace.Free}, writing: map[Key]*Writer{}}
 	return s, s.MakeFolders()
 }
 

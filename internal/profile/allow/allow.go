@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/github/hosts"
+	"github.com/pitcrew/pitcrew/internal/listlimit"
 )
 
 // The words of a list.
@@ -25,7 +26,7 @@ const (
 )
 
 // MaxEntries is the length of the longest list.
-const MaxEntries = 256
+const MaxEntries = listlimit.Allow
 
 // PrivateRanges returns the addresses of local networks and VPNs. Link-local ones are not among them.
 func PrivateRanges() []netip.Prefix {

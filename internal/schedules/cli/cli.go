@@ -31,7 +31,7 @@ type grammar struct {
 	List      listCommand      `cmd:"" help:"List the schedules of a repository or an organization."`
 	Status    statusCommand    `cmd:"" help:"Show which schedules are late, dropped, failing or disabled."`
 	Pause     pauseCommand     `cmd:"" help:"Disable a scheduled workflow."`
-	Resume    resumeCommand    `cmd:"" help:"Enable it again."`
+	Resume    resumeCommand    `cmd:"" help:"Enable a scheduled workflow again."`
 	Fire      fireCommand      `cmd:"" help:"Run a scheduled workflow now."`
 	CancelRun cancelRunCommand `cmd:"" help:"Cancel a run."`
 	Rerun     rerunCommand     `cmd:"" help:"Start a finished run again."`
@@ -39,15 +39,15 @@ type grammar struct {
 	Edit      editCommand      `cmd:"" help:"Open a pull request that changes a cron or metadata."`
 	Delete    deleteCommand    `cmd:"" help:"Open a pull request that deletes a scheduled workflow."`
 	Lint      lintCommand      `cmd:"" help:"Check workflow files. Needs no network or token."`
-	Sweep     sweepCommand     `cmd:"" help:"Disable expired schedules, and keep an issue for each that is unwell."`
-	MCP       mcpCommand       `cmd:"" name:"mcp" help:"Serve these operations to an agent, over standard input and output."`
-	Demo      demoCommand      `cmd:"" help:"See list, create and sweep work, with no account or network."`
+	Sweep     sweepCommand     `cmd:"" help:"Disable expired schedules, and open an issue for each that has a problem."`
+	MCP       mcpCommand       `cmd:"" name:"mcp" help:"Serve these commands to an agent, over the Model Context Protocol."`
+	Demo      demoCommand      `cmd:"" help:"See the commands work, with no account or network."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
 	completion.Commands
 }
 
 type globalFlags struct {
-	JSON    bool          `help:"Print the result as JSON."`
+	JSON    bool          `help:"Print JSON."`
 	Timeout time.Duration `placeholder:"TIME" help:"Give up after this long, such as 10m. Default: never."`
 }
 
@@ -69,6 +69,9 @@ type invocation struct {
 	out, errOut screen
 	logger      *slog.Logger
 }
+
+// Model returns the commands with their flags and help, for the manual.
+func Model() *kong.Application { return newParser(&grammar{}, io.Discard, io.Discard).Model }
 
 // Main runs a command line, less the program's name, and returns the exit status.
 func Main(ctx context.Context, args []string, process Process) int {

@@ -26,7 +26,7 @@ func TestScheduleIsCreatedMergedListedFiredAndSweptWhenItExpires(t *testing.T) {
 		assert.Contains(t, w.exits(0, create+" --dry-run", cron...).out, "+++ b/.github/workflows/report.yml\n")
 		assert.Zero(t, w.github.Stats().Writes)
 		assert.Contains(t, w.exits(0, create, cron...).out, "Opened pull request #1 ")
-		assert.Contains(t, w.exits(0, create, cron...).out, "Pull request #1 has this change already.")
+		assert.Contains(t, w.exits(0, create, cron...).out, "Pull request #1 already has this change.")
 		assert.Contains(t, w.exits(0, create+" --dry-run", cron...).out, "+name: report\n")
 		assert.Equal(t, "No schedule was found in acme/app.\n", w.exits(0, "list acme/app").out)
 
@@ -160,8 +160,8 @@ func TestRunsAreControlledByIDOrURL(t *testing.T) {
 		w := newWorld(t, resttest.Options{RunTakes: time.Hour, Conclusion: "failure"})
 		w.env["GITHUB_REPOSITORY"] = "acme/app"
 		w.push("nightly.yml", nightly)
-		assert.Contains(t, w.exits(0, "pause nightly").out, "is now paused.\nThat goes for its other triggers too: workflow_dispatch.")
-		assert.Contains(t, w.exits(0, "pause nightly").out, "was paused already")
+		assert.Contains(t, w.exits(0, "pause nightly").out, "is now paused.\nThis also applies to its other triggers: workflow_dispatch.")
+		assert.Contains(t, w.exits(0, "pause nightly").out, "was already paused")
 		assert.True(t, decode[schedules.ResumeResult](w, "resume nightly").Changed)
 
 		run := decode[schedules.FireResult](w, "fire nightly").Run
@@ -261,11 +261,11 @@ func TestMisuseIsRefusedBeforeAnyCall(t *testing.T) {
 	w := newWorld(t, resttest.Options{})
 	for line, want := range map[string]string{
 		"list acme --timeout=-1s":          "is negative",
-		"lsit":                             `did you mean`,
+		"lsit":                             `unknown command "lsit": did you mean "list"?`,
 		"list":                             "--repo OWNER/NAME",
 		"list acme/app/extra":              "write OWNER/NAME",
 		"list acme/app -R acme/web":        "only one of them",
-		"list https://other.test/acme/app": "a token is for one server",
+		"list https://other.test/acme/app": "a token works on only one server",
 		"list acme/app --server http://other.test":                          "--server is not a server",
 		"list acme/app --token " + secret:                                   "unknown flag --token",
 		"list acme/app --token-file " + secret:                              "cannot be read",
@@ -273,9 +273,9 @@ func TestMisuseIsRefusedBeforeAnyCall(t *testing.T) {
 		"status acme/app --grace 30s":                                       "whole minutes",
 		"pause nightly -R acme":                                             "OWNER/NAME",
 		"pause acme/app " + secret:                                          "unexpected argument",
-		"pause " + resttest.URL + "/acme/app":                               "not that of a workflow",
+		"pause " + resttest.URL + "/acme/app":                               "does not point to a workflow",
 		"rerun nightly -R acme/app":                                         "not a run",
-		"sweep acme --apply --owner robin":                                  "do not narrow a sweep",
+		"sweep acme --apply --owner robin":                                  "do not filter a sweep",
 		"sweep acme/app --install":                                          "needs --profile",
 		"create x --cron c --profile p":                                     "no step",
 		"create x --cron c --profile p --with a=b":                          "must follow",
@@ -283,7 +283,7 @@ func TestMisuseIsRefusedBeforeAnyCall(t *testing.T) {
 		"mcp --allow " + resttest.URL + "/acme/app/actions/workflows/a.yml": "only a whole repository",
 		"mcp --allow=":                                                      "--allow is empty",
 		"mcp --allow acme/":                                                 "not a repository",
-		"mcp --allow https://other.test/acme/app":                           "a token is for one server",
+		"mcp --allow https://other.test/acme/app":                           "a token works on only one server",
 	} {
 		got := w.exits(2, line)
 		assert.Contains(t, got.err, want, line)

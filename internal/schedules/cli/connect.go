@@ -35,7 +35,7 @@ func (f serverFlags) server(p Process, targets ...target.Target) (string, error)
 	}
 	for _, t := range targets {
 		if t.Server != "" && t.Server != server {
-			return "", program.Misusef("%s is at %s, not %s: a token is for one server, so name the one that it is for with --server", t, t.Server, server)
+			return "", program.Misusef("%s is at %s, not %s: a token works on only one server, so name that server with --server", t, t.Server, server)
 		}
 	}
 	return server, nil
@@ -89,16 +89,16 @@ func (f placeFlags) connect(in *invocation, argument string) (*schedules.Client,
 func (f placeFlags) locate(p Process, argument string) (target.Target, error) {
 	text := cmp.Or(argument, f.Repo, p.Getenv("GITHUB_REPOSITORY"))
 	if text == "" {
-		return target.Target{}, program.Misusef("no repository is named: give --repo OWNER/NAME")
+		return target.Target{}, program.Misusef("no repository was given: use --repo OWNER/NAME")
 	}
 	t, err := target.Parse(text)
 	if err != nil {
-		return t, program.Misusef("the repository cannot be told: %w", err)
+		return t, program.Misusef("cannot work out the repository: %w", err)
 	}
 	if argument != "" && f.Repo != "" {
 		flagged, err := target.Parse(f.Repo)
 		if err != nil || flagged.String() != t.String() || cmp.Or(flagged.Server, t.Server) != cmp.Or(t.Server, flagged.Server) {
-			return t, program.Misusef("the argument names %s, and --repo something else: give only one of them", t)
+			return t, program.Misusef("the argument names %s, but --repo names something else: give only one of them", t)
 		}
 		t.Server = cmp.Or(t.Server, flagged.Server)
 	}
@@ -107,7 +107,7 @@ func (f placeFlags) locate(p Process, argument string) (target.Target, error) {
 
 // workflowArgs name one workflow.
 type workflowArgs struct {
-	Workflow string `arg:"" help:"The workflow: its file, such as nightly.yml, or its URL."`
+	Workflow string `arg:"" help:"The workflow's file, such as 'nightly.yml', or its URL."`
 	placeFlags
 }
 
@@ -120,7 +120,7 @@ func (a workflowArgs) open(in *invocation) (*schedules.Client, target.Target, er
 	}
 	client, t, err := a.connect(in, a.Workflow)
 	if err == nil && t.Workflow == "" {
-		err = program.Misusef("the URL is not that of a workflow: give the workflow's file, as in nightly.yml --repo %s", t)
+		err = program.Misusef("the URL does not point to a workflow: give the workflow's file, as in nightly.yml --repo %s", t)
 	}
 	return client, t, err
 }

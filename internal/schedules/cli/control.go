@@ -14,6 +14,14 @@ import (
 
 type pauseCommand struct{ workflowArgs }
 
+func (pauseCommand) Help() string {
+	return `This disables the whole workflow, with all of its triggers.
+
+Examples:
+
+	pitcrew-schedules pause nightly -R acme/app`
+}
+
 func (c pauseCommand) Run(ctx context.Context, in *invocation) error {
 	client, t, err := c.open(in)
 	if err != nil {
@@ -42,18 +50,18 @@ func (c resumeCommand) Run(ctx context.Context, in *invocation) error {
 
 func (p *page) state(r schedules.PauseResult) {
 	if !r.Changed {
-		p.linef("%s %s was %s already.", r.Repository, r.Workflow, stateWords(r.State))
+		p.linef("%s %s was already %s.", r.Repository, r.Workflow, stateWords(r.State))
 		return
 	}
 	p.linef("%s %s is now %s.", r.Repository, r.Workflow, stateWords(r.State))
 	if len(r.Triggers) > 0 {
-		p.linef("That goes for its other triggers too: %s.", strings.Join(r.Triggers, ", "))
+		p.linef("This also applies to its other triggers: %s.", strings.Join(r.Triggers, ", "))
 	}
 }
 
 type fireCommand struct {
 	workflowArgs
-	Input map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"An input of its workflow_dispatch. May be repeated."`
+	Input map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"An input for workflow_dispatch. May be repeated."`
 	Wait  bool              `help:"Wait for the run, and fail unless it succeeds."`
 }
 
@@ -79,7 +87,7 @@ func (c fireCommand) Run(ctx context.Context, in *invocation) error {
 
 // runArgs name one run.
 type runArgs struct {
-	ID string `arg:"" name:"run" help:"The run: its id or its URL."`
+	ID string `arg:"" name:"run" help:"The run's id or URL."`
 	placeFlags
 }
 
@@ -110,7 +118,7 @@ func (c cancelRunCommand) Run(ctx context.Context, in *invocation) error {
 	return show(in, result, func(p *page, r schedules.CancelRunResult) {
 		said := "is being cancelled"
 		if !r.Changed {
-			said = fmt.Sprintf("had finished already (%s)", outcome(r.Run))
+			said = fmt.Sprintf("had already finished (%s)", outcome(r.Run))
 		}
 		p.linef("Run %d of %s %s.  %s", r.Run.ID, r.Repository, said, r.Run.URL)
 	})
@@ -118,7 +126,7 @@ func (c cancelRunCommand) Run(ctx context.Context, in *invocation) error {
 
 type rerunCommand struct {
 	runArgs
-	FailedOnly bool `help:"Leave out the jobs that succeeded."`
+	FailedOnly bool `help:"Skip the jobs that succeeded."`
 }
 
 func (c rerunCommand) Run(ctx context.Context, in *invocation) error {

@@ -12,12 +12,12 @@ import (
 type createCommand struct {
 	workflowArgs
 	Cron           string            `required:"" placeholder:"CRON" help:"When to run, such as '0 3 * * 1-5'."`
-	Timezone       string            `placeholder:"ZONE" help:"The cron's zone, such as Europe/Paris. Default: UTC."`
-	ExactMinute    bool              `help:"Keep a round minute, which is otherwise moved to one at which GitHub is less busy."`
+	Timezone       string            `placeholder:"ZONE" help:"The cron's time zone, such as Europe/Paris. Default: UTC."`
+	ExactMinute    bool              `help:"Do not move a round minute to one when GitHub is less busy."`
 	Profile        string            `required:"" placeholder:"LABEL" help:"The profile whose runners take the job."`
 	Name           string            `placeholder:"TEXT" help:"The workflow's title. Default: its file's name."`
 	TimeoutMinutes int               `placeholder:"N" help:"How long a run may take. Default: 30."`
-	Permission     map[string]string `placeholder:"SCOPE=LEVEL" help:"A further permission of its token, such as issues=write. May be repeated."`
+	Permission     map[string]string `placeholder:"SCOPE=LEVEL" help:"An extra permission for the job, such as issues=write. May be repeated."`
 	proposalFlags
 
 	Steps    stepFlags     `embed:"" group:"Steps, which run in the order given"`
@@ -26,11 +26,11 @@ type createCommand struct {
 }
 
 type stepFlags struct {
-	Run      []string `sep:"none" placeholder:"SCRIPT" help:"A shell script."`
-	Uses     []string `sep:"none" placeholder:"ACTION" help:"An action, as OWNER/NAME@REF."`
-	Playbook []string `sep:"none" placeholder:"NAME" help:"A playbook that the repository's policy registers."`
-	With     []string `sep:"none" placeholder:"NAME=VALUE" help:"An input of the action or playbook before it, or a variable of the script."`
-	Secret   []string `sep:"none" placeholder:"NAME=SECRET" help:"Like --with, but filled from the repository's secret of that name."`
+	Run      []string `sep:"none" placeholder:"SCRIPT" help:"A step that runs a shell script."`
+	Uses     []string `sep:"none" placeholder:"ACTION" help:"A step that uses an action, as OWNER/NAME@REF."`
+	Playbook []string `sep:"none" placeholder:"NAME" help:"A step that runs a playbook from the policy."`
+	With     []string `sep:"none" placeholder:"NAME=VALUE" help:"An input or variable for the step before it."`
+	Secret   []string `sep:"none" placeholder:"NAME=SECRET" help:"Like --with, but the value comes from a secret."`
 }
 
 // steps puts the flags' values back in the order of the command line.
@@ -81,7 +81,7 @@ func (f stepFlags) steps(in *invocation) (steps []schedules.Step, _ error) {
 
 // oidcFlags has the fields of [schedules.OIDC], to which it converts.
 type oidcFlags struct {
-	Cloud          string `name:"oidc" placeholder:"CLOUD" choices:"aws,gcp,azure" help:"aws, gcp or azure. For azure, the runner needs the az command."`
+	Cloud          string `name:"oidc" placeholder:"CLOUD" choices:"aws,gcp,azure" help:"Sign in to 'aws', 'gcp' or 'azure'. Azure needs 'az' on the runner."`
 	Role           string `name:"aws-role" placeholder:"ARN" help:"The role to assume."`
 	Region         string `name:"aws-region" placeholder:"REGION" help:"The region."`
 	Provider       string `name:"gcp-provider" placeholder:"NAME" help:"The workload identity provider's full name."`
@@ -89,6 +89,19 @@ type oidcFlags struct {
 	ClientID       string `name:"azure-client-id" placeholder:"ID" help:"The application."`
 	TenantID       string `name:"azure-tenant-id" placeholder:"ID" help:"The tenant."`
 	SubscriptionID string `name:"azure-subscription-id" placeholder:"ID" help:"The subscription."`
+}
+
+func (createCommand) Help() string {
+	return `The workflow checks out the repository, and then runs your steps. Text that contains ${{ stays text, and is never evaluated.
+
+While the pull request is open, repeating the command opens no second one. A lint error stops it, and lint's other findings go into the pull request.
+
+Examples:
+
+	pitcrew-schedules create report -R acme/app --cron '17 3 * * 1-5' --profile linux --run ./report.sh
+	pitcrew-schedules create backup -R acme/app --cron '20 2 * * *' --profile linux \
+	  --oidc aws --aws-role arn:aws:iam::123456789012:role/backup --aws-region eu-west-1 \
+	  --run ./backup.sh --secret DSN=DATABASE_URL`
 }
 
 func (c createCommand) Run(ctx context.Context, in *invocation) error {

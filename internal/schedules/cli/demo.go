@@ -28,7 +28,7 @@ func demoSteps(now time.Time) []demoStep {
 	}
 	list := []string{"list", demo.Repository}
 	return []demoStep{
-		{caption: "What runs on a schedule, and who answers for it?", args: list},
+		{caption: "What runs on a schedule, and who owns it?", args: list},
 		{caption: "Add a schedule. It arrives as a pull request, which the demo then merges.", args: create, merges: true},
 		{caption: "A sweep disables what has expired, and opens an issue for what fails.", args: []string{"sweep", demo.Repository, "--apply"}},
 		{caption: "The report is there, and the trial is paused.", args: list},

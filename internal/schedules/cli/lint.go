@@ -18,9 +18,18 @@ import (
 
 type lintCommand struct {
 	Paths  []string `arg:"" optional:"" name:"path" default:"." help:"A workflow file, a folder of them, or a checkout. Default: the current folder."`
-	Policy string   `placeholder:"FILE" help:"The policy to apply. Default: the checkout's, or on a pull request in Actions the default branch's."`
-	Public bool     `help:"The repository is public. In Actions this is known."`
-	Strict bool     `help:"Fail for warnings too."`
+	Policy string   `placeholder:"FILE" help:"The policy file. Default: the checkout's, or in a pull request's job the default branch's."`
+	Public bool     `help:"Treat the repository as public. In Actions this is detected."`
+	Strict bool     `help:"Fail on warnings too."`
+}
+
+func (lintCommand) Help() string {
+	return `In Actions, each finding is also printed as an annotation. For a pull request or a merge queue, it uses the default branch's policy, so check out with fetch-depth: 0. Without that it warns, and uses the pull request's own policy.
+
+Examples:
+
+	pitcrew-schedules lint
+	pitcrew-schedules lint --strict .github/workflows/nightly.yml`
 }
 
 func (c lintCommand) Run(ctx context.Context, in *invocation) error {

@@ -14,16 +14,16 @@ import (
 
 // targetArgs name a repository, or an account for all of its repositories.
 type targetArgs struct {
-	Target string `arg:"" optional:"" help:"OWNER/NAME, an organization or user, or the URL of either. Default: --repo."`
+	Target string `arg:"" optional:"" help:"OWNER/NAME, an organization or user, or a URL. Default: --repo."`
 	placeFlags
 }
 
 type listCommand struct {
 	targetArgs
-	Owner    string   `placeholder:"WHO" help:"Only the schedules of this owner."`
+	Owner    string   `placeholder:"WHO" help:"Only schedules with this owner."`
 	Tag      []string `placeholder:"TAG" help:"Only those with this tag. May be repeated."`
-	State    string   `placeholder:"STATE" choices:"active,paused,disabled,disabled_inactivity,disabled_fork,archived,unknown" help:"Only those that are active, paused, or disabled for any reason."`
-	RiskTier string   `placeholder:"TIER" choices:"low,medium,high" help:"Only those of low, medium or high risk."`
+	State    string   `placeholder:"STATE" choices:"active,paused,disabled,disabled_inactivity,disabled_fork,archived,unknown" help:"Only those that are 'active', 'paused' or 'disabled'."`
+	RiskTier string   `placeholder:"TIER" choices:"low,medium,high" help:"Only those of 'low', 'medium' or 'high' risk."`
 	Expired  bool     `help:"Only those that have expired."`
 }
 

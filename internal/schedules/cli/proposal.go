@@ -10,31 +10,41 @@ import (
 )
 
 type proposalFlags struct {
-	Reason string `placeholder:"TEXT" help:"Why, for the pull request."`
-	DryRun bool   `help:"Print the diff, and write nothing."`
+	Reason string `placeholder:"TEXT" help:"A reason to put in the pull request."`
+	DryRun bool   `help:"Only print the diff."`
 }
 
 type metadataFlags struct {
-	Owner      string   `placeholder:"WHO" help:"Who answers for it, such as @acme/data."`
-	Expires    string   `placeholder:"DATE" help:"Its last day, such as 2027-03-31."`
-	RiskTier   string   `placeholder:"TIER" choices:"low,medium,high" help:"low, medium or high."`
+	Owner      string   `placeholder:"WHO" help:"Who is responsible for it, such as @acme/data."`
+	Expires    string   `placeholder:"DATE" help:"Its last day in UTC, such as 2027-03-31, or 'never'."`
+	RiskTier   string   `placeholder:"TIER" choices:"low,medium,high" help:"'low', 'medium' or 'high'."`
 	Tag        []string `placeholder:"TAG" help:"A tag. May be repeated."`
-	CostBudget string   `placeholder:"BUDGET" help:"Such as '30 min/run' or '20 USD/month'."`
-	CatchUp    bool     `help:"Let sweep --catch-up fire a run that GitHub missed."`
+	CostBudget string   `placeholder:"BUDGET" help:"A budget, such as '30 min/run' or '20 USD/month'."`
+	CatchUp    bool     `help:"Let 'sweep --catch-up' start a run that GitHub missed."`
 }
 
 type editCommand struct {
 	workflowArgs
 	Cron            string   `placeholder:"CRON" help:"The new cron."`
-	Timezone        string   `placeholder:"ZONE" help:"The cron's new zone, such as Europe/Paris."`
-	Entry           int      `placeholder:"N" help:"Which of several crons, counted from 1."`
-	AddEntry        bool     `help:"Add --cron to those that it has."`
+	Timezone        string   `placeholder:"ZONE" help:"The new time zone."`
+	Entry           int      `placeholder:"N" help:"Which of several crons to change, counting from 1."`
+	AddEntry        bool     `help:"Add --cron as another cron."`
 	RemoveEntry     bool     `help:"Remove the cron that --entry picks."`
-	KeepComparisons bool     `help:"Change the cron's line alone, and not where github.event.schedule is compared with it."`
-	Unset           []string `placeholder:"KEY" help:"Remove timezone, owner, expires, risk-tier, tags, cost-budget or catch-up."`
+	KeepComparisons bool     `help:"Do not update comparisons with 'github.event.schedule'."`
+	Unset           []string `placeholder:"KEY" help:"Remove 'timezone', 'owner', 'expires', 'risk-tier', 'tags', 'cost-budget' or 'catch-up'."`
 	proposalFlags
 
 	Metadata metadataFlags `embed:"" group:"Metadata"`
+}
+
+func (editCommand) Help() string {
+	return `It changes as little of the file as it can. If a job compares github.event.schedule with the old cron, the comparison changes too, because the job would otherwise never run again. If it cannot be sure of a comparison, it refuses.
+
+When a changed cron is merged, GitHub makes its committer the schedule's actor, and may enable a disabled workflow.
+
+Examples:
+
+	pitcrew-schedules edit nightly -R acme/app --cron '20 4 * * *' --expires 2027-06-30`
 }
 
 func (c editCommand) Run(ctx context.Context, in *invocation) error {
@@ -82,9 +92,9 @@ func (in *invocation) showProposal(r schedules.Proposal, dryRun bool) error {
 	case schedules.OutcomeOpened:
 		summary.linef("Opened pull request #%d for %s.  %s", r.PullRequest, r.Workflow, r.URL)
 	case schedules.OutcomeAlreadyOpen:
-		summary.linef("Pull request #%d has this change already.  %s", r.PullRequest, r.URL)
+		summary.linef("Pull request #%d already has this change.  %s", r.PullRequest, r.URL)
 	case schedules.OutcomeUnchanged:
-		summary.linef("Nothing to change: %s of %s is as asked already.", r.Workflow, r.Repository)
+		summary.linef("Nothing to change: %s of %s already has these settings.", r.Workflow, r.Repository)
 	case schedules.OutcomeDryRun:
 		summary.linef("No pull request was opened.")
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 type mcpCommand struct {
-	Allow    []string `placeholder:"REPO" help:"A repository that the agent may use, or OWNER/* for all of an account's. May be repeated. Default: all that the token can reach."`
+	Allow    []string `placeholder:"REPO" help:"A repository that the agent may use, or OWNER/*. May be repeated. Default: all."`
 	ReadOnly bool     `help:"Offer only the tools that change nothing."`
 	serverFlags
 }

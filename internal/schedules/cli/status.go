@@ -26,9 +26,20 @@ func (f graceFlag) minutes(in *invocation) (int, error) {
 
 type statusCommand struct {
 	targetArgs
-	Workflow string `arg:"" optional:"" help:"One workflow, whose recent runs are then shown too."`
+	Workflow string `arg:"" optional:"" help:"Show only this workflow, with its recent runs."`
 	Days     int    `placeholder:"N" help:"How many days to look back, at most 90. Default: 14."`
 	graceFlag
+}
+
+func (statusCommand) Help() string {
+	return `A slot is a time when a run was due. A slot with no run is dropped if a later slot has one. Otherwise it is overdue once --grace has passed. GitHub does not record a run's slot, so a very late run can be counted for the next slot.
+
+GitHub disables the schedules of a public repository after 60 days without activity. You are warned 14 days before.
+
+Examples:
+
+	pitcrew-schedules status acme
+	pitcrew-schedules status acme/app nightly`
 }
 
 func (c statusCommand) Run(ctx context.Context, in *invocation) error {

@@ -12,22 +12,33 @@ import (
 
 type sweepCommand struct {
 	targetArgs
-	Apply          bool   `help:"Make the changes. Without it they are only listed."`
-	DeleteExpired  bool   `help:"Propose to delete expired schedules, which are otherwise disabled."`
-	CatchUp        bool   `help:"Fire a missed run, once, of the workflows that have '# catch-up: true'."`
-	PricePerMinute string `placeholder:"PRICE" help:"What a job's minute costs, such as '0.008 USD', for budgets in money."`
+	Apply          bool   `help:"Make the changes. Without this, they are only listed."`
+	DeleteExpired  bool   `help:"Open pull requests that delete expired schedules."`
+	CatchUp        bool   `help:"Start a missed run of each workflow that has '# catch-up: true'."`
+	PricePerMinute string `placeholder:"PRICE" help:"A minute's price, such as '0.008 USD', for budgets in money."`
 	graceFlag
 
 	Sweeper sweeperFlags `embed:"" group:"Sweeping on a schedule"`
 }
 
 type sweeperFlags struct {
-	Install bool   `help:"Propose a workflow that sweeps the repository. Without --apply, print its diff."`
-	Profile string `placeholder:"LABEL" help:"The profile whose runners take its job."`
-	Owner   string `placeholder:"WHO" help:"Who answers for it."`
+	Install bool   `help:"Open a pull request that adds a sweeping workflow. Needs --apply."`
+	Profile string `placeholder:"LABEL" help:"The profile that runs that workflow."`
+	Owner   string `placeholder:"WHO" help:"Who is responsible for it."`
 	Expires string `placeholder:"DATE" help:"Its last day. Default: never."`
 	Cron    string `placeholder:"CRON" help:"When it runs. Default: once a day."`
-	Version string `placeholder:"TAG" help:"The version of pitcrew-schedules that it installs. Default: the latest."`
+	Version string `placeholder:"TAG" help:"The version that it runs. Default: the latest."`
+}
+
+func (sweepCommand) Help() string {
+	return `An expired workflow that has other triggers is only reported, because disabling it would stop those too. A schedule gets one issue if its last run failed, or if it is overdue, over its budget or disabled for inactivity. The issue is closed when the problem is gone.
+
+A budget counts each job's time, rounded up to a minute, in the default branch's scheduled and dispatched runs. A month is a calendar month in UTC. Above 50 runs, the cost is estimated from the newest 50.
+
+Examples:
+
+	pitcrew-schedules sweep acme/app --apply
+	pitcrew-schedules sweep acme/app --install --profile linux --owner @acme/ops --apply`
 }
 
 func (c sweepCommand) Run(ctx context.Context, in *invocation) error {
@@ -38,16 +49,16 @@ func (c sweepCommand) Run(ctx context.Context, in *invocation) error {
 	case c.Sweeper.Install && (c.DeleteExpired || grace != 0):
 		return program.Misusef("--install takes neither --delete-expired nor --grace: add them to the workflow in its pull request")
 	case c.Sweeper.Install && (c.Sweeper.Profile == "" || c.Sweeper.Owner == ""):
-		return program.Misusef("--install needs --profile, the label of the runners that sweep, and --owner, who answers for it")
+		return program.Misusef("--install needs --profile, the label of the runners that sweep, and --owner, the person or team responsible for it")
 	case !c.Sweeper.Install && c.Sweeper != sweeperFlags{}:
-		return program.Misusef("--profile, --owner, --expires, --cron and --version describe the workflow of --install, and do not narrow a sweep")
+		return program.Misusef("--profile, --owner, --expires, --cron and --version apply only with --install, and do not filter a sweep")
 	}
 	client, t, err := c.connect(in, c.Target)
 	if err != nil {
 		return err
 	}
 	if t.Narrow() {
-		return program.Misusef("a sweep covers a whole repository, and the URL is of one workflow or run: write %s", t)
+		return program.Misusef("a sweep covers a whole repository, but the URL points to one workflow or run: write %s", t)
 	}
 	if s := c.Sweeper; s.Install {
 		result, err := client.InstallSweeper(ctx, schedules.InstallSweeperRequest{

@@ -114,7 +114,7 @@ func checkShape(parts []string) error {
 	first := strings.Join(parts[:min(1, len(parts))], "")
 	switch {
 	case strings.HasPrefix(first, "@"):
-		return errors.New(`GitHub has no @ forms: write five fields, such as "17 3 * * *" for every day at 03:17`)
+		return errors.New(`GitHub does not support @ shortcuts: write five fields, such as "17 3 * * *" for every day at 03:17`)
 	case strings.Contains(first, "TZ="):
 		return errors.New("a time zone goes in the entry's timezone key")
 	case len(parts) != 5:
@@ -174,9 +174,9 @@ func (f field) value(text string) (int, error) {
 	case err == nil && int(n) >= f.first && int(n) <= f.last:
 		return int(n), nil
 	case n == 7 && f.name == weekdayField.name:
-		return 0, errors.New("GitHub does not take 7: Sunday is 0 or SUN")
+		return 0, errors.New("GitHub does not accept 7: Sunday is 0 or SUN")
 	case text == "?":
-		return 0, errors.New("GitHub does not take ?: write *")
+		return 0, errors.New("GitHub does not accept ?: write *")
 	case f.names != nil:
 		return 0, fmt.Errorf("%q is not one of %d-%d or %s-%s", text, f.first, f.last, f.names[0], f.names[len(f.names)-1])
 	}

@@ -37,7 +37,7 @@ func TestReadsLenientlyAndWritesStrictly(t *testing.T) {
 var refusals = map[string]string{
 	"":                        "needs 5 fields",
 	"0 0 0 * * *":             "and has 6",
-	"@daily":                  "no @ forms",
+	"@daily":                  "does not support @ shortcuts",
 	"TZ=UTC":                  "timezone key",
 	"60 * * * *":              `minute: "60" is not one of 0-59`,
 	"+1 * * * *":              `minute: "+1"`,

@@ -74,7 +74,7 @@ func (s Spec) check() error {
 	case !nameForm.MatchString(s.Name) || len(s.Name) > 100:
 		return fmt.Errorf("name %q cannot name a workflow file: use up to 100 letters, digits, dots, dashes and underscores", s.Name)
 	case !labelForm.MatchString(s.Profile):
-		return fmt.Errorf("profile %q is no runner label: give a profile's name, such as linux-small", s.Profile)
+		return fmt.Errorf("profile %q is not a runner label: give a profile's name, such as linux-small", s.Profile)
 	case s.TimeoutMinutes < 0 || s.TimeoutMinutes > maxTimeout:
 		return fmt.Errorf("a timeout of %d minutes is out of range: give 1 to %d", s.TimeoutMinutes, maxTimeout)
 	}
@@ -88,7 +88,7 @@ func (s Spec) entry() (*yaml.Node, error) {
 		return nil, err
 	}
 	if gap, fires := expr.ShortestGap(); !fires {
-		return nil, fmt.Errorf("cron %q names a date that never comes: check its day and month", s.Cron)
+		return nil, fmt.Errorf("cron %q names a date that does not exist: check its day and month", s.Cron)
 	} else if gap < cron.ShortestInterval {
 		return nil, fmt.Errorf("cron %q fires more often than GitHub allows: leave 5 minutes between runs", s.Cron)
 	}

@@ -114,7 +114,7 @@ func (j *job) playbook(s Step, p *policy.Policy) {
 		return
 	}
 	if len(s.Secrets) > 0 {
-		j.refuse("playbook %s takes no secrets from its caller: name them under its env in %s", s.Playbook, policy.Path)
+		j.refuse("playbook %s does not accept secrets from its caller: name them under its env in %s", s.Playbook, policy.Path)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Inputs)) {
 		j.checkText(fmt.Sprintf("input %q", name), s.Inputs[name])
@@ -129,7 +129,7 @@ func (j *job) playbook(s Step, p *policy.Policy) {
 
 func (j *job) action(s Step) {
 	if !usesForm.MatchString(s.Uses) {
-		j.refuse("%q names no action: write OWNER/NAME@REF, ./PATH or docker://IMAGE", s.Uses)
+		j.refuse("%q is not an action: write OWNER/NAME@REF, ./PATH or docker://IMAGE", s.Uses)
 	}
 	j.push(s.Name, "with", j.values(s, inputForm), field{"uses", scalar(s.Uses)})
 }
@@ -159,7 +159,7 @@ func (j *job) values(s Step, form *regexp.Regexp) map[string]string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Secrets)) {
 		if !variableForm.MatchString(s.Secrets[name]) {
-			j.refuse("the secret for %q is no secret's name: give its name, not its value", name)
+			j.refuse("the secret for %q is not a valid secret name: give its name, not its value", name)
 		}
 		set(name, "${{ secrets."+s.Secrets[name]+" }}")
 	}

@@ -25,7 +25,7 @@ func Quote(text string) (string, error) {
 	}
 	quoted := prefix + strings.ReplaceAll(text, "'", "''") + suffix
 	if len(utf16.Encode([]rune(quoted))) > maxLength {
-		return "", fmt.Errorf("holds %s and passes GitHub's limit of %d characters for such text: put it in a file", opening, maxLength)
+		return "", fmt.Errorf("contains %s and exceeds GitHub's limit of %d characters for such text: put it in a file", opening, maxLength)
 	}
 	return quoted, nil
 }

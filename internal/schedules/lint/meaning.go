@@ -13,13 +13,13 @@ var offsetZone = regexp.MustCompile(`^Etc/GMT([+-])([1-9]\d?)$`)
 func misleading(e workflow.Entry) (found []Finding) {
 	if e.Expr.BothDayFields() {
 		found = append(found, warn("either-day", e.Line,
-			"cron %q fires %s, because either day field is enough: to need both, make one * and check the date in the job, and to mean either, write two entries",
+			"cron %q fires %s, because a day only has to match one of the two day fields: to require both, set one to * and check the date in the job; to allow either, write two entries",
 			e.Cron, e.Expr.Words()))
 	}
 	for _, s := range cron.UnevenSteps(e.Cron) {
 		found = append(found, warn("uneven-step", e.Line,
-			"cron %q fires %s, and not every %d %ss, because %s starts over each %s: list the values that you mean",
-			e.Cron, e.Expr.Words(), s.Step, s.Unit, s.Text, s.Period))
+			"cron %q does not keep a gap of %d %ss, because %s starts over each %s. It fires %s: list the values that you mean",
+			e.Cron, s.Step, s.Unit, s.Text, s.Period, e.Expr.Words()))
 	}
 	if field := e.Expr.WildcardUnderStep(); field != "" {
 		found = append(found, warn("wildcard-under-step", e.Line,

@@ -17,7 +17,7 @@ func permissions(f *workflow.File) (found []Finding) {
 			// id-token changes nothing in the repository.
 			if scope.Value == "write" && scope.Key != "id-token" {
 				found = append(found, warn("standing-write", scope.Line,
-					"%s: write stands for the whole workflow: move it to the job that needs it", scope.Key))
+					"%s: write applies to the whole workflow: move it to the job that needs it", scope.Key))
 			}
 		}
 	}

@@ -17,7 +17,7 @@ func selfHosted(f *workflow.File) (found []Finding) {
 				continue
 			}
 			found = append(found, warn("self-hosted-public", label.Line,
-				"job %s runs on %q, which is no standard GitHub runner, and a fork's pull request can reach a public repository's "+
+				"job %s runs on %q, which is not a standard GitHub runner, and a fork's pull request can reach a public repository's "+
 					"self-hosted ones: use GitHub's, or require approval for all outside contributors", job.ID, label.Text))
 			break
 		}

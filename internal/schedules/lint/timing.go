@@ -12,10 +12,10 @@ func timing(e workflow.Entry, name string, now time.Time) (found []Finding) {
 	gap, fires := e.Expr.ShortestGap()
 	switch {
 	case !fires:
-		return []Finding{fail("never-fires", e.Line, "cron %q names a date that never comes: check its day and month", e.Cron)}
+		return []Finding{fail("never-fires", e.Line, "cron %q names a date that does not exist: check its day and month", e.Cron)}
 	case gap < cron.ShortestInterval:
 		found = append(found, fail("too-frequent", e.Line,
-			"cron %q has runs %.0f min apart, and GitHub fires less often than that: leave 5 minutes", e.Cron, gap.Minutes()))
+			"cron %q has runs %.0f min apart, which is more often than GitHub allows: leave 5 minutes", e.Cron, gap.Minutes()))
 	case draft.Round(e.Expr):
 		advice := "choose another minute"
 		if spread := draft.Spread(e.Expr, name); spread != e.Expr.String() {
@@ -63,7 +63,7 @@ func runsTooClose(entries []workflow.Entry, now time.Time) (found []Finding) {
 		}
 		if gap, line := nearest(minutes, lines, apart); line != 0 {
 			found = append(found, warn("too-frequent", e.Line,
-				"cron %q has a run %d min from one of the cron on line %d, and GitHub may fire only one: leave 5 minutes", e.Cron, gap, line))
+				"cron %q fires within %d min of the cron on line %d, and GitHub may fire only one: leave 5 minutes", e.Cron, gap, line))
 		}
 		for _, minute := range minutes {
 			lines[minute] = e.Line

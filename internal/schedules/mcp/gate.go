@@ -34,7 +34,7 @@ func (g gate) names() string {
 func (g gate) admit(text string) (asked target.Target, admitted []string, err error) {
 	asked, err = target.Parse(text)
 	if err != nil {
-		return asked, nil, fmt.Errorf("the repository cannot be told: %w", err)
+		return asked, nil, fmt.Errorf("cannot work out the repository: %w", err)
 	}
 	if asked.Server != "" && asked.Server != g.server {
 		return asked, nil, fmt.Errorf("the URL is at %s, and these tools work only at %s", asked.Server, g.server)
@@ -88,7 +88,7 @@ func (s survey[Request, Result]) behind(g gate) func(context.Context, Request) (
 			return whole, err
 		}
 		if asked.Narrow() {
-			return whole, fmt.Errorf("the target is a whole repository or account, and the URL is of one workflow or run: write %s", asked)
+			return whole, fmt.Errorf("the target is a whole repository or account, but the URL points to one workflow or run: write %s", asked)
 		}
 		parts := make([]Result, len(names))
 		errs := make([]error, len(names))

@@ -218,7 +218,7 @@ func TestNoToolOrSpellingReachesARepositoryThatIsNotAllowed(t *testing.T) {
 		for spelling, want := range map[string]string{
 			"acme/vault": "not allowed", "<ACME/Vault.git/>": "not allowed", "acme/app2": "not allowed", "acme/app.git.git": "not allowed",
 			"toolsmith": "not allowed", resttest.URL + "/acme/vault?/acme/app": "not allowed",
-			"acme/app/../vault": "cannot be told", "tools/../acme/vault": "cannot be told", "acme/": "cannot be told", "": "cannot be told",
+			"acme/app/../vault": "cannot work out the repository", "tools/../acme/vault": "cannot work out the repository", "acme/": "cannot work out the repository", "": "cannot work out the repository",
 			"https://other.test/acme/app": "work only at",
 		} {
 			samples["target"], samples["repository"] = spelling, spelling

@@ -25,7 +25,7 @@ func (p *Policy) CheckOwner(owner string, others int) error {
 // Opened has the times at which the others were opened, closed ones included, in any order.
 func (p *Policy) CheckRate(opened []time.Time, now time.Time) error {
 	if p.perHour == 0 {
-		return fmt.Errorf("max_pull_requests_per_hour is 0, which lets nothing be added or edited: raise it in %s", Path)
+		return fmt.Errorf("max_pull_requests_per_hour is 0, so nothing can be added or edited: raise it in %s", Path)
 	}
 	recent := slices.DeleteFunc(slices.Clone(opened), func(at time.Time) bool { return now.Sub(at) >= time.Hour })
 	if len(recent) < p.perHour {

@@ -107,7 +107,7 @@ func (r *reader) tiers(n *yaml.Node) map[string][]kind {
 		}
 		for _, k := range below {
 			if !slices.Contains(tiers[tier], k) {
-				r.refuse(places[tier], "tiers.%s lacks %s, which a lower tier allows: claiming less risk would get round it, so add it here or remove it there", tier, k)
+				r.refuse(places[tier], "tiers.%s lacks %s, which a lower tier allows: a schedule could avoid the rule by claiming a lower risk, so add it here or remove it there", tier, k)
 			}
 		}
 		below = tiers[tier]
@@ -194,7 +194,7 @@ func (r *reader) env(n *yaml.Node, what string) map[string]string {
 	for _, pair := range r.pairs(n, what) {
 		name := r.match(pair.key, "a variable's name", variableForm, "letters, digits and _")
 		if strings.HasPrefix(strings.ToUpper(name), "INPUT_") {
-			r.refuse(pair.key, "%s sets %s, and such names are kept for inputs: rename it", what, name)
+			r.refuse(pair.key, "%s sets %s, but such names are reserved for inputs: rename it", what, name)
 		}
 		env[name] = r.text(pair.value, what+"."+name)
 	}

@@ -40,9 +40,9 @@ func CheckScope(scope string) error {
 	}
 	scopes := slices.Sorted(maps.Keys(permissionLevels))
 	if meant := spelling.Nearest(scope, scopes); meant != "" {
-		return fmt.Errorf("%.80q is no permission: did you mean %s?", scope, meant)
+		return fmt.Errorf("%.80q is not a permission: did you mean %s?", scope, meant)
 	}
-	return fmt.Errorf("%.80q is no permission: use one of %s", scope, strings.Join(scopes, ", "))
+	return fmt.Errorf("%.80q is not a permission: use one of %s", scope, strings.Join(scopes, ", "))
 }
 
 // CheckPermission refuses a permission that GitHub cannot grant a job.

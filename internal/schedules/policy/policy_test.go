@@ -132,7 +132,7 @@ func TestCapsRefuseAtTheirLimit(t *testing.T) {
 	ago := func(minutes time.Duration) time.Time { return now.Add(-minutes * time.Minute) }
 	require.NoError(t, p.CheckRate([]time.Time{ago(60), ago(1)}, now))
 	require.ErrorContains(t, p.CheckRate([]time.Time{ago(1), ago(50), ago(20)}, now), "try again at 12:40:00 UTC")
-	require.ErrorContains(t, parse(t, "version: 1\nmax_pull_requests_per_hour: 0").CheckRate(nil, now), "nothing be added or edited")
+	require.ErrorContains(t, parse(t, "version: 1\nmax_pull_requests_per_hour: 0").CheckRate(nil, now), "nothing can be added or edited")
 }
 
 func TestNoFileMeansOnlyTheHourlyCap(t *testing.T) {
@@ -187,7 +187,7 @@ func TestBrokenPolicyIsRefusedWithItsLine(t *testing.T) {
 		book + "    inputs: {b: {pattern: a, default: ab}}": "5: playbooks.a.inputs.b has a default",
 		book + "    inputs: {a-b: {}, a_b: {}}":             "5: inputs a-b and a_b",
 		book + "    env: {INPUT_A: x}":                      "5: playbooks.a.env sets INPUT_A",
-		book + "    permissions: {isues: write}":            `5: playbooks.a.permissions: "isues" is no permission`,
+		book + "    permissions: {isues: write}":            `5: playbooks.a.permissions: "isues" is not a permission`,
 		v + strings.Repeat("#", 1<<18):                      "1: the policy is larger",
 	} {
 		p, err := policy.Parse([]byte(text))
@@ -208,9 +208,10 @@ func FuzzParseGivesAPolicyOrALine(f *testing.F) {
 }
 
 func TestManualsExampleIsAPolicy(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/schedules-policy.md")
+	manual, err := os.ReadFile("../../../docs/reference/schedules.md")
 	require.NoError(t, err)
-	_, example, _ := strings.Cut(string(manual), "```yaml\n")
+	_, section, _ := strings.Cut(string(manual), "## Policy\n")
+	_, example, _ := strings.Cut(section, "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
 	_, err = parse(t, example).Playbook("prune-caches")
 	require.NoError(t, err)

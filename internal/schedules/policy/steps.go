@@ -98,7 +98,7 @@ func plainCheckout(step workflow.Step) bool {
 
 // scriptNeed knows a playbook by what the step does, never by its name.
 func (p *Policy) scriptNeed(f *workflow.File, job workflow.Job, step workflow.Step) need {
-	n := need{kind: shellKind, line: cmp.Or(step.Run.Line, step.Line), what: "the script is no registered playbook"}
+	n := need{kind: shellKind, line: cmp.Or(step.Run.Line, step.Line), what: "the script is not a registered playbook"}
 	for _, name := range slices.Sorted(maps.Keys(p.playbooks)) {
 		book := p.playbooks[name]
 		if strings.TrimSpace(step.Run.Text) != strings.TrimSpace(book.Script()) {

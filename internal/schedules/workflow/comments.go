@@ -146,7 +146,7 @@ func (f *File) readMetadata(comments []comment) {
 			read[c.key] = m.Set(c.key, c.value) == nil
 			m.Lines[c.key] = c.line
 		case alone.Text(c.key) != m.Text(c.key):
-			f.problem(c.line, c.key, "%s is already given on line %d, and that one counts: keep one", c.key, m.Lines[c.key])
+			f.problem(c.line, c.key, "%s is already given on line %d, and that one is used: keep one", c.key, m.Lines[c.key])
 		}
 	}
 }

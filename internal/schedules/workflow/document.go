@@ -96,7 +96,7 @@ func checkKeys(root *yaml.Node) error {
 		for key := range pairs(n) {
 			name := text(key)
 			if key.Tag == "!!merge" {
-				return errorAt(key.Line, "GitHub does not take merge keys (<<): alias the whole value, or write the keys out")
+				return errorAt(key.Line, "GitHub does not accept merge keys (<<): alias the whole value, or write the keys out")
 			}
 			if first, ok := seen[name]; ok && name != "" {
 				return errorAt(key.Line, "the key %.80q is already on line %d", name, first)

@@ -83,7 +83,7 @@ func (e *editor) verify(data []byte) (*File, error) {
 	if len(e.splices) > 0 {
 		line = e.LineAt(e.splices[0].Start)
 	}
-	return nil, errorAt(line, "this cannot be changed alone, as when an alias shares it or its line holds metadata: edit the file by hand")
+	return nil, errorAt(line, "this cannot be changed without changing something else, such as an alias or metadata on the same line: edit the file by hand")
 }
 
 func (c Change) steps() (steps []func(*editor) error, err error) {
@@ -142,7 +142,7 @@ func (c Change) check() error {
 	case c.Add && (c.Cron == "" || c.Entry != 0 || c.RemoveTimezone):
 		return errors.New("a new entry takes a cron, an optional timezone, and nothing else")
 	case c.Entry != 0 && c.Cron == "" && c.Timezone == "" && !c.RemoveTimezone && !c.Remove:
-		return errors.New("an entry is picked, but nothing of it changes: metadata is the whole file's")
+		return errors.New("an entry was chosen, but nothing in it changes: metadata applies to the whole file")
 	}
 	_, err := cron.Zone(c.Timezone)
 	return err

@@ -40,7 +40,7 @@ func parseFile(data []byte) (*File, error) {
 	}
 	on := get(d.root, "on")
 	if on == nil {
-		return nil, errorAt(d.root.Line, "the workflow has no on key, so nothing starts it")
+		return nil, errorAt(d.root.Line, "the workflow has no \"on\" key, so nothing starts it")
 	}
 	if entries := items(get(on, "schedule")); len(entries) > maxEntries {
 		return nil, errorAt(entries[maxEntries].Line, "the schedule has %d entries, and the limit is %d", len(entries), maxEntries)

@@ -79,7 +79,7 @@ func TestUnreadableFileGivesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"# nothing\n":                                             "line 1: the file is empty",
 		"\n- a\n":                                                 "line 2: a workflow is a map",
-		"name: a\n":                                               "line 1: the workflow has no on key",
+		"name: a\n":                                               "line 1: the workflow has no \"on\" key",
 		nightly + "    - cron: */5 * * * *\n":                     "line 4: invalid YAML: a cron that starts with * needs quotes",
 		nightly + "jobs:\n\ta: b\n":                               "line 5: invalid YAML: the line is indented with a tab",
 		nightly + "  push:\n x: y\nz: 1\n":                        "line 5: invalid YAML",
@@ -88,7 +88,7 @@ func TestUnreadableFileGivesItsLine(t *testing.T) {
 		nightly + "name: \x01\njobs:\n":                           "line 4: invalid YAML: control characters",
 		nightly + "name: caf\xe9\n":                               "line 4: the text is not plain UTF-8",
 		nightly + "on: push\n":                                    `line 4: the key "on" is already on line 1`,
-		nightly + "a: &a {b: c}\nd: {<<: *a}\n":                   "line 5: GitHub does not take merge keys",
+		nightly + "a: &a {b: c}\nd: {<<: *a}\n":                   "line 5: GitHub does not accept merge keys",
 		nightly + "---\non: push\n":                               "line 5: a second YAML document",
 		nightly + "a: &a [*a]\n":                                  "line 4: values nest more than 100 deep",
 		"\xff\xfeo\x00n\x00":                                      "line 1: the file is in UTF-16",

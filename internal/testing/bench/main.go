@@ -1,10 +1,3 @@
-// Command bench reproduces the figures of docs/performance.md. It runs the
-// pitcrew binary on this host's Docker engine, against a simulated GitHub.
-// The scenario confined starts an engine of its own, which takes root and nft.
-// The reference workflow, and second-run, which compares it with and without the
-// mirror, run only if they are named: once, on an engine of their own.
-//
-//	go run ./internal/testing/bench [-runs N] [-pitcrew FILE] [workflow] [second-run] [scenario...]
 package main
 
 import (

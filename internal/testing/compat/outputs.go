@@ -11,8 +11,11 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// printer is the generic function through which each command prints JSON.
-const printer = "writeJSON"
+// Each command prints JSON through one of these generic functions. The second prints an array of its type.
+const (
+	printer     = "writeJSON"
+	listPrinter = "writeJSONList"
+)
 
 // Outputs lists the fields that each command with --json prints. Their types
 // are those that its Run method hands to writeJSON, through any other function
@@ -54,8 +57,11 @@ func printedBy(p *packages.Package, f types.Object, arguments []types.Type, seen
 	if f == nil || seen[call] {
 		return nil
 	}
-	if f.Name() == printer {
+	switch f.Name() {
+	case printer:
 		return arguments
+	case listPrinter:
+		return []types.Type{types.NewSlice(arguments[0])}
 	}
 	seen[call] = true
 	for _, name := range namesIn(p, f) {

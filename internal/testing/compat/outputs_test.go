@@ -53,6 +53,14 @@ func TestOutputIsWhatTheCommandHandsToThePrinter(t *testing.T) {
 	}, lines)
 }
 
+func TestAStreamedListIsRecordedAsAnArray(t *testing.T) {
+	whole, err := outputsOf(t, printing)
+	require.NoError(t, err)
+	streamed, err := outputsOf(t, edited(t, printing, "show([]row{})", "writeJSONList(row{})")+"func writeJSONList[T any](T) {}\n")
+	require.NoError(t, err)
+	assert.Equal(t, whole, streamed)
+}
+
 func TestWhatCouldBreakAReaderOfJSONIsNamed(t *testing.T) {
 	before, err := outputsOf(t, printing)
 	require.NoError(t, err)

@@ -52,7 +52,10 @@ func New(tb testing.TB, opts Options) *Engine {
 		tb.Skipf("skipped: %v", err)
 	}
 	require.NoError(tb, err)
-	tb.Cleanup(func() { assert.NoError(tb, engine.Close()) })
+	tb.Cleanup(func() {
+		log := engine.Log() // Close deletes it, and fails if the engine has crashed
+		assert.NoError(tb, engine.Close(), "the engine's log:\n%s", log)
+	})
 	return &Engine{Engine: engine, tb: tb}
 }
 

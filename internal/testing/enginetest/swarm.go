@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/docker/docker/api/types/swarm"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -82,10 +83,14 @@ func (n *Node) Reconnect() { n.tb.Helper(); n.ip("link", "set", uplink, "up") }
 // Await returns once the manager gives the node a state.
 func (n *Node) Await(state swarm.NodeState) {
 	n.tb.Helper()
-	require.Eventually(n.tb, func() bool {
+	reached := assert.EventuallyWithT(n.tb, func(t *assert.CollectT) {
 		node, _, err := n.manager.API.NodeInspectWithRaw(n.tb.Context(), n.ID)
-		return err == nil && node.Status.State == state
-	}, time.Minute, 50*time.Millisecond, "the node is not %s", state)
+		require.NoError(t, err)
+		assert.Equal(t, state, node.Status.State, node.Status.Message)
+	}, time.Minute, 50*time.Millisecond)
+	if !reached {
+		n.tb.Fatalf("the manager's log:\n%s\nthe node's log:\n%s", n.manager.Log(), n.Log())
+	}
 }
 
 // Update changes the node's labels or availability.

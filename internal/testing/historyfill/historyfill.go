@@ -161,6 +161,7 @@ func multiply(ctx context.Context, dir string, start time.Time, jobs int) error 
 		"workers": {"key": "NULL", "name": "name || '-' || n"},
 		"jobs":    {"key": "key" + shift + " * 1000", "id": "id || '-' || n", "runner": "runner || '-' || n"},
 		"hours":   {"start": "start" + shift},
+		"usage":   {"start": "start" + shift + " * 1000"},
 	}
 	for _, table := range []string{"workers", "jobs"} {
 		for column := range strings.FieldsSeq("created leased launched job_started exited ended heard queued_at assigned_at started_at finished_at assigned started") {
@@ -172,6 +173,7 @@ func multiply(ctx context.Context, dir string, start time.Time, jobs int) error 
 	}
 	every := (5 * time.Second).Microseconds()
 	statements := []string{
+		`DELETE FROM usage WHERE grain > 0`, // only the jobs' rows can be copied
 		count(720) + fmt.Sprintf(`INSERT INTO samples SELECT key, %d + n * %d, n << 20, n %% 20 / 10.0, 0 FROM counter, workers WHERE name = '%s'`,
 			start.UnixMicro(), every, Worker),
 		count(min(jobs, int(tiles*tile.Microseconds()/every))) + fmt.Sprintf(`INSERT INTO host_samples SELECT %d - n * %d, n %% 160 / 10.0, 16, 32 << 30, 64 << 30 FROM counter`,
@@ -190,6 +192,16 @@ func multiply(ctx context.Context, dir string, start time.Time, jobs int) error 
 		statements = append(statements, `CREATE TEMP TABLE original AS SELECT * FROM `+table+`;`+
 			count(tiles-1)+`INSERT OR REPLACE INTO `+table+` SELECT `+strings.Join(columns, ", ")+` FROM counter CROSS JOIN original; DROP TABLE original`)
 	}
-	_, err = db.ExecContext(ctx, strings.Join(append(statements, `PRAGMA journal_mode = wal`), ";"))
+	_, err = db.ExecContext(ctx, strings.Join(append(statements, sumUsage(1, "day"), sumUsage(2, "month"), `PRAGMA journal_mode = wal`), ";"))
 	return err
+}
+
+// sumUsage returns the statement that makes the rows of usage of a grain, which is a day or a month, from those of the next finer one.
+// Histograms of waits are added by joining them, which leaves them longer than a store does.
+func sumUsage(grain int, unit string) string {
+	return fmt.Sprintf(`INSERT INTO usage
+		SELECT %[1]d, unixepoch(start / 1000000000, 'unixepoch', 'start of %[2]s') * 1000000000, profile, repository, workflow,
+			sum(jobs), sum(failed), sum(no_result), sum(worker_millis), sum(worker_missing), sum(cpu_millis), sum(cpu_missing),
+			unhex(group_concat(hex(waits), ''))
+		FROM usage WHERE grain = %[1]d - 1 GROUP BY 2, 3, 4, 5`, grain, unit)
 }

@@ -70,7 +70,7 @@ func clientOf(host string) (*client.Client, error) {
 	return client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
 }
 
-// Build makes an image. Besides sh it has cat, df, du, env, id, ls, mkdir, rm, sleep and touch.
+// Build makes an image. Besides sh it has cat, df, du, env, id, ls, mkdir, rm, sleep, tail and touch.
 func Build(ctx context.Context, opts Options) (*Image, error) {
 	if runtime.GOOS != "linux" {
 		return nil, errors.New("the stand-in image is made of the host's programs, so it needs a Linux host")

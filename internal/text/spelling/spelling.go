@@ -19,28 +19,32 @@ func Nearest(typed string, names []string) string {
 	nearest := ""
 	least := 0
 	for _, name := range names {
-		d := distance(typed, strings.ToLower(name))
-		isNear := d <= len(name)/3
-		if isNear && (nearest == "" || d < least) {
+		lower := strings.ToLower(name)
+		edits := countEdits(typed, lower)
+		isNear := edits <= len(name)/3 || isPart(typed, lower)
+		if isNear && (nearest == "" || edits < least) {
 			nearest = name
-			least = d
+			least = edits
 		}
 	}
 	return nearest
 }
 
-func distance(typed, name string) int {
+// countEdits counts two swapped letters as one edit.
+func countEdits(typed, name string) int {
 	edits := levenshtein.ComputeDistance(typed, name)
-	if min(len(typed), len(name)) < minPart {
-		return edits
-	}
-	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("-_.", r) })
-	isPart := strings.HasPrefix(name, typed) || strings.HasPrefix(typed, name) || slices.Contains(words, typed)
-	isSwap := edits == 2 && slices.Equal(letters(typed), letters(name))
-	if isPart || isSwap {
-		return min(edits, 1)
+	if edits == 2 && slices.Equal(letters(typed), letters(name)) {
+		return 1
 	}
 	return edits
+}
+
+func isPart(typed, name string) bool {
+	if min(len(typed), len(name)) < minPart {
+		return false
+	}
+	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("-_.", r) })
+	return strings.HasPrefix(name, typed) || strings.HasPrefix(typed, name) || slices.Contains(words, typed)
 }
 
 func letters(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }

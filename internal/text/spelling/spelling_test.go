@@ -17,3 +17,13 @@ func TestOnlyANearNameIsOffered(t *testing.T) {
 		assert.Equal(t, want, spelling.Nearest(typed, names), typed)
 	}
 }
+
+func TestTheClosestOfSeveralNearNamesIsOffered(t *testing.T) {
+	names := []string{"image", "max", "max_idle_age", "image_refresh", "prerun", "prerun_timeout"}
+	for typed, want := range map[string]string{
+		"image_refesh": "image_refresh", "imgae": "image", "max_idle": "max_idle_age", "maximum": "max", "max:2": "max",
+		"prerun_timuot": "prerun_timeout", "preruns": "prerun",
+	} {
+		assert.Equal(t, want, spelling.Nearest(typed, names), typed)
+	}
+}

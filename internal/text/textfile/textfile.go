@@ -1,4 +1,4 @@
-// Package textfile reads text as editors save it.
+// Package textfile reads text as editors save it, and creates files without replacing any.
 package textfile
 
 import (

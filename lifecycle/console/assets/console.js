@@ -10,7 +10,7 @@ let paused = false;
 
 function show(state) {
   button.textContent = button.dataset.state = state;
-  button.title = { Live: "Pause updates", Paused: "Resume updates", Offline: "The manager does not answer, so this page may be out of date" }[state];
+  button.title = { Live: "Pause updates", Paused: "Resume updates", Offline: "The manager is not answering, so this page may be out of date" }[state];
 }
 
 // XMLHttpRequest parses the page itself, so no string ever becomes markup here.

@@ -1,6 +1,3 @@
-// Package workflow runs the reference workflow through the pitcrew command, from
-// the config that `pitcrew init` writes, on a private Docker engine. It needs
-// Linux, root, git and all that .ci/debian builds. docs/performance.md describes it.
 package workflow
 
 import (

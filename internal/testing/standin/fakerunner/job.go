@@ -3,7 +3,6 @@ package fakerunner
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,6 +34,8 @@ type jobRun struct {
 	container *container
 	// orphans are the process groups that outlived their steps.
 	orphans []int
+	// crash is what Runner.Worker had printed when a hook killed it. Nil means that it lives.
+	crash *string
 }
 
 // A task is a step as the job's log shows it, which includes the runner's own.
@@ -58,25 +59,19 @@ func (s exitError) Error() string {
 	return fmt.Sprintf("Process completed with exit code %d.", int(s))
 }
 
-func (r *jobRun) traceMessage() {
-	if !r.console.tracing {
-		return
-	}
-	message, _ := json.MarshalIndent(r.job, "", "  ") // it was decoded from JSON
-	r.console.worker("Worker").info("Job message:\n %s", r.masker.mask(string(message)))
-	r.console.worker("JobRunner").info("Job ID %s", r.job.ID)
-}
-
 // run returns an error if GitHub could not be told how the job went.
 func (r *jobRun) run(dir string) error {
 	if len(r.job.Steps) == 0 {
 		return r.wait()
 	}
 	r.result = Succeeded
-	if err := r.runTasks(dir); err != nil {
+	err := r.runTasks(dir)
+	if errors.Is(err, errWorkerKilled) {
+		return r.reportCrash()
+	}
+	if err != nil {
 		return err
 	}
-	r.console.worker("JobRunner").info("Job result after all job steps finish: %s", r.result.title())
 	return r.client.report(r.alive, Report{Result: r.result})
 }
 
@@ -98,13 +93,20 @@ func (r *jobRun) runTasks(dir string) error {
 	defer r.folders.removeTemporary()
 	defer r.killOrphans()
 	setUp := task{name: "Set up job", run: func(ctx context.Context, log *stepLog) error { return r.setUp(ctx, dir, log) }}
-	if err := r.report(r.attempt(r.wanted, setUp)); err != nil {
+	trace := r.console.worker("JobRunner")
+	trace.info("Initialize job. Getting all job steps.")
+	step, output := r.attempt(r.wanted, setUp)
+	r.traceSetUp(step.Result)
+	if err := r.report(step, output); err != nil {
 		return err
 	}
 	if r.result != Succeeded {
 		return nil
 	}
-	for _, t := range r.plan() {
+	tasks := r.plan()
+	trace.info("Total job steps: %d.", len(tasks))
+	trace.info("Run all job steps.")
+	for _, t := range tasks {
 		if err := r.process(t); err != nil {
 			return err
 		}
@@ -114,11 +116,14 @@ func (r *jobRun) runTasks(dir string) error {
 			return err
 		}
 	}
-	return r.report(r.attempt(r.alive, task{name: "Complete job", run: func(_ context.Context, log *stepLog) error {
+	trace.info("Finalize job.")
+	step, output = r.attempt(r.alive, task{name: "Complete job", run: func(_ context.Context, log *stepLog) error {
 		fmt.Fprintln(log, "Cleaning up orphan processes")
 		r.killOrphans()
 		return nil
-	}}))
+	}})
+	trace.info("Job result after all job steps finish: %s", r.result.title())
+	return r.report(step, output)
 }
 
 // plan returns the tasks up to the job's last step. They add their own clean-up as they run.
@@ -150,21 +155,17 @@ func (r *jobRun) process(t task) error {
 	r.noteCancellation()
 	if ctx.Err() != nil || (r.result != Succeeded && !t.always) {
 		trace.info("Skipping step due to condition evaluation.")
+		r.traceJobState(Skipped)
 		return r.report(StepResult{Name: t.name, Result: Skipped}, "")
 	}
 	trace.info("Starting the step.")
 	step, output := r.attempt(ctx, t)
-	trace.info("Step result: %s", tracedResult(step.Result))
-	trace.info("Current state: job state = '%s'", tracedResult(r.result))
-	return r.report(step, output)
-}
-
-// tracedResult is empty for a success: the real runner sets no result until something goes wrong.
-func tracedResult(r Result) string {
-	if r == Succeeded {
-		return ""
+	if r.crash != nil {
+		return errWorkerKilled
 	}
-	return r.title()
+	trace.info("Step result: %s", tracedResult(step.Result))
+	r.traceJobState(step.Result)
+	return r.report(step, output)
 }
 
 // attempt runs a task, and counts its result towards the job's.

@@ -92,6 +92,8 @@ type Job struct {
 	Name string `json:"jobDisplayName"`
 	// GitHub is the github context, whose "ref" a step sees as GITHUB_REF.
 	GitHub map[string]string `json:"github"`
+	// CheckRunID is job.check_run_id.
+	CheckRunID int64 `json:"checkRunId"`
 	// Event is the payload of the event that started the workflow.
 	Event json.RawMessage `json:"event"`
 	// ActionEnv holds the variables that only actions see.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -23,6 +23,10 @@ type command struct {
 	state map[string]string
 	// container runs it. Nil means the runner's own host.
 	container *container
+	// withoutJobEnv leaves out the job's env, and what steps have added to it.
+	withoutJobEnv bool
+	// stderr takes standard error. Nil means the step's log.
+	stderr io.Writer
 }
 
 func (r *jobRun) step(step Step) task {
@@ -82,37 +86,6 @@ func (r *jobRun) runAction(ctx context.Context, step Step, script string, state 
 	return r.execute(ctx, command{args: args, env: env, state: state, container: r.container}, log)
 }
 
-// hookScript returns the hook that a variable names. A test that itself runs in a
-// job inherits the hooks of that job's real runner, and must not run them.
-func hookScript(variable string) string {
-	if isSet("GITHUB_ACTIONS") {
-		return ""
-	}
-	return os.Getenv(variable)
-}
-
-// hook runs a script of the runner's operator, never in the job's container.
-func (r *jobRun) hook(name, script string) task {
-	return task{name: name, always: true, run: func(ctx context.Context, log *stepLog) error {
-		if !exists(script) {
-			return fmt.Errorf("the hook %s does not exist", script)
-		}
-		var args []string
-		switch filepath.Ext(script) {
-		case ".sh":
-			args = []string{"sh", "-e", script}
-			if hostShell() == "bash" {
-				args = []string{"bash", "--noprofile", "--norc", "-e", "-o", "pipefail", script}
-			}
-		case ".js":
-			args = []string{r.folders.node("node20"), script}
-		default:
-			return fmt.Errorf("the hook %s must end in .sh or .js", script)
-		}
-		return r.execute(ctx, command{args: args}, log)
-	}}
-}
-
 // execute runs a command with the job's variables, and takes in the files that it writes.
 func (r *jobRun) execute(ctx context.Context, c command, log *stepLog) error {
 	files, err := newCommandFiles(r.folders.fileCommands)
@@ -120,12 +93,17 @@ func (r *jobRun) execute(ctx context.Context, c command, log *stepLog) error {
 		return err
 	}
 	env := map[string]string{}
-	maps.Copy(env, r.env)
+	if !c.withoutJobEnv {
+		maps.Copy(env, r.env)
+	}
 	maps.Copy(env, c.env)
 	maps.Copy(env, r.contextEnv())
 	maps.Copy(env, files)
 
 	p := process{args: c.args, dir: r.folders.workspace, env: env, stdout: log, stderr: log}
+	if c.stderr != nil {
+		p.stderr = c.stderr
+	}
 	if c.container != nil {
 		p = c.container.exec(p, r.path, r.folders)
 	} else if len(r.path) > 0 {

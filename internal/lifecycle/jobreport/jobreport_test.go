@@ -1,4 +1,4 @@
-package cli
+package jobreport
 
 import (
 	"slices"
