@@ -66,7 +66,7 @@ func TestAnOperatorReloadsRemovesAndDrains(t *testing.T) {
 	assert.NotContains(t, h.exits(0, "status", "--workers"), worker)
 
 	assert.Contains(t, h.exits(2, "pause", "smal"), "the nearest is small")
-	assert.Contains(t, h.exits(2, "pause", "windows"), `no profile "windows": it has small`)
+	assert.Contains(t, h.exits(2, "pause", "windows"), `no profile "windows": choose from small`)
 	h.exits(0, "pause", "small")
 	h.awaitStatus(`small +0 +0 +0 +0 .*paused`)
 	h.exits(0, "resume")

@@ -117,7 +117,7 @@ func TestCalibrateAdvisesAManagerThatRunsOnFlags(t *testing.T) {
 		runOffline(t, 0, "calibrate", "--state-dir", state))
 	assert.Contains(t, runOffline(t, 0, "calibrate", "--state-dir", state, "--since", "1d"), "No job ended")
 	assert.Contains(t, runOffline(t, 1, "calibrate", "--state-dir", state, "--since", "1d", "small"), `no job of profile "small" ended`)
-	assert.Contains(t, runOffline(t, 2, "calibrate", "--state-dir", state, "smal"), `no profile "smal": leave it out, or name one of [small]`)
+	assert.Contains(t, runOffline(t, 2, "calibrate", "--state-dir", state, "smal"), `no profile "smal": the nearest is small`)
 	assert.Contains(t, runOffline(t, 2, "calibrate", "--state-dir", state, "--since", "soon"), "write an age")
 	assert.Contains(t, runOffline(t, 1, "calibrate", "--state-dir", t.TempDir()), "there is no history")
 

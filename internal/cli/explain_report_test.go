@@ -116,7 +116,7 @@ func TestStatusStatesEachGuarantee(t *testing.T) {
 
 func TestAnUnknownProfileListsEachProfileOnce(t *testing.T) {
 	pools := []lifecycle.PoolStatus{{Profile: "ios", Scope: "acme/app"}, {Profile: "android"}, {Profile: "ios", Scope: "acme/web"}}
-	assert.EqualError(t, noSuchProfile("windows", pools), `the manager has no profile "windows": it has ios, android`)
+	assert.EqualError(t, noSuchProfile("windows", pools), `the manager has no profile "windows": choose from ios, android`)
 }
 
 func TestAnUnknownProfileNamesTheNearest(t *testing.T) {

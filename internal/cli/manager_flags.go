@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/cli/program"
@@ -90,18 +89,11 @@ func openHistory(dir string) (*history.Reader, error) {
 }
 
 func noSuchProfile(name string, pools []lifecycle.PoolStatus) error {
-	if len(pools) == 0 {
-		return fmt.Errorf("the manager has no profile %.60q: it has no profiles at all", name)
-	}
 	var names []string
 	for _, p := range pools {
 		if !slices.Contains(names, p.Profile) { // a profile has a pool for each scope
 			names = append(names, p.Profile)
 		}
 	}
-	nearest := spelling.Nearest(name, names)
-	if nearest == "" {
-		return fmt.Errorf("the manager has no profile %.60q: it has %.500s", name, strings.Join(names, ", "))
-	}
-	return fmt.Errorf("the manager has no profile %.60q: the nearest is %s, and `pitcrew status` lists them all", name, nearest)
+	return fmt.Errorf("the manager has no profile %.60q: %s", name, spelling.Hint(name, names))
 }

@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/pitcrew/pitcrew/internal/cli/program"
+	"github.com/pitcrew/pitcrew/internal/text/spelling"
 )
 
 type scheduleCommand struct {
@@ -37,7 +37,7 @@ func (c scheduleCommand) Run(in *invocation) error {
 		}
 	}
 	if c.Profile != "" && len(drawings) == 0 {
-		return program.Misusef("the config has no profile %.60q: it has %.500s", c.Profile, cmp.Or(strings.Join(names, ", "), "none"))
+		return program.Misusef("the config has no profile %.60q: %s", c.Profile, spelling.Hint(c.Profile, names))
 	}
 	_, err = fmt.Fprint(in.Stdout, strings.Join(drawings, "\n"))
 	writeLines(in.Stdout, "note: ", notes)

@@ -119,11 +119,7 @@ func findProfile(profiles config.Named[config.Profile], name string) (string, co
 		}
 		names = append(names, p.Name)
 	}
-	hint := fmt.Sprintf("the profiles are %.500s", strings.Join(names, ", "))
-	if nearest := spelling.Nearest(name, names); nearest != "" {
-		hint = "the nearest profile is " + nearest
-	}
-	return "", config.Profile{}, program.Misusef("no profile or worker is called %.80q: %s, and `pitcrew status --workers` lists the workers", name, hint)
+	return "", config.Profile{}, program.Misusef("no profile or worker is called %.80q: %s. `pitcrew status --workers` lists the workers", name, spelling.Hint(name, names))
 }
 
 // startShellCleanup runs [shellCleanupCommand] in a session of its own, which no signal from the terminal reaches.

@@ -30,6 +30,21 @@ func Nearest(typed string, names []string) string {
 	return nearest
 }
 
+// Hint ends a message about a name that does not exist. It gives the nearest name, or else lists them all.
+func Hint[T ~string](typed T, choices []T) string {
+	if len(choices) == 0 {
+		return "there are none"
+	}
+	var names []string
+	for _, choice := range choices {
+		names = append(names, string(choice))
+	}
+	if nearest := Nearest(string(typed), names); nearest != "" {
+		return "the nearest is " + nearest
+	}
+	return fmt.Sprintf("choose from %.500s", strings.Join(names, ", "))
+}
+
 // countEdits counts two swapped letters as one edit.
 func countEdits(typed, name string) int {
 	edits := levenshtein.ComputeDistance(typed, name)
