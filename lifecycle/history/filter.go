@@ -2,7 +2,6 @@ package history
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,10 +42,6 @@ var (
 	resultAliases = map[string]string{"success": "succeeded", "failure": "failed", "cancelled": "canceled"}
 
 	validRepository = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
-	// repositoryFolder matches the start of a workflow's full name.
-	repositoryFolder = regexp.MustCompile(`^[\w-]+/[\w.-]+/\.github/workflows/`)
-	// workflowFolder matches a folder that can hold a workflow. GitHub's own, such as Dependabot's, are under dynamic.
-	workflowFolder = regexp.MustCompile(`^(\./)?$|(^|/)(workflows/$|dynamic/)`)
 	// invalidRef matches what git check-ref-format refuses.
 	invalidRef = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[/.]|/\.|[/.]$|\.lock(/|$)`)
 )
@@ -69,14 +64,14 @@ func (f Filter) Clean() (Filter, error) {
 	if result, ok := resultAliases[f.Result]; ok {
 		f.Result = result
 	}
-	check("result", f.Result, slices.Contains(slices.Concat(usualResults, rareResults), f.Result), offer(f.Result, usualResults))
+	check("result", f.Result, slices.Contains(slices.Concat(usualResults, rareResults), f.Result), spelling.Hint(f.Result, usualResults))
 
 	tiers := []lifecycle.Tier{lifecycle.TierHot, lifecycle.TierStopped, lifecycle.TierCold}
 	f.Tier = asCode(f.Tier)
-	check("tier", string(f.Tier), slices.Contains(tiers, f.Tier), offer(f.Tier, tiers))
+	check("tier", string(f.Tier), slices.Contains(tiers, f.Tier), spelling.Hint(f.Tier, tiers))
 
 	f.Cause = asCode(f.Cause)
-	check("cause", string(f.Cause), slices.Contains(lifecycle.Causes(), f.Cause), offer(f.Cause, lifecycle.Causes()))
+	check("cause", string(f.Cause), slices.Contains(lifecycle.Causes(), f.Cause), spelling.Hint(f.Cause, lifecycle.Causes()))
 
 	f.Workflow = strings.TrimSpace(f.Workflow)
 	check("workflow", f.Workflow, len(workflowFiles(f.Workflow)) > 0, "give the name of its file, such as ci.yml, and not the name that GitHub displays")
@@ -90,32 +85,4 @@ func (f Filter) Clean() (Filter, error) {
 func asCode[T ~string](typed T) T {
 	words := strings.Fields(strings.ReplaceAll(string(typed), "-", " "))
 	return T(strings.ToLower(strings.Join(words, "_")))
-}
-
-// offer lists the choices, after the one that was probably meant.
-func offer[T ~string](typed T, choices []T) string {
-	var names []string
-	for _, choice := range choices {
-		names = append(names, string(choice))
-	}
-	advice := "choose from " + strings.Join(names, ", ")
-	if nearest := spelling.Nearest(string(typed), names); nearest != "" {
-		return "the nearest is " + nearest + "; " + advice
-	}
-	return advice
-}
-
-// workflowFiles returns the names, in lower case, of the files that a filter's Workflow can mean.
-func workflowFiles(workflow string) []string {
-	withoutRef, _, _ := strings.Cut(strings.ToLower(workflow), "@")
-	folder, file := path.Split(withoutRef)
-	switch extension := path.Ext(file); {
-	case file == extension || strings.ContainsAny(file, "*?") || !workflowFolder.MatchString(folder):
-		return nil
-	case extension == "":
-		return []string{file, file + ".yml", file + ".yaml"}
-	case extension == ".yml" || extension == ".yaml":
-		return []string{file}
-	}
-	return nil
 }

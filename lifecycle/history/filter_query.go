@@ -8,15 +8,6 @@ import (
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-// A job's workflow reads OWNER/NAME/.github/workflows/FILE@REF. These expressions take it
-// apart, and must stay as the migration has them, or SQLite will not use their indexes.
-const (
-	refColumn  = `substr(workflow, instr(workflow, '@') + 1)`
-	pathColumn = `substr(workflow, 1, instr(workflow || '@', '@') - 1)`
-	// The rtrim leaves the path's folders, so that what is left is its last part.
-	fileColumn = `lower(substr(` + pathColumn + `, length(rtrim(` + pathColumn + `, replace(workflow, '/', ''))) + 1))`
-)
-
 // These test a job against the arguments of [Filter.arguments].
 const (
 	kindMatches = `(:profile = '' OR kinds.profile = :profile) AND (:repository = '' OR kinds.repository = :repository)

@@ -176,7 +176,7 @@ func (v *jobView) job(now time.Time) *Job {
 	if j.URL != "" && j.CheckRunID > 0 {
 		j.JobURL = fmt.Sprintf("%s/job/%d", j.URL, j.CheckRunID)
 	}
-	_, ref, _ := strings.Cut(j.Workflow, "@")
+	_, ref := splitWorkflow(j.Workflow)
 	j.Branch = cmp.Or(v.branch.V, shortRef(ref))
 	switch {
 	case !j.Ended.IsZero():

@@ -107,6 +107,18 @@ CREATE INDEX jobs_by_workflow_file ON jobs (lower(substr(
 	substr(workflow, 1, instr(workflow || '@', '@') - 1),
 	length(rtrim(substr(workflow, 1, instr(workflow || '@', '@') - 1), replace(workflow, '/', ''))) + 1)));
 CREATE INDEX workers_by_cause ON workers (cause) WHERE cause != 'finished';
+`, `
+-- The name of a workflow's file may hold an @.
+DROP INDEX jobs_by_ref;
+DROP INDEX jobs_by_workflow_file;
+CREATE INDEX jobs_by_ref ON jobs (substr(workflow,
+	coalesce(nullif(instr(workflow, '@refs/'), 0), nullif(length(rtrim(workflow, replace(workflow, '@', ''))), 0), length(workflow) + 1) + 1));
+CREATE INDEX jobs_by_workflow_file ON jobs (lower(substr(
+	substr(workflow, 1,
+		coalesce(nullif(instr(workflow, '@refs/'), 0), nullif(length(rtrim(workflow, replace(workflow, '@', ''))), 0), length(workflow) + 1) - 1),
+	length(rtrim(substr(workflow, 1,
+		coalesce(nullif(instr(workflow, '@refs/'), 0), nullif(length(rtrim(workflow, replace(workflow, '@', ''))), 0), length(workflow) + 1) - 1),
+		replace(workflow, '/', ''))) + 1)));
 `}
 
 const selectVersion = `PRAGMA user_version`

@@ -132,6 +132,33 @@ func TestJobsAreFilteredByWorkflowBranchAndCause(t *testing.T) {
 	})
 }
 
+func TestAFileAndABranchMayHoldAnAtSign(t *testing.T) {
+	withStore(t, history.Options{}, func(t *testing.T, a *archive) {
+		const finished = lifecycle.CauseFinished
+		a.ranWorkflow("plain", 1, "ci.yml@refs/heads/me@home", finished)
+		a.ranWorkflow("both", 2, "ci@2.yml@refs/heads/me@home", finished)
+		a.ranWorkflow("pinned", 3, "ci@2.yml@5ca1ab1e", finished)
+		a.ranWorkflow("pull", 4, "pr@2.yml@refs/pull/7/merge", finished)
+		pass(time.Second)
+		for filter, want := range map[history.Filter]string{
+			{Workflow: "ci"}:                      "plain",
+			{Workflow: "ci.yml@main"}:             "plain",
+			{Workflow: "ci@2"}:                    "pinned both",
+			{Workflow: "ci@2.yml"}:                "pinned both",
+			{Workflow: "ci@2.yml@refs/heads/a@b"}: "pinned both",
+			{Branch: "me@home"}:                   "both plain",
+			{Branch: "5ca1ab1e"}:                  "pinned",
+		} {
+			assert.Equal(t, want, idsOf(a.jobs(filter)), "%+v", filter)
+		}
+		assert.Equal(t, "me@home", a.find("both").Job.Branch)
+		assert.Equal(t, "5ca1ab1e", a.find("pinned").Job.Branch)
+		ofPull, err := a.Search(t.Context(), history.Query{Repository: "acme/app", PullRequest: 7})
+		require.NoError(t, err)
+		assert.Equal(t, "pull", idsOf(ofPull))
+	})
+}
+
 func TestATypedFilterIsCleanedOrRefused(t *testing.T) {
 	got, err := history.Filter{Result: " Failure", Cause: "Out-of memory", Tier: "HOT", Branch: "main\n", Workflow: " ci.yml"}.Clean()
 	require.NoError(t, err)

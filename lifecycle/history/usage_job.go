@@ -3,7 +3,6 @@ package history
 import (
 	"database/sql"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
@@ -60,7 +59,8 @@ func (q querier) measureJobs(version int, from, to jobKey, each func(*usageRow) 
 // usage returns what the job adds to the sums.
 func (f *jobFacts) usage() *usageRow {
 	j := &f.job
-	row := &usageRow{usageKey: usageKey{perJob, f.key, j.Profile, j.Repository, workflowFile(j.Workflow)}}
+	file, _ := splitWorkflow(j.Workflow)
+	row := &usageRow{usageKey: usageKey{perJob, f.key, j.Profile, j.Repository, file}}
 	row.jobs = 1
 	ended := !j.Ended.IsZero() || !f.workerEnded.IsZero()
 	switch {
@@ -117,15 +117,4 @@ func cpuTime(ran time.Duration, samples int, meanCPUs float64) (cpu time.Duratio
 		return time.Duration(meanCPUs * float64(sampled)), false
 	}
 	return time.Duration(meanCPUs * float64(ran)), true
-}
-
-// workflowFile drops the ref from a job's workflow. The name of a file and that of a branch may both hold an @.
-func workflowFile(workflow string) string {
-	if file, _, found := strings.Cut(workflow, "@refs/"); found {
-		return file
-	}
-	if at := strings.LastIndex(workflow, "@"); at >= 0 {
-		return workflow[:at]
-	}
-	return workflow
 }
