@@ -68,16 +68,20 @@ func readSome(ctx context.Context, reader *history.Reader, jobs []history.Job) (
 		return readJob(ctx, reader, jobs[0])
 	}
 	var report Report
-	if i := FirstFailure(jobs); i >= 0 {
+	first := FirstFailure(jobs)
+	if first >= 0 {
 		var err error
-		report, err = readJob(ctx, reader, jobs[i])
+		report, err = readJob(ctx, reader, jobs[first])
 		if err != nil {
 			return Report{}, err
 		}
 	}
-	for _, j := range jobs {
+	for i, j := range jobs {
 		match := Match{Job: j}
-		if wentWrong(j) && j.Runner != "" {
+		switch {
+		case i == first:
+			match.FailedStep = report.FailedStep
+		case wentWrong(j) && j.Runner != "":
 			steps, err := reader.Steps(ctx, j.Runner)
 			if err != nil && !errors.Is(err, history.ErrNotFound) {
 				return Report{}, err
