@@ -83,7 +83,7 @@ func TestUsageCountsTheJobsOfAReleasedHistoryBeforeAndAfterItsMigration(t *testi
 	require.NoError(t, os.CopyFS(state, os.DirFS(filepath.Join("..", "..", "lifecycle", "history", "testdata", "v1"))))
 	usage := usageOf(t, state)
 	before := usage("--until", "2001-01")
-	assert.Regexp(t, `\nacme/app +1 +0 +0.0006 +\? +3s `, before)
+	assert.Regexp(t, `\nacme/app +1 +0 +<0.01 +\? +3s `, before)
 
 	store, err := history.Open(state, history.Options{})
 	require.NoError(t, err)

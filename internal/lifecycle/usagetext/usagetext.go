@@ -13,16 +13,17 @@ import (
 
 const unknown = "?"
 
-// Hours words a sum of hours, with enough decimals that a small one is not taken for none.
+// Hours words a sum of hours to two decimals. One that is smaller does not read as none.
 func Hours(h history.Hours) string {
-	if h.Unknown() {
+	isLowerBound := h.Missing > 0
+	isTiny := h.AtLeast > 0 && h.AtLeast < 0.01
+	switch {
+	case h.Unknown():
 		return unknown
+	case isTiny && !isLowerBound:
+		return "<0.01"
 	}
-	decimals := 2
-	for least := 0.01; h.AtLeast > 0 && h.AtLeast < least; least /= 10 {
-		decimals++
-	}
-	return waiting.Mark(strconv.FormatFloat(h.AtLeast, 'f', decimals, 64), h.Missing > 0)
+	return waiting.Mark(strconv.FormatFloat(h.AtLeast, 'f', 2, 64), isLowerBound)
 }
 
 // Failed words how many jobs failed.

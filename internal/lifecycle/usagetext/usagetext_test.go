@@ -12,7 +12,8 @@ import (
 
 func TestNeitherUnknownNorLittleReadsAsNone(t *testing.T) {
 	for want, hours := range map[string]history.Hours{
-		"0.00": {}, "?": {Missing: 1}, "0.0003": {AtLeast: 1.0 / 3600}, "12.50+": {AtLeast: 12.5, Missing: 1},
+		"0.00": {}, "?": {Missing: 1}, "<0.01": {AtLeast: 1.0 / 3600}, "0.00+": {AtLeast: 3e-7, Missing: 1},
+		"0.01": {AtLeast: 0.01}, "12.50+": {AtLeast: 12.5, Missing: 1},
 	} {
 		assert.Equal(t, want, usagetext.Hours(hours))
 	}
