@@ -97,7 +97,7 @@ func Main(args []string, process Process) int {
 	case helped:
 		return 0
 	case err != nil:
-		return in.fail(program.Misusef("%w\nsee `pitcrew --help`", err))
+		return in.fail(program.Misusef("%w\n%s", err, program.SeeHelp("pitcrew", line, args)))
 	}
 	in.logger = grammar.logger(in.Process)
 	in.jsonLogs = grammar.LogFormat == "json"

@@ -19,6 +19,7 @@ func HelpLayout() kong.Option {
 //
 // It calls [kong.Kong.Parse], as [kong.Parse] does, but takes the arguments and returns
 // the error. The caller masks secrets in the message, and chooses the exit status.
+// After an error, line is what was understood, for [SeeHelp].
 func Parse(parser *kong.Kong, args []string) (line *kong.Context, helped bool, err error) {
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -30,10 +31,24 @@ func Parse(parser *kong.Kong, args []string) (line *kong.Context, helped bool, e
 	if helped {
 		return nil, true, nil
 	}
+	if refusal, ok := errors.AsType[*kong.ParseError](err); ok {
+		line = refusal.Context
+	}
 	if unknown := unknownCommand(err, args); unknown != nil {
 		return line, false, unknown
 	}
 	return line, false, withAdvice(err)
+}
+
+// SeeHelp points to the help of the command that a refused line names, or else to the program's.
+func SeeHelp(name string, line *kong.Context, args []string) string {
+	words := []string{"--help"}
+	if line != nil {
+		for node := lastTyped(line, args); node.Parent != nil; node = node.Parent {
+			words = slices.Insert(words, 0, node.Name)
+		}
+	}
+	return fmt.Sprintf("see `%s %s`", name, strings.Join(words, " "))
 }
 
 // withAdvice rewords kong's error about a missing or wrong value, so that it says what to type.

@@ -73,6 +73,31 @@ func TestAnUnknownCommandIsCalledThat(t *testing.T) {
 	}
 }
 
+func TestARefusalPointsToTheHelpOfItsCommand(t *testing.T) {
+	var tool struct {
+		grammar
+		Cache struct {
+			Show struct{} `cmd:"" default:"withargs"`
+		} `cmd:""`
+	}
+	for typed, want := range map[string]string{
+		"hsot":            "tool",
+		"--other":         "tool",
+		"add":             "tool add",
+		"add --other":     "tool add",
+		"host":            "tool host",
+		"host lsit":       "tool host",
+		"host forget":     "tool host forget",
+		"cache shwo":      "tool cache",
+		"cache show more": "tool cache show",
+	} {
+		args := strings.Fields(typed)
+		line, _, err := program.Parse(kong.Must(&tool), args)
+		require.Error(t, err, typed)
+		assert.Equal(t, "see `"+want+" --help`", program.SeeHelp("tool", line, args), typed)
+	}
+}
+
 func TestHelpNeedsNoValidLine(t *testing.T) {
 	for typed, want := range map[string]string{"": "tool <command>", "help add": "tool add --name", "add --tier warm -h": "tool add --name"} {
 		var out strings.Builder

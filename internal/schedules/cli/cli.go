@@ -93,7 +93,7 @@ func (in *invocation) run(ctx context.Context, args []string) (err error) {
 		if strings.HasPrefix(err.Error(), "unexpected argument") {
 			err = fmt.Errorf("%w: put quotes around a value that has spaces, such as '17 3 * * *'", err)
 		}
-		return program.Misusef("%w\nsee `pitcrew-schedules --help`", err)
+		return program.Misusef("%w\n%s", err, program.SeeHelp("pitcrew-schedules", in.line, args))
 	}
 	if in.globalFlags = given.globalFlags; in.Timeout < 0 {
 		return program.Misusef("--timeout is negative: give a time such as 10m")
