@@ -191,6 +191,8 @@ func TestTheDemoServesLiveTrafficUntilItIsInterrupted(t *testing.T) {
 	worker := await(`running +first run +on (\S+)`)
 	require.Eventually(t, func() bool { return strings.Contains(visit("jobs/"+worker), "Cache hits") }, patience, 100*time.Millisecond)
 	assert.Contains(t, h.get(site+"/metrics", ""), "pitcrew_mirror_size_bytes")
+	assert.Contains(t, h.exits(0, strings.Fields(await(`  pitcrew (status .+)\n`))...), "lint")
+	assert.Contains(t, h.exits(0, strings.Fields(await(`  pitcrew (jobs .+)\n`))...), "first run")
 	stop()
 	left, err := os.ReadDir(h.dir)
 	require.NoError(t, err)
