@@ -14,6 +14,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/cli/calibrate"
 	"github.com/pitcrew/pitcrew/internal/cli/program"
 	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/internal/text/spelling"
 )
 
 type calibrateCommand struct {
@@ -24,13 +25,13 @@ type calibrateCommand struct {
 }
 
 func (calibrateCommand) Help() string {
-	return fmt.Sprintf(`Compares what each profile's jobs used with its limits, and prints a diff for the config. It changes no file. A suggestion needs %d measured jobs. It reads history, so it needs no manager, token or engine.
+	return fmt.Sprintf(`Compares what each profile's jobs used with its limits, and prints a diff for the config. It changes no file. A suggestion needs %d measured jobs, and uses at most the profile's latest %d. It reads history, so it needs no manager, token or engine.
 
 Examples:
 
 	pitcrew calibrate
 	pitcrew calibrate android --since 7d
-	pitcrew calibrate > sizes.patch && patch pitcrew.yml sizes.patch`, calibrate.MinJobs)
+	pitcrew calibrate > sizes.patch && patch pitcrew.yml sizes.patch`, calibrate.MinJobs, calibrate.MaxJobs)
 }
 
 // A calibration is what the command prints.
@@ -99,7 +100,7 @@ func (c calibrateCommand) selectedProfile(profiles []calibrate.Profile) (string,
 	case names == nil:
 		return "", fmt.Errorf("no job of profile %.60q ended in that period: run some workflows, or give an earlier --since", c.Profile)
 	}
-	return "", program.Misusef("there is no profile %.60q: leave it out, or name one of [%s]", c.Profile, strings.Join(names, ", "))
+	return "", program.Misusef("there is no profile %.60q: %s", c.Profile, spelling.Hint(c.Profile, names))
 }
 
 func calibrateFile(evidence *calibrate.Evidence, subject calibrate.Config, path string) (result calibration, _ error) {

@@ -203,3 +203,13 @@ x-copies: [*idle, *all]
 	assert.Contains(t, report.Profiles[0].Locked, "&idle")
 	assert.Contains(t, report.Budget.Reason, "&all")
 }
+
+func TestOnlyAProfilesLatestJobsCount(t *testing.T) {
+	var evidence calibrate.Evidence
+	evidence.Add(history.Use{Profile: "linux", PeakMemory: new(int64(2))})
+	for range calibrate.MaxJobs {
+		evidence.Add(history.Use{Profile: "linux", PeakMemory: new(int64(1))})
+	}
+	report := evidence.Propose(calibrate.Config{Only: "linux", Profiles: []calibrate.Profile{{Spec: profile.Spec{Name: "linux"}}}})
+	assert.Equal(t, &calibrate.Spread{Jobs: calibrate.MaxJobs, P50: 1, P95: 1, Max: 1}, report.Profiles[0].PeakMemory)
+}

@@ -9,6 +9,9 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
+// MaxJobs is how many of a profile's latest jobs count. It bounds the memory, as a percentile needs every figure.
+const MaxJobs = 100_000
+
 // Evidence gathers jobs. Its zero value has none.
 type Evidence struct{ jobs map[string][]job }
 
@@ -49,5 +52,9 @@ func (e *Evidence) Add(u history.Use) {
 	if e.jobs == nil {
 		e.jobs = map[string][]job{}
 	}
-	e.jobs[u.Profile] = append(e.jobs[u.Profile], j)
+	jobs := e.jobs[u.Profile]
+	if len(jobs) == MaxJobs {
+		jobs = jobs[1:]
+	}
+	e.jobs[u.Profile] = append(jobs, j)
 }
