@@ -1,9 +1,11 @@
 package replay_test
 
 import (
+	"flag"
 	"fmt"
 	"runtime"
 	"runtime/metrics"
+	"syscall"
 	"testing"
 	"time"
 
@@ -14,15 +16,19 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
+var benchJobs = flag.Int("jobs", 100_000, "how many jobs BenchmarkReplay replays, before it replays ten times as many")
+
 // BenchmarkReplay reads and replays a month's jobs of four profiles. Each 100,000 keep about seven
 // workers busy, and the host grows with them. The smaller budget leaves a day's backlog.
+// With -count, each history is still written only once.
 func BenchmarkReplay(b *testing.B) {
-	for _, scale := range []int{1, 10} {
-		b.Run(fmt.Sprint("jobs=", scale*100_000), func(b *testing.B) {
+	for _, jobs := range []int{*benchJobs, 10 * *benchJobs} {
+		scaled := func(per100k int) int { return max(1, per100k*jobs/100_000) }
+		b.Run(fmt.Sprint("jobs=", jobs), func(b *testing.B) {
 			dir := b.TempDir()
-			require.NoError(b, historyfill.Fill(b.Context(), dir, scale*100_000))
-			b.Run("room", func(b *testing.B) { measureReplay(b, dir, scale*24, scale*16) })
-			b.Run("backlog", func(b *testing.B) { measureReplay(b, dir, scale*4, scale*16) })
+			require.NoError(b, historyfill.Fill(b.Context(), dir, jobs))
+			b.Run("room", func(b *testing.B) { measureReplay(b, dir, scaled(24), scaled(16)) })
+			b.Run("backlog", func(b *testing.B) { measureReplay(b, dir, scaled(4), scaled(16)) })
 		})
 	}
 }
@@ -34,12 +40,21 @@ func measureReplay(b *testing.B, dir string, budget, workers int) {
 	}
 	b.ReportAllocs()
 	peak := watchHeap()
+	before := cpuTime(b)
 	for b.Loop() {
 		report, err := replayed(b, dir, config, time.Time{})
 		require.NoError(b, err)
 		b.ReportMetric(float64(report.Profiles[0].Replayed.NeverStarted), "never-started")
 	}
+	b.ReportMetric((cpuTime(b)-before).Seconds()/float64(b.N), "cpu-s/op")
 	b.ReportMetric(float64(peak())/(1<<20), "peak-heap-MiB")
+}
+
+// cpuTime returns how much the process has used so far, the garbage collector's share included.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // watchHeap samples the size of the heap until its result is called, which returns the largest.
