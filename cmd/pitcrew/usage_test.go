@@ -26,7 +26,7 @@ func TestUsageCountsAManagersJobs(t *testing.T) {
 	assert.Regexp(t, `(?s)^200 .*Worker-hours by day.*acme/app`, m.signIn(m.consoleLink())("usage"))
 	stop()
 
-	assert.Regexp(t, `\nacme/app +2 +0 +0\.\d*[1-9]\d* `, m.exits(0, "usage", "--since", "1h"))
+	assert.Regexp(t, `\nacme/app +2 +0 +<?0\.0[1-9] `, m.exits(0, "usage", "--since", "1h"))
 	assert.Regexp(t, `\nacme/app/.github/workflows/ci.yml +2 `, m.exits(0, "usage", "--by", "workflow"))
 	assert.Regexp(t, `\nios +2 `, m.exits(0, "usage", "--by", "Profiles"))
 }
