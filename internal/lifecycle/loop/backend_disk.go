@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/docker/go-units"
@@ -102,14 +101,13 @@ func (l *Loop) noteDiskAtRest(h *host, r diskReading) {
 	if r.err != nil || h.disk.timer.active {
 		return
 	}
-	hasWorkers := slices.ContainsFunc(l.pools, func(p *pool) bool { return len(p.Workers) > 0 })
 	h.disk.readAt = r.began
-	h.disk.watch.NoteFree(r.free, !hasWorkers, l.now)
+	h.disk.watch.NoteFree(r.free, !l.hasWorkers(), l.now)
 }
 
 // diskChanged has the pools trim what is their own: stopped workers, and images that have been superseded.
 func (l *Loop) diskChanged(s *backendState) {
-	for _, p := range l.pools {
+	for _, p := range s.pools {
 		if p.backend == s.backend && s.disk.room == plan.Low {
 			p.images = nil
 		}

@@ -18,15 +18,16 @@ const (
 // backendState is what is known of a backend, whose listing is the truth about which workers
 // exist. It is listed at the start, and then now and again for workers that appear late.
 type backendState struct {
-	backend backend.Backend
-	listed  bool
-	disk    disk
-	size    size
-	err     error
-	retry   plan.Backoff
-	// destroyed names the workers destroyed since the listing in flight began. It
-	// is nil if none is in flight.
-	destroyed map[string]bool
+	backend  backend.Backend
+	hostName string // empty if it cannot name its host
+	prunes   bool   // it is a Pruner
+	// pools holds those that the config puts on it, and those that may still have a worker or a revision there.
+	pools  []*pool
+	listed bool
+	disk   disk
+	size   size
+	err    error
+	retry  plan.Backoff
 }
 
 // stateOf returns nil for a backend that is not tracked.
@@ -38,14 +39,46 @@ func (l *Loop) trackBackend(b backend.Backend) {
 		return
 	}
 	s := &backendState{backend: b}
+	_, s.prunes = backend.As[backend.Pruner](b)
+	if meter, ok := backend.As[backend.UsageMeter](b); ok {
+		s.hostName = meter.Host()
+	}
 	l.backends = append(l.backends, s)
 	l.byBackend[b] = s
 	l.listWorkers(s)
 	l.measureDisk(s)
 }
 
-func (l *Loop) backendInUse(b backend.Backend) bool {
-	return l.fleet.hasBackend(b) || slices.ContainsFunc(l.pools, func(p *pool) bool { return p.Uses(b) })
+// addPool notes that a pool uses the backend.
+func (s *backendState) addPool(p *pool) {
+	if !slices.Contains(p.backends, s) {
+		p.backends = append(p.backends, s)
+		s.pools = append(s.pools, p)
+	}
+}
+
+// dropFormerPools takes the pools that no longer use a backend off its list.
+func (l *Loop) dropFormerPools(s *backendState) {
+	var users []*pool
+	for _, p := range s.pools {
+		dropped := l.byKey[p.key] != p
+		if !dropped && (p.backend == s.backend || p.Uses(s.backend)) {
+			users = append(users, p)
+			continue
+		}
+		p.backends = slices.DeleteFunc(p.backends, func(other *backendState) bool { return other == s })
+	}
+	s.pools = users
+}
+
+func (l *Loop) backendInUse(s *backendState) bool {
+	return len(s.pools) > 0 || slices.Contains(l.fleet.FormerBackends, s.backend)
+}
+
+func (l *Loop) forgetBackend(s *backendState) {
+	l.backends = slices.DeleteFunc(l.backends, func(other *backendState) bool { return other == s })
+	delete(l.byBackend, s.backend)
+	l.updateHostSize()
 }
 
 // allBackendsAnswered reports whether every backend has answered once, or failed to.
@@ -63,24 +96,25 @@ func (l *Loop) workersKnown(p *pool) bool {
 
 // markDirtyOn has the pools stepped that depend on a backend: its own, and the removed ones, whose workers may be on any.
 func (l *Loop) markDirtyOn(s *backendState) {
-	for _, p := range l.pools {
-		if p.backend == s.backend || p.removed() {
+	for _, p := range s.pools {
+		if p.backend == s.backend {
 			l.markDirty(p)
 		}
+	}
+	for _, p := range l.drainingPools() {
+		l.markDirty(p)
 	}
 }
 
 // noteDestroyed keeps a worker from being adopted out of a listing that began before it was destroyed.
 func (l *Loop) noteDestroyed(name string) {
-	for _, s := range l.backends {
-		if s.destroyed != nil {
-			s.destroyed[name] = true
-		}
+	for _, destroyed := range l.destroyedSince {
+		destroyed[name] = true
 	}
 }
 
 func (l *Loop) listWorkers(s *backendState) {
-	s.destroyed = map[string]bool{}
+	l.destroyedSince[s] = map[string]bool{}
 	began := l.now
 	l.effects.Go(func() {
 		workers, err := getWithin(l.ctx, listTimeout, "list workers", func(ctx context.Context) ([]backend.Worker, error) {
@@ -116,14 +150,14 @@ func (f workersListed) apply(l *Loop) {
 		l.reconcile(s, f.workers, f.began)
 		l.findKept(s)
 	}
-	s.destroyed = nil
+	delete(l.destroyedSince, s)
 	l.removeFormerRunners()
 	l.measureDisk(s)
 	l.readHostSize(s)
 
-	if !l.backendInUse(s.backend) {
-		l.backends = slices.DeleteFunc(l.backends, func(other *backendState) bool { return other == s })
-		delete(l.byBackend, s.backend)
+	l.dropFormerPools(s)
+	if !l.backendInUse(s) {
+		l.forgetBackend(s)
 		return
 	}
 	l.postAfter(wait, listDue{s})

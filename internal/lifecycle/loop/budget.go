@@ -35,38 +35,46 @@ type hostSizeRead struct {
 }
 
 func (f hostSizeRead) apply(l *Loop) {
-	before := l.hostSize()
+	before := l.hostSize
 	size := &f.state.size
 	size.reading = false
 	size.err = f.err
 	if f.err == nil && !maps.Equal(f.amounts, size.amounts) {
-		size.amounts = f.amounts
+		l.setSize(f.state, f.amounts)
 		l.admission.stale = true
 	}
-	if before == nil || !maps.Equal(before, l.hostSize()) {
+	if before == nil || !maps.Equal(before, l.hostSize) {
 		l.markAllDirty()
 	}
 }
 
 // budget is the operator's, with the host's size filled in if it is automatic.
 func (l *Loop) budget() profile.Quantities {
-	host := l.hostSize()
-	if !l.fleet.AutoBudget || host == nil {
+	if !l.fleet.AutoBudget || l.hostSize == nil {
 		return l.fleet.Budget
 	}
-	return plan.AutoBudget(host, l.fleet.Budget)
+	return plan.AutoBudget(l.hostSize, l.fleet.Budget)
 }
 
 // awaitsHostSize reports that the budget is automatic, and cannot be worked out yet.
-func (l *Loop) awaitsHostSize() bool { return l.fleet.AutoBudget && l.hostSize() == nil }
+func (l *Loop) awaitsHostSize() bool { return l.fleet.AutoBudget && l.hostSize == nil }
 
-// hostSize is the largest that a backend reports, or nil if none has. Sizes are
-// not added up: an engine's VM lives inside the Mac that another backend sees.
-func (l *Loop) hostSize() (largest profile.Quantities) {
-	for _, s := range l.backends {
-		largest = plan.Larger(largest, s.size.amounts)
+// setSize takes in a backend's size. The host's can shrink only if that replaces an earlier one.
+func (l *Loop) setSize(s *backendState, amounts profile.Quantities) {
+	first := s.size.amounts == nil
+	s.size.amounts = amounts
+	if first && l.stateOf(s.backend) == s {
+		l.hostSize = plan.Larger(l.hostSize, amounts)
+	} else {
+		l.updateHostSize()
 	}
-	return largest
+}
+
+func (l *Loop) updateHostSize() {
+	l.hostSize = nil
+	for _, s := range l.backends {
+		l.hostSize = plan.Larger(l.hostSize, s.size.amounts)
+	}
 }
 
 // limits is the least that any pool's backend says the host has of each quantity.

@@ -40,10 +40,6 @@ func (f Fleet) hasProfile(name string) bool {
 	return slices.ContainsFunc(f.Pools, func(p PoolConfig) bool { return p.Spec.Name == name })
 }
 
-func (f Fleet) hasBackend(b backend.Backend) bool {
-	return slices.Contains(f.FormerBackends, b) || slices.ContainsFunc(f.Pools, func(p PoolConfig) bool { return p.Backend == b })
-}
-
 // scopesByURL returns the first scope for each URL.
 func (f Fleet) scopesByURL() map[string]github.Scope {
 	scopes := map[string]github.Scope{}
@@ -91,6 +87,7 @@ func (l *Loop) configure(fleet Fleet) {
 		p.EndGrant()
 	}
 	l.pools = make([]*pool, 0, len(fleet.Pools))
+	l.byProfile = map[string][]*pool{}
 	for _, want := range fleet.Pools {
 		l.configurePool(want)
 	}
@@ -124,7 +121,9 @@ func (l *Loop) configurePool(want PoolConfig) {
 	p.setScope(want.Scope)
 	p.beginRollout(want.Spec)
 	l.pools = append(l.pools, p)
+	l.byProfile[key.profile] = append(l.byProfile[key.profile], p)
 	l.trackBackend(want.Backend)
+	l.stateOf(want.Backend).addPool(p)
 }
 
 // setScope gives a pool a credential, or none.

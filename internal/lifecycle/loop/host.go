@@ -40,14 +40,11 @@ func (l *Loop) hostOf(s *backendState) *host {
 	if s.disk.host != nil {
 		return s.disk.host
 	}
-	h := &host{listed: map[*plan.Worker]bool{}}
-	if meter, ok := backend.As[backend.UsageMeter](s.backend); ok {
-		h.name = meter.Host()
-	}
-	for _, other := range l.backends {
-		if known := other.disk.host; known != nil && h.name != "" && known.name == h.name {
-			h = known
-			break
+	h := &host{name: s.hostName, listed: map[*plan.Worker]bool{}}
+	if h.name != "" {
+		i := slices.IndexFunc(l.backends, func(other *backendState) bool { return other.hostName == h.name && other.disk.host != nil })
+		if i >= 0 {
+			h = l.backends[i].disk.host
 		}
 	}
 	s.disk.host = h

@@ -13,6 +13,7 @@ import (
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/statedir"
 	"github.com/pitcrew/pitcrew/lifecycle"
+	"github.com/pitcrew/pitcrew/profile"
 )
 
 // Loop is the engine inside a Manager, whose methods document its own.
@@ -46,6 +47,15 @@ type Loop struct {
 	admission admissionClient
 	store     store
 	queues    []*queue
+	// byProfile holds the pools of the fleet, in its order.
+	byProfile map[string][]*pool
+	// occupied holds the pools that had a worker when they were last stepped.
+	occupied map[*pool]bool
+	// destroyedSince names, for each backend with a listing in flight, the workers destroyed since it began.
+	destroyedSince map[*backendState]map[string]bool
+	// hostSize is the largest that a backend reports, or nil if none has. Sizes are
+	// not added up: an engine's VM lives inside the Mac that another backend sees.
+	hostSize profile.Quantities
 	// scopes holds the fleet's first scope for each URL.
 	scopes map[string]github.Scope
 	// prunesDue names the profiles whose images are to be pruned once the pools have been stepped.
@@ -62,18 +72,20 @@ type Loop struct {
 func New(fleet Fleet, admitter admission.Admitter, observers []lifecycle.Observer, recorder lifecycle.Recorder) *Loop {
 	detached := make(chan struct{})
 	return &Loop{
-		admitter:   admitter,
-		observers:  observers,
-		recorder:   recorder,
-		fleet:      fleet,
-		facts:      make(chan fact, 256),
-		stopped:    make(chan struct{}),
-		detach:     sync.OnceFunc(func() { close(detached) }),
-		detached:   detached,
-		byKey:      map[poolKey]*pool{},
-		byBackend:  map[backend.Backend]*backendState{},
-		prunesDue:  map[string]bool{},
-		recordings: map[*recording]bool{},
+		admitter:       admitter,
+		observers:      observers,
+		recorder:       recorder,
+		fleet:          fleet,
+		facts:          make(chan fact, 256),
+		stopped:        make(chan struct{}),
+		detach:         sync.OnceFunc(func() { close(detached) }),
+		detached:       detached,
+		byKey:          map[poolKey]*pool{},
+		byBackend:      map[backend.Backend]*backendState{},
+		occupied:       map[*pool]bool{},
+		destroyedSince: map[*backendState]map[string]bool{},
+		prunesDue:      map[string]bool{},
+		recordings:     map[*recording]bool{},
 	}
 }
 

@@ -22,6 +22,8 @@ type pool struct {
 	// profile and backend are nil once the pool has left the config.
 	profile profile.Profile
 	backend backend.Backend
+	// backends holds those that have the pool on their list.
+	backends []*backendState
 	// profileChanges is nil unless profile is a Notifier.
 	profileChanges <-chan struct{}
 	// scope and listener are nil if there is no credential left for them.
@@ -82,9 +84,12 @@ func (l *Loop) ensurePool(key poolKey) *pool {
 	return p
 }
 
+// drainingPools returns the pools that are no longer in the config.
+func (l *Loop) drainingPools() []*pool { return l.pools[len(l.fleet.Pools):] }
+
 // removedPools returns a profile's pools that are no longer in the config.
 func (l *Loop) removedPools(profile string) (pools []*plan.Pool) {
-	for _, p := range l.pools[len(l.fleet.Pools):] {
+	for _, p := range l.drainingPools() {
 		if p.key.profile == profile {
 			pools = append(pools, &p.Pool)
 		}
@@ -92,20 +97,35 @@ func (l *Loop) removedPools(profile string) (pools []*plan.Pool) {
 	return pools
 }
 
+// noteOccupied keeps l.occupied up to date with a pool that has been stepped.
+func (l *Loop) noteOccupied(p *pool) {
+	if len(p.Workers) > 0 {
+		l.occupied[p] = true
+	} else {
+		delete(l.occupied, p)
+	}
+}
+
+// hasWorkers reports whether any pool has a worker. One that is yet to be stepped may just have adopted its first.
+func (l *Loop) hasWorkers() bool {
+	return len(l.occupied) > 0 || slices.ContainsFunc(l.dirty, func(p *pool) bool { return len(p.Workers) > 0 })
+}
+
 // dropEmptyPools forgets the removed pools that have drained.
 func (l *Loop) dropEmptyPools() {
-	if len(l.pools) == len(l.fleet.Pools) {
-		return
-	}
 	var dropped []*pool
-	for _, p := range l.pools {
+	for _, p := range l.drainingPools() {
 		if p.droppable() {
 			dropped = append(dropped, p)
 		}
 	}
+	if len(dropped) == 0 {
+		return
+	}
 	l.pools = slices.DeleteFunc(l.pools, (*pool).droppable)
 	for _, p := range dropped {
 		delete(l.byKey, p.key)
+		delete(l.occupied, p)
 		p.stopTimer()
 		if p.resolving != nil {
 			p.resolving.cancel()

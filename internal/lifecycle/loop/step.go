@@ -30,6 +30,7 @@ func (l *Loop) step(p *pool) {
 	nextAction := p.Settle(l.now, newName, func(a plan.Action) { l.perform(p, a) })
 	l.warn(p.IllegalState())
 
+	l.noteOccupied(p)
 	l.watchJobs(p)
 	l.noteImages(p)
 	l.updateClaim(p)

@@ -13,11 +13,11 @@ func (l *Loop) reconcile(s *backendState, workers []backend.Worker, began time.T
 	parked := map[string]bool{}
 	for _, found := range workers {
 		parked[found.Name] = found.Phase == backend.Parked
-		if m, ok := decodeMetadata(found.Metadata); ok && !s.destroyed[found.Name] {
+		if m, ok := decodeMetadata(found.Metadata); ok && !l.destroyedSince[s][found.Name] {
 			l.adopt(plan.Found{Worker: found, Backend: s.backend, Hash: m.hash, Cost: m.cost, Allow: m.allow, JobHook: m.jobHook}, m.pool)
 		}
 	}
-	for _, p := range l.pools {
+	for _, p := range s.pools {
 		for _, w := range p.StoppedOn(s.backend) {
 			if !parked[w.Name] {
 				p.Vanished(w, began, l.now)
@@ -44,6 +44,7 @@ func (l *Loop) adopt(found plan.Found, key poolKey) {
 		found.Ran = note.Ran
 		delete(l.formerRunners, found.Name)
 	}
+	l.stateOf(found.Backend).addPool(p)
 	found.Awaited = slices.Contains(l.store.awaitedBefore[key], found.Name)
 	w, live := p.Adopt(found, l.now)
 	if live {
@@ -58,7 +59,7 @@ func (l *Loop) hasUnknownWorker(s *backendState, workers []backend.Worker) bool 
 		m, _ := decodeMetadata(found.Metadata) // a worker without any is in no pool
 		p := l.byKey[m.pool]
 		known := p != nil && p.Worker(found.Name) != nil
-		return !known && !s.destroyed[found.Name]
+		return !known && !l.destroyedSince[s][found.Name]
 	})
 }
 
