@@ -2,6 +2,8 @@ package scenario
 
 import (
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -13,8 +15,8 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-// BenchmarkPools starts a manager with 1,000 and with 10,000 pools, and gives it a job each second.
-// The figures include the simulated GitHub and backends. Those of a job leave out what the idle pools cost meanwhile.
+// BenchmarkPools starts a manager with 1,000 and with 10,000 pools, leaves it at rest, and then gives it a job each second.
+// The figures include the simulated GitHub and backends, and garbage collection at the default GOGC.
 func BenchmarkPools(b *testing.B) {
 	for _, size := range []struct{ profiles, scopes int }{{10, 100}, {10, 1000}, {100, 10}, {1000, 10}} {
 		b.Run(fmt.Sprintf("profiles=%d,scopes=%d", size.profiles, size.scopes), func(b *testing.B) {
@@ -27,36 +29,43 @@ func BenchmarkPools(b *testing.B) {
 
 func measurePools(b *testing.B, w *world, profiles, scopes int) {
 	const (
-		count = 45
-		// period is as long as an empty poll, so that each pool has one in it.
-		period = 50 * time.Second
+		startup = 10 * time.Second
+		// rest has six empty polls and an audit of each pool, and five listings of each backend.
+		rest = 5 * time.Minute
+		// The jobs end before the next of those.
+		count = 35
 	)
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
 	config := w.gridOfPools(profiles, scopes)
 	empty := liveMemory()
 	start := spentOn(b, func() {
 		m := w.launch(config)
-		pass(10 * time.Second)
+		pass(startup)
 		for _, pool := range m.MustStatus().Pools {
 			require.Equal(w.T, lifecycle.Ready, pool.Condition, pool.Detail)
 		}
 	})
-	held := liveMemory() - empty
-	idle := spentOn(b, func() { pass(period) })
+	live := liveMemory()
+	idle := spentOn(b, func() { pass(rest) })
+	collection := spentOn(b, runtime.GC)
 	busy := spentOn(b, func() {
 		var all jobs
 		for i := range count {
 			all = append(all, w.queueAt(fmt.Sprint("acme/app", i%scopes), fmt.Sprint("p", i%profiles), 1, time.Second)...)
 			pass(time.Second)
 		}
-		pass(period - count*time.Second)
 		all.succeed(w.T, moment)
 	})
+	// A collection runs each time that as much has been allocated as is live. The jobs
+	// make too little garbage for one, so they are charged for their part of the next.
+	require.Less(w.T, busy.bytes, live)
+	busy.cpu += time.Duration(float64(collection.cpu) * float64(busy.bytes) / float64(live))
+
+	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(start.cpu.Seconds()*1e3, "start-cpu-ms")
-	b.ReportMetric(float64(start.bytes)/(1<<20), "start-allocated-MiB")
-	b.ReportMetric(float64(held)/(1<<20), "live-MiB")
-	b.ReportMetric(idle.cpu.Seconds()*1e3/period.Seconds(), "idle-cpu-ms/s")
-	b.ReportMetric((busy.cpu-idle.cpu).Seconds()*1e3/count, "cpu-ms/job")
-	b.ReportMetric((float64(busy.bytes)-float64(idle.bytes))/(1<<20)/count, "allocated-MiB/job")
+	b.ReportMetric(busy.cpu.Seconds()*1e3/count, "job-cpu-ms")
+	b.ReportMetric(idle.cpu.Seconds()*1e3/rest.Seconds(), "rest-cpu-ms/s")
+	b.ReportMetric(float64(live-empty)/(1<<20), "held-MiB")
 }
 
 // gridOfPools returns a silent config that serves each profile at each scope. Each profile
