@@ -121,6 +121,7 @@ func (h *host) addClaimant(m *entry, policy Policy) *claimant {
 		reserve: h.zero(), held: h.zero(), claimed: h.zero(), headroom: h.zero(), returning: h.zero(), protected: h.zero(),
 		yieldable: h.zero(), sheltered: h.zero(),
 	}
+	c.turn = m.past.ofProfile[policy.Profile]
 	h.claimants = append(h.claimants, c)
 	h.byProfile[policy.Profile] = c
 	return c

@@ -25,6 +25,8 @@ type entry struct {
 	Turns []uint64 `json:"turns,omitempty"`
 
 	presence presence
+	// past holds the turns of the pools that SyncActive has left out.
+	past pastTurns
 }
 
 type presence int
@@ -79,32 +81,43 @@ func (p Pool) workers() (n int) {
 	return n
 }
 
-// replace sets a member's state. Each pool keeps its turn.
+// replace sets a member's state. Each pool keeps its turn, and those that s lacks are forgotten.
 func (e *entry) replace(s State) {
-	same := func(a, b Pool) bool { return a.Profile == b.Profile && a.Scope == b.Scope }
+	e.replaceActive(s)
+	e.past = pastTurns{}
+}
+
+// replaceActive is like replace, but the pools that s lacks keep their turns too.
+func (e *entry) replaceActive(s State) {
+	same := func(a, b Pool) bool { return a.id() == b.id() }
 	if !slices.EqualFunc(e.Pools, s.Pools, same) {
-		turns := make(map[[2]string]uint64, len(e.Pools))
 		for i, p := range e.Pools {
-			turns[[2]string{p.Profile, p.Scope}] = e.Turns[i]
+			e.past.note(p.id(), e.Turns[i])
 		}
 		e.Turns = make([]uint64, len(s.Pools))
 		for i, p := range s.Pools {
-			e.Turns[i] = turns[[2]string{p.Profile, p.Scope}]
+			e.Turns[i] = e.past.ofPool[p.id()]
 		}
 	}
 	e.State = s
 }
 
-// sync is the planner: it decides for one member, and charges it what it is
-// granted. The others' starts are planned too, so that it cannot jump the line,
-// but are granted only when they ask.
+// sync takes a member's whole state, and decides for it.
 func (l *ledger) sync(owner string, s State) Decision {
 	me := l.entry(owner)
 	me.replace(s)
+	return l.decide(me)
+}
+
+// decide is the planner: it decides for one member, and charges it what it is
+// granted. The others' starts are planned too, so that it cannot jump the line,
+// but are granted only when they ask.
+func (l *ledger) decide(me *entry) Decision {
 	me.presence = present
 
 	var clock uint64
 	for _, e := range l.Members {
+		clock = max(clock, e.past.latest)
 		for _, turn := range e.Turns {
 			clock = max(clock, turn)
 		}
@@ -114,7 +127,7 @@ func (l *ledger) sync(owner string, s State) Decision {
 	h.plan()
 
 	mine := pools[slices.Index(l.Members, me)]
-	decision := Decision{Grants: make([]Grant, len(mine)), Budget: h.usage(owner), Warnings: append(warnings, l.absences()...)}
+	decision := Decision{Grants: make([]Grant, len(mine)), Budget: h.usage(me.Owner), Warnings: append(warnings, l.absences()...)}
 	for i := range mine {
 		d := &mine[i]
 		d.grant.Guarantee = h.guarantee(d.of)

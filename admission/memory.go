@@ -50,6 +50,16 @@ func (m *memory) Join(_ context.Context, req JoinRequest) (Member, error) {
 }
 
 func (m *memoryMember) Sync(ctx context.Context, s State) (Decision, error) {
+	return m.sync(ctx, s, (*entry).replace)
+}
+
+// SyncActive is Sync for a state that may leave out pools which have a policy, and neither demand nor leases.
+// It decides as if they were there. A manager calls it, so that a job does not cost more for each idle pool.
+func (m *memoryMember) SyncActive(ctx context.Context, s State) (Decision, error) {
+	return m.sync(ctx, s, (*entry).replaceActive)
+}
+
+func (m *memoryMember) sync(ctx context.Context, s State, replace func(*entry, State)) (Decision, error) {
 	if err := s.checkCounts(); err != nil {
 		return Decision{}, err
 	}
@@ -63,7 +73,8 @@ func (m *memoryMember) Sync(ctx context.Context, s State) (Decision, error) {
 	}
 	e := m.ledger.entry(m.owner)
 	before := *e
-	decision := m.ledger.sync(m.owner, s)
+	replace(e, s)
+	decision := m.ledger.decide(e)
 	if len(m.members) > 1 && !reflect.DeepEqual(before, *e) {
 		m.tellOthers()
 	}

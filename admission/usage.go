@@ -6,7 +6,7 @@ func (h *host) usage(owner string) []Usage {
 	for i, name := range h.names {
 		var firm, borrowable float64
 		held := h.held[i]
-		holders := make([]Holder, 0, len(h.claimants))
+		holders := []Holder{}
 		for _, c := range h.claimants {
 			if unused := max(0, c.reserve[i]-c.held[i]); c.firm() {
 				firm += unused

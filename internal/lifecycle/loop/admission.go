@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -35,42 +34,7 @@ type admissionClient struct {
 	decision        admission.Decision
 	err             error
 	retry           plan.Backoff
-}
-
-// updateClaim notes what a pool now holds and wants.
-func (l *Loop) updateClaim(p *pool) {
-	claim, trial := p.Claim(l.now)
-	claim.Profile = p.key.profile
-	claim.Scope = p.key.scope
-	if !p.Listed && len(claim.Leases) == 0 {
-		// Its workers are not known yet, so it is charged for those that were last saved.
-		for _, charge := range l.store.record(p.key).Charge {
-			claim.Leases = append(claim.Leases, admission.Leases{Cost: charge.Cost, Working: charge.Workers})
-		}
-	}
-	policy := p.Policy()
-	if reflect.DeepEqual(claim, p.claim) && reflect.DeepEqual(policy, p.policy) && trial == p.trial {
-		return
-	}
-	p.claim = claim
-	p.policy = policy
-	p.trial = trial
-	p.claimChanged = true
-	l.admission.stale = true
-}
-
-// admissionState gathers every pool's claim, and each profile's cost.
-func (l *Loop) admissionState() (state admission.State, costs map[string]profile.Quantities) {
-	state = admission.State{Budget: l.budget(), Limits: l.limits(), Pools: make([]admission.Pool, len(l.pools))}
-	policies := make([]admission.Policy, 0, len(l.pools))
-	for i, p := range l.pools {
-		state.Pools[i] = p.claim
-		if !p.removed() || p.claim.Jobs > 0 {
-			policies = append(policies, p.policy)
-		}
-	}
-	state.Policies, costs = plan.Merge(policies)
-	return state, costs
+	claims          claims
 }
 
 // syncDue reports whether to ask admission now. Every worker that can be found
@@ -96,22 +60,16 @@ func (l *Loop) syncAdmission() {
 	a := &l.admission
 	a.stale = false
 	a.syncing = true
-	state, costs := l.admissionState()
-	result := admissionSynced{pools: slices.Clone(l.pools), costs: costs, generation: a.generation}
-	for _, p := range l.pools {
-		if p.claimChanged {
-			p.claimChanged = false
-			p.awaitingGrant = true
-		}
-	}
+	req := l.nextSync()
+	result := admissionSynced{request: req, generation: a.generation}
 
 	l.effects.Go(func() {
 		overdue := time.AfterFunc(syncOverdueAfter, func() { l.post(syncOverdue{}) })
 		defer overdue.Stop()
 		result.decision, result.err = getWithin(l.ctx, callTimeout, "admission", func(ctx context.Context) (admission.Decision, error) {
-			decision, err := a.member.Sync(ctx, state)
-			if err == nil && len(decision.Grants) != len(result.pools) {
-				err = fmt.Errorf("%d grants for %d pools", len(decision.Grants), len(result.pools))
+			decision, err := req.sync(ctx, req.state)
+			if err == nil && len(decision.Grants) != len(req.state.Pools) {
+				err = fmt.Errorf("%d grants for %d pools", len(decision.Grants), len(req.state.Pools))
 			}
 			return decision, err
 		})
@@ -131,10 +89,8 @@ func (syncOverdue) apply(l *Loop) {
 }
 
 type admissionSynced struct {
-	// pools, costs and generation are as they were when the Sync began.
-	pools      []*pool
-	costs      map[string]profile.Quantities
-	generation int
+	request    syncRequest
+	generation int // as it was when the Sync began
 
 	decision admission.Decision
 	err      error
@@ -154,7 +110,7 @@ func (f admissionSynced) apply(l *Loop) {
 	a.syncing = false
 	a.retry = plan.Backoff{}
 	if f.generation == a.generation {
-		l.applyGrants(f.decision, f.pools, f.costs)
+		l.applyGrants(f.decision, f.request)
 	}
 }
 
@@ -165,31 +121,46 @@ func (syncRetryDue) apply(l *Loop) {
 	l.admission.stale = true
 }
 
-func (l *Loop) applyGrants(decision admission.Decision, pools []*pool, costs map[string]profile.Quantities) {
+func (l *Loop) applyGrants(decision admission.Decision, req syncRequest) {
 	for _, warning := range decision.Warnings {
 		if !slices.Contains(l.admission.decision.Warnings, warning) {
 			l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 		}
 	}
 	l.admission.decision = decision
-	for i, p := range pools {
-		g := decision.Grants[i]
-		if p.awaitingGrant || plan.NeedsReplan(g, p.grant) {
-			p.Grant(g, costs[p.key.profile])
-			l.markDirty(p)
+	for i, p := range req.active {
+		l.applyGrant(p, decision.Grants[i], req.costs)
+	}
+	for i, sample := range req.samples {
+		g := decision.Grants[len(req.active)+i]
+		if g.Advertise == sample.grant.Advertise && g.Guarantee == sample.grant.Guarantee {
+			continue
 		}
-		p.grant = g
-		p.awaitingGrant = false
-		// A start that the pool no longer wants stays charged until the next Sync.
-		if g.Start > 0 {
-			l.admission.stale = true
+		for _, p := range l.byProfile[sample.key.profile] {
+			if !p.active {
+				l.applyGrant(p, g, req.costs)
+			}
 		}
+	}
+	l.admission.claims.dropIdle()
+}
+
+func (l *Loop) applyGrant(p *pool, g admission.Grant, costs map[string]profile.Quantities) {
+	if p.awaitingGrant || plan.NeedsReplan(g, p.grant) {
+		p.Grant(g, costs[p.key.profile])
+		l.markDirty(p)
+	}
+	p.grant = g
+	p.awaitingGrant = false
+	// A start that the pool no longer wants stays charged until the next Sync.
+	if g.Start > 0 {
+		l.admission.stale = true
 	}
 }
 
 // leaveAdmission tells admission which leases outlive this process.
 func (l *Loop) leaveAdmission(ctx context.Context) {
-	state, _ := l.admissionState()
+	state := l.admissionState(l.gatherTerms(), l.pools)
 	for i := range state.Pools {
 		state.Pools[i].Jobs = 0
 		state.Pools[i].Warm = 0

@@ -81,10 +81,7 @@ func (l *Loop) updateHostSize() {
 func (l *Loop) limits() profile.Quantities {
 	limits := profile.Quantities{}
 	for _, p := range l.pools {
-		if p.Rollout.Newest == nil {
-			continue
-		}
-		for name, amount := range p.Rollout.Newest.Resolved.Limits {
+		for name, amount := range p.limits {
 			if least, named := limits[name]; !named || amount < least {
 				limits[name] = amount
 			}

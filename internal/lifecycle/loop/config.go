@@ -73,6 +73,7 @@ func (l *Loop) configure(fleet Fleet) {
 	l.store.forgetPauses(fleet)
 	l.admission.generation++
 	l.admission.stale = true
+	l.admission.claims.terms = nil
 	for _, warning := range fleet.Warnings {
 		l.emit(nil, lifecycle.Event{Kind: lifecycle.Warning, Message: warning})
 	}

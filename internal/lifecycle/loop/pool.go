@@ -44,6 +44,9 @@ type pool struct {
 	claimChanged  bool // claim or policy has changed since the last Sync began
 	awaitingGrant bool // the next grant answers such a change
 	grant         admission.Grant
+	limits        profile.Quantities // of its newest revision
+	active        bool               // admission is asked about it by name, and not through a sample
+	order         int                // its place in l.pools at the last Sync of all pools
 
 	workerIO  map[*plan.Worker]*workerIO
 	resolving *resolveCall // nil unless one is in flight
@@ -131,6 +134,7 @@ func (l *Loop) dropEmptyPools() {
 			p.resolving.cancel()
 		}
 		l.admission.stale = true
+		l.admission.claims.terms = nil
 		l.prunesDue[p.key.profile] = true
 	}
 }
