@@ -74,7 +74,7 @@ func (c *cluster) readLog(ctx context.Context, name string, from cursor, each fu
 func (c *cluster) decodeLog(ctx context.Context, task swarm.Task, options container.LogsOptions, d *decoder) error {
 	options.ShowStdout = true
 	options.Timestamps = true
-	stream, err := c.api.TaskLogs(ctx, task.ID, options)
+	stream, err := c.openLog(ctx, task.ID, options)
 	if err == nil {
 		defer stream.Close()
 		err = dockerhost.ReadLog(stream, d.addFrame)
