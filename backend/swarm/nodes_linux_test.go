@@ -163,8 +163,13 @@ func TestWorkersOnAnotherNodeOutlastTheManagerAndStopOnceDestroyed(t *testing.T)
 	require.NoError(t, f.Launch(t.Context(), req, profile.NewSecret("sleep 3600")))
 	f.wait(failed.Name)
 
+	// Swarm gives each node a deadline to register with a restarted manager. If that passes during the
+	// registration, the node is shown as down for good. So this node returns only after its deadline.
 	manager.Stop()
+	remote.Cut()
 	manager.Start()
+	remote.Await(dockerswarm.NodeStateDown)
+	remote.Reconnect()
 	remote.Await(dockerswarm.NodeStateReady)
 	assert.Equal(t, backend.Exit{Code: 3}, f.wait(failed.Name))
 	assert.Equal(t, []string{"ran"}, f.output(failed.Name))

@@ -11,8 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// heartbeat is short, so that a node is down some seconds after it is cut off.
-const heartbeat = time.Second
+// heartbeat is short if a node can be cut off, so that it is down some seconds later. Otherwise it is long,
+// as a restarted node that takes six heartbeats to register may be shown as down for good.
+func heartbeat(size int) time.Duration {
+	if size > 1 {
+		return time.Second
+	}
+	return time.Minute
+}
 
 // uplink is a node's end of its link to the manager.
 const uplink = "manager"
@@ -44,7 +50,7 @@ func NewSwarmOf(tb testing.TB, size int, opts Options) []*Node {
 	var err error
 	manager.ID, err = manager.API.SwarmInit(tb.Context(), swarm.InitRequest{
 		ListenAddr: managerAddress, AdvertiseAddr: managerAddress,
-		Spec: swarm.Spec{Dispatcher: swarm.DispatcherConfig{HeartbeatPeriod: heartbeat}},
+		Spec: swarm.Spec{Dispatcher: swarm.DispatcherConfig{HeartbeatPeriod: heartbeat(size)}},
 	})
 	require.NoError(tb, err)
 	cluster, err := manager.API.SwarmInspect(tb.Context())
