@@ -6,6 +6,9 @@ import "time"
 // asked about and has not reached, which is when the answer can next change.
 type clock struct {
 	now, next time.Time
+	// waiting is what [Pool.assignedWaiting] gave, if waitingKnown. A pool does not change during a plan.
+	waiting      int
+	waitingKnown bool
 }
 
 func (c *clock) reached(t time.Time) bool {

@@ -17,6 +17,9 @@ func (p *Pool) enforceDeadlines(c *clock) []Action {
 		case p.timedOut(w, c):
 			actions = append(actions, Action{Verb: kill, Worker: w, Cause: lifecycle.CauseJobTimeout})
 		case w.State == lifecycle.Busy:
+			if w.progress.recheckAt.IsZero() {
+				continue
+			}
 			if action, due := p.recheckJob(w, c); due {
 				actions = append(actions, action)
 			}

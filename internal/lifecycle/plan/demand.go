@@ -72,6 +72,14 @@ func (p *Pool) realJobs(c *clock) int {
 
 // assignedWaiting is how many assigned jobs have no worker running them.
 func (p *Pool) assignedWaiting(c *clock) int {
+	if !c.waitingKnown {
+		c.waiting = p.countAssignedWaiting(c)
+		c.waitingKnown = true
+	}
+	return c.waiting
+}
+
+func (p *Pool) countAssignedWaiting(c *clock) int {
 	d := &p.Demand
 	if !d.Known {
 		return d.backlog.toServe

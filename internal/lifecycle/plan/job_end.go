@@ -51,9 +51,9 @@ func (w *Worker) printedEnd(now time.Time) {
 // PrintedResult takes in the last result in the output of a worker that has gone. GitHub's comes first.
 func (p *Pool) PrintedResult(w *Worker, result string) { w.Job.Result = cmp.Or(w.Job.Result, result) }
 
-// recheckJob returns what to do about a busy worker whose job may be over, if anything is due.
+// recheckJob returns what to do about a busy worker with a recheckAt, whose job may be over, if anything is due.
 func (p *Pool) recheckJob(w *Worker, c *clock) (Action, bool) {
-	if w.progress.recheckAt.IsZero() || !c.reached(w.progress.recheckAt) {
+	if !c.reached(w.progress.recheckAt) {
 		return Action{}, false
 	}
 	hung := Action{Verb: dismiss, Worker: w, Cause: lifecycle.CauseHung}

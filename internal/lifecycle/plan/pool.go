@@ -46,6 +46,8 @@ type Pool struct {
 
 	// Workers are in order of age.
 	Workers []*Worker
+	// notBusy is Workers without the busy ones, which are most of a large pool, and which few rules concern.
+	notBusy []*Worker
 
 	byName  map[string]*Worker
 	grant   grant
@@ -83,16 +85,26 @@ func (p *Pool) add(w *Worker) {
 	}
 	p.byName[w.Name] = w
 	p.Workers = append(p.Workers, w)
+	p.notBusy = append(p.notBusy, w)
 }
 
 func (p *Pool) forget(w *Worker) {
 	delete(p.byName, w.Name)
 	p.Workers = slices.DeleteFunc(p.Workers, func(other *Worker) bool { return other == w })
+	p.listNotBusy()
+}
+
+func (p *Pool) listNotBusy() {
+	p.notBusy = slices.DeleteFunc(slices.Clone(p.Workers), func(w *Worker) bool { return w.State == lifecycle.Busy })
 }
 
 func (p *Pool) workersIn(states ...lifecycle.State) []*Worker {
+	candidates := p.notBusy
+	if slices.Contains(states, lifecycle.Busy) {
+		candidates = p.Workers
+	}
 	var workers []*Worker
-	for _, w := range p.Workers {
+	for _, w := range candidates {
 		if slices.Contains(states, w.State) {
 			workers = append(workers, w)
 		}
@@ -107,7 +119,7 @@ type workerCounts struct {
 }
 
 func (p *Pool) countWorkers() (t workerCounts) {
-	for _, w := range p.Workers {
+	for _, w := range p.notBusy {
 		switch {
 		case w.available():
 			t.available++

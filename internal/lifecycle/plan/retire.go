@@ -85,7 +85,7 @@ func (p *Pool) retireSurplus(c *clock) []Action {
 // order in which they give way: the least ready first, then the longest idle.
 func (p *Pool) spare(c *clock) []*Worker {
 	var toPark, settingUp, idle []*Worker
-	for _, w := range p.Workers {
+	for _, w := range p.notBusy {
 		switch {
 		case w.State == lifecycle.Idle:
 			idle = append(idle, w)

@@ -31,7 +31,7 @@ func (r *Rollout) markProven(rev *Revision) {
 
 // proveRevisions notes the revisions that an idle worker has shown to work.
 func (p *Pool) proveRevisions(c *clock) []Action {
-	for _, w := range p.Workers {
+	for _, w := range p.notBusy {
 		rev := w.Revision
 		unproven := !rev.Proven || rev.StartBackoff.Failures > 0
 		if w.State != lifecycle.Idle || !unproven || !w.countsForRevision() || w.output.updating {

@@ -41,7 +41,7 @@ func (p *Pool) startLimit(c *clock) int {
 
 func (p *Pool) wakeStopped(s shortfall) []Action {
 	var actions []Action
-	for _, w := range p.Workers {
+	for _, w := range p.notBusy {
 		if len(actions) < s.jobs+s.hot && w.State == lifecycle.Stopped && p.canWake(w) {
 			actions = append(actions, Action{Verb: wake, Worker: w})
 		}
@@ -63,7 +63,7 @@ func (p *Pool) promotePreparing(s shortfall) []Action {
 		toDismiss = min(s.jobs, t.stopped) - t.freeing
 	}
 	var actions []Action
-	for _, w := range p.Workers {
+	for _, w := range p.notBusy {
 		switch {
 		case w.State != lifecycle.Preparing || !w.forStoppedTier:
 		case toPromote > 0:

@@ -89,8 +89,12 @@ func (p *Pool) move(w *Worker, to lifecycle.State, now time.Time) {
 	if w.State == lifecycle.Idle {
 		p.noteIdleEnd(w, to)
 	}
+	busyChanges := w.State == lifecycle.Busy || to == lifecycle.Busy
 	w.State = to
 	w.Since = now
+	if busyChanges {
+		p.listNotBusy()
+	}
 	p.changes = append(p.changes, Change{Worker: *w})
 }
 

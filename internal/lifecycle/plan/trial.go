@@ -17,7 +17,7 @@ func (p *Pool) onTrial() bool {
 		return false
 	}
 	staleAndWarm := func(w *Worker) bool { return r.stale(w) && (w.available() || w.State == lifecycle.Stopped) }
-	return r.FellBack() || slices.ContainsFunc(p.Workers, staleAndWarm)
+	return r.FellBack() || slices.ContainsFunc(p.notBusy, staleAndWarm)
 }
 
 // recovering reports whether a worker is on its way to ending the newest revision's failures.
@@ -45,7 +45,7 @@ func (p *Pool) wantsTrial(startingCold bool, c *clock) bool {
 
 // isTrying reports whether a worker of a revision is on its way to proving it.
 func (p *Pool) isTrying(rev *Revision) bool {
-	return slices.ContainsFunc(p.Workers, func(w *Worker) bool {
+	return slices.ContainsFunc(p.notBusy, func(w *Worker) bool {
 		proving := w.State == lifecycle.Idle && w.countsForRevision()
 		return w.Revision == rev && (w.settingUp() || proving)
 	})

@@ -5,7 +5,7 @@ import "github.com/pitcrew/pitcrew/lifecycle"
 // advanceWorkers makes the calls, to the backend and to GitHub, that bring each worker to its State.
 func (p *Pool) advanceWorkers(c *clock) []Action {
 	var actions []Action
-	for _, w := range p.Workers {
+	for _, w := range p.notBusy {
 		if verb, ok := nextBackendCall(w, c); ok {
 			actions = append(actions, Action{Verb: verb, Worker: w})
 		}
