@@ -129,10 +129,8 @@ func jobsSince(since time.Time) func(querier) ([]Entry, error) {
 		if err != nil || len(views) == 0 {
 			return nil, err
 		}
-		last := views[len(views)-1].key
-		workers, err := collect(q, (*workerRow).columns,
-			`SELECT * FROM workers WHERE name IN (SELECT runner FROM jobs WHERE key BETWEEN ? AND ?)`, from, last)
-		from = last + 1
+		from = views[len(views)-1].key + 1
+		workers, err := q.workersOf(views)
 		now := time.Now()
 		byName := map[string]*Worker{}
 		for _, w := range workers {
@@ -144,6 +142,17 @@ func jobsSince(since time.Time) func(querier) ([]Entry, error) {
 		}
 		return entries, err
 	}
+}
+
+// workersOf reads the workers of some jobs. It goes by key, as each look-up by name reads another page of a large index.
+func (q querier) workersOf(views []jobView) ([]workerRow, error) {
+	var keys []int64
+	for _, v := range views {
+		if v.workerKey.Valid {
+			keys = append(keys, v.workerKey.V)
+		}
+	}
+	return collect(q, (*workerRow).columns, `SELECT * FROM workers WHERE key IN (SELECT value FROM json_each(?))`, jsonColumn(&keys))
 }
 
 // joblessSince returns a function that reads the next batch of workers without a job.

@@ -126,6 +126,7 @@ func (q querier) job(condition string, args ...any) (*jobRow, error) {
 // jobView is a job with what its worker's row and trace say about it.
 type jobView struct {
 	jobRow
+	workerKey                sql.Null[int64]
 	cause                    sql.Null[lifecycle.Cause]
 	workerEnded, workerHeard time.Time
 	checkRunID, attempt      sql.Null[int64]
@@ -133,11 +134,11 @@ type jobView struct {
 }
 
 // The job's columns come last, as a database of an earlier version lacks the last of them.
-const selectJobViews = `SELECT workers.cause, workers.ended, workers.heard, check_run_id, attempt, branch, jobs.* FROM jobs
+const selectJobViews = `SELECT workers.key, workers.cause, workers.ended, workers.heard, check_run_id, attempt, branch, jobs.* FROM jobs
 	LEFT JOIN workers ON workers.name = jobs.runner LEFT JOIN job_contexts ON job_contexts.worker = jobs.runner `
 
 func (v *jobView) columns() []any {
-	joined := []any{&v.cause, (*stamp)(&v.workerEnded), (*stamp)(&v.workerHeard), &v.checkRunID, &v.attempt, &v.branch}
+	joined := []any{&v.workerKey, &v.cause, (*stamp)(&v.workerEnded), (*stamp)(&v.workerHeard), &v.checkRunID, &v.attempt, &v.branch}
 	return append(joined, v.jobRow.columns()...)
 }
 
