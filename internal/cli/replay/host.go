@@ -128,7 +128,9 @@ func (h *host) admit(ctx context.Context, member admission.Member) error {
 	h.needsSync = false
 	for i, p := range h.pools {
 		g := decision.Grants[i]
-		if p.awaitingGrant || plan.NeedsReplan(g, p.grant) {
+		// A grant that gives nothing and withholds nothing leaves the last plan as it is.
+		refused := p.awaitingGrant && g.Withheld.Reason != ""
+		if refused || plan.NeedsReplan(g, p.grant) {
 			p.Grant(g, costs[p.Spec.Name])
 			p.dirty = true
 		}
