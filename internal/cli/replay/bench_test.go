@@ -1,10 +1,14 @@
 package replay_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/metrics"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -16,7 +20,10 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-var benchJobs = flag.Int("jobs", 100_000, "how many jobs BenchmarkReplay replays, before it replays ten times as many")
+var (
+	benchJobs = flag.Int("jobs", 100_000, "how many jobs BenchmarkReplay replays, before it replays ten times as many")
+	histories = flag.String("histories", "", "a folder in which BenchmarkReplay keeps its histories for the next run")
+)
 
 // BenchmarkReplay reads and replays a month's jobs of four profiles. Each 100,000 keep about seven
 // workers busy, and the host grows with them. The smaller budget leaves a day's backlog.
@@ -25,12 +32,24 @@ func BenchmarkReplay(b *testing.B) {
 	for _, jobs := range []int{*benchJobs, 10 * *benchJobs} {
 		scaled := func(per100k int) int { return max(1, per100k*jobs/100_000) }
 		b.Run(fmt.Sprint("jobs=", jobs), func(b *testing.B) {
-			dir := b.TempDir()
-			require.NoError(b, historyfill.Fill(b.Context(), dir, jobs))
+			dir := historyOf(b, jobs)
 			b.Run("room", func(b *testing.B) { measureReplay(b, dir, scaled(24), scaled(16)) })
 			b.Run("backlog", func(b *testing.B) { measureReplay(b, dir, scaled(4), scaled(16)) })
 		})
 	}
+}
+
+// historyOf returns the directory of a history of so many jobs, which it writes unless an earlier run has.
+func historyOf(b *testing.B, jobs int) string {
+	dir := filepath.Join(cmp.Or(*histories, b.TempDir()), strconv.Itoa(jobs))
+	if _, err := os.Stat(dir); err == nil {
+		return dir
+	}
+	unfinished := dir + ".unfinished"
+	require.NoError(b, os.RemoveAll(unfinished))
+	require.NoError(b, historyfill.Fill(b.Context(), unfinished, jobs))
+	require.NoError(b, os.Rename(unfinished, dir))
+	return dir
 }
 
 func measureReplay(b *testing.B, dir string, budget, workers int) {
