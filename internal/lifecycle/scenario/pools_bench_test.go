@@ -37,6 +37,7 @@ func measurePools(b *testing.B, w *world, profiles, scopes int) {
 	)
 	defer debug.SetGCPercent(debug.SetGCPercent(100))
 	config := w.gridOfPools(profiles, scopes)
+	debug.FreeOSMemory() // else a small fleet starts faster after a large one
 	empty := liveMemory()
 	start := spentOn(b, func() {
 		m := w.launch(config)
