@@ -89,7 +89,7 @@ var validInstance = regexp.MustCompile(`^[A-Za-z0-9._-]{0,40}$`)
 func (c Config) Validate() error {
 	var faults []error
 	if c.StateDir == "" {
-		faults = append(faults, errors.New("state_dir is empty: name a folder that this manager alone uses"))
+		faults = append(faults, errors.New("state_dir is empty: set it to a folder that only this manager uses"))
 	}
 	if !validInstance.MatchString(c.Instance) {
 		faults = append(faults, fmt.Errorf("instance %q is not usable: use up to 40 letters, digits, dots, dashes and underscores", c.Instance))

@@ -112,7 +112,7 @@ func TestAbandonedSessionIsWaitedOutWhenNothingUsableWasSaved(t *testing.T) {
 			w := simulate(t, sim.Options{})
 			crash(w)
 			p := w.listen(w.listener(linux), 1, saved)
-			require.ErrorContains(t, p.last().Err, "waiting for it to lapse")
+			require.ErrorContains(t, p.last().Err, "waiting for it to expire")
 			pass(106 * time.Second)
 			assert.True(t, p.last().Connected)
 			assert.Len(t, p.faults(), 1)

@@ -67,7 +67,7 @@ type Deleter interface {
 
 var (
 	// ErrBusy means that GitHub refused to remove a runner because it holds a job.
-	ErrBusy = errors.New("the runner holds a job")
+	ErrBusy = errors.New("the runner has a job")
 	// ErrThrottled means that GitHub's rate limit is delaying calls. The credential is good.
 	ErrThrottled = access.ErrThrottled
 )

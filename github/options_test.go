@@ -29,7 +29,7 @@ func TestUnusableOptionsAreRefusedWithTheCause(t *testing.T) {
 		"the URL is empty":      {Token: token},
 		"no credential":         {URL: repoURL, Token: profile.NewSecret(" \n")},
 		"keep one":              {URL: repoURL, Token: token, App: app},
-		"give the token alone":  {URL: repoURL, Token: profile.NewSecret("Bearer hunter2")},
+		"give only the token":   {URL: repoURL, Token: profile.NewSecret("Bearer hunter2")},
 		"use a classic token":   {URL: "github.com/enterprises/big", App: app},
 		"no client_id":          {URL: repoURL, App: &github.App{PrivateKey: app.PrivateKey}},
 		"not an RSA key":        {URL: repoURL, App: &github.App{ClientID: "42", PrivateKey: token}},

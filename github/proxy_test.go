@@ -114,7 +114,7 @@ func TestProxyIsObeyedAndItsFaultsNameTheRemedy(t *testing.T) {
 	assert.Len(t, gh.ScaleSets(), 1)
 	for status, want := range map[int32]string{
 		http.StatusProxyAuthRequired: "put a valid user and password in HTTPS_PROXY",
-		http.StatusForbidden:         "answered 403 Forbidden: have it allow this host",
+		http.StatusForbidden:         "answered 403 Forbidden: make it allow this host",
 		http.StatusBadGateway:        "answered 502 Bad Gateway: check that it can reach this host",
 	} {
 		refusal.Store(status)

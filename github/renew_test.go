@@ -104,9 +104,9 @@ func TestRemedyOfA403NamesItsCause(t *testing.T) {
 		{"Resource protected by organization SAML enforcement.", "", "the token from the variable CI_TOKEN is not authorized"},
 		{"Forbidden", "required; url=https://github.com/orgs/acme/sso?authorization_request=made-up", "SAML single sign-on"},
 		{"The acme organization has enabled OAuth App access restrictions.", "", "ask an owner to approve it"},
-		{"acme forbids access via a personal access token (classic).", "", "that the policy allows"},
+		{"acme forbids access via a personal access token (classic).", "", "type and lifetime the policy allows"},
 		{"Sorry. Your account was suspended.", "", "belongs to a suspended account"},
-		{"Repository was archived so is read-only.", "", "correct what GitHub's message names"},
+		{"Repository was archived so is read-only.", "", "fix the problem in GitHub's message"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			w := simulate(t, sim.Options{})

@@ -57,7 +57,7 @@ func (w *watch) warnings(now time.Time) []string {
 			"Enterprise Server before 3.21 needs the feature flag DistributedTask.AllowRunnerScaleSetCustomLabels", w.dropped))
 	}
 	if w.demand.undercounted(now) {
-		warnings = append(warnings, "GitHub's statistics count fewer jobs than it has assigned: going by the assignments")
+		warnings = append(warnings, "GitHub's statistics show fewer jobs than it has assigned, so PitCrew counts the assigned jobs instead")
 	}
 	if w.updateErr != nil {
 		warnings = append(warnings, "the runners' self-update setting is not applied yet: "+w.updateErr.Error())

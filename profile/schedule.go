@@ -139,7 +139,7 @@ func (c *checker) schedule(s scheduled) {
 		c.capacity(field+".", w.apply(Capacity{}))
 		c.length(field+".match.day", len(w.Days), listlimit.Default)
 		onTheMinute := func(d time.Duration) bool { return d >= 0 && d <= day && d%time.Minute == 0 }
-		c.require(onTheMinute(w.From) && w.From < day && onTheMinute(w.To), field+".match.time", "must start before 24:00 and end by then, on whole minutes")
+		c.require(onTheMinute(w.From) && w.From < day && onTheMinute(w.To), field+".match.time", "must start before 24:00, end at or before 24:00, and use whole minutes")
 		c.require(!slices.ContainsFunc(w.Days, func(d time.Weekday) bool { return d < time.Sunday || d > time.Saturday }), field+".match.day", "is not a day of the week")
 		c.require(!w.isDefault() || slices.IndexFunc(s.Windows, Window.isDefault) == i, field, "is a second window with no match, and would never apply: give it a match, or remove it")
 	}

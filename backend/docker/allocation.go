@@ -54,7 +54,7 @@ func (s workerSettings) chooseAllocation(req backend.Request, l imageLayout, cop
 	for _, p := range s.devicePools {
 		group, ok := p.firstFree(taken)
 		if !ok {
-			return g, fmt.Errorf("%w: other workers have all that is in %s", backend.ErrNoRoom, p.key)
+			return g, fmt.Errorf("%w: other workers are using every device in %s", backend.ErrNoRoom, p.key)
 		}
 		g.reserved.Devices = append(g.reserved.Devices, group.names...)
 		g.devices = append(g.devices, group.devices...)

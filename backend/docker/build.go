@@ -188,7 +188,7 @@ func (b *Backend) runBuild(ctx context.Context, job buildJob, tag string, log *b
 		}
 		id = built.ID
 	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("out of time (a build may take %v): %w", buildTimeout, err)
+		err = fmt.Errorf("the build took longer than its limit of %v: %w", buildTimeout, err)
 	}
 	// Remove the images of other stages, or of a failed build. The engine refuses to remove the result's ancestors.
 	for _, step := range slices.Backward(log.images) {

@@ -20,12 +20,12 @@ var proxyVariables = []string{"http_proxy", "https_proxy", "no_proxy", "HTTP_PRO
 
 func (p *problems) buildArgs(opts Options) map[string]string {
 	if len(opts.BuildArgs) > 0 && opts.Build == (Build{}) {
-		p.add("build.args", "is set, and there is no Dockerfile to use it: set build.dockerfile")
+		p.add("build.args", "is set, but there is no Dockerfile to use it: set build.dockerfile")
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.BuildArgs)) {
 		p.refuseIf(!argName.MatchString(name), "build.args", name, "use the name in an ARG line, and give its value after a colon and a space")
 		if strings.Contains(opts.BuildArgs[name], "\x00") {
-			p.add("build.args."+name, "holds a NUL byte, which no variable can: remove it")
+			p.add("build.args."+name, "contains a NUL byte, which is not allowed in a variable: remove it")
 		}
 	}
 	return maps.Clone(opts.BuildArgs)

@@ -20,7 +20,7 @@ func (p *problems) certificates(text string) string {
 	block, rest := pem.Decode([]byte(strings.TrimPrefix(text, "\ufeff")))
 	for ; block != nil; block, rest = pem.Decode(rest) {
 		if block.Type != "CERTIFICATE" {
-			p.add(key, "holds something other than certificates, such as a key, which jobs could read: leave only the CERTIFICATE blocks")
+			p.add(key, "contains more than certificates, such as a key, and jobs could read it: remove everything except the CERTIFICATE blocks")
 			return ""
 		}
 		if _, err := x509.ParseCertificate(block.Bytes); err != nil {

@@ -31,7 +31,7 @@ func (e *engine) chownCopies(ctx context.Context, req backend.Request, l imageLa
 		e.dropUnusable(ctx, copies)
 	}
 	if err != nil {
-		return e.explain("give the caches of "+req.Name+" to its user", err)
+		return e.explain("make the runner's user own the caches of "+req.Name, err)
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func (s workerSettings) ignoredAllow(entries []string) []string {
 	if s.network == "" || len(list.Entries) == 0 {
 		return nil
 	}
-	return []string{"allow has no effect, as PitCrew does not confine the network that docker.network names: remove one of the two"}
+	return []string{"allow has no effect, because PitCrew does not confine a network set in docker.network: remove allow or docker.network"}
 }
 
 // poolOf returns the pool that a worker's request belongs to.
@@ -91,7 +91,7 @@ for hook in input forward; do
 	esac
 done`
 	if err := b.engine.runOnHostNetwork(ctx, req.Owner, imageID, script, tableName(req.Owner), allowChain(*n)); err != nil {
-		return fmt.Errorf("the rules of the network %s are not in force: %w", n.name, err)
+		return fmt.Errorf("the rules of the network %s are not active: %w", n.name, err)
 	}
 	return nil
 }
@@ -137,5 +137,5 @@ func (c confineError) Unwrap() []error { return []error{backend.ErrCannotConfine
 // Error keeps any output last, where readers of errors look for it.
 func (c confineError) Error() string {
 	text := strings.ReplaceAll(c.cause.Error(), "\n", "; ")
-	return fmt.Sprintf("%v, so none starts. To run them unconfined, set `allow: everything` in the profile. The cause: %s", backend.ErrCannotConfine, text)
+	return fmt.Sprintf("%v, so no worker starts. To run them unconfined, set `allow: everything` in the profile. The cause: %s", backend.ErrCannotConfine, text)
 }

@@ -295,7 +295,7 @@ func TestTheRulesComeBack(t *testing.T) {
 
 	loseAll()
 	assert.Empty(t, s.Docker("exec", waiting.Name, "sh", "-c", strings.Replace(tryServers(internet, lan, linkLocal), "timeout 10", "timeout 2", 1)), "with no rules")
-	require.ErrorContains(t, f.CheckConfinement(t.Context(), f.pool(spec, "")), "are not in force")
+	require.ErrorContains(t, f.CheckConfinement(t.Context(), f.pool(spec, "")), "are not active")
 	later := s.manager(t, docker.Options{FirewallImage: "pitcrew.invalid/absent"})
 	_, err := later.List(t.Context(), f.owner)
 	require.NoError(t, err)
@@ -449,7 +449,7 @@ func TestTheFirewallOutlivesAManagerWithWorkersAndGoesAtTeardown(t *testing.T) {
 	assert.Empty(t, s.firewalls(), "no worker needs it")
 
 	other := neighbour.worker(profile.Spec{}, "")
-	require.ErrorContains(t, neighbour.Prune(t.Context(), backend.PruneRequest{Owner: neighbour.owner}), "its rules stay, as a container is on it")
+	require.ErrorContains(t, neighbour.Prune(t.Context(), backend.PruneRequest{Owner: neighbour.owner}), "its rules were not removed, because a container still uses the network")
 	require.NoError(t, s.manager(t, docker.Options{}).Prune(t.Context(), backend.PruneRequest{Owner: f.owner}))
 	assert.Len(t, s.ownNetworks(), 1)
 	assert.Equal(t, 1, strings.Count(s.nft(t, "list tables"), "pitcrew"))

@@ -31,7 +31,7 @@ func (b *Backend) Destroy(ctx context.Context, name string) error {
 	e.workers.forget(w)
 	e.disk.changed.Store(true)
 	if err := e.trimCaches(ctx, w, hasExited); err != nil {
-		return e.explain("hold the caches of "+name+" to their max_size", err)
+		return e.explain("enforce max_size on the caches of "+name, err)
 	}
 	return nil
 }

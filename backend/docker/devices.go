@@ -38,7 +38,7 @@ func (p *problems) device(key, text string) container.DeviceMapping {
 	}
 	onHost := path.Clean(parts[1])
 	device := container.DeviceMapping{PathOnHost: onHost, PathInContainer: cmp.Or(parts[2], onHost), CgroupPermissions: cmp.Or(parts[3], "rwm")}
-	p.refuseIf(hostpath.Within("/dev", device.PathOnHost), key, text, "that is every device of the host, its disks too: name those that jobs need")
+	p.refuseIf(hostpath.Within("/dev", device.PathOnHost), key, text, "that includes every device of the host, even its disks: name only the devices that jobs need")
 	return device
 }
 

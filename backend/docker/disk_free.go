@@ -187,7 +187,7 @@ func isDiskFull(err error) bool {
 
 func (e *engine) measureInside(ctx context.Context, img helperImage) (int64, error) {
 	if img.id == "" {
-		return 0, errors.New("the engine is not on this machine, and no image has been resolved to run df in")
+		return 0, errors.New("the engine is not on this machine, and there is no image yet to run df in")
 	}
 	// The container would keep Prune from removing its image.
 	if err := e.pruning.Acquire(ctx, 1); err != nil {

@@ -39,7 +39,7 @@ func TestF33AnotherEnginesDiskIsUnknownOrItsOwnAndIsRarelyMeasured(t *testing.T)
 	for _, host := range []string{engine.Host, proxy.Host} {
 		f := fixtureOn(t, engine, host, standin.Options{})
 		_, err := f.FreeDisk(t.Context())
-		require.ErrorContains(t, err, "no image has been resolved")
+		require.ErrorContains(t, err, "there is no image yet")
 
 		f.request(profile.Spec{})
 		free, err := f.FreeDisk(t.Context())

@@ -104,9 +104,9 @@ func (e *engine) cachedInfo(ctx context.Context) (*engineInfo, error) {
 func (info *engineInfo) checkLimits(limits profile.Resources) error {
 	switch {
 	case !info.runsLinux:
-		return fmt.Errorf("the Docker engine does not run Linux containers: switch it to them")
+		return fmt.Errorf("the Docker engine does not run Linux containers: switch it to Linux containers")
 	case limits.CPUs > float64(info.cpus):
-		return fmt.Errorf("resources.cpus is %v, and the Docker engine has %d: lower it, or give the engine more CPUs", limits.CPUs, info.cpus)
+		return fmt.Errorf("resources.cpus is %v, but the Docker engine has only %d: lower it, or give the engine more CPUs", limits.CPUs, info.cpus)
 	}
 	return dockerhost.CheckLimits(limits)
 }
@@ -115,13 +115,13 @@ func (info *engineInfo) checkLimits(limits profile.Resources) error {
 func (info *engineInfo) checkSettings(limits profile.Resources, s workerSettings) error {
 	// A name with dots is that of a containerd shim, which the engine need not list.
 	if name := s.host.Runtime; name != "" && !strings.Contains(name, ".") && !slices.Contains(info.runtimes, name) {
-		return fmt.Errorf("docker.runtime is %q, and the Docker engine has %s: add it to the engine's daemon.json", name, strings.Join(info.runtimes, ", "))
+		return fmt.Errorf("docker.runtime is %q, but the Docker engine has only %s: add it to the engine's daemon.json", name, strings.Join(info.runtimes, ", "))
 	}
 	if s.sidecar == nil {
 		return nil
 	}
 	if cpus := s.sidecar.resources.CPUs; cpus > float64(info.cpus) {
-		return fmt.Errorf("docker.sidecar.resources.cpus is %v, and the Docker engine has %d: lower it", cpus, info.cpus)
+		return fmt.Errorf("docker.sidecar.resources.cpus is %v, but the Docker engine has only %d: lower it", cpus, info.cpus)
 	}
 	return dockerhost.CheckSplit(limits, s.sidecar.resources)
 }
@@ -131,13 +131,13 @@ func (info *engineInfo) ignoredLimits(limits profile.Resources, s workerSettings
 	var warnings []string
 	warnIf := func(ignored bool, limit, controller string) {
 		if ignored {
-			warnings = append(warnings, fmt.Sprintf("the Docker engine ignores %s: give it the %s cgroup controller", limit, controller))
+			warnings = append(warnings, fmt.Sprintf("the Docker engine ignores %s: set up %s on its host", limit, controller))
 		}
 	}
-	warnIf(limits.CPUs > 0 && !info.limitsCPU, "resources.cpus", "cpu")
-	warnIf(limits.Memory > 0 && !info.limitsMemory, "resources.memory", "memory")
-	warnIf(limits.Memory > 0 && info.limitsMemory && !info.limitsSwap, "swap when it enforces resources.memory", "swap accounting of the memory")
-	warnIf(s.pids > 0 && !info.limitsPIDs, "docker.pids", "pids")
+	warnIf(limits.CPUs > 0 && !info.limitsCPU, "resources.cpus", "the cpu cgroup controller")
+	warnIf(limits.Memory > 0 && !info.limitsMemory, "resources.memory", "the memory cgroup controller")
+	warnIf(limits.Memory > 0 && info.limitsMemory && !info.limitsSwap, "swap when it enforces resources.memory", "cgroup swap accounting")
+	warnIf(s.pids > 0 && !info.limitsPIDs, "docker.pids", "the pids cgroup controller")
 	return warnings
 }
 

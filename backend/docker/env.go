@@ -62,7 +62,7 @@ func proxyWarnings(env map[string]profile.Secret) []string {
 	if len(ignored) == 0 {
 		return nil
 	}
-	return []string{"no_proxy has addresses (" + strings.Join(ignored, ", ") + "), which GitHub's runner ignores, though a job's tools may not: " +
+	return []string{"no_proxy has addresses (" + strings.Join(ignored, ", ") + "), which GitHub's runner ignores, although a job's tools may use them: " +
 		"add the name of any host that the runner itself must reach directly"}
 }
 

@@ -81,7 +81,7 @@ func (e *engine) lockFirewall(ctx context.Context, owner string) (*firewall, err
 func (f *firewall) unlock() { f.lock.Release(1) }
 
 // errNeedsImage means that something must be made, and no image with nft was given.
-var errNeedsImage = errors.New("no image with nft is on the engine")
+var errNeedsImage = errors.New("the engine has no image that contains nft")
 
 // ensureNetwork returns a policy's network once its rules are in force. That takes two
 // calls if nothing has changed. Otherwise it needs an imageID.

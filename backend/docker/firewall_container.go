@@ -49,7 +49,7 @@ func (e *engine) inspectFirewall(ctx context.Context, owner string) (firewallCon
 	case err != nil:
 		return firewallContainer{}, e.explain("inspect "+name, err)
 	case found.Config.Labels[firewallLabel] != owner:
-		return firewallContainer{}, fmt.Errorf("the container %s is not this manager's", name)
+		return firewallContainer{}, fmt.Errorf("the container %s does not belong to this manager", name)
 	}
 	started, _ := time.Parse(time.RFC3339Nano, found.State.StartedAt) // zero if it has not
 	return firewallContainer{found.ID, found.Image, found.Config.Labels[rulesLabel], found.State.Status, started}, nil

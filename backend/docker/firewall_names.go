@@ -143,7 +143,7 @@ func (known lookupResults) warnings(p policy) []string {
 	var warnings []string
 	for _, q := range p.queries() {
 		if a := known[q]; len(a.seen) == 0 {
-			warnings = append(warnings, fmt.Sprintf("%s has no address (%v), so nothing is opened for it until it has: "+
+			warnings = append(warnings, fmt.Sprintf("%s has no address (%v), so jobs cannot reach it yet: "+
 				"check the name, or add its address to allow", q.name, a.err))
 		}
 	}

@@ -146,7 +146,7 @@ func (b *Backend) pruneNetworks(ctx context.Context, req backend.PruneRequest) e
 		return err
 	}
 	if len(left.own) > 0 {
-		return fmt.Errorf("the network %s and its rules stay, as a container is on it: remove that container", left.own[0].name)
+		return fmt.Errorf("the network %s and its rules were not removed, because a container still uses the network: remove that container", left.own[0].name)
 	}
 	err = f.unload(ctx, c, imageID)
 	if err != nil || all.others > 0 {

@@ -83,7 +83,7 @@ func (p *problems) security(option string) {
 		DefaultAction string `json:"defaultAction"`
 	}
 	if err := json.Unmarshal([]byte(text), &seccomp); err != nil || seccomp.DefaultAction == "" {
-		p.add(key, "is given a seccomp profile that is not a JSON object with a defaultAction: use one such as Docker's default.json")
+		p.add(key, "has a seccomp profile that is not a JSON object with a defaultAction: use one such as Docker's default.json")
 	}
 }
 

@@ -120,7 +120,7 @@ func (e *engine) missingParents(ctx context.Context, id string, paths []string) 
 
 // findCacheTools checks that an image has the programs that look after caches.
 func (e *engine) findCacheTools(ctx context.Context, id string, found imageContents) error {
-	for _, tool := range []struct{ name, use string }{{"du", "measures caches"}, {"chown", "gives caches to the runner's user"}} {
+	for _, tool := range []struct{ name, use string }{{"du", "measures caches"}, {"chown", "makes the runner's user own the caches"}} {
 		exists, err := e.hasProgram(ctx, id, found.variable("PATH"), tool.name)
 		if err != nil {
 			return err

@@ -90,7 +90,7 @@ func (b *Backend) pinOrPull(ctx context.Context, req backend.ResolveRequest, nam
 }
 
 func unpullable(name string) error {
-	return fmt.Errorf("the Docker engine has no image %s, and an id cannot be pulled: build or load it, or name a tag", name)
+	return fmt.Errorf("the Docker engine has no image %s, and cannot pull an image by its id: build or load it, or use a tag", name)
 }
 
 // pullOrFallBack pulls an image, and falls back on the local copy, which may be nil.
@@ -101,7 +101,7 @@ func (b *Backend) pullOrFallBack(ctx context.Context, req backend.ResolveRequest
 	if loginErr != nil {
 		// A public image needs no login, and a service often cannot reach the user's keychain.
 		loginErr = fmt.Errorf("read the Docker login for %s: %w", reference.Domain(ref), loginErr)
-		warnings = []string{loginErr.Error() + "; pulled without it"}
+		warnings = []string{loginErr.Error() + "; the image was pulled without a login"}
 	}
 	before, err := b.engine.listImages(ctx, image.ListOptions{All: true})
 	if err != nil {

@@ -255,7 +255,7 @@ func TestUnusableImagesNameTheRemedy(t *testing.T) {
 		{r.host + "/runner", "", "has no /bin/sh"},
 		{r.host + "/runner", "linux/mips64le", "docker.platform"},
 		{r.host + "/Runner Image", "", "is not an image's name"},
-		{"sha256:" + strings.Repeat("0", 64), "", "an id cannot be pulled"},
+		{"sha256:" + strings.Repeat("0", 64), "", "cannot pull an image by its id"},
 	} {
 		_, err := open(t, docker.Options{Platform: tc.platform}).Resolve(t.Context(), backend.ResolveRequest{Spec: profile.Spec{Image: tc.image}})
 		assert.ErrorContains(t, err, tc.want)

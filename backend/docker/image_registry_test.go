@@ -123,7 +123,7 @@ func TestARefreshNeverReplacesAnImageThatWasMadeOnTheEngine(t *testing.T) {
 			assert.Equal(s, s.containerd, strings.Contains(warnings, "is not refreshed"), "%s: %s", how, warnings)
 
 			_, err := s.resolve(docker.Options{Platform: "linux/" + foreignArch}, name, true)
-			require.ErrorContains(s, err, "is for linux/"+runtime.GOARCH+", and docker.platform is linux/"+foreignArch, how)
+			require.ErrorContains(s, err, "is for linux/"+runtime.GOARCH+", but docker.platform is linux/"+foreignArch, how)
 			assert.Equal(s, id, s.engine.Docker("inspect", "--format={{.Id}}", name), how)
 		}
 	})
@@ -162,7 +162,7 @@ func TestARegistrysRefusalNamesItsRemedy(t *testing.T) {
 		_, err := s.resolve(docker.Options{}, name+":typo", false)
 		require.ErrorContains(s, err, "check the image's name and tag")
 		_, err = s.resolve(docker.Options{Platform: "linux/" + foreignArch}, name, false)
-		require.ErrorContains(s, err, "set docker.platform to one that the image has")
+		require.ErrorContains(s, err, "set docker.platform to a platform that the image supports")
 
 		s.engine.Docker("pull", name)
 		s.registry.Refuse(http.StatusTooManyRequests)

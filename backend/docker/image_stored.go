@@ -111,6 +111,6 @@ func (e *engine) sourceOf(ctx context.Context, info *engineInfo, ref reference.N
 }
 
 func (b *Backend) wrongPlatform(name string, stored *storedImage) error {
-	return fmt.Errorf("the engine's image %s is for %s, and docker.platform is %s: build or pull the image for that platform, or change docker.platform",
+	return fmt.Errorf("the engine's image %s is for %s, but docker.platform is %s: build or pull the image for that platform, or change docker.platform",
 		name, platforms.Format(stored.platform()), b.settings.platformName())
 }

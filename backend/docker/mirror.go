@@ -24,11 +24,11 @@ func (b *Backend) withoutMirror() *Backend {
 }
 
 // noMirrorWarning continues with the cause.
-const noMirrorWarning = "jobs download from GitHub and not from the mirror, as "
+const noMirrorWarning = "jobs download from GitHub and not from the mirror, because "
 
 // whyNoMirror is empty if workers can reach the mirror's sockets, or are not meant to. The image is one that they may run.
 func (b *Backend) whyNoMirror(ctx context.Context, owner, imageID string) (string, error) {
-	const wayOut = ": set `mirror: off` in the profile to accept that"
+	const wayOut = ": set `mirror: off` in the profile to hide this warning"
 	s := b.settings
 	if s.mirrorDir == "" {
 		return "", nil
@@ -41,7 +41,7 @@ func (b *Backend) whyNoMirror(ctx context.Context, owner, imageID string) (strin
 	case !sharesKernel(b.engine.host, info):
 		return noMirrorWarning + "the Docker engine is on another machine or in a VM" + wayOut, nil
 	case strings.Contains(s.host.Runtime, "runsc") || strings.Contains(s.host.Runtime, "kata"):
-		return noMirrorWarning + "docker.runtime keeps workers from the host's sockets" + wayOut, nil
+		return noMirrorWarning + "docker.runtime does not let workers use the host's sockets" + wayOut, nil
 	}
 	shared, err := b.canMountMirror(ctx, owner, imageID)
 	if err != nil || shared {

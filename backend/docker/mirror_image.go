@@ -18,7 +18,7 @@ import (
 // relayDir is where worker.sh looks for the relay.
 const relayDir = markerDir + "/relay"
 
-const noNodeWarning = noMirrorWarning + "the image has no externals/node*/bin/node beside its run.sh: use an image with a whole runner"
+const noNodeWarning = noMirrorWarning + "the image has no externals/node*/bin/node next to its run.sh: use an image with a complete runner"
 
 // nodeVersions are the folders of externals that may hold a node, oldest first. The engine cannot list a folder.
 var nodeVersions = []string{

@@ -75,7 +75,7 @@ func TestAWorkerGetsTheMirrorOrElseAWarningAndStillWorks(t *testing.T) {
 			require.NoError(t, served.Wrap(f.Backend).Prepare(t.Context(), req))
 			output := f.run(req, `if [ -S /.pitcrew/mirror/mirror.sock ]; then echo socket; fi; echo "actions:$ACTIONS_RUNNER_ACTION_ARCHIVE_CACHE"`)
 			if c.warning != "" {
-				assert.Contains(t, strings.Join(resolved.Warnings, "\n"), "not from the mirror, as "+c.warning)
+				assert.Contains(t, strings.Join(resolved.Warnings, "\n"), "not from the mirror, because "+c.warning)
 				assert.Equal(t, []string{"actions:"}, output)
 				return
 			}

@@ -35,7 +35,7 @@ func (s workerSettings) protectedPaths(host, dataRoot string) []pathGroup {
 		}
 	}
 	return []pathGroup{
-		{"a way to the Docker socket", hostpath.ResolveAll(sockets)},
+		{"the Docker socket", hostpath.ResolveAll(sockets)},
 		{"PitCrew's credentials or state", hostpath.ResolveAll(s.private)},
 		{"Docker's logins and keys", hostpath.ResolveAll(dockerhost.CredentialDirs())},
 		{"the Docker engine's data", hostpath.ResolveAll([]string{dataRoot, "/var/lib/docker", "/var/lib/containerd"})},
@@ -56,7 +56,7 @@ func (s workerSettings) checkMounts(host, dataRoot string) []error {
 			continue // refused already
 		}
 		if hidden, what := findExposed(m.Source, protected); hidden != "" {
-			faults = append(faults, fmt.Errorf("docker.mounts has %q, which would expose %s (%s) to jobs: mount a folder that is apart from it", m.Source, what, hidden))
+			faults = append(faults, fmt.Errorf("docker.mounts has %q, which would expose %s (%s) to jobs: mount a folder that does not overlap that path", m.Source, what, hidden))
 		}
 	}
 	return faults

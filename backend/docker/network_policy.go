@@ -51,7 +51,7 @@ func (s workerSettings) policyFor(spec profile.Spec, scope string) (*policy, err
 	case s.network != "" || list.Everything:
 		return nil, nil
 	case s.sidecar != nil && s.sidecar.mode == privileged:
-		return nil, fmt.Errorf("%w, as a job can leave any network through docker.sidecar.privileged: "+
+		return nil, fmt.Errorf("%w, because docker.sidecar.privileged lets a job escape any network: "+
 			"remove that key, or set `allow: everything` in the profile", backend.ErrCannotConfine)
 	}
 	list = list.With(slices.Concat(s.proxies, allow.OfScope(scope))...)
@@ -66,7 +66,7 @@ func (s workerSettings) policyFor(spec profile.Spec, scope string) (*policy, err
 func (s workerSettings) describeReach(p *policy) string {
 	switch {
 	case s.network != "":
-		return fmt.Sprintf("whatever the network %q does, as docker.network names it", s.network)
+		return fmt.Sprintf("whatever the network %q allows (set by docker.network)", s.network)
 	case p == nil:
 		return allow.List{Everything: true}.Describe()
 	}

@@ -90,9 +90,9 @@ func TestPullProgressIsSummedAndThrottled(t *testing.T) {
 func TestLimitsThatTheEngineIgnoresAreWarnedOfAndNotSent(t *testing.T) {
 	limits, s, rootless := profile.Resources{CPUs: 1, Memory: 1 << 30}, workerSettings{pids: defaultPIDs}, &engineInfo{}
 	assert.Equal(t, []string{
-		"the Docker engine ignores resources.cpus: give it the cpu cgroup controller",
-		"the Docker engine ignores resources.memory: give it the memory cgroup controller",
-		"the Docker engine ignores docker.pids: give it the pids cgroup controller",
+		"the Docker engine ignores resources.cpus: set up the cpu cgroup controller on its host",
+		"the Docker engine ignores resources.memory: set up the memory cgroup controller on its host",
+		"the Docker engine ignores docker.pids: set up the pids cgroup controller on its host",
 	}, rootless.ignoredLimits(limits, s))
 	assert.Zero(t, s.hostConfig(limits, rootless).NanoCPUs)
 	assert.Empty(t, rootless.ignoredLimits(profile.Resources{}, workerSettings{pids: -1}))

@@ -138,7 +138,7 @@ func explainInstall(err error) error {
 	case failed.exitStatus == exitNoApt:
 		cause = "the image has no apt-get: use one that is based on Debian or Ubuntu, or remove packages and install them with build"
 	case says("No space left on device") || says("enough free space"):
-		cause = "the Docker engine's disk is full: free some of it, as with `docker image prune`"
+		cause = "the Docker engine's disk is full: free some space, for example with `docker image prune`"
 	case failed.exitStatus == exitNoPackageLists:
 		cause = "apt could not fetch its package lists: " + reachMirror
 	case failed.exitStatus == exitNoDownload:

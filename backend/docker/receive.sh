@@ -8,7 +8,7 @@ receive() {
 		'{ '*' }')
 			# The shell's own complaint could show a value.
 			if ! command eval "$(printf %b "$pitcrew_line")" 2>/dev/null; then
-				echo "this image's shell keeps one of the names in env to itself: remove it"
+				echo "env sets a variable that this image's shell reserves: remove it from env"
 				exit 1
 			fi
 			[ "$1" != variables ] || return 0

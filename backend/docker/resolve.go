@@ -29,7 +29,7 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 		return backend.Resolved{}, err
 	}
 	if req.Spec.Image != "" && b.settings.build.Dockerfile != "" {
-		return backend.Resolved{}, fmt.Errorf("both image (%s) and build (%s) are set: remove one, as the Dockerfile's FROM line names its base", req.Spec.Image, b.settings.build.Dockerfile)
+		return backend.Resolved{}, fmt.Errorf("both image (%s) and build (%s) are set: remove one (with build, the Dockerfile's FROM line sets the base image)", req.Spec.Image, b.settings.build.Dockerfile)
 	}
 	confined, err := b.resolveConfinement(ctx, req)
 	if err != nil {

@@ -14,15 +14,15 @@ refuse() {
 setting_is /proc/sys/user/max_user_namespaces 0 &&
 	refuse "allows no user namespaces: run 'sysctl user.max_user_namespaces=15000' there"
 setting_is /proc/sys/kernel/unprivileged_userns_clone 0 &&
-	refuse "keeps user namespaces to root: run 'sysctl kernel.unprivileged_userns_clone=1' there"
+	refuse "allows user namespaces only for root: run 'sysctl kernel.unprivileged_userns_clone=1' there"
 setting_is /proc/sys/kernel/apparmor_restrict_unprivileged_userns 1 && setting_is /proc/self/attr/current unconfined &&
-	refuse "has AppArmor refuse user namespaces, and lacks the profile that allows them: run 'apparmor_parser -r /etc/apparmor.d/rootlesskit' there"
+	refuse "blocks user namespaces with AppArmor, and lacks the profile that allows them: run 'apparmor_parser -r /etc/apparmor.d/rootlesskit' there"
 
 # The manager opens the device to this user, if the host has not.
 tries=0
 until [ -w /dev/net/tun ]; do
 	tries=$((tries + 1))
-	[ $tries -lt 600 ] || refuse "keeps /dev/net/tun to root: run 'chmod 666 /dev/net/tun' there"
+	[ $tries -lt 600 ] || refuse "lets only root open /dev/net/tun: run 'chmod 666 /dev/net/tun' there"
 	sleep 0.05
 done
 

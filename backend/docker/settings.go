@@ -147,9 +147,9 @@ func (p *problems) targets(s workerSettings) {
 		case hostpath.Within(target, markerDir) || coversRunner:
 			p.refuse(key, target, "the worker needs that folder as it is: use another")
 		case key == "docker.tmpfs" && s.sidecar != nil && s.hidesFromSidecar(target):
-			p.refuse(key, target, "with docker_in_jobs the worker shares that with its sidecar, which cannot see a tmpfs: use another folder")
+			p.refuse(key, target, "with docker_in_jobs the worker shares that folder with its sidecar, which cannot see a tmpfs: use another folder")
 		default:
-			p.refuseIf(taken[target], key, target, "another mount, tmpfs or cache has that path: use each once")
+			p.refuseIf(taken[target], key, target, "another mount, tmpfs or cache has that path: use each path only once")
 		}
 		taken[target] = true
 	}

@@ -47,7 +47,7 @@ func (b *Backend) OpenShell(ctx context.Context, req backend.ShellRequest) (int,
 	case err != nil:
 		return 0, err
 	case state.Paused:
-		return 0, fmt.Errorf("the worker %s is stopped, and runs nothing: open a fresh one of its profile", w.name)
+		return 0, fmt.Errorf("the worker %s is stopped, so it cannot run a shell: give its profile's name to open a fresh worker", w.name)
 	case !state.Running:
 		return 0, fmt.Errorf("the worker %s is not running: if its job has just failed and its profile has keep_failed, try again once its files are kept", w.name)
 	}

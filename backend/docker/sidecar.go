@@ -83,7 +83,7 @@ func (p *problems) sidecar(opts Options) *sidecarSettings {
 	const key = "docker.sidecar"
 	if !opts.DockerInJobs {
 		if opts.Sidecar != (Sidecar{}) {
-			p.add(key, "is set, and docker_in_jobs is not: turn that on, or remove this")
+			p.add(key, "needs docker_in_jobs: turn on docker_in_jobs, or remove this key")
 		}
 		return nil
 	}
@@ -123,7 +123,7 @@ func (p *problems) daemonJSON(saved string) (text string, settings map[string]js
 	}
 	for _, name := range []string{"data-root", "group", "hosts"} {
 		if settings[name] != nil {
-			p.add(key, "sets "+name+", which is PitCrew's to set: remove it")
+			p.add(key, "sets "+name+", which PitCrew sets itself: remove it")
 		}
 	}
 	if len(text) > workerenv.MaxVariable {

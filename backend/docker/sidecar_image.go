@@ -18,7 +18,7 @@ import (
 var sidecarImageScript string
 
 const privilegeWarning = "docker.sidecar.privileged lets any job become root on the Docker engine's host, " +
-	"and read PitCrew's credentials and other jobs' files there: serve only workflows that you trust with that, or remove the key"
+	"and read PitCrew's credentials and other jobs' files there: run only workflows that you trust, or remove the key"
 
 // pinSidecar pulls the image that the sidecar's is made from. It returns the zero value if there is no sidecar.
 func (b *Backend) pinSidecar(ctx context.Context, req backend.ResolveRequest) (pinnedImage, error) {

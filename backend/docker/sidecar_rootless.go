@@ -121,6 +121,6 @@ func checkRootlessRunner(uid, gid int) error {
 	if min(uid, gid) >= 1 && max(uid, gid) <= lastInnerID {
 		return nil
 	}
-	return fmt.Errorf("it runs as user %d and group %d, and a rootless Docker daemon can share files only with ids from 1 to %d: "+
-		"give the image such a USER, or set docker.sidecar.privileged", uid, gid, lastInnerID)
+	return fmt.Errorf("it runs as user %d and group %d, but a rootless Docker daemon can share files only with ids from 1 to %d: "+
+		"give the image a USER in that range, or set docker.sidecar.privileged", uid, gid, lastInnerID)
 }

@@ -43,7 +43,7 @@ func (b *Backend) startSidecar(ctx context.Context, req backend.Request, started
 	}
 	b.engine.dropUnusable(ctx, started.sidecarMounts)
 	if b.settings.sidecar.mode == sandboxed {
-		return fmt.Errorf("it runs as root under docker.runtime, which must allow that, as sysbox-runc does: %w", err)
+		return fmt.Errorf("it runs as root, so docker.runtime must be a runtime that allows this, such as sysbox-runc: %w", err)
 	}
 	return err
 }

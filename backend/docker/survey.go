@@ -152,7 +152,7 @@ func (b *Backend) surveyRunner(ctx context.Context, id string, spec profile.Spec
 		return err
 	}
 	if spec.Preinstall.Script != "" {
-		return fmt.Errorf("the image %s has no runner: check that preinstall brings one", found.Name)
+		return fmt.Errorf("the image %s has no runner: check that preinstall installs one", found.Name)
 	}
 	found.Unusable = b.settings.noRunner(found.Name)
 	return nil

@@ -95,7 +95,7 @@ func (e *engine) recordedExit(ctx context.Context, w *worker) (code int, err err
 	}
 	if state.Running {
 		e.workers.forget(w) // all that is known of it is out of date
-		return 0, fmt.Errorf("wait for %s: it had ended, and is running again", w.name)
+		return 0, fmt.Errorf("wait for %s: it ended, but is running again", w.name)
 	}
 	return state.ExitCode, nil
 }

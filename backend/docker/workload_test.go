@@ -175,40 +175,40 @@ func TestBadOptionsAreRefusedByKeyWithoutShowingSecrets(t *testing.T) {
 	t.Parallel()
 	paired := func(s docker.Sidecar) docker.Options { return docker.Options{DockerInJobs: true, Sidecar: s} }
 	for want, opts := range map[string]docker.Options{
-		"env has a bad name":                     {Env: secrets(map[string]string{"A=hunter2": ""})},
-		"env.A holds a NUL":                      {Env: secrets(map[string]string{"A": "hunter2\x00"})},
-		"env.A has 140000 bytes":                 {Env: secrets(map[string]string{"A": strings.Repeat("hunter2", 20000)})},
-		"env.ACTIONS_RUNNER_INPUT_JITCONFIG is":  {Env: secrets(map[string]string{"ACTIONS_RUNNER_INPUT_JITCONFIG": "x"})},
-		"env.NO_PROXY is also":                   {Env: secrets(map[string]string{"NO_PROXY": "x"}), Proxy: docker.Proxy{NoProxy: []string{"a"}}},
-		"docker.proxy.http is not":               {Proxy: docker.Proxy{HTTP: profile.NewSecret("me:hunter2@proxy")}},
-		"docker.ca_file holds no":                {RootCAs: []byte("hunter2")},
-		"docker.ca_file holds something":         {RootCAs: append([]byte(certificate()), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY"})...)},
-		`docker.mounts is "data"`:                {Mounts: []docker.Mount{{Source: "data"}}},
-		`docker.tmpfs is "/.pitcrew"`:            {Tmpfs: []docker.Tmpfs{{Path: "/.pitcrew/"}}},
-		`caches.go.path is ""`:                   {Caches: []docker.Cache{{Name: "go"}}},
-		`caches.go.path is "/a": another`:        {Caches: []docker.Cache{{Name: "go", Path: "/a/"}}, Tmpfs: []docker.Tmpfs{{Path: "/a"}}},
-		`caches.go.path is "/home"`:              {Caches: []docker.Cache{{Name: "go", Path: "/home"}}},
-		`docker.tmpfs is "/home/runner/_work"`:   {DockerInJobs: true, Tmpfs: []docker.Tmpfs{{Path: "/home/runner/_work"}}},
-		`caches is "a b"`:                        {Caches: []docker.Cache{{Name: "a b", Path: "/a"}}},
-		`docker.devices is "/dev"`:               {Devices: []string{"/dev"}},
-		"docker.device_pool is":                  {DevicePool: []string{"kvm"}},
-		"docker.gpus is":                         {GPUs: []string{"all"}},
-		"docker.group_add is":                    {GroupAdd: []string{""}},
-		"docker.cap_add is":                      {CapAdd: []string{"A,B"}},
-		"docker.security_opt is":                 {SecurityOpt: []string{"seccomp=/etc/profile.json"}},
-		"docker.security_opt is given a":         {SecurityOpt: []string{"seccomp=TOKEN=hunter2"}},
-		"docker.security_opt is given a seccomp": {SecurityOpt: []string{`seccomp={"private_key": "hunter2"}`}},
-		`docker.security_opt is "seccomp:"`:      {SecurityOpt: []string{`seccomp:{"hunter2": 1}`}},
-		`env has a bad name that starts "A:"`:    {Env: secrets(map[string]string{"A: hunter2": ""})},
-		"docker.ulimits.nofile is":               {Ulimits: map[string]string{"nofile": "2:1"}},
-		"docker.dns is":                          {DNS: []string{"ns.invalid"}},
-		"docker.extra_hosts.db is":               {ExtraHosts: map[string]string{"db": "x"}},
-		"verify is":                              {Verify: []string{" "}},
-		"docker.network is":                      {DockerInJobs: true, Network: "host"},
-		"docker.sidecar is set":                  {Sidecar: docker.Sidecar{Cache: 1}},
-		"docker.sidecar.image is":                paired(docker.Sidecar{Image: "No Such"}),
-		"docker.sidecar.daemon_json is not":      paired(docker.Sidecar{DaemonJSON: "[]"}),
-		"docker.sidecar.daemon_json sets hosts":  paired(docker.Sidecar{DaemonJSON: `{"hosts": []}`}),
+		"env has a bad name":                             {Env: secrets(map[string]string{"A=hunter2": ""})},
+		"env.A contains a NUL":                           {Env: secrets(map[string]string{"A": "hunter2\x00"})},
+		"env.A has 140000 bytes":                         {Env: secrets(map[string]string{"A": strings.Repeat("hunter2", 20000)})},
+		"env.ACTIONS_RUNNER_INPUT_JITCONFIG is":          {Env: secrets(map[string]string{"ACTIONS_RUNNER_INPUT_JITCONFIG": "x"})},
+		"env.NO_PROXY is also":                           {Env: secrets(map[string]string{"NO_PROXY": "x"}), Proxy: docker.Proxy{NoProxy: []string{"a"}}},
+		"docker.proxy.http is not":                       {Proxy: docker.Proxy{HTTP: profile.NewSecret("me:hunter2@proxy")}},
+		"docker.ca_file holds no":                        {RootCAs: []byte("hunter2")},
+		"docker.ca_file contains more than certificates": {RootCAs: append([]byte(certificate()), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY"})...)},
+		`docker.mounts is "data"`:                        {Mounts: []docker.Mount{{Source: "data"}}},
+		`docker.tmpfs is "/.pitcrew"`:                    {Tmpfs: []docker.Tmpfs{{Path: "/.pitcrew/"}}},
+		`caches.go.path is ""`:                           {Caches: []docker.Cache{{Name: "go"}}},
+		`caches.go.path is "/a": another`:                {Caches: []docker.Cache{{Name: "go", Path: "/a/"}}, Tmpfs: []docker.Tmpfs{{Path: "/a"}}},
+		`caches.go.path is "/home"`:                      {Caches: []docker.Cache{{Name: "go", Path: "/home"}}},
+		`docker.tmpfs is "/home/runner/_work"`:           {DockerInJobs: true, Tmpfs: []docker.Tmpfs{{Path: "/home/runner/_work"}}},
+		`caches is "a b"`:                                {Caches: []docker.Cache{{Name: "a b", Path: "/a"}}},
+		`docker.devices is "/dev"`:                       {Devices: []string{"/dev"}},
+		"docker.device_pool is":                          {DevicePool: []string{"kvm"}},
+		"docker.gpus is":                                 {GPUs: []string{"all"}},
+		"docker.group_add is":                            {GroupAdd: []string{""}},
+		"docker.cap_add is":                              {CapAdd: []string{"A,B"}},
+		"docker.security_opt has":                        {SecurityOpt: []string{"seccomp=/etc/profile.json"}},
+		"docker.security_opt has a":                      {SecurityOpt: []string{"seccomp=TOKEN=hunter2"}},
+		"docker.security_opt has a seccomp":              {SecurityOpt: []string{`seccomp={"private_key": "hunter2"}`}},
+		`docker.security_opt is "seccomp:"`:              {SecurityOpt: []string{`seccomp:{"hunter2": 1}`}},
+		`env has a bad name that starts "A:"`:            {Env: secrets(map[string]string{"A: hunter2": ""})},
+		"docker.ulimits.nofile is":                       {Ulimits: map[string]string{"nofile": "2:1"}},
+		"docker.dns is":                                  {DNS: []string{"ns.invalid"}},
+		"docker.extra_hosts.db is":                       {ExtraHosts: map[string]string{"db": "x"}},
+		"verify is":                                      {Verify: []string{" "}},
+		"docker.network is":                              {DockerInJobs: true, Network: "host"},
+		"docker.sidecar needs docker_in_jobs":            {Sidecar: docker.Sidecar{Cache: 1}},
+		"docker.sidecar.image is":                        paired(docker.Sidecar{Image: "No Such"}),
+		"docker.sidecar.daemon_json is not":              paired(docker.Sidecar{DaemonJSON: "[]"}),
+		"docker.sidecar.daemon_json sets hosts":          paired(docker.Sidecar{DaemonJSON: `{"hosts": []}`}),
 	} {
 		opts.Host = "unix://" + filepath.Join(t.TempDir(), "api")
 		if _, err := docker.New(opts); assert.Error(t, err, want) {
@@ -244,7 +244,7 @@ func TestEveryWorkerOptionIsInTheFingerprint(t *testing.T) {
 	assert.True(t, seen[fingerprint(docker.Options{Env: secrets(map[string]string{"A": "1"}), Private: []string{"/a"}, DNS: []string{}})])
 
 	_, err := f.reopen(docker.Options{Runtime: "absent"}).resolve(profile.Spec{})
-	require.ErrorContains(t, err, `docker.runtime is "absent", and the Docker engine has `)
+	require.ErrorContains(t, err, `docker.runtime is "absent", but the Docker engine has only `)
 }
 
 func TestAWorkerWithNoOptionsCostsNoCallForThem(t *testing.T) {

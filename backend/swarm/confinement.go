@@ -16,7 +16,7 @@ func (s workerSettings) describeReach(spec profile.Spec) (string, error) {
 	case err != nil:
 		return "", fmt.Errorf("allow %w", err)
 	case s.network != "":
-		return fmt.Sprintf("whatever the network %q does, as swarm.network names it", s.network), nil
+		return fmt.Sprintf("whatever the network %q allows (set by swarm.network)", s.network), nil
 	case list.Everything:
 		return list.Describe(), nil
 	}

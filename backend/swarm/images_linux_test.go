@@ -40,7 +40,7 @@ func TestOnTheContainerdStoreOnlyImagesFromTheRegistryFollowIt(t *testing.T) {
 	registry.Publish(image("a stranger's"), local)
 	edition, warnings := refreshed(local)
 	assert.Equal(t, "mine", edition)
-	assert.Regexp(t, "(?s)works only on nodes that hold.*is not refreshed", warnings)
+	assert.Regexp(t, "(?s)works only on nodes that have exactly the same image.*is not refreshed", warnings)
 
 	pulled := registry.Host + "/acme/pulled"
 	first := registry.Publish(image("first"), pulled)

@@ -48,11 +48,11 @@ func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.S
 	case unplaceable(task):
 		// It would start by itself when room appears.
 		if err := b.Destroy(ctx, req.Name); err != nil {
-			return fmt.Errorf("withdraw a job that no node has room for: %w", err)
+			return fmt.Errorf("remove a Swarm job that no node has room for: %w", err)
 		}
 		return fmt.Errorf("%w in the swarm: %s", backend.ErrNoRoom, task.Status.Err)
 	case task.Status.State == swarm.TaskStateRejected:
-		return fmt.Errorf("the node %s refused %s: %q: check that every node can pull the image, or holds it", task.NodeID, req.Name, task.Status.Err)
+		return fmt.Errorf("the node %s refused %s: %q: check that every node can pull the image, or already has it", task.NodeID, req.Name, task.Status.Err)
 	}
 	return b.awaitRunner(ctx, req)
 }

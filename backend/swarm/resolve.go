@@ -26,7 +26,7 @@ const DefaultImage = "ghcr.io/actions/actions-runner:latest"
 // cleansUpSince is the API version of Docker 24, which removes a job's tasks with its service.
 const cleansUpSince = "1.43"
 
-const noNodeWarning = "no ready, active node meets swarm.constraints and is large enough for resources, so jobs will wait: add one, or change those keys"
+const noNodeWarning = "no ready, active node matches swarm.constraints and is large enough for resources, so jobs will wait: add a node, or change those keys"
 
 // Resolve pins the spec's image by its digest in the registry. It pulls nothing:
 // each node does that for its first worker. An image that was built or loaded
@@ -78,7 +78,7 @@ func (c *cluster) pinImage(ctx context.Context, name string, refresh bool) (stri
 		return local.ID, []string{localImageWarning(name)}, nil
 	}
 	if !named {
-		return "", nil, fmt.Errorf("the manager node has no image %s, and an id cannot be pulled: name a tag in a registry", name)
+		return "", nil, fmt.Errorf("the manager node has no image %s, and cannot pull an image by its id: use a tag in a registry", name)
 	}
 
 	if fixed, ok := ref.(reference.Canonical); ok {
@@ -118,7 +118,7 @@ func (c *cluster) pinCopy(ctx context.Context, ref reference.Named, local *image
 }
 
 func localImageWarning(name string) string {
-	return fmt.Sprintf("the image %s has no digest from a registry, so it works only on nodes that hold the very same one: "+
+	return fmt.Sprintf("the image %s has no digest from a registry, so it works only on nodes that have exactly the same image: "+
 		"push it to a registry, or load it on every node", name)
 }
 
@@ -129,7 +129,7 @@ func (c *cluster) pinInRegistry(ctx context.Context, ref reference.Named, known 
 	login, loginErr := dockerhost.Login(domain)
 	if loginErr != nil {
 		loginErr = fmt.Errorf("read the Docker login for %s: %w", domain, loginErr)
-		warnings = append(warnings, loginErr.Error()+"; nodes pull without it")
+		warnings = append(warnings, loginErr.Error()+"; nodes pull the image without a login")
 	}
 	if !lookUp {
 		return known, warnings, nil

@@ -90,7 +90,7 @@ func (c *cluster) awaitTask(ctx context.Context, name string, until func(swarm.T
 // checkNode returns ErrUnreachable if a task's node is lost. The task itself would still be shown as running.
 func (c *cluster) checkNode(ctx context.Context, task swarm.Task) error {
 	if task.Status.State == swarm.TaskStateOrphaned {
-		return fmt.Errorf("%w: the swarm has given up its node, %s", backend.ErrUnreachable, task.NodeID)
+		return fmt.Errorf("%w: the swarm has marked its node %s as lost", backend.ErrUnreachable, task.NodeID)
 	}
 	seen, ok := c.nodesSeen.Load(task.NodeID)
 	seenRecently := ok && time.Since(seen.(time.Time)) < nodeCheckInterval

@@ -277,7 +277,7 @@ func TestBadOptionsNameTheirKey(t *testing.T) {
 		"env.ACTIONS_RUNNER_INPUT_NAME is":     {Env: env("ACTIONS_RUNNER_INPUT_NAME", "")},
 		`env has a bad name that starts "A=":`: {Env: env("A=hunter2", "")},
 		`env has a bad name that starts "A;":`: {Env: env("A;B", "")},
-		"env.A holds a NUL":                    {Env: env("A", "\x00")},
+		"env.A contains a NUL":                 {Env: env("A", "\x00")},
 		"env.A has 204800 bytes":               {Env: env("A", strings.Repeat("x", 200<<10))},
 		"bytes in all":                         {Env: env("A", strings.Repeat("'", 100<<10))},
 	} {

@@ -24,11 +24,11 @@ type bootStage struct {
 const keychainRemedy = "turn on automatic login for this user, or run `security unlock-keychain login.keychain`"
 
 var (
-	cloneStage = bootStage{"clone", 2, "another tart process may be holding the Tart home, or its disk may be unable to clone files, as APFS does"}
-	startStage = bootStage{"start", 1, "another tart process may be holding the Tart home, or the login keychain may be locked: " + keychainRemedy}
-	agentStage = bootStage{"guest agent", 3, "the image may lack the Tart guest agent, as vanilla images do, or may not log in by itself; " +
+	cloneStage = bootStage{"clone", 2, "another tart process may have locked the Tart home, or its disk may not support file cloning (APFS does)"}
+	startStage = bootStage{"start", 1, "another tart process may have locked the Tart home, or the login keychain may be locked: " + keychainRemedy}
+	agentStage = bootStage{"guest agent", 3, "the image may not have the Tart guest agent (vanilla images do not), or may not log in automatically; " +
 		"if it only boots slowly, raise start_timeout"}
-	addressStage = bootStage{"address", 1, "the host's DHCP leases may be used up, as about 253 VMs in a day will do: " +
+	addressStage = bootStage{"address", 1, "the host's DHCP leases may be used up, which happens after about 253 VMs in a day: " +
 		"set tart.softnet, or shorten bootpd's DHCPLeaseTimeSecs"}
 )
 
@@ -95,7 +95,7 @@ func explainBootFailure(err error) error {
 	switch {
 	case failedWith(err, "exceeds the system limit", "maximum supported number of active virtual machines"):
 		return fmt.Errorf("%w: a Mac runs two macOS VMs at most, counting those of other users and programs; "+
-			"if fewer are running, it has lost a slot until it is rebooted (%w)", backend.ErrNoRoom, err)
+			"if fewer are running, reboot the Mac to get the lost slot back (%w)", backend.ErrNoRoom, err)
 	case failedWith(err, "SecKeyCreateRandomKey", "Failed to generate keypair", "Interaction is not allowed"):
 		return fmt.Errorf("the login keychain is locked or missing: %s (%w)", keychainRemedy, err)
 	default:

@@ -48,7 +48,7 @@ func TestF37AFailedBootNamesItsStageAndLikelyCause(t *testing.T) {
 		timeout time.Duration
 		want    string
 	}{
-		"the clone hangs":    {hangs: "clone", timeout: time.Second, want: `stage "clone" was not done after .*holding the Tart home`},
+		"the clone hangs":    {hangs: "clone", timeout: time.Second, want: `stage "clone" was not done after .*locked the Tart home`},
 		"the start hangs":    {hangs: "run", timeout: 8 * time.Second, want: `stage "start" was not done after .*keychain`},
 		"a locked keychain":  {fault: faketart.LockedKeychain, want: `stage ".*": the login keychain is locked.*security unlock-keychain`},
 		"a crash":            {fault: faketart.Crash, want: `stage ".*": the VM stopped: .*due to error`},

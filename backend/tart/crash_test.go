@@ -136,7 +136,7 @@ func TestARecordThatCannotBeReadIsNeverTakenForNoWorker(t *testing.T) {
 	m := newMac(t, guest(faketart.Linux))
 	m.CreateVM("mine", faketart.Image{})
 	for text, want := range map[string]string{
-		`{"format": 2, "owner": "acme-1"}`:                            "has format 2, and this PitCrew reads 1: upgrade it",
+		`{"format": 2, "owner": "acme-1"}`:                            "has format 2, but this PitCrew reads format 1: upgrade PitCrew",
 		`{"format": 1, "na`:                                           "is damaged",
 		`{"format": 1, "name": "w", "owner": "acme-1", "vm": "mine"}`: "is damaged",
 	} {

@@ -99,8 +99,8 @@ func TestEnvThatAWorkerCannotTakeIsRefusedWithoutItsValue(t *testing.T) {
 	large := strings.Repeat("hunter2", 15_000)
 	for want, env := range map[string]map[string]profile.Secret{
 		`env has a bad name that starts "A="`: secrets("A=hunter2", ""),
-		"is PitCrew's to set":                 secrets("ACTIONS_RUNNER_INPUT_JITCONFIG", "hunter2"),
-		"env.A holds a NUL byte":              secrets("A", "hunter2\x00"),
+		"is set by PitCrew itself":            secrets("ACTIONS_RUNNER_INPUT_JITCONFIG", "hunter2"),
+		"env.A contains a NUL byte":           secrets("A", "hunter2\x00"),
 		"env.A has 210000 bytes":              secrets("A", large+large),
 		"env has 315003 bytes in all":         secrets("A", large, "B", large, "C", large),
 	} {

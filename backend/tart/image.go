@@ -71,7 +71,7 @@ func (p program) localSource(name string, s state) (imageSource, error) {
 		return imageSource{}, fmt.Errorf("there is no VM named %s in %s: see `tart list`, or name an image with its registry, such as %s", name, p.home, exampleImage)
 	case running, suspended:
 		// The clones of a suspended VM would share its memory and its MAC.
-		return imageSource{}, fmt.Errorf("the VM %s is %s, and only a stopped one can be an image: shut it down", name, s)
+		return imageSource{}, fmt.Errorf("the VM %s is %s, but only a stopped VM can be used as an image: shut it down", name, s)
 	}
 	config, err := os.ReadFile(p.file(name, "config.json"))
 	if err != nil {

@@ -99,7 +99,7 @@ func (o Options) checkShares() []error {
 			continue // refused already
 		}
 		if i := slices.IndexFunc(private, hostpath.Resolve(match[1]).Overlaps); i >= 0 {
-			faults = append(faults, fmt.Errorf("tart.shares has %q, which would expose PitCrew's credentials or state (%s) to jobs: share a folder that is apart from it", match[1], private[i].Name))
+			faults = append(faults, fmt.Errorf("tart.shares has %q, which would expose PitCrew's credentials or state (%s) to jobs: share a folder that does not overlap that path", match[1], private[i].Name))
 		}
 	}
 	return faults

@@ -78,7 +78,7 @@ func (b *Backend) create(ctx context.Context, req backend.Request, s workerSetti
 		// Two VMs with one MAC cannot both run, and a new one later would void a saved state.
 		_, err = b.tart.run(ctx, append([]string{"set", r.VM, "--random-mac"}, flags...)...)
 		if failedWith(err, "at minimum") {
-			return fmt.Errorf("resources is less than the image needs: raise it (%w)", err)
+			return fmt.Errorf("the image needs more CPUs or memory: raise resources (%w)", err)
 		}
 		// Resolve cannot always tell: up to 2.32.1, Tart gives the size of an ASIF disk's file as its capacity.
 		if failedWith(err, "should be larger than the current disk size") {

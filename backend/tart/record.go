@@ -105,7 +105,7 @@ func (s recordStore) read(name string) (record, error) {
 	err = json.Unmarshal(data, &r)
 	switch {
 	case r.Format > recordFormat:
-		return r, fmt.Errorf("%s has format %d, and this PitCrew reads %d: upgrade it", path, r.Format, recordFormat)
+		return r, fmt.Errorf("%s has format %d, but this PitCrew reads format %d: upgrade PitCrew", path, r.Format, recordFormat)
 	case err != nil || r.Format < 1 || !validVM.MatchString(r.VM):
 		return r, fmt.Errorf("%s is damaged: stop and delete the VM pitcrew-%s-* with tart, and then remove that folder", path, name)
 	case r.Name != name: // on a disk that ignores case

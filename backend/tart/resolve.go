@@ -38,11 +38,11 @@ func (b *Backend) Resolve(ctx context.Context, req backend.ResolveRequest) (back
 	}
 	s := b.settings
 	if s.DiskGB > 0 && s.DiskGB < image.Hardware.DiskGB {
-		return backend.Resolved{}, fmt.Errorf("tart.disk is %dGB, and the disk of %s has at least %dGB and can only grow: raise it, or leave it out",
+		return backend.Resolved{}, fmt.Errorf("tart.disk is %dGB, but the disk of %s has at least %dGB and can only grow: raise it, or leave it out",
 			s.DiskGB, req.Spec.Image, image.Hardware.DiskGB)
 	}
 	if cpus := req.Spec.Resources.CPUs; cpus > float64(runtime.NumCPU()) {
-		warnings = append(warnings, fmt.Sprintf("resources.cpus is %v, and this host has %d: Tart may refuse to start such a VM", cpus, runtime.NumCPU()))
+		warnings = append(warnings, fmt.Sprintf("resources.cpus is %v, but this host has only %d: Tart may refuse to start such a VM", cpus, runtime.NumCPU()))
 	}
 	_, unopened := s.withAllowList(ctx, list, req.Scope)
 	parts := []string{image.Content, fmt.Sprintf("%d %q %q %t", s.DiskGB, s.RunnerDir, s.Shares, s.Softnet)}
@@ -77,7 +77,7 @@ func checkImageName(name string) error {
 func checkResources(r profile.Resources) error {
 	switch {
 	case r.CPUs != math.Trunc(r.CPUs):
-		return fmt.Errorf("resources.cpus is %v, and a VM has whole CPUs: use %v, and set admission.cost to charge the budget less", r.CPUs, math.Ceil(r.CPUs))
+		return fmt.Errorf("resources.cpus is %v, but a VM needs a whole number of CPUs: use %v, and set admission.cost to charge the budget less", r.CPUs, math.Ceil(r.CPUs))
 	case r.Memory > 0 && r.Memory < mebibyte:
 		return fmt.Errorf("resources.memory is %d bytes: give it a unit, such as 8GiB", r.Memory)
 	}
@@ -89,7 +89,7 @@ func (b *Backend) checkHost() error {
 	s := b.settings
 	var problems []error
 	if s.Softnet && !b.tart.hasSoftnet() {
-		problems = append(problems, errors.New("tart.softnet is set, and softnet is not installed: install it, and let it run as root"))
+		problems = append(problems, errors.New("tart.softnet is set, but softnet is not installed: install it, and let it run as root"))
 	}
 	for _, share := range s.Shares {
 		path := validShare.FindStringSubmatch(share)[1]

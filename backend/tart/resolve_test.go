@@ -78,7 +78,7 @@ func TestALocalVMIsPinnedAndNeverChanged(t *testing.T) {
 	m.launch(req, "config")
 	vm, _ := m.vm("w")
 	_, err := m.resolve(profile.Spec{Image: vm}, false)
-	require.ErrorContains(t, err, "is running, and only a stopped one can be an image")
+	require.ErrorContains(t, err, "is running, but only a stopped VM can be used as an image")
 	assert.Equal(t, []string{"old"}, m.output())
 	m.clear()
 	assert.Equal(t, map[string]string{"golden": "stopped"}, m.vms())
@@ -111,8 +111,8 @@ func TestAPinnedImageThatWasDeletedIsGoneUntilResolvedAgain(t *testing.T) {
 func TestResolveRefusesWithTheRemedy(t *testing.T) {
 	t.Parallel()
 	for want, spoil := range map[string]func(*mac, *profile.Spec){
-		"resources.cpus is 1.5, and a VM has whole CPUs: use 2": func(_ *mac, s *profile.Spec) { s.Resources.CPUs = 1.5 },
-		"resources.memory is 8 bytes: give it a unit":           func(_ *mac, s *profile.Spec) { s.Resources.Memory = 8 },
+		"resources.cpus is 1.5, but a VM needs a whole number of CPUs: use 2": func(_ *mac, s *profile.Spec) { s.Resources.CPUs = 1.5 },
+		"resources.memory is 8 bytes: give it a unit":                         func(_ *mac, s *profile.Spec) { s.Resources.Memory = 8 },
 		"image is not set":                   func(_ *mac, s *profile.Spec) { s.Image = "" },
 		`image is "--help"`:                  func(_ *mac, s *profile.Spec) { s.Image = "--help" },
 		"there is no VM named golden":        func(_ *mac, s *profile.Spec) { s.Image = "golden" },
@@ -121,7 +121,7 @@ func TestResolveRefusesWithTheRemedy(t *testing.T) {
 		"the keychain is locked":             func(m *mac, _ *profile.Spec) { m.Break(faketart.LockedCredentials) },
 		"needs 2.30.6 or later":              func(m *mac, _ *profile.Spec) { m.SetVersion("2.9.0") },
 		"correct tart.path":                  func(m *mac, _ *profile.Spec) { m.options.Path += "-missing" },
-		"tart.disk is 20GB, and the disk of": func(m *mac, _ *profile.Spec) { m.options.Disk = 20e9 },
+		"tart.disk is 20GB, but the disk of": func(m *mac, _ *profile.Spec) { m.options.Disk = 20e9 },
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()

@@ -136,7 +136,7 @@ func (rs runnerReleases) download(ctx context.Context, a archive, path string) e
 		return err
 	}
 	if got := checksumOf(part.Name()); got != a.checksum {
-		return fmt.Errorf("the SHA-256 of %s is %s, and the published one is %s: the download was damaged or altered", a.name, got, a.checksum)
+		return fmt.Errorf("the SHA-256 of %s is %s, but the published one is %s: the download was damaged or altered", a.name, got, a.checksum)
 	}
 	return os.Rename(part.Name(), path)
 }

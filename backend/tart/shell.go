@@ -41,7 +41,7 @@ func (b *Backend) OpenShell(ctx context.Context, req backend.ShellRequest) (int,
 	}
 	// Before the launch, the command could use up the variables that were sent for a hook or the runner.
 	if r.Phase != backend.Launched {
-		return 0, fmt.Errorf("the worker %s is %s, and has no runner yet: open a fresh one of its profile", r.Name, r.Phase)
+		return 0, fmt.Errorf("the worker %s is %s, and has no runner yet: give its profile's name to open a fresh worker", r.Name, r.Phase)
 	}
 	if err := b.sendEnv(ctx, r); err != nil {
 		return 0, err

@@ -26,11 +26,11 @@ func (b *Backend) allowList(spec profile.Spec) (allow.List, error) {
 		return list, fmt.Errorf("allow %w", err)
 	}
 	if !list.Everything && !b.tart.hasSoftnet() {
-		return list, fmt.Errorf("%w, as softnet is not installed: install it and let it run as root, %s", backend.ErrCannotConfine, orAllowEverything)
+		return list, fmt.Errorf("%w, because softnet is not installed: install it and let it run as root, %s", backend.ErrCannotConfine, orAllowEverything)
 	}
 	for _, entry := range list.Entries {
 		if entry.Port != 0 {
-			return list, fmt.Errorf("%w and %s, as Softnet opens every port of an address or none: write %s in allow, %s",
+			return list, fmt.Errorf("%w and %s, because Softnet cannot open just one port of an address: write %s in allow, %s",
 				backend.ErrCannotConfine, entry, entry.Host(), orAllowEverything)
 		}
 	}
@@ -54,7 +54,7 @@ func (s workerSettings) withAllowList(ctx context.Context, list allow.List, scop
 	for _, entry := range list.With(allow.OfScope(scope)...).Entries {
 		ranges, err := rangesOf(ctx, entry)
 		if err != nil {
-			warnings = append(warnings, fmt.Sprintf("%s has no address (%v), so nothing is opened for it until it has: "+
+			warnings = append(warnings, fmt.Sprintf("%s has no address (%v), so jobs cannot reach it yet: "+
 				"check the name, or add its address to allow", entry.Name, err))
 		}
 		for _, r := range ranges {

@@ -38,7 +38,7 @@ func (b *Backend) Survey(ctx context.Context, spec profile.Spec) backend.Survey 
 func (p program) surveyImage(name string, states map[string]state) backend.ImageSurvey {
 	found := backend.ImageSurvey{
 		Name: name, Missing: checkImageName(name),
-		Unseen: errors.New("only a booted VM shows its runner: leave the runner out of the image, and each worker gets the current one"),
+		Unseen: errors.New("the runner's version can be read only in a booted VM: leave the runner out of the image, so that each worker gets the current one"),
 	}
 	switch {
 	case found.Missing != nil:

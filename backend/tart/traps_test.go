@@ -102,7 +102,7 @@ func TestDestroyDoesNotBelieveThatARunningVMDoesNotExist(t *testing.T) {
 		until %[1]q exec "$2" true 2>/dev/null; do sleep 0.05; done
 	}`, m.Path))
 	err := m.open().Destroy(t.Context(), "w")
-	require.ErrorContains(t, err, "is still there, running")
+	require.ErrorContains(t, err, "still exists, and is running")
 	require.ErrorContains(t, err, "does not exist")
 	assert.Len(t, m.phases(), 1, "its record stays")
 

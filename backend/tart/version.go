@@ -14,7 +14,7 @@ func (p program) checkVersion(ctx context.Context) error {
 	}
 	version := strings.TrimSpace(string(out))
 	if version != "SNAPSHOT" && slices.Compare(numbersOf(version), numbersOf(minVersion)) < 0 {
-		return fmt.Errorf("tart's version is %.40q, and PitCrew needs %s or later: upgrade it, or set tart.path", version, minVersion)
+		return fmt.Errorf("tart's version is %.40q, but PitCrew needs %s or later: upgrade it, or set tart.path", version, minVersion)
 	}
 	return nil
 }

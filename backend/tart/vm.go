@@ -129,7 +129,7 @@ func (p program) start(ctx context.Context, r record, ended func(error)) error {
 // runError returns what `tart run` printed, as an error.
 func (r record) runError() *commandError {
 	log, _ := os.ReadFile(r.folder.file(logFile))
-	return &commandError{"run", cmp.Or(errorText(log), "it ended without a word")}
+	return &commandError{"run", cmp.Or(errorText(log), "it ended with no output")}
 }
 
 // suspend waits for the save, which `tart suspend` only asks for. If that fails
@@ -192,7 +192,7 @@ func (p program) remove(ctx context.Context, r record) error {
 		return err
 	}
 	if states[r.VM] != absent && !failedWith(commandErr, textBroken) {
-		return errors.Join(fmt.Errorf("the VM %s is still there, %s", r.VM, states[r.VM]), commandErr)
+		return errors.Join(fmt.Errorf("the VM %s still exists, and is %s", r.VM, states[r.VM]), commandErr)
 	}
 	// Tart neither lists nor deletes what an interrupted delete left.
 	if err := os.RemoveAll(p.file(r.VM, "")); err != nil {

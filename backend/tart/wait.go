@@ -96,7 +96,7 @@ func (b *Backend) handleNoAnswer(ctx context.Context, r record, cause error) err
 	if now, err := b.workers.read(r.Name); err != nil || now.End != nil {
 		return err
 	}
-	return fmt.Errorf("the VM %s is running, and its guest does not answer: %w", r.VM, cause)
+	return fmt.Errorf("the VM %s is running, but its guest does not answer: %w", r.VM, cause)
 }
 
 // recordExit records how a worker ended, unless that is already recorded.

@@ -34,7 +34,7 @@ func TestAWorkerHasTheShapeThatWasAskedFor(t *testing.T) {
 	assert.Equal(t, [][]string{{"run", vm, "--no-graphics", "--no-audio", "--no-clipboard", "--net-softnet", "--dir=" + share}}, m.calls("run"))
 
 	small := m.request("small", profile.Spec{Resources: profile.Resources{CPUs: 1}})
-	require.ErrorContains(t, m.open().Prepare(t.Context(), small), "resources is less than the image needs")
+	require.ErrorContains(t, m.open().Prepare(t.Context(), small), "the image needs more CPUs or memory: raise resources")
 }
 
 func TestTheRunnerHasItsLoginProfileAndCanBeInterrupted(t *testing.T) {

@@ -161,7 +161,7 @@ func TestTheProgramsPoolsFollowTheFilesScopesThroughAReload(t *testing.T) {
 	result, err := p.control.Reload(t.Context(), false)
 	require.NoError(t, err)
 	require.Empty(t, result.Faults)
-	assert.Equal(t, []string{"profile nightly: now served at github.example/acme/tools; drains at github.example/acme/app"}, result.Changes)
+	assert.Equal(t, []string{"profile nightly: now served at github.example/acme/tools; no longer takes new jobs at github.example/acme/app"}, result.Changes)
 	p.runJob("acme/tools", "nightly")
 	p.runJob("globex/site", "partner")
 }
@@ -342,11 +342,11 @@ func TestPartsThatDoNotFitAreRefusedWithTheirCause(t *testing.T) {
 		want   string
 	}{
 		{atApp + "profiles: {linux: {backend: memroy}}", nil, `pitcrew.yml:3:20: profiles.linux.backend is "memroy", which is not a backend: use docker, swarm, tart or memory`},
-		{atApp + "profiles: {linux: {backend: memory, env: {A: b}}}", nil, "env needs backend: docker, and this profile's backend is memory"},
-		{atApp + "profiles: {linux: {backend: memory, packages: [make]}}", nil, "packages needs backend: docker, and this profile's backend is memory"},
+		{atApp + "profiles: {linux: {backend: memory, env: {A: b}}}", nil, "env needs backend: docker, but this profile's backend is memory"},
+		{atApp + "profiles: {linux: {backend: memory, packages: [make]}}", nil, "packages needs backend: docker, but this profile's backend is memory"},
 		{linux + "listen: 127.0.0.1:9000", nil, "listen has no effect"},
 		{atApp, nil, "profiles is missing"},
-		{linux, func(p program) { p.Backends["docker"] = p.workers }, "has the name of one of PitCrew's own"},
+		{linux, func(p program) { p.Backends["docker"] = p.workers }, "has the same name as a built-in backend"},
 		{linux, func(p program) { p.Backends["Fast"] = p.workers }, "needs a name in lower case"},
 		{linux, func(p program) { p.Backends["fast"] = nil }, `"fast" is nil`},
 		{linux, func(p program) { p.Pools = []pitcrew.Pool{{}} }, "pool 0 has no Profile"},

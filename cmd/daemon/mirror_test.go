@@ -22,7 +22,7 @@ profiles:
 	require.NoError(t, err)
 	warnings := strings.Join(status.Warnings, "\n")
 	for name, kind := range map[string]string{"own": "memory", "mac": "tart", "cluster": "swarm"} {
-		assert.Regexp(t, "profile "+name+": jobs download from GitHub.* is "+kind+": set `mirror: off`", warnings)
+		assert.Regexp(t, "profile "+name+": jobs download from GitHub.* not with "+kind+": set `mirror: off`", warnings)
 	}
 	assert.NotContains(t, warnings, "profile accepted")
 	p.runJob("acme/app", "own")

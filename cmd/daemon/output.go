@@ -26,7 +26,7 @@ func (d *Daemon) newOutput() *output {
 	if d.Output != nil {
 		o.lines = o.lineQueue.Writer(d.Output)
 	}
-	dropped := func(writes int) { o.logger.Warn("output was dropped, as nothing was reading it", "lines", writes) }
+	dropped := func(writes int) { o.logger.Warn("output was dropped, because nothing was reading it", "lines", writes) }
 	o.logQueue.Dropped = dropped
 	o.lineQueue.Dropped = dropped
 	return o

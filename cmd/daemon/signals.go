@@ -60,7 +60,7 @@ func (s *server) stopOnSignal(alive context.Context, shutDown func(), stops <-ch
 			s.logger.Info(shutdownMessage(s.reloader.Snapshot().Shutdown))
 		} else {
 			s.Detach()
-			s.logger.Info("detaching: workers run on, and the next start adopts them")
+			s.logger.Info("detaching: workers keep running, and the next start adopts them")
 		}
 	}
 }
@@ -69,7 +69,7 @@ func shutdownMessage(mode pitcrew.Shutdown) string {
 	const hurry = "; press Ctrl-C or send SIGTERM again to exit now and leave the workers running"
 	switch mode {
 	case pitcrew.Detach:
-		return "stopping: workers run on, and the next start adopts them"
+		return "stopping: workers keep running, and the next start adopts them"
 	case pitcrew.Terminate:
 		return "stopping: destroying every worker" + hurry
 	default:

@@ -236,8 +236,8 @@ profiles:
   lost: {image: "sha256:%s", allow: everything, resources: {memory: 1GiB}}`, h.url, old, bare, strings.Repeat("0", 64))
 	h.doctor().
 		says(doctor.Clock, doctor.Fault, "the engine's clock is about 1h.* behind").
-		says(doctor.Limits, doctor.Warning, "old, bare, lost: .* ignores resources.memory -> give it the memory cgroup").
-		says(doctor.Limits, doctor.Fault, "bare: resources.cpus is 5, and the Docker engine has 4 -> lower").
+		says(doctor.Limits, doctor.Warning, "old, bare, lost: .* ignores resources.memory -> set up the memory cgroup").
+		says(doctor.Limits, doctor.Fault, "bare: resources.cpus is 5, but the Docker engine has only 4 -> lower").
 		says(doctor.Image, doctor.Fault, "lost: .* has no image sha256:0+, .* -> build or load it").
 		says(doctor.Runner, doctor.Fault, "bare: .* has no run.sh .* -> set docker.runner_dir").
 		says(doctor.Runner, doctor.Warning, "old: .* runner 2.99.0, and GitHub offers 2.330.0").
@@ -257,7 +257,7 @@ profiles:
 
 	proxy.Spoil("/nodes", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { fmt.Fprint(w, "[]") })
 	h.writeConfig("github: {url: %q}\nprofiles: {far: {backend: swarm, image: %q}}", h.url, old)
-	h.doctor().says(doctor.Limits, doctor.Fault, "no ready, active node .* -> add one").says(doctor.Disk, doctor.Unknown, "each node").
+	h.doctor().says(doctor.Limits, doctor.Fault, "no ready, active node .* -> add a node").says(doctor.Disk, doctor.Unknown, "each node").
 		says(doctor.Network, doctor.Fault, "far: workers cannot be confined .* on a swarm -> set `allow: everything`")
 }
 
@@ -280,7 +280,7 @@ profiles:
   good: {backend: tart, image: base, tart: {path: %q, home: %q}}
   bad: {backend: tart, image: typo, tart: {path: %[2]q, home: %[3]q, shares: [/no/such/folder]}}`, m.url, m.tart.Path, m.tart.Home)
 	m.doctor().blames(doctor.Limits, doctor.Image).says(doctor.Image, doctor.OK, "good: base is a local VM").
-		says(doctor.Image, doctor.Fault, "bad: there is no VM named typo").says(doctor.Runner, doctor.Unknown, "good: only a booted VM")
+		says(doctor.Image, doctor.Fault, "bad: there is no VM named typo").says(doctor.Runner, doctor.Unknown, "good: the runner's version can be read only in a booted VM")
 
 	m.tart.SetVersion("2.20.0")
 	m.doctor().blames(doctor.Backend).says(doctor.Backend, doctor.Fault, `good, bad: tart's version is "2.20.0".* -> upgrade it`)

@@ -179,7 +179,7 @@ func TestInitCreatesAnAppOverSSHWithNoTunnel(t *testing.T) {
 	s.begin("acme/app")
 	back := s.submit(s.portablePage(), "on GitHub")
 	s.paste("\nyes")
-	s.await("that has no code in it")
+	s.await("that text has no code in it")
 	s.paste(back[:strings.Index(back, "code=")+12])
 	s.await("check that the code is complete")
 	s.paste(`  "` + back + `"` + "\r")

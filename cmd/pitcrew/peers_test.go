@@ -77,7 +77,7 @@ func TestStatusShowsEveryHostOnceAndNoneAsZero(t *testing.T) {
 	job := second.github.Queue(githubtest.JobSpec{Repository: "acme/app", Labels: []string{"ios"}, Name: "archive"})
 	second.awaitStatus(`ios +1 `)
 	out := first.exits(0, "status", "--all")
-	assert.Regexp(t, `^HOST .*\n`+here+` +ios +\S+ +0 +0 +0 +0 +0 +ready\nsecond +ios +\S+ +1 .*\n\S+( +\?){7} +unknown: its answer is not PitCrew's.*\n\n`, out)
+	assert.Regexp(t, `^HOST .*\n`+here+` +ios +\S+ +0 +0 +0 +0 +0 +ready\nsecond +ios +\S+ +1 .*\n\S+( +\?){7} +unknown: its answer is not from PitCrew.*\n\n`, out)
 	assert.NotContains(t, out, sharedToken)
 	assert.Regexp(t, `\nsecond +\S+ +ios .* busy `, first.exits(0, "status", "--all", "--workers"))
 	assert.Equal(t, "ios-"+here, first.allHosts(0)[0].Status.Pools[0].ScaleSet)

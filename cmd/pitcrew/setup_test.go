@@ -62,7 +62,7 @@ func TestATokenCommandRunsOnceAtAStartARejectionAndAReload(t *testing.T) {
 	assert.Equal(t, "ran\nran\n", m.read("runs"))
 
 	m.write("token", m.github.Token())
-	expect(syscall.SIGHUP, "signs in afresh")
+	expect(syscall.SIGHUP, "signs in again")
 	m.awaitStatus(`one .* ready`)
 	assert.Equal(t, "ran\nran\nran\n", m.read("runs"))
 

@@ -192,7 +192,7 @@ func TestAJobGetsItsHooksCAAndVariablesAndOutlivesTheManagersContainer(t *testin
 	eventually(adopted)
 	log, err := exec.CommandContext(t.Context(), "docker", "logs", p.name).CombinedOutput()
 	require.NoError(t, err)
-	assert.Contains(t, string(log), "stopping: workers run on", "it detached, and was not killed")
+	assert.Contains(t, string(log), "stopping: workers keep running", "it detached, and was not killed")
 	p.compose("up", "--detach", "--no-build", "--force-recreate")
 	eventually(adopted)
 

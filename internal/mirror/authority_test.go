@@ -170,7 +170,7 @@ func TestAJobCannotMakeTheMirrorDialAnotherHost(t *testing.T) {
 	})
 	assert.Equal(t, http.StatusServiceUnavailable, j.statusOnSocket(http.MethodGet, link, nil, nil))
 	assert.Zero(t, calls.Load())
-	assert.Equal(t, []string{"profile linux: a job's caches went straight to GitHub, as the cache service that it named is not one of its scope's hosts"}, h.mirror.Warnings())
+	assert.Equal(t, []string{"profile linux: a job's caches went straight to GitHub, because the job's cache service is not on one of its scope's hosts"}, h.mirror.Warnings())
 }
 
 func TestNoTokenOrSignatureIsKeptOrLogged(t *testing.T) {

@@ -22,7 +22,7 @@ func (b mirroredBackend) Resolve(ctx context.Context, req backend.ResolveRequest
 	resolved, err := b.Backend.Resolve(ctx, req)
 	if scope, parseErr := url.Parse(req.Scope); parseErr == nil && req.Scope != "" && hasOldCacheProtocol(scope) {
 		resolved.Warnings = append(resolved.Warnings, "the mirror serves only actions here: "+
-			"on Enterprise Server, caches use version 1 of their protocol, and jobs get them from the server")
+			"Enterprise Server uses version 1 of the cache protocol, so jobs get caches directly from the server")
 	}
 	return resolved, err
 }

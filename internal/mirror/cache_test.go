@@ -223,8 +223,8 @@ func TestWhatDoesNotFitGoesStraightToGitHubAndStatusSaysWhy(t *testing.T) {
 	assertSame(t, small, j.restore("small"))
 
 	assert.Equal(t, []string{
-		"the mirror did not keep a cache, as it is larger than half of mirror.max_size",
-		"the mirror did not keep a cache, as there is no room within mirror.max_size and min_free_disk",
+		"the mirror did not keep a cache, because it is larger than half of mirror.max_size",
+		"the mirror did not keep a cache, because there is no room within mirror.max_size and min_free_disk",
 	}, h.mirror.Warnings())
 	assert.Len(t, h.blobFiles(), 1, "nothing is evicted in vain")
 }

@@ -64,7 +64,7 @@ func (w *worker) forwardCall(rw http.ResponseWriter, r *http.Request, forUpload 
 func (w *worker) callGitHub(rw http.ResponseWriter, r *http.Request, timeout time.Duration) (*http.Response, []byte, error) {
 	service, err := url.Parse(r.Header.Get(resultsHeader))
 	if err != nil || !isResultsService(w.scope, service) {
-		w.mirror.warnings.add(w.Profile, "a job's caches went straight to GitHub, as the cache service that it named is not one of its scope's hosts")
+		w.mirror.warnings.add(w.Profile, "a job's caches went straight to GitHub, because the job's cache service is not on one of its scope's hosts")
 		return nil, nil, errNotGitHub
 	}
 	if r.ContentLength > maxMessage {

@@ -78,7 +78,7 @@ func (w *worker) askStorage(ctx context.Context, l *link) (version, error) {
 	v := version{etag: response.Header.Get("ETag")}
 	_, err = fmt.Sscanf(response.Header.Get("Content-Range"), "bytes 0-0/%d", &v.size)
 	if err != nil || v.etag == "" || v.size < 1 {
-		w.mirror.warnings.add("", "caches go straight to GitHub, as its storage does not tell a blob's ETag and size")
+		w.mirror.warnings.add("", "caches go straight to GitHub, because its storage does not report a blob's ETag and size")
 		return version{}, errOddRequest
 	}
 	return v, nil

@@ -69,19 +69,19 @@ func (m *Mirror) warnNotKept(err error) {
 		m.warnings.add("", "the mirror cannot write to "+m.options.Dir+": "+fileErr.Err.Error())
 	}
 	if errors.Is(err, store.ErrNoRoom) || errors.Is(err, store.ErrTooLarge) {
-		m.warnings.add("", "the mirror did not keep a cache, as "+err.Error())
+		m.warnings.add("", "the mirror did not keep a cache, because "+err.Error())
 	}
 }
 
 // warnUnreachable tells of a request that got no answer from GitHub. The error is left out, as it names a host that a job chose.
 func (m *Mirror) warnUnreachable(ctx context.Context, err error) {
-	const lead = "a job's cache went straight to GitHub, as the manager "
+	const lead = "a job's cache went straight to GitHub, because the manager "
 	_, isCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled): // the step has gone
 	case isCertificate:
 		m.warnings.add("", lead+"does not trust the certificate of the cache service or its storage: check github.ca_file")
 	default:
-		m.warnings.add("", lead+"got no answer from the cache service or its storage: if that goes on, check the host's firewall and HTTPS_PROXY")
+		m.warnings.add("", lead+"got no answer from the cache service or its storage: if this continues, check the host's firewall and HTTPS_PROXY")
 	}
 }

@@ -145,7 +145,7 @@ func (m *Mirror) adoptWorkers() {
 			continue
 		}
 		if err := m.adopt(entry.Name()); err != nil {
-			m.options.Logger.Warn("a running worker goes on without the mirror", "worker", entry.Name(), "detail", err.Error())
+			m.options.Logger.Warn("a running worker continues without the mirror", "worker", entry.Name(), "detail", err.Error())
 			_ = os.RemoveAll(m.dirOf(entry.Name())) // the next start tries again
 		}
 	}

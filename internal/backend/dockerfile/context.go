@@ -103,7 +103,7 @@ func (c *buildContext) follow(source string, depth int) error {
 			continue
 		}
 		if depth == 0 {
-			return fmt.Errorf("%s is in a loop of links: remove it, or list it in %s", name, ignoreFile)
+			return fmt.Errorf("%s is in a loop of symbolic links: remove it, or list it in %s", name, ignoreFile)
 		}
 		info, err := fs.Lstat(c.dir, name)
 		if err != nil {
@@ -150,7 +150,7 @@ func (c *buildContext) visit(name string, entry fs.DirEntry, err error) error {
 		c.size += info.Size()
 	}
 	if c.size > maxContextBytes || len(c.files) > maxContextFiles {
-		return fmt.Errorf("the Dockerfile copies more than %s or %d files, reached at %s: list what the image does not need in %s",
+		return fmt.Errorf("the Dockerfile copies more than %s or %d files (the limit was reached at %s): list what the image does not need in %s",
 			units.BytesSize(maxContextBytes), maxContextFiles, name, ignoreFile)
 	}
 	return nil

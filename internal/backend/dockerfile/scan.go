@@ -36,7 +36,7 @@ var alternatives = map[string]string{
 	"exclude":  "remove it, and list the files in " + ignoreFile,
 }
 
-const buildItYourself = "build the image yourself, and name it in image"
+const buildItYourself = "build the image yourself, and set image to its name"
 
 // A scanner collects what a Dockerfile's instructions use. The engine judges the rest.
 type scanner struct {
@@ -141,7 +141,7 @@ func (s *scanner) checkPlatform(written string) error {
 	}
 	platform, err := platforms.Parse(name)
 	if err != nil || !platforms.NewMatcher(s.settings.Target).Match(platform) {
-		return fmt.Errorf("--platform is %q, and every stage is built for %s: remove --platform, and set docker.platform", name, platforms.Format(s.settings.Target))
+		return fmt.Errorf("--platform is %q, but every stage is built for %s: remove --platform, and set docker.platform", name, platforms.Format(s.settings.Target))
 	}
 	return nil
 }

@@ -80,11 +80,11 @@ func (s *Sources) Find(ctx context.Context, api *client.Client, ref reference.Na
 	// A name with no registry, as a local image usually has, is Docker Hub's, which denies access to what it does not have.
 	absent := refusal == NotFound || (refusal == Denied && domain == "docker.io")
 	if !absent {
-		return Unknown, fmt.Sprintf("using the local copy of the image: ask %s whether %s came from there: %v: %s", domain, name, err, refusal.Remedy(domain))
+		return Unknown, fmt.Sprintf("using the local copy of the image: cannot ask %s whether %s came from there: %v: %s", domain, name, err, refusal.Remedy(domain))
 	}
 	if _, err := api.DistributionInspect(ctx, reference.TagNameOnly(ref).String(), login); err != nil {
 		return Local, ""
 	}
 	return Local, fmt.Sprintf("the image %s is not refreshed, because %s has a different image of that name and does not know this one: "+
-		"rename it if you built it, or run `docker pull %[1]s` to use the registry's", name, domain)
+		"rename it if you built it, or run `docker pull %[1]s` to use the registry's image", name, domain)
 }

@@ -50,7 +50,7 @@ func RefusalOf(err error) Refusal {
 func (r Refusal) Remedy(domain string) string {
 	switch r {
 	case WrongPlatform:
-		return "set docker.platform to one that the image has"
+		return "set docker.platform to a platform that the image supports"
 	case Throttled:
 		return "wait, or raise the registry's limit with `docker login " + domain + "`"
 	case Denied, Unauthorized:
@@ -58,7 +58,7 @@ func (r Refusal) Remedy(domain string) string {
 	case NotFound:
 		return "check the image's name and tag, or build it on this engine"
 	case DiskFull:
-		return "free some of the engine's disk, as with `docker image prune`"
+		return "free some space on the engine's disk, for example with `docker image prune`"
 	default:
 		return "check that the Docker engine can reach " + domain
 	}

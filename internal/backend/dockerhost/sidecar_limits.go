@@ -29,7 +29,7 @@ func Split(total, part profile.Resources) (runner, sidecar profile.Resources) {
 // accepts. Its error joins one for each limit, which starts with its key.
 func CheckSplit(total, part profile.Resources) error {
 	if part.Disk != 0 {
-		return errors.New("docker.sidecar.resources.disk is set, but resources.disk limits the runner and its sidecar together: set only that")
+		return errors.New("docker.sidecar.resources.disk is set, but resources.disk limits the runner and its sidecar together: set only resources.disk")
 	}
 	runner, sidecar := Split(total, part)
 	cpus := func(n float64) string { return fmt.Sprint(n) }
@@ -45,7 +45,7 @@ func checkParts[T float64 | int64](name string, total, runner, sidecar, least T,
 	case sidecar != 0 && sidecar < least:
 		return fmt.Errorf("docker.sidecar.resources.%s is %s, below Docker's minimum of %s: raise it", name, show(sidecar), show(least))
 	case total > 0 && runner < least:
-		return fmt.Errorf("docker.sidecar.resources.%s is %s, which leaves the runner too little of the %s in resources.%[1]s: lower it, or raise that",
+		return fmt.Errorf("docker.sidecar.resources.%s is %s, which leaves the runner too little of the %s in resources.%[1]s: lower it, or raise resources.%[1]s",
 			name, show(sidecar), show(total))
 	}
 	return nil

@@ -34,11 +34,11 @@ func CheckVariable(name, value string) error {
 		// What follows an equals sign, a colon or a space is probably a value.
 		return fmt.Errorf("env has a bad name that starts %q: use only letters, digits and underscores, and no digit first", nameStart.FindString(name))
 	case reservedName.MatchString(name):
-		return fmt.Errorf("env.%s is PitCrew's to set: remove it", name)
+		return fmt.Errorf("env.%s is set by PitCrew itself: remove it", name)
 	case strings.Contains(value, "\x00"):
-		return fmt.Errorf("env.%s holds a NUL byte, which no variable can: encode the value, or save its file as UTF-8", name)
+		return fmt.Errorf("env.%s contains a NUL byte, which is not allowed in a variable: encode the value, or save its file as UTF-8", name)
 	case len(name)+len(value) > MaxVariable:
-		return fmt.Errorf("env.%s has %d bytes, and the limit is %d: give jobs that much in a file", name, len(value), MaxVariable)
+		return fmt.Errorf("env.%s has %d bytes, and the limit is %d: put large values in a file", name, len(value), MaxVariable)
 	}
 	return nil
 }
@@ -62,7 +62,7 @@ func CheckTotal(env map[string]profile.Secret) error {
 		total += len(name) + len(value.Reveal())
 	}
 	if total > maxTotal {
-		return fmt.Errorf("env has %d bytes in all, and the limit is %d: give jobs that much in files", total, maxTotal)
+		return fmt.Errorf("env has %d bytes in all, and the limit is %d: put large values in files", total, maxTotal)
 	}
 	return nil
 }

@@ -118,7 +118,7 @@ func (a *Alerter) post(n notice) {
 		}
 		select {
 		case old := <-a.outbox:
-			a.config.Logger.Warn("alert dropped: too many wait for the webhook", "alert", old.title())
+			a.config.Logger.Warn("alert dropped: too many alerts are waiting for the webhook", "alert", old.title())
 		default:
 		}
 	}

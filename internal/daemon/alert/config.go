@@ -71,7 +71,7 @@ func Kinds() []Kind {
 
 func (c Config) validate() error {
 	if u, err := url.Parse(c.URL.Reveal()); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return errors.New("the alert webhook's URL is not valid: give all of it, from https://, on one line")
+		return errors.New("the alert webhook's URL is not valid: give the full URL on one line, starting with https://")
 	}
 	if c.Format != JSON && c.Format != Slack {
 		return fmt.Errorf("unknown alert format %q: use %s or %s", c.Format, JSON, Slack)

@@ -46,7 +46,7 @@ func (a assembler) docker(key string, p config.Profile) backend.Backend {
 		a.doc.AddError(key, dockerhost.CheckSplit(p.Resources.Limits(), options.Sidecar.Resources))
 	}
 	if _, err := a.conns.engine(options.Host); err != nil {
-		a.doc.Refuse(key+".docker.host", "leads to no engine: "+err.Error())
+		a.doc.Refuse(key+".docker.host", "is not a usable Docker host: "+err.Error())
 		options.Host = placeholderHost
 	}
 	b, err := a.conns.docker(options)
@@ -67,7 +67,7 @@ func (a assembler) swarm(key string, p config.Profile) backend.Backend {
 	}
 	a.checkContainer(key, p, swarm.DefaultImage)
 	if _, err := a.conns.cluster(options.Host); err != nil {
-		a.doc.Refuse(key+".swarm.host", "leads to no engine: "+err.Error())
+		a.doc.Refuse(key+".swarm.host", "is not a usable Docker host: "+err.Error())
 		options.Host = placeholderHost
 	}
 	b, err := a.conns.swarm(options)

@@ -69,7 +69,7 @@ func Changes(before, after Setup) (all []string) {
 		}
 	}
 	if len(rotated) > 0 {
-		all = append(all, "credentials: signs in afresh at "+listURLs(rotated))
+		all = append(all, "credentials: signs in again at "+listURLs(rotated))
 	}
 
 	old, current := before.servedProfiles(), after.servedProfiles()
@@ -97,7 +97,7 @@ func (c servedProfile) changes(next servedProfile, renamed bool) (effects []stri
 		effects = append(effects, "now served at "+listURLs(added))
 	}
 	if dropped := onlyIn(was, is); len(dropped) > 0 {
-		effects = append(effects, "drains at "+listURLs(dropped))
+		effects = append(effects, "no longer takes new jobs at "+listURLs(dropped))
 	}
 	if len(c.pools) == 0 || len(next.pools) == 0 {
 		return effects
@@ -105,7 +105,7 @@ func (c servedProfile) changes(next servedProfile, renamed bool) (effects []stri
 	a, b := c.pools[0].Profile.Spec(), next.pools[0].Profile.Spec()
 	// Nothing is resolved yet, so the backend and the image stand for the fingerprint in a revision's hash.
 	if c.pools[0].Backend != next.pools[0].Backend || a.Image != b.Image || plan.Shape(a) != plan.Shape(b) {
-		effects = append(effects, "idle and stopped workers roll over")
+		effects = append(effects, "idle and stopped workers are replaced")
 	}
 	if renamed || a.RunnerGroup != b.RunnerGroup || !slices.Equal(labelSet(a), labelSet(b)) {
 		effects = append(effects, "its scale set is replaced")

@@ -25,11 +25,11 @@ func CheckWithSavedFeeds(env Environment, doc *config.Document) (_ Setup, notes 
 	for _, f := range offlineFeeds(doc) {
 		switch {
 		case saved[f.ID] != "":
-			notes = append(notes, f.Name+" is counted as the manager last fetched it")
+			notes = append(notes, f.Name+" is counted from the copy that the manager last fetched")
 		case f.Wildcard != "":
-			notes = append(notes, f.Name+" is counted as one repository, as none has been found yet")
+			notes = append(notes, f.Name+" is counted as one repository, because none has been found yet")
 		default:
-			notes = append(notes, f.Name+" is not counted, as it has not been fetched yet")
+			notes = append(notes, f.Name+" is not counted, because it has not been fetched yet")
 		}
 	}
 	s, err := Check(env, doc, saved)

@@ -10,7 +10,7 @@ import (
 // NetworkWarnings names each profile that will fail because it cannot be confined, or whose allow
 // has no effect. Neither is a fault of the file: a manager must still serve the other profiles.
 func NetworkWarnings(profiles config.Named[config.Profile]) (warnings []string) {
-	const fails = "profile %s will fail, as %s: set `allow: everything` in it, or %s"
+	const fails = "profile %s will fail, because %s: set `allow: everything` in it, or %s"
 	for _, entry := range profiles {
 		p := entry.Value
 		list, _ := allow.Parse(p.Allow) // it has been checked

@@ -69,7 +69,7 @@ func (s Setup) PrivilegeWarnings() (warnings []string) {
 	for _, p := range s.Doc.Profiles {
 		if p.Value.Docker.Sidecar.Privileged {
 			warnings = append(warnings, fmt.Sprintf("profile %s has docker.sidecar.privileged: any of its jobs can become root on the engine's host, "+
-				"and read other jobs' secrets and any credential of PitCrew's there. Serve only trusted code, or remove that key to get a rootless daemon", p.Name))
+				"and read other jobs' secrets and PitCrew's credentials there. Serve only trusted code, or remove that key to get a rootless daemon", p.Name))
 		}
 	}
 	return warnings

@@ -38,7 +38,7 @@ func userStateDir(goos, xdg, home string) (string, error) {
 	case goos != "darwin" && filepath.IsAbs(xdg): // the XDG specification says to ignore a relative one
 		return filepath.Join(xdg, "pitcrew"), nil
 	case home == "":
-		return "", errors.New("has no default, as HOME is not set: name a folder that this manager alone uses")
+		return "", errors.New("has no default, as HOME is not set: set it to a folder that only this manager uses")
 	case goos == "darwin":
 		return filepath.Join(home, "Library", "Application Support", "pitcrew"), nil
 	default:

@@ -32,7 +32,7 @@ func (x Extensions) Validate() error {
 		case name == "" || name != strings.ToLower(name):
 			faults = append(faults, fmt.Errorf("the backend %q needs a name in lower case", name))
 		case slices.Contains(config.BuiltInBackends(), config.Backend(name)):
-			faults = append(faults, fmt.Errorf("the backend %q has the name of one of PitCrew's own: rename it", name))
+			faults = append(faults, fmt.Errorf("the backend %q has the same name as a built-in backend: rename it", name))
 		case x.Backends[name] == nil || !reflect.ValueOf(x.Backends[name]).Comparable():
 			faults = append(faults, fmt.Errorf("the backend %q is nil or cannot be compared: pass a pointer", name))
 		}

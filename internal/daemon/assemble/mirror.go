@@ -37,8 +37,8 @@ func (s Setup) MirrorWarnings() (warnings []string) {
 	for _, p := range s.Doc.Profiles {
 		kind := cmp.Or(p.Value.Backend, config.OnDocker)
 		if s.Doc.Mirrors(p.Value) && kind != config.OnDocker {
-			warnings = append(warnings, fmt.Sprintf("profile %s: jobs download from GitHub, as the mirror serves only the docker backend, and this one is %s: "+
-				"set `mirror: off` in the profile to accept that", p.Name, kind))
+			warnings = append(warnings, fmt.Sprintf("profile %s: jobs download from GitHub, because the mirror works only with the docker backend, not with %s: "+
+				"set `mirror: off` in the profile to hide this warning", p.Name, kind))
 		}
 	}
 	return warnings

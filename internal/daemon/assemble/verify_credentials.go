@@ -160,7 +160,7 @@ func reportSignIns(doc *config.Document, results []signIn) (warnings []string, e
 		doc.Refuse(key, fmt.Sprintf("does not work at %s: %v", urlsOf(rejected[key]), rejected[key][0].err))
 	}
 	for _, key := range slices.Sorted(maps.Keys(unanswered)) {
-		warnings = append(warnings, redact.Secrets(fmt.Sprintf("%s could not be checked at %s, so a reload uses it unchecked: %v",
+		warnings = append(warnings, redact.Secrets(fmt.Sprintf("%s could not be checked at %s, so a reload uses it without a check: %v",
 			key, urlsOf(unanswered[key]), unanswered[key][0].err)))
 	}
 	return warnings, doc.Err()

@@ -97,7 +97,7 @@ func distinct[T ~string](texts []T) []T {
 	return slices.DeleteFunc(slices.Compact(texts), func(text T) bool { return text == "" })
 }
 
-var errCredential = errors.New("would give workers PitCrew's own GitHub credential, listen token, peer token or webhook URL, which no job may have: give jobs one of their own, from another variable or file")
+var errCredential = errors.New("would give workers PitCrew's own GitHub credential, listen token, peer token or webhook URL, which no job may have: give jobs a separate secret, from another variable or file")
 
 // workerValue returns the text that a value gives to workers. Offline, it reads nothing.
 func (a assembler) workerValue(v config.Value) (string, error) {
@@ -129,7 +129,7 @@ func (a assembler) readValue(v config.Value) (string, error) {
 			return "", err
 		}
 		if bytes.ContainsRune(data, utf8.RuneError) {
-			return "", errors.New("names a file that is not UTF-8 text: save it as that, or encode it")
+			return "", errors.New("names a file that is not UTF-8 text: save it as UTF-8, or encode it")
 		}
 		if line, ended := bytes.CutSuffix(data, []byte("\n")); ended {
 			data = bytes.TrimSuffix(line, []byte("\r"))

@@ -78,7 +78,7 @@ func TestABackendChangesOnlyWithItsValues(t *testing.T) {
 	}
 	first := read("hunter2")
 	assert.Empty(t, Changes(first, read("hunter2\n")))
-	assert.Equal(t, []string{"profile a: idle and stopped workers roll over", "profile b: idle and stopped workers roll over"}, Changes(first, read("hunter3")))
+	assert.Equal(t, []string{"profile a: idle and stopped workers are replaced", "profile b: idle and stopped workers are replaced"}, Changes(first, read("hunter3")))
 
 	require.NoError(t, SaveLocations(dir, first.Locations))
 	saved, err := ReadLocations(dir)

@@ -18,17 +18,17 @@ func TestTartsPathsAreReadAsAnyOther(t *testing.T) {
 
 func TestAKeyOfTheWrongBackendIsRefusedWithTheCause(t *testing.T) {
 	for keys, want := range map[string]string{
-		"tart: {softnet: true}":                                   "a.tart.softnet needs backend: tart, and this profile's backend is docker",
-		"backend: tart, image: m, docker: {pids: 9}":              "a.docker.pids needs backend: docker, and this profile's backend is tart",
+		"tart: {softnet: true}":                                   "a.tart.softnet needs backend: tart, but this profile's backend is docker",
+		"backend: tart, image: m, docker: {pids: 9}":              "a.docker.pids needs backend: docker, but this profile's backend is tart",
 		"backend: tart, build: f.yml":                             "a.build needs backend: docker",
 		"backend: tart, image: m, verify: go version":             "a.verify needs backend: docker",
-		"backend: swarm, caches: tools":                           "a.caches needs backend: docker, and this profile's backend is swarm",
+		"backend: swarm, caches: tools":                           "a.caches needs backend: docker, but this profile's backend is swarm",
 		"backend: swarm, docker_in_jobs: true":                    "a.docker_in_jobs needs backend: docker",
 		"backend: swarm, docker: {dns: 10.0.0.2}":                 "a.docker.dns needs backend: docker",
 		"swarm: {network: ci}":                                    "a.swarm.network needs backend: swarm",
 		"backend: tart":                                           "a.image is missing, and Tart has no default",
 		"backend: tarte, tart: {softnet: true}":                   "use docker, swarm or tart",
-		"backend: tart, image: m, resources: {cpus: 1.5}":         "a VM has whole CPUs: write 2",
+		"backend: tart, image: m, resources: {cpus: 1.5}":         "a VM needs a whole number of CPUs: write 2",
 		"backend: tart, image: m, tart: {shares: '/host:/guest'}": "write [NAME:]PATH[:ro]",
 		"backend: tart, image: m, tart: {shares: 'a:/b:rw'}":      "write [NAME:]PATH[:ro]",
 	} {

@@ -14,10 +14,10 @@ import (
 // checkListenAndAlerts records conflicts between the keys of listen and of alerts.
 func (d *Document) checkListenAndAlerts() {
 	if d.ListenTokenEnv != "" && d.ListenTokenFile != "" {
-		d.Refuse("listen_token_file", "is set beside listen_token_env: keep one")
+		d.Refuse("listen_token_file", "is set together with listen_token_env: keep one")
 	}
 	if d.Alerts.URLEnv != "" && d.Alerts.URLFile != "" {
-		d.Refuse("alerts.url_file", "is set beside url_env: keep one")
+		d.Refuse("alerts.url_file", "is set together with url_env: keep one")
 	}
 	if !d.Webhook().Named() && !reflect.ValueOf(d.Alerts).IsZero() {
 		d.refuseMissing("alerts", "has no webhook: name the variable that holds its URL with url_env, or the file with url_file")
@@ -32,7 +32,7 @@ func (d *Document) checkProfile(key string, p Profile) {
 		d.checkMirror(key, p, d.Mirror)
 	}
 	if cmp.Or(p.Backend, OnDocker) == OnDocker && p.Image != "" && p.Build.isSet() {
-		d.Refuse(key+".build", "is set beside image: remove one, as the Dockerfile's FROM line names its base")
+		d.Refuse(key+".build", "is set together with image: remove one (with build, the Dockerfile's FROM line sets the base image)")
 	}
 	if p.JobStarted != "" && slices.ContainsFunc(p.Env, func(e Entry[Value]) bool { return e.Name == jobhook.Variable }) {
 		d.Refuse(key+".env."+jobhook.Variable, "would replace job_started: remove it, and call its script from job_started")
@@ -60,11 +60,11 @@ func (d *Document) checkBackend(key string, p Profile) {
 	kind := cmp.Or(p.Backend, OnDocker)
 	needsBackend := func(name string, set bool, remedy string, backends ...Backend) {
 		if set && !slices.Contains(backends, kind) {
-			d.Refuse(key+"."+name, fmt.Sprintf("needs backend: %s, and this profile's backend is %s: %s", backends[0], kind, remedy))
+			d.Refuse(key+"."+name, fmt.Sprintf("needs backend: %s, but this profile's backend is %s: %s", backends[0], kind, remedy))
 		}
 	}
 	const removeOrChange = "remove it, or change the backend"
-	needsBackend("build", p.Build.isSet(), "name what to run with image", OnDocker)
+	needsBackend("build", p.Build.isSet(), "set image instead", OnDocker)
 	needsBackend("packages", len(p.Packages) > 0, "install them in the image", OnDocker)
 	needsBackend("env", len(p.Env) > 0, removeOrChange, OnDocker, OnSwarm, OnTart)
 	needsBackend("verify", len(p.Verify) > 0, "run the commands in preinstall", OnDocker)
@@ -88,7 +88,7 @@ func (d *Document) checkBackend(key string, p Profile) {
 		d.refuseMissing(key+".image", "is missing, and Tart has no default: name one such as ghcr.io/cirruslabs/macos-tahoe-base:latest")
 	}
 	if cpus := p.Resources.CPUs; cpus != math.Trunc(cpus) {
-		d.Refuse(key+".resources.cpus", fmt.Sprintf("is %v, and a VM has whole CPUs: write %v", cpus, math.Ceil(cpus)))
+		d.Refuse(key+".resources.cpus", fmt.Sprintf("is %v, but a VM needs a whole number of CPUs: write %v", cpus, math.Ceil(cpus)))
 	}
 }
 

@@ -110,7 +110,7 @@ func (d *decoder) decodeNamed(key string, n *yaml.Node, out reflect.Value) {
 		out.Index(i).FieldByName("Name").SetString(p.name)
 		value := out.Index(i).FieldByName("Value")
 		if i > 0 && looksOutdented(p, value.Type()) {
-			d.Refuse(inner, "is read as a name: if it is a key of the entry above, indent it like that one's other keys")
+			d.Refuse(inner, "is read as the name of a new entry: if it is a key of the entry above, indent it like that entry's other keys")
 			continue
 		}
 		d.decodeValue(inner, p.value, value)

@@ -132,7 +132,7 @@ func (d *Document) Err() error {
 		}
 		seen[same] = true
 		if len(errs) == maxFaults {
-			same.problem = fmt.Sprintf("has more faults than the %d above: mend those first, or check that it is the right file", maxFaults)
+			same.problem = fmt.Sprintf("has more errors than the %d above: fix those first, or check that it is the right file", maxFaults)
 			return errors.Join(append(errs, errors.New(d.formatFault(same)))...)
 		}
 		errs = append(errs, errors.New(redact.Secrets(d.formatFault(f))))

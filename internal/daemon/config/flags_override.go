@@ -30,10 +30,10 @@ func (d *Document) replaceToken(file Path, at position) {
 	tokens := d.Clone().Sites().Tokens()
 	switch {
 	case len(tokens) > 1:
-		d.refuseAt(at, TokenFileKey, "stands in for one token, and the config has several: give each a token_file in the config")
+		d.refuseAt(at, TokenFileKey, "replaces one token, but the config has several: give each a token_file in the config")
 		return
 	case len(tokens) == 0:
-		d.refuseAt(at, TokenFileKey, "stands in for a token, and no scope of the config signs in with one: leave it out")
+		d.refuseAt(at, TokenFileKey, "replaces a token, but no scope in the config uses a token: leave it out")
 		return
 	}
 	if len(d.GitHub) == 0 {

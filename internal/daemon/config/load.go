@@ -61,7 +61,7 @@ func (d *Document) read(data []byte, dirs Dirs) bool {
 		return false
 	}
 	if alias := unboundedAlias(root); alias != nil {
-		d.refuseAt(positionOf(alias), "", "has an alias that holds itself, or aliases that expand past 16MiB: nest them less")
+		d.refuseAt(positionOf(alias), "", "has an alias that contains itself, or aliases that expand to more than 16MiB: use fewer nested aliases")
 		return false
 	}
 	if at, problem := firstTypo(root, data); problem != "" {

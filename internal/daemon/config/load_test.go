@@ -152,7 +152,7 @@ func TestAMistakeGetsOneMessageThatNamesIt(t *testing.T) {
 		{"    max", "     max", "f.yml:9:6: the file has a line that does not fit those above it"},
 		{"    max", "   max", "f.yml:9:4: the file has a line that does not fit those above it"},
 		{"max: 6", "max = 6", "f.yml:9:5: the file has a line that is not a key"},
-		{"    max: 6", "<<<<<<< ours\n    max: 6\n=======\n>>>>>>> theirs", "f.yml:9:1: the file has the marks of a merge conflict"},
+		{"    max: 6", "<<<<<<< ours\n    max: 6\n=======\n>>>>>>> theirs", "f.yml:9:1: the file has merge conflict markers"},
 		{"github:", "%YAML 1.2\n---\ngithub:", "f.yml:1:1: the file has a %YAML line"},
 		{clean, "{\\rtf1\n{\\fonttbl}\n\\f0 github:\\\n}", "f.yml:1:1: the file is rich text"},
 		{"github:", "```yaml\ngithub:", "f.yml:1:1: the file has a Markdown code fence"},
@@ -167,9 +167,9 @@ func TestAMistakeGetsOneMessageThatNamesIt(t *testing.T) {
 		{"4GiB", "4096", "f.yml:8:26: profiles.small.resources.memory is 4096 with no unit"},
 		{"4GiB", "99999999999t", "the limit is 1PiB"},
 		{"4GiB", "2PiB", "the limit is 1PiB"},
-		{"    idle_timeout", "  idle_timeout", "f.yml:10:3: profiles.idle_timeout is read as a name: if it is a key of the entry above, indent it"},
-		{"  large: {}", "  admission: {reserved: 1}", "f.yml:11:3: profiles.admission is read as a name"},
-		{"  large: {}", "  env: {A: b}", "f.yml:11:3: profiles.env is read as a name"},
+		{"    idle_timeout", "  idle_timeout", "f.yml:10:3: profiles.idle_timeout is read as the name of a new entry: if it is a key of the entry above, indent it"},
+		{"  large: {}", "  admission: {reserved: 1}", "f.yml:11:3: profiles.admission is read as the name of a new entry"},
+		{"  large: {}", "  env: {A: b}", "f.yml:11:3: profiles.env is read as the name of a new entry"},
 		{"  large: {}", "  docker: {imgae: runner}", "did you mean image?"},
 		{"cpus: 2", "cpus: .nan", "must be a number"},
 		{"max: 6", "max: 1.5", "must be a whole number"},
@@ -219,14 +219,14 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		}
 		return lines.String()
 	}
-	assert.Contains(t, faultsOf(t, "x-0: &a0 {}\n"+numbered(60, "x-%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n")+clean), "aliases that expand past")
-	assert.Contains(t, faultsOf(t, "profiles: &p {<<: *p}"), "alias that holds itself")
+	assert.Contains(t, faultsOf(t, "x-0: &a0 {}\n"+numbered(60, "x-%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n")+clean), "aliases that expand to more than")
+	assert.Contains(t, faultsOf(t, "profiles: &p {<<: *p}"), "alias that contains itself")
 	assert.Empty(t, faultsOf(t, clean+numbered(998, "  p%d-%d:\n")))
 	assert.Equal(t, "f.yml:5:1: profiles has 1001 entries, and the limit is 1000", faultsOf(t, clean+numbered(999, "  p%d-%d:\n")))
-	assert.Contains(t, faultsOf(t, "github:\n  url:\n"+numbered(101, "  - github.com/o%d-%d\n")+"profiles:\n"+numbered(100, "  p%d-%d:\n")), "past 10000 pools")
-	assert.NotContains(t, faultsOf(t, clean+numbered(maxFaults, "k%d-%d: 1\n")), "more faults")
+	assert.Contains(t, faultsOf(t, "github:\n  url:\n"+numbered(101, "  - github.com/o%d-%d\n")+"profiles:\n"+numbered(100, "  p%d-%d:\n")), "over the limit of 10000 pools")
+	assert.NotContains(t, faultsOf(t, clean+numbered(maxFaults, "k%d-%d: 1\n")), "more errors")
 	flood := strings.Split(faultsOf(t, clean+numbered(5000, "k%d-%d: 1\n")), "\n")
 	require.Len(t, flood, maxFaults+1)
-	assert.Contains(t, flood[maxFaults], "f.yml:112:1: the file has more faults than the 100 above")
+	assert.Contains(t, flood[maxFaults], "f.yml:112:1: the file has more errors than the 100 above")
 	assert.Contains(t, faultsOf(t, clean+strings.Repeat("#", textfile.MaxSize)), "limit of 1MiB")
 }

@@ -31,7 +31,7 @@ func TestFaultsInEvidenceKeysNameTheWayOut(t *testing.T) {
 		"alerts: {url_env: A, on: [disk_full]}":      "choose from",
 		"alerts: {url_env: A, on: []}":               "alerts.on is empty",
 		"alerts: {url: https://a.test/hunter2}":      "did you mean url_env",
-		"alerts: {url_env: https://a.test/hunter2}":  "not its value",
+		"alerts: {url_env: https://a.test/hunter2}":  "without a $ or the value",
 		"alerts: {url_file: https://a.test/hunter2}": "put it in a file",
 		"listen_token_env: A\nlisten_token_file: a":  "keep one",
 	} {

@@ -13,7 +13,7 @@ import (
 	"github.com/pitcrew/pitcrew/profile"
 )
 
-const localOnlyProblem = "cannot be set from a repository, which has no say over the host, its credentials or its budget: set it in the host's own config"
+const localOnlyProblem = "cannot be set from a repository, because a repository may not control the host, its credentials or its budget: set it in the host's own config"
 
 // Ref is a branch, tag or commit.
 type Ref string
@@ -48,7 +48,7 @@ func (d *Document) remoteSite(top []Site) *Site {
 		d.refuseMissing(key, "is missing: name a repository, as OWNER/REPO or by its URL")
 	}
 	if len(top) == 0 && !d.HasFault("github") {
-		d.Refuse("github.url", "is missing: the profiles of profiles_from are served there")
+		d.Refuse("github.url", "is missing: set it to the repository or organization that the profiles in profiles_from serve")
 	}
 	if len(top) == 0 || d.HasFault("profiles_from") {
 		return nil
@@ -80,7 +80,7 @@ func (d *Document) AddRemote(name, text string) {
 		r.refuseMissing("profiles", "is missing or empty: to remove them all, write profiles: {}")
 	}
 	if total := len(d.Profiles) + len(r.Profiles); total > maxProfiles {
-		r.Refuse("profiles", fmt.Sprintf("makes %d with the host's own, and the limit is %d", total, maxProfiles))
+		r.Refuse("profiles", fmt.Sprintf("brings the total to %d with the host's own profiles, and the limit is %d", total, maxProfiles))
 		r.Profiles = nil
 	}
 	local := map[string]bool{}
@@ -130,7 +130,7 @@ func (d *Document) checkRemoteCost(key string, p Profile, budget Budget) {
 	for _, name := range slices.Sorted(maps.Keys(uses)) {
 		_, limited := budget.Quantities[name]
 		if cost, set := p.Admission.Cost[name]; set && cost < uses[name] {
-			d.Refuse(key+".admission.cost", fmt.Sprintf("is %v, and from a repository it cannot be below the %v that a worker uses: raise it, or leave it out",
+			d.Refuse(key+".admission.cost", fmt.Sprintf("is %v, but a repository cannot set it below the %v that a worker uses: raise it, or leave it out",
 				profile.Quantities{name: cost}, profile.Quantities{name: uses[name]}))
 		}
 		if uses[name] == 0 && (limited || budget.Auto) && !d.HasFault(key+".resources") {

@@ -93,7 +93,7 @@ func (d *Document) topSites() (sites []Site) {
 		key := itemKey("github", i, len(d.GitHub))
 		site := d.siteOf(key, entry)
 		if len(entry.URL) == 0 && len(d.GitHub) > 1 {
-			d.refuseMissing(key+".url", "is missing: each item of the list needs its own")
+			d.refuseMissing(key+".url", "is missing: each item of the list needs its own url")
 		}
 		for _, url := range entry.URL {
 			site.URL = url
@@ -138,7 +138,7 @@ func (d *Document) profileSites(key string, entry GitHub, top []Site, parents Pa
 			site.Credential = own.Credential
 		case !inherited:
 			if !d.HasFault("github") {
-				d.refuseMissing(key, "is on "+url.Host()+", and the top-level credential is for another host: give it a token_env, token_file, token_command or app of its own")
+				d.refuseMissing(key, "is on "+url.Host()+", but the top-level credential is for another host: give it a token_env, token_file, token_command or app of its own")
 			}
 			continue
 		}
@@ -171,7 +171,7 @@ func (d *Document) siteOf(key string, entry GitHub) Site {
 			d.refuseMissing(key+".app.private_key_file", "is missing: name the .pem file that GitHub generated for the App")
 		}
 		if entry.App.InstallationID < 0 {
-			d.Refuse(key+".app.installation_id", "is negative: leave it out to have it looked up")
+			d.Refuse(key+".app.installation_id", "is negative: leave it out, and PitCrew looks it up")
 		}
 		site.Credential = Credential{Key: key + ".app.private_key_file", App: *entry.App}
 	case entry.TokenFile != "":

@@ -41,7 +41,7 @@ func TestAProfileInheritsWhatIsSafeToInherit(t *testing.T) {
 
 func TestFaultsOfScopes(t *testing.T) {
 	for text, want := range map[string]string{
-		"github: {url: github.com/acme}\nprofiles: {a: {github: {url: github.com.test/acme}}}": "f.yml:2:16: profiles.a.github is on github.com.test, and the top-level credential is for another host",
+		"github: {url: github.com/acme}\nprofiles: {a: {github: {url: github.com.test/acme}}}": "f.yml:2:16: profiles.a.github is on github.com.test, but the top-level credential is for another host",
 		"profiles: {a: {github: {url: [a.test/x, b.test/x]}}}":                                 "is on b.test",
 		"profiles: {a: , b: }": "f.yml:1:1: github.url is missing",
 		"github: [{url: a.test/x}, {token_env: B}]\nprofiles: {a: }":            "f.yml:1:27: github[1].url is missing",

@@ -47,7 +47,7 @@ type SecretPath Path
 
 func (p *SecretPath) parse(text string, dirs Dirs) error {
 	if strings.Contains(text, "://") {
-		return errors.New("holds a URL, which is a secret and is not shown: put it in a file, and name that")
+		return errors.New("holds a URL, which is a secret and is not shown: put it in a file, and give that file's path")
 	}
 	return (*Path)(p).parse(text, dirs)
 }

@@ -26,7 +26,7 @@ func (b *Build) read(d *decoder, key string, n *yaml.Node) {
 		return
 	}
 	if info, err := os.Stat(string(b.Context)); b.Context != "" && (err != nil || !info.IsDir()) {
-		d.Refuse(key+".context", "is not a folder: name the one that COPY and ADD read, or leave it out for the Dockerfile's")
+		d.Refuse(key+".context", "is not a folder: name the folder that COPY and ADD read, or leave it out to use the Dockerfile's folder")
 		return
 	}
 	path := string(cmp.Or(b.Dockerfile, b.Context))
@@ -34,7 +34,7 @@ func (b *Build) read(d *decoder, key string, n *yaml.Node) {
 		path = filepath.Join(path, "Dockerfile")
 	}
 	if _, err := os.Stat(path); err != nil {
-		d.Refuse(key, "leads to no Dockerfile at "+strconv.Quote(path)+": "+errors.Unwrap(err).Error()+": name one, or its folder, from the config's own folder")
+		d.Refuse(key, "has no Dockerfile at "+strconv.Quote(path)+": "+errors.Unwrap(err).Error()+": give the path of a Dockerfile or its folder, relative to the config's folder")
 	}
 	b.Dockerfile = Path(path)
 }

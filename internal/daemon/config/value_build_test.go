@@ -24,9 +24,9 @@ func TestBuildNamesADockerfileOrItsFolder(t *testing.T) {
 		d, _ := load(t, with(text))
 		assert.Equal(t, want, d.Profiles[0].Value.Build, text)
 	}
-	assert.Contains(t, faultsOf(t, with(".")), "build leads to no Dockerfile")
+	assert.Contains(t, faultsOf(t, with(".")), "build has no Dockerfile")
 	assert.Contains(t, faultsOf(t, with("{context: "+file+"}")), "build.context is not a folder")
 	assert.Contains(t, faultsOf(t, with("{args: {V: 1}}")), "build.dockerfile is missing")
 	assert.Contains(t, faultsOf(t, with("{context: "+dir+", args: [V]}")), "build.args.V has no value")
-	assert.Contains(t, faultsOf(t, with(dir+", image: x")), "build is set beside image")
+	assert.Contains(t, faultsOf(t, with(dir+", image: x")), "build is set together with image")
 }

@@ -47,7 +47,7 @@ func (c *Command) read(d *decoder, key string, n *yaml.Node) {
 		return
 	}
 	if name, _, assigns := strings.Cut(words[0], "="); assigns && variablePattern.MatchString(name) {
-		d.Refuse(key, "starts by setting a variable, and no shell reads it: put env before it")
+		d.Refuse(key, "starts by setting a variable, but it is not run in a shell: put env before it")
 		return
 	}
 	for i, word := range words {
@@ -73,7 +73,7 @@ func splitWords(line string) (words []string, err error) {
 			part := wordPart.FindStringSubmatch(line)
 			if part == nil {
 				return nil, errors.New("has an open quote, a second line or shell syntax at " + quote(line[:1]) +
-					", and no shell reads it: write a list of words, or [sh, -c, 'SCRIPT'] for a pipe or a variable")
+					", but it is not run in a shell: write a list of words, or [sh, -c, 'SCRIPT'] for a pipe or a variable")
 			}
 			word.WriteString(strings.Join(part[1:], ""))
 			line = line[len(part[0]):]

@@ -33,7 +33,7 @@ func TestATokenCommandThatNeedsAShellIsRefused(t *testing.T) {
 	for written, want := range map[string]string{
 		"pass show t | head -1":   `shell syntax at "|"`,
 		"cat $HOME/t":             `shell syntax at "$"`,
-		`cat "$HOME/t"`:           "no shell reads it",
+		`cat "$HOME/t"`:           "not run in a shell",
 		"cat 't":                  "an open quote",
 		"|\n    a\n    b":         "a second line",
 		"A=b gh auth token":       "put env before it",
@@ -62,8 +62,8 @@ func TestATokenFileStandsInForOneTokenAlone(t *testing.T) {
 		"profiles: {p: {github: {url: github.com/acme}}}":                                      "",
 		"profiles: {p: {github: {url: github.com/acme, token_command: gh}}}":                   "",
 		"github: [{url: github.com/a}, {url: github.com/b, " + app + "}]\nprofiles: {p: {}}":   "",
-		"github: [{url: github.com/a}, {url: git.example/b, token_env: B}]\nprofiles: {p: {}}": "--token-file stands in for one token",
-		"github: {url: github.com/a, " + app + "}\nprofiles: {p: {}}":                          "--token-file stands in for a token",
+		"github: [{url: github.com/a}, {url: git.example/b, token_env: B}]\nprofiles: {p: {}}": "--token-file replaces one token",
+		"github: {url: github.com/a, " + app + "}\nprofiles: {p: {}}":                          "--token-file replaces a token",
 	} {
 		d, err := Extensions{}.parse("f.yml", []byte(text), Dirs{Work: "/etc"})
 		require.NoError(t, err)

@@ -46,7 +46,7 @@ type GPUs Words
 func (g *GPUs) read(d *decoder, key string, n *yaml.Node) {
 	if n.Kind == yaml.ScalarNode {
 		if _, err := parseInteger(n.Value); err == nil || strings.EqualFold(n.Value, "all") {
-			d.Refuse(key, "is "+quote(n.Value)+", which to Docker is a count, and here each worker gets one GPU of a pool: list them by index or UUID, as in [0, 1]")
+			d.Refuse(key, "is "+quote(n.Value)+", which Docker reads as a count, but each worker gets one GPU from a list: list the GPUs by index or UUID, as in [0, 1]")
 			return
 		}
 		n = &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimPrefix(strings.Trim(n.Value, `"`), "device="), Line: n.Line, Column: n.Column}

@@ -50,13 +50,13 @@ func TestAVariableIsTakenAsItIsWritten(t *testing.T) {
 
 func TestAWorkerOptionIsRefusedWithTheCauseAndWithoutItsValue(t *testing.T) {
 	for keys, want := range map[string]string{
-		"docker: {mounts: /a:/b:rw}":                       "every mount is read-only",
-		"docker: {mounts: {source: /a, read_only: false}}": "every mount is read-only",
-		"docker: {mounts: data:/b}":                        "names a volume",
+		"docker: {mounts: /a:/b:rw}":                       "mounts must be read-only",
+		"docker: {mounts: {source: /a, read_only: false}}": "mounts must be read-only",
+		"docker: {mounts: data:/b}":                        "reads as a volume's name",
 		"docker: {mounts: '/a:/b:ro,z'}":                   "an option other than ro",
 		"docker: {tmpfs: '/tmp:noexec'}":                   "only the size can be set",
-		"docker: {gpus: 2}":                                "to Docker is a count",
-		"env: {A=hunter2}":                                 "a name that no variable can have",
+		"docker: {gpus: 2}":                                "Docker reads as a count",
+		"env: {A=hunter2}":                                 "an invalid variable name",
 		"env: {A: x,hunter2}":                              "a name with no value",
 		"env: {A: {hunter2: 1}}":                           "env.A is not plain text",
 		"env: {A: !hunter2 }":                              "env.A is not plain text",

@@ -22,7 +22,7 @@ type Value struct {
 	Variable Variable
 }
 
-const valueAdvice = "write the text in quotes, or {file: PATH}, or {env: NAME} for a variable of the manager's"
+const valueAdvice = "write the text in quotes, or {file: PATH}, or {env: NAME} for a variable in the manager's environment"
 
 // read repeats no name in a fault until the name is valid, because a typo can turn part of a secret into a name.
 func (e *Env) read(d *decoder, key string, n *yaml.Node) {
@@ -31,7 +31,7 @@ func (e *Env) read(d *decoder, key string, n *yaml.Node) {
 		value := resolveAlias(p.value)
 		switch {
 		case !variablePattern.MatchString(p.name):
-			d.refuseAt(p.at, key, "has a name that no variable can have: write NAME: VALUE, where NAME has letters, digits and underscores, with no digit first")
+			d.refuseAt(p.at, key, "has an invalid variable name: write NAME: VALUE, where NAME has letters, digits and underscores, with no digit first")
 			continue
 		case value.Tag == "!!null":
 			d.refuseAt(p.at, key, "has a name with no value: "+valueAdvice)

@@ -10,7 +10,7 @@ import (
 
 const (
 	mountAdvice     = "write SRC:DST[:ro], as in /srv/models:/models:ro"
-	writableProblem = "is writable, and every mount is read-only, so that no job can change the host or the next job: make it read-only, or use caches for a folder that jobs write to"
+	writableProblem = "is writable, but mounts must be read-only so that no job can change the host or the next job: make it read-only, or use caches for a folder that jobs write to"
 )
 
 // longMount is Compose's long form of a [Mount].
@@ -44,7 +44,7 @@ func (m *Mount) read(d *decoder, key string, n *yaml.Node) {
 	switch {
 	case d.HasFault(key):
 	case long.Type != "" && long.Type != "bind":
-		d.Refuse(key, "has the type "+quote(long.Type)+", and only bind is mounted: use caches for a volume, or docker.tmpfs")
+		d.Refuse(key, "has the type "+quote(long.Type)+", but only bind is supported: use caches for a volume, or docker.tmpfs")
 	case long.ReadOnly != nil && !*long.ReadOnly:
 		d.Refuse(key, writableProblem)
 	case long.Source == "":
@@ -78,7 +78,7 @@ func expandMount(spec string) (keys []string, problem string) {
 	case strings.Contains(target, ":"):
 		return nil, "has an option other than ro, or a colon in a path: " + mountAdvice + ", or {source: SRC, target: DST}"
 	case source != "" && !strings.ContainsAny(source[:1], "/.~$") && !strings.Contains(source, "/"):
-		return nil, "starts with " + quote(source) + ", which to Docker names a volume: start a path with ./ or /, or use caches"
+		return nil, "starts with " + quote(source) + ", which Docker reads as a volume's name: start a path with ./ or /, or use caches"
 	}
 	return []string{"source", source, "target", target}, ""
 }
@@ -96,7 +96,7 @@ func (t *Tmpfs) read(d *decoder, key string, n *yaml.Node) {
 		if size, ok := strings.CutPrefix(option, "size="); ok {
 			d.decodeValue(key, textNode(size), reflect.ValueOf(&t.Size).Elem())
 		} else if option != "" && option != "rw" {
-			d.Refuse(key, "has the option "+quote(option)+", and only the size can be set: write PATH[:size=SIZE], as in /tmp:size=1GiB")
+			d.Refuse(key, "has the option "+quote(option)+", but only the size can be set: write PATH[:size=SIZE], as in /tmp:size=1GiB")
 		}
 	}
 }

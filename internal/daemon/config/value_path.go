@@ -22,11 +22,11 @@ func (p *Path) parse(text string, dirs Dirs) error {
 	first, rest, _ := strings.Cut(text, "/")
 	switch {
 	case first == "~" && dirs.Home == "":
-		return errors.New("starts with ~, and HOME is not set: write the whole path")
+		return errors.New("starts with ~, but HOME is not set: write the full path")
 	case first == "~":
 		text = filepath.Join(dirs.Home, rest)
 	case strings.HasPrefix(first, "~"), strings.HasPrefix(first, "$"):
-		return fmt.Errorf("starts with %s, and only ~/ is expanded: write the whole path", quote(first))
+		return fmt.Errorf("starts with %s, but only ~/ is expanded: write the full path", quote(first))
 	case !filepath.IsAbs(text):
 		text = filepath.Join(dirs.Work, text)
 	}

@@ -50,10 +50,10 @@ func (p *Peer) read(d *decoder, key string, n *yaml.Node) {
 	}
 	d.decodeStruct(key, n, reflect.ValueOf(p).Elem())
 	if p.URL == "" && !d.HasFault(key) {
-		d.Refuse(key+".url", "is missing: write the address of the peer's listen, as in http://build-02:8484")
+		d.Refuse(key+".url", "is missing: write the address that the peer listens on, as in http://build-02:8484")
 	}
 	if p.TokenEnv != "" && p.TokenFile != "" {
-		d.Refuse(key+".token_file", "is set beside token_env: keep one")
+		d.Refuse(key+".token_file", "is set together with token_env: keep one")
 	}
 }
 

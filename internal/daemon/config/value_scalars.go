@@ -72,7 +72,7 @@ func (d *Duration) parse(text string, _ Dirs) error {
 	case err != nil:
 		return fmt.Errorf("is %s, which is not a duration: use h, m and s, as in 90s or 1h30m", quote(text))
 	case length <= 0:
-		return fmt.Errorf("is %s, and must be above zero: write 1s for a short one, or leave the key out for the default", quote(text))
+		return fmt.Errorf("is %s, and must be above zero: write 1s for a short time, or leave the key out for the default", quote(text))
 	}
 	*d = Duration(length)
 	return nil
@@ -85,7 +85,7 @@ var variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func (v *Variable) parse(text string, _ Dirs) error {
 	if !variablePattern.MatchString(text) {
-		return errors.New("is not the name of an environment variable: write the name alone, such as GITHUB_TOKEN, with no $ and not its value")
+		return errors.New("is not the name of an environment variable: write only the name, such as GITHUB_TOKEN, without a $ or the value")
 	}
 	*v = Variable(text)
 	return nil

@@ -65,5 +65,5 @@ func ExpandSites(written []Site, found map[URL][]URL) (expanded []Site) {
 }
 
 func (d *Document) refuseTooManyPools(profile string) {
-	d.Refuse(ProfileKey(profile), fmt.Sprintf("takes the config past %d pools, which is the limit: serve fewer profiles at fewer scopes", listlimit.Pools))
+	d.Refuse(ProfileKey(profile), fmt.Sprintf("takes the config over the limit of %d pools: serve fewer profiles at fewer scopes", listlimit.Pools))
 }

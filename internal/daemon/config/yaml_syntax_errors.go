@@ -55,7 +55,7 @@ func explainSyntax(err error, data []byte) (position, string) {
 		return at, notUTF8Problem
 	}
 	if at, found := findPattern(data, 1, conflictMark); found {
-		return at, "has the marks of a merge conflict: keep one side, and remove the marks"
+		return at, "has merge conflict markers: keep one side, and remove the markers"
 	}
 	if bytes.HasPrefix(data, []byte(`{\rtf`)) {
 		return position{line: 1, column: 1}, "is rich text: save it as plain text"

@@ -11,8 +11,8 @@ import (
 const (
 	oddSpaces       = `[\x{a0}\x{ad}\x{2000}-\x{200b}\x{200e}\x{200f}\x{202f}\x{2060}\x{3000}\x{feff}]`
 	oddSpaceProblem = "has a no-break space or an invisible character, as in text copied from a page: retype it with plain spaces"
-	taggedProblem   = "starts with a YAML tag, a word with ! before it, and PitCrew reads none: remove it" + quoteAdvice
-	quoteAdvice     = ", or put the value in quotes if it is meant"
+	taggedProblem   = "starts with a YAML tag (a word that begins with !), which PitCrew does not support: remove it" + quoteAdvice
+	quoteAdvice     = ", or put the value in quotes if this is intended"
 )
 
 var (

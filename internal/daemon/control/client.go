@@ -121,7 +121,7 @@ func explain(dir string, err error) error {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
 		return fmt.Errorf("%w in %s: start one with `pitcrew run`, or give the --config or --state-dir that it runs with", ErrNoManager, dir)
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("this user may not reach the manager in %s: run the command as the manager's user", dir)
+		return fmt.Errorf("this user has no permission to reach the manager in %s: run the command as the manager's user", dir)
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, syscall.EAGAIN):
 		return fmt.Errorf("the manager in %s does not answer, so nothing has changed: check that its process is not suspended", dir)
 	default:
@@ -137,5 +137,5 @@ func explainTaken(dir, method string, err error) error {
 	if method == http.MethodGet {
 		return fmt.Errorf("call the manager in %s: %w", dir, err)
 	}
-	return fmt.Errorf("the manager in %s took the request, and its outcome is unknown: %w: see `pitcrew status` and the manager's log", dir, err)
+	return fmt.Errorf("the manager in %s received the request, but the result is unknown: %w: see `pitcrew status` and the manager's log", dir, err)
 }

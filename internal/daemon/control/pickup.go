@@ -24,7 +24,7 @@ type heldBody struct {
 func (b *heldBody) Read(p []byte) (int, error) {
 	b.decided.Do(func() {})
 	if b.withdrawn {
-		return 0, errors.New("the call was withdrawn")
+		return 0, errors.New("the call was cancelled")
 	}
 	return b.data.Read(p)
 }

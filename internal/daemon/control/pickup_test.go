@@ -51,7 +51,7 @@ func TestACallThatWasPickedUpIsNotSaidToHaveFailed(t *testing.T) {
 		<-call.Done()
 		return nil
 	}}))
-	require.ErrorContains(t, Client{dir}.Pause(ctx, ""), "took the request, and its outcome is unknown")
+	require.ErrorContains(t, Client{dir}.Pause(ctx, ""), "received the request, but the result is unknown")
 }
 
 func TestADeletedSocketIsMadeAgain(t *testing.T) {

@@ -39,9 +39,9 @@ func (p Problems) Warnings(feeds []Feed, cache Cache) []string {
 	const maxFaults = 10
 	var all []string
 	for _, f := range feeds {
-		meanwhile := "nothing from it is served"
+		meanwhile := "nothing from it is used"
 		if cache.Has(f) {
-			meanwhile = "its last good copy is serving"
+			meanwhile = "its last good copy stays in use"
 		}
 		if err := p[f.ID].FetchErr; err != nil {
 			all = append(all, redact.Secrets(fmt.Sprintf("%s cannot be fetched, so %s: %v", f.Name, meanwhile, err)))

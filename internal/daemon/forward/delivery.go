@@ -81,7 +81,7 @@ func (d *delivery) send(ctx context.Context, part []record) error {
 		d.log.Warn("the log destination dropped lines", "lines", partial.rejected, "marked", err == nil, "detail", cmp.Or(partial.message, "it gave no reason"))
 	case partial.message != "" && time.Since(d.warned) >= warningSpacing:
 		d.warned = time.Now()
-		d.log.Warn("the log destination took the lines, with a warning", "detail", partial.message)
+		d.log.Warn("the log destination accepted the lines, with a warning", "detail", partial.message)
 	}
 	return err
 }

@@ -151,7 +151,7 @@ func (f *Forwarder) advance(ctx context.Context, to history.Position) bool {
 func (f *Forwarder) pause(ctx context.Context, err error) bool {
 	if !f.stalled && ctx.Err() == nil {
 		f.stalled = true
-		f.log.Warn("log forwarding is held up, and output waits in history", "error", err)
+		f.log.Warn("log forwarding is delayed, and the output is kept in history", "error", err)
 	}
 	wait := f.pauses.NextBackOff()
 	if e, ok := errors.AsType[*statusError](err); ok {

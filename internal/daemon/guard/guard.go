@@ -26,7 +26,7 @@ func Handler(listen string, token profile.Secret, next http.Handler) http.Handle
 		exposed := Exposed(listen, r)
 		switch {
 		case open && exposed:
-			http.Error(w, "PitCrew listens beyond loopback and has no token: give it one, or listen on 127.0.0.1.", http.StatusForbidden)
+			http.Error(w, "PitCrew listens on a non-loopback address but has no token: give it one, or listen on 127.0.0.1.", http.StatusForbidden)
 		case open && !Loopback(r.Host):
 			http.Error(w, "Without a token, PitCrew answers only to localhost or a loopback address: use one, or give it a token.", http.StatusMisdirectedRequest)
 		case !open && !HasToken(r, token):

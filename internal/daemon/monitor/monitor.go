@@ -327,6 +327,6 @@ func (m *Monitor) Close() {
 		return
 	}
 	if err := m.history.Close(); err != nil {
-		m.options.Logger.Warn("the last of history may be lost", "detail", err.Error())
+		m.options.Logger.Warn("the most recent history may be lost", "detail", err.Error())
 	}
 }

@@ -41,7 +41,7 @@ func (a API) jobs(r *http.Request) (jobList, error) {
 	}
 	page, err := a.History.Jobs(r.Context(), filter)
 	if errors.Is(err, history.ErrBadPage) {
-		return jobList{}, requestError{http.StatusBadRequest, "page must be the next of an earlier answer"}
+		return jobList{}, requestError{http.StatusBadRequest, "page must be the value of next from an earlier answer"}
 	}
 	return jobList{Jobs: append([]history.Job{}, page.Jobs...), Next: page.Next}, err
 }

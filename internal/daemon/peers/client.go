@@ -30,7 +30,7 @@ const (
 var (
 	errTimeout  = fmt.Errorf("it did not answer within %v", Timeout)
 	errTooLarge = fmt.Errorf("its answer is too large: the limit is %dMiB, or %d values", maxAnswer>>20, maxValues)
-	errNonsense = errors.New("its answer is not PitCrew's: check its address in peers")
+	errNonsense = errors.New("its answer is not from PitCrew: check its address in peers")
 )
 
 // client follows no redirect and uses no proxy, so that a token goes only to the address that the config gives for it.
@@ -84,7 +84,7 @@ func get[T any](ctx context.Context, p Peer, path string) (value T, err error) {
 func refusalCause(code int) error {
 	switch {
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
-		return errors.New("it refused the token: use the token of that host's listen")
+		return errors.New("it refused the token: use that host's listen token")
 	case code/100 == 3:
 		return errors.New("it answered with a redirect, which is not followed: put its final address in peers")
 	case code == http.StatusBadRequest: // as Go's servers and nginx answer plain HTTP on a port for TLS

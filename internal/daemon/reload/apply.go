@@ -48,7 +48,7 @@ func (r *Reloader) reload(ctx context.Context, dryRun bool) control.Reload {
 	r.feeds = next.feeds
 	r.problems = next.problems
 	for _, warning := range next.unverified {
-		r.options.Logger.Warn("a new credential is in use, and could not be checked", "detail", warning)
+		r.options.Logger.Warn("a new credential is in use, but it could not be checked", "detail", warning)
 	}
 	return result
 }

@@ -111,11 +111,11 @@ func (t *locationTracker) warnings() []string {
 	for _, f := range t.former {
 		if f.listErr != nil {
 			all = append(all, redact.Secrets(fmt.Sprintf(
-				"%v, which no profile uses any more, cannot be searched for workers, and is forgotten if that lasts an hour: %v", f.location, f.listErr)))
+				"%v, which no profile uses any more, cannot be checked for workers. PitCrew stops trying after an hour: %v", f.location, f.listErr)))
 		}
 	}
 	if t.saveErr != nil {
-		all = append(all, "the backends in use cannot be recorded, so a restart finds workers only on those of its config: "+t.saveErr.Error())
+		all = append(all, "the list of backends in use cannot be saved, so after a restart PitCrew finds workers only on the backends in its config: "+t.saveErr.Error())
 	}
 	return all
 }
@@ -179,7 +179,7 @@ func (r *Reloader) applySearch(ctx context.Context, s searchResult) {
 		return // it is shutting down
 	}
 	if s.listErr != nil {
-		r.options.Logger.Warn(s.location.String()+" is forgotten: remove any workers that are left there", "detail", redact.Secrets(s.listErr.Error()))
+		r.options.Logger.Warn(s.location.String()+" is no longer checked: remove any workers that are left there", "detail", redact.Secrets(s.listErr.Error()))
 	} else {
 		r.options.Logger.Info("no worker is left on " + s.location.String() + ", which no profile uses any more")
 	}

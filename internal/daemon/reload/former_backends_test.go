@@ -38,12 +38,12 @@ func TestAnEngineThatHasGoneForGoodIsForgotten(t *testing.T) {
 
 		require.NoError(i, i.restart())
 		time.Sleep(forgetAfter / 2)
-		i.expect("old.sock, which no profile uses any more, cannot be searched", "a acme")
+		i.expect("old.sock, which no profile uses any more, cannot be checked for workers", "a acme")
 		assert.Len(i, i.recorded(), 2)
 		time.Sleep(forgetAfter)
 		i.expect("", "a acme")
 		assert.Equal(i, []string{"new.sock"}, i.recorded())
-		assert.Equal(i, 1, i.log.count("is forgotten"))
+		assert.Equal(i, 1, i.log.count("is no longer checked"))
 	})
 }
 
@@ -96,6 +96,6 @@ func TestATypoInTheFilesNameDoesNotCostItsLastGoodCopy(t *testing.T) {
 		require.NoError(i, i.restart())
 		i.configure("acme", fromRepository)
 		require.NoError(i, i.restart())
-		i.expect("its last good copy is serving", "local acme", "a acme")
+		i.expect("its last good copy stays in use", "local acme", "a acme")
 	})
 }

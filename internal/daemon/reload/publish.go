@@ -9,7 +9,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/feed"
 )
 
-const cacheUnsaved = "what was fetched cannot be saved, so a restart during an outage would lose it: "
+const cacheUnsaved = "the fetched profiles and repository lists cannot be saved, so a restart during an outage would lose them: "
 
 // publish saves the feeds and the locations, updates the snapshot, and logs the problems that were not there before.
 func (r *Reloader) publish(before feed.Problems) {

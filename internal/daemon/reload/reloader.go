@@ -90,7 +90,7 @@ func Load(ctx context.Context, options Options) (*Reloader, error) {
 	}
 	// Starting would make the profiles of the lost cache look removed.
 	if missing := problems.Uncached(draft.Feeds, first.Fetched); savedErr != nil && missing != nil {
-		return nil, fmt.Errorf("%w: start once the cause below is mended, or remove that file to start without what it held\n%w", savedErr, missing)
+		return nil, fmt.Errorf("%w: correct the problem below and start again, or remove that file to start without its contents\n%w", savedErr, missing)
 	}
 
 	locations, locationErrs := loadLocations(options.Env, first)

@@ -179,9 +179,9 @@ func TestADryRunSaysWhatAReloadThenDoes(t *testing.T) {
 		i.write("token", i.github.AddToken(githubtest.Grant{}))
 		want := []string{
 			"budget: from none to 9 units",
-			"credentials: signs in afresh at git.test/acme",
+			"credentials: signs in again at git.test/acme",
 			"profile sized: changes max from 2 to 3",
-			"profile hooked: changes prerun; idle and stopped workers roll over",
+			"profile hooked: changes prerun; idle and stopped workers are replaced",
 			"profile labelled: changes labels; its scale set is replaced",
 			"profile new: added",
 			"profile gone: removed; its jobs finish, and its scale set stays until teardown",
@@ -217,7 +217,7 @@ func TestABadReloadChangesNothing(t *testing.T) {
 			i.expect("", "local acme", "remote acme")
 		}
 		i.write("f.yml", "state_dir: moved\ngithub: {url: git.test/acme, token_file: token}\n"+fromRepository)
-		assert.Equal(i, []string{"f.yml:1:1: state_dir cannot change while the manager runs: put it back, or restart"}, i.reloaded(false).Faults)
+		assert.Equal(i, []string{"f.yml:1:1: state_dir cannot change while the manager runs: put the old value back, or restart"}, i.reloaded(false).Faults)
 	})
 }
 
@@ -262,7 +262,7 @@ func TestTheLastGoodCopyServesThroughAnOutageAndARestart(t *testing.T) {
 		assert.Equal(i, 1, i.log.count("cannot be fetched"))
 		assert.Empty(i, i.reloaded(false).Faults)
 		require.NoError(i, i.restart())
-		i.expect("its last good copy is serving", "local acme", "a acme")
+		i.expect("its last good copy stays in use", "local acme", "a acme")
 		i.outage(false)
 		time.Sleep(10 * feed.FileInterval)
 		i.expect("", "local acme", "a acme")
@@ -272,7 +272,7 @@ func TestTheLastGoodCopyServesThroughAnOutageAndARestart(t *testing.T) {
 		i.configure("acme", strings.Replace(fromRepository, "p.yml", "p.yml, ref: other", 1))
 		require.NoError(i, i.restart())
 		_, warnings := i.serving()
-		assert.Contains(i, warnings, "p.yml@other cannot be fetched, so nothing from it is served")
+		assert.Contains(i, warnings, "p.yml@other cannot be fetched, so nothing from it is used")
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/pitcrew/pitcrew/internal/daemon/config"
 )
 
-const needsRestart = "cannot change while the manager runs: put it back, or restart"
+const needsRestart = "cannot change while the manager runs: put the old value back, or restart"
 
 // refuseRestartKeys records the keys of a new document that only a restart can change.
 func refuseRestartKeys(current config.File, next *config.Document) {
@@ -32,7 +32,7 @@ func refuseRestartKeys(current config.File, next *config.Document) {
 
 // refuseChangedSecrets refuses a new listen token or webhook URL, which a reload would not put in force.
 func refuseChangedSecrets(current, next assemble.Setup) error {
-	const problem = "names a file whose text has changed, and that " + needsRestart
+	const problem = "names a file whose text has changed, but the text " + needsRestart
 	doc := next.Local.Clone()
 	if current.ListenToken.Reveal() != next.ListenToken.Reveal() {
 		doc.Refuse(doc.ListenToken().Key, problem)

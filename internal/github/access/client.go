@@ -100,7 +100,7 @@ func (o Options) credential(kind Kind) (scaleset.Credential, *scaleset.App, erro
 	case trimPasted(o.App.ClientID) == "":
 		err = errors.New("the App has no client_id: copy it from the App's settings page")
 	case o.App.InstallationID < 0:
-		err = errors.New("the App's installation_id is negative: leave it out to have it looked up")
+		err = errors.New("the App's installation_id is negative: leave it out, and PitCrew looks it up")
 	default:
 		key, err := parseKey(o.App.PrivateKey)
 		return key, &scaleset.App{ClientID: trimPasted(o.App.ClientID), InstallationID: o.App.InstallationID}, err
@@ -126,7 +126,7 @@ func parseToken(secret profile.Secret) (scaleset.Credential, error) {
 	case token == "":
 		return scaleset.Credential{}, errors.New("the token is empty")
 	case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return scaleset.Credential{}, errors.New("the token holds a space, a line break or a character outside ASCII: give the token alone, as UTF-8")
+		return scaleset.Credential{}, errors.New("the token contains a space, a line break or a non-ASCII character: give only the token, as UTF-8")
 	}
 	return scaleset.Credential{Token: profile.NewSecret(token)}, nil
 }

@@ -8,5 +8,5 @@ func SessionConflict(set string, lasting bool) error {
 	if lasting {
 		return fmt.Errorf("another manager holds the message session of scale set %s: stop it, or give each host its own `instance`", set)
 	}
-	return fmt.Errorf("scale set %s has another message session: waiting for it to lapse, which takes up to two minutes after a crash", set)
+	return fmt.Errorf("scale set %s has another message session: waiting for it to expire, which takes up to two minutes after a crash", set)
 }

@@ -22,15 +22,15 @@ func (c *Client) forbidden(e *scaleset.Error, need Need) string {
 	case says("oauth app access restrictions"):
 		return fmt.Sprintf("the organization has not approved the OAuth app that issued %s: ask an owner to approve it, or use a personal access token", c.subject())
 	case says("forbids access via"):
-		return fmt.Sprintf("a policy on personal access tokens forbids %s: replace it with one of the kind and lifetime that the policy allows, or use an App", c.subject())
+		return fmt.Sprintf("a policy on personal access tokens forbids %s: replace it with a token whose type and lifetime the policy allows, or use an App", c.subject())
 	case says("suspended") && c.IsApp:
 		return "the App's installation is suspended: ask an owner to unsuspend it"
 	case says("suspended"):
-		return fmt.Sprintf("%s belongs to a suspended account: use another account's", c.subject())
+		return fmt.Sprintf("%s belongs to a suspended account: use a token of another account", c.subject())
 	case e.Message == "", says("not accessible", "permission", "admin", "scope", "forbidden", "denied"):
 		return c.lacksPermission(need)
 	}
-	return fmt.Sprintf("correct what GitHub's message names, or ask an owner of %s to do so", c.At)
+	return fmt.Sprintf("fix the problem in GitHub's message, or ask an owner of %s to do so", c.At)
 }
 
 // AuthorizeSSO is the way out when an organization's SAML single sign-on does not know the credential.

@@ -126,13 +126,13 @@ func webOrigin(u *url.URL) (scheme, host string, err error) {
 		port = ""
 	case "http":
 		if !hosts.AllowsHTTP(host) {
-			return "", "", errors.New("the URL uses http, which would send the credential in the clear: write https://")
+			return "", "", errors.New("the URL uses http, which would send the credential unencrypted: write https://")
 		}
 	default:
 		return "", "", errors.New("the URL does not start with https://: " + urlForms)
 	}
 	if hosts.IsAPI(host) || strings.HasPrefix(u.Path, hosts.EnterpriseAPIPath+"/") {
-		return "", "", errors.New("the URL is that of the API, not of a page: " + urlForms)
+		return "", "", errors.New("the URL points to the API, not to a web page: " + urlForms)
 	}
 	host = hosts.Site(host)
 	if strings.Contains(host, ":") {

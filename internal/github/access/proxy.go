@@ -18,7 +18,7 @@ func checkTunnel(_ context.Context, proxy *url.URL, _ *http.Request, answer *htt
 	case http.StatusProxyAuthRequired:
 		return Refuse("%s: put a valid user and password in HTTPS_PROXY, as in http://USER:PASSWORD@%s", said, proxy.Host)
 	case http.StatusForbidden:
-		return Refuse("%s: have it allow this host, or list the host in NO_PROXY", said)
+		return Refuse("%s: make it allow this host, or list the host in NO_PROXY", said)
 	}
 	return fmt.Errorf("%s: check that it can reach this host", said)
 }

@@ -28,7 +28,7 @@ func (l Location) RefusePublic(setting string) error {
 // RefuseGroup is the refusal of a runner group that the scope does not have.
 func (l Location) RefuseGroup(name string) error {
 	if l.Kind == Repository {
-		return Refuse("%s has no runner group %q, as a repository has only the default one: remove runner_group", l, name)
+		return Refuse("%s has no runner group %q, because a repository has only the default group: remove runner_group", l, name)
 	}
 	return Refuse("%s has no runner group %q: create it under Settings > Actions > Runner groups, or correct runner_group", l, name)
 }
@@ -47,7 +47,7 @@ func (c *Client) Explain(err error, need Need) error {
 		return err
 	case e.Throttled:
 		// Which call met the limit is left out, since that changes while the limit lasts.
-		return fmt.Errorf("%s: %w: calls resume when the limit resets; if it recurs, use a credential that nothing else uses, or start fewer runners", c.At, ErrThrottled)
+		return fmt.Errorf("%s: %w: calls resume when the limit resets; if this happens again, use a credential that nothing else uses, or start fewer runners", c.At, ErrThrottled)
 	}
 	if remedy := c.Remedy(e, need); remedy != "" {
 		return fmt.Errorf("%w: %s", err, remedy)
@@ -67,7 +67,7 @@ func (c *Client) remedy(e *scaleset.Error, need Need) string {
 	asApp := e.Op == scaleset.OpFindInstallation || e.Op == scaleset.OpInstallationToken
 	switch {
 	case errors.Is(e, scaleset.ErrUntrusted):
-		return "if a private authority signs for this server or a proxy, set ca_file to its PEM certificate; otherwise check the host's name and this machine's clock"
+		return "if this server or a proxy uses a private certificate authority, set ca_file to its PEM certificate; otherwise check the host's name and this machine's clock"
 	case errors.Is(e, scaleset.ErrNoProxy):
 		return "check the address in HTTPS_PROXY, or list this host in NO_PROXY"
 	case errors.Is(e, scaleset.ErrNoAddress):
@@ -77,7 +77,7 @@ func (c *Client) remedy(e *scaleset.Error, need Need) string {
 	case e.Status == http.StatusUnauthorized && !c.IsApp && e.SigningIn() && e.Op != scaleset.OpSignIn:
 		return "the token was rejected: it is mistyped, expired or revoked, so " + c.replaceToken()
 	case e.Status == http.StatusNotFound && e.Op == scaleset.OpInstallationToken:
-		return "the App has no such installation: correct installation_id, or leave it out to have it looked up"
+		return "the App has no such installation: correct installation_id, or leave it out, and PitCrew looks it up"
 	case e.Status == http.StatusNotFound && asApp:
 		return fmt.Sprintf("the App is not installed on %s: install it there, or correct the url", c.At)
 	case e.Status == http.StatusNotFound && e.SigningIn() && e.Op != scaleset.OpListRepositories && c.At.Kind == Organization:

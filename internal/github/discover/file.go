@@ -81,7 +81,7 @@ func (f *File) explain(ctx context.Context, err error) error {
 			// GitHub answers the same for a missing file and for a repository that it hides.
 			_, err = f.client.Public(ctx)
 			if err == nil {
-				return fmt.Errorf("there is no such file on %s: push it there, or correct path, in which case matters", f.where())
+				return fmt.Errorf("there is no such file on %s: push it there, or correct path (it is case-sensitive)", f.where())
 			}
 		}
 	}

@@ -55,7 +55,7 @@ func (r *Repositories) List(ctx context.Context) ([]string, error) {
 	r.last.Store(&now)
 	// GitHub does not name the organizations that it leaves out, but it leaves out all of their repositories.
 	if len(now.urls) == 0 && now.pages[0].NeedsSSO {
-		return nil, access.Refuse("%s/*: GitHub lists no repository, and hides some organizations from the token: if this is one, %s", r.client.At, r.client.AuthorizeSSO())
+		return nil, access.Refuse("%s/*: GitHub lists no repositories, and hides some organizations from the token: if this is one of them, %s", r.client.At, r.client.AuthorizeSSO())
 	}
 	return slices.Clone(now.urls), nil
 }
@@ -109,7 +109,7 @@ func servable(pages []scaleset.Page, owner access.Location, isApp bool) ([]strin
 			login, _, _ := strings.Cut(repo.FullName, "/")
 			owned := strings.EqualFold(login, owner.Name)
 			if isApp && !owned { // an installation belongs to one account
-				return nil, fmt.Errorf("the App's installation is that of %.50q: correct installation_id, or leave it out to have it looked up", login)
+				return nil, fmt.Errorf("the App's installation belongs to %.50q: correct installation_id, or leave it out, and PitCrew looks it up", login)
 			}
 			active := !repo.Archived && !repo.Disabled
 			mayManage := isApp || repo.Permissions.Admin

@@ -137,7 +137,7 @@ func TestUnfitAppNamesTheRemedy(t *testing.T) {
 		want  string
 	}{
 		"not installed":   {githubtest.Grant{Scopes: []string{"acme"}}, 0, "the App is not installed on https://github.com/mona"},
-		"another owner's": {githubtest.Grant{Scopes: []string{"acme"}}, 1, `that of "acme": correct installation_id`},
+		"another owner's": {githubtest.Grant{Scopes: []string{"acme"}}, 1, `belongs to "acme": correct installation_id`},
 		"no permission":   {githubtest.Grant{ReadOnly: true}, 0, `the App needs the repository permission "Administration"`},
 	} {
 		t.Run(name, func(t *testing.T) {

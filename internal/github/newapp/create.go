@@ -46,7 +46,7 @@ func (f *Flow) Create(ctx context.Context, pasted <-chan string) (App, error) {
 	for {
 		next, ok := f.nextCode(ctx, pasted)
 		if !ok {
-			f.err = errors.New("no App came back from GitHub, so nothing is written. " +
+			f.err = errors.New("GitHub did not return an App, so nothing was written. " +
 				"If you did create one, run this command again within the hour, and paste the address that GitHub sent the browser to")
 			return App{}, f.err
 		}
@@ -77,7 +77,7 @@ func (f *Flow) nextCode(ctx context.Context, pasted <-chan string) (browserRetur
 				return browserReturn{code: code}, true
 			}
 			if strings.TrimSpace(line) != "" {
-				f.options.Report(errors.New("that has no code in it: paste the whole address that GitHub sent the browser to, which holds code="))
+				f.options.Report(errors.New("that text has no code in it: paste the whole address that GitHub sent the browser to, including its code= part"))
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func findCode(line string) string {
 func (f *Flow) explainConversion(err error) error {
 	switch statusOf(err) {
 	case http.StatusNotFound, http.StatusUnprocessableEntity:
-		return fmt.Errorf("%w: check that the code is complete. If it is used or over an hour old, "+
+		return fmt.Errorf("%w: check that the code is complete. If it was already used or is over an hour old, "+
 			"start again from the first link, and delete the unused App at %s",
 			err, f.options.Target.appSettings(f.ownerTypes[0], f.options.Target.owner()))
 	case 0:
@@ -127,7 +127,7 @@ func (f *Flow) keep(created scaleset.CreatedApp) (App, error) {
 		var spareErr error
 		app.KeyFile, spareErr = saveKey(os.TempDir(), app.Name, created.Key)
 		if spareErr != nil {
-			return App{}, fmt.Errorf("the App %s (client_id %s) is created, but its key could not be saved: %w. Generate another key at %s", app.Name, app.ClientID, err, settings)
+			return App{}, fmt.Errorf("the App %s (client_id %s) was created, but its key could not be saved: %w. Generate another key at %s", app.Name, app.ClientID, err, settings)
 		}
 		f.options.Report(fmt.Errorf("save the App's key: %w. It is in %s instead, which a restart may clear: move it, and correct private_key_file", err, app.KeyFile))
 	}

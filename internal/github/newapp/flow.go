@@ -118,7 +118,7 @@ func statusOf(err error) int {
 // explainUnreachable adds the way out to a call that got no usable answer.
 func (f *Flow) explainUnreachable(err error) error {
 	if errors.Is(err, scaleset.ErrUntrusted) { // the usual remedy names a key, and there is no config yet
-		return fmt.Errorf("%w: if a private authority signs for this server, name its PEM certificate with `pitcrew init --ca-file`", err)
+		return fmt.Errorf("%w: if this server uses a private certificate authority, give its PEM certificate with `pitcrew init --ca-file`", err)
 	}
 	return f.github.Explain(err, access.Need{})
 }

@@ -27,7 +27,7 @@ func ParseTarget(url string) (Target, error) {
 		return Target{}, err
 	}
 	if at.Kind == access.Enterprise {
-		return Target{}, errors.New("GitHub lets no App manage an enterprise's runners: " +
+		return Target{}, errors.New("an App cannot manage an enterprise's runners: " +
 			"name one of its organizations, or use a classic token with the manage_runners:enterprise scope")
 	}
 	return Target{at, everyRepository}, nil
@@ -59,7 +59,7 @@ func (t Target) String() string {
 func (t Target) InstallChoice() string {
 	switch {
 	case t.isOrganization():
-		return "Any choice of repositories will do: runner groups decide whose jobs run here."
+		return "You can choose any repositories. Runner groups decide which ones can run jobs here."
 	case t.everyRepository:
 		return `Choose "All repositories", so that new ones are served too.`
 	}

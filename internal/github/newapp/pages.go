@@ -60,7 +60,7 @@ func (f *Flow) form() g.Node {
 func (f *Flow) PortableLink() string {
 	var page strings.Builder
 	// The user copies it from a terminal, so it is kept short.
-	content := g.Group{h.P(g.Textf("Create a GitHub App for %s. Then paste the address that you end at into the terminal.", f.options.Target)), f.form()}
+	content := g.Group{h.P(g.Textf("Create a GitHub App for %s. Then copy the browser's final address, and paste it into the terminal.", f.options.Target)), f.form()}
 	_ = content.Render(&page) // a Builder returns no error
 	return "data:text/html;base64," + base64.StdEncoding.EncodeToString([]byte(page.String()))
 }
@@ -68,7 +68,7 @@ func (f *Flow) PortableLink() string {
 func installPage(target Target, app App) g.Node {
 	return layout("Install the App",
 		h.P(h.Class("soft"), g.Text("Step 2 of 2")),
-		h.P(h.Strong(g.Text(app.Name)), g.Text(" is created, and its key is saved in "), h.Code(g.Text(app.KeyFile)), g.Text(".")),
+		h.P(h.Strong(g.Text(app.Name)), g.Text(" was created, and its key is saved in "), h.Code(g.Text(app.KeyFile)), g.Text(".")),
 		h.P(g.Textf("Now install it on %s. %s The terminal shows when that has worked.", target.owner(), target.InstallChoice())),
 		h.A(h.Class("button"), h.Href(app.InstallURL), g.Text("Install on GitHub")),
 	)

@@ -26,7 +26,7 @@ func (f *Flow) serve(w http.ResponseWriter, r *http.Request) {
 func (f *Flow) answer(r *http.Request) (status int, page g.Node) {
 	query := r.URL.Query()
 	if subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(f.state)) != 1 {
-		return http.StatusForbidden, problemPage("This link is not the current one", "Open the link that pitcrew init printed.")
+		return http.StatusForbidden, problemPage("This link is out of date", "Open the link that pitcrew init printed.")
 	}
 	select {
 	case <-f.done:

@@ -31,11 +31,11 @@ const (
 // An *Error matches these through errors.Is. A failed sign-in matches none of
 // the first three, as it says nothing about the thing that the call was for.
 var (
-	ErrGone       = errors.New("no such thing")
+	ErrGone       = errors.New("it does not exist")
 	ErrTaken      = errors.New("already exists")
 	ErrBusy       = errors.New("a job is still running")
 	ErrUntrusted  = errors.New("its certificate is not trusted")
-	ErrNoProxy    = errors.New("the proxy is out of reach")
+	ErrNoProxy    = errors.New("the proxy cannot be reached")
 	ErrNotGranted = errors.New("the credential lacks a permission")
 	ErrNoAddress  = errors.New("its name does not resolve")
 )

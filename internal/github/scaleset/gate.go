@@ -48,7 +48,7 @@ func (g *gate) admit(now time.Time) *Error {
 	if len(g.sent) >= g.quota {
 		return &Error{
 			Op: opRegister, Throttled: true, RetryAt: g.sent[0].Add(quotaWindow),
-			cause: errors.New("a scope may register 1,500 runners in 5 minutes"),
+			cause: errors.New("a scope may register at most 1,500 runners in 5 minutes"),
 		}
 	}
 	g.sent = append(g.sent, now)

@@ -24,8 +24,8 @@ const (
 )
 
 var (
-	errSlow  = fmt.Errorf("did not end within %v: use a command that asks no question", timeout)
-	errFlood = errors.New("printed more than the limit of 64KiB: use a command that prints the token alone")
+	errSlow  = fmt.Errorf("did not end within %v: use a command that does not wait for input", timeout)
+	errFlood = errors.New("printed more than the limit of 64KiB: use a command that prints only the token")
 )
 
 // GH returns the command that prints the gh login's token. It names the host,
@@ -56,7 +56,7 @@ func Run(ctx context.Context, dir string, argv []string) (profile.Secret, error)
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		err = errors.New("is not found: install it, or give its whole path, as a service may have another PATH")
+		err = errors.New("is not found: install it, or give its full path, because a service may have a different PATH")
 	case cmd.Process == nil:
 		err = fmt.Errorf("cannot be started: %w", errors.Unwrap(err))
 	case !cmd.ProcessState.Success():
@@ -64,7 +64,7 @@ func Run(ctx context.Context, dir string, argv []string) (profile.Secret, error)
 	case len(words) == 0:
 		err = errors.New("printed no token: run it by hand to see why")
 	case len(words) > 1:
-		err = errors.New("printed more than one word, which is not shown: use a command that prints the token alone")
+		err = errors.New("printed more than one word, which is not shown: use a command that prints only the token")
 	default:
 		return profile.NewSecret(words[0]), nil
 	}

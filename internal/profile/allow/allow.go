@@ -137,7 +137,7 @@ func (l List) Includes(other List) bool {
 func (l List) Describe() string {
 	switch {
 	case l.Everything:
-		return "everything, as allow says"
+		return "everything (set by allow)"
 	case len(l.Entries) == 0:
 		return "only the public internet"
 	}
@@ -194,15 +194,15 @@ func parseHost(host string) (Entry, error) {
 	case name == "localhost" || addresses.Addr().IsLoopback():
 		return Entry{}, errors.New(loopback)
 	case err == nil && addresses != addresses.Masked():
-		return Entry{}, fmt.Errorf("is not the start of a range: write %s for one host, or %s for all", addresses.Addr(), addresses.Masked())
+		return Entry{}, fmt.Errorf("is not the start of a range: write %s for one host, or %s for the whole range", addresses.Addr(), addresses.Masked())
 	case err == nil && addresses.Addr().IsUnspecified() && addresses.IsSingleIP():
-		return Entry{}, errors.New("is no host's address: " + forms)
+		return Entry{}, errors.New("is not a host's address: " + forms)
 	case err == nil:
 		return Entry{Range: addresses}, nil
 	case meant[name] != "":
 		return Entry{}, errors.New("is not a destination: " + meant[name])
 	case strings.Contains(name, "*"):
-		return Entry{}, errors.New("has a wildcard, and rules go by address: write each name, or a range such as 10.1.0.0/16")
+		return Entry{}, errors.New("has a wildcard, but firewall rules need addresses: write each name, or a range such as 10.1.0.0/16")
 	case len(name) > longestName || !hostName.MatchString(name):
 		return Entry{}, errors.New("is not a destination: " + forms)
 	}

@@ -34,14 +34,14 @@ func TestAListHasOneWayToBeWritten(t *testing.T) {
 func TestABadEntryIsToldWhatToWrite(t *testing.T) {
 	for text, want := range map[string]string{
 		"https://me:hunter2@nexus.corp.test/maven": "write only its host and port, as in nexus.corp.test:443",
-		"10.0.0.5/24":          "write 10.0.0.5 for one host, or 10.0.0.0/24 for all",
+		"10.0.0.5/24":          "write 10.0.0.5 for one host, or 10.0.0.0/24 for the whole range",
 		"*.corp.test":          "wildcard",
 		"all":                  "write everything",
 		"lan":                  "write private",
 		"everything:443":       "with no port",
 		"localhost:5432":       "the worker itself",
 		"127.0.0.1":            "the worker itself",
-		"0.0.0.0":              "no host's address",
+		"0.0.0.0":              "not a host's address",
 		"fd00::1":              "IPv6",
 		"db:0":                 "from 1 to 65535",
 		"db:80-90":             "from 1 to 65535",
