@@ -1,13 +1,13 @@
 // Command bench reproduces the figures of docs/explanation/performance.md. It runs the pitcrew
 // binary on this host's Docker engine, against a simulated GitHub, with history and the console on.
 //
-//	go run ./internal/testing/bench [-runs N] [-pitcrew FILE] [workflow] [second-run] [scenario...]
+//	go run ./internal/testing/bench [-runs N] [-pitcrew FILE] [workflow] [second-run] [start] [scenario...]
 //
 // It needs Linux and a quiet machine. It builds pitcrew as a release is built, unless -pitcrew names one,
 // and prints each figure's median, least and most. It removes what it made, also on Ctrl-C.
 //
-// The scenario confined starts an engine of its own, which takes root and nft. The benchmarks workflow
-// and second-run run only if they are named: once, on an engine of their own. Package workflow describes them.
+// The scenario confined starts an engine of its own, which takes root and nft. The benchmarks workflow,
+// second-run and start run only if they are named, on an engine of their own. Package workflow describes them.
 //
 // # The floor
 //

@@ -21,9 +21,10 @@ import (
 const command = "github.com/pitcrew/pitcrew/cmd/pitcrew"
 
 // workflows are the benchmarks that run only if they are named.
-var workflows = map[string]func(ctx context.Context, binary string, out io.Writer) error{
+var workflows = map[string]func(context.Context, workflow.Options) error{
 	"workflow":   workflow.Run,
 	"second-run": workflow.SecondRun,
+	"start":      workflow.Start,
 }
 
 func main() {
@@ -47,7 +48,7 @@ func run(ctx context.Context, args []string, size size, out, progress io.Writer)
 	runs := flags.Int("runs", 3, "how many times to run each scenario")
 	binary := flags.String("pitcrew", "", "the `file` to measure (default: a build of this checkout)")
 	flags.Usage = func() {
-		fmt.Fprintf(progress, "Usage: go run ./internal/testing/bench [flags] [workflow|second-run|%s]...\n", strings.Join(names(size.scenarios()), "|"))
+		fmt.Fprintf(progress, "Usage: go run ./internal/testing/bench [flags] [workflow|second-run|start|%s]...\n", strings.Join(names(size.scenarios()), "|"))
 		flags.PrintDefaults()
 	}
 	if err := flags.Parse(args); err != nil {
@@ -75,7 +76,7 @@ func run(ctx context.Context, args []string, size size, out, progress io.Writer)
 		if workflows[name] == nil {
 			continue
 		}
-		if err := workflows[name](ctx, pitcrew, out); err != nil {
+		if err := workflows[name](ctx, workflow.Options{Binary: pitcrew, Runs: *runs, Out: out}); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}

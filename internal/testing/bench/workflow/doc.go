@@ -23,12 +23,19 @@
 // [SecondRun] needs about 15 GiB of disk. GitHub holds a cache of 512 MiB of random bytes from the start. The workflow runs
 // twice with the mirror off, and twice with it on and empty. Each run restores the cache and checks every byte, and
 // a first run also saves it under a new key. A job is queued once the last worker is gone and the disk is synced.
+// All of this is repeated for each of the benchmark's runs, and each figure is its own median.
 //
 //   - Bytes from GitHub are those of caches and actions' archives, whether sent to jobs or to the mirror.
 //   - A restore is compared with the same action reading from [net/http.ServeFile], with no link and no TLS.
 //     Each side is the median of five, each in a new worker.
 //   - The eight jobs that miss together wait for each other, and then restore an entry that only GitHub holds.
 //   - The manager's memory is its peak resident size, less its size before the first job.
+//
+// # The start
+//
+// [Start] times jobs that do nothing, from queued to running, in new workers and then in stopped ones. It takes turns
+// between the config that init wrote and a plain one, which has no confinement, sidecar or mirror. A run's figure is the
+// median of five jobs, each queued once the pool is at rest. GitHub answers at once, so no work hides behind a registration.
 //
 // # What is simulated
 //

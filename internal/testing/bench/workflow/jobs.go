@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	buildJob = "build"
+
 	goCache    = "/home/runner/.cache/go-build"
 	goCacheKey = "go-build"
 )
@@ -19,7 +21,7 @@ const (
 // jobs returns the reference workflow. GitHub has `container:` for a whole job only, so there are two.
 // It saves Go's build cache under goKey.
 func jobs(tools toolkit, repo *repository, goKey string) []githubtest.JobSpec {
-	build := newJob("build", repo)
+	build := newJob(buildJob, repo)
 	build.Steps = buildSteps(tools, repo, goKey)
 	build.Services = postgres("5432:5432")
 

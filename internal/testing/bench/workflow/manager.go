@@ -22,6 +22,9 @@ import (
 // stopTime is how long the manager may take to stop, as it waits for a job that still runs.
 const stopTime = 20 * time.Second
 
+// caFile holds the simulated GitHub's certificate.
+const caFile = "github.pem"
+
 // A manager is the pitcrew command of a new user, whose home is dir.
 type manager struct {
 	engine *dockerd.Engine
@@ -45,7 +48,6 @@ func (m *manager) init(certificate []byte) error {
 	if _, err := output(m.command("init", scopeURL)); err != nil {
 		return err
 	}
-	const caFile = "github.pem"
 	if err := os.WriteFile(filepath.Join(m.dir, caFile), certificate, 0o600); err != nil {
 		return err
 	}
@@ -67,6 +69,11 @@ func (m *manager) set(values map[string]string) error {
 	if err != nil {
 		return err
 	}
+	return m.rewrite(config, values)
+}
+
+// rewrite saves a config in the place of the current one, with some values changed.
+func (m *manager) rewrite(config []byte, values map[string]string) (err error) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		config, err = yamledit.Set(config, strings.Split(key, "."), values[key])
 		if err != nil {

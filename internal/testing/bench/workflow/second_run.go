@@ -8,13 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
-	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
 const (
@@ -51,25 +49,34 @@ func chooseScale(trial string) (scale, error) {
 type comparison struct {
 	*bench
 
-	scale    scale
-	cache    largeCache
+	scale scale
+	cache largeCache
+	// measured is what the run in hand has measured, and earlier what those before it did.
 	measured measurements
+	earlier  []measurements
 }
 
 // SecondRun runs the workflow with a large cache over a slow link, twice without the mirror and twice
-// with it. It prints each figure beside its target, and fails unless all are met. Binary is the pitcrew command.
-func SecondRun(ctx context.Context, binary string, out io.Writer) error {
+// with it. It prints each figure's median beside its target, and fails unless all are met.
+func SecondRun(ctx context.Context, opts Options) error {
 	scale, err := chooseScale(os.Getenv(trialVariable))
 	if err != nil {
 		return err
 	}
 	c := &comparison{scale: scale}
-	err = withBench(ctx, setup{binary: binary, out: out, link: scale.link, timeLimit: 45 * time.Minute}, c.measure)
+	s := setup{Options: opts, link: scale.link, timeLimit: time.Duration(opts.Runs) * 45 * time.Minute}
+	err = withBench(ctx, s, func(ctx context.Context, b *bench) error {
+		c.bench = b
+		c.cache = largeCache{tools: b.tools, repo: b.repo}
+		return c.measure(ctx, opts.Runs)
+	})
 	if err != nil {
 		return err
 	}
-	c.report.stepTimes(c.measured)
-	figures := c.measured.figures()
+	medians := medianMeasurements(c.earlier)
+	fmt.Fprintf(opts.Out, "\nThe medians of %d runs:\n", opts.Runs)
+	c.report.stepTimes(medians)
+	figures := medians.figures()
 	c.report.figures(figures)
 	if scale.trial {
 		return fmt.Errorf("a trial meets no target: unset %s", trialVariable)
@@ -77,19 +84,35 @@ func SecondRun(ctx context.Context, binary string, out io.Writer) error {
 	return missedTargets(figures)
 }
 
-func (c *comparison) measure(ctx context.Context, b *bench) error {
-	c.bench = b
-	c.cache = largeCache{tools: b.tools, repo: b.repo}
+func (c *comparison) measure(ctx context.Context, runs int) error {
 	fmt.Fprintf(c.report.out, "The large cache has %d MiB of random bytes. The link to GitHub carries %v.\n", c.scale.mebibytes, c.scale.link)
 	fmt.Fprint(c.report.out, "Only GitHub's traffic crosses it: the API, results, blobs, archives and git. Images, packages and the toolchain do not.\n\n")
 	if err := c.configure(); err != nil {
 		return err
 	}
+	// A manager that has just built an image is not at rest, so others do the work that is measured.
+	if err := c.withMirror(ctx, "off", c.fillGitHub); err != nil {
+		return err
+	}
+	if err := c.withMirror(ctx, "on", func(context.Context) error { return nil }); err != nil {
+		return err
+	}
+	for range runs {
+		if err := c.measureOnce(ctx); err != nil {
+			return err
+		}
+		c.report.stepTimes(c.measured)
+		c.report.figures(c.measured.figures())
+		c.earlier = append(c.earlier, c.measured)
+	}
+	return nil
+}
+
+func (c *comparison) measureOnce(ctx context.Context) error {
 	if err := c.withMirror(ctx, "off", c.measureWithout); err != nil {
 		return err
 	}
-	// A manager that has just built an image is not at rest, so another does the work.
-	if err := c.withMirror(ctx, "on", func(context.Context) error { return nil }); err != nil {
+	if _, err := output(c.manager.command("mirror", "clear")); err != nil {
 		return err
 	}
 	return c.withMirror(ctx, "on", c.measureWith)
@@ -116,7 +139,7 @@ func (c *comparison) withMirror(ctx context.Context, value string, work func(con
 	}
 	return c.withManager(func() error {
 		c.report.progress("Starting pitcrew with mirror: " + value)
-		if err := c.awaitImages(ctx); err != nil {
+		if err := c.awaitPool(ctx, hasImages); err != nil {
 			return err
 		}
 		return work(ctx)
@@ -124,20 +147,17 @@ func (c *comparison) withMirror(ctx context.Context, value string, work func(con
 }
 
 func (c *comparison) measureWithout(ctx context.Context) (err error) {
-	if err := c.fillGitHub(ctx); err != nil {
-		return err
-	}
 	c.measured.without, err = c.runTwice(ctx, "plain")
 	if err != nil {
 		return err
 	}
 	c.report.progress("Restores from a static file server")
-	c.measured.staticRestores, err = c.timeRestores(ctx, staticURL)
+	c.measured.staticRestore, err = c.timeRestores(ctx, staticURL)
 	return err
 }
 
 func (c *comparison) measureWith(ctx context.Context) (err error) {
-	c.measured.memoryAtRest, _, err = c.manager.memory()
+	atRest, _, err := c.manager.memory()
 	if err != nil {
 		return err
 	}
@@ -146,7 +166,7 @@ func (c *comparison) measureWith(ctx context.Context) (err error) {
 		return err
 	}
 	c.report.progress("Restores from the mirror")
-	c.measured.mirrorRestores, err = c.timeRestores(ctx, githubURL)
+	c.measured.mirrorRestore, err = c.timeRestores(ctx, githubURL)
 	if err != nil {
 		return err
 	}
@@ -155,7 +175,8 @@ func (c *comparison) measureWith(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	_, c.measured.peakMemory, err = c.manager.memory()
+	_, peak, err := c.manager.memory()
+	c.measured.extraMemory = peak - atRest
 	return err
 }
 
@@ -189,14 +210,12 @@ func (c *comparison) largeEntry(key string) (*io.SectionReader, error) {
 
 // runTwice runs the workflow two times, of which the first also saves the large cache. Name keeps their keys apart from others.
 func (c *comparison) runTwice(ctx context.Context, name string) (runs twoRuns, err error) {
+	name += "-" + strconv.Itoa(len(c.earlier))
 	saveKey := "saved-" + name
 	c.report.progress("First run")
 	runs.first, err = c.runWorkflow(ctx, name+"-1", saveKey)
 	if err != nil {
 		return twoRuns{}, err
-	}
-	if _, err := c.largeEntry(saveKey); err != nil {
-		return twoRuns{}, fmt.Errorf("%w\n%s", err, runs.first.jobs[0].step(saveStep).Log)
 	}
 	c.server.github.DeleteCacheEntry(repositoryName, saveKey) // it takes this process's memory
 	c.report.progress("Second run")
@@ -214,34 +233,41 @@ func (c *comparison) runWorkflow(ctx context.Context, name, saveKey string) (wor
 	}
 	c.cache.addTo(&specs[0], saveKey)
 
-	var run workflowRun
+	var all []endedJob
 	before := c.server.github.Traffic()
 	for _, spec := range specs {
 		ended, err := c.runAtOnce(ctx, spec)
 		if err != nil {
 			return workflowRun{}, err
 		}
-		run.jobs = append(run.jobs, ended...)
+		all = append(all, ended...)
 	}
 	after := c.server.github.Traffic()
+	run := timesOf(all)
 	run.downloaded = (after.BlobBytes - before.BlobBytes) + (after.ArchiveBytes - before.ArchiveBytes)
+	if saveKey != "" {
+		if _, err := c.largeEntry(saveKey); err != nil {
+			return workflowRun{}, fmt.Errorf("%w\n%s", err, all[0].step(saveStep).Log)
+		}
+	}
 	if c.scale.trial {
 		return run, nil
 	}
 	return run, checkUploads(c.server.github, goKey, c.repo.payload)
 }
 
-// timeRestores gives each restore a worker of its own, so that none finds a connection that another has opened.
-func (c *comparison) timeRestores(ctx context.Context, resultsURL string) ([]time.Duration, error) {
+// timeRestores returns their median. Each has a worker of its own, so that none finds a connection that another has opened.
+func (c *comparison) timeRestores(ctx context.Context, resultsURL string) (time.Duration, error) {
 	var times []time.Duration
 	for range c.scale.restores {
 		ended, err := c.runAtOnce(ctx, c.cache.restoreOnly(resultsURL))
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
 		times = append(times, ended[0].step(restoreStep).Duration)
 	}
-	return times, nil
+	c.report.progress(fmt.Sprint("They took ", inMilliseconds(times)))
+	return median(times), nil
 }
 
 // missTogether returns the bytes that GitHub sent, as a multiple of the entry's size.
@@ -250,52 +276,9 @@ func (c *comparison) missTogether(ctx context.Context) (downloads float64, err e
 	if err != nil {
 		return 0, err
 	}
+	barrierPath := "/barrier/" + strconv.Itoa(len(c.earlier))
 	c.server.files.Handle(barrierPath, barrier(jobsTogether))
 	before := c.server.github.Traffic()
-	_, err = c.runAtOnce(ctx, slices.Repeat([]githubtest.JobSpec{c.cache.together()}, jobsTogether)...)
+	_, err = c.runAtOnce(ctx, slices.Repeat([]githubtest.JobSpec{c.cache.together(barrierPath)}, jobsTogether)...)
 	return float64(c.server.github.Traffic().BlobBytes-before.BlobBytes) / float64(archive.Size()), err
-}
-
-// runAtOnce queues jobs once the earlier ones have left no work behind, and fails unless all succeed.
-func (c *comparison) runAtOnce(ctx context.Context, specs ...githubtest.JobSpec) ([]endedJob, error) {
-	if err := c.awaitNoWorkers(ctx); err != nil {
-		return nil, err
-	}
-	syscall.Sync()
-	var queued []*githubtest.Job
-	for _, spec := range specs {
-		job := c.server.github.Queue(spec)
-		defer job.Cancel()
-		queued = append(queued, job)
-	}
-	var ended []endedJob
-	for i, job := range queued {
-		if err := c.awaitStart(ctx, job); err != nil {
-			return nil, err
-		}
-		select {
-		case <-job.Done():
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-		result := endedJob{name: specs[i].Name, state: job.State(), steps: job.Steps()}
-		if err := verdict(specs[i], result.state.Phase, result.steps); err != nil {
-			c.report.failedJob(result)
-			return nil, err
-		}
-		ended = append(ended, result)
-	}
-	return ended, nil
-}
-
-func (c *comparison) awaitNoWorkers(ctx context.Context) error {
-	for {
-		pool, err := c.manager.pool()
-		if err != nil || len(pool.Workers) == 0 {
-			return err
-		}
-		if !timing.Sleep(ctx, statusEvery) {
-			return context.Cause(ctx)
-		}
-	}
 }

@@ -18,7 +18,6 @@ const (
 	fillStep    = "Make the large cache"
 	restoreStep = "Restore the large cache"
 	saveStep    = "Save the large cache"
-	barrierPath = "/barrier"
 )
 
 // largeCache makes the jobs that use the large cache.
@@ -72,7 +71,7 @@ func (c largeCache) restoreOnly(resultsURL string) githubtest.JobSpec {
 }
 
 // together is a job that waits for the others of its kind, and then restores an entry that no job has asked for.
-func (c largeCache) together() githubtest.JobSpec {
+func (c largeCache) together(barrierPath string) githubtest.JobSpec {
 	job := newJob("together", c.repo)
 	wait := githubtest.Step{Name: "Wait for the other jobs", Run: "curl --silent --show-error --fail --max-time 300 " + filesURL + barrierPath}
 	job.Steps = append([]githubtest.Step{wait}, c.restore(togetherKey)...)

@@ -18,7 +18,7 @@ func (r report) failedJob(job endedJob) {
 	r.services(job.steps)
 }
 
-// stepTimes prints the four runs side by side, and then each restore that was timed alone.
+// stepTimes prints the four runs side by side.
 func (r report) stepTimes(m measurements) {
 	runs := []workflowRun{m.without.first, m.without.second, m.with.first, m.with.second}
 	table := tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0)
@@ -30,18 +30,11 @@ func (r report) stepTimes(m measurements) {
 		fmt.Fprintln(table)
 	}
 	fmt.Fprintln(table, "\n\t\tWITHOUT\tWITHOUT\t MIRROR\t MIRROR\nJOB\tSTEP\t  FIRST\t SECOND\t  FIRST\t SECOND")
-	for i, job := range m.with.first.jobs {
-		row(job.name, "From queued to running", func(run workflowRun) time.Duration {
-			return run.jobs[i].state.StartedAt.Sub(run.jobs[i].state.QueuedAt)
-		})
-		for _, step := range job.steps {
-			row(job.name, step.Name, func(run workflowRun) time.Duration { return run.jobs[i].step(step.Name).Duration })
-		}
+	for _, id := range m.with.first.steps {
+		row(id.job, id.name, func(run workflowRun) time.Duration { return run.times[id] })
 	}
-	row("", "The whole run", workflowRun.duration)
+	row("", "The whole run", func(run workflowRun) time.Duration { return run.duration })
 	table.Flush()
-	fmt.Fprintf(r.out, "\nRestores from a static file server: %v\n", inMilliseconds(m.staticRestores))
-	fmt.Fprintf(r.out, "Restores from the mirror:           %v\n", inMilliseconds(m.mirrorRestores))
 }
 
 // seconds has a dash for a step that a run did not have.

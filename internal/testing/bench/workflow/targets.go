@@ -2,57 +2,11 @@ package workflow
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/docker/go-units"
-
-	"github.com/pitcrew/pitcrew/github/githubtest"
 )
-
-// measurements are all that [SecondRun] has measured.
-type measurements struct {
-	without, with                  twoRuns
-	staticRestores, mirrorRestores []time.Duration
-	togetherDownloads              float64
-	memoryAtRest, peakMemory       int64
-}
-
-type twoRuns struct{ first, second workflowRun }
-
-type workflowRun struct {
-	jobs []endedJob // the first is build
-	// downloaded is the bytes of caches and actions that GitHub sent.
-	downloaded int64
-}
-
-// duration adds up each job's time from queued to finished.
-func (r workflowRun) duration() time.Duration {
-	var total time.Duration
-	for _, job := range r.jobs {
-		total += job.state.FinishedAt.Sub(job.state.QueuedAt)
-	}
-	return total
-}
-
-func (r workflowRun) buildStep(name string) time.Duration { return r.jobs[0].step(name).Duration }
-
-type endedJob struct {
-	name  string
-	state githubtest.JobState
-	steps []githubtest.StepResult
-}
-
-// step returns the zero value if the job had no step of that name.
-func (j endedJob) step(name string) githubtest.StepResult {
-	for _, step := range j.steps {
-		if step.Name == name {
-			return step
-		}
-	}
-	return githubtest.StepResult{}
-}
 
 // A figure is a measurement beside its target.
 type figure struct {
@@ -67,18 +21,18 @@ func (m measurements) figures() []figure {
 	share := 100 * float64(second.downloaded) / float64(first.downloaded)
 	mirrored, plain := second.buildStep(restoreStep), m.without.second.buildStep(restoreStep)
 	speedUp := plain.Seconds() / mirrored.Seconds()
-	growth := float64(m.peakMemory-m.memoryAtRest) / units.MiB
+	growth := float64(m.extraMemory) / units.MiB
 	return []figure{
 		{
 			name: "Bytes from GitHub, second run against first", value: fmt.Sprintf("%.3f%%", share),
 			target: "under 1%", met: share < 1, basis: fmt.Sprintf("%d against %d bytes", second.downloaded, first.downloaded),
 		},
-		slowdown("A restore, against a static file server", median(m.mirrorRestores), median(m.staticRestores), 1.15),
+		slowdown("A restore, against a static file server", m.mirrorRestore, m.staticRestore, 1.15),
 		{
 			name: "The second run's restore, against no mirror", value: fmt.Sprintf("%.1f× faster", speedUp),
 			target: "at least 10× faster", met: speedUp >= 10, basis: against(mirrored, plain),
 		},
-		slowdown("The first run, against no mirror", first.duration(), m.without.first.duration(), 1.05),
+		slowdown("The first run, against no mirror", first.duration, m.without.first.duration, 1.05),
 		slowdown("The first run's restore, against no mirror", first.buildStep(restoreStep), m.without.first.buildStep(restoreStep), 1.05),
 		slowdown("A save, against no mirror", first.buildStep(saveStep), m.without.first.buildStep(saveStep), 1.05),
 		// Each job's own check with GitHub takes a byte more.
@@ -88,8 +42,7 @@ func (m measurements) figures() []figure {
 		},
 		{
 			name: "The manager's memory, over that at rest", value: fmt.Sprintf("%.1f MiB", growth),
-			target: "under 64 MiB", met: growth < 64,
-			basis: fmt.Sprintf("%.1f against %.1f MiB", float64(m.peakMemory)/units.MiB, float64(m.memoryAtRest)/units.MiB),
+			target: "under 64 MiB", met: growth < 64, basis: "its peak, less its size before the first job",
 		},
 	}
 }
@@ -104,11 +57,6 @@ func slowdown(name string, took, baseline time.Duration, limit float64) figure {
 
 func against(took, baseline time.Duration) string {
 	return fmt.Sprintf("%.2f against %.2f s", took.Seconds(), baseline.Seconds())
-}
-
-func median(times []time.Duration) time.Duration {
-	sorted := slices.Sorted(slices.Values(times))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 // missedTargets fails unless every figure meets its target.

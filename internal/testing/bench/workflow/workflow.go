@@ -35,17 +35,26 @@ type bench struct {
 	manager *manager
 }
 
+// Options are what each benchmark of this package takes.
+type Options struct {
+	// Binary is the pitcrew command.
+	Binary string
+	// Runs is how many times each figure is measured, for its median.
+	Runs int
+	Out  io.Writer
+}
+
 // A setup describes a bench.
 type setup struct {
-	binary    string // the pitcrew command
-	out       io.Writer
+	Options
+
 	link      link // to GitHub
 	timeLimit time.Duration
 }
 
-// Run prints each step's time as it ends, and fails unless all passed. Binary is the pitcrew command.
-func Run(ctx context.Context, binary string, out io.Writer) error {
-	return withBench(ctx, setup{binary: binary, out: out, timeLimit: 25 * time.Minute}, func(ctx context.Context, b *bench) error {
+// Run runs the workflow once. It prints each step's time as it ends, and fails unless all passed.
+func Run(ctx context.Context, opts Options) error {
+	return withBench(ctx, setup{Options: opts, timeLimit: 25 * time.Minute}, func(ctx context.Context, b *bench) error {
 		return b.withManager(func() error { return b.runJobs(ctx) })
 	})
 }
@@ -60,7 +69,7 @@ func withBench(ctx context.Context, s setup, work func(context.Context, *bench) 
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	b := &bench{report: report{s.out}}
+	b := &bench{report: report{s.Out}}
 	var listener []byte
 	b.tools, listener, err = prepareRunner(ctx, dir)
 	if err != nil {
@@ -91,7 +100,7 @@ func withBench(ctx context.Context, s setup, work func(context.Context, *bench) 
 	if err := b.tools.publish(b.server.github); err != nil {
 		return err
 	}
-	b.manager = &manager{engine: engine, binary: s.binary, dir: dir, token: b.server.github.Token()}
+	b.manager = &manager{engine: engine, binary: s.Binary, dir: dir, token: b.server.github.Token()}
 	if err := b.manager.init(b.server.certificate); err != nil {
 		return err
 	}
@@ -102,7 +111,7 @@ func withBench(ctx context.Context, s setup, work func(context.Context, *bench) 
 	if err != nil || privilegeErr != nil {
 		return errors.Join(err, privilegeErr)
 	}
-	fmt.Fprintf(s.out, "\nAll steps passed. The engine ran %d containers, and none was privileged.\n", containers)
+	fmt.Fprintf(s.Out, "\nAll steps passed. The engine ran %d containers, and none was privileged.\n", containers)
 	return nil
 }
 
@@ -163,7 +172,7 @@ func (b *bench) withManager(work func() error) error {
 func (b *bench) runJobs(ctx context.Context) error {
 	b.report.columns()
 	launched := time.Now()
-	if err := b.awaitImages(ctx); err != nil {
+	if err := b.awaitPool(ctx, hasImages); err != nil {
 		return err
 	}
 	b.report.row("", "First pull and build", time.Since(launched), "")
@@ -175,19 +184,6 @@ func (b *bench) runJobs(ctx context.Context) error {
 	return checkUploads(b.server.github, goCacheKey, b.repo.payload)
 }
 
-func (b *bench) awaitImages(ctx context.Context) error {
-	for timing.Sleep(ctx, statusEvery) {
-		pool, err := b.manager.pool()
-		if err != nil {
-			return err
-		}
-		if pool.Image != "" && pool.Advertised > 0 {
-			return nil
-		}
-	}
-	return context.Cause(ctx)
-}
-
 // runJob reports a job's steps as they end, and fails unless it succeeds.
 func (b *bench) runJob(ctx context.Context, spec githubtest.JobSpec) error {
 	job := b.server.github.Queue(spec)
@@ -196,7 +192,7 @@ func (b *bench) runJob(ctx context.Context, spec githubtest.JobSpec) error {
 		return err
 	}
 	state := job.State()
-	b.report.row(spec.Name, "From queued to running", state.StartedAt.Sub(state.QueuedAt), "")
+	b.report.row(spec.Name, waitStep, state.StartedAt.Sub(state.QueuedAt), "")
 
 	reported := 0
 	for {
