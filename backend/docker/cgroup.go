@@ -11,31 +11,8 @@ import (
 // A cgroup is the folders in which the kernel counts a container's use of resources.
 type cgroup struct {
 	root fs.FS
+	id   string            // the container's
 	dirs map[string]string // by controller. The one for cgroup v2 has no name
-}
-
-// findCgroup returns nil unless the process is in a cgroup that is named after
-// the container, which proves that the container runs on this machine.
-func findCgroup(root fs.FS, pid int, id string) *cgroup {
-	table, _ := fs.ReadFile(root, path.Join("proc", strconv.Itoa(pid), "cgroup")) // empty if there is no such process
-	dirs := map[string]string{}
-	for line := range strings.Lines(string(table)) {
-		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		// Two dots lead out of this process's cgroup namespace.
-		if len(fields) < 3 || !strings.Contains(fields[2], id) || strings.Contains(fields[2], "/..") {
-			continue
-		}
-		// A sidecar has moved its processes to a child group.
-		before, after, _ := strings.Cut(fields[2], id)
-		suffix, _, _ := strings.Cut(after, "/")
-		for controller := range strings.SplitSeq(fields[1], ",") {
-			dirs[controller] = path.Join("sys/fs/cgroup", fields[1], before+id+suffix)
-		}
-	}
-	if len(dirs) == 0 {
-		return nil
-	}
-	return &cgroup{root, dirs}
 }
 
 // read reports false for a nil cgroup, and for one that has gone or lacks a controller.

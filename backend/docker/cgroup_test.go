@@ -25,8 +25,20 @@ func TestACgroupOfVersion2IsReadAtTheContainersOwnLevel(t *testing.T) {
 	assert.Equal(t, backend.Sample{Memory: 650, Span: 2 * time.Second, CPUs: 1.5, Throttled: 0.25}, now.since(cgroupCounters{at: now.at.Add(-2 * time.Second)}))
 
 	assert.Nil(t, findCgroup(root, 7, "def"))
-	assert.Nil(t, findCgroup(root, 8, "abc"))
+	assert.Nil(t, cgroupOfProcess(root, 8, "abc"))
 	delete(root, dir+"memory.current")
 	_, ok = findCgroup(root, 7, "abc").read()
 	assert.False(t, ok)
+}
+
+func TestACgroupIsFoundBesideAnotherOnlyIfItIsThere(t *testing.T) {
+	root := fstest.MapFS{
+		"proc/7/cgroup": {Data: []byte("4:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n")},
+		"proc/8/cgroup": {Data: []byte("4:memory:/docker/def\n3:cpu,cpuacct:/docker/def\n")},
+		"sys/fs/cgroup/memory/docker/def/memory.stat": {},
+	}
+	first := findCgroup(root, 7, "abc")
+	require.NotNil(t, first.sibling("def"))
+	assert.Equal(t, findCgroup(root, 8, "def"), first.sibling("def"))
+	assert.Nil(t, first.sibling("123"))
 }

@@ -37,6 +37,7 @@ type engine struct {
 	sources     dockerhost.Sources
 
 	lastInfo        atomic.Pointer[engineInfo] // nil until the engine has answered
+	lastCgroup      atomic.Pointer[cgroup]     // nil until a container's has been found on this machine
 	infoCalls       sharedCalls[*engineInfo]
 	pulls           sharedCalls[pinnedImage]
 	dockerfileReads sharedCalls[buildInputs]

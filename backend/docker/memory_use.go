@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"strconv"
 	"strings"
@@ -37,15 +36,11 @@ func (b *Backend) MemoryUse(ctx context.Context, name string) (backend.MemoryUse
 }
 
 func (e *engine) memoryUse(ctx context.Context, w *worker) (backend.MemoryUse, error) {
-	group := w.memoryGroup.Load()
-	if group == nil {
-		state, err := e.inspect(ctx, w)
-		if err != nil {
-			return backend.MemoryUse{}, err
-		}
-		group = findMemoryGroup(os.DirFS("/"), state.Pid, w.id)
-		w.memoryGroup.Store(group)
+	found, err := e.cgroupOf(ctx, w)
+	if err != nil {
+		return backend.MemoryUse{}, err
 	}
+	group := found.memory()
 	use, err := group.use()
 	if err != nil {
 		return use, fmt.Errorf("measure the memory of %s: %w", w.name, err)
@@ -72,34 +67,15 @@ var (
 	v2Files = memoryFiles{"memory.current", "memory.max", "memory.events"}
 )
 
-// findMemoryGroup looks through all processes if pid is not the container's, as it is
-// not for an engine that has a process namespace of its own.
-func findMemoryGroup(root fs.FS, pid int, id string) *memoryGroup {
-	g := findCgroup(root, pid, id)
-	if g == nil {
-		g = searchCgroup(root, id)
-	}
+// memory returns a group with no folder for a nil cgroup.
+func (g *cgroup) memory() *memoryGroup {
 	switch {
 	case g == nil:
 		return &memoryGroup{}
 	case g.dirs["memory"] != "":
-		return &memoryGroup{root, g.dirs["memory"], v1Files}
+		return &memoryGroup{g.root, g.dirs["memory"], v1Files}
 	}
-	return &memoryGroup{root, g.dirs[""], v2Files}
-}
-
-func searchCgroup(root fs.FS, id string) *cgroup {
-	processes, _ := fs.ReadDir(root, "proc") // none on other systems
-	for _, process := range processes {
-		pid, err := strconv.Atoi(process.Name())
-		if err != nil {
-			continue
-		}
-		if g := findCgroup(root, pid, id); g != nil {
-			return g
-		}
-	}
-	return nil
+	return &memoryGroup{g.root, g.dirs[""], v2Files}
 }
 
 func (g *memoryGroup) use() (backend.MemoryUse, error) {

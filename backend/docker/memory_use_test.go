@@ -26,7 +26,7 @@ func TestMemoryIsReadFromCgroupV2UnderTheTightestLimitAboveIt(t *testing.T) {
 	} {
 		root[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	group := findMemoryGroup(root, 99, "abc123") // the engine numbers processes differently
+	group := findCgroup(root, 99, "abc123").memory() // the engine numbers processes differently
 	use, err := group.use()
 	require.NoError(t, err)
 	assert.Equal(t, backend.MemoryUse{Worker: 2500, Free: 11 << 10, Total: 18 << 10}, use)
@@ -37,7 +37,7 @@ func TestMemoryIsReadFromCgroupV2UnderTheTightestLimitAboveIt(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, backend.MemoryUse{Worker: 2500, Free: 2000 + 1<<10, Total: 8000 + 2<<10}, use)
 
-	_, err = findMemoryGroup(root, 7, "elsewhere").use()
+	_, err = findCgroup(root, 7, "elsewhere").memory().use()
 	require.ErrorIs(t, err, errors.ErrUnsupported)
 }
 
@@ -67,7 +67,7 @@ func TestAJobsSwapCountsAndTheKernelsCachesDoNot(t *testing.T) {
 			root[tc.parent+name] = &fstest.MapFile{Data: []byte(text)}
 			root[tc.parent+"abc123/"+name] = &fstest.MapFile{Data: []byte(text)}
 		}
-		use, err := findMemoryGroup(root, 7, "abc123").use()
+		use, err := findCgroup(root, 7, "abc123").memory().use()
 		require.NoError(t, err, version)
 		assert.Equal(t, backend.MemoryUse{Worker: 5000, Free: 7000, Total: 8000 + 5<<10}, use, version)
 	}
@@ -83,7 +83,7 @@ func TestZFSsCacheCountsAsFreeDownToItsMinimum(t *testing.T) {
 			"sys/fs/cgroup/abc123/memory.current": {Data: []byte("3000\n")},
 			"sys/fs/cgroup/abc123/memory.stat":    {},
 		}
-		use, err := findMemoryGroup(root, 7, "abc123").use()
+		use, err := findCgroup(root, 7, "abc123").memory().use()
 		require.NoError(t, err)
 		assert.Equal(t, free, use.Free, "with a cache of %s", size)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/docker/docker/api/types/container"
@@ -21,12 +20,6 @@ type cgroupCounters struct {
 	memory    int64
 	cpu       time.Duration
 	throttled int64 // periods
-}
-
-// lastSample is a container's last counters, and where to read the next.
-type lastSample struct {
-	cgroupCounters
-	cgroup *cgroup // nil if it is not on this machine
 }
 
 // Sample measures a worker and its sidecar together. It reads their cgroups if
@@ -57,31 +50,23 @@ func (b *Backend) Sample(ctx context.Context, name string) (backend.Sample, erro
 }
 
 func (e *engine) sample(ctx context.Context, w *worker) (backend.Sample, error) {
-	var next lastSample
-	last := w.lastSample.Load()
-	if last != nil {
-		next.cgroup = last.cgroup
-	} else {
-		state, err := e.inspect(ctx, w)
-		if err != nil {
-			return backend.Sample{}, err
-		}
-		next.cgroup = findCgroup(os.DirFS("/"), state.Pid, w.id)
-	}
-	var err error
-	next.cgroupCounters, err = e.readCounters(ctx, w, next.cgroup)
+	now, err := e.readCounters(ctx, w)
 	if err != nil {
 		return backend.Sample{}, err
 	}
-	last = w.lastSample.Swap(&next)
+	last := w.lastCounters.Swap(&now)
 	if last == nil {
-		return backend.Sample{Memory: next.memory}, nil
+		return backend.Sample{Memory: now.memory}, nil
 	}
-	return next.since(last.cgroupCounters), nil
+	return now.since(*last), nil
 }
 
-// readCounters reads a container's cgroup, which may be nil, or else asks the engine.
-func (e *engine) readCounters(ctx context.Context, w *worker, g *cgroup) (cgroupCounters, error) {
+// readCounters reads a container's cgroup, or else asks the engine.
+func (e *engine) readCounters(ctx context.Context, w *worker) (cgroupCounters, error) {
+	g, err := e.cgroupOf(ctx, w)
+	if err != nil {
+		return cgroupCounters{}, err
+	}
 	if c, ok := g.read(); ok {
 		return c, nil
 	}

@@ -1,12 +1,9 @@
 package docker_test
 
 import (
-	"fmt"
+	"bytes"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -26,19 +23,15 @@ func TestSamplesShowABusyWorkerAtItsLimitFromNearAndFar(t *testing.T) {
 	req := f.prepare(profile.Spec{Resources: profile.Resources{CPUs: 0.05}, Prerun: profile.Hook{Script: "cat /bin/sh /bin/sh /bin/sh /bin/sh >/dev/shm/ballast"}})
 	require.NoError(t, f.Launch(t.Context(), req, profile.NewSecret("while :; do :; done")))
 
-	// An engine in another process namespace is as good as remote.
-	worker := f.inspect(req.Name)
-	cgroups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", worker.State.Pid))
-	hidden := !strings.Contains(string(cgroups), worker.ID)
-
+	id := f.inspect(req.Name).ID
 	for _, remote := range []bool{false, true} {
 		proxy := enginetest.NewProxy(t, f.api.DaemonHost())
-		if remote { // an engine elsewhere names a process that is another here
+		if remote { // no cgroup here has the id of a container elsewhere, and the engine takes a name for an id
 			proxy.Spoil("/json", func(w http.ResponseWriter, r *http.Request, engine http.Handler) {
 				reply := httptest.NewRecorder()
 				engine.ServeHTTP(reply, r)
 				w.WriteHeader(reply.Code)
-				_, _ = w.Write(regexp.MustCompile(`"Pid":\d+`).ReplaceAll(reply.Body.Bytes(), []byte(`"Pid":1`)))
+				_, _ = w.Write(bytes.ReplaceAll(reply.Body.Bytes(), []byte(id), []byte(req.Name)))
 			})
 		}
 		b := open(t, docker.Options{Host: proxy.Host})
@@ -54,7 +47,7 @@ func TestSamplesShowABusyWorkerAtItsLimitFromNearAndFar(t *testing.T) {
 			assert.InDelta(c, 0.05, sample.CPUs, 0.02)
 			assert.Greater(c, sample.Throttled, 0.5)
 		}, time.Minute, time.Second)
-		assert.Equal(t, remote || hidden, proxy.Calls() > before)
+		assert.Equal(t, remote, proxy.Calls() > before)
 	}
 
 	require.NoError(t, f.api.ContainerKill(t.Context(), req.Name, "KILL"))

@@ -3,7 +3,6 @@ package docker
 import (
 	"context"
 	"math"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -108,7 +107,7 @@ func (e *engine) balanceUntilFailure(ctx context.Context, w *worker) error {
 		return err
 	}
 	interval := remoteBalanceInterval
-	if runner.cgroup != nil {
+	if w.cgroup.Load() != nil {
 		interval = localBalanceInterval
 	}
 
@@ -144,8 +143,7 @@ func (e *engine) balanceUntilFailure(ctx context.Context, w *worker) error {
 type cpuWatch struct {
 	engine    *engine
 	container *worker
-	cgroup    *cgroup // nil if it is not on this machine
-	limit     int64   // in billionths of a CPU
+	limit     int64 // in billionths of a CPU
 	last      cgroupCounters
 }
 
@@ -154,14 +152,14 @@ func (e *engine) watchCPU(ctx context.Context, w *worker) (*cpuWatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	watch := &cpuWatch{engine: e, container: w, cgroup: findCgroup(os.DirFS("/"), found.State.Pid, w.id), limit: found.HostConfig.NanoCPUs}
-	watch.last, err = e.readCounters(ctx, w, watch.cgroup)
+	watch := &cpuWatch{engine: e, container: w, limit: found.HostConfig.NanoCPUs}
+	watch.last, err = e.readCounters(ctx, w)
 	return watch, err
 }
 
 // sample returns the use since the last one.
 func (c *cpuWatch) sample(ctx context.Context) (backend.Sample, error) {
-	now, err := c.engine.readCounters(ctx, c.container, c.cgroup)
+	now, err := c.engine.readCounters(ctx, c.container)
 	use := now.since(c.last)
 	c.last = now
 	return use, err

@@ -63,8 +63,7 @@ func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
 // trustsOOMFlag reports whether the engine's OOMKilled is about the container itself. Under cgroup v1
 // it is set for every container below a cgroup that has run out, whichever of them lost a process.
 func (w *worker) trustsOOMFlag(code int) bool {
-	group := w.memoryGroup.Load()
-	if w.memoryLimited || group == nil || group.files != v1Files {
+	if w.memoryLimited || w.cgroup.Load().memory().files != v1Files {
 		return true
 	}
 	isSidecar := w.owner == "" // which is always killed in the end

@@ -18,12 +18,14 @@ type worker struct {
 	hasSidecar      bool    // it has a sidecar, or is about to
 	balancedCPUs    float64 // those that move between it and its sidecar
 	reserved        reservation
-	sidecar         atomic.Pointer[worker]      // nil until that has been seen
-	lastSample      atomic.Pointer[lastSample]  // nil until it has been sampled
-	memoryGroup     atomic.Pointer[memoryGroup] // nil until it has been looked for
+	sidecar         atomic.Pointer[worker]         // nil until that has been seen
+	lastCounters    atomic.Pointer[cgroupCounters] // nil until it has been sampled
+	cgroup          atomic.Pointer[cgroup]         // nil unless it has been found on this machine
 
 	// These never change back.
 	preinstalled, launched, exited atomic.Bool
+	// cgroupSought is set once its cgroup has been looked for.
+	cgroupSought atomic.Bool
 	// finished is set once its sidecar, if any, is known to have stopped too.
 	finished atomic.Bool
 	// sawOOMKill is set once its cgroup has been seen to count a process that was killed for memory.
