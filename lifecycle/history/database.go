@@ -1,7 +1,6 @@
 package history
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -108,79 +107,4 @@ func explain(path string, err error) error {
 		return fmt.Errorf("history %s: %w; check that its disk has room", path, err)
 	}
 	return fmt.Errorf("history %s: %w", path, err)
-}
-
-// querier runs the statements of one transaction.
-type querier struct {
-	ctx context.Context
-	tx  *sql.Tx
-}
-
-// transact commits what f does, unless it fails.
-func transact(ctx context.Context, db *sql.DB, f func(querier) error) error {
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it fails after a commit, and after an error that has already rolled back
-	if err := f(querier{ctx, tx}); err != nil {
-		return err
-	}
-	return tx.Commit()
-}
-
-func (q querier) exec(query string, args ...any) error {
-	_, err := q.tx.ExecContext(q.ctx, query, args...)
-	return err
-}
-
-func (q querier) row(query string, args ...any) *sql.Row {
-	return q.tx.QueryRowContext(q.ctx, query, args...)
-}
-
-// errEnough ends each early, and without an error.
-var errEnough = errors.New("enough rows")
-
-// each calls f for every row of a query.
-func (q querier) each(f func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := q.tx.QueryContext(q.ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := f(rows); errors.Is(err, errEnough) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// collect returns the rows of a query, each scanned into the fields of a T.
-// Fields whose columns a database of an earlier version lacks stay zero.
-func collect[T any](q querier, fields func(*T) []any, query string, args ...any) (all []T, err error) {
-	var columns []string
-	err = q.each(func(rows *sql.Rows) (err error) {
-		if columns == nil {
-			columns, err = rows.Columns()
-			if err != nil {
-				return err
-			}
-		}
-		all = append(all, *new(T))
-		into := fields(&all[len(all)-1])
-		return rows.Scan(into[:min(len(into), len(columns))]...)
-	}, query, args...)
-	return all, err
-}
-
-// first returns the row of a query that has at most one, or nil.
-func first[T any](q querier, fields func(*T) []any, query string, args ...any) (*T, error) {
-	all, err := collect(q, fields, query, args...)
-	if err != nil || len(all) == 0 {
-		return nil, err
-	}
-	return &all[0], nil
 }

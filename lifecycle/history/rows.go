@@ -153,9 +153,5 @@ func (q querier) jobViews(rest string, args ...any) ([]jobView, error) {
 
 // put writes a row over any with the same key, and returns its key.
 func (q querier) put(table string, columns []any) (key int64, err error) {
-	result, err := q.tx.ExecContext(q.ctx, `INSERT OR REPLACE INTO `+table+` VALUES (?`+strings.Repeat(", ?", len(columns)-1)+`)`, columns...)
-	if err != nil {
-		return 0, err
-	}
-	return result.LastInsertId()
+	return q.insert(`INSERT OR REPLACE INTO `+table+` VALUES (?`+strings.Repeat(", ?", len(columns)-1)+`)`, columns...)
 }
