@@ -25,7 +25,7 @@ type entry struct {
 	Turns []uint64 `json:"turns,omitempty"`
 
 	presence presence
-	// past holds the turns of the pools that SyncActive has left out.
+	// past keeps turns for the pools that SyncActive leaves out. Turns has the later ones of those in Pools.
 	past pastTurns
 }
 

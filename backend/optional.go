@@ -40,6 +40,7 @@ type JobHookRunner interface {
 }
 
 // A Pruner is a Backend that can remove the images that Resolve has fetched or built.
+// Pruners that give the same [UsageMeter.Host] must see the same images, as only one of them may be asked.
 type Pruner interface {
 	// Prune removes those that are no longer needed. It leaves any that were
 	// there before, or that another profile or owner, or a worker, still uses.

@@ -23,6 +23,7 @@ type Filter struct {
 	Name string
 	// Workflow is the name of the workflow's file, in any case, with or without its folder and extension.
 	// If it starts with OWNER/NAME, as in [ByWorkflow], it means only that repository's file.
+	// A ref after the extension, as in ci.yml@main, is ignored.
 	Workflow string
 	// Branch is a job's Branch or the full name of its ref. Its case matters.
 	Branch string

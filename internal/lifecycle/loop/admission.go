@@ -60,7 +60,7 @@ func (l *Loop) syncAdmission() {
 	a := &l.admission
 	a.stale = false
 	a.syncing = true
-	req := l.nextSync()
+	req := l.beginSync()
 	result := admissionSynced{request: req, generation: a.generation}
 
 	l.effects.Go(func() {
@@ -133,7 +133,7 @@ func (l *Loop) applyGrants(decision admission.Decision, req syncRequest) {
 	}
 	for i, sample := range req.samples {
 		g := decision.Grants[len(req.active)+i]
-		if g.Advertise == sample.grant.Advertise && g.Guarantee == sample.grant.Guarantee {
+		if sameWhileIdle(g, sample.grant) {
 			continue
 		}
 		for _, p := range l.byProfile[sample.key.profile] {
@@ -143,6 +143,11 @@ func (l *Loop) applyGrants(decision admission.Decision, req syncRequest) {
 		}
 	}
 	l.admission.claims.dropIdle()
+}
+
+// sameWhileIdle compares two grants of an idle pool. It starts and yields nothing, so their other fields are empty.
+func sameWhileIdle(a, b admission.Grant) bool {
+	return a.Advertise == b.Advertise && a.Guarantee == b.Guarantee
 }
 
 func (l *Loop) applyGrant(p *pool, g admission.Grant, costs map[string]profile.Quantities) {

@@ -90,8 +90,8 @@ func (l *Loop) updateLimits(p *pool) {
 	}
 }
 
-// nextSync returns the request for a Sync that begins now.
-func (l *Loop) nextSync() syncRequest {
+// beginSync notes that the claims are being sent, and returns the request that holds them.
+func (l *Loop) beginSync() syncRequest {
 	c := &l.admission.claims
 	var req syncRequest
 	if member, ok := l.admission.member.(activeSyncer); ok && c.terms != nil {

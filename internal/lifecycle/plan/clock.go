@@ -2,11 +2,11 @@ package plan
 
 import "time"
 
-// clock is the time of one plan. It remembers the earliest moment that the plan
-// asked about and has not reached, which is when the answer can next change.
+// clock is the time of one plan for one pool, and must not outlast a change to that pool. It remembers
+// the earliest moment that the plan asked about and has not reached, which is when the answer can next change.
 type clock struct {
 	now, next time.Time
-	// waiting is what [Pool.assignedWaiting] gave, if waitingKnown. A pool does not change during a plan.
+	// waiting is what [Pool.assignedWaiting] gave, if waitingKnown.
 	waiting      int
 	waitingKnown bool
 }

@@ -69,13 +69,13 @@ func TestAProfileIsPrunedOnItsOwnBackendAndOnceOnEachOtherHost(t *testing.T) {
 			config.Pools[i].Backend = clients[i]
 		}
 		w.start(config)
-		w.queueAt("acme/app0", "p0", 1, time.Second).succeed(t, moment)
+		w.queueAt("acme/app0", "p1", 1, time.Second).succeed(t, moment)
 		pass(moment)
 
 		var prunes []int32
 		for _, c := range clients {
 			prunes = append(prunes, c.prunes.Load())
 		}
-		assert.Equal(t, []int32{1, 0, 0, 1, 0}, prunes)
+		assert.Equal(t, []int32{1, 1, 0, 1, 0}, prunes)
 	})
 }
