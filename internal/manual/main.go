@@ -1,5 +1,6 @@
 // Command manual rewrites the parts of docs/reference that come from the code: the config's keys from
-// their doc tags, and the commands from their help. Its tests check the whole manual. To run it:
+// their doc tags, and the commands from their help. It also draws the chart of the performance page.
+// Its tests check the whole manual. To run it:
 //
 //	go generate ./internal/manual
 package main
@@ -43,6 +44,21 @@ func main() {
 			log.Fatal(err)
 		}
 	}
+	if err := rewriteChart(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func rewriteChart(root string) error {
+	text, err := os.ReadFile(filepath.Join(root, chartSource))
+	if err != nil {
+		return err
+	}
+	steps, err := stepsIn(string(text))
+	if err != nil {
+		return fmt.Errorf("%s: %w", chartSource, err)
+	}
+	return os.WriteFile(filepath.Join(root, chartFile), []byte(drawChart(steps)), 0o644)
 }
 
 func (p page) rewrite(root string) error {
