@@ -3,7 +3,6 @@ package workflow
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"strconv"
 	"time"
@@ -14,13 +13,21 @@ import (
 // startsPerRun is how many jobs are timed under one manager, after one that is not.
 const startsPerRun = 5
 
-// plainKeys turn off the confinement, the sidecar and the mirror.
-var plainKeys = map[string]string{
-	"mirror":                          "off",
-	"profiles.pitcrew.allow":          "everything",
-	"profiles.pitcrew.docker_in_jobs": "false",
-	"profiles.pitcrew.docker":         "{ca_file: " + caFile + "}",
-}
+// plainConfig has no confinement, sidecar or mirror.
+const plainConfig = `
+github:
+  url: ` + scopeURL + `
+  ca_file: ` + caFile + `
+profiles:
+  pitcrew:
+    labels: [self-hosted, linux]
+    image: ` + runnerImage + `
+    resources: {cpus: 2, memory: 4GiB}
+    max: 1
+    allow: everything
+    docker:
+      ca_file: ` + caFile + `
+`
 
 // startTimes are a job's times from queued to running: in a new worker, and in a stopped one.
 type startTimes struct{ cold, stopped time.Duration }
@@ -35,12 +42,12 @@ func Start(ctx context.Context, opts Options) error {
 			return err
 		}
 		for range opts.Runs {
-			times, err := b.timeStarts(ctx, "Plain", config, plainKeys)
+			times, err := b.timeStarts(ctx, "Plain", []byte(plainConfig))
 			if err != nil {
 				return err
 			}
 			plain = append(plain, times)
-			times, err = b.timeStarts(ctx, "As init writes it", config, nil)
+			times, err = b.timeStarts(ctx, "As init writes it", config)
 			if err != nil {
 				return err
 			}
@@ -56,11 +63,10 @@ func Start(ctx context.Context, opts Options) error {
 	return missedTargets(figures)
 }
 
-// timeStarts measures a config, with some of its keys changed.
-func (b *bench) timeStarts(ctx context.Context, name string, config []byte, keys map[string]string) (startTimes, error) {
+// timeStarts measures a config, without and with a stopped worker.
+func (b *bench) timeStarts(ctx context.Context, name string, config []byte) (startTimes, error) {
 	timeWith := func(stopped int) (time.Duration, error) {
 		changes := map[string]string{"profiles.pitcrew.stopped": strconv.Itoa(stopped)}
-		maps.Copy(changes, keys)
 		if err := b.manager.rewrite(config, changes); err != nil {
 			return 0, err
 		}
