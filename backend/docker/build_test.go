@@ -117,7 +117,7 @@ func TestAFailedBuildNamesTheStepAndLeavesNothing(t *testing.T) {
 	require.NoError(t, os.Truncate(filepath.Join(p.dir, "token"), 1<<30))
 	p.write(".dockerignore", "")
 	_, err = b.Resolve(t.Context(), backend.ResolveRequest{})
-	require.ErrorContains(t, err, "reached at token: list what the image does not need in .dockerignore")
+	require.ErrorContains(t, err, "reached at token): list what the image does not need in .dockerignore")
 }
 
 func TestABuildFollowsItsBasesAndOutlivesTheirRegistry(t *testing.T) {

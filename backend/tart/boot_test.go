@@ -34,7 +34,7 @@ func TestF36TartsRefusalIsNoRoomAndHintsAtAReboot(t *testing.T) {
 	req.Name = "cold"
 	for _, err := range []error{m.open().Prepare(t.Context(), req), m.open().Unpark(t.Context(), "parked")} {
 		require.ErrorIs(t, err, backend.ErrNoRoom)
-		require.ErrorContains(t, err, "rebooted")
+		require.ErrorContains(t, err, "reboot the Mac")
 	}
 	m.clear()
 }

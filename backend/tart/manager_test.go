@@ -127,7 +127,7 @@ func TestF36ALeakedSlotWithholdsTheJobUntilItIsBack(t *testing.T) {
 	job := s.queue("ios")
 	job.Finish()
 	pool := s.withheld(s.serve(nil, "ios"))
-	assert.Contains(t, pool.Detail, "rebooted")
+	assert.Contains(t, pool.Detail, "reboot the Mac")
 	assert.Nil(t, pool.LastFailure)
 
 	s.Mend(faketart.LeakedSlots)
