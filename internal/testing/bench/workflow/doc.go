@@ -33,8 +33,8 @@
 //
 // # The start
 //
-// [Start] times jobs that do nothing, from queued to running, in new workers and then in stopped ones. It takes turns
-// between the config that init wrote and a plain one, which has no confinement, sidecar or mirror. A run's figure is the
+// [Start] times jobs that do nothing, from queued to running, in new workers and then in stopped ones. It compares
+// the config that init wrote with a plain one, which has no confinement, sidecar or mirror. A run's figure is the
 // median of five jobs, each queued once the pool is at rest. GitHub answers at once, so no work hides behind a registration.
 //
 // # What is simulated

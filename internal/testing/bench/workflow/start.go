@@ -35,32 +35,39 @@ type startTimes struct{ cold, stopped time.Duration }
 // Start compares starts on the config that init writes with those on a plain one.
 // It prints what the first adds beside each target, and fails unless both are met.
 func Start(ctx context.Context, opts Options) error {
-	var plain, written []startTimes
+	var plain, written startTimes
 	err := withBench(ctx, setup{Options: opts, timeLimit: time.Duration(opts.Runs) * 15 * time.Minute}, func(ctx context.Context, b *bench) error {
 		config, err := os.ReadFile(b.manager.configFile())
 		if err != nil {
 			return err
 		}
-		for range opts.Runs {
-			times, err := b.timeStarts(ctx, "Plain", []byte(plainConfig))
-			if err != nil {
-				return err
-			}
-			plain = append(plain, times)
-			times, err = b.timeStarts(ctx, "As init writes it", config)
-			if err != nil {
-				return err
-			}
-			written = append(written, times)
+		// They do not take turns, as each change of config would remove the other's images.
+		plain, err = b.medianStarts(ctx, "Plain", []byte(plainConfig), opts.Runs)
+		if err != nil {
+			return err
 		}
-		return nil
+		written, err = b.medianStarts(ctx, "As init writes it", config, opts.Runs)
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	figures := startFigures(medianStarts(plain), medianStarts(written))
+	figures := startFigures(plain, written)
 	report{opts.Out}.figures(figures)
 	return missedTargets(figures)
+}
+
+func (b *bench) medianStarts(ctx context.Context, name string, config []byte, runs int) (startTimes, error) {
+	var cold, stopped []time.Duration
+	for range runs {
+		times, err := b.timeStarts(ctx, name, config)
+		if err != nil {
+			return startTimes{}, err
+		}
+		cold = append(cold, times.cold)
+		stopped = append(stopped, times.stopped)
+	}
+	return startTimes{median(cold), median(stopped)}, nil
 }
 
 // timeStarts measures a config, without and with a stopped worker.
@@ -106,13 +113,6 @@ func (b *bench) timeWaits(ctx context.Context) (waits []time.Duration, err error
 		return nil, err
 	}
 	return waits[1:], nil
-}
-
-func medianStarts(runs []startTimes) startTimes {
-	return startTimes{
-		cold:    median(each(runs, func(t startTimes) time.Duration { return t.cold })),
-		stopped: median(each(runs, func(t startTimes) time.Duration { return t.stopped })),
-	}
 }
 
 func startFigures(plain, written startTimes) []figure {
