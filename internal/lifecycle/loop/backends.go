@@ -28,7 +28,12 @@ type backendState struct {
 	size   size
 	err    error
 	retry  plan.Backoff
+	// postponed holds the workers of its pools that other backends have listed before it has answered.
+	postponed []foundWorker
 }
+
+// answered reports whether the backend has been listed, or has failed to be.
+func (s *backendState) answered() bool { return s.listed || s.err != nil }
 
 // stateOf returns nil for a backend that is not tracked.
 func (l *Loop) stateOf(b backend.Backend) *backendState { return l.byBackend[b] }
@@ -83,7 +88,7 @@ func (l *Loop) forgetBackend(s *backendState) {
 
 // allBackendsAnswered reports whether every backend has answered once, or failed to.
 func (l *Loop) allBackendsAnswered() bool {
-	return !slices.ContainsFunc(l.backends, func(s *backendState) bool { return !s.listed && s.err == nil })
+	return !slices.ContainsFunc(l.backends, func(s *backendState) bool { return !s.answered() })
 }
 
 // workersKnown reports whether a pool's workers have been listed. A removed pool's may be on any backend.
@@ -150,6 +155,7 @@ func (f workersListed) apply(l *Loop) {
 		l.reconcile(s, f.workers, f.began)
 		l.findKept(s)
 	}
+	l.adoptPostponed(s)
 	delete(l.destroyedSince, s)
 	l.removeFormerRunners()
 	l.measureDisk(s)

@@ -14,7 +14,7 @@ func (l *Loop) reconcile(s *backendState, workers []backend.Worker, began time.T
 	for _, found := range workers {
 		parked[found.Name] = found.Phase == backend.Parked
 		if m, ok := decodeMetadata(found.Metadata); ok && !l.destroyedSince[s][found.Name] {
-			l.adopt(plan.Found{Worker: found, Backend: s.backend, Hash: m.hash, Cost: m.cost, Allow: m.allow, JobHook: m.jobHook}, m.pool)
+			l.adoptOrPostpone(plan.Found{Worker: found, Backend: s.backend, Hash: m.hash, Cost: m.cost, Allow: m.allow, JobHook: m.jobHook}, m.pool)
 		}
 	}
 	for _, p := range s.pools {
@@ -27,10 +27,44 @@ func (l *Loop) reconcile(s *backendState, workers []backend.Worker, began time.T
 	}
 }
 
+// A foundWorker is a listed worker and its pool.
+type foundWorker struct {
+	plan.Found
+	pool poolKey
+}
+
+// adoptOrPostpone lets a pool's own backend answer first. Backends that share a host list each
+// other's workers, and a call through another would bypass a wrapper around the pool's.
+func (l *Loop) adoptOrPostpone(found plan.Found, key poolKey) {
+	if p := l.byKey[key]; p != nil && !p.removed() {
+		if own := l.stateOf(p.backend); !own.answered() {
+			own.postponed = append(own.postponed, foundWorker{found, key})
+			return
+		}
+	}
+	l.adopt(found, key)
+}
+
+// adoptPostponed adopts the workers that waited for a backend's answer, and that it did not list.
+func (l *Loop) adoptPostponed(s *backendState) {
+	for _, w := range s.postponed {
+		if l.destroyedSince[s][w.Name] {
+			continue
+		}
+		l.trackBackend(w.Backend) // a reload may have dropped it since
+		l.adopt(w.Found, w.pool)
+	}
+	s.postponed = nil
+}
+
 func (l *Loop) adopt(found plan.Found, key poolKey) {
 	if p := l.byKey[key]; p != nil && p.Worker(found.Name) != nil {
 		known := p.Worker(found.Name)
 		if !known.Gone() {
+			isNews := p.ListedAgain(known, found.Backend)
+			if isNews {
+				l.markDirty(p)
+			}
 			return
 		}
 		p.releaseIO(known)

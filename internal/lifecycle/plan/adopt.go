@@ -59,12 +59,15 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 	if w.Created.IsZero() {
 		w.Created = now
 	}
-	p.add(w)
-	p.rebind(w)
-
 	if f.Phase == backend.Parked && f.Noted {
 		f.Phase = backend.Prepared // it was being woken
 	}
+	if f.Phase == backend.Parked {
+		w.listedBy = []backend.Backend{f.Backend}
+	}
+	p.add(w)
+	p.rebind(w)
+
 	switch f.Phase {
 	case backend.Parked:
 		w.state = state{machine: parked}
@@ -89,11 +92,33 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 	return w, w.Running()
 }
 
-// rebind points an adopted worker at the newest revision if it is of that one.
-func (p *Pool) rebind(w *Worker) {
-	if newest := p.Rollout.Newest; newest != nil && newest.Hash == w.Revision.Hash {
-		w.Revision = newest
+// ListedAgain takes in that a backend lists a worker that the pool knows. It reports whether that is news.
+func (p *Pool) ListedAgain(w *Worker, b backend.Backend) bool {
+	if w.listedBy == nil || slices.Contains(w.listedBy, b) {
+		return false
 	}
+	w.listedBy = append(w.listedBy, b)
+	p.rebind(w)
+	return true
+}
+
+// rebind points an adopted worker at the newest revision if it is of that one.
+//
+// Backends that share a host list each other's workers, but each launches with its own options and secrets.
+// So a stopped worker moves to the revision's backend, and cannot be woken until that one has listed it.
+func (p *Pool) rebind(w *Worker) {
+	newest := p.Rollout.Newest
+	if newest == nil || newest.Hash != w.Revision.Hash {
+		return
+	}
+	if w.listedBy != nil {
+		if !slices.Contains(w.listedBy, newest.Backend) {
+			return
+		}
+		w.Backend = newest.Backend
+		w.listedBy = nil
+	}
+	w.Revision = newest
 }
 
 // Uses reports whether the pool has workers on a backend, or may yet start some there.

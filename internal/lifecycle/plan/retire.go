@@ -37,7 +37,8 @@ func (p *Pool) replaceWarm(c *clock) []Action {
 func (p *Pool) dueForReplacement(w *Worker, c *clock) bool {
 	r := &p.Rollout
 	superseded := r.stale(w) && r.Newest.startable()
-	revisionDropped := w.Revision != r.Newest && w.Revision != r.Fallback
+	// Until the pool's own backend has listed an adopted worker, it may yet turn out to be of the newest.
+	revisionDropped := p.Listed && w.Revision != r.Newest && w.Revision != r.Fallback
 	neverWakes := w.State == lifecycle.Stopped && (revisionDropped || !w.costIsEnough())
 	if superseded || neverWakes {
 		return true

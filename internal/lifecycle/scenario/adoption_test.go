@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -144,5 +145,114 @@ func TestWorkerIsAdoptedAtTheCostThatWasRaisedWhileItWasStopped(t *testing.T) {
 		workers := w.start(w.budgeted(4, costing(2))).pool("linux").Workers
 		require.Len(t, workers, 1)
 		assert.Equal(t, units(2), workers[0].Cost)
+	})
+}
+
+// A namedBackend is one of several that share a host, as profiles with different options do.
+type namedBackend struct {
+	*backendtest.Memory
+	name      string
+	listTakes time.Duration
+	calls     chan<- string // gets its name and the worker's, at each Launch and Destroy
+}
+
+func (b *namedBackend) List(ctx context.Context, owner string) ([]backend.Worker, error) {
+	time.Sleep(b.listTakes)
+	return b.Memory.List(ctx, owner)
+}
+
+func (b *namedBackend) Launch(ctx context.Context, req backend.Request, jit profile.Secret) error {
+	b.calls <- b.name + " " + req.Name
+	return b.Memory.Launch(ctx, req, jit)
+}
+
+func (b *namedBackend) Destroy(ctx context.Context, name string) error {
+	b.calls <- b.name + " " + name
+	return b.Memory.Destroy(ctx, name)
+}
+
+func TestAdoptedBusyWorkerIsDestroyedByItsOwnProfilesBackend(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(upTo("linux", 1), upTo("other", 1))
+		m := w.start(config)
+		running := w.busy("linux", 1)
+		m.DetachAndWait()
+		busy := w.host.Workers()[0].Name
+
+		calls := make(chan string, 10)
+		config.Pools[0].Backend = &namedBackend{w.host, "own", 10 * time.Second, calls}
+		config.Pools[1].Backend = &namedBackend{w.host, "other", 0, calls}
+		w.start(config)
+		running.finish()
+		running.succeed(t, time.Minute)
+		assert.Equal(t, "own "+busy, <-calls)
+	})
+}
+
+func TestStoppedWorkerWaitsForItsOwnBackendIfThatFailsAtFirst(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(linux(profile.Spec{}, profile.Capacity{Max: 1, Stopped: 1}), upTo("other", 1))
+		w.start(config).DetachAndWait()
+		stopped := w.host.Workers()[0].Name
+
+		calls := make(chan string, 10)
+		config.Pools[0].Backend = &namedBackend{w.host, "own", 0, calls}
+		config.Pools[1].Backend = &namedBackend{w.host, "other", time.Second, calls}
+		w.failHost(errors.New("the engine is starting"), "List")
+		queued := w.queue("linux", 1, time.Second)
+		w.launch(config)
+		pass(time.Second - time.Millisecond)
+		w.interceptHost(nil)
+		queued.succeed(t, time.Minute)
+		assert.Equal(t, "own "+stopped, <-calls)
+	})
+}
+
+func TestAdoptedStoppedWorkerIsLaunchedByItsOwnProfilesBackend(t *testing.T) {
+	for name, c := range map[string]struct{ ownList, otherList, resolve time.Duration }{
+		"own listing first":               {0, time.Second, 0},
+		"other listing first":             {time.Second, 0, 0},
+		"both listings before its image":  {time.Second, 0, 2 * time.Second},
+		"own listing long after the rest": {20 * time.Second, 0, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, w *world) {
+				config := w.config(linux(profile.Spec{}, profile.Capacity{Max: 1, Stopped: 1}), upTo("other", 1))
+				w.start(config).DetachAndWait()
+				stopped := w.host.Workers()
+				require.Len(t, stopped, 1)
+				require.Equal(t, backend.Parked, stopped[0].Phase)
+
+				calls := make(chan string, 10)
+				config.Pools[0].Backend = &namedBackend{w.host, "own", c.ownList, calls}
+				config.Pools[1].Backend = &namedBackend{w.host, "other", c.otherList, calls}
+				w.interceptHost(func(_ context.Context, call backendtest.Call) error {
+					if call.Method == "Resolve" {
+						time.Sleep(c.resolve)
+					}
+					return nil
+				})
+				queued := w.queue("linux", 1, time.Second)
+				w.start(config)
+				queued.succeed(t, time.Minute)
+				assert.Equal(t, "own "+stopped[0].Name, <-calls)
+			})
+		})
+	}
+}
+
+func TestStoppedWorkerOnAnotherHostIsReplacedThoughItsSpecIsTheSame(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		config := w.config(linux(profile.Spec{}, profile.Capacity{Max: 1, Stopped: 1}))
+		w.start(config).DetachAndWait()
+		require.Len(t, w.host.Workers(), 1)
+
+		next := w.newHost()
+		config.Pools[0].Backend = next
+		config.FormerBackends = []backend.Backend{w.host}
+		w.start(config)
+		pass(moment)
+		assert.Empty(t, w.host.Workers())
+		assert.Len(t, next.Workers(), 1)
 	})
 }
