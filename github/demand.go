@@ -21,6 +21,8 @@ type demand struct {
 	stats scaleset.Statistics
 	// floor holds the assignments that count, by job.
 	floor map[string]assignment
+	// eventsBehind is set after a full message. The floor may then hold jobs that have ended.
+	eventsBehind bool
 	// Jobs are forgotten a generation at a time, which also gives a burst's memory back.
 	recent, older map[string]jobProgress
 	recentSince   time.Time

@@ -417,6 +417,23 @@ func TestAssignmentsAreAFloorThatExpires(t *testing.T) {
 	})
 }
 
+func TestMoreEventsThanAMessageHoldsRaiseNoWarning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := simulate(t, sim.Options{})
+		p := w.serve(120)
+		jobs := w.queue(120)
+		w.spoil(sim.OpPoll, 1, sim.Fault{Delay: time.Second}) // so that the events pile up
+		for _, job := range jobs {
+			job.Cancel()
+		}
+		pass(time.Minute)
+		assert.Zero(t, p.last().Assigned)
+		for _, report := range p.all() {
+			assert.Empty(t, report.Warnings)
+		}
+	})
+}
+
 func TestReassignedJobIsAFloorAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := simulate(t, sim.Options{})

@@ -127,6 +127,7 @@ func (r *receiver) next(ctx context.Context) error {
 	r.heardAt = time.Now()
 	r.delays.Reset()
 	nothingNew := message == nil || message.ID == r.cursor
+	r.demand.eventsBehind = message != nil && message.Full()
 	if message == nil {
 		r.report(nil)
 	} else {

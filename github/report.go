@@ -56,7 +56,7 @@ func (w *watch) warnings(now time.Time) []string {
 		warnings = append(warnings, fmt.Sprintf("the server dropped the labels %q, so jobs that ask for them will not arrive: "+
 			"Enterprise Server before 3.21 needs the feature flag DistributedTask.AllowRunnerScaleSetCustomLabels", w.dropped))
 	}
-	if w.demand.undercounted(now) {
+	if w.demand.undercounted(now) && !w.demand.eventsBehind {
 		warnings = append(warnings, "GitHub's statistics show fewer jobs than it has assigned, so PitCrew counts the assigned jobs instead")
 	}
 	if w.updateErr != nil {

@@ -28,6 +28,12 @@ type Message struct {
 	Jobs       []JobMessage
 }
 
+// maxJobMessages is the most that GitHub puts in one message.
+const maxJobMessages = 50
+
+// Full reports that more job messages may be waiting. The statistics then count what those have yet to tell.
+func (m *Message) Full() bool { return len(m.Jobs) >= maxJobMessages }
+
 // A JobMessage is one step in a job's life. It has a JobID, a RunnerRequestID or both.
 type JobMessage struct {
 	MessageType     string
