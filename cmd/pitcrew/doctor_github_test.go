@@ -71,7 +71,7 @@ func TestDoctorBlamesEachFaultAtGitHubOnce(t *testing.T) {
 		"revoked token":   {func(h *host) { h.github.RevokeToken(h.github.Token()) }, "", doctor.Credentials, doctor.Fault, "401 .* -> the token was rejected"},
 		"read-only token": {func(h *host) { token(h, githubtest.Grant{ReadOnly: true}) }, "", doctor.Credentials, doctor.Fault, `403 .* -> .*"Administration"`},
 		"expiring token": {func(h *host) {
-			h.url = h.withHeader("GitHub-Authentication-Token-Expiration", func() string { return time.Now().Add(time.Hour).UTC().Format(time.DateTime + " UTC") })
+			h.url = h.withHeader("GitHub-Authentication-Token-Expiration", func() string { return time.Now().AddDate(0, 0, 13).UTC().Format(time.DateTime + " UTC") })
 		}, "", doctor.Credentials, doctor.Warning, "the token expires on"},
 		"outage":             {refuse(githubtest.OpRegistrationToken, http.StatusServiceUnavailable), "", doctor.Connection, doctor.Fault, "503"},
 		"rate limit":         {refuse(githubtest.OpRegistrationToken, http.StatusTooManyRequests), "", doctor.Connection, doctor.Fault, "rate limited"},

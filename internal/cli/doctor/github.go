@@ -10,9 +10,6 @@ import (
 	"github.com/pitcrew/pitcrew/internal/github/scaleset"
 )
 
-// expiryWarning is how long before a token expires doctor starts to warn.
-const expiryWarning = 7 * 24 * time.Hour
-
 const tryAgain = "check this host's network and proxy, and GitHub's status page, and run doctor again"
 
 func judgeSite(f siteFacts, now time.Time) []Finding {
@@ -70,7 +67,7 @@ func judgeCredential(expires, now time.Time) Finding {
 	switch {
 	case expires.IsZero():
 		return pass(Credentials, "may manage runners")
-	case expires.Sub(now) < expiryWarning:
+	case expires.Sub(now) < access.ExpiryWarning:
 		return Finding{Check: Credentials, Verdict: Warning, Detail: "the token expires on " + expires.Format(time.DateOnly),
 			Remedy: "put a new token in its place, and reload or restart the manager"}
 	}

@@ -6,14 +6,12 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github"
+	"github.com/pitcrew/pitcrew/internal/github/access"
 	"github.com/pitcrew/pitcrew/internal/lifecycle/waiting"
 	"github.com/pitcrew/pitcrew/lifecycle"
 )
 
-const (
-	expiryWarning = 14 * 24 * time.Hour
-	lagLimit      = 5 * time.Minute
-)
+const lagLimit = 5 * time.Minute
 
 // symptoms returns what is wrong at this moment, each with at least one line of detail.
 func symptoms(v view, refused map[string]string) map[subject][]string {
@@ -50,7 +48,7 @@ func poolSymptoms(p lifecycle.PoolStatus, now time.Time, refused string) map[Kin
 	if refused != "" && p.SpecHash == refused {
 		found[RunnerOutdated] = fmt.Sprintf("GitHub refuses the runner in %s: use a newer image", p.Image)
 	}
-	if at := p.CredentialExpires; !at.IsZero() && at.Sub(now) <= expiryWarning {
+	if at := p.CredentialExpires; !at.IsZero() && at.Sub(now) <= access.ExpiryWarning {
 		found[TokenExpiring] = fmt.Sprintf("%s: the token is valid until %s: replace it", p.Scope, at.UTC().Format("2006-01-02 15:04 MST"))
 	}
 	return found
