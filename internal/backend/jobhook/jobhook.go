@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/text/inert"
+	"github.com/pitcrew/pitcrew/internal/text/shorten"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -65,8 +66,5 @@ func (v *Verdict) Read(line string) {
 	if !failed {
 		return
 	}
-	if len(reason) > maxReason {
-		reason = strings.ToValidUTF8(reason[:maxReason], "") + "…"
-	}
-	v.Problem = "no step ran, because the job_started hook " + reason
+	v.Problem = "no step ran, because the job_started hook " + shorten.To(maxReason, reason)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pitcrew/pitcrew/internal/text/shorten"
 	"github.com/pitcrew/pitcrew/internal/timing"
 )
 
@@ -153,7 +154,7 @@ func (r *StepReader) readBackground(text string) {
 	if !ok {
 		return
 	}
-	id = shorten(id)
+	id = stepName(id)
 	if result, ok := strings.CutPrefix(news, "completed with result: "); ok {
 		r.end(r.background[id], stepResults[result])
 		delete(r.background, id)
@@ -177,7 +178,7 @@ func (r *StepReader) start(name string) {
 		return
 	}
 	r.current = len(r.Steps) + 1
-	r.Steps = append(r.Steps, Step{Number: r.current, Name: shorten(name), Started: r.at, FirstLine: r.line})
+	r.Steps = append(r.Steps, Step{Number: r.current, Name: stepName(name), Started: r.at, FirstLine: r.line})
 }
 
 func (r *StepReader) endCurrent(result string) {
@@ -202,10 +203,5 @@ func (r *StepReader) end(number int, result string) {
 	}
 }
 
-// shorten returns a copy of a name, so that it does not keep a long line in memory.
-func shorten(name string) string {
-	if len(name) > maxStepName {
-		return strings.ToValidUTF8(name[:maxStepName], "") + "…"
-	}
-	return strings.Clone(name)
-}
+// stepName returns a copy of a name, so that it does not keep a long line in memory.
+func stepName(name string) string { return strings.Clone(shorten.To(maxStepName, name)) }

@@ -3,7 +3,8 @@ package runnerlog
 import (
 	"regexp"
 	"slices"
-	"strings"
+
+	"github.com/pitcrew/pitcrew/internal/text/shorten"
 )
 
 const (
@@ -33,9 +34,7 @@ func (t *Tail) Add(line string) {
 	if line == "" || routine || echo || stackLine.MatchString(line) {
 		return
 	}
-	if len(line) > tailWidth {
-		line = strings.ToValidUTF8(line[:tailWidth], "") + "…"
-	}
+	line = shorten.To(tailWidth, line)
 	// An exception is traced again at each level that it passes through.
 	if traced && slices.Contains(t.lines, line) {
 		return
