@@ -32,7 +32,12 @@ func shellConfig(image, script string, args []string) *container.Config {
 func (s workerSettings) config(req backend.Request) *container.Config {
 	config := shellConfig(req.Image, jobhook.Installer(req.Spec.JobStarted)+workerScript, s.runnerDirs)
 	config.Labels = s.labels(req)
-	config.Env = []string{"PITCREW_PREINSTALL=" + req.Spec.Preinstall.Script, "PITCREW_PRERUN=" + req.Spec.Prerun.Script, "PITCREW_WAIT_FOR_ENV=" + shellFlag(s.waitsForEnv(req.Spec))}
+	config.Env = []string{
+		"PITCREW_PREINSTALL=" + req.Spec.Preinstall.Script,
+		"PITCREW_PRERUN=" + req.Spec.Prerun.Script,
+		"PITCREW_WAIT_FOR_ENV=" + shellFlag(s.waitsForEnv(req.Spec)),
+		"PITCREW_ENV_WITH_CONFIG=" + shellFlag(s.sendsEnvWithConfig(req.Spec)),
+	}
 	runner, _ := s.split(req.Spec.Resources)
 	if cpus := cmp.Or(s.balancedCPUs(req.Spec.Resources), runner.CPUs); cpus > 0 {
 		config.Env = append(config.Env, "PITCREW_CPUS="+strconv.Itoa(int(math.Ceil(cpus))))

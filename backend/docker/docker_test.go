@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -150,19 +151,24 @@ func TestAMissingRunnerNamesTheRemedyUnlessAHookInstallsIt(t *testing.T) {
 	assert.Equal(t, []string{"/tmp"}, f.run(req, "pwd"))
 }
 
+// leaveInput writes to a worker's standard input, and returns when the engine has taken the text.
+func (f *fixture) leaveInput(name, text string) {
+	f.Helper()
+	conn, err := f.api.ContainerAttach(f.Context(), name, container.AttachOptions{Stream: true, Stdin: true})
+	require.NoError(f, err)
+	defer conn.Close()
+	_, err = conn.Conn.Write([]byte(text))
+	require.NoError(f, err)
+	require.NoError(f, conn.CloseWrite())
+	_, _ = io.Copy(io.Discard, conn.Reader) // however it ends, the input has been taken
+}
+
 func TestF35TheConfigReachesOnlyTheRunnerAndOnlyOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, docker.Options{}, standin.Options{})
 	snoop := profile.Hook{Script: "cat; env\nprintf '%s' 'it'\\''s \"$data\"'"}
 	req := f.prepare(profile.Spec{Preinstall: snoop, Prerun: snoop})
-
-	conn, err := f.api.ContainerAttach(t.Context(), req.Name, container.AttachOptions{Stream: true, Stdin: true})
-	require.NoError(t, err)
-	_, err = conn.Conn.Write([]byte("<half a line from a writer that died"))
-	require.NoError(t, err)
-	require.NoError(t, conn.CloseWrite())
-	_, _ = conn.Reader.ReadByte() // returns when the engine has taken the input
-	conn.Close()
+	f.leaveInput(req.Name, "<half a line from a writer that died")
 
 	require.ErrorContains(t, f.Launch(t.Context(), req, profile.NewSecret("two\nlines")), "not one line")
 	output := f.run(req, `: s3cret; cat; echo "$RUNNER_MANUALLY_TRAP_SIG$RUNNER_ALLOW_RUNASROOT$ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE$PITCREW_PRERUN"`)
@@ -171,6 +177,24 @@ func TestF35TheConfigReachesOnlyTheRunnerAndOnlyOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotContains(t, strings.Join(output, "\n")+string(metadata), "s3cret")
 	require.ErrorContains(t, f.Launch(t.Context(), req, profile.NewSecret("again")), "launched before")
+}
+
+func TestHalfALineFromAWriterThatDiedIsSkipped(t *testing.T) {
+	t.Parallel()
+	for name, image := range map[string]standin.Options{
+		"busybox":  {},
+		"GNU grep": {ShellOnly: true, Programs: map[string]string{"/bin/grep": "/bin/grep"}},
+		"no grep":  {ShellOnly: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, docker.Options{Env: secrets(map[string]string{"COLOR": "red"})}, image)
+			for _, left := range []string{"\n{ : && export COLOR='bl", "\n{ : && export COLOR='red'; }\n\n<echo half"} {
+				req := f.prepare(profile.Spec{})
+				f.leaveInput(req.Name, left)
+				assert.Equal(t, []string{"red"}, f.run(req, `echo "$COLOR"`))
+			}
+		})
+	}
 }
 
 func TestLaunchingADeadWorkerFails(t *testing.T) {

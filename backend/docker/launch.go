@@ -27,7 +27,7 @@ func (b *Backend) Launch(ctx context.Context, req backend.Request, jit profile.S
 	if err != nil {
 		return err
 	}
-	if len(b.settings.env) > 0 && !b.settings.waitsForEnv(req.Spec) {
+	if b.settings.sendsEnvWithConfig(req.Spec) {
 		line = encodeEnv(b.settings.env) + line
 	}
 	if err := b.engine.checkSidecar(ctx, w); err != nil {

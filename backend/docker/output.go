@@ -24,6 +24,8 @@ const (
 	minPollRest    = 250 * time.Millisecond
 	maxPollRest    = 5 * time.Second
 	pollRestFactor = 4
+	// exitNewsDelay is how long after the end of its log a worker's exit may be reported.
+	exitNewsDelay = 200 * time.Millisecond
 )
 
 // Output yields what the worker wrote to standard output and standard error,
@@ -60,6 +62,8 @@ func (t *outputReader) run(ctx context.Context, req backend.OutputRequest) (err 
 			if err := t.follow(ctx); err != nil || t.stopped {
 				return err
 			}
+			// A call of Wait usually sees the exit next, which saves asking the engine.
+			timing.Sleep(t.worker.life, exitNewsDelay)
 		}
 		// Following may end before the last lines, or before the worker does.
 		if !t.worker.exited.Load() {
@@ -91,15 +95,13 @@ const (
 	finishing                 // read what there is, which is all that there will be
 )
 
-// follow reads the log as it grows. A stream that outlasts its worker is cut off, which is no error.
+// follow reads the log as it grows. A stream that outlasts its worker is cut off, and the engine may
+// break one off at a half-written line. Neither is an error: the calls that come next report any fault that lasts.
 func (t *outputReader) follow(ctx context.Context) error {
 	alive, cancel := t.worker.whileAlive(ctx)
 	defer cancel()
-	_, err := t.read(alive, following)
-	if alive.Err() != nil {
-		return ctx.Err()
-	}
-	return err
+	_, _ = t.read(alive, following)
+	return ctx.Err()
 }
 
 // catchUp reads to the end of the log. If the cursor's own entry has been

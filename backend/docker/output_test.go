@@ -26,8 +26,9 @@ import (
 // inspected. It plays what a real one does only by chance or at great size.
 type fakeLog struct {
 	frames   []frame
-	followed int // how many frames a follower gets
-	sent     int // how many frames have been sent
+	followed int  // how many frames a follower gets
+	breaks   bool // a follower then gets an error
+	sent     int  // how many frames have been sent
 }
 
 type frame struct {
@@ -51,6 +52,9 @@ func (f *fakeLog) RoundTrip(req *http.Request) (*http.Response, error) {
 		for _, f := range frames[first:] {
 			fmt.Fprint(stdcopy.NewStdWriter(&body, stdcopy.Stdout), time.Unix(f.second, 0).UTC().Format(time.RFC3339Nano)+" "+f.text)
 		}
+	}
+	if f.breaks && req.URL.Query().Get("follow") != "" {
+		fmt.Fprintln(stdcopy.NewStdWriter(&body, stdcopy.Systemerr), "Error grabbing logs: unexpected EOF")
 	}
 	if strings.HasSuffix(req.URL.Path, "/json") {
 		body.Reset()
@@ -90,6 +94,12 @@ func TestOutputIsExactWhereverFollowingStopsAndWhateverTheClockDoes(t *testing.T
 			require.Equal(t, want[i+1:], got)
 		}
 	}
+}
+
+func TestOutputGoesOnAfterTheEngineBreaksOffFollowing(t *testing.T) {
+	log := fakeLog{frames: []frame{{1, bootedMark + "\n"}, {2, "a\n"}, {3, "b\n"}}, followed: 2, breaks: true}
+	got, _ := log.read(t, "")
+	assert.Equal(t, []string{"a", "b"}, got)
 }
 
 func TestLinesThatRotatedAwayAreOneGap(t *testing.T) {

@@ -2,18 +2,19 @@ package docker
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync"
 	"time"
 )
 
 const (
-	// Above these numbers of concurrent calls an engine gets no more done, and each call takes longer.
-	startsPerCPU   = 1.5
+	// With fewer concurrent calls, CPUs stand idle while the engine waits for its disk. With more, each call only takes longer.
+	startsPerCPU   = 3
 	removalsPerCPU = 2
 	// maxRemovalDelay is how long a removal waits for starts.
 	maxRemovalDelay = 5 * time.Second
+	// maxStartGap is how long after a start another is expected. A removal in a shorter gap would slow that one down.
+	maxStartGap = 500 * time.Millisecond
 )
 
 // A pacer limits the calls that cost an engine the most. Starts go in order of arrival. No job waits for a
@@ -23,6 +24,7 @@ type pacer struct {
 	mu               sync.Mutex
 	cpus             int
 	starts, removals pacerQueue
+	lastStartEnded   time.Time
 }
 
 type pacerQueue struct {
@@ -41,7 +43,15 @@ func (g *pacer) resize(cpus int) {
 
 // start waits for a turn to create and start a container. Calling leave ends the turn.
 func (g *pacer) start(ctx context.Context) (leave func(), err error) {
-	return g.enter(ctx, &g.starts, 0)
+	endTurn, err := g.enter(ctx, &g.starts, 0)
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		g.update(func() { g.lastStartEnded = time.Now() })
+		endTurn()
+		time.AfterFunc(maxStartGap, g.recheck)
+	}, nil
 }
 
 // removal waits for a turn to remove an exited container. Calling leave ends the turn.
@@ -53,7 +63,7 @@ func (g *pacer) enter(ctx context.Context, l *pacerQueue, delay time.Duration) (
 	t := &waiter{admitted: make(chan struct{}), due: time.Now().Add(delay)}
 	g.update(func() { l.waiting = append(l.waiting, t) })
 	if delay > 0 {
-		defer time.AfterFunc(delay, func() { g.update(func() {}) }).Stop()
+		defer time.AfterFunc(delay, g.recheck).Stop()
 	}
 	leave := func() {
 		g.update(func() {
@@ -75,14 +85,18 @@ func (g *pacer) enter(ctx context.Context, l *pacerQueue, delay time.Duration) (
 	return leave, nil
 }
 
+// recheck admits whoever may go now that time has passed.
+func (g *pacer) recheck() { g.update(func() {}) }
+
 // update makes a change, and admits whoever may go after it.
 func (g *pacer) update(change func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	change()
 	cpus := max(g.cpus, 1)
-	g.starts.admit(int(math.Ceil(float64(cpus)*startsPerCPU)), false)
-	g.removals.admit(cpus*removalsPerCPU, g.starts.active > 0)
+	g.starts.admit(cpus*startsPerCPU, false)
+	starting := g.starts.active > 0 || time.Since(g.lastStartEnded) < maxStartGap
+	g.removals.admit(cpus*removalsPerCPU, starting)
 }
 
 func (l *pacerQueue) admit(limit int, onlyDue bool) {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestStartsGoInOrderAndAFewAtATime(t *testing.T) {
-	for cpus, atOnce := range map[int]int{0: 2, 1: 2, 2: 3, 8: 12} {
+	for cpus, atOnce := range map[int]int{0: 3, 1: 3, 2: 6, 8: 24} {
 		synctest.Test(t, func(t *testing.T) {
 			var g pacer
 			g.resize(cpus)
@@ -42,7 +42,7 @@ func TestStartsGoInOrderAndAFewAtATime(t *testing.T) {
 }
 
 func TestRemovalsGiveWayToStartsButNotForLong(t *testing.T) {
-	for startTakes, want := range map[time.Duration]time.Duration{0: 0, time.Second: time.Second, time.Hour: maxRemovalDelay} {
+	for startTakes, want := range map[time.Duration]time.Duration{0: maxStartGap, time.Second: time.Second + maxStartGap, time.Hour: maxRemovalDelay} {
 		synctest.Test(t, func(t *testing.T) {
 			var g pacer
 			leave, err := g.start(t.Context())
@@ -54,6 +54,30 @@ func TestRemovalsGiveWayToStartsButNotForLong(t *testing.T) {
 			assert.Equal(t, want, time.Since(began))
 		})
 	}
+}
+
+func TestRemovalsStayOutOfShortGapsBetweenStarts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var g pacer
+		began := time.Now()
+		_, err := g.removal(t.Context())
+		require.NoError(t, err)
+		assert.Zero(t, time.Since(began), "nothing has started")
+
+		const starts, gap = 5, maxStartGap / 2
+		go func() {
+			for range starts {
+				leave, err := g.start(t.Context())
+				assert.NoError(t, err)
+				leave()
+				time.Sleep(gap)
+			}
+		}()
+		synctest.Wait()
+		_, err = g.removal(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, (starts-1)*gap+maxStartGap, time.Since(began))
+	})
 }
 
 func TestSharedWorkSurvivesTheCallerThatBeganIt(t *testing.T) {

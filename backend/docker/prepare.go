@@ -44,10 +44,14 @@ func (s workerSettings) hasPrepareStep(spec profile.Spec) bool {
 }
 
 // waitsForEnv reports whether worker.sh first waits for its environment, which is sent once any sidecar is ready.
-// Otherwise the environment is sent with the JIT config.
 func (s workerSettings) waitsForEnv(spec profile.Spec) bool {
 	preinstallNeedsEnv := spec.Preinstall.Script != "" && len(s.env) > 0
 	return s.sidecar != nil || preinstallNeedsEnv
+}
+
+// sendsEnvWithConfig reports whether there is an environment that worker.sh does not wait for. Launch sends it.
+func (s workerSettings) sendsEnvWithConfig(spec profile.Spec) bool {
+	return len(s.env) > 0 && !s.waitsForEnv(spec)
 }
 
 // A startedWorker is a worker whose runner's container is running.

@@ -97,7 +97,7 @@ func pairedFixture(t *testing.T, opts *docker.Options) *fixture {
 	require.NoError(t, err)
 	f := newFixture(t, docker.Options{}, standin.Options{
 		Programs: map[string]string{"/bin/standin-daemon": self},
-		Links:    map[string]string{"/bin/standin-client": "standin-daemon", "/bin/grep": "busybox", "/var/run": "/run"},
+		Links:    map[string]string{"/bin/standin-client": "standin-daemon", "/var/run": "/run"},
 		Files: map[string]string{
 			"/run/keep": "", "/home/runner/externals/node": "externals\n",
 			"/bin/dockerd": "#!/bin/sh\n[ $1 != --help ] || { echo --default-network-opt; exit; }\necho \"$@\" >/tmp/args\ncase $(cat /run/daemon.json) in *broken*) echo bad settings; exit 7; esac\n" +

@@ -1,15 +1,16 @@
 # A worker's first process. Its arguments are the folders that may hold the runner.
-# It uses only what a POSIX shell has built in, and forks only for hooks, variables and the relay.
+# It uses only what a POSIX shell has built in, and grep if the image has it.
 
 # The engine's timestamps are in order only within one stream.
 exec 2>&1
 echo ::pitcrew::booted
 
-pitcrew_preinstall=$PITCREW_PREINSTALL pitcrew_prerun=$PITCREW_PRERUN pitcrew_wait_for_env=$PITCREW_WAIT_FOR_ENV
+pitcrew_preinstall=$PITCREW_PREINSTALL pitcrew_prerun=$PITCREW_PRERUN
+pitcrew_wait_for_env=$PITCREW_WAIT_FOR_ENV pitcrew_env_with_config=$PITCREW_ENV_WITH_CONFIG
 # nproc knows nothing of a CPU quota, and obeys this variable.
 [ -z "$PITCREW_CPUS" ] || export OMP_NUM_THREADS="${OMP_NUM_THREADS:-$PITCREW_CPUS}"
 pitcrew_relay_node=$PITCREW_RELAY_NODE pitcrew_relay_shared=$PITCREW_RELAY_SHARED
-unset PITCREW_PREINSTALL PITCREW_PRERUN PITCREW_WAIT_FOR_ENV PITCREW_CPUS PITCREW_RELAY_NODE PITCREW_RELAY_SHARED
+unset PITCREW_PREINSTALL PITCREW_PRERUN PITCREW_WAIT_FOR_ENV PITCREW_ENV_WITH_CONFIG PITCREW_CPUS PITCREW_RELAY_NODE PITCREW_RELAY_SHARED
 export RUNNER_MANUALLY_TRAP_SIG=1 RUNNER_ALLOW_RUNASROOT=1 ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE=1
 
 # pip and others install commands there, and a hosted runner finds them.
@@ -46,6 +47,16 @@ exempt_relay_from_proxy() {
 	export no_proxy="${pitcrew_direct:+$pitcrew_direct,}$pitcrew_relay" NO_PROXY="${pitcrew_direct:+$pitcrew_direct,}$pitcrew_relay"
 }
 
+# The shell's read makes a system call for each byte, and a config has thousands. grep reads blocks,
+# which is safe because nothing follows a config.
+receive_config() {
+	if [ -x /bin/grep ]; then
+		pitcrew_line=$(LC_ALL=C GREP_OPTIONS= /bin/grep -m 1 '^<.*>$') || exit
+	else
+		receive config
+	fi
+}
+
 pitcrew_relay=
 [ -z "$pitcrew_relay_node" ] || start_relay
 [ -z "$pitcrew_wait_for_env" ] || receive variables
@@ -63,7 +74,8 @@ if [ -n "$pitcrew_preinstall$pitcrew_wait_for_env" ]; then
 	echo ::pitcrew::prepared
 fi
 
-receive config
+[ -z "$pitcrew_env_with_config" ] || receive variables
+receive_config
 : >/.pitcrew/launched
 choose_tool_cache
 exempt_relay_from_proxy

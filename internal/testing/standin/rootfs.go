@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	tools       = []string{"cat", "chown", "df", "du", "env", "id", "ls", "mkdir", "rm", "sleep", "tail", "touch"}
+	tools       = []string{"cat", "chown", "df", "du", "env", "grep", "id", "ls", "mkdir", "rm", "sleep", "tail", "touch"}
 	libraryPath = regexp.MustCompile(`(/\S+) \(0x`)
 )
 
