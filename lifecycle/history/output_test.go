@@ -53,6 +53,18 @@ func TestAnotherReaderFollowsEveryByteWithinTwoSeconds(t *testing.T) {
 	})
 }
 
+func TestOutputIsStoredWhenRecordReturnsBesideAnotherRecording(t *testing.T) {
+	withStore(t, history.Options{}, func(t *testing.T, a *archive) {
+		ended := make(chan struct{})
+		defer close(ended)
+		go a.recordFrom("slow", func(string) iter.Seq[backend.Line] { return func(func(backend.Line) bool) { <-ended } })
+		pass(time.Second)
+
+		a.record("quick", numbered(1, 3))
+		assert.Len(t, a.lines("quick"), 3)
+	})
+}
+
 func TestCapKeepsTheStartAndTheEndAroundOneGap(t *testing.T) {
 	const limit, count = 64 << 10, 5000
 	for name, every := range map[string]int{"all at once": count + 1, "slowly": 100} {

@@ -27,14 +27,18 @@ func (s *Store) Record(ctx context.Context, r lifecycle.Recording) error {
 			s.touch(spool)
 		}
 		if full {
-			s.catchUp(ctx)
+			s.awaitWrite(ctx, s.writeNow)
 			spool.shrink(spoolSize)
 		}
 	}
 	stopSampling()
 	sampling.Wait()
-	s.releaseSpool(spool)
-	s.catchUp(ctx)
+	othersRecord := s.releaseSpool(spool)
+	if othersRecord {
+		s.awaitWrite(ctx, s.writeSoon) // on a busy host, many recordings then end in one transaction
+	} else {
+		s.awaitWrite(ctx, s.writeNow)
+	}
 	return nil
 }
 
@@ -66,13 +70,14 @@ func (s *Store) newSpool(ctx context.Context, id identity) *spool {
 	return fresh
 }
 
-func (s *Store) releaseSpool(released *spool) {
+func (s *Store) releaseSpool(released *spool) (othersRecord bool) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	released.recorders--
 	s.recording--
 	s.touched[released] = true
-	s.mu.Unlock()
 	signal(s.writeSoon)
+	return s.recording > 0
 }
 
 // touch has a spool stored with the next batch.
@@ -83,8 +88,8 @@ func (s *Store) touch(touched *spool) {
 	signal(s.writeSoon)
 }
 
-// catchUp waits for what is pending to be stored, unless the database is broken or slow.
-func (s *Store) catchUp(ctx context.Context) {
+// awaitWrite asks for what is pending to be stored, on writeNow or writeSoon. It waits for that unless the database is broken or slow.
+func (s *Store) awaitWrite(ctx context.Context, request chan struct{}) {
 	s.mu.Lock()
 	tried := s.tried
 	broken := s.fault != nil
@@ -92,7 +97,7 @@ func (s *Store) catchUp(ctx context.Context) {
 	if broken {
 		return
 	}
-	signal(s.writeNow)
+	signal(request)
 	select {
 	case <-tried:
 	case <-s.done:
