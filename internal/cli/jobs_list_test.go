@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/pitcrew/pitcrew/github"
 	"github.com/pitcrew/pitcrew/internal/testing/historyfill"
+	"github.com/pitcrew/pitcrew/internal/testing/measure"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
@@ -56,23 +56,13 @@ func BenchmarkJobs(b *testing.B) {
 		for _, jobs := range []int{maxJobs / 10, maxJobs} {
 			b.Run(fmt.Sprint(format, ",jobs=", jobs), func(b *testing.B) {
 				b.ReportAllocs()
-				var out heapWatcher
+				peakMiB := measure.WatchHeap()
 				args := []string{"jobs", "--state-dir", dir, "-n", fmt.Sprint(jobs), format}
 				for b.Loop() {
-					require.Zero(b, Main(args, Process{Stdout: &out, Stderr: io.Discard, Getenv: func(string) string { return "" }}))
+					require.Zero(b, Main(args, Process{Stdout: io.Discard, Stderr: io.Discard, Getenv: func(string) string { return "" }}))
 				}
-				b.ReportMetric(float64(out.peak)/(1<<20), "peak-heap-MiB")
+				b.ReportMetric(peakMiB(), "peak-heap-MiB")
 			})
 		}
 	}
-}
-
-// A heapWatcher discards what is written, and notes the size of the heap.
-type heapWatcher struct{ peak uint64 }
-
-func (w *heapWatcher) Write(p []byte) (int, error) {
-	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(heap)
-	w.peak = max(w.peak, heap[0].Value.Uint64())
-	return len(p), nil
 }

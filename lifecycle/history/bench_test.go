@@ -4,7 +4,6 @@ import (
 	"iter"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -12,16 +11,10 @@ import (
 
 	"github.com/pitcrew/pitcrew/backend"
 	"github.com/pitcrew/pitcrew/internal/testing/historyfill"
+	"github.com/pitcrew/pitcrew/internal/testing/measure"
 	"github.com/pitcrew/pitcrew/lifecycle"
 	"github.com/pitcrew/pitcrew/lifecycle/history"
 )
-
-// cpuTime is what the process has used. Other load on the machine hardly changes it.
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
 
 // BenchmarkMillionJobs times each query on 29 days of jobs, with the file in the system's cache.
 // They have under 20,000 distinct combinations of profile, repository, result, tier and name.
@@ -34,19 +27,19 @@ func BenchmarkMillionJobs(b *testing.B) {
 	b.Logf("%d MiB on disk", r.Size()>>20)
 
 	// Each query returns how much it found, which must be at least want.
-	measure := func(name string, want int, query func() (int, error)) {
+	run := func(name string, want int, query func() (int, error)) {
 		b.Run(name, func(b *testing.B) {
-			start := cpuTime(b)
+			start := measure.CPUTime()
 			for b.Loop() {
 				found, err := query()
 				require.NoError(b, err)
 				require.GreaterOrEqual(b, found, want)
 			}
-			b.ReportMetric(1000*(cpuTime(b)-start).Seconds()/float64(b.N), "cpu-ms/op")
+			b.ReportMetric(1000*(measure.CPUTime()-start).Seconds()/float64(b.N), "cpu-ms/op")
 		})
 	}
 	filter := func(name string, want int, f history.Filter) {
-		measure("jobs/"+name, want, func() (int, error) { page, err := r.Jobs(ctx, f); return len(page.Jobs), err })
+		run("jobs/"+name, want, func() (int, error) { page, err := r.Jobs(ctx, f); return len(page.Jobs), err })
 	}
 	deep, err := r.Jobs(ctx, history.Filter{Until: time.Now().Add(-25 * day)})
 	require.NoError(b, err)
@@ -65,27 +58,27 @@ func BenchmarkMillionJobs(b *testing.B) {
 	filter("no such workflow", 0, history.Filter{Workflow: "nowhere"})
 	filter("no such branch", 0, history.Filter{Workflow: "ci", Branch: "nowhere"})
 	filter("no such cause", 0, history.Filter{Cause: lifecycle.CauseOutOfDisk})
-	measure("run", 1, func() (int, error) {
+	run("run", 1, func() (int, error) {
 		jobs, err := r.Search(ctx, history.Query{RunID: 9_000_000_077, CheckRunID: 1, PullRequest: 1})
 		return len(jobs), err
 	})
-	measure("steps", 0, func() (int, error) { list, err := r.Steps(ctx, historyfill.Worker); return len(list.Steps), err })
+	run("steps", 0, func() (int, error) { list, err := r.Steps(ctx, historyfill.Worker); return len(list.Steps), err })
 	filter("before the first", 0, history.Filter{Until: time.Now().Add(-60 * day)})
-	measure("find", 1, func() (int, error) { e, err := r.Find(ctx, "job-77-50"); return len(e.Worker.Name), err })
+	run("find", 1, func() (int, error) { e, err := r.Find(ctx, "job-77-50"); return len(e.Worker.Name), err })
 	for name, q := range map[string]history.OutputQuery{"page": {After: historyfill.Lines / 2}, "tail": {Tail: true}} {
 		q.Worker = historyfill.Worker
-		measure("output/"+name, 1000, func() (int, error) { page, err := r.Output(ctx, q); return len(page.Lines), err })
+		run("output/"+name, 1000, func() (int, error) { page, err := r.Output(ctx, q); return len(page.Lines), err })
 	}
-	measure("samples", 720, func() (int, error) { s, err := r.Samples(ctx, historyfill.Worker); return len(s), err })
-	measure("host samples", 900, func() (int, error) { s, err := r.HostSamples(ctx, time.Time{}, time.Time{}); return len(s), err })
+	run("samples", 720, func() (int, error) { s, err := r.Samples(ctx, historyfill.Worker); return len(s), err })
+	run("host samples", 900, func() (int, error) { s, err := r.HostSamples(ctx, time.Time{}, time.Time{}); return len(s), err })
 	for name, days := range map[string]int{"week": 7, "month": 30} {
-		measure("summary/"+name, 18_000*days, func() (int, error) {
+		run("summary/"+name, 18_000*days, func() (int, error) {
 			s, err := r.Summary(ctx, history.Period{Profile: historyfill.Profile, Since: time.Now().Add(-time.Duration(days) * day)})
 			return s.Waits.Count, err
 		})
 	}
-	measure("feed", 1, func() (int, error) { page, err := r.Feed(ctx, 0, 0); return len(page.Chunks), err })
-	measure("backlog", historyfill.Lines, func() (int, error) { backlog, err := r.Backlog(ctx, 0); return int(backlog.Lines), err })
+	run("feed", 1, func() (int, error) { page, err := r.Feed(ctx, 0, 0); return len(page.Chunks), err })
+	run("backlog", historyfill.Lines, func() (int, error) { backlog, err := r.Backlog(ctx, 0); return int(backlog.Lines), err })
 }
 
 // BenchmarkGibibyteOfOutput reports the most live heap in each half of the output, and the most disk.

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/metrics"
 	"strconv"
-	"syscall"
 	"testing"
 	"time"
 
@@ -17,6 +14,7 @@ import (
 
 	"github.com/pitcrew/pitcrew"
 	"github.com/pitcrew/pitcrew/internal/testing/historyfill"
+	"github.com/pitcrew/pitcrew/internal/testing/measure"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -58,40 +56,13 @@ func measureReplay(b *testing.B, dir string, budget, workers int) {
 		config.Pools = append(config.Pools, only(profile.Fixed(profile.Spec{Name: name}, profile.Capacity{Max: workers, Hot: 1, Stopped: 1})).Pools...)
 	}
 	b.ReportAllocs()
-	peak := watchHeap()
-	before := cpuTime(b)
+	peakMiB := measure.WatchHeap()
+	before := measure.CPUTime()
 	for b.Loop() {
 		report, err := replayed(b, dir, config, time.Time{})
 		require.NoError(b, err)
 		b.ReportMetric(float64(report.Profiles[0].Replayed.NeverStarted), "never-started")
 	}
-	b.ReportMetric((cpuTime(b)-before).Seconds()/float64(b.N), "cpu-s/op")
-	b.ReportMetric(float64(peak())/(1<<20), "peak-heap-MiB")
-}
-
-// cpuTime returns how much the process has used so far, the garbage collector's share included.
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-// watchHeap samples the size of the heap until its result is called, which returns the largest.
-func watchHeap() (peak func() uint64) {
-	runtime.GC()
-	result := make(chan uint64)
-	go func() {
-		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-		var most uint64
-		for ticks := time.Tick(10 * time.Millisecond); ; {
-			select {
-			case result <- most:
-				return
-			case <-ticks:
-				metrics.Read(heap)
-				most = max(most, heap[0].Value.Uint64())
-			}
-		}
-	}()
-	return func() uint64 { return <-result }
+	b.ReportMetric((measure.CPUTime()-before).Seconds()/float64(b.N), "cpu-s/op")
+	b.ReportMetric(peakMiB(), "peak-heap-MiB")
 }

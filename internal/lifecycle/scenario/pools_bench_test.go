@@ -39,7 +39,7 @@ func measurePools(b *testing.B, w *world, profiles, scopes int) {
 	config := w.gridOfPools(profiles, scopes)
 	debug.FreeOSMemory() // else a small fleet starts faster after a large one
 	empty := liveMemory()
-	start := spentOn(b, func() {
+	start := spentOn(func() {
 		m := w.launch(config)
 		pass(startup)
 		for _, pool := range m.MustStatus().Pools {
@@ -47,9 +47,9 @@ func measurePools(b *testing.B, w *world, profiles, scopes int) {
 		}
 	})
 	live := liveMemory()
-	idle := spentOn(b, func() { pass(rest) })
-	collection := spentOn(b, runtime.GC)
-	busy := spentOn(b, func() {
+	idle := spentOn(func() { pass(rest) })
+	collection := spentOn(runtime.GC)
+	busy := spentOn(func() {
 		var all jobs
 		for i := range count {
 			all = append(all, w.queueAt(fmt.Sprint("acme/app", i%scopes), fmt.Sprint("p", i%profiles), 1, time.Second)...)
@@ -87,9 +87,9 @@ func (w *world) gridOfPools(profiles, scopes int) pitcrew.Config {
 	return config
 }
 
-func spentOn(b *testing.B, work func()) spending {
-	before := spent(b)
+func spentOn(work func()) spending {
+	before := spent()
 	work()
-	after := spent(b)
+	after := spent()
 	return spending{after.cpu - before.cpu, after.objects - before.objects, after.bytes - before.bytes}
 }

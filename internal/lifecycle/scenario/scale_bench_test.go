@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/testing/measure"
 	"github.com/pitcrew/pitcrew/profile"
 )
 
@@ -55,7 +55,7 @@ func BenchmarkScale(b *testing.B) {
 			var held uint64
 			var registrations int
 			b.ReportAllocs()
-			before := spent(b)
+			before := spent()
 			for b.Loop() {
 				simulateFor(b, func(t *testing.T, w *world) {
 					peak := w.countRegistrations()
@@ -74,7 +74,7 @@ func BenchmarkScale(b *testing.B) {
 					require.LessOrEqual(t, registrations, registrationLimit)
 				})
 			}
-			after, total := spent(b), float64(b.N*workers)
+			after, total := spent(), float64(b.N*workers)
 			b.ReportMetric(b.Elapsed().Seconds()*1e6/total, "wall-µs/job")
 			b.ReportMetric((after.cpu-before.cpu).Seconds()*1e6/total, "cpu-µs/job")
 			b.ReportMetric(float64(after.objects-before.objects)/total, "allocs/job")
@@ -135,12 +135,10 @@ type spending struct {
 	objects, bytes uint64
 }
 
-func spent(b *testing.B) spending {
-	var usage syscall.Rusage
-	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+func spent() spending {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	return spending{time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), memory.Mallocs, memory.TotalAlloc}
+	return spending{measure.CPUTime(), memory.Mallocs, memory.TotalAlloc}
 }
 
 // liveMemory is the size of the reachable heap and of all stacks.

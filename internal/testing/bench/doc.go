@@ -17,7 +17,7 @@
 //   - It learns of a job at once, and makes a bare container from the same image: create, start, wait and remove.
 //   - A runner connects once its container has started and a registration's time has passed, as if both had begun together.
 //   - A slot is used again when its container exits, while that is being removed.
-//   - It tries 1.5, 2 and 6 starts at a time for each CPU, and the fastest counts.
+//   - It tries 1.5, 2, 3 and 6 starts at a time for each CPU, and the fastest counts.
 //
 // Each side first runs one job that is not timed. The ratio is the median of each run's own ratio, and one under 1 is noise.
 //

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/testing/measure"
 )
 
 // A race is a load that both the manager and the floor serve.
@@ -43,7 +45,7 @@ func (r race) enterManager(_ context.Context, w *world) (racer, error) {
 
 // widths returns the numbers of containers that the floor tries starting at once.
 func (r race) widths(cpus int) []int {
-	return slices.Compact([]int{min((3*cpus+1)/2, r.slots), min(2*cpus, r.slots), min(6*cpus, r.slots)})
+	return slices.Compact([]int{min((3*cpus+1)/2, r.slots), min(2*cpus, r.slots), min(3*cpus, r.slots), min(6*cpus, r.slots)})
 }
 
 // time returns the median of the rounds, in seconds. One job that is not timed fills the caches.
@@ -64,7 +66,7 @@ func (r race) time(ctx context.Context, h *host, enter func(context.Context, *wo
 			}
 			rounds = append(rounds, took.Seconds())
 		}
-		seconds = median(rounds[1:])
+		seconds = measure.Median(rounds[1:])
 		return nil
 	})
 	return seconds, err

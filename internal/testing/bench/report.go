@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"text/tabwriter"
+
+	"github.com/pitcrew/pitcrew/internal/testing/measure"
 )
 
 // A unit is the format of a value.
@@ -34,14 +36,9 @@ func summarize(scenario string, runs [][]figure) (rows []row) {
 		for _, run := range runs {
 			values = append(values, run[i].value)
 		}
-		rows = append(rows, row{scenario, f.name, f.unit.format(median(values)), f.unit.format(slices.Min(values)), f.unit.format(slices.Max(values))})
+		rows = append(rows, row{scenario, f.name, f.unit.format(measure.Median(values)), f.unit.format(slices.Min(values)), f.unit.format(slices.Max(values))})
 	}
 	return rows
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 func printTable(out io.Writer, rows []row) error {

@@ -1,8 +1,9 @@
 package workflow
 
 import (
-	"slices"
 	"time"
+
+	"github.com/pitcrew/pitcrew/internal/testing/measure"
 )
 
 // waitStep stands for a job's time before its first step.
@@ -38,7 +39,7 @@ func timesOf(jobs []endedJob) workflowRun {
 		run.times[id] = took
 	}
 	for _, job := range jobs {
-		add(stepID{job.name, waitStep}, job.wait())
+		add(stepID{job.name, waitStep}, waitOf(job.state))
 		for _, step := range job.steps {
 			add(stepID{job.name, step.Name}, step.Duration)
 		}
@@ -59,10 +60,10 @@ func medianMeasurements(all []measurements) measurements {
 			first:  run(func(m measurements) workflowRun { return m.with.first }),
 			second: run(func(m measurements) workflowRun { return m.with.second }),
 		},
-		staticRestore:     median(each(all, func(m measurements) time.Duration { return m.staticRestore })),
-		mirrorRestore:     median(each(all, func(m measurements) time.Duration { return m.mirrorRestore })),
-		togetherDownloads: median(each(all, func(m measurements) float64 { return m.togetherDownloads })),
-		extraMemory:       median(each(all, func(m measurements) int64 { return m.extraMemory })),
+		staticRestore:     measure.Median(each(all, func(m measurements) time.Duration { return m.staticRestore })),
+		mirrorRestore:     measure.Median(each(all, func(m measurements) time.Duration { return m.mirrorRestore })),
+		togetherDownloads: measure.Median(each(all, func(m measurements) float64 { return m.togetherDownloads })),
+		extraMemory:       measure.Median(each(all, func(m measurements) int64 { return m.extraMemory })),
 	}
 }
 
@@ -70,11 +71,11 @@ func medianRun(runs []workflowRun) workflowRun {
 	medians := workflowRun{
 		steps:      runs[0].steps,
 		times:      map[stepID]time.Duration{},
-		duration:   median(each(runs, func(r workflowRun) time.Duration { return r.duration })),
-		downloaded: median(each(runs, func(r workflowRun) int64 { return r.downloaded })),
+		duration:   measure.Median(each(runs, func(r workflowRun) time.Duration { return r.duration })),
+		downloaded: measure.Median(each(runs, func(r workflowRun) int64 { return r.downloaded })),
 	}
 	for _, id := range medians.steps {
-		medians.times[id] = median(each(runs, func(r workflowRun) time.Duration { return r.times[id] }))
+		medians.times[id] = measure.Median(each(runs, func(r workflowRun) time.Duration { return r.times[id] }))
 	}
 	return medians
 }
@@ -85,9 +86,4 @@ func each[From, To any](all []From, pick func(From) To) []To {
 		picked = append(picked, pick(one))
 	}
 	return picked
-}
-
-func median[T ~int64 | ~float64](values []T) T {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

@@ -26,8 +26,8 @@ func (j endedJob) step(name string) githubtest.StepResult {
 	return githubtest.StepResult{}
 }
 
-// wait is the job's time from queued to running.
-func (j endedJob) wait() time.Duration { return j.state.StartedAt.Sub(j.state.QueuedAt) }
+// waitOf returns a job's time from queued to running.
+func waitOf(job githubtest.JobState) time.Duration { return job.StartedAt.Sub(job.QueuedAt) }
 
 // runAtOnce queues jobs once the earlier ones have left no work behind, and fails unless all succeed.
 func (b *bench) runAtOnce(ctx context.Context, specs ...githubtest.JobSpec) ([]endedJob, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/testing/measure"
 )
 
 const (
@@ -267,7 +268,7 @@ func (c *comparison) timeRestores(ctx context.Context, resultsURL string) (time.
 		times = append(times, ended[0].step(restoreStep).Duration)
 	}
 	c.report.progress(fmt.Sprint("They took ", inMilliseconds(times)))
-	return median(times), nil
+	return measure.Median(times), nil
 }
 
 // missTogether returns the bytes that GitHub sent, as a multiple of the entry's size.

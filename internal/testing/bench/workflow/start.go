@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pitcrew/pitcrew/github/githubtest"
+	"github.com/pitcrew/pitcrew/internal/testing/measure"
 )
 
 // startsPerRun is how many jobs are timed under one manager, after one that is not.
@@ -67,7 +68,7 @@ func (b *bench) medianStarts(ctx context.Context, name string, config []byte, ru
 		cold = append(cold, times.cold)
 		stopped = append(stopped, times.stopped)
 	}
-	return startTimes{median(cold), median(stopped)}, nil
+	return startTimes{measure.Median(cold), measure.Median(stopped)}, nil
 }
 
 // timeStarts measures a config, without and with a stopped worker.
@@ -82,7 +83,7 @@ func (b *bench) timeStarts(ctx context.Context, name string, config []byte) (sta
 			return 0, err
 		}
 		b.report.progress(fmt.Sprintf("%s, with stopped: %d: %v", name, stopped, inMilliseconds(waits)))
-		return median(waits), nil
+		return measure.Median(waits), nil
 	}
 	cold, err := timeWith(0)
 	if err != nil {
@@ -105,7 +106,7 @@ func (b *bench) timeWaits(ctx context.Context) (waits []time.Duration, err error
 			if err != nil {
 				return err
 			}
-			waits = append(waits, ended[0].wait())
+			waits = append(waits, waitOf(ended[0].state))
 		}
 		return nil
 	})

@@ -192,7 +192,7 @@ func (b *bench) runJob(ctx context.Context, spec githubtest.JobSpec) error {
 		return err
 	}
 	state := job.State()
-	b.report.row(spec.Name, waitStep, state.StartedAt.Sub(state.QueuedAt), "")
+	b.report.row(spec.Name, waitStep, waitOf(state), "")
 
 	reported := 0
 	for {
