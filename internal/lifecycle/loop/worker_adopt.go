@@ -61,8 +61,8 @@ func (l *Loop) adopt(found plan.Found, key poolKey) {
 	if p := l.byKey[key]; p != nil && p.Worker(found.Name) != nil {
 		known := p.Worker(found.Name)
 		if !known.Gone() {
-			isNews := p.ListedAgain(known, found.Backend)
-			if isNews {
+			if found.Backend == p.backend && known.CanMoveTo(p.backend) {
+				p.MoveTo(known, p.backend)
 				l.markDirty(p)
 			}
 			return

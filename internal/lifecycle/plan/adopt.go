@@ -63,14 +63,13 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 		f.Phase = backend.Prepared // it was being woken
 	}
 	if f.Phase == backend.Parked {
-		w.listedBy = []backend.Backend{f.Backend}
+		w.machine = parked
 	}
 	p.add(w)
 	p.rebind(w)
 
 	switch f.Phase {
 	case backend.Parked:
-		w.state = state{machine: parked}
 		p.move(w, lifecycle.Stopped, now)
 	case backend.Exited:
 		if f.Awaited && p.Demand.backlog.wasAssigned {
@@ -92,31 +91,28 @@ func (p *Pool) Adopt(f Found, now time.Time) (w *Worker, follow bool) {
 	return w, w.Running()
 }
 
-// ListedAgain takes in that a backend lists a worker that the pool knows. It reports whether that is news.
-func (p *Pool) ListedAgain(w *Worker, b backend.Backend) bool {
-	if w.listedBy == nil || slices.Contains(w.listedBy, b) {
-		return false
-	}
-	w.listedBy = append(w.listedBy, b)
+// CanMoveTo reports whether a worker is a stopped one that was adopted through another backend, and has no revision.
+func (w *Worker) CanMoveTo(b backend.Backend) bool {
+	return w.State == lifecycle.Stopped && w.Revision.Backend == nil && w.Backend != b
+}
+
+// MoveTo hands a worker to the pool's own backend, which has listed it.
+func (p *Pool) MoveTo(w *Worker, own backend.Backend) {
+	w.Backend = own
 	p.rebind(w)
-	return true
 }
 
 // rebind points an adopted worker at the newest revision if it is of that one.
 //
 // Backends that share a host list each other's workers, but each launches with its own options and secrets.
-// So a stopped worker moves to the revision's backend, and cannot be woken until that one has listed it.
+// So a stopped worker on another backend gets no revision, and is never woken.
 func (p *Pool) rebind(w *Worker) {
 	newest := p.Rollout.Newest
 	if newest == nil || newest.Hash != w.Revision.Hash {
 		return
 	}
-	if w.listedBy != nil {
-		if !slices.Contains(w.listedBy, newest.Backend) {
-			return
-		}
-		w.Backend = newest.Backend
-		w.listedBy = nil
+	if w.machine == parked && w.Backend != newest.Backend {
+		return
 	}
 	w.Revision = newest
 }

@@ -43,9 +43,6 @@ type Worker struct {
 	progress     jobProgress
 	waitFails    bool // the backend cannot tell now whether it has exited
 
-	// listedBy holds the backends that have listed it. It is nil unless it was adopted while stopped, and has no revision yet.
-	listedBy []backend.Backend
-
 	origin          origin
 	failuresAtStart int // its revision's totalFailures when it was started
 	machineRetry    Backoff
