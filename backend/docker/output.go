@@ -57,6 +57,7 @@ func (t *outputReader) run(ctx context.Context, req backend.OutputRequest) (err 
 	if err != nil {
 		return err
 	}
+	lastPollFailed := false
 	for {
 		if t.at.storedSize < followLimit && !t.worker.exited.Load() {
 			if err := t.follow(ctx); err != nil || t.stopped {
@@ -77,9 +78,14 @@ func (t *outputReader) run(ctx context.Context, req backend.OutputRequest) (err 
 			mode = finishing
 		}
 		err := t.catchUp(ctx, mode)
-		if err != nil || t.stopped || mode == finishing {
+		if t.stopped || mode == finishing {
 			return err
 		}
+		// The engine may break off a poll that begins while it rotates the log, so one failure is not an error.
+		if err != nil && lastPollFailed {
+			return err
+		}
+		lastPollFailed = err != nil
 		rest := min(max(pollRestFactor*time.Since(began), minPollRest), maxPollRest)
 		if !timing.Sleep(ctx, rest) {
 			return ctx.Err()

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,12 +24,13 @@ import (
 	"github.com/pitcrew/pitcrew/internal/backend/runnerlog"
 )
 
-// A fakeLog is an engine with one worker, which exits when it is first
-// inspected. It plays what a real one does only by chance or at great size.
+// A fakeLog is an engine with one worker. It plays what a real one does only by chance or at great size.
 type fakeLog struct {
 	frames   []frame
-	followed int  // how many frames a follower gets
-	breaks   bool // a follower then gets an error
+	followed int  // how many frames a reader gets while the worker runs
+	breaks   bool // that reader then gets an error
+	running  int  // how many more inspections find the worker running
+	exited   bool // an inspection has found that it exited
 	sent     int  // how many frames have been sent
 }
 
@@ -38,39 +41,60 @@ type frame struct {
 
 func (f *fakeLog) RoundTrip(req *http.Request) (*http.Response, error) {
 	var body bytes.Buffer
-	frames := f.frames
-	if req.URL.Query().Get("follow") != "" {
-		frames = frames[:f.followed]
-	}
-	if last, err := strconv.Atoi(req.URL.Query().Get("tail")); err == nil {
-		frames = frames[max(len(frames)-last, 0):]
-	}
-	f.sent += len(frames)
-	var since int64
-	_, _ = fmt.Sscanf(req.URL.Query().Get("since"), "%d.", &since)
-	if first := slices.IndexFunc(frames, func(f frame) bool { return f.second >= since }); first >= 0 {
-		for _, f := range frames[first:] {
-			fmt.Fprint(stdcopy.NewStdWriter(&body, stdcopy.Stdout), time.Unix(f.second, 0).UTC().Format(time.RFC3339Nano)+" "+f.text)
-		}
-	}
-	if f.breaks && req.URL.Query().Get("follow") != "" {
-		fmt.Fprintln(stdcopy.NewStdWriter(&body, stdcopy.Systemerr), "Error grabbing logs: unexpected EOF")
-	}
 	if strings.HasSuffix(req.URL.Path, "/json") {
-		body.Reset()
-		body.WriteString(`{"State": {"Status": "exited"}}`)
+		f.writeState(&body)
+	} else {
+		f.writeLog(&body, req.URL.Query())
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(&body)}, nil
 }
 
-func (f *fakeLog) read(t *testing.T, after string) (texts, cursors []string) {
+func (f *fakeLog) writeState(body io.Writer) {
+	f.exited = f.running == 0
+	if f.exited {
+		fmt.Fprint(body, `{"State": {"Status": "exited"}}`)
+		return
+	}
+	f.running--
+	fmt.Fprint(body, `{"State": {"Status": "running", "Running": true}}`)
+}
+
+func (f *fakeLog) writeLog(body io.Writer, query url.Values) {
+	frames := f.frames
+	if !f.exited {
+		frames = frames[:f.followed]
+	}
+	if last, err := strconv.Atoi(query.Get("tail")); err == nil {
+		frames = frames[max(len(frames)-last, 0):]
+	}
+	f.sent += len(frames)
+	var since int64
+	_, _ = fmt.Sscanf(query.Get("since"), "%d.", &since)
+	if first := slices.IndexFunc(frames, func(f frame) bool { return f.second >= since }); first >= 0 {
+		for _, f := range frames[first:] {
+			fmt.Fprint(stdcopy.NewStdWriter(body, stdcopy.Stdout), time.Unix(f.second, 0).UTC().Format(time.RFC3339Nano)+" "+f.text)
+		}
+	}
+	if f.breaks && !f.exited {
+		fmt.Fprintln(stdcopy.NewStdWriter(body, stdcopy.Systemerr), "Error grabbing logs: unexpected EOF")
+	}
+}
+
+// output reads the log from a cursor, as a manager that has not yet seen the worker exit.
+func (f *fakeLog) output(t *testing.T, after string) iter.Seq2[backend.Line, error] {
 	t.Helper()
+	f.exited = false
 	api, err := client.NewClientWithOpts(client.WithHTTPClient(&http.Client{Transport: f}))
 	require.NoError(t, err)
 	b := &Backend{engine: &engine{api: api}}
 	b.engine.workers.add("id", map[string]string{dockerhost.WorkerLabel: "w"})
+	return b.Output(t.Context(), backend.OutputRequest{Name: "w", After: after})
+}
+
+func (f *fakeLog) read(t *testing.T, after string) (texts, cursors []string) {
+	t.Helper()
 	texts = []string{}
-	for line, err := range b.Output(t.Context(), backend.OutputRequest{Name: "w", After: after}) {
+	for line, err := range f.output(t, after) {
 		require.NoError(t, err)
 		if line.Gap {
 			line.Text = "(gap)"
@@ -100,6 +124,21 @@ func TestOutputGoesOnAfterTheEngineBreaksOffFollowing(t *testing.T) {
 	log := fakeLog{frames: []frame{{1, bootedMark + "\n"}, {2, "a\n"}, {3, "b\n"}}, followed: 2, breaks: true}
 	got, _ := log.read(t, "")
 	assert.Equal(t, []string{"a", "b"}, got)
+}
+
+func TestOutputGoesOnAfterTheEngineBreaksOffOnePoll(t *testing.T) {
+	log := fakeLog{frames: []frame{{1, bootedMark + "\n"}, {2, "a\n"}, {3, "b\n"}}, followed: 2, breaks: true, running: 1}
+	got, _ := log.read(t, "")
+	assert.Equal(t, []string{"a", "b"}, got)
+}
+
+func TestOutputFailsIfTheEngineBreaksOffTwoPollsInARow(t *testing.T) {
+	log := fakeLog{frames: []frame{{1, bootedMark + "\n"}}, followed: 1, breaks: true, running: 2}
+	var failure error
+	for _, err := range log.output(t, "") {
+		failure = err
+	}
+	assert.ErrorContains(t, failure, "unexpected EOF")
 }
 
 func TestLinesThatRotatedAwayAreOneGap(t *testing.T) {
@@ -144,7 +183,7 @@ func TestAWholeLogIsReadOnlyIfItsEndDoesNotShowHowTheJobWent(t *testing.T) {
 		"much output after the job":  {slices.Concat(boot, start, finish, noise), true, true},
 		"much output and no job yet": {slices.Concat(boot, noise), true, true},
 	} {
-		log := &fakeLog{frames: tc.frames}
+		log := &fakeLog{frames: tc.frames, exited: true}
 		api, err := client.NewClientWithOpts(client.WithHTTPClient(&http.Client{Transport: log}))
 		require.NoError(t, err)
 		end, err := (&engine{api: api}).readLogEnd(t.Context(), newHandle("id", "w"), workerEnd{})
