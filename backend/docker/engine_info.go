@@ -29,6 +29,7 @@ type engineInfo struct {
 	runsLinux       bool
 	hasAppArmor     bool
 	hasCgroups      bool
+	cgroupV1        bool
 	containerdStore bool
 
 	dataRoot string
@@ -53,6 +54,7 @@ func (e *engine) fetchInfo(ctx context.Context) (*engineInfo, error) {
 			version:         version,
 			containerdStore: dockerhost.UsesContainerdStore(system),
 			hasCgroups:      system.CgroupDriver != "none",
+			cgroupV1:        system.CgroupVersion == "1",
 			cpus:            max(system.NCPU, 1),
 			memory:          system.MemTotal,
 			limitsCPU:       system.CPUCfsQuota,
@@ -145,4 +147,9 @@ func (info *engineInfo) ignoredLimits(limits profile.Resources, s workerSettings
 func (e *engine) lacksCgroups() bool {
 	info := e.lastInfo.Load()
 	return info != nil && !info.hasCgroups
+}
+
+func (e *engine) usesCgroupV1() bool {
+	info := e.lastInfo.Load()
+	return info != nil && info.cgroupV1
 }

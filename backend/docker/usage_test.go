@@ -207,6 +207,22 @@ func TestTheKernelKillsAWorkerWithNoMemoryLimitBeforeALargerOneWithinItsLimit(t 
 	assert.EqualValues(t, 300*mebibyte, use.Total)
 }
 
+func TestAWorkerThatWasNeverMeasuredIsNotOutOfMemoryBecauseAnotherIs(t *testing.T) {
+	t.Parallel()
+	engine := enginetest.New(t, smallHost(t, 100))
+	f := fixtureOn(t, engine, engine.Host, standin.Options{})
+	neighbour, greedy := f.prepare(profile.Spec{}), f.prepare(profile.Spec{})
+	f.run(greedy, "busybox dd if=/dev/zero of=/dev/null bs=150M count=1")
+	exit, err := f.Wait(t.Context(), greedy.Name)
+	require.NoError(t, err)
+	require.True(t, exit.OutOfMemory)
+
+	f.run(neighbour, "true")
+	exit, err = f.Wait(t.Context(), neighbour.Name)
+	require.NoError(t, err)
+	assert.Equal(t, backend.Exit{}, exit)
+}
+
 func TestOfSeveralJobsWithNoMemoryLimitTheOneThatTakesTheHostEnds(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, smallHost(t, 600), profile.Capacity{Max: 2})

@@ -46,7 +46,7 @@ func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
 	if w.sawOOMKill.Load() {
 		return backend.Exit{Code: code, OutOfMemory: true}, nil
 	}
-	if !w.trustsOOMFlag(code) {
+	if !e.trustsOOMFlag(w, code) {
 		return backend.Exit{Code: code}, nil
 	}
 	// A process may have been killed for memory whatever the exit status is.
@@ -62,8 +62,8 @@ func (e *engine) wait(ctx context.Context, w *worker) (backend.Exit, error) {
 
 // trustsOOMFlag reports whether the engine's OOMKilled is about the container itself. Under cgroup v1
 // it is set for every container below a cgroup that has run out, whichever of them lost a process.
-func (w *worker) trustsOOMFlag(code int) bool {
-	if w.memoryLimited || w.cgroup.Load().memory().files != v1Files {
+func (e *engine) trustsOOMFlag(w *worker, code int) bool {
+	if w.memoryLimited || !e.usesCgroupV1() {
 		return true
 	}
 	isSidecar := w.owner == "" // which is always killed in the end
