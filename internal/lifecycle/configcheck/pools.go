@@ -37,7 +37,7 @@ func (c Config) poolFaults() (faults []error) {
 			fault("", "has the same name as another profile (GitHub ignores case): rename one")
 		}
 		add(profile.Validate(pool.Profile, time.Now()))
-		if _, parks := backend.As[backend.Parker](pool.Backend); !parks && peak(pool.Profile).Stopped > 0 {
+		if _, parks := backend.As[backend.Parker](pool.Backend); !parks && peak(comingWeek(pool.Profile)).Stopped > 0 {
 			fault("stopped", "is not possible on this backend, which cannot keep stopped workers"+unwrapHint(pool.Backend))
 		}
 		if _, meters := backend.As[backend.UsageMeter](pool.Backend); !meters && spec.Resources.Disk > 0 {
@@ -63,21 +63,29 @@ func runsJobHook(b backend.Backend) bool {
 	return ok && runner.RunsJobHook()
 }
 
-// peak is the most of each tier that a profile asks for in the coming week.
-func peak(p profile.Profile) (most profile.Capacity) {
+// comingWeek returns each capacity that a profile has in the next seven days.
+func comingWeek(p profile.Profile) (all []profile.Capacity) {
 	const week = 7 * 24 * time.Hour
 	const maxChanges = 2000
 	at := time.Now()
 	end := at.Add(week)
 	for range maxChanges {
 		c := p.Capacity(at)
-		most.Max = max(most.Max, c.Max)
-		most.Hot = max(most.Hot, c.Hot)
-		most.Stopped = max(most.Stopped, c.Stopped)
+		all = append(all, c)
 		if !c.Until.After(at) || c.Until.After(end) {
 			break
 		}
 		at = c.Until
+	}
+	return all
+}
+
+// peak is the most of each tier among some capacities.
+func peak(capacities []profile.Capacity) (most profile.Capacity) {
+	for _, c := range capacities {
+		most.Max = max(most.Max, c.Max)
+		most.Hot = max(most.Hot, c.Hot)
+		most.Stopped = max(most.Stopped, c.Stopped)
 	}
 	return most
 }
