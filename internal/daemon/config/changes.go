@@ -39,8 +39,8 @@ func formatNumber(v reflect.Value) (text string, ok bool) {
 		return fmt.Sprint(n), true
 	case *int:
 		text = fmt.Sprint(reflect.Indirect(v))
-	case Duration:
-		text = time.Duration(n).String()
+	case Duration, Age:
+		text = time.Duration(v.Int()).String()
 	case Size:
 		text = units.BytesSize(float64(n))
 	default:

@@ -26,12 +26,12 @@ type Profile struct {
 	IdleTimeout       Duration     `yaml:"idle_timeout" remote:"ok" doc:"How long a spare worker waits for a job before it is removed. Default: 2m."`
 	StartTimeout      Duration     `yaml:"start_timeout" remote:"ok" doc:"How long a worker may take to be prepared, and again to connect. Default: 5m."`
 	JobTimeout        Duration     `yaml:"job_timeout" remote:"ok" doc:"How long a job may run before PitCrew fails it. Default: no limit."`
-	KeepFailed        Duration     `yaml:"keep_failed" doc:"How long to keep a failed job's files for 'pitcrew shell', up to a week. Docker only."`
+	KeepFailed        Age          `yaml:"keep_failed" doc:"How long to keep a failed job's files for 'pitcrew shell', up to 7d. Docker only."`
 	MaxIdleAge        Duration     `yaml:"max_idle_age" remote:"ok" doc:"The age at which a hot or stopped worker is replaced. Default: 16h."`
 	ImageRefresh      Duration     `yaml:"image_refresh" remote:"ok" doc:"How often to look for a newer image. Default: 6h."`
 	Env               Env          `yaml:"env" remote:"ok" doc:"Variables for the hooks and the runner. Every job of the profile can read them."`
 	Verify            List[string] `yaml:"verify" remote:"ok" show:"masked" doc:"Shell commands that must pass in a new image before it is used. Docker only."`
-	Caches            Table[Cache] `yaml:"caches" doc:"Folders that are kept between workers, such as 'npm: ~/.npm'. One job can then affect the next. Docker only."`
+	Caches            Table[Cache] `yaml:"caches" doc:"Folders that are kept between workers, such as 'ccache: ~/.cache/ccache'. One job can then affect the next. Docker only."`
 	Mirror            MirrorSwitch `yaml:"mirror" remote:"ok" doc:"'off' keeps this profile's jobs from using the mirror. Default: as at the top level."`
 	DockerInJobs      bool         `yaml:"docker_in_jobs" doc:"Give each worker its own rootless Docker daemon. Docker only."`
 	Admission         Claim        `yaml:"admission" remote:"ok" doc:"The profile's share of the budget."`
