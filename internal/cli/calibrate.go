@@ -39,6 +39,8 @@ type calibration struct {
 	calibrate.Report
 	// Diff is empty if there are no changes to suggest.
 	Diff string `json:"diff"`
+	// hasConfig is false if the profiles are known only from history.
+	hasConfig bool
 }
 
 func (c calibrateCommand) Run(in *invocation) error {
@@ -109,6 +111,7 @@ func calibrateFile(evidence *calibrate.Evidence, subject calibrate.Config, path 
 	if err != nil {
 		return result, fmt.Errorf("read the config: %w", err)
 	}
+	result.hasConfig = true
 	var after []byte
 	result.Report, after = evidence.Edit(subject, before)
 	// A tab ends a name that may hold spaces. One line of context is the least that git takes, and quotes little of env.

@@ -105,7 +105,7 @@ func (r *recordedUse) profiles() (all []calibrate.Profile) {
 	for name, use := range r.latest {
 		p := calibrationProfile(name, config.Profile{Resources: config.Resources{CPUs: use.Resources[profile.CPUs], Memory: config.Size(use.Resources[profile.Memory])}})
 		p.Admission.Cost = use.Cost
-		p.Locked = "there is no config file: give these to `pitcrew run` as --cpus and --memory, or name its file with --config"
+		p.Locked = "no config file was found: name it with --config. If the manager has none, give these to `pitcrew run` as --cpus and --memory"
 		all = append(all, p)
 	}
 	slices.SortFunc(all, func(a, b calibrate.Profile) int { return strings.Compare(a.Name, b.Name) })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/pitcrew/pitcrew/internal/cli/calibrate"
@@ -23,12 +24,19 @@ func (c calibration) text() string {
 		writeFinding(&out, f)
 	}
 	if c.Budget != nil {
-		writeBudgetFinding(&out, *c.Budget)
+		writeBudgetFinding(&out, *c.Budget, c.hasConfig)
 	}
-	if c.Diff == "" {
-		return out.String() + "No changes to suggest.\n"
+	return out.String() + c.nextStep()
+}
+
+func (c calibration) nextStep() string {
+	switch {
+	case c.Diff != "":
+		return "The config is unchanged. To apply these changes, pipe this whole output to `patch FILE`, and then run `pitcrew reload`.\n\n" + c.Diff
+	case slices.ContainsFunc(c.Profiles, func(f calibrate.Finding) bool { return f.Changes() }):
+		return "There is no diff. Make the changes above by hand.\n"
 	}
-	return out.String() + "The config is unchanged. To apply these changes, pipe this whole output to `patch FILE`, and then run `pitcrew reload`.\n\n" + c.Diff
+	return "No changes to suggest.\n"
 }
 
 func writeFinding(w io.Writer, f calibrate.Finding) {
@@ -54,7 +62,6 @@ func writeFinding(w io.Writer, f calibrate.Finding) {
 		fmt.Fprintf(w, "  Not measured: %s. Samples are taken every 5s, and some backends take none.\n", plural.Of(f.Unmeasured, "job"))
 	}
 
-	changes := false
 	for _, q := range []string{profile.CPUs, profile.Memory} {
 		p := f.Of(q)
 		verdict := "no proposal"
@@ -64,20 +71,22 @@ func writeFinding(w io.Writer, f calibrate.Finding) {
 			verdict = "keep " + from
 		} else if p.Proposed != nil {
 			verdict = from + " -> " + to
-			changes = true
 		}
 		fmt.Fprintf(w, "  resources.%s: %s, from %s\n", q, verdict, plural.Of(p.Jobs, "job"))
 		writeLines(w, "    ", p.Reasons)
 	}
-	if changes && f.Locked != "" {
+	if f.Changes() && f.Locked != "" {
 		fmt.Fprintln(w, "  Not in the diff:", inert.Flat(f.Locked))
 	}
 	fmt.Fprintln(w)
 }
 
-func writeBudgetFinding(w io.Writer, b calibrate.Budget) {
+func writeBudgetFinding(w io.Writer, b calibrate.Budget, hasConfig bool) {
 	current := cmp.Or(b.Current.String(), "none")
-	if b.Auto {
+	switch {
+	case !hasConfig:
+		current = unknown
+	case b.Auto:
 		current = "auto"
 	}
 	fmt.Fprintf(w, "Budget: %s\n  The host has: %s\n", current, cmp.Or(b.Host.String(), unknown))

@@ -113,7 +113,8 @@ func TestCalibratesOutputPatchesTheConfigAsItWasSaved(t *testing.T) {
 
 func TestCalibrateAdvisesAManagerThatRunsOnFlags(t *testing.T) {
 	state := steadyHistory(t)
-	assert.Regexp(t, `(?s)small: 21 jobs.*peak memory +20 +600MiB +600MiB +600MiB +4GiB +4GiB\n  Not measured: 1 job.*cpus: 2 -> 0.75, from 20 jobs.*as --cpus and --memory`,
+	assert.Regexp(t, `(?s)small: 21 jobs.*peak memory +20 +600MiB +600MiB +600MiB +4GiB +4GiB\n  Not measured: 1 job.*cpus: 2 -> 0.75, from 20 jobs.*as --cpus and --memory`+
+		`.*Budget: \?\n.*Make the changes above by hand.\n$`,
 		runOffline(t, 0, "calibrate", "--state-dir", state))
 	assert.Contains(t, runOffline(t, 0, "calibrate", "--state-dir", state, "--since", "1d"), "No job ended")
 	assert.Contains(t, runOffline(t, 1, "calibrate", "--state-dir", state, "--since", "1d", "small"), `no job of profile "small" ended`)

@@ -141,23 +141,23 @@ func (e explanation) text(colour bool) string {
 			fmt.Fprintf(&out, "  %-11s%s\n", name, inert.Flat(text))
 		}
 	}
-	describe := func(o obstacle) {
+	describe := func(o obstacle, indent string) {
 		if len(o.Needs) > 0 {
-			field("needs", o.Needs.String()+" more")
+			field(indent+"needs", o.Needs.String()+" more")
 		}
 		for _, h := range o.Holders {
-			field("held by", h.String())
+			field(indent+"held by", h.String())
 		}
-		field("until", o.Until)
+		field(indent+"until", o.Until)
 	}
 	for _, p := range e.Pools {
 		fmt.Fprintf(&out, "%s at %s: %s\n", inert.Flat(p.Profile), inert.Flat(strings.TrimPrefix(p.Scope, "https://")), p.summary)
 		fmt.Fprintf(&out, "  %-11s%s\n", "state", formatHealth(p.Health, p.Full, e.Time, colour))
 		field("reason", string(p.Reason))
-		describe(p.obstacle)
+		describe(p.obstacle, "")
 		if w := p.Warmth; w != nil {
-			field("warmth", fmt.Sprintf("no warm worker can start (%s): %s", w.Reason, w.Detail))
-			describe(w.obstacle)
+			field("warm pool", fmt.Sprintf("no hot or stopped worker can be added: %s (%s)", w.Detail, w.Reason))
+			describe(w.obstacle, "  ")
 		}
 		field("queue", p.onGitHub)
 		field("cost", p.Cost.String())

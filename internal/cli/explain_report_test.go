@@ -67,7 +67,7 @@ func TestEachKindOfWaitIsToldApart(t *testing.T) {
 		"nothing":   {pool{Waiting: new(0), Health: ready, Guarantee: admission.FairShare}, `no assigned jobs are waiting.*fair share`, "until"},
 		"unknown":   {pool{}, `number of waiting jobs is unknown.*guarantee  \?`, "no assigned"},
 		"at max":    {withheld(admission.Withheld{Reason: admission.AtMax}), `1 job is waiting.*max of 5`, "held by"},
-		"queued":    {withheld(admission.Withheld{Reason: admission.Queued, Behind: "ios", Needs: needs}), `held by.*ios has been served`, "warmth"},
+		"queued":    {withheld(admission.Withheld{Reason: admission.Queued, Behind: "ios", Needs: needs}), `held by.*ios has been served`, "warm pool"},
 		"too large": {withheld(admission.Withheld{Reason: admission.TooLarge, Needs: needs}), `budget is raised.*guarantee  none`, "held by"},
 		"low disk": {
 			pool{Waiting: new(1), Health: lifecycle.Health{Condition: lifecycle.Withheld, Reason: lifecycle.ReasonLowDisk}},
@@ -79,7 +79,7 @@ func TestEachKindOfWaitIsToldApart(t *testing.T) {
 		},
 		"warmth": {
 			pool{Waiting: new(0), Health: ready, Withheld: admission.Withheld{Reason: admission.NoSpare, Needs: needs}},
-			`no assigned jobs are waiting.*ready\n  warmth .*no_spare.*held by`, "reason",
+			`no assigned jobs are waiting.*ready\n  warm pool .*no_spare.*\n    held by`, "reason",
 		},
 		"failing": {
 			pool{Waiting: new(2), Health: lifecycle.Health{Condition: lifecycle.Failing, Reason: lifecycle.ReasonImage, Detail: "no\x1b[2J such image"}},

@@ -57,7 +57,7 @@ func TestTotalsAddOnlyWhatCoincides(t *testing.T) {
 	day, night := shift("day", 8*time.Hour, 20*time.Hour), shift("night", 20*time.Hour, 8*time.Hour)
 	assert.Equal(t, `2 profiles, in 3 pools.
 PEAK     WORKERS  CPUS  MEMORY  UNITS
-at once  6        9     6GiB    6
+at max   6        9     6GiB    6
 hot      5        7.5   5GiB    5
 stopped  3        -     3GiB    -
 budget   -        8     none    4

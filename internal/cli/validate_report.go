@@ -56,7 +56,7 @@ func peakTotals(c pitcrew.Config, now time.Time) string {
 		fmt.Fprintln(table)
 	}
 	charged := func(string) string { return "" }
-	row("at once", func(c profile.Capacity, _ int) int { return c.Max }, charged)
+	row("at max", func(c profile.Capacity, _ int) int { return c.Max }, charged)
 	row("hot", func(c profile.Capacity, scopes int) int { hot, _ := calendar.Warm(c, scopes); return hot }, charged)
 	row("stopped", func(c profile.Capacity, scopes int) int { _, stopped := calendar.Warm(c, scopes); return stopped }, func(q string) string {
 		if q == profile.Memory { // a paused container keeps it, though it holds no lease

@@ -158,7 +158,7 @@ func (c Config) proposeBudgetChanges(b *Budget, specs []profile.Spec) {
 		}
 		if err := plan.Check(profile.Quantities{q: c.proposedBudget(q)}, specs); err != nil {
 			first, _, _ := strings.Cut(err.Error(), "\n")
-			reasons = append(reasons, reason+", but with a budget of 90% of the host, "+first)
+			reasons = append(reasons, reason+", but "+q+" is left as it is, because with a budget of 90% of the host, "+first)
 		} else if c.proposedBudget(q) > 0 {
 			b.Proposed[q] = c.proposedBudget(q)
 			reasons = append(reasons, reason+", so the proposal is 90% of the host, rounded down")

@@ -2,7 +2,11 @@
 // jobs used. It does no I/O. rule.go has the rules, and each proposal names those that shaped it.
 package calibrate
 
-import "github.com/pitcrew/pitcrew/profile"
+import (
+	"slices"
+
+	"github.com/pitcrew/pitcrew/profile"
+)
 
 // Config is what calibration needs to know of the config in force.
 type Config struct {
@@ -76,6 +80,11 @@ type Proposal struct {
 }
 
 func (p Proposal) changes() bool { return p.Proposed != nil && *p.Proposed != orZero(p.Limit) }
+
+// Changes reports whether a limit other than the current one is proposed.
+func (f *Finding) Changes() bool {
+	return slices.ContainsFunc(quantities[:], func(q string) bool { return f.Of(q).changes() })
+}
 
 // quantities are those that have a limit.
 var quantities = [...]string{profile.CPUs, profile.Memory}

@@ -74,7 +74,7 @@ func (env *environment) showFailure(ctx context.Context, o Options) error {
 	ref := page.Jobs[0].Ref()
 	text, err := o.Show(ctx, env.history.Reader, ref)
 	if err == nil {
-		env.printer.printf("\nThe workers are gone, and their history is kept. For the job that failed:\n\n$ pitcrew job %s\n%s", ref, text)
+		env.printer.printf("\nThe workers are gone. The demo now deletes its history, but a real manager keeps it, and would show this for the job that failed:\n\n$ pitcrew job %s\n%s", ref, text)
 		env.printer.printf("\nTo watch live traffic in the console: pitcrew demo --serve")
 	}
 	return err

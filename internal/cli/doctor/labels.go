@@ -64,7 +64,7 @@ func MatchLabels(labels []string, specs []profile.Spec) (findings []Finding) {
 			findings = append(findings, withSubject(spec.Name, pass(Labels, "would take %s", job))...)
 		default:
 			findings = append(findings, withSubject(spec.Name, Finding{Check: Labels, Verdict: Fault,
-				Detail: fmt.Sprintf("no profile takes %s, and this one lacks %s", job, strings.Join(lacks[i], ", ")),
+				Detail: fmt.Sprintf("lacks %s, and no other profile takes %s", strings.Join(lacks[i], ", "), job),
 				Remedy: "add the missing labels to the profile, or remove them from runs-on: a profile has no default labels",
 			})...)
 		}

@@ -35,6 +35,9 @@ func (in Installation) Find(ctx context.Context, name string) (*Target, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the backends that the manager has used: %w", err)
 	}
+	if len(locations) == 0 {
+		return nil, fmt.Errorf("cannot open a shell in %s: the manager in %s has used no backend from a config file", name, in.stateDir)
+	}
 	conns := assemble.NewConnections()
 	var faults []error
 	for _, at := range locations {

@@ -21,3 +21,11 @@ func TestBeforeAManagerHasRunAnAutomaticInstanceHasItsOwner(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, installation.Owns(plan.Name(owner, "linux", "k3xq7a2m")))
 }
+
+// The demo's manager records no backend, and its worker may well be running.
+func TestAWorkerIsNotCalledGoneIfThereIsNoBackendToLookIn(t *testing.T) {
+	installation, err := shell.NewInstallation(t.TempDir(), "")
+	require.NoError(t, err)
+	_, err = installation.Find(t.Context(), "linux-k3xq7a2m")
+	assert.ErrorContains(t, err, "has used no backend from a config file")
+}
