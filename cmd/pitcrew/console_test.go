@@ -63,6 +63,22 @@ func (m mac) runJob(name string) githubtest.JobState {
 	return job.State()
 }
 
+// startJob returns a job that history shows as running. It runs until it is told to finish.
+func (m mac) startJob(name string) *githubtest.Job {
+	job := m.github.Queue(githubtest.JobSpec{Repository: "acme/app", Labels: []string{"ios"}, Name: name})
+	m.awaitPhase(githubtest.Running, 1, job)
+	m.awaitHistory(job, "Job "+name+": running")
+	return job
+}
+
+// awaitHistory waits for a text in what "pitcrew job" prints.
+func (m mac) awaitHistory(job *githubtest.Job, text string) {
+	require.EventuallyWithT(m, func(t *assert.CollectT) {
+		out, _ := m.command("job", job.State().Runner).CombinedOutput()
+		assert.Contains(t, string(out), text)
+	}, patience, 50*time.Millisecond)
+}
+
 func readPrivate(t *testing.T, path string) string {
 	t.Helper()
 	info, err := os.Stat(path)

@@ -224,12 +224,7 @@ func TestAutoRenamesTheScaleSetAndAdoptsRunningWorkers(t *testing.T) {
 	manager, _ := m.start()
 	m.awaitStatus("ready")
 	before := m.runJob("before")
-	running := m.github.Queue(githubtest.JobSpec{Repository: "acme/app", Labels: []string{"ios"}, Name: "across"})
-	m.awaitPhase(githubtest.Running, 1, running)
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		out, _ := m.command("job", running.State().Runner).CombinedOutput()
-		assert.Contains(t, string(out), "Job across: running")
-	}, patience, 50*time.Millisecond)
+	running := m.startJob("across")
 	kill(t, manager)
 
 	m.instance = "auto"

@@ -21,8 +21,11 @@ func TestUsageCountsAManagersJobs(t *testing.T) {
 	m, _ := withConsole(t)
 	stop, _ := m.logged("run")
 	m.awaitStatus("ready")
-	m.runJob("first")
-	m.runJob("second")
+	for _, name := range []string{"first", "second"} {
+		job := m.startJob(name) // a job that ends at once may take less than the millisecond that usage counts in
+		job.Finish()
+		m.awaitHistory(job, "Job "+name+": succeeded")
+	}
 	assert.Regexp(t, `(?s)^200 .*Worker-hours by day.*acme/app`, m.signIn(m.consoleLink())("usage"))
 	stop()
 
