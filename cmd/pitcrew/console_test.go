@@ -56,10 +56,7 @@ func withConsole(t *testing.T) (mac, string) {
 func (m mac) runJob(name string) githubtest.JobState {
 	job := m.github.Queue(githubtest.JobSpec{Repository: "acme/app", Labels: []string{"ios"}, Name: name, Duration: time.Millisecond})
 	m.awaitPhase(githubtest.Succeeded, 1, job)
-	require.EventuallyWithT(m, func(t *assert.CollectT) {
-		out, _ := m.command("logs", job.State().Runner).CombinedOutput()
-		assert.Contains(t, string(out), "Job "+name+" completed")
-	}, patience, 50*time.Millisecond)
+	m.awaitPrinted("Job "+name+" completed", "logs", job.State().Runner)
 	return job.State()
 }
 
@@ -67,16 +64,8 @@ func (m mac) runJob(name string) githubtest.JobState {
 func (m mac) startJob(name string) *githubtest.Job {
 	job := m.github.Queue(githubtest.JobSpec{Repository: "acme/app", Labels: []string{"ios"}, Name: name})
 	m.awaitPhase(githubtest.Running, 1, job)
-	m.awaitHistory(job, "Job "+name+": running")
+	m.awaitPrinted("Job "+name+": running", "job", job.State().Runner)
 	return job
-}
-
-// awaitHistory waits for a text in what "pitcrew job" prints.
-func (m mac) awaitHistory(job *githubtest.Job, text string) {
-	require.EventuallyWithT(m, func(t *assert.CollectT) {
-		out, _ := m.command("job", job.State().Runner).CombinedOutput()
-		assert.Contains(t, string(out), text)
-	}, patience, 50*time.Millisecond)
 }
 
 func readPrivate(t *testing.T, path string) string {

@@ -140,10 +140,7 @@ func TestHistorySaysWhyAJobWasRefusedWhileNoManagerRan(t *testing.T) {
 
 	stop, _ := m.logged("run")
 	defer stop()
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		report, _ := m.command("job", job.State().Runner).CombinedOutput()
-		assert.Contains(t, string(report), "no step ran, because the job_started hook exited with status 1: wrong branch")
-	}, patience, 100*time.Millisecond)
+	m.awaitPrinted("no step ran, because the job_started hook exited with status 1: wrong branch", "job", job.State().Runner)
 }
 
 func TestAProfileCannotHaveTwoJobHooks(t *testing.T) {

@@ -134,10 +134,7 @@ func TestJobFindsARunOnEveryHost(t *testing.T) {
 	run := func(m *member, name string) string {
 		job := m.github.Queue(githubtest.JobSpec{Repository: "acme/app", Labels: []string{"ios"}, Name: name, RunID: 4711, Duration: time.Millisecond})
 		m.awaitPhase(githubtest.Succeeded, 1, job)
-		require.EventuallyWithT(t, func(t *assert.CollectT) {
-			out, _ := m.command("job", job.State().Runner).CombinedOutput()
-			assert.Regexp(t, "(?s)Job "+name+": succeeded.*Last lines", string(out))
-		}, patience, 50*time.Millisecond)
+		m.awaitPrinted("(?s)Job "+name+": succeeded.*Last lines", "job", job.State().Runner)
 		return job.State().Runner
 	}
 	run(first, "lint")

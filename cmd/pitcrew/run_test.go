@@ -72,9 +72,12 @@ func (h host) start(args ...string) (*exec.Cmd, func(os.Signal, string)) {
 	}
 }
 
-func (h host) awaitStatus(pattern string) {
+func (h host) awaitStatus(pattern string) { h.awaitPrinted(pattern, "status") }
+
+// awaitPrinted repeats a command until what it prints matches a pattern, whatever its exit status.
+func (h host) awaitPrinted(pattern string, args ...string) {
 	require.EventuallyWithT(h, func(t *assert.CollectT) {
-		out, _ := h.command("status").CombinedOutput()
+		out, _ := h.command(args...).CombinedOutput()
 		assert.Regexp(t, pattern, string(out))
 	}, patience, 50*time.Millisecond)
 }

@@ -24,7 +24,7 @@ func TestUsageCountsAManagersJobs(t *testing.T) {
 	for _, name := range []string{"first", "second"} {
 		job := m.startJob(name) // a job that ends at once may take less than the millisecond that usage counts in
 		job.Finish()
-		m.awaitHistory(job, "Job "+name+": succeeded")
+		m.awaitPrinted("Job "+name+": succeeded", "job", job.State().Runner)
 	}
 	assert.Regexp(t, `(?s)^200 .*Worker-hours by day.*acme/app`, m.signIn(m.consoleLink())("usage"))
 	stop()
